@@ -1,0 +1,39 @@
+load("@rules_cc//cc:defs.bzl", "cc_binary")
+
+# Every loop and callee starts a cache line, so that no path wins by where it happens to lie.
+ALIGNED = [
+    "-falign-functions=64",
+    "-falign-loops=64",
+]
+
+cc_binary(
+    name = "libcallees.so",
+    srcs = [
+        "callees.c",
+        "callees.h",
+    ],
+    # GCC's vectoriser makes the struct callee cost more than any way of calling it.
+    copts = ALIGNED + ["-fno-tree-vectorize"],
+    linkshared = True,
+)
+
+cc_binary(
+    name = "call_overhead",
+    srcs = [
+        "allocations.cc",
+        "allocations.h",
+        "call_overhead.cc",
+        "callees.h",
+        "field_access.cc",
+        "peers.h",
+        "table.cc",
+        "table.h",
+    ],
+    copts = ALIGNED,
+    data = [":libcallees.so"],
+    linkopts = [
+        "-lbenchmark",
+        "-lffcall",
+    ],
+    deps = ["//:mortise"],
+)

@@ -1,0 +1,43 @@
+// Runs benchmarks interleaved, and prints their best times as tables of ratios.
+#pragma once
+
+#include <benchmark/benchmark.h>
+
+#include <cstddef>
+#include <functional>
+#include <string>
+
+#include "benchmarks/allocations.h"
+
+struct cell {
+  std::string table;
+  std::string row;  // the first row of a table is the base of its ratios
+  std::string column;
+  bool is_peer = false;  // a peer's wrong result is reported; one of ours fails the run
+};
+
+void add_benchmark(const cell& place, std::function<void(benchmark::State&)> body);
+
+// Times `step`, which makes one call and says whether its result was right.
+// Each step has a loop of its own, into which it is inlined.
+template <class Step>
+void measure(const cell& place, Step step) {
+  add_benchmark(place, [step](benchmark::State& state) {
+    Step local = step;
+    bool is_right = local();  // The first call may do work once, such as finding errno.
+    std::size_t allocations = 0;
+    while (state.KeepRunningBatch(state.max_iterations)) {
+      const std::size_t before = allocations_so_far();
+      for (auto left = state.max_iterations; left != 0; --left) is_right &= local();
+      allocations = allocations_so_far() - before;
+    }
+    state.counters["allocations"] =
+        static_cast<double>(allocations) / static_cast<double>(state.max_iterations);
+    state.counters["is_right"] = is_right ? 1 : 0;
+  });
+}
+
+// Returns the exit status.
+int run_benchmarks(int argc, char** argv);
+
+void add_field_benchmarks();

@@ -1,0 +1,109 @@
+// A failure: a code for programs to branch on, and a message for people.
+//
+// An error is one pointer wide, so that it fits beside a tag in a 16-byte result.
+// Copies are independent, and may go to other threads.
+#pragma once
+
+#include <cstdint>
+#include <cstdio>
+#include <cstdlib>
+#include <exception>
+#include <string>
+#include <string_view>
+#include <utility>
+
+// Mortise is built without exceptions and its users often with them. Functions whose body
+// depends on that get two symbols, or the linker would pick one behaviour for both.
+#ifdef __cpp_exceptions
+#define MORTISE_DETAIL_MAY_THROW [[gnu::abi_tag("throws")]]
+#else
+#define MORTISE_DETAIL_MAY_THROW
+#endif
+
+namespace mortise {
+
+enum class errc : std::uint8_t {
+  invalid_argument = 1,  // malformed input that no other code describes
+  type_mismatch,         // a value of the wrong kind, or a pointer to the wrong type
+  out_of_range,          // a number, index or length that does not fit
+  argument_count,        // too few or too many arguments
+  not_found,             // no such field, symbol or name
+  incomplete_type,       // the size or the members are needed, and unknown
+  invalid_type,          // a description that C does not allow
+  read_only,             // a store into const data
+  no_owner,              // nothing could keep a stored pointer's target alive
+  load_failed,           // a library did not open
+  unsupported,           // valid C that cannot be handled correctly
+  limit_exceeded,        // past one of the documented limits
+  out_of_memory,         // a size that the user chose could not be allocated
+};
+
+template <class T>
+class result;
+
+class error {
+ public:
+  [[gnu::cold, gnu::noinline]] error(errc code, std::string message)
+      : record_{new record{code, std::move(message)}} {}
+  error(const error& other) : record_{other.record_ ? copy(*other.record_) : nullptr} {}
+  error(error&& other) noexcept : record_{std::exchange(other.record_, nullptr)} {}
+  error& operator=(error other) noexcept {
+    std::swap(record_, other.record_);
+    return *this;
+  }
+  ~error() {
+    if (record_ != nullptr) [[unlikely]]
+      destroy(record_);
+  }
+
+  errc code() const noexcept { return record_->code; }
+  const std::string& message() const noexcept { return record_->message; }
+
+  // The same error, with `prefix` before its message to say where it happened.
+  error prefixed(std::string_view prefix) && {
+    record_->message.insert(0, prefix);
+    return std::move(*this);
+  }
+
+ private:
+  friend class result<void>;
+
+  struct record {
+    errc code;
+    std::string message;
+  };
+
+  error() noexcept = default;
+  [[gnu::cold, gnu::noinline]] static record* copy(const record& from) { return new record{from}; }
+  [[gnu::cold, gnu::noinline]] static void destroy(record* dead) noexcept { delete dead; }
+
+  record* record_ = nullptr;  // null only once moved from, or in a successful result<void>
+};
+
+// What result::value() throws on a failure, where exceptions are on.
+class exception : public std::exception {
+ public:
+  explicit exception(mortise::error cause) noexcept : cause_{std::move(cause)} {}
+
+  const mortise::error& error() const noexcept { return cause_; }
+  errc code() const noexcept { return cause_.code(); }
+  const char* what() const noexcept override { return cause_.message().c_str(); }
+
+ private:
+  mortise::error cause_;
+};
+
+namespace detail {
+
+[[noreturn, gnu::cold, gnu::noinline]] MORTISE_DETAIL_MAY_THROW inline void raise(
+    const error& cause) {
+#ifdef __cpp_exceptions
+  throw exception{cause};
+#else
+  std::fprintf(stderr, "mortise: %s\n", cause.message().c_str());
+  std::abort();
+#endif
+}
+
+}  // namespace detail
+}  // namespace mortise

@@ -1,0 +1,66 @@
+// What a checked call knows about the thread that makes it: the saved errno, the error of a
+// failed callback, and the attachment that ties the thread to a virtual machine.
+//
+// Everything here concerns the calling thread alone.
+#pragma once
+
+#include <utility>
+
+#include <mortise/base/result.h>
+
+namespace mortise {
+
+// A virtual machine's side of foreign calls, typically the dropping and retaking of its lock.
+// The VM owns it, and keeps it alive while any thread has it installed or is away in C.
+class attachment {
+ public:
+  // Control is about to leave for C. Until reenter(), the thread has no current attachment.
+  virtual void leave() noexcept = 0;
+  // C has returned. An error, such as a VM that closed meanwhile, becomes that of the call.
+  virtual result<void> reenter() noexcept = 0;
+
+  // C is calling back into the VM, on any thread: one that left it, or one it has never seen.
+  // Each success is followed by exit() on the same thread.
+  virtual result<void> enter() noexcept = 0;
+  virtual void exit() noexcept = 0;
+
+ protected:
+  ~attachment() = default;
+};
+
+namespace detail {
+
+// Trivial and constant-initialised, so that reaching it costs no guard.
+struct thread_block {
+  // The address of errno while a call has nothing else to attend to, so that the fast path tests
+  // one word. Whoever sets `attached` or `callback_error` clears it; the slow path restores it.
+  int* undisturbed_errno;
+  int saved_errno;
+  attachment* attached;
+  error* callback_error;  // owned
+};
+
+extern constinit thread_local thread_block this_thread;
+
+}  // namespace detail
+
+// errno as the last checked call left it. The next checked call starts C with this value.
+inline int saved_errno() noexcept { return detail::this_thread.saved_errno; }
+inline void set_saved_errno(int number) noexcept { detail::this_thread.saved_errno = number; }
+
+inline attachment* current_attachment() noexcept { return detail::this_thread.attached; }
+
+// Installs `next`, which may be null, and returns what was installed before.
+inline attachment* exchange_attachment(attachment* next) noexcept {
+  detail::this_thread.undisturbed_errno = nullptr;
+  return std::exchange(detail::this_thread.attached, next);
+}
+
+// For code that C calls back, and that must not unwind through C: the enclosing checked call
+// returns this error. If there are several, the first stands.
+void set_callback_error(error failure);
+
+// Takes the pending callback error, if any. A checked call does this itself.
+result<void> take_callback_error();
+
+}  // namespace mortise

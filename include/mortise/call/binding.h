@@ -1,0 +1,85 @@
+// The part of a run-time function that is the same for every host: an address, a signature, and
+// the code that was chosen for that signature when it was bound.
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+#include <cstring>
+#include <string>
+#include <string_view>
+
+#include <mortise/base/thread.h>
+#include <mortise/data/storage.h>
+#include <mortise/value/value.h>
+
+// Thunks are called through a shorter prototype than their own. See src/call/call_as.h.
+#ifdef __clang__
+#define MORTISE_DETAIL_ANY_PROTOTYPE [[clang::no_sanitize("function")]]
+#else
+#define MORTISE_DETAIL_ANY_PROTOTYPE
+#endif
+
+namespace mortise {
+
+// What makes the machine-level call. Both give the same results.
+enum class backend : std::uint8_t {
+  automatic,  // native where there is one
+  native,     // thunks compiled into the library; x86-64 only
+  libffi,
+};
+
+namespace detail {
+
+// What C left in its first integer and first vector result register.
+struct result_registers {
+  std::uint64_t integer;
+  double real;
+};
+
+// Its region is the function's address, so that a pointer to the function can pin it.
+struct binding : region {
+  using raw_thunk = result_registers (*)(const binding*, void* const* arguments, void* result);
+  using checked_thunk = value_words (*)(const binding*, const value* arguments, std::size_t count,
+                                        thread_block* thread);
+  using region::region;
+
+  raw_thunk raw = nullptr;
+  checked_thunk checked = nullptr;  // for the built-in host; returns the words of a result<value>
+  // A thunk that jumps to its target cannot store the result, so the caller does: 4 or 8 bytes.
+  std::uint8_t unstored_bytes = 0;
+  bool unstored_is_real = false;
+  backend used = backend::automatic;
+  type_ref signature;
+  std::string name;
+};
+
+// `keeper`, which may be null, keeps the code in place.
+result<ref<binding>> bind(std::string_view name, void* address, const ctype& signature,
+                          backend wanted, ref<object> keeper);
+
+// `arguments` is the first of `count` values in an array.
+result<loaded> call_checked(const binding& function, const host_value& arguments,
+                            std::size_t count);
+
+// The error in the words that a checked thunk returned.
+[[gnu::cold]] error take_failure(value_words failed) noexcept;
+
+// Says in `failure` which function's result the host could not take.
+error in_result_of(const binding& function, error failure);
+
+MORTISE_DETAIL_ANY_PROTOTYPE [[gnu::always_inline]] inline void call_raw(
+    const binding& function, void* result, void* const* arguments) noexcept {
+  const result_registers returned = function.raw(&function, arguments, result);
+  const std::uint64_t word = function.unstored_is_real
+                                 ? __builtin_bit_cast(std::uint64_t, returned.real)
+                                 : returned.integer;
+  asm("" : "+r"(result));  // Or GCC warns of the wider store into a narrow or null result.
+  if (function.unstored_bytes == 4) {
+    std::memcpy(result, &word, 4);
+  } else if (function.unstored_bytes == 8) {
+    std::memcpy(result, &word, 8);
+  }
+}
+
+}  // namespace detail
+}  // namespace mortise

@@ -1,0 +1,113 @@
+// A C function whose signature is known at run time.
+//
+// It is immutable, and keeps its library and its signature alive. Copies are cheap, and any
+// number of threads may call one.
+#pragma once
+
+#include <cstddef>
+#include <span>
+#include <string>
+#include <string_view>
+#include <type_traits>
+#include <utility>
+
+#include <mortise/call/binding.h>
+#include <mortise/data/cdata.h>
+
+namespace mortise {
+namespace detail {
+
+// An argument of operator(), which outlives the call, so its text need not be copied.
+template <class Argument>
+[[gnu::always_inline]] inline value borrowed(Argument&& argument) {
+  using plain = std::decay_t<Argument>;
+  if constexpr (std::is_same_v<plain, const char*>) {
+    const char* const text = argument;
+    return value_access::adopt(
+        {text != nullptr ? tag::borrowed_text : tag::null, reinterpret_cast<std::uintptr_t>(text)});
+  } else if constexpr (std::is_same_v<plain, std::string>) {
+    const bool is_c_string = argument.find('\0') == std::string::npos;
+    return is_c_string ? borrowed(argument.c_str()) : value{argument};
+  } else if constexpr (std::is_convertible_v<Argument, value>) {
+    return std::forward<Argument>(argument);
+  } else if constexpr (is_big_endian<plain>) {
+    return static_cast<typename plain::value_type>(argument);
+  } else {
+    // A described struct. Without memory for a copy, null gives an error that names the argument.
+    result<cdata> copy = cdata::copy_of(argument);
+    return copy ? value{*copy} : value{};
+  }
+}
+
+}  // namespace detail
+
+template <host Host>
+class basic_function {
+ public:
+  using context = typename Host::context;
+  using value_type = typename Host::value;
+
+  // `signature` is a function type or a pointer to one. What it cannot do is refused here, not at
+  // the call. The caller keeps the code in place; `name` is for messages.
+  static result<basic_function> from_address(void* address, const ctype& signature,
+                                             std::string_view name = "function",
+                                             mortise::backend wanted = backend::automatic) {
+    result<ref<detail::binding>> bound = detail::bind(name, address, signature, wanted, {});
+    if (!bound) return std::move(bound).error();
+    return basic_function{*std::move(bound)};
+  }
+
+  explicit basic_function(ref<detail::binding> bound) noexcept : bound_{std::move(bound)} {}
+
+  const std::string& name() const noexcept { return bound_->name; }
+  const ctype& type() const noexcept { return *bound_->signature; }
+  void* address() const noexcept { return bound_->address; }
+  // Never `automatic`.
+  mortise::backend backend() const noexcept { return bound_->used; }
+
+  // Converts and checks every argument before C is entered. Around the call it tells the thread's
+  // attachment, and exchanges errno with saved_errno(). A void function gives null.
+  [[gnu::always_inline]] result<value_type> call(std::span<const value_type> arguments,
+                                                 context in = detail::no_context<Host>()) const {
+    if constexpr (std::is_same_v<Host, builtin_host>) {
+      const detail::value_words words =
+          bound_->checked(bound_.get(), arguments.data(), arguments.size(), &detail::this_thread);
+      if (words.tag == detail::tag::failure) [[unlikely]]
+        return detail::take_failure(words);
+      return detail::value_access::adopt(words);
+    } else {
+      result<detail::loaded> returned = detail::call_checked(
+          *bound_, detail::host_adapter<Host>::erase(in, arguments.data()), arguments.size());
+      if (!returned) return std::move(returned).error();
+      result<value_type> made = detail::to_host<Host>(in, *returned);
+      if (!made) return detail::in_result_of(*bound_, std::move(made).error());
+      return made;
+    }
+  }
+
+  // call(), from anything that makes a value, or a described struct.
+  template <class... Arguments>
+    requires std::is_same_v<Host, builtin_host>
+  [[gnu::always_inline]] result<value> operator()(Arguments&&... arguments) const {
+    if constexpr (sizeof...(Arguments) == 0) {
+      return call({});
+    } else {
+      const value values[] = {detail::borrowed(std::forward<Arguments>(arguments))...};
+      return call(values);
+    }
+  }
+
+  // Replaces ffi_call: a bare call, with no checks, errno or attachment. Each of `arguments`
+  // points to an object of its parameter's type, and is left unchanged. Exactly the size of the
+  // result type is written to `result`, which is aligned for it, and may be null only for void.
+  [[gnu::always_inline]] void call_raw(void* result, void* const* arguments) const noexcept {
+    detail::call_raw(*bound_, result, arguments);
+  }
+
+ private:
+  ref<detail::binding> bound_;
+};
+
+using function = basic_function<builtin_host>;
+
+}  // namespace mortise

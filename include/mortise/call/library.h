@@ -1,0 +1,64 @@
+// A shared library, opened at run time.
+//
+// It stays open while any handle, function or variable from it lives. A plain pointer that C
+// returned does not keep it open. Any thread may use a library.
+#pragma once
+
+#include <string>
+#include <string_view>
+#include <utility>
+
+#include <mortise/call/function.h>
+#include <mortise/call/typed_function.h>
+
+namespace mortise {
+
+// Wherever a symbol is named, "name@VERSION" asks for one version of it.
+class library {
+ public:
+  // A short name ("z"), a file name ("libz.so.1") or a path (anything with a slash).
+  static result<library> open(std::string_view name);
+  // The running program, with the libraries that it was linked to.
+  static result<library> open();
+
+  // The file that was opened.
+  const std::string& path() const noexcept;
+
+  // Good as long as the library stays open.
+  result<void*> symbol(std::string_view name) const;
+
+  template <class Signature>
+  result<typed_function<Signature>> function(std::string_view name) const {
+    result<void*> code = find_code(name);
+    if (!code) return std::move(code).error();
+    return typed_function<Signature>{*code, opened_};
+  }
+
+  template <host Host = builtin_host>
+  result<basic_function<Host>> function(std::string_view name, const ctype& signature,
+                                        backend wanted = backend::automatic) const {
+    result<ref<detail::binding>> bound = bind(name, signature, wanted);
+    if (!bound) return std::move(bound).error();
+    return basic_function<Host>{*std::move(bound)};
+  }
+
+  // A global variable, in place. One in read-only memory refuses stores.
+  template <host Host = builtin_host>
+  result<basic_cdata<Host>> variable(std::string_view name, const ctype& type) const {
+    result<ref<detail::data_object>> found = find_variable(name, type);
+    if (!found) return std::move(found).error();
+    return basic_cdata<Host>{*std::move(found)};
+  }
+
+ private:
+  explicit library(ref<object> opened) noexcept : opened_{std::move(opened)} {}
+
+  result<void*> find_code(std::string_view name) const;
+  result<ref<detail::binding>> bind(std::string_view name, const ctype& signature,
+                                    backend wanted) const;
+  result<ref<detail::data_object>> find_variable(std::string_view name, const ctype& type) const;
+
+  ref<object> opened_;
+};
+
+}  // namespace mortise

@@ -1,0 +1,194 @@
+// A cdata is a handle to C data of a known type: storage that it owns, or a view of part of
+// another's, which it keeps alive. Copies of a handle share the data.
+//
+// A pointer that is stored through a cdata pins what it points to, until the pointer is
+// overwritten or the storage dies. Pointers that C writes pin nothing.
+//
+// Handles may be copied and dropped on any thread. A store must not race with any other access
+// to the same storage, even at another field, since the pins are shared.
+#pragma once
+
+#include <cstddef>
+#include <cstring>
+#include <span>
+#include <string>
+#include <type_traits>
+#include <utility>
+
+#include <mortise/data/fielddesc.h>
+#include <mortise/data/storage.h>
+#include <mortise/value/builtin_host.h>
+
+namespace mortise {
+
+template <host Host>
+class basic_cdata {
+ public:
+  using context = typename Host::context;
+  using value_type = typename Host::value;
+
+  // Zeroed, and aligned as the type asks.
+  static result<basic_cdata> make(const ctype& type);
+  // Then initialised as by assign(), const members too.
+  static result<basic_cdata> make(const ctype& type, const value_type& initial,
+                                  context in = detail::no_context<Host>());
+  // A copy of a C++ object. Its pointers pin nothing.
+  template <class T>
+  static result<basic_cdata> copy_of(const T& original) {
+    result<basic_cdata> made = make(type_of<T>());
+    if (made) std::memcpy(made->address(), &original, type_of<T>().size());
+    return made;
+  }
+
+  // How a host carries a cdata in its own values, and gets it back.
+  datum inspect() const noexcept { return datum::of_data(*data_); }
+  static result<basic_cdata> from(const datum& shown);
+  operator value() const
+    requires std::is_same_v<value_type, value>
+  {
+    return value::of(inspect());
+  }
+
+  explicit basic_cdata(ref<detail::data_object> data) noexcept : data_{std::move(data)} {}
+
+  const ctype& type() const noexcept { return *data_->type; }
+  void* address() const noexcept { return data_->address; }
+  std::size_t size() const noexcept { return data_->size; }
+  std::span<std::byte> bytes() const noexcept {
+    return {static_cast<std::byte*>(address()), size()};
+  }
+  // The number of elements, or 0 if this is not an array.
+  std::size_t length() const noexcept { return detail::element_count(detail::whole(*data_)); }
+  bool is_view() const noexcept { return data_->root != data_.get(); }
+  bool is_read_only() const noexcept { return data_->is_read_only; }
+
+  // A number or pointer comes as a value, and an aggregate as a view.
+  result<value_type> get(const selector& part, context in = detail::no_context<Host>()) const;
+  // All or nothing. An aggregate takes a cdata of its type, a list or a named list, and what a
+  // list leaves out becomes zero. An array of characters also takes text or bytes.
+  result<void> set(const selector& part, const value_type& from,
+                   context in = detail::no_context<Host>()) const;
+  // Any part but a bit-field, as a cdata that shares this storage.
+  result<basic_cdata> view(const selector& part) const;
+
+  // As get() and set(), for the whole.
+  result<value_type> load(context in = detail::no_context<Host>()) const;
+  result<void> assign(const value_type& from, context in = detail::no_context<Host>()) const;
+
+  std::string to_string() const;
+
+ private:
+  static result<value_type> load(const detail::slot& from, context in);
+  static result<void> store(const detail::slot& to, const value_type& from, context in);
+  static result<basic_cdata> wrap(result<ref<detail::data_object>> made);
+
+  ref<detail::data_object> data_;
+};
+
+using cdata = basic_cdata<builtin_host>;
+
+// Defined out of class, so that the built-in host's are compiled once, in the library.
+
+template <host Host>
+auto basic_cdata<Host>::wrap(result<ref<detail::data_object>> made) -> result<basic_cdata> {
+  if (!made) return std::move(made).error();
+  return basic_cdata{*std::move(made)};
+}
+
+template <host Host>
+auto basic_cdata<Host>::make(const ctype& type) -> result<basic_cdata> {
+  return wrap(detail::make_data(type));
+}
+
+template <host Host>
+auto basic_cdata<Host>::make(const ctype& type, const value_type& initial, context in)
+    -> result<basic_cdata> {
+  result<basic_cdata> made = make(type);
+  if (!made) return made;
+  const detail::host_value source = detail::host_adapter<Host>::erase(in, &initial);
+  if (auto done = detail::store(detail::whole(*made->data_), source, true); !done) {
+    return std::move(done).error();
+  }
+  return made;
+}
+
+template <host Host>
+auto basic_cdata<Host>::from(const datum& shown) -> result<basic_cdata> {
+  if (shown.kind != value_kind::data) {
+    return error{errc::type_mismatch, "expected a cdata, got " + detail::describe(shown)};
+  }
+  return basic_cdata{
+      ref<detail::data_object>::share(static_cast<detail::data_object*>(shown.data))};
+}
+
+template <host Host>
+auto basic_cdata<Host>::load(const detail::slot& from, context in) -> result<value_type> {
+  const fielddesc<Host>* const number = fielddesc_table<Host>::find_number(*from.type);
+  if (number != nullptr && from.bit_width == 0) {
+    return (from.type->is_big_endian() ? number->get_swapped : number->get)(in, from.address);
+  }
+  result<detail::loaded> read = detail::load(from);
+  if (!read) return std::move(read).error();
+  return detail::to_host<Host>(in, *read);
+}
+
+template <host Host>
+result<void> basic_cdata<Host>::store(const detail::slot& to, const value_type& from, context in) {
+  const fielddesc<Host>* const number = fielddesc_table<Host>::find_number(*to.type);
+  const bool takes_lists = to.type->kind() == type_kind::complex;
+  if (number == nullptr || to.bit_width != 0 || to.is_read_only || takes_lists) {
+    return detail::store(to, detail::host_adapter<Host>::erase(in, &from));
+  }
+  auto done = (to.type->is_big_endian() ? number->set_swapped : number->set)(in, to.address, from);
+  if (!done) return std::move(done).error();
+  if (to.root->pins != nullptr) detail::release_pins(to);
+  return {};
+}
+
+template <host Host>
+auto basic_cdata<Host>::get(const selector& part, context in) const -> result<value_type> {
+  result<detail::slot> found = detail::select(detail::whole(*data_), part);
+  if (!found) return std::move(found).error();
+  result<value_type> read = load(*found, in);
+  if (!read) return detail::located(std::move(read).error(), part);
+  return read;
+}
+
+template <host Host>
+result<void> basic_cdata<Host>::set(const selector& part, const value_type& from,
+                                    context in) const {
+  result<detail::slot> found = detail::select(detail::whole(*data_), part);
+  if (!found) return std::move(found).error();
+  if (result<void> done = store(*found, from, in); !done) {
+    return detail::located(std::move(done).error(), part);
+  }
+  return {};
+}
+
+template <host Host>
+auto basic_cdata<Host>::view(const selector& part) const -> result<basic_cdata> {
+  result<detail::slot> found = detail::select(detail::whole(*data_), part);
+  if (!found) return std::move(found).error();
+  return wrap(detail::make_view(*found));
+}
+
+template <host Host>
+auto basic_cdata<Host>::load(context in) const -> result<value_type> {
+  return load(detail::whole(*data_), in);
+}
+
+template <host Host>
+result<void> basic_cdata<Host>::assign(const value_type& from, context in) const {
+  return store(detail::whole(*data_), from, in);
+}
+
+template <host Host>
+std::string basic_cdata<Host>::to_string() const {
+  std::string text;
+  detail::print(inspect(), text);
+  return text;
+}
+
+extern template class basic_cdata<builtin_host>;
+
+}  // namespace mortise

@@ -1,0 +1,36 @@
+// A field that has been looked up once, to be used on any cdata of its struct's type.
+// It is immutable, and keeps that type alive.
+#pragma once
+
+#include <string>
+#include <string_view>
+#include <utility>
+
+#include <mortise/base/result.h>
+#include <mortise/types/type_ref.h>
+
+namespace mortise {
+
+class field_handle {
+ public:
+  // `path` is a field's name, or names joined by dots: "st_mtim.tv_sec".
+  static result<field_handle> resolve(const ctype& record, std::string_view path);
+
+  const ctype& record() const noexcept { return *record_; }
+  const std::string& path() const noexcept { return path_; }
+  // Its offset counts from the start of record().
+  const field_info& field() const noexcept { return field_; }
+  // Whether it, or a member that it lies in, is const.
+  bool is_const() const noexcept { return is_const_; }
+
+ private:
+  field_handle(const ctype& record, std::string_view path, const field_info& field, bool is_const)
+      : record_{record}, field_{field}, is_const_{is_const}, path_{path} {}
+
+  type_ref record_;
+  field_info field_;
+  bool is_const_;
+  std::string path_;
+};
+
+}  // namespace mortise

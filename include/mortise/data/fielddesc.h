@@ -1,0 +1,156 @@
+// fielddesc_table<Host>: for each of ctypes' format characters, how a host's value is read from
+// and written to memory. The table is constant data, generated from the list of types below.
+//
+// Memory need not be aligned. A setter that fails writes nothing.
+#pragma once
+
+#include <array>
+#include <cstddef>
+#include <cstring>
+#include <span>
+#include <type_traits>
+
+#include <mortise/types/type_of.h>
+#include <mortise/value/convert.h>
+#include <mortise/value/host.h>
+
+namespace mortise {
+
+template <host Host>
+struct fielddesc {
+  using getter = result<typename Host::value> (*)(typename Host::context, const void* address);
+  // Returns the pin that must be kept as long as the memory holds the value; null for a number.
+  using setter = result<ref<region>> (*)(typename Host::context, void* address,
+                                         const typename Host::value&);
+  char code;
+  const ctype* type;
+  std::size_t size;
+  std::size_t alignment;
+  getter get;
+  setter set;
+  getter get_swapped;  // these two are null where there is no big-endian form
+  setter set_swapped;
+};
+
+namespace detail {
+
+template <char Code, class T>
+struct format_entry {};
+
+template <class... Entries>
+struct format_list {};
+
+using formats = format_list<
+    format_entry<'b', signed char>, format_entry<'B', unsigned char>, format_entry<'h', short>,
+    format_entry<'H', unsigned short>, format_entry<'i', int>, format_entry<'I', unsigned>,
+    format_entry<'l', long>, format_entry<'L', unsigned long>, format_entry<'q', long long>,
+    format_entry<'Q', unsigned long long>, format_entry<'?', bool>, format_entry<'v', variant_bool>,
+    format_entry<'c', char>, format_entry<'u', wchar_t>, format_entry<'f', float>,
+    format_entry<'d', double>, format_entry<'g', long double>, format_entry<'F', complex_float>,
+    format_entry<'D', complex_double>, format_entry<'G', complex_long_double>,
+    format_entry<'z', const char*>, format_entry<'Z', const wchar_t*>, format_entry<'P', void*>,
+    format_entry<'O', host_object>>;
+
+// These write the pointer and return its pin.
+result<ref<region>> store_pointer(const ctype& type, const host_value& from, void* to);
+result<ref<region>> store_host_object(const host_value& from, void* to);
+
+template <host Host, class T, class Stored = T>
+struct format_access {
+  using context = typename Host::context;
+  using value = typename Host::value;
+
+  static result<value> get(context in, const void* address) {
+    if constexpr (type_of<T>().kind() == type_kind::boolean) {
+      return Host::make(in, load_number(type_of<T>(), address));  // C may have left any bits.
+    } else {
+      Stored stored;
+      std::memcpy(static_cast<void*>(&stored), address, sizeof stored);
+      if constexpr (std::is_pointer_v<T>) {
+        return Host::make(
+            in,
+            datum::of_pointer(type_of<T>(), const_cast<void*>(static_cast<const void*>(stored))));
+      } else if constexpr (std::is_same_v<T, host_object>) {
+        if (stored.handle == nullptr) return error{errc::not_found, "this host_object is empty"};
+        return host_adapter<Host>::pinned_value(in, *static_cast<const region*>(stored.handle));
+      } else {
+        return Host::make(in, datum::of(static_cast<T>(stored)));
+      }
+    }
+  }
+
+  static result<ref<region>> set(context in, void* address, const value& from) {
+    if constexpr (std::is_pointer_v<T>) {
+      return store_pointer(type_of<T>(), host_adapter<Host>::erase(in, &from), address);
+    } else if constexpr (std::is_same_v<T, host_object>) {
+      return store_host_object(host_adapter<Host>::erase(in, &from), address);
+    } else {
+      const datum shown = Host::inspect(in, from);
+      if constexpr (type_of<T>().kind() == type_kind::integer) {
+        if (shown.kind == value_kind::integer && !shown.is_wide &&
+            wide_integer::of(shown.integer).fits(8 * sizeof(T), std::is_signed_v<T>)) [[likely]] {
+          const Stored stored = static_cast<T>(shown.integer);
+          std::memcpy(address, &stored, sizeof stored);
+          return ref<region>{};
+        }
+      }
+      if (auto done = store_number(type_of<Stored>(), shown, address); !done) {
+        return std::move(done).error();
+      }
+      return ref<region>{};
+    }
+  }
+};
+
+template <host Host, char Code, class T>
+constexpr fielddesc<Host> make_fielddesc(format_entry<Code, T> /*entry*/) noexcept {
+  using native = format_access<Host, T>;
+  fielddesc<Host> made{Code,         &type_of<T>(), sizeof(T), alignof(T),
+                       &native::get, &native::set,  nullptr,   nullptr};
+  if constexpr (has_byte_order(type_of<T>())) {
+    using swapped =
+        std::conditional_t<sizeof(T) == 1, native, format_access<Host, T, big_endian<T>>>;
+    made.get_swapped = &swapped::get;
+    made.set_swapped = &swapped::set;
+  }
+  return made;
+}
+
+}  // namespace detail
+
+template <host Host>
+class fielddesc_table {
+ public:
+  static constexpr std::span<const fielddesc<Host>> entries() noexcept { return table; }
+
+  // Null if `code` is no format character.
+  static constexpr const fielddesc<Host>* find(char code) noexcept {
+    for (const fielddesc<Host>& entry : table) {
+      if (entry.code == code) return &entry;
+    }
+    return nullptr;
+  }
+
+  // The entry for a number of this machine, in either byte order. Null if it has none.
+  static constexpr const fielddesc<Host>* find_number(const ctype& type) noexcept {
+    const std::size_t index = index_of_scalar[static_cast<std::size_t>(type.scalar())];
+    return index < table.size() ? &table[index] : nullptr;
+  }
+
+ private:
+  static constexpr auto table = []<class... Entries>(detail::format_list<Entries...>) {
+    return std::array{detail::make_fielddesc<Host>(Entries{})...};
+  }(detail::formats{});
+
+  static constexpr auto index_of_scalar = [] {
+    std::array<std::uint8_t, detail::scalar_count> indexes{};
+    indexes.fill(table.size());
+    for (std::uint8_t index = 0; index < table.size(); ++index) {
+      const ctype& type = *table[index].type;
+      if (type.is_arithmetic()) indexes[static_cast<std::size_t>(type.scalar())] = index;
+    }
+    return indexes;
+  }();
+};
+
+}  // namespace mortise

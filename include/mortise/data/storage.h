@@ -1,0 +1,102 @@
+// The part of a cdata that is the same for every host: its memory, its pins, and the compiled
+// routines that find, load and store its parts.
+#pragma once
+
+#include <concepts>
+#include <cstddef>
+#include <cstdint>
+#include <string>
+#include <string_view>
+
+#include <mortise/base/result.h>
+#include <mortise/data/field_handle.h>
+#include <mortise/value/host.h>
+
+namespace mortise {
+
+// Names one part of a cdata: a field by its path or handle, or an element by its index.
+// It borrows what it is made from, and is meant only as a parameter.
+class selector {
+ public:
+  selector(const char* path) noexcept : path_{path} {}
+  selector(std::string_view path) noexcept : path_{path} {}
+  selector(const std::string& path) noexcept : path_{path} {}
+  selector(const field_handle& handle) noexcept : path_{handle.path()}, handle_{&handle} {}
+  template <std::integral Index>
+  selector(Index index) noexcept : index_{index}, is_index_{true} {}
+
+  bool is_index() const noexcept { return is_index_; }
+  int128 index() const noexcept { return index_; }
+  std::string_view path() const noexcept { return path_; }
+  const field_handle* handle() const noexcept { return handle_; }
+
+ private:
+  int128 index_ = 0;
+  std::string_view path_;
+  const field_handle* handle_ = nullptr;
+  bool is_index_ = false;
+};
+
+namespace detail {
+
+class pin_table;
+
+struct data_object : typed_region {
+  using typed_region::typed_region;
+
+  // These are set only in a root.
+  pin_table* pins = nullptr;   // owned; made by the first store that needs it
+  void* allocation = nullptr;  // owned; null if the storage follows this object or is foreign
+  ref<object> keeper;          // of foreign storage
+};
+
+// One place in a root's storage. It borrows the root and the type.
+struct slot {
+  data_object* root;
+  const ctype* type;
+  unsigned char* address;
+  std::size_t size;  // for a flexible array, all that is left of its struct's storage
+  bool is_read_only;
+  std::uint8_t bit_shift = 0;
+  std::uint8_t bit_width = 0;  // 0 unless it is a bit-field
+};
+
+inline slot whole(data_object& data) noexcept {
+  return {static_cast<data_object*>(data.root), &*data.type, data.address, data.size,
+          data.is_read_only};
+}
+
+// Zeroed and aligned.
+result<ref<data_object>> make_data(const ctype& type);
+// Memory that C owns, and that `keeper` keeps in place.
+result<ref<data_object>> make_foreign_data(const ctype& type, void* address, bool is_read_only,
+                                           ref<object> keeper);
+result<ref<data_object>> make_view(const slot& of);
+
+std::size_t element_count(const slot& array) noexcept;
+result<slot> select(const slot& within, const selector& part);
+// Says in `failure` which part it concerns.
+error located(error failure, const selector& part);
+
+struct loaded {
+  datum shown;
+  ref<object> kept{};             // what `shown` borrows, if it had to be made
+  region* host_object = nullptr;  // the pin to restore instead of making `shown`
+};
+result<loaded> load(const slot& from);
+
+// All or nothing. With `initialises`, const is no obstacle and the slot must be zero.
+result<void> store(const slot& to, const host_value& from, bool initialises = false);
+
+// For a store that went round store(): releases the pins that it covered.
+void release_pins(const slot& overwritten) noexcept;
+
+template <host Host>
+result<typename Host::value> to_host(typename Host::context context, const loaded& read) {
+  if (read.host_object != nullptr)
+    return host_adapter<Host>::pinned_value(context, *read.host_object);
+  return Host::make(context, read.shown);
+}
+
+}  // namespace detail
+}  // namespace mortise

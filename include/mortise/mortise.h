@@ -1,0 +1,8 @@
+// All of Mortise.
+#pragma once
+
+#include <mortise/base.h>
+#include <mortise/call.h>
+#include <mortise/data.h>
+#include <mortise/types.h>
+#include <mortise/value.h>

@@ -1,0 +1,15 @@
+// Describing C types. Whatever is described at compile time needs nothing linked;
+// the run-time builder, compatible() and diff() are in the library.
+#pragma once
+
+#include <mortise/types/builder.h>
+#include <mortise/types/compare.h>
+#include <mortise/types/ctype.h>
+#include <mortise/types/describe.h>
+#include <mortise/types/endian.h>
+#include <mortise/types/layout.h>
+#include <mortise/types/record.h>
+#include <mortise/types/scalars.h>
+#include <mortise/types/target.h>
+#include <mortise/types/type_of.h>
+#include <mortise/types/type_ref.h>

@@ -1,0 +1,162 @@
+// Reading and writing bit-fields in memory, and the ranges of integers.
+//
+// Only the bytes that a field touches are accessed. With constant positions, as record<> has,
+// these fold to the shifts and masks that a compiler would use.
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+#include <cstring>
+#include <type_traits>
+#include <utility>
+
+#include <mortise/types/kind.h>
+
+namespace mortise::detail {
+
+template <class Word>
+constexpr Word low_bits(std::size_t count) noexcept {
+  return count >= 8 * sizeof(Word) ? static_cast<Word>(~Word{})
+                                   : static_cast<Word>((Word{1} << count) - 1);
+}
+
+// Any C integer: from -2^127 to 2^128 - 1.
+struct wide_integer {
+  uint128 bits;  // two's complement
+  bool is_negative;
+
+  template <class Integer>
+  static constexpr wide_integer of(Integer number) noexcept {
+    if constexpr (Integer(-1) < Integer(0)) {
+      return {static_cast<uint128>(static_cast<int128>(number)), number < 0};
+    } else {
+      return {static_cast<uint128>(number), false};
+    }
+  }
+  // The low `width` bits of `raw`, as a signed or an unsigned number.
+  static constexpr wide_integer extend(uint128 raw, std::size_t width, bool is_signed) noexcept {
+    const uint128 mask = low_bits<uint128>(width);
+    const bool is_negative = is_signed && (raw >> (width - 1) & 1) != 0;
+    return {is_negative ? raw | ~mask : raw & mask, is_negative};
+  }
+
+  constexpr bool fits(std::size_t width, bool is_signed) const noexcept {
+    if (is_negative) return is_signed && ~bits <= low_bits<uint128>(width - 1);
+    return bits <= low_bits<uint128>(is_signed ? width - 1 : width);
+  }
+  constexpr uint128 magnitude() const noexcept { return is_negative ? 0 - bits : bits; }
+};
+
+// Whether a real with `digits` binary digits holds `magnitude` exactly.
+constexpr bool has_at_most_digits(uint128 magnitude, int digits) noexcept {
+  const uint128 lowest_bit = magnitude & (0 - magnitude);
+  return magnitude == 0 || (magnitude >> (digits - 1) >> 1) < lowest_bit;
+}
+
+// `Size` bytes at `at` as one number. A big-endian field's first byte is the most significant.
+template <class Word, std::size_t Size, bool IsBigEndian>
+[[gnu::always_inline]] inline Word load_word(const unsigned char* at) noexcept {
+  if constexpr (!IsBigEndian) {
+    Word word = 0;
+    std::memcpy(&word, at, Size);
+    return word;
+  } else {
+    return [at]<std::size_t... Index>(std::index_sequence<Index...>) {
+      return static_cast<Word>(
+          (static_cast<Word>(Word{at[Index]} << 8 * (Size - 1 - Index)) | ...));
+    }(std::make_index_sequence<Size>{});
+  }
+}
+
+template <class Word, std::size_t Size, bool IsBigEndian>
+[[gnu::always_inline]] inline void store_word(unsigned char* at, Word word) noexcept {
+  if constexpr (!IsBigEndian) {
+    std::memcpy(at, &word, Size);
+  } else {
+    [at, word]<std::size_t... Index>(std::index_sequence<Index...>) {
+      ((at[Index] = static_cast<unsigned char>(word >> 8 * (Size - 1 - Index))), ...);
+    }(std::make_index_sequence<Size>{});
+  }
+}
+
+// A bit-field whose position is known only at run time, or that spans more than 16 bytes.
+struct bit_range {
+  std::size_t offset;
+  std::size_t width;
+  bool is_big_endian;
+
+  // Calls `visit(byte index, shift in the byte, shift in the number, count)` for each byte.
+  template <class Visit>
+  constexpr void for_each_byte(Visit&& visit) const noexcept {
+    for (std::size_t done = 0; done < width;) {
+      const std::size_t skipped = (offset + done) % 8;
+      const std::size_t count = width - done < 8 - skipped ? width - done : 8 - skipped;
+      visit((offset + done) / 8, is_big_endian ? 8 - skipped - count : skipped,
+            is_big_endian ? width - done - count : done, count);
+      done += count;
+    }
+  }
+  uint128 load(const unsigned char* bytes) const noexcept {
+    uint128 number = 0;
+    for_each_byte(
+        [&](std::size_t at, std::size_t in_byte, std::size_t in_number, std::size_t count) {
+          number |= (uint128{bytes[at]} >> in_byte & low_bits<uint128>(count)) << in_number;
+        });
+    return number;
+  }
+  void store(unsigned char* bytes, uint128 number) const noexcept {
+    for_each_byte(
+        [&](std::size_t at, std::size_t in_byte, std::size_t in_number, std::size_t count) {
+          const unsigned mask = low_bits<unsigned>(count) << in_byte;
+          const unsigned part = static_cast<unsigned>(number >> in_number) << in_byte & mask;
+          bytes[at] = static_cast<unsigned char>((bytes[at] & ~mask) | part);
+        });
+  }
+};
+
+// A bit-field at a constant position in an object of `Total` bytes. It is accessed through the
+// smallest whole word that covers it and stays inside the object.
+template <std::size_t Offset, std::size_t Width, bool IsBigEndian, std::size_t Total>
+class fixed_bit_range {
+  static constexpr std::size_t touched = (Offset % 8 + Width + 7) / 8;
+  static constexpr std::size_t whole = touched <= 2 ? touched : touched <= 4 ? 4 : 8;
+  static constexpr std::size_t size = whole <= Total ? whole : touched;
+  static constexpr std::size_t aligned = Offset / 8 / size * size;
+  static constexpr std::size_t wanted =
+      aligned + size >= Offset / 8 + touched ? aligned : Offset / 8;
+  static constexpr std::size_t first = wanted + size <= Total ? wanted : Total - size;
+  static constexpr std::size_t shift =
+      IsBigEndian ? 8 * (first + size) - Offset - Width : Offset - 8 * first;
+  using word = std::conditional_t<size <= 4, std::uint32_t, std::uint64_t>;
+
+ public:
+  template <class Integer, bool IsSigned>
+  [[gnu::always_inline]] static Integer load(const unsigned char* bytes) noexcept {
+    if constexpr (touched > 8) {
+      const uint128 raw = bit_range{Offset, Width, IsBigEndian}.load(bytes);
+      return static_cast<Integer>(wide_integer::extend(raw, Width, IsSigned).bits);
+    } else {
+      const word raw = load_word<word, size, IsBigEndian>(bytes + first);
+      constexpr std::size_t spare = 8 * sizeof(word) - Width;
+      if constexpr (IsSigned) {
+        return static_cast<Integer>(static_cast<std::make_signed_t<word>>(raw << (spare - shift)) >>
+                                    spare);
+      } else {
+        return static_cast<Integer>(raw >> shift & low_bits<word>(Width));
+      }
+    }
+  }
+  template <class Integer>
+  [[gnu::always_inline]] static void store(unsigned char* bytes, Integer number) noexcept {
+    if constexpr (touched > 8) {
+      bit_range{Offset, Width, IsBigEndian}.store(bytes, static_cast<uint128>(number));
+    } else {
+      constexpr word mask = low_bits<word>(Width) << shift;
+      const word others = load_word<word, size, IsBigEndian>(bytes + first) & ~mask;
+      store_word<word, size, IsBigEndian>(bytes + first,
+                                          others | (static_cast<word>(number) << shift & mask));
+    }
+  }
+};
+
+}  // namespace mortise::detail

@@ -1,0 +1,72 @@
+// Describing C types at run time. Each new type keeps alive the types that it is made of,
+// and copies the names that it is given.
+#pragma once
+
+#include <cstddef>
+#include <initializer_list>
+#include <span>
+#include <string_view>
+
+#include <mortise/base/result.h>
+#include <mortise/types/layout.h>
+#include <mortise/types/type_ref.h>
+
+namespace mortise {
+
+inline constexpr std::size_t max_nesting = 256;  // of pointers, arrays, functions and members
+inline constexpr std::size_t max_parameters = 1024;
+
+result<type_ref> pointer_to(const ctype& pointee);
+result<type_ref> array_of(const ctype& element, std::size_t length);
+// `element[]`, for the last member of a struct.
+result<type_ref> flexible_array_of(const ctype& element);
+type_ref const_of(const ctype& type);
+// A number, or an array of numbers, stored with its most significant byte first.
+result<type_ref> big_endian_of(const ctype& type);
+// The same type under another name, as a typedef makes it.
+type_ref clone(const ctype& type, std::string_view name);
+
+// Arrays and functions among the parameters become pointers, as in C.
+result<type_ref> function_type(const ctype& returns, std::span<const type_ref> parameters,
+                               bool is_variadic = false);
+inline result<type_ref> function_type(const ctype& returns,
+                                      std::initializer_list<type_ref> parameters,
+                                      bool is_variadic = false) {
+  return function_type(returns, std::span{parameters.begin(), parameters.size()}, is_variadic);
+}
+
+result<type_ref> enum_type(std::string_view tag, const ctype& underlying,
+                           std::span<const enumerator> enumerators);
+
+// Collects the members of a struct or union, and lays them out in finish().
+//
+// type() is incomplete until then, and stays so if finish() fails or is never called. Pointers to
+// it are how a struct refers to itself. finish() changes type(), so no other thread may be using
+// it, or any type made from it, at that moment.
+class struct_builder {
+ public:
+  // `tag` may be empty.
+  explicit struct_builder(std::string_view tag, const layout_options& options = {});
+  struct_builder(const struct_builder&) = delete;
+  struct_builder& operator=(const struct_builder&) = delete;
+  ~struct_builder();
+
+  const ctype& type() const noexcept;
+
+  // Must come before any member. New members follow the base's full size.
+  struct_builder& extend(const ctype& base);
+  // An empty name makes a struct or union an anonymous member.
+  struct_builder& add(std::string_view name, const ctype& type, member_options options = {});
+  // An empty name makes padding, which may be 0 bits wide.
+  struct_builder& add_bits(std::string_view name, const ctype& type, std::size_t width,
+                           member_options options = {});
+
+  // Reports the first thing that was wrong, if anything was.
+  result<type_ref> finish();
+
+ private:
+  struct draft;
+  draft* draft_;  // owned; not a unique_ptr, to keep <memory> out of every user's build
+};
+
+}  // namespace mortise

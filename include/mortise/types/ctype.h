@@ -1,0 +1,326 @@
+// The descriptor of one C type: what CPython keeps in a StgDict.
+//
+// A compile-time ctype is constant static data. A run-time one lives in a counted arena, which
+// type_ref keeps alive. Either way it never moves, and any thread may read it.
+//
+// Two descriptors of one type need not be one object: ask compatible(), not `&a == &b`.
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+#include <span>
+#include <string>
+#include <string_view>
+
+#include <mortise/types/format.h>
+#include <mortise/types/kind.h>
+#include <mortise/types/spelling.h>
+#include <mortise/types/target.h>
+
+namespace mortise {
+namespace detail {
+
+class arena;
+
+// Functions that the user's compiler made for an existing struct. Calling them with marked
+// registers shows how it travels by value, whatever its description leaves out.
+struct passing_probe {
+  static constexpr std::size_t largest_in_registers = 64;  // on any ABI; larger ones have no probe
+
+  struct report {
+    std::uintptr_t next_integer;  // the marks in the first registers that the struct left free
+    double next_real;
+    unsigned char bytes[16];  // how it arrived, if it is this small
+  };
+  void (*sink)();         // void (report*, T, uintptr_t, double)
+  void (*source)();       // T (const T* zeroes, const void** seen)
+  std::uint64_t* answer;  // written atomically, once known
+};
+
+struct type_data {
+  type_kind kind = type_kind::void_type;
+  mortise::scalar scalar = scalar::none;
+  mortise::target target = target::native;
+  bool is_complete = true;
+  // Another name, constness or alignment for `element`, which answers every other question.
+  // So a variant of an incomplete struct becomes complete with it.
+  bool is_variant = false;
+  bool is_const = false;
+  bool is_signed = false;
+  bool is_big_endian = false;
+  bool is_partial = false;
+  bool is_variadic = false;
+  bool has_base = false;
+  bool has_lazy_element = false;
+  bool has_lazy_members = false;
+  std::uint16_t depth = 0;               // of nested run-time types, to bound recursion
+  std::uint32_t alignment = 0;           // in a variant, 0 keeps the element's
+  std::uint32_t required_alignment = 0;  // asked for by an attribute; Microsoft's packing keeps it
+  std::uint32_t member_alignment = 0;    // before any attribute on the struct itself
+  std::uint32_t member_count = 0;        // or that of the parameters or enumerators
+  std::uint32_t field_count = 0;
+  std::size_t size = 0;
+  std::size_t length = 0;
+  std::string_view name{};
+  std::string_view scoped_tag{};  // with its C++ namespaces, if it has any
+  const ctype* element = nullptr;
+  const ctype& (*lazy_element)() = nullptr;
+  const field_info* members = nullptr;
+  const field_info* fields = nullptr;
+  const field_info* (*lazy_members)() = nullptr;
+  const ctype* const* parameters = nullptr;
+  const enumerator* enumerators = nullptr;
+  passing_probe (*probe)() = nullptr;
+  arena* owner = nullptr;  // null for static data
+};
+
+struct type_access;
+
+}  // namespace detail
+
+// The lengths of an array's dimensions, outermost first. Empty for any other type.
+class array_shape {
+ public:
+  constexpr explicit array_shape(const ctype& type) noexcept : type_{&type} {}
+  constexpr std::size_t size() const noexcept;
+  constexpr bool empty() const noexcept { return size() == 0; }
+  constexpr std::size_t operator[](std::size_t dimension) const noexcept;
+
+ private:
+  const ctype* type_;
+};
+
+class ctype {
+ public:
+  constexpr explicit ctype(const detail::type_data& data) noexcept : data_{data} {}
+  ctype(const ctype&) = delete;
+  ctype& operator=(const ctype&) = delete;
+
+  constexpr type_kind kind() const noexcept { return data_.kind; }
+  constexpr mortise::scalar scalar() const noexcept { return shared().scalar; }
+  constexpr mortise::target target() const noexcept { return data_.target; }
+  constexpr bool is_native() const noexcept { return data_.target == target::native; }
+
+  // 0 for void, functions and incomplete types.
+  constexpr std::size_t size() const noexcept { return shared().size; }
+  constexpr std::size_t alignment() const noexcept {
+    return data_.alignment != 0 ? data_.alignment : shared().alignment;
+  }
+
+  // False for void, functions, arrays of unknown length and structs that are only declared.
+  constexpr bool is_complete() const noexcept { return shared().is_complete; }
+  // An existing C++ struct: its size is exact, but it may have members that nobody listed.
+  constexpr bool is_partial() const noexcept { return shared().is_partial; }
+  constexpr bool is_const() const noexcept { return data_.is_const; }
+  constexpr bool is_signed() const noexcept { return shared().is_signed; }
+  constexpr bool is_big_endian() const noexcept { return shared().is_big_endian; }
+  constexpr bool is_variadic() const noexcept { return shared().is_variadic; }
+  constexpr bool is_integral() const noexcept {
+    return kind() >= type_kind::boolean && kind() <= type_kind::enumeration;
+  }
+  constexpr bool is_arithmetic() const noexcept {
+    return kind() >= type_kind::boolean && kind() <= type_kind::complex;
+  }
+  constexpr bool is_record() const noexcept {
+    return kind() == type_kind::struct_type || kind() == type_kind::union_type;
+  }
+  constexpr bool has_elements() const noexcept {
+    return kind() == type_kind::array || kind() == type_kind::vector;
+  }
+
+  // This type without its typedef names, its const and any alignment that a typedef gave it.
+  constexpr const ctype& canonical() const noexcept {
+    return data_.is_variant ? *data_.element : *this;
+  }
+
+  // What a pointer points to, an array holds, a function returns, an enum is stored as, or a
+  // complex number is a pair of. For other kinds, the type itself.
+  constexpr const ctype& element() const noexcept {
+    if (shared().has_lazy_element) return shared().lazy_element();
+    const bool has_element = has_elements() || kind() == type_kind::pointer ||
+                             kind() == type_kind::function || kind() == type_kind::complex ||
+                             (kind() == type_kind::enumeration && is_complete());
+    return has_element ? *shared().element : *this;
+  }
+  constexpr std::size_t length() const noexcept { return shared().length; }
+  constexpr array_shape shape() const noexcept { return array_shape{*this}; }
+  // The element of an array's last dimension. For other kinds, the type itself.
+  constexpr const ctype& item() const noexcept { return has_elements() ? element().item() : *this; }
+
+  // The members as declared, with the base, anonymous members and unnamed bit-fields.
+  constexpr std::span<const field_info> members() const noexcept {
+    const detail::type_data& data = shared();
+    if (!is_record()) return {};
+    return {data.has_lazy_members ? data.lazy_members() : data.members, data.member_count};
+  }
+  // The members that have names, with those of the base and of anonymous members as its own.
+  constexpr std::span<const field_info> fields() const noexcept {
+    const detail::type_data& data = shared();
+    return {data.has_lazy_members ? data.lazy_members() : data.fields, data.field_count};
+  }
+  // Null if there is no such field.
+  constexpr const field_info* field(std::string_view name) const noexcept {
+    for (const field_info& candidate : fields()) {
+      if (candidate.name == name) return &candidate;
+    }
+    return nullptr;
+  }
+  // The struct that this one extends, or null.
+  constexpr const ctype* base() const noexcept {
+    return shared().has_base ? members().front().type : nullptr;
+  }
+
+  constexpr std::span<const ctype* const> parameters() const noexcept {
+    return {shared().parameters, kind() == type_kind::function ? shared().member_count : 0};
+  }
+  constexpr std::span<const enumerator> enumerators() const noexcept {
+    return {shared().enumerators, kind() == type_kind::enumeration ? shared().member_count : 0};
+  }
+
+  // The type as C spells it: "unsigned int", "struct tm", "const char *", "int (*)[3]".
+  std::string name() const { return declaration({}); }
+  // A declaration of `identifier` with this type: "int (*rows)[3]".
+  std::string declaration(std::string_view identifier) const {
+    std::string text;
+    detail::spell(*this, std::string{identifier}, text);
+    return text;
+  }
+  // The name that it was given. Empty for a type that is only derived from others.
+  constexpr std::string_view declared_name() const noexcept {
+    return data_.name.empty() ? shared().name : data_.name;
+  }
+  // The tag of a struct, union or enum; without one, its first typedef name; else empty.
+  constexpr std::string_view tag() const noexcept {
+    const std::string_view scoped = shared().scoped_tag;
+    std::size_t start = 0;
+    int brackets = 0;
+    for (std::size_t at = 0; at < scoped.size(); ++at) {
+      if (scoped[at] == '<' || scoped[at] == '(') ++brackets;
+      if (scoped[at] == '>' || scoped[at] == ')') --brackets;
+      if (scoped[at] == ':' && brackets == 0) start = at + 1;
+    }
+    // Compilers print a nameless type as "<unnamed struct>" or "(unnamed struct at ...)".
+    const std::string_view last = scoped.substr(start);
+    return last.starts_with('<') || last.starts_with('(') ? std::string_view{} : last;
+  }
+
+  // The PEP 3118 format of item(). With shape(), it describes a buffer of this type.
+  std::string format() const {
+    std::string text;
+    detail::write_format(item(), {}, text);
+    return text;
+  }
+
+ private:
+  friend struct detail::type_access;
+
+  constexpr const detail::type_data& shared() const noexcept { return canonical().data_; }
+
+  detail::type_data data_;
+};
+
+constexpr std::size_t array_shape::size() const noexcept {
+  return type_->has_elements() ? 1 + type_->element().shape().size() : 0;
+}
+
+constexpr std::size_t array_shape::operator[](std::size_t dimension) const noexcept {
+  return dimension == 0 ? type_->length() : type_->element().shape()[dimension - 1];
+}
+
+namespace detail {
+
+struct type_access {
+  static constexpr const type_data& of(const ctype& type) noexcept { return type.data_; }
+  static constexpr type_data& to_complete(ctype& type) noexcept { return type.data_; }
+};
+
+constexpr const type_data& data_of(const ctype& type) noexcept { return type_access::of(type); }
+
+// How each derived type follows from its parts, for compile time and run time alike.
+
+constexpr type_data variant_data(const ctype& of) noexcept {
+  const type_data& from = data_of(of);
+  return {.kind = from.kind,
+          .target = from.target,
+          .is_variant = true,
+          .is_const = from.is_const,
+          .depth = from.depth,
+          .alignment = from.is_variant ? from.alignment : 0,
+          .name = from.is_variant ? from.name : std::string_view{},
+          .element = &of.canonical()};
+}
+
+constexpr type_data const_data(const ctype& of) noexcept {
+  type_data data = variant_data(of);
+  data.is_const = true;
+  return data;
+}
+
+constexpr type_data realigned_data(const ctype& of, std::size_t alignment) noexcept {
+  type_data data = variant_data(of);
+  data.alignment = static_cast<std::uint32_t>(alignment);
+  return data;
+}
+
+constexpr type_data pointer_data(target machine) noexcept {
+  const std::uint8_t size = facts_of(machine).pointer_size;
+  return {.kind = type_kind::pointer, .target = machine, .alignment = size, .size = size};
+}
+
+constexpr type_data array_data(const ctype& element, std::size_t length,
+                               bool is_complete) noexcept {
+  return {.kind = type_kind::array,
+          .target = element.target(),
+          .is_complete = is_complete,
+          .is_const = element.is_const(),
+          .alignment = static_cast<std::uint32_t>(element.alignment()),
+          .size = element.size() * length,
+          .length = length,
+          .element = &element};
+}
+
+constexpr type_data vector_data(const ctype& element, std::size_t size,
+                                std::size_t alignment) noexcept {
+  return {.kind = type_kind::vector,
+          .target = element.target(),
+          .alignment = static_cast<std::uint32_t>(alignment),
+          .size = size,
+          .length = size / element.size(),
+          .element = &element};
+}
+
+constexpr type_data enum_data(const ctype& underlying) noexcept {
+  type_data data = data_of(underlying.canonical());
+  data.kind = type_kind::enumeration;
+  data.name = {};
+  data.element = &underlying.canonical();
+  return data;
+}
+
+constexpr type_data function_data(const ctype& result, const ctype* const* parameters,
+                                  std::size_t count, bool is_variadic) noexcept {
+  return {.kind = type_kind::function,
+          .target = result.target(),
+          .is_complete = false,
+          .is_variadic = is_variadic,
+          .alignment = 1,
+          .member_count = static_cast<std::uint32_t>(count),
+          .element = &result,
+          .parameters = parameters};
+}
+
+constexpr bool has_byte_order(const ctype& type) noexcept {
+  const std::size_t part = type.kind() == type_kind::complex ? type.size() / 2 : type.size();
+  const scalar id = type.scalar();
+  return type.is_arithmetic() && type.is_complete() && (part <= 8 || type.is_integral()) &&
+         id != scalar::wchar && id != scalar::variant_bool;
+}
+
+constexpr type_data big_endian_data(const ctype& of) noexcept {
+  type_data data = data_of(of.canonical());
+  data.is_big_endian = true;
+  return data;
+}
+
+}  // namespace detail
+}  // namespace mortise

@@ -1,0 +1,74 @@
+// Numbers stored in a stated byte order, whatever the machine's.
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+#include <cstring>
+
+#include <mortise/types/scalars.h>
+
+namespace mortise {
+namespace detail {
+
+// Reverses each `Part` bytes of `bytes` in place: a complex number has two parts.
+template <std::size_t Size, std::size_t Part>
+inline void swap_bytes(unsigned char* bytes) noexcept {
+  for (unsigned char* part = bytes; Part > 1 && part != bytes + Size; part += Part) {
+    if constexpr (Part <= 8) {
+      using word = std::conditional_t<Part == 2, std::uint16_t,
+                                      std::conditional_t<Part == 4, std::uint32_t, std::uint64_t>>;
+      word number = 0;
+      std::memcpy(&number, part, Part);
+      if constexpr (Part == 2) number = __builtin_bswap16(number);
+      if constexpr (Part == 4) number = __builtin_bswap32(number);
+      if constexpr (Part == 8) number = __builtin_bswap64(number);
+      std::memcpy(part, &number, Part);
+    } else {
+      for (std::size_t at = 0; at < Part / 2; ++at) std::swap(part[at], part[Part - 1 - at]);
+    }
+  }
+}
+
+}  // namespace detail
+
+// A T with its most significant byte first. It has T's size and alignment, and converts to and
+// from T. As the type of a bit-field, it fills each byte from the top.
+template <class T>
+class big_endian {
+ public:
+  using value_type = T;
+
+  big_endian() = default;
+  big_endian(T number) noexcept {
+    unsigned char bytes[sizeof(T)];
+    std::memcpy(bytes, &number, sizeof(T));
+    detail::swap_bytes<sizeof(T), part_size>(bytes);
+    std::memcpy(&stored_, bytes, sizeof(T));
+  }
+  operator T() const noexcept {
+    unsigned char bytes[sizeof(T)];
+    std::memcpy(bytes, &stored_, sizeof(T));
+    detail::swap_bytes<sizeof(T), part_size>(bytes);
+    return __builtin_bit_cast(T, bytes);
+  }
+
+ private:
+  static constexpr std::size_t part_size =
+      detail::is_complex(detail::scalar_of<T>) ? sizeof(T) / 2 : sizeof(T);
+
+  T stored_;
+};
+
+// Mortise runs on little-endian machines only, so this order is the plain type's.
+template <class T>
+using little_endian = T;
+
+namespace detail {
+
+template <class T>
+inline constexpr bool is_big_endian = false;
+template <class T>
+inline constexpr bool is_big_endian<big_endian<T>> = true;
+
+}  // namespace detail
+}  // namespace mortise

@@ -1,0 +1,73 @@
+// Writes a type as C spells it. Reached through ctype::name().
+//
+// These are templates only so that they can come before ctype, which must not need linking.
+#pragma once
+
+#include <string>
+#include <string_view>
+
+#include <mortise/types/kind.h>
+
+namespace mortise::detail {
+
+// Nameless types that share their parts can have spellings of exponential length.
+inline constexpr std::size_t longest_spelling = 4096;
+
+template <class Type>
+void spell(const Type& type, std::string declarator, std::string& out);
+
+template <class Type>
+void spell_parameters(const Type& function, std::string& out) {
+  const char* separator = "";
+  out += '(';
+  for (const Type* parameter : function.parameters()) {
+    out += separator;
+    separator = ", ";
+    if (out.size() > longest_spelling) {
+      out += "etc.";
+      break;
+    }
+    spell(*parameter, {}, out);
+  }
+  if (function.is_variadic()) out.append(separator).append("...");
+  if (function.parameters().empty() && !function.is_variadic()) out += "void";
+  out += ')';
+}
+
+// Appends the declaration of `declarator` as a `type`.
+template <class Type>
+void spell(const Type& type, std::string declarator, std::string& out) {
+  const type_kind kind = type.kind();
+  std::string_view name = type.declared_name();
+  if (name.empty() && kind == type_kind::pointer) {
+    if (type.is_const()) declarator.insert(0, declarator.empty() ? "const" : "const ");
+    declarator.insert(0, 1, '*');
+    return spell(type.element(), std::move(declarator), out);
+  }
+  if (name.empty() && (kind == type_kind::array || kind == type_kind::function)) {
+    if (declarator.starts_with('*')) declarator.insert(0, 1, '(').push_back(')');
+    if (kind == type_kind::function) {
+      spell_parameters(type, declarator);
+    } else {
+      declarator += '[';
+      if (type.is_complete()) declarator += std::to_string(type.length());
+      declarator += ']';
+    }
+    return spell(type.element(), std::move(declarator), out);
+  }
+  if (type.is_const()) out += "const ";
+  if (!name.empty()) {
+    out += name;
+  } else if (kind == type_kind::vector) {
+    spell(type.element(), "__attribute__((vector_size(" + std::to_string(type.size()) + ")))", out);
+  } else {
+    out += kind == type_kind::enumeration  ? "enum <unnamed>"
+           : kind == type_kind::union_type ? "union <unnamed>"
+                                           : "struct <unnamed>";
+  }
+  if (type.is_big_endian()) out += " (big-endian)";
+  if (!declarator.empty() && !declarator.starts_with('[')) out += ' ';
+  out += declarator;
+}
+
+}  // namespace mortise::detail

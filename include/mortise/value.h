@@ -1,0 +1,8 @@
+// Values of the program that calls C: the concept of a host, and the built-in one.
+#pragma once
+
+#include <mortise/value/builtin_host.h>
+#include <mortise/value/datum.h>
+#include <mortise/value/host.h>
+#include <mortise/value/object.h>
+#include <mortise/value/value.h>

@@ -1,0 +1,114 @@
+// Counted heap objects, and the handle that owns one.
+//
+// Counts are atomic, so handles may be copied and dropped on any thread. Destruction is
+// iterative: dropping a long chain uses no more stack than dropping one link.
+#pragma once
+
+#include <atomic>
+#include <concepts>
+#include <cstddef>
+#include <cstdint>
+#include <string>
+#include <utility>
+
+#include <mortise/types/type_ref.h>
+
+namespace mortise {
+
+struct object;
+
+using object_visitor = void (*)(object& held, void* state);
+
+struct object_operations {
+  const char* name;
+  void (*destroy)(object& dead) noexcept;
+  // Calls `each` once for every count that `holder` has on an object. May be null.
+  void (*visit)(const object& holder, object_visitor each, void* state);
+  // May be null.
+  void (*print)(const object& printed, std::string& out);
+};
+
+struct object {
+  explicit object(const object_operations& table) noexcept : operations{&table} {}
+
+  const object_operations* operations;
+  std::atomic<std::uintptr_t> count{1};
+  object* collector_links[2]{};  // a collector's own; Mortise never touches them
+};
+
+// An object that keeps a range of memory alive. Pins are counts on these.
+struct region : object {
+  using object::object;
+
+  // One past the end counts, as it does in C.
+  bool holds(const void* pointer) const noexcept {
+    return reinterpret_cast<std::uintptr_t>(pointer) - reinterpret_cast<std::uintptr_t>(address) <=
+           size;
+  }
+
+  unsigned char* address = nullptr;
+  std::size_t size = 0;
+  bool is_read_only = false;
+  bool is_foreign = false;  // C's memory, such as a library's: it can outlive this object
+};
+
+namespace detail {
+
+void destroy(object& dead) noexcept;
+
+template <class Derived>
+void delete_object(object& dead) noexcept {
+  delete static_cast<Derived*>(&dead);
+}
+
+inline void retain(object& held) noexcept { held.count.fetch_add(1, std::memory_order_relaxed); }
+
+inline void release(object& held) noexcept {
+  // Nobody can copy the only handle while it is being dropped, which saves a locked instruction.
+  if (held.count.load(std::memory_order_acquire) == 1 ||
+      held.count.fetch_sub(1, std::memory_order_acq_rel) == 1) {
+    destroy(held);
+  }
+}
+
+}  // namespace detail
+
+// One count on an object, or nothing.
+template <class Object>
+class ref {
+ public:
+  ref() noexcept = default;
+  // Takes over a count that the caller had, such as a new object's.
+  static ref adopt(Object* held) noexcept { return ref{held}; }
+  // Adds a count. `held` may be null.
+  static ref share(Object* held) noexcept {
+    if (held != nullptr) detail::retain(*held);
+    return ref{held};
+  }
+
+  ref(const ref& other) noexcept : ref{share(other.held_)} {}
+  ref(ref&& other) noexcept : held_{other.leak()} {}
+  template <std::derived_from<Object> Derived>
+  ref(ref<Derived> other) noexcept : held_{other.leak()} {}
+  ref& operator=(ref other) noexcept {
+    std::swap(held_, other.held_);
+    return *this;
+  }
+  ~ref() {
+    if (held_ != nullptr) detail::release(*held_);
+  }
+
+  Object* get() const noexcept { return held_; }
+  Object& operator*() const noexcept { return *held_; }
+  Object* operator->() const noexcept { return held_; }
+  explicit operator bool() const noexcept { return held_ != nullptr; }
+  // Hands the count to the caller.
+  Object* leak() noexcept { return std::exchange(held_, nullptr); }
+
+ private:
+  explicit ref(Object* held) noexcept : held_{held} {}
+
+  Object* held_ = nullptr;
+};
+
+}  // namespace mortise

@@ -1,0 +1,289 @@
+// The built-in value: 16 bytes that hold anything that can go to C or come from it.
+//
+// 64-bit integers, doubles and plain pointers are inline; the rest is a counted object, which
+// copies share. Everything but a cdata's contents is immutable, so threads may share values.
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+#include <cstring>
+#include <initializer_list>
+#include <span>
+#include <string>
+#include <string_view>
+#include <type_traits>
+#include <utility>
+
+#include <mortise/base/result.h>
+#include <mortise/types/type_of.h>
+#include <mortise/value/datum.h>
+
+namespace mortise {
+
+class value;
+
+namespace detail {
+
+// A value's first word. From `first_pointer` up it is the address of a pointer's ctype.
+// Bit 0 says that the value holds a count: on its object, or on that ctype's arena.
+namespace tag {
+enum : std::uintptr_t {
+  null = 0,
+  boolean = 2,
+  integer = 4,
+  large_integer = 6,  // from 2^63 up
+  real = 8,
+  borrowed_text = 10,  // a C string that outlives the call in progress
+  failure = 12,        // only inside a result<value>
+  counted = 1,
+  boxed_number = 1,
+  text = 3,
+  bytes = 5,
+  owned_pointer = 7,
+  data = 9,
+  list = 11,
+  named = 13,
+  other = 15,
+  first_pointer = 16,
+};
+}  // namespace tag
+
+// Trivial, so that it is passed and returned in two registers.
+struct value_words {
+  std::uintptr_t tag;
+  std::uint64_t payload;
+};
+
+void retain(value_words counted) noexcept;
+void release(value_words counted) noexcept;
+
+result<void> read_as(const value& from, const ctype& type, void* to);
+
+struct value_access;
+
+template <class T>
+concept complex_class = requires(const T number) {
+  requires std::is_floating_point_v<typename T::value_type>;
+  number.imag();
+};
+
+}  // namespace detail
+
+class value {
+ public:
+  value() noexcept = default;
+  value(std::nullptr_t) noexcept {}
+
+  template <class Number>
+    requires(scalar_type<detail::scalar_of<Number>>().is_arithmetic())
+  value(Number number) : words_{words_of(number)} {}
+  template <class Enum>
+    requires(std::is_enum_v<Enum> && detail::scalar_of<Enum> == scalar::none)
+  value(Enum number) : value{static_cast<std::underlying_type_t<Enum>>(number)} {}
+  template <detail::complex_class Complex>
+  value(const Complex& number) : value{of(datum::of_complex(number.real(), number.imag()))} {}
+
+  // The pointer keeps its type, but not its target alive.
+  template <class T>
+    requires(!std::is_same_v<T, const char>)
+  value(T* pointer) noexcept
+      : words_{reinterpret_cast<std::uintptr_t>(&type_of<T*>()),
+               reinterpret_cast<std::uintptr_t>(pointer)} {}
+
+  // These copy the text. A null `const char*` gives a null value.
+  value(const char* text) : value{text != nullptr ? value{std::string_view{text}} : value{}} {}
+  value(const std::string& text) : value{std::string_view{text}} {}
+  value(std::string_view text);
+
+  static value bytes(std::span<const std::byte> contents);
+  static value bytes(std::string_view contents) {
+    return bytes(std::as_bytes(std::span{contents}));
+  }
+
+  // Initialisers for aggregates: in order, or by name.
+  static value list(std::span<const value> items);
+  static value list(std::initializer_list<value> items) {
+    return list(std::span{items.begin(), items.size()});
+  }
+  static value named(std::span<const std::pair<std::string_view, value>> items);
+  static value named(std::initializer_list<std::pair<std::string_view, value>> items) {
+    return named(std::span{items.begin(), items.size()});
+  }
+
+  // A pointer of a type known at run time. The only way from an integer to a pointer.
+  static result<value> pointer(const ctype& pointer_type, std::uintptr_t address);
+
+  // Any object of the program's own.
+  explicit value(ref<object> held) noexcept
+      : words_{held ? detail::tag::other : detail::tag::null,
+               reinterpret_cast<std::uintptr_t>(held.leak())} {}
+
+  // Keeps what the datum borrows. A datum cannot carry a list or an `other`: those give null.
+  static value of(const datum& shown);
+
+  value(const value& other) noexcept : words_{other.words_} {
+    if (is_counted()) detail::retain(words_);
+  }
+  value(value&& other) noexcept : words_{std::exchange(other.words_, {})} {}
+  value& operator=(value other) noexcept {
+    std::swap(words_, other.words_);
+    return *this;
+  }
+  ~value() {
+    if (is_counted()) [[unlikely]]
+      detail::release(words_);
+  }
+
+  datum inspect() const noexcept;
+  value_kind kind() const noexcept { return inspect().kind; }
+  // True of null pointers too.
+  bool is_null() const noexcept;
+  // The object on the heap, if there is one.
+  object* heap_object() const noexcept {
+    const bool has_object = is_counted() && words_.tag < detail::tag::first_pointer;
+    return has_object ? reinterpret_cast<object*>(words_.payload) : nullptr;
+  }
+  // Of a list; of a named list, names and items by turns. Empty for other kinds.
+  std::span<const value> items() const noexcept;
+
+  // The same address with no count on its target, for storing in memory that has no owner.
+  // Keeping the target alive is then up to the caller.
+  result<value> unpinned() const;
+
+  // Converts by the rules of a call. T is a C type, std::string, std::complex or cdata.
+  // A pointer that it gives is good as long as this value is.
+  template <class T>
+  result<T> as() const;
+
+  std::string to_string() const;
+
+ private:
+  friend struct detail::value_access;
+
+  explicit value(detail::value_words words) noexcept : words_{words} {}
+  bool is_counted() const noexcept { return (words_.tag & detail::tag::counted) != 0; }
+  result<std::string> as_string() const;
+
+  template <class Number>
+  static detail::value_words words_of(Number number) {
+    if constexpr (std::is_same_v<Number, bool>) {
+      return {detail::tag::boolean, number};
+    } else if constexpr (std::is_integral_v<Number> && sizeof(Number) <= 8) {
+      const auto bits = static_cast<std::uint64_t>(number);
+      const bool is_large = std::is_unsigned_v<Number> && bits >> 63 != 0;
+      return {is_large ? detail::tag::large_integer : detail::tag::integer, bits};
+    } else if constexpr (std::is_same_v<Number, float> || std::is_same_v<Number, double>) {
+      return {detail::tag::real, __builtin_bit_cast(std::uint64_t, static_cast<double>(number))};
+    } else {
+      value boxed = of(datum::of(number));
+      return std::exchange(boxed.words_, {});
+    }
+  }
+
+  detail::value_words words_{};
+};
+
+namespace detail {
+
+struct value_access {
+  static const value_words& words(const value& of) noexcept { return of.words_; }
+  // These two move the count, if there is one.
+  static value adopt(value_words words) noexcept { return value{words}; }
+  static value_words leak(value from) noexcept { return std::exchange(from.words_, {}); }
+};
+
+// A failure takes a tag of its own, so a result<value> is as small as a value.
+template <>
+class result_storage<value> {
+ public:
+  template <class From>
+  result_storage(std::in_place_t, From&& from) : held_(std::forward<From>(from)) {}
+  explicit result_storage(error&& failure) noexcept : failed_{tag::failure, std::move(failure)} {}
+  result_storage(const result_storage& other) : held_{} {
+    if (other.succeeded()) {
+      held_ = other.held_;
+    } else {
+      ::new (&failed_) failed{other.failed_};
+    }
+  }
+  result_storage(result_storage&& other) noexcept : held_{} {
+    if (other.succeeded()) {
+      held_ = std::move(other.held_);
+    } else {
+      ::new (&failed_) failed{std::move(other.failed_)};
+    }
+  }
+  result_storage& operator=(result_storage other) noexcept {
+    this->~result_storage();
+    ::new (this) result_storage{std::move(other)};
+    return *this;
+  }
+  ~result_storage() {
+    if (succeeded()) [[likely]] {
+      held_.~value();
+    } else {
+      failed_.~failed();
+    }
+  }
+
+  bool succeeded() const noexcept {
+    std::uintptr_t first_word = 0;
+    std::memcpy(&first_word, static_cast<const void*>(this), sizeof first_word);
+    return first_word != tag::failure;
+  }
+  value& held() noexcept { return held_; }
+  const value& held() const noexcept { return held_; }
+  error& failure() noexcept { return failed_.cause; }
+  const error& failure() const noexcept { return failed_.cause; }
+
+ private:
+  struct failed {
+    std::uintptr_t tag;
+    error cause;
+  };
+  union {
+    value held_;
+    failed failed_;
+  };
+};
+
+}  // namespace detail
+
+static_assert(sizeof(value) == 16 && sizeof(result<value>) == 16);
+
+template <class T>
+result<T> value::as() const {
+  if constexpr (std::is_same_v<T, std::string>) {
+    return as_string();
+  } else if constexpr (requires { T::from(inspect()); }) {
+    return T::from(inspect());
+  } else if constexpr (detail::complex_class<T>) {
+    using part = typename T::value_type;
+    constexpr scalar id = sizeof(part) == 4   ? scalar::complex_float32
+                          : sizeof(part) == 8 ? scalar::complex_float64
+                                              : scalar::complex_long_double;
+    part parts[2];
+    if (auto done = detail::read_as(*this, scalar_type<id>(), parts); !done) {
+      return std::move(done).error();
+    }
+    return T{parts[0], parts[1]};
+  } else {
+    if constexpr (std::is_integral_v<T> && sizeof(T) <= 8 && !std::is_same_v<T, bool>) {
+      const auto narrowed = static_cast<T>(words_.payload);
+      const detail::value_words again = words_of(narrowed);
+      if (again.tag == words_.tag && again.payload == words_.payload) [[likely]]
+        return narrowed;
+    } else if constexpr (std::is_same_v<T, double>) {
+      if (words_.tag == detail::tag::real) [[likely]]
+        return __builtin_bit_cast(T, words_.payload);
+    }
+    // A copy, so that the compiler need not keep this value in memory for the fast cases above.
+    alignas(T) unsigned char read[sizeof(T)]{};
+    if (auto done = detail::read_as(value{*this}, type_of<T>(), read); !done) {
+      return std::move(done).error();
+    }
+    return __builtin_bit_cast(T, read);
+  }
+}
+
+}  // namespace mortise

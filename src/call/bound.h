@@ -1,0 +1,98 @@
+// All that binding a function works out in advance, and the back ends that use it.
+//
+// It is immutable once bound, but for the cached tags in its checks, which are atomic.
+#pragma once
+
+#include <array>
+#include <atomic>
+#include <cstddef>
+#include <cstdint>
+#include <memory>
+#include <vector>
+
+#include <mortise/call/binding.h>
+
+#include "src/call/plan.h"
+
+namespace mortise::detail {
+
+inline constexpr std::size_t most_thunk_integers = 16;  // six registers, then stack words
+inline constexpr std::size_t most_thunk_vectors = 8;
+
+// Where a raw thunk finds one register or stack word.
+struct word_source {
+  std::uint16_t argument;
+  std::uint8_t size;
+  bool is_signed;
+  std::uint32_t offset;
+};
+
+// When a built-in value can go to C as it is: it has this tag, and its payload is in range.
+struct quick_check {
+  // No value has the first. A pointer parameter remembers the last tag that the full rules took.
+  mutable std::atomic<std::uintptr_t> tag{tag::failure};
+  std::uint64_t low = 0;
+  std::uint64_t span = ~std::uint64_t{};
+  std::uint32_t value_offset = 0;  // in bytes, in the array of arguments
+  bool is_float = false;
+};
+
+// How a scalar result's registers become a built-in value, without a branch.
+struct quick_result {
+  std::uintptr_t tag = tag::null;
+  std::uint64_t integer_mask = 0;
+  std::uint64_t real_mask = 0;
+  std::uint64_t sign_bit = 0;
+  // If the payload, with its low bit set, has any of these, finish_scalar() has more to do.
+  std::uint64_t attention = 0;
+};
+
+struct libffi_call;
+struct libffi_deleter {
+  void operator()(libffi_call* prepared) const noexcept;
+};
+
+struct bound_function : binding {
+  using binding::binding;
+
+  // For raw thunks.
+  void* after_vectors = nullptr;  // the thunk for the integers, or else the function itself
+  std::array<word_source, most_thunk_integers> integer_sources{};
+  std::array<word_source, most_thunk_vectors> vector_sources{};
+
+  // For checked calls. With a checked thunk, the integers' checks come first, then the reals'.
+  std::size_t parameter_count = 0;
+  bool is_scalar = false;  // every argument and the result has a quick rule
+  quick_result scalar_result;
+  std::array<quick_check, most_thunk_integers> thunk_checks;
+  std::vector<quick_check> other_checks;
+  std::vector<const quick_check*> checks;  // by parameter
+
+  call_plan plan;
+  std::unique_ptr<libffi_call, libffi_deleter> libffi;
+  ref<object> keeper;
+};
+
+inline const bound_function& as_bound(const binding* function) noexcept {
+  return *static_cast<const bound_function*>(function);
+}
+
+// Each of these sets `raw` and what it needs, from `plan` where the ABI has a classifier.
+result<void> prepare_thunks(bound_function& function);
+result<void> prepare_libffi(bound_function& function);
+// Gives libffi C's own types, and refuses those that it cannot describe. For any ABI.
+result<void> prepare_portable_libffi(bound_function& function);
+
+// Sets `checked` and what it needs.
+void prepare_checks(bound_function& function);
+
+// Null if there is no thunk for so many scalars.
+binding::checked_thunk find_checked_thunk(std::size_t integers, std::size_t reals) noexcept;
+
+// The checked call for any arguments, on which the thunks fall back.
+value_words call_with_values(const binding* function, const value* arguments, std::size_t count,
+                             thread_block* thread);
+// The rare end of a checked thunk: a callback failed, or the result is not a plain payload.
+value_words finish_scalar(const bound_function& function, std::uint64_t payload);
+
+}  // namespace mortise::detail

@@ -1,0 +1,25 @@
+#include "src/call/frame.h"
+
+namespace mortise::detail {
+
+void fill_frame(const call_plan& plan, void* const* arguments, register_image& registers,
+                unsigned char* stack) noexcept {
+  for (const piece& part : plan.arguments) {
+    const unsigned char* const from =
+        static_cast<const unsigned char*>(arguments[part.argument]) + part.offset;
+    void* const to = part.where == place::stack ? static_cast<void*>(stack + part.index)
+                     : part.where == place::integer_register
+                         ? static_cast<void*>(&registers.integers[part.index])
+                         : registers.vectors[part.index];
+    if (part.is_reference) {
+      std::memcpy(to, static_cast<const void*>(&from), sizeof from);
+    } else if (part.size <= 8) {
+      const std::uint64_t word = load_word(from, part.size, part.is_signed);
+      std::memcpy(to, &word, sizeof word);
+    } else {
+      std::memcpy(to, from, part.size);
+    }
+  }
+}
+
+}  // namespace mortise::detail

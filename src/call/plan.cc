@@ -1,0 +1,34 @@
+#include "src/call/plan.h"
+
+#include "src/base/failure.h"
+
+namespace mortise::detail {
+
+result<call_plan> plan_with(result_planner plan_result, argument_planner plan_argument,
+                            const ctype& returns, std::span<const ctype* const> parameters) {
+  call_plan plan;
+  plan.arguments.reserve(parameters.size());
+  if (auto done = plan_result(returns, plan); !done)
+    return about_result(returns, std::move(done).error());
+  for (std::uint32_t index = 0; index < parameters.size(); ++index) {
+    if (auto done = plan_argument(*parameters[index], index, plan); !done) {
+      return about_argument(index, *parameters[index], std::move(done).error());
+    }
+  }
+  return plan;
+}
+
+error about_argument(std::size_t index, const ctype& type, error failure) {
+  return std::move(failure).prefixed(concat("argument ", index + 1, " (", type.name(), "): "));
+}
+
+error about_result(const ctype& type, error failure) {
+  return std::move(failure).prefixed(concat("the result (", type.name(), "): "));
+}
+
+error undescribed_by_value(const ctype& type) {
+  return fail(errc::incomplete_type, "the members of ", type.name(),
+              " are not known; its MORTISE_STRUCT must be visible wherever it is used");
+}
+
+}  // namespace mortise::detail

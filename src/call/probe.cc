@@ -1,0 +1,95 @@
+#include "src/call/probe.h"
+
+#include <array>
+#include <atomic>
+#include <bit>
+#include <cstring>
+
+#include "src/call/call_as.h"
+
+namespace mortise::detail {
+namespace {
+
+constexpr std::size_t largest = passing_probe::largest_in_registers;
+
+struct alignas(largest) block {
+  unsigned char bytes[2 * largest];
+};
+
+// The mark in vector register n reads as the double n. Its upper half is all ones.
+using vector_mark = double __attribute__((vector_size(16)));
+vector_mark vector(double number) { return vector_mark{number, std::bit_cast<double>(~0UL)}; }
+
+#ifdef __x86_64__
+
+constexpr unsigned char stack_byte = 0xee;
+constexpr unsigned char upper_half_byte = 0xff;
+
+// Each byte of integer register n's mark is 0xa0 + n.
+constexpr std::uintptr_t integer(std::uintptr_t number) {
+  return (0xa0 + number) * 0x0101010101010101;
+}
+
+observed_passing observe(const passing_probe& probe, std::size_t size) {
+  block stack{};
+  std::memset(stack.bytes, stack_byte, sizeof stack.bytes);
+  passing_probe::report seen{};
+  call_as<void>(probe.sink, &seen, integer(0), integer(1), integer(2), vector(0), vector(1),
+                vector(2), stack);
+
+  observed_passing found{};
+  found.integer_registers = static_cast<std::uint8_t>((seen.next_integer & 0xff) - 0xa0);
+  found.vector_registers = static_cast<std::uint8_t>(seen.next_real);
+  found.starts_in_vector =
+      found.vector_registers != 0 && (found.integer_registers == 0 || seen.bytes[0] != 0xa0);
+  found.fills_wide_vector = found.vector_registers == 1 && found.integer_registers == 0 &&
+                            (size > 16 || (size == 16 && seen.bytes[8] == upper_half_byte));
+  if (found.integer_registers + found.vector_registers != 0) return found;
+
+  // A result in memory takes the first register for its address, which shifts the arguments.
+  // One on the x87 stack has to be popped.
+  block first{};
+  block second{};
+  const void* third = nullptr;
+  call_as<void>(probe.source, &first, &second, &third);
+  found.returns_in_memory = third != nullptr;
+  found.is_on_stack = size > 16 || seen.bytes[0] == stack_byte;
+  if (found.is_on_stack && !found.returns_in_memory) asm volatile("fstp %%st(0)" ::: "memory");
+  return found;
+}
+
+#else
+
+constexpr block zeroes{};
+
+// A large struct arrives as an address, so the mark in integer register n is that of zeroes.
+const unsigned char* integer(std::size_t number) { return zeroes.bytes + 16 * number; }
+
+observed_passing observe(const passing_probe& probe, std::size_t /*size*/) {
+  passing_probe::report seen{};
+  call_as<void>(probe.sink, &seen, integer(0), integer(1), integer(2), integer(3), vector(0),
+                vector(1), vector(2), vector(3), vector(4));
+  observed_passing found{};
+  found.integer_registers = static_cast<std::uint8_t>(
+      (seen.next_integer - reinterpret_cast<std::uintptr_t>(integer(0))) / 16);
+  found.vector_registers = static_cast<std::uint8_t>(seen.next_real);
+  return found;
+}
+
+#endif
+
+}  // namespace
+
+observed_passing observe_passing(const ctype& type) {
+  const passing_probe probe = data_of(type.canonical()).probe();
+  const std::atomic_ref<std::uint64_t> answer{*probe.answer};
+  auto found = std::bit_cast<observed_passing>(answer.load(std::memory_order_relaxed));
+  if (!found.is_known) {
+    found = observe(probe, type.size());
+    found.is_known = true;
+    answer.store(std::bit_cast<std::uint64_t>(found), std::memory_order_relaxed);
+  }
+  return found;
+}
+
+}  // namespace mortise::detail

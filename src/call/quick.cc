@@ -1,0 +1,173 @@
+// Checked calls for the built-in host, whose values can often go to C with no conversion.
+#include "src/call/quick.h"
+
+#include <alloca.h>
+
+#include <algorithm>
+#include <limits>
+
+#include <mortise/value/builtin_host.h>
+
+#include "src/call/checked.h"
+
+namespace mortise::detail {
+namespace {
+
+bool travels_as_integer(const ctype& type) {
+  return (type.is_integral() && type.size() <= 8 && type.scalar() != scalar::variant_bool) ||
+         type.kind() == type_kind::pointer;
+}
+
+bool travels_as_real(const ctype& type) {
+  return type.scalar() == scalar::float32 || type.scalar() == scalar::float64;
+}
+
+bool has_scalar_result(const bound_function& function) {
+  const ctype& type = function.signature->element();
+  return type.kind() == type_kind::void_type || travels_as_integer(type) || travels_as_real(type);
+}
+
+void set_check(quick_check& check, const ctype& type) {
+  check.is_float = type.scalar() == scalar::float32;
+  if (travels_as_real(type)) check.tag = tag::real;
+  if (!travels_as_integer(type) || !type.is_integral()) return;
+  if (type.scalar() == scalar::boolean) {
+    check.tag = tag::boolean;
+    return;
+  }
+  // An integer's payload is signed, so the upper half of uint64_t goes the long way.
+  const std::size_t bits = 8 * type.size();
+  check.tag = tag::integer;
+  check.low = type.is_signed() ? ~low_bits<std::uint64_t>(bits - 1) : 0;
+  check.span = low_bits<std::uint64_t>(type.is_signed() ? bits : std::min<std::size_t>(bits, 63));
+}
+
+quick_result result_rule(const ctype& type) {
+  constexpr std::uint64_t always = 1;
+  const auto mask = low_bits<std::uint64_t>(8 * type.size());
+  const std::uint64_t top_bit = mask ^ mask >> 1;
+  if (type.kind() == type_kind::void_type) return {};
+  if (travels_as_real(type)) return {tag::real, 0, mask, 0, type.size() == 4 ? always : 0};
+  if (type.scalar() == scalar::boolean) return {tag::boolean, 1};
+  if (type.kind() == type_kind::pointer) {
+    return {reinterpret_cast<std::uintptr_t>(&type), mask, 0, 0,
+            data_of(type).owner != nullptr ? always : 0};
+  }
+  if (type.is_signed()) return {tag::integer, mask, 0, top_bit};
+  return {tag::integer, mask, 0, 0, type.size() == 8 ? top_bit : 0};
+}
+
+value_words words_of(result<value> outcome) {
+  if (outcome) return value_access::leak(*std::move(outcome));
+  return {tag::failure, reinterpret_cast<std::uintptr_t>(new error{std::move(outcome).error()})};
+}
+
+// After the full rules have taken these arguments, pointers of the same types can skip them.
+// Only tags that hold no count will do, since nothing keeps their types alive.
+void remember_pointer_tags(const bound_function& function, const value* arguments) {
+  const bool may_return_text = function.signature->element().kind() == type_kind::pointer;
+  for (std::size_t index = 0; index < function.parameter_count; ++index) {
+    const ctype& parameter = *function.signature->parameters()[index];
+    if (parameter.kind() != type_kind::pointer) continue;
+    const std::uintptr_t given = value_access::words(arguments[index]).tag;
+    const bool is_plain_text = given == tag::borrowed_text && !may_return_text &&
+                               parameter.element().scalar() != scalar::wchar;
+    const bool is_static_pointer = given >= tag::first_pointer && (given & tag::counted) == 0;
+    std::atomic<std::uintptr_t>& remembered = function.checks[index]->tag;
+    if ((given == tag::null || is_plain_text || is_static_pointer) &&
+        remembered.load(std::memory_order_relaxed) != given) {
+      remembered.store(given, std::memory_order_relaxed);
+    }
+  }
+}
+
+value_words call_in_full(const bound_function& function, const value* arguments,
+                         std::size_t count) {
+  constexpr builtin_host::context none;
+  result<loaded> returned =
+      call_checked(function, host_adapter<builtin_host>::erase(none, arguments), count);
+  if (!returned) return words_of(std::move(returned).error());
+  remember_pointer_tags(function, arguments);
+  return words_of(builtin_host::make(none, returned->shown));
+}
+
+value_words scalar_words(const bound_function& function, std::uint64_t payload) {
+  const quick_result& rule = function.scalar_result;
+  const ctype& type = function.signature->element();
+  if (((payload | 1) & rule.attention) == 0) return {rule.tag, payload};
+  if (rule.tag == tag::integer) return {tag::large_integer, payload};
+  if (rule.tag == tag::real)
+    return value_access::leak(std::bit_cast<float>(static_cast<std::uint32_t>(payload)));
+  retain(*data_of(type).owner);
+  return {rule.tag | tag::counted, payload};
+}
+
+}  // namespace
+
+void prepare_checks(bound_function& function) {
+  const std::span<const ctype* const> parameters = function.signature->parameters();
+  const auto count_where = [&](bool (*holds)(const ctype&)) {
+    return static_cast<std::size_t>(
+        std::ranges::count_if(parameters, [&](const ctype* type) { return holds(*type); }));
+  };
+  const std::size_t integers = count_where(&travels_as_integer);
+  const std::size_t reals = count_where(&travels_as_real);
+  const bool is_scalar = has_scalar_result(function) && integers + reals == parameters.size();
+  const binding::checked_thunk thunk =
+      is_scalar && function.used == backend::native ? find_checked_thunk(integers, reals) : nullptr;
+
+  function.checked = thunk != nullptr ? thunk : &call_with_values;
+  function.parameter_count = parameters.size();
+  function.is_scalar = is_scalar;
+  if (is_scalar) function.scalar_result = result_rule(function.signature->element());
+  if (thunk == nullptr) function.other_checks = std::vector<quick_check>(parameters.size());
+  function.checks.reserve(parameters.size());
+  std::size_t next_integer = 0;
+  std::size_t next_real = integers;
+  for (std::size_t index = 0; index < parameters.size(); ++index) {
+    const ctype& type = *parameters[index];
+    quick_check& check =
+        thunk == nullptr
+            ? function.other_checks[index]
+            : function.thunk_checks[travels_as_real(type) ? next_real++ : next_integer++];
+    check.value_offset = static_cast<std::uint32_t>(index * sizeof(value));
+    set_check(check, type);
+    function.checks.push_back(&check);
+  }
+}
+
+value_words call_with_values(const binding* function, const value* arguments, std::size_t count,
+                             thread_block* /*thread*/) {
+  const bound_function& bound = as_bound(function);
+  if (!bound.is_scalar || count != bound.parameter_count)
+    return call_in_full(bound, arguments, count);
+
+  // On a little-endian machine, a word's address is that of any narrower integer in it.
+  auto* const words = static_cast<std::uint64_t*>(alloca((count + 1) * sizeof(std::uint64_t)));
+  auto* const addresses = static_cast<void**>(alloca((count + 1) * sizeof(void*)));
+  for (std::size_t index = 0; index < count; ++index) {
+    const quick_check& check = *bound.checks[index];
+    addresses[index] = &words[index];
+    if (!take_integer(check, arguments, words[index])) return call_in_full(bound, arguments, count);
+    if (double narrowed = 0; check.is_float) {
+      if (!take_real(check, arguments, narrowed)) return call_in_full(bound, arguments, count);
+      words[index] = std::bit_cast<std::uint64_t>(narrowed);
+    }
+  }
+  std::uint64_t word = 0;
+  if (auto done = call_guarded(bound, &word, addresses); !done)
+    return words_of(std::move(done).error());
+  return scalar_words(bound, payload_of(bound.scalar_result, {word, std::bit_cast<double>(word)}));
+}
+
+value_words finish_scalar(const bound_function& function, std::uint64_t payload) {
+  if (this_thread.callback_error != nullptr) return words_of(take_callback_error().error());
+  return scalar_words(function, payload);
+}
+
+error take_failure(value_words failed) noexcept {
+  const std::unique_ptr<error> boxed{reinterpret_cast<error*>(failed.payload)};
+  return std::move(*boxed);
+}
+
+}  // namespace mortise::detail

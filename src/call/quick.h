@@ -1,0 +1,46 @@
+// The steps of a checked call that needs no conversion, shared by the thunks and the general path.
+#pragma once
+
+#include <bit>
+#include <cmath>
+#include <cstdint>
+
+#include "src/call/bound.h"
+
+namespace mortise::detail {
+
+[[gnu::always_inline]] inline const value_words& words_at(const value* arguments,
+                                                          const quick_check& check) noexcept {
+  return *reinterpret_cast<const value_words*>(reinterpret_cast<const char*>(arguments) +
+                                               check.value_offset);
+}
+
+// Each of these gives the word for the argument's register, unless the full rules are needed.
+
+[[gnu::always_inline]] inline bool take_integer(const quick_check& check, const value* arguments,
+                                                std::uint64_t& word) noexcept {
+  const value_words& given = words_at(arguments, check);
+  word = given.payload;
+  return given.tag == check.tag.load(std::memory_order_relaxed) && word - check.low <= check.span;
+}
+
+[[gnu::always_inline]] inline bool take_real(const quick_check& check, const value* arguments,
+                                             double& word) noexcept {
+  const value_words& given = words_at(arguments, check);
+  word = std::bit_cast<double>(given.payload);
+  if (check.is_float) [[unlikely]] {
+    const auto narrowed = static_cast<float>(word);
+    if (std::isinf(narrowed)) return false;
+    word = std::bit_cast<double>(std::uint64_t{std::bit_cast<std::uint32_t>(narrowed)});
+  }
+  return given.tag == tag::real;
+}
+
+[[gnu::always_inline]] inline std::uint64_t payload_of(const quick_result& rule,
+                                                       result_registers returned) noexcept {
+  const std::uint64_t bits = (returned.integer & rule.integer_mask) |
+                             (std::bit_cast<std::uint64_t>(returned.real) & rule.real_mask);
+  return (bits ^ rule.sign_bit) - rule.sign_bit;
+}
+
+}  // namespace mortise::detail

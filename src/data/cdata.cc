@@ -1,0 +1,3 @@
+#include <mortise/data/cdata.h>
+
+template class mortise::basic_cdata<mortise::builtin_host>;

@@ -1,0 +1,86 @@
+#include "src/types/arena.h"
+
+#include <unordered_map>
+#include <unordered_set>
+
+namespace mortise::detail {
+namespace {
+
+constinit std::atomic<std::uint64_t> last_serial{0};
+
+}  // namespace
+
+arena::arena()
+    : serial_{last_serial.fetch_add(1, std::memory_order_relaxed) + 1},
+      memory_{sizeof(ctype), std::pmr::new_delete_resource()} {}
+
+arena& arena::leader() noexcept { return merged_into_ != nullptr ? *merged_into_ : *this; }
+
+void retain(arena& owner) noexcept {
+  owner.leader().count_.fetch_add(1, std::memory_order_relaxed);
+}
+
+// Iterative, since a chain of structs that point to one another can be of any length.
+void release(arena& owner) noexcept {
+  arena* dead = nullptr;
+  const auto drop = [&dead](arena& held) {
+    arena& group = held.leader();
+    if (group.count_.fetch_sub(1, std::memory_order_acq_rel) == 1) {
+      group.next_to_free_ = std::exchange(dead, &group);
+    }
+  };
+  drop(owner);
+  while (dead != nullptr) {
+    const std::unique_ptr<arena> freed{std::exchange(dead, dead->next_to_free_)};
+    for (arena* dependency : freed->dependencies_) drop(*dependency);
+  }
+}
+
+void arena::depend_on(const ctype& type) {
+  arena* const other = data_of(type).owner;
+  if (other == nullptr || &other->leader() == &leader()) return;
+  std::vector<arena*>& dependencies = leader().dependencies_;
+  if (!dependencies.empty() && dependencies.back() == other) return;
+  retain(*other);
+  dependencies.push_back(other);
+}
+
+void arena::merge_cycles() {
+  arena& head = leader();
+
+  // The groups on a cycle are those that this one reaches and that reach it.
+  std::unordered_map<arena*, std::vector<arena*>> dependents{{&head, {}}};
+  for (std::vector<arena*> pending{&head}; !pending.empty();) {
+    arena* const from = pending.back();
+    pending.pop_back();
+    for (arena* to : from->dependencies_) {
+      const auto [entry, is_new] = dependents.try_emplace(&to->leader());
+      entry->second.push_back(from);
+      if (is_new) pending.push_back(entry->first);
+    }
+  }
+  std::vector<arena*> cycle{&head};
+  std::unordered_set<arena*> seen{&head};
+  for (std::size_t next = 0; next < cycle.size(); ++next) {
+    for (arena* dependent : dependents[cycle[next]]) {
+      if (seen.insert(dependent).second) cycle.push_back(dependent);
+    }
+  }
+
+  for (arena* joining : std::span{cycle}.subspan(1)) {
+    head.count_ += joining->count_;
+    head.dependencies_.insert(head.dependencies_.end(), joining->dependencies_.begin(),
+                              joining->dependencies_.end());
+    joining->dependencies_.clear();
+    for (std::unique_ptr<arena>& follower : std::exchange(joining->followers_, {})) {
+      follower->merged_into_ = &head;
+      head.followers_.push_back(std::move(follower));
+    }
+    joining->merged_into_ = &head;
+    head.followers_.emplace_back(joining);
+  }
+  head.count_ -=
+      std::erase_if(head.dependencies_, [&](arena* to) { return &to->leader() == &head; });
+}
+
+}  // namespace mortise::detail

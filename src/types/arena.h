@@ -1,0 +1,74 @@
+// The counted memory that run-time types live in.
+//
+// An arena retains every other arena that its types refer to. References form no cycle, because
+// a type can refer only to older ones; the exception, completing a struct, merges each cycle
+// into one group with one count.
+//
+// Counting is thread-safe. Allocating and merging need the caller's own exclusion.
+#pragma once
+
+#include <atomic>
+#include <cstdint>
+#include <memory>
+#include <memory_resource>
+#include <span>
+#include <string_view>
+#include <vector>
+
+#include <mortise/types/type_ref.h>
+
+namespace mortise::detail {
+
+class arena {
+ public:
+  struct releaser {
+    void operator()(arena* held) const noexcept { release(*held); }
+  };
+  using handle = std::unique_ptr<arena, releaser>;
+
+  static handle create() { return handle{new arena}; }
+
+  // Never reused, unlike addresses, so caches can tell a new type from a dead one.
+  std::uint64_t serial() const noexcept { return serial_; }
+
+  // Whether anything but its creator holds it.
+  bool is_shared() noexcept { return leader().count_.load(std::memory_order_relaxed) > 1; }
+
+  ctype& add(type_data data) {
+    data.owner = this;
+    return *::new (memory_.allocate(sizeof(ctype), alignof(ctype))) ctype{data};
+  }
+  template <class T>
+  std::span<T> copy(std::span<const T> items) {
+    if (items.empty()) return {};
+    auto* const first = static_cast<T*>(memory_.allocate(items.size_bytes(), alignof(T)));
+    return {first, std::uninitialized_copy(items.begin(), items.end(), first)};
+  }
+  std::string_view copy(std::string_view text) {
+    const std::span<char> letters = copy(std::span<const char>{text});
+    return {letters.data(), letters.size()};
+  }
+
+  // Keeps `type` alive as long as this arena.
+  void depend_on(const ctype& type);
+
+  // To be called after an arena that others already depend on has gained dependencies.
+  void merge_cycles();
+
+ private:
+  friend void retain(arena& owner) noexcept;
+  friend void release(arena& owner) noexcept;
+
+  arena();
+  arena& leader() noexcept;
+
+  std::atomic<std::size_t> count_{1};  // of the whole group, in its leader
+  std::uint64_t serial_;
+  arena* merged_into_ = nullptr;
+  std::vector<std::unique_ptr<arena>> followers_;
+  std::vector<arena*> dependencies_;  // each entry holds one count
+  arena* next_to_free_ = nullptr;
+  std::pmr::monotonic_buffer_resource memory_;
+};
+
+}  // namespace mortise::detail

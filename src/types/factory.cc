@@ -1,0 +1,243 @@
+#include "src/types/factory.h"
+
+#include <algorithm>
+#include <atomic>
+#include <vector>
+
+#include <mortise/types/bits.h>
+
+#include "src/base/failure.h"
+
+namespace mortise::detail {
+namespace {
+
+constinit std::atomic<std::uint64_t> completions{0};
+
+std::size_t depth_of(const ctype& type) { return data_of(type.canonical()).depth; }
+
+result<void> set_depth(type_data& data, std::size_t deepest_part) {
+  if (deepest_part >= max_nesting) {
+    return fail(errc::limit_exceeded, "types are nested more than ", max_nesting, " deep");
+  }
+  data.depth = static_cast<std::uint16_t>(deepest_part + 1);
+  return {};
+}
+
+std::string_view explain(layout_fault fault) {
+  switch (fault) {
+#define MORTISE_EXPLAIN(name, message) \
+  case layout_fault::name: return message;
+    MORTISE_DETAIL_LAYOUT_FAULTS(MORTISE_EXPLAIN)
+#undef MORTISE_EXPLAIN
+    case layout_fault::none: break;
+  }
+  return {};
+}
+
+error layout_error(const ctype& record, std::string_view member, layout_fault fault) {
+  const errc code = fault == layout_fault::too_large           ? errc::limit_exceeded
+                    : fault == layout_fault::incomplete_member ? errc::incomplete_type
+                                                               : errc::invalid_type;
+  return fail(code, record.name(), member.empty() ? "" : concat(", member '", member, "'"), ": ",
+              explain(fault));
+}
+
+template <class Named>
+std::string_view repeated_name(std::span<const Named> items) {
+  std::vector<std::string_view> names;
+  names.reserve(items.size());
+  for (const Named& item : items) names.push_back(item.name);
+  std::ranges::sort(names);
+  const auto repeated = std::ranges::adjacent_find(names);
+  return repeated == names.end() ? std::string_view{} : *repeated;
+}
+
+// Replaces what an incomplete type knew, but for its names and its home.
+void complete(ctype& type, type_data data) {
+  type_data& known = type_access::to_complete(type);
+  data.name = known.name;
+  data.scoped_tag = known.scoped_tag;
+  data.owner = known.owner;
+  known = data;
+  completions.fetch_add(1, std::memory_order_relaxed);
+}
+
+result<const ctype&> adjust_parameter(arena& home, const ctype& parameter) {
+  if (parameter.kind() == type_kind::array) return make_pointer(home, parameter.element());
+  if (parameter.kind() == type_kind::function) return make_pointer(home, parameter);
+  if (parameter.kind() == type_kind::void_type) {
+    return fail(errc::invalid_type, "a parameter cannot be void");
+  }
+  return parameter;
+}
+
+}  // namespace
+
+std::uint64_t completion_epoch() noexcept { return completions.load(std::memory_order_relaxed); }
+
+result<const ctype&> make_pointer(arena& home, const ctype& pointee) {
+  type_data data = pointer_data(pointee.target());
+  data.element = &pointee;
+  // Nothing recurses through a pointer to a struct, so linked structs have no limit.
+  MORTISE_TRY(set_depth(data, pointee.is_record() ? 0 : depth_of(pointee)));
+  home.depend_on(pointee);
+  return home.add(data);
+}
+
+result<const ctype&> make_array(arena& home, const ctype& element, std::size_t length,
+                                bool is_complete) {
+  if (!element.is_complete()) {
+    return fail(errc::incomplete_type, "an array cannot hold the incomplete type ", element.name());
+  }
+  if (element.size() % element.alignment() != 0) {
+    return fail(errc::invalid_type, "an array cannot hold ", element.name(),
+                ", whose size is not a multiple of its alignment");
+  }
+  if (length > facts_of(element.target()).max_object_size / larger(element.size(), 1)) {
+    return fail(errc::limit_exceeded, "the size of ", length, " elements of ", element.name(),
+                " overflows");
+  }
+  type_data data = array_data(element, length, is_complete);
+  MORTISE_TRY(set_depth(data, depth_of(element)));
+  home.depend_on(element);
+  return home.add(data);
+}
+
+result<const ctype&> make_big_endian(arena& home, const ctype& type) {
+  if (type.kind() == type_kind::array) {
+    MORTISE_TRY_LET(element, make_big_endian(home, type.element()));
+    return make_array(home, element, type.length(), type.is_complete());
+  }
+  if (!has_byte_order(type)) {
+    return fail(errc::invalid_type, type.name(),
+                " has no big-endian form; integers, enums, bool, float, double and complex do");
+  }
+  home.depend_on(type);
+  const ctype& swapped = home.add(big_endian_data(type));
+  return type.is_const() ? make_const(home, swapped) : swapped;
+}
+
+result<const ctype&> make_function(arena& home, const ctype& returns,
+                                   std::span<const ctype* const> parameters, bool is_variadic) {
+  if (parameters.size() > max_parameters) {
+    return fail(errc::limit_exceeded, "a function can have at most ", max_parameters,
+                " parameters, not ", parameters.size());
+  }
+  if (returns.kind() == type_kind::array || returns.kind() == type_kind::function) {
+    return fail(errc::invalid_type, "a function cannot return ", returns.name(),
+                "; return a pointer");
+  }
+  const std::span<const ctype*> adjusted = home.copy(parameters);
+  std::size_t deepest = depth_of(returns);
+  for (const ctype*& parameter : adjusted) {
+    if (parameter->target() != returns.target()) {
+      return fail(errc::invalid_type, "a function's types must be laid out for one target");
+    }
+    MORTISE_TRY_LET(decayed, adjust_parameter(home, *parameter));
+    parameter = &decayed;
+    deepest = larger(deepest, depth_of(decayed));
+    home.depend_on(decayed);
+  }
+  type_data data = function_data(returns, adjusted.data(), adjusted.size(), is_variadic);
+  MORTISE_TRY(set_depth(data, deepest));
+  home.depend_on(returns);
+  return home.add(data);
+}
+
+const ctype& make_const(arena& home, const ctype& type) {
+  if (type.is_const() || type.kind() == type_kind::function) return type;
+  home.depend_on(type);
+  if (type.kind() != type_kind::array) return home.add(const_data(type));
+
+  // In C it is an array's elements that are const.
+  type_data data = array_data(make_const(home, type.element()), type.length(), type.is_complete());
+  data.alignment = static_cast<std::uint32_t>(type.alignment());
+  data.depth = static_cast<std::uint16_t>(depth_of(type));
+  return home.add(data);
+}
+
+const ctype& make_typedef(arena& home, const ctype& type, std::string_view name) {
+  type_data data = variant_data(type);
+  data.name = home.copy(name);
+  home.depend_on(type);
+  return home.add(data);
+}
+
+ctype& declare_tagged(arena& home, type_kind kind, std::string_view tag, target machine) {
+  type_data data{.kind = kind, .target = machine, .is_complete = false, .alignment = 1};
+  if (!tag.empty()) {
+    const char* const keyword = kind == type_kind::enumeration  ? "enum "
+                                : kind == type_kind::union_type ? "union "
+                                                                : "struct ";
+    data.name = home.copy(concat(keyword, tag));
+    data.scoped_tag = data.name.substr(data.name.size() - tag.size());
+  }
+  return home.add(data);
+}
+
+result<void> define_record(ctype& record, const layout_options& options,
+                           std::span<const member_spec> members, bool has_base) {
+  layout_engine engine{options};
+  if (engine.fault() != layout_fault::none) return layout_error(record, {}, engine.fault());
+  arena& home = *data_of(record).owner;
+  std::vector<field_info> placed;
+  std::vector<field_info> fields;
+  placed.reserve(members.size());
+  fields.reserve(members.size());
+  std::size_t deepest = 0;
+  for (member_spec member : members) {
+    member.name = home.copy(member.name);
+    placed.push_back(engine.add(member));
+    if (engine.fault() != layout_fault::none)
+      return layout_error(record, member.name, engine.fault());
+    for_each_field(placed.back(), [&fields](const field_info& field) { fields.push_back(field); });
+    deepest = larger(deepest, depth_of(*member.type));
+  }
+  if (const std::string_view name = repeated_name<field_info>(fields); !name.empty()) {
+    return layout_error(record, name, layout_fault::duplicate_name);
+  }
+
+  type_data data = record_data(options, engine);
+  MORTISE_TRY(set_depth(data, deepest));
+  const bool all_are_named =
+      std::ranges::none_of(placed, &std::string_view::empty, &field_info::name);
+  data.has_base = has_base;
+  data.members = home.copy<field_info>(placed).data();
+  data.fields = all_are_named ? data.members : home.copy<field_info>(fields).data();
+  data.member_count = static_cast<std::uint32_t>(placed.size());
+  data.field_count = static_cast<std::uint32_t>(fields.size());
+  for (const member_spec& member : members) home.depend_on(*member.type);
+  complete(record, data);
+  return {};
+}
+
+result<void> define_enum(ctype& enumeration, const ctype& underlying,
+                         std::span<const enumerator> enumerators) {
+  const bool is_integer =
+      underlying.kind() == type_kind::integer || underlying.scalar() == scalar::boolean;
+  if (!is_integer || underlying.size() > 8) {
+    return fail(errc::invalid_type, enumeration.name(),
+                ": an enum is stored as an integer of at most 64 bits, not as ", underlying.name());
+  }
+  for (const enumerator& constant : enumerators) {
+    const std::size_t width = underlying.scalar() == scalar::boolean ? 1 : 8 * underlying.size();
+    if (!wide_integer::of(constant.value).fits(width, underlying.is_signed())) {
+      return fail(errc::out_of_range, enumeration.name(), ": the value of '", constant.name,
+                  "' does not fit in ", underlying.name());
+    }
+  }
+  if (const std::string_view name = repeated_name(enumerators); !name.empty()) {
+    return fail(errc::invalid_type, enumeration.name(), ": '", name, "' is listed twice");
+  }
+  arena& home = *data_of(enumeration).owner;
+  const std::span<enumerator> kept = home.copy(enumerators);
+  for (enumerator& constant : kept) constant.name = home.copy(constant.name);
+  type_data data = enum_data(underlying);
+  data.enumerators = kept.data();
+  data.member_count = static_cast<std::uint32_t>(kept.size());
+  home.depend_on(underlying);
+  complete(enumeration, data);
+  return {};
+}
+
+}  // namespace mortise::detail

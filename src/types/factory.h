@@ -1,0 +1,36 @@
+// Makes run-time types in a given arena, and checks them against C's rules and our limits.
+// The public builder and the declaration parser both come through here.
+#pragma once
+
+#include <cstdint>
+#include <span>
+#include <string_view>
+
+#include <mortise/types/builder.h>
+
+#include "src/types/arena.h"
+
+namespace mortise::detail {
+
+result<const ctype&> make_pointer(arena& home, const ctype& pointee);
+result<const ctype&> make_array(arena& home, const ctype& element, std::size_t length,
+                                bool is_complete);
+result<const ctype&> make_big_endian(arena& home, const ctype& type);
+result<const ctype&> make_function(arena& home, const ctype& returns,
+                                   std::span<const ctype* const> parameters, bool is_variadic);
+const ctype& make_const(arena& home, const ctype& type);
+const ctype& make_typedef(arena& home, const ctype& type, std::string_view name);
+
+// An incomplete struct, union or enum.
+ctype& declare_tagged(arena& home, type_kind kind, std::string_view tag, target machine);
+
+// These leave the type incomplete if they fail.
+result<void> define_record(ctype& record, const layout_options& options,
+                           std::span<const member_spec> members, bool has_base);
+result<void> define_enum(ctype& enumeration, const ctype& underlying,
+                         std::span<const enumerator> enumerators);
+
+// Changes whenever a type is completed, which can turn compatible types into incompatible ones.
+std::uint64_t completion_epoch() noexcept;
+
+}  // namespace mortise::detail

@@ -1,0 +1,272 @@
+#include <mortise/value/value.h>
+
+#include <cstring>
+#include <vector>
+
+#include <mortise/types/builder.h>
+#include <mortise/types/compare.h>
+#include <mortise/value/convert.h>
+
+#include "src/base/failure.h"
+
+namespace mortise {
+namespace {
+
+namespace tag = detail::tag;
+using detail::fail;
+using detail::value_access;
+using detail::value_words;
+
+// Past these, the rest of a list is printed as "...".
+constexpr int deepest_printed_list = 32;
+constexpr std::size_t longest_printed_list = 1 << 16;
+
+template <class Object>
+const Object& as_object(value_words words) {
+  return static_cast<const Object&>(*reinterpret_cast<const object*>(words.payload));
+}
+
+value adopt(std::uintptr_t kind, object* made) {
+  return value_access::adopt({kind, reinterpret_cast<std::uintptr_t>(made)});
+}
+
+const ctype& pointer_type_of(value_words words) {
+  return *reinterpret_cast<const ctype*>(words.tag & ~tag::counted);
+}
+
+struct number_object : object {
+  explicit number_object(const datum& held) : object{table}, number{held} {}
+
+  static void print(const object& self, std::string& out) {
+    detail::print(static_cast<const number_object&>(self).number, out);
+  }
+  static constexpr object_operations table{"number", &detail::delete_object<number_object>, nullptr,
+                                           &print};
+  datum number;
+};
+
+struct pointer_object : object {
+  explicit pointer_object(const datum::pointer_data& held)
+      : object{table},
+        type{*held.type},
+        address{held.address},
+        owner{ref<region>::share(held.owner)} {}
+
+  datum inspect() const { return datum::of_pointer(*type, address, owner.get()); }
+  static void visit(const object& self, object_visitor each, void* state) {
+    each(*static_cast<const pointer_object&>(self).owner, state);
+  }
+  static void print(const object& self, std::string& out) {
+    detail::print(static_cast<const pointer_object&>(self).inspect(), out);
+  }
+  static constexpr object_operations table{"pointer", &detail::delete_object<pointer_object>,
+                                           &visit, &print};
+  type_ref type;
+  void* address;
+  ref<region> owner;
+};
+
+struct list_object : object {
+  list_object(std::vector<value> held, bool named)
+      : object{table}, items{std::move(held)}, is_named{named} {}
+
+  void print_within(int depth, std::string& out) const {
+    out += is_named ? '{' : '[';
+    for (std::size_t index = 0; index < items.size(); ++index) {
+      if (index != 0) out += is_named && index % 2 == 1 ? ": " : ", ";
+      if (depth == deepest_printed_list || out.size() > longest_printed_list) {
+        out += "...";
+        break;
+      }
+      const object* const inner = items[index].heap_object();
+      if (inner != nullptr && inner->operations == &table) {
+        static_cast<const list_object*>(inner)->print_within(depth + 1, out);
+      } else {
+        out += items[index].to_string();
+      }
+    }
+    out += is_named ? '}' : ']';
+  }
+  static void visit(const object& self, object_visitor each, void* state) {
+    for (const value& item : static_cast<const list_object&>(self).items) {
+      if (object* const held = item.heap_object()) each(*held, state);
+    }
+  }
+  static void print(const object& self, std::string& out) {
+    static_cast<const list_object&>(self).print_within(0, out);
+  }
+  static constexpr object_operations table{"list", &detail::delete_object<list_object>, &visit,
+                                           &print};
+  std::vector<value> items;
+  bool is_named;
+};
+
+value make_pointer(const datum::pointer_data& pointer) {
+  if (pointer.owner != nullptr) return adopt(tag::owned_pointer, new pointer_object{pointer});
+  value_words words{reinterpret_cast<std::uintptr_t>(pointer.type),
+                    reinterpret_cast<std::uintptr_t>(pointer.address)};
+  if (detail::arena* const home = detail::data_of(*pointer.type).owner) {
+    words.tag |= tag::counted;
+    retain(*home);
+  }
+  return value_access::adopt(words);
+}
+
+}  // namespace
+
+void detail::retain(value_words counted) noexcept {
+  if (counted.tag >= tag::first_pointer) return retain(*data_of(pointer_type_of(counted)).owner);
+  retain(*reinterpret_cast<object*>(counted.payload));
+}
+
+void detail::release(value_words counted) noexcept {
+  if (counted.tag >= tag::first_pointer) return release(*data_of(pointer_type_of(counted)).owner);
+  release(*reinterpret_cast<object*>(counted.payload));
+}
+
+value::value(std::string_view text) : value{adopt(tag::text, detail::copy_string(text).leak())} {}
+
+value value::bytes(std::span<const std::byte> contents) {
+  const std::string_view characters{reinterpret_cast<const char*>(contents.data()),
+                                    contents.size()};
+  return adopt(tag::bytes, detail::copy_string(characters).leak());
+}
+
+value value::list(std::span<const value> items) {
+  return adopt(tag::list, new list_object{{items.begin(), items.end()}, false});
+}
+
+value value::named(std::span<const std::pair<std::string_view, value>> items) {
+  std::vector<value> by_turns;
+  by_turns.reserve(2 * items.size());
+  for (const auto& [name, item] : items) {
+    by_turns.emplace_back(name);
+    by_turns.push_back(item);
+  }
+  return adopt(tag::named, new list_object{std::move(by_turns), true});
+}
+
+result<value> value::pointer(const ctype& pointer_type, std::uintptr_t address) {
+  if (pointer_type.kind() != type_kind::pointer || !pointer_type.is_native()) {
+    return fail(errc::type_mismatch, pointer_type.name(), " is not a pointer type of this machine");
+  }
+  return make_pointer({&pointer_type, reinterpret_cast<void*>(address), nullptr});
+}
+
+value value::of(const datum& shown) {
+  switch (shown.kind) {
+    case value_kind::boolean: return shown.integer != 0;
+    case value_kind::integer:
+      if (!shown.is_wide) return shown.integer;
+      if (shown.wide_integer.fits(64, false))
+        return static_cast<std::uint64_t>(shown.wide_integer.bits);
+      return adopt(tag::boxed_number, new number_object{shown});
+    case value_kind::real:
+      if (!shown.is_wide) return shown.real;
+      [[fallthrough]];
+    case value_kind::complex: return adopt(tag::boxed_number, new number_object{shown});
+    case value_kind::text: return shown.string.view();
+    case value_kind::bytes: return bytes(shown.string.view());
+    case value_kind::pointer: return make_pointer(shown.pointer);
+    case value_kind::data: return adopt(tag::data, ref<object>::share(shown.data).leak());
+    default: return {};
+  }
+}
+
+datum value::inspect() const noexcept {
+  switch (words_.tag) {
+    case tag::null: return {};
+    case tag::boolean: return datum::of(words_.payload != 0);
+    case tag::integer: return datum::of(static_cast<std::int64_t>(words_.payload));
+    case tag::large_integer: return datum::of(words_.payload);
+    case tag::real: return datum::of(__builtin_bit_cast(double, words_.payload));
+    case tag::borrowed_text: {
+      const auto* const text = reinterpret_cast<const char*>(words_.payload);
+      return datum::of_string(value_kind::text, {text, std::strlen(text), nullptr, true});
+    }
+    case tag::boxed_number: return as_object<number_object>(words_).number;
+    case tag::text:
+    case tag::bytes: {
+      auto* const owner = static_cast<region*>(heap_object());
+      return datum::of_string(
+          words_.tag == tag::text ? value_kind::text : value_kind::bytes,
+          {reinterpret_cast<const char*>(owner->address), owner->size - 1, owner, false});
+    }
+    case tag::owned_pointer: return as_object<pointer_object>(words_).inspect();
+    case tag::data: return datum::of_data(*static_cast<typed_region*>(heap_object()));
+    case tag::list:
+    case tag::named: return datum::of_items(words_.tag == tag::named);
+    case tag::other: return datum::of_other(as_object<object>(words_).operations->name);
+    default:
+      return datum::of_pointer(pointer_type_of(words_), reinterpret_cast<void*>(words_.payload));
+  }
+}
+
+bool value::is_null() const noexcept {
+  const datum shown = inspect();
+  return shown.kind == value_kind::null ||
+         (shown.kind == value_kind::pointer && shown.pointer.address == nullptr);
+}
+
+std::span<const value> value::items() const noexcept {
+  if (words_.tag != tag::list && words_.tag != tag::named) return {};
+  return as_object<list_object>(words_).items;
+}
+
+result<value> value::unpinned() const {
+  const datum shown = detail::unwrapped(inspect());
+  const auto pointer_to_bytes = [](const void* address, bool is_const) {
+    return is_const ? value{address} : value{const_cast<void*>(address)};
+  };
+  switch (shown.kind) {
+    case value_kind::null: return value{};
+    case value_kind::text:
+    case value_kind::bytes: return pointer_to_bytes(shown.string.data, true);
+    case value_kind::data:
+    case value_kind::pointer: {
+      const bool is_data = shown.kind == value_kind::data;
+      const ctype& whole = is_data ? *shown.data->type : shown.pointer.type->element();
+      const ctype& pointee = is_data && whole.kind() == type_kind::array ? whole.element() : whole;
+      const region* const owner = is_data ? shown.data : shown.pointer.owner;
+      const bool is_read_only = owner != nullptr && owner->is_read_only;
+      MORTISE_TRY_LET(type, pointer_to(is_read_only ? const_of(pointee) : type_ref{pointee}));
+      return make_pointer({&*type, is_data ? shown.data->address : shown.pointer.address, nullptr});
+    }
+    default: return fail(errc::type_mismatch, detail::describe(shown), " has no address");
+  }
+}
+
+result<std::string> value::as_string() const { return detail::to_std_string(inspect()); }
+
+std::string value::to_string() const {
+  std::string text;
+  const datum shown = inspect();
+  const bool prints_itself =
+      shown.kind >= value_kind::list && heap_object()->operations->print != nullptr;
+  if (prints_itself) {
+    heap_object()->operations->print(*heap_object(), text);
+  } else {
+    detail::print(shown, text);
+  }
+  return text;
+}
+
+result<void> detail::read_as(const value& from, const ctype& type, void* to) {
+  const datum shown = from.inspect();
+  if (type.is_arithmetic()) return store_number(type, shown, to);
+  if (type.kind() == type_kind::pointer) {
+    MORTISE_TRY_LET(pointer, to_pointer(type, shown));
+    if (pointer.copy) {
+      return fail(errc::no_owner, "nothing would own a wide copy of the text; store it in a cdata");
+    }
+    std::memcpy(to, static_cast<const void*>(&pointer.address), sizeof pointer.address);
+    return {};
+  }
+  if (shown.kind != value_kind::data || !compatible_unqualified(type, *shown.data->type)) {
+    return fail(errc::type_mismatch, "expected a ", type.name(), ", got ", describe(shown));
+  }
+  std::memcpy(to, shown.data->address, type.size());
+  return {};
+}
+
+}  // namespace mortise

@@ -1,0 +1,20 @@
+"""One layer of the library: its folder under include/mortise and under src."""
+
+load("@rules_cc//cc:defs.bzl", "cc_library")
+
+def mortise_layer(name, **attributes):
+    """A layer can include only the layers in its `deps`, so the build enforces their order.
+
+    Args:
+      name: the layer, which names its folders and its entry header.
+      **attributes: passed on to cc_library.
+    """
+    cc_library(
+        name = name,
+        srcs = native.glob(["src/%s/*" % name]),
+        hdrs = native.glob(["include/mortise/%s/*.h" % name]) + ["include/mortise/%s.h" % name],
+        copts = ["-fno-exceptions", "-fno-rtti", "-Wno-psabi"],
+        linkstatic = True,
+        strip_include_prefix = "include",
+        **attributes
+    )
