@@ -18,11 +18,11 @@ using described =
     mortise::record<mortise::field<"count", int>, mortise::bits<"version", unsigned, 4>,
                     mortise::field<"length", mortise::big_endian<std::uint16_t>>>;
 
-// Each step reads and writes one field of 64 objects in memory. `update` gives the old value.
+// Each step reads and writes one field of 256 objects in memory. `update` gives the old value.
 template <class Object, class Update>
 void add(const char* row, const char* column, Update update) {
-  measure({"64 fields", row, column},
-          [update, objects = std::array<Object, 64>{}, last = 0U]() mutable {
+  measure({"256 fields", row, column},
+          [update, objects = std::array<Object, 256>{}, last = 0U]() mutable {
             const unsigned next = (last + 1) % 16;
             unsigned sum = 0;
             for (Object& object : objects) {

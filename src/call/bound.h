@@ -59,6 +59,7 @@ struct bound_function : binding {
   void* after_vectors = nullptr;  // the thunk for the integers, or else the function itself
   std::array<word_source, most_thunk_integers> integer_sources{};
   std::array<word_source, most_thunk_vectors> vector_sources{};
+  std::array<word_source, 2> result_places{};  // of the two registers that a thunk gets back
 
   // For checked calls. With a checked thunk, the integers' checks come first, then the reals'.
   std::size_t parameter_count = 0;
@@ -87,12 +88,13 @@ result<void> prepare_portable_libffi(bound_function& function);
 void prepare_checks(bound_function& function);
 
 // Null if there is no thunk for so many scalars.
-binding::checked_thunk find_checked_thunk(std::size_t integers, std::size_t reals) noexcept;
+binding::checked_thunk find_checked_thunk(const ctype& returns, std::size_t integers,
+                                          std::size_t reals) noexcept;
 
 // The checked call for any arguments, on which the thunks fall back.
 value_words call_with_values(const binding* function, const value* arguments, std::size_t count,
                              thread_block* thread);
-// The rare end of a checked thunk: a callback failed, or the result is not a plain payload.
+// The rare end of a checked thunk: the thread was disturbed, or the result is not a plain payload.
 value_words finish_scalar(const bound_function& function, std::uint64_t payload);
 
 }  // namespace mortise::detail

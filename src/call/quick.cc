@@ -4,7 +4,7 @@
 #include <alloca.h>
 
 #include <algorithm>
-#include <limits>
+#include <cerrno>
 
 #include <mortise/value/builtin_host.h>
 
@@ -57,11 +57,6 @@ quick_result result_rule(const ctype& type) {
   return {tag::integer, mask, 0, 0, type.size() == 8 ? top_bit : 0};
 }
 
-value_words words_of(result<value> outcome) {
-  if (outcome) return value_access::leak(*std::move(outcome));
-  return {tag::failure, reinterpret_cast<std::uintptr_t>(new error{std::move(outcome).error()})};
-}
-
 // After the full rules have taken these arguments, pointers of the same types can skip them.
 // Only tags that hold no count will do, since nothing keeps their types alive.
 void remember_pointer_tags(const bound_function& function, const value* arguments) {
@@ -86,9 +81,9 @@ value_words call_in_full(const bound_function& function, const value* arguments,
   constexpr builtin_host::context none;
   result<loaded> returned =
       call_checked(function, host_adapter<builtin_host>::erase(none, arguments), count);
-  if (!returned) return words_of(std::move(returned).error());
+  if (!returned) return failure_words(std::move(returned).error());
   remember_pointer_tags(function, arguments);
-  return words_of(builtin_host::make(none, returned->shown));
+  return value_access::leak(value::of(returned->shown));
 }
 
 value_words scalar_words(const bound_function& function, std::uint64_t payload) {
@@ -114,7 +109,9 @@ void prepare_checks(bound_function& function) {
   const std::size_t reals = count_where(&travels_as_real);
   const bool is_scalar = has_scalar_result(function) && integers + reals == parameters.size();
   const binding::checked_thunk thunk =
-      is_scalar && function.used == backend::native ? find_checked_thunk(integers, reals) : nullptr;
+      is_scalar && function.used == backend::native
+          ? find_checked_thunk(function.signature->element(), integers, reals)
+          : nullptr;
 
   function.checked = thunk != nullptr ? thunk : &call_with_values;
   function.parameter_count = parameters.size();
@@ -148,26 +145,24 @@ value_words call_with_values(const binding* function, const value* arguments, st
   for (std::size_t index = 0; index < count; ++index) {
     const quick_check& check = *bound.checks[index];
     addresses[index] = &words[index];
-    if (!take_integer(check, arguments, words[index])) return call_in_full(bound, arguments, count);
+    if (!take_integer(check, words_at(arguments, check), words[index]))
+      return call_in_full(bound, arguments, count);
     if (double narrowed = 0; check.is_float) {
-      if (!take_real(check, arguments, narrowed)) return call_in_full(bound, arguments, count);
+      if (!take_real(check, words_at(arguments, check), narrowed))
+        return call_in_full(bound, arguments, count);
       words[index] = std::bit_cast<std::uint64_t>(narrowed);
     }
   }
   std::uint64_t word = 0;
   if (auto done = call_guarded(bound, &word, addresses); !done)
-    return words_of(std::move(done).error());
+    return failure_words(std::move(done).error());
   return scalar_words(bound, payload_of(bound.scalar_result, {word, std::bit_cast<double>(word)}));
 }
 
 value_words finish_scalar(const bound_function& function, std::uint64_t payload) {
-  if (this_thread.callback_error != nullptr) return words_of(take_callback_error().error());
+  this_thread.saved_errno = errno;
+  if (this_thread.callback_error != nullptr) return failure_words(take_callback_error().error());
   return scalar_words(function, payload);
-}
-
-error take_failure(value_words failed) noexcept {
-  const std::unique_ptr<error> boxed{reinterpret_cast<error*>(failed.payload)};
-  return std::move(*boxed);
 }
 
 }  // namespace mortise::detail

@@ -17,23 +17,27 @@ namespace mortise::detail {
 
 // Each of these gives the word for the argument's register, unless the full rules are needed.
 
-[[gnu::always_inline]] inline bool take_integer(const quick_check& check, const value* arguments,
+[[gnu::always_inline]] inline bool take_integer(const quick_check& check, const value_words& given,
                                                 std::uint64_t& word) noexcept {
-  const value_words& given = words_at(arguments, check);
   word = given.payload;
-  return given.tag == check.tag.load(std::memory_order_relaxed) && word - check.low <= check.span;
+  if (given.tag != check.tag.load(std::memory_order_relaxed)) [[unlikely]]
+    return false;
+  if (word - check.low > check.span) [[unlikely]]
+    return false;
+  return true;
 }
 
-[[gnu::always_inline]] inline bool take_real(const quick_check& check, const value* arguments,
+[[gnu::always_inline]] inline bool take_real(const quick_check& check, const value_words& given,
                                              double& word) noexcept {
-  const value_words& given = words_at(arguments, check);
+  if (given.tag != tag::real) [[unlikely]]
+    return false;
   word = std::bit_cast<double>(given.payload);
   if (check.is_float) [[unlikely]] {
     const auto narrowed = static_cast<float>(word);
     if (std::isinf(narrowed)) return false;
     word = std::bit_cast<double>(std::uint64_t{std::bit_cast<std::uint32_t>(narrowed)});
   }
-  return given.tag == tag::real;
+  return true;
 }
 
 [[gnu::always_inline]] inline std::uint64_t payload_of(const quick_result& rule,

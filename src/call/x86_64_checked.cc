@@ -16,62 +16,88 @@ namespace {
 
 constexpr std::size_t most_mixed = 8;  // beyond this many scalars, only integers have thunks
 
-template <class Integers, class Reals>
+// The two commonest results need no rule.
+enum class result_class : std::uint8_t { signed_int, real, other };
+
+template <result_class Returns, class Integers, class Reals>
 struct thunk;
 
-template <std::size_t... Integer, std::size_t... Real>
-struct thunk<std::index_sequence<Integer...>, std::index_sequence<Real...>> {
+template <result_class Returns, std::size_t... Integer, std::size_t... Real>
+struct thunk<Returns, std::index_sequence<Integer...>, std::index_sequence<Real...>> {
   static value_words call(const binding* self, const value* arguments, std::size_t count,
                           thread_block* thread) {
     const bound_function& function = as_bound(self);
     [[maybe_unused]] const quick_check* const checks = function.thunk_checks.data();
     [[maybe_unused]] std::uint64_t integers[sizeof...(Integer) + 1];
     [[maybe_unused]] double reals[sizeof...(Real) + 1];
+    // With one kind of argument, the checks are in the arguments' own order.
+    [[maybe_unused]] const auto given = [=](std::size_t index) -> const value_words& {
+      constexpr bool is_in_order = sizeof...(Integer) == 0 || sizeof...(Real) == 0;
+      return is_in_order ? value_access::words(arguments[index])
+                         : words_at(arguments, checks[index]);
+    };
     int* const errno_address = thread->undisturbed_errno;
     const bool is_quick =
-        count == sizeof...(Integer) + sizeof...(Real) && errno_address != nullptr &&
-        (take_integer(checks[Integer], arguments, integers[Integer]) && ...) &&
-        (take_real(checks[sizeof...(Integer) + Real], arguments, reals[Real]) && ...);
+        __builtin_expect(count == sizeof...(Integer) + sizeof...(Real), true) &&
+        __builtin_expect(errno_address != nullptr, true) &&
+        (take_integer(checks[Integer], given(Integer), integers[Integer]) && ...) &&
+        (take_real(checks[sizeof...(Integer) + Real], given(sizeof...(Integer) + Real),
+                   reals[Real]) &&
+         ...);
     if (!is_quick) [[unlikely]]
       return call_with_values(self, arguments, count, thread);
 
     *errno_address = thread->saved_errno;
     const auto returned =
         call_as<result_registers>(function.address, integers[Integer]..., reals[Real]...);
-    thread->saved_errno = *errno_address;
 
     const quick_result& rule = function.scalar_result;
-    const std::uint64_t payload = payload_of(rule, returned);
-    if (((payload | 1) & rule.attention) != 0 || thread->callback_error != nullptr) [[unlikely]] {
+    const std::uint64_t payload =
+        Returns == result_class::signed_int
+            ? static_cast<std::uint64_t>(static_cast<std::int32_t>(returned.integer))
+        : Returns == result_class::real ? std::bit_cast<std::uint64_t>(returned.real)
+                                        : payload_of(rule, returned);
+    const bool is_plain = Returns != result_class::other || ((payload | 1) & rule.attention) == 0;
+    const int* const still_undisturbed = thread->undisturbed_errno;
+    if (still_undisturbed == nullptr || !is_plain) [[unlikely]]
       return finish_scalar(function, payload);
-    }
+    thread->saved_errno = *still_undisturbed;
+    if constexpr (Returns == result_class::signed_int) return {tag::integer, payload};
+    if constexpr (Returns == result_class::real) return {tag::real, payload};
     return {rule.tag, payload};
   }
 };
 
-template <std::size_t Integers, std::size_t Reals>
+template <result_class Returns, std::size_t Integers, std::size_t Reals>
 constexpr binding::checked_thunk thunk_for() {
   if constexpr (Reals == 0 || Integers + Reals <= most_mixed) {
-    return &thunk<std::make_index_sequence<Integers>, std::make_index_sequence<Reals>>::call;
+    return &thunk<Returns, std::make_index_sequence<Integers>,
+                  std::make_index_sequence<Reals>>::call;
   } else {
     return nullptr;
   }
 }
 
 constexpr std::size_t row = most_thunk_vectors + 1;
+template <result_class Returns>
 constexpr auto thunks = []<std::size_t... Index>(std::index_sequence<Index...>) {
-  return std::array{thunk_for<Index / row, Index % row>()...};
+  return std::array{thunk_for<Returns, Index / row, Index % row>()...};
 }(std::make_index_sequence<(most_thunk_integers + 1) * row>{});
 
 }  // namespace
 
-binding::checked_thunk find_checked_thunk(std::size_t integers, std::size_t reals) noexcept {
-  return integers <= most_thunk_integers && reals < row ? thunks[integers * row + reals] : nullptr;
+binding::checked_thunk find_checked_thunk(const ctype& returns, std::size_t integers,
+                                          std::size_t reals) noexcept {
+  if (integers > most_thunk_integers || reals >= row) return nullptr;
+  const auto& table = returns.scalar() == scalar::signed_int ? thunks<result_class::signed_int>
+                      : returns.scalar() == scalar::float64  ? thunks<result_class::real>
+                                                             : thunks<result_class::other>;
+  return table[integers * row + reals];
 }
 
 #else
 
-binding::checked_thunk find_checked_thunk(std::size_t /*integers*/,
+binding::checked_thunk find_checked_thunk(const ctype& /*returns*/, std::size_t /*integers*/,
                                           std::size_t /*reals*/) noexcept {
   return nullptr;
 }

@@ -26,8 +26,9 @@ constexpr std::size_t most_patterned_vectors = 4;
 constexpr std::size_t most_stack_alignment = 4096;
 
 // A pattern says which words are 8 bytes (bit set) and which 4, under a leading 1 that gives
-// their count. These two stand for sizes that are read from the plan instead.
-constexpr unsigned any_sizes = 0;
+// their count.
+constexpr unsigned all_wide = ~0U;
+constexpr unsigned any_sizes = 0;  // to be read from the plan
 // As a size: the word is the address of the result.
 constexpr std::uint8_t result_address = 0;
 
@@ -68,28 +69,25 @@ result_registers vector_stage(const binding* self, void* const* arguments, void*
       load<Pattern, Index, double, float>(function.vector_sources[Index], arguments, result)...);
 }
 
+[[gnu::always_inline]] inline void store_word(const word_source& where, std::uint64_t word,
+                                              void* result) {
+  unsigned char* const to = static_cast<unsigned char*>(result) + where.offset;
+  if (where.size == 8) [[likely]] {
+    std::memcpy(to, &word, 8);
+  } else if (where.size == 4) {
+    std::memcpy(to, &word, 4);
+  } else {
+    for (std::size_t at = 0; at < where.size; ++at, word >>= 8)
+      to[at] = static_cast<unsigned char>(word);
+  }
+}
+
 template <class Returned>
-[[gnu::always_inline]] inline void store(const call_plan& plan, const Returned& returned,
+[[gnu::always_inline]] inline void store(const bound_function& function, Returned returned,
                                          void* result) {
-  const auto words = std::bit_cast<std::array<std::uint64_t, 2>>(returned);
-  auto* const to = static_cast<unsigned char*>(result);
-  if (!std::is_same_v<Returned, result_registers> && plan.result[1].size == 8) [[likely]] {
-    std::memcpy(to, words.data(), 8);
-    std::memcpy(to + 8, &words[1], 8);
-    return;
-  }
-  for (const piece& part : plan.result) {
-    const bool is_second = std::is_same_v<Returned, result_registers>
-                               ? part.where == place::vector_register
-                               : part.index == 1;
-    std::uint64_t word = is_second ? words[1] : words[0];
-    if (part.size == 8) {
-      std::memcpy(to + part.offset, &word, 8);
-      continue;
-    }
-    for (std::size_t at = 0; at < part.size; ++at, word >>= 8)
-      to[part.offset + at] = static_cast<unsigned char>(word);
-  }
+  const auto [first, second] = returned;
+  store_word(function.result_places[0], std::bit_cast<std::uint64_t>(first), result);
+  store_word(function.result_places[1], std::bit_cast<std::uint64_t>(second), result);
 }
 
 // Declaring all eight vectors costs nothing: they stay where the first stage left them.
@@ -105,11 +103,29 @@ result_registers integer_stage(const binding* self, [[maybe_unused]] void* const
                                                          result)...,
       v0, v1, v2, v3, v4, v5, v6, v7);
   if constexpr (stores) {
-    store(function.plan, returned, result);
+    store(function, returned, result);
     return {};
   } else {
     return returned;
   }
+}
+
+// The last stage for a few registers and a struct or two on the stack, which need not fill the
+// other registers to get there: an array of more than two words goes on the stack anyway.
+template <std::size_t Words, std::size_t... Index>
+result_registers stack_stage(const binding* self, void* const* arguments, void* result, double v0,
+                             double v1, double v2, double v3, double v4, double v5, double v6,
+                             double v7) {
+  const bound_function& function = as_bound(self);
+  const word_source* const sources = function.integer_sources.data();
+  const auto stack = [&]<std::size_t... Word>(std::index_sequence<Word...>) {
+    return std::array{load<all_wide, 0, std::uint64_t, void>(sources[integer_registers + Word],
+                                                             arguments, result)...};
+  }(std::make_index_sequence<Words>{});
+  return call_as_variadic<result_registers>(
+      function.address,
+      load<any_sizes, Index, std::uint64_t, void>(sources[Index], arguments, result)..., v0, v1, v2,
+      v3, v4, v5, v6, v7, stack);
 }
 
 template <unsigned Pattern, std::size_t Count = count_in(Pattern)>
@@ -182,6 +198,23 @@ void* pick_integer_thunk(std::span<const word_source> words) {
                         [](auto at) { return integer_thunk<Returned, any_sizes, at>(); });
 }
 
+// Null unless the stack has three or more whole words, and few registers are in use.
+void* pick_stack_thunk(std::size_t registers, std::span<const word_source> words) {
+  static constexpr std::size_t fewest_words = 3;
+  if (words.size() < integer_registers + fewest_words) return nullptr;
+  const std::span<const word_source> stack = words.subspan(integer_registers);
+  if (std::ranges::any_of(stack, [](const word_source& word) { return word.size != 8; }))
+    return nullptr;
+  return pick<4>(registers, [&](auto used) {
+    return pick<6>(stack.size() - fewest_words, [](auto more) {
+      return []<std::size_t... Index>(std::index_sequence<Index...>) {
+        return reinterpret_cast<void*>(
+            &stack_stage<fewest_words + decltype(more)::value, Index...>);
+      }(std::make_index_sequence<decltype(used)::value>{});
+    });
+  });
+}
+
 // Lists each word's source, and gives the count of integer and stack words, if thunks can take
 // them.
 std::optional<std::size_t> list_sources(bound_function& function) {
@@ -209,7 +242,7 @@ std::optional<std::size_t> list_sources(bound_function& function) {
   return count;
 }
 
-bool prepare_stages(bound_function& function) {
+bool prepare_stages(bound_function& function, bool returns_pair) {
   const call_plan& plan = function.plan;
   const std::optional<std::size_t> count = list_sources(function);
   if (!count || (!plan.result.empty() && plan.result[0].where == place::x87_register)) return false;
@@ -220,10 +253,11 @@ bool prepare_stages(bound_function& function) {
   void* last = nullptr;
   if (plan.result.empty() || is_one_word) {
     const bool needs_nothing = integers.empty() && !function.signature->is_variadic();
-    last = needs_nothing ? function.address : pick_integer_thunk<left_to_caller>(integers);
+    last = needs_nothing ? function.address : pick_stack_thunk(plan.integer_registers, integers);
+    if (last == nullptr) last = pick_integer_thunk<left_to_caller>(integers);
     function.unstored_bytes = static_cast<std::uint8_t>(is_one_word ? plan.result[0].size : 0);
     function.unstored_is_real = is_one_word && plan.result[0].where == place::vector_register;
-  } else if (plan.result.size() == 1 || plan.result[0].where != plan.result[1].where) {
+  } else if (!returns_pair) {
     last = pick_integer_thunk<result_registers>(integers);
   } else if (plan.result[0].where == place::integer_register) {
     last = pick_integer_thunk<integer_pair>(integers);
@@ -261,7 +295,7 @@ result_registers call_with_image(const binding* self, void* const* arguments, vo
       function.address, word[0], word[1], word[2], word[3], word[4], word[5], vector(0), vector(1),
       vector(2), vector(3), vector(4), vector(5), vector(6), vector(7), stack);
   if constexpr (std::is_class_v<Returned>) {
-    store(function.plan, returned, result);
+    store(function, returned, result);
   } else {
     // Six bytes of each x87 number are padding, which must not carry away part of the stack.
     std::memset(result, 0, sizeof returned);
@@ -286,14 +320,19 @@ void* pick_image_thunk(std::size_t size) {
 }  // namespace
 
 result<void> prepare_thunks(bound_function& function) {
-  if (prepare_stages(function)) return {};
   const call_plan& plan = function.plan;
+  const bool is_pair = plan.result.size() == 2 && plan.result[0].where == plan.result[1].where;
+  for (const piece& part : plan.result) {
+    const bool is_second = is_pair ? part.index == 1 : part.where == place::vector_register;
+    function.result_places[is_second ? 1 : 0] = {0, static_cast<std::uint8_t>(part.size), false,
+                                                 part.offset};
+  }
+  if (prepare_stages(function, is_pair)) return {};
   if (plan.stack_alignment > most_stack_alignment) {
     return fail(errc::limit_exceeded, "an argument is aligned to more than ", most_stack_alignment,
                 " bytes; pass a pointer");
   }
   const std::size_t size = larger(plan.stack_size, plan.stack_alignment);
-  const bool is_pair = plan.result.size() == 2 && plan.result[0].where == plan.result[1].where;
   const place first = plan.result.empty() ? place::integer_register : plan.result[0].where;
   void* const thunk = first == place::x87_register
                           ? (is_pair ? pick_image_thunk<complex_long_double>(size)

@@ -22,8 +22,8 @@ constexpr int deepest_printed_list = 32;
 constexpr std::size_t longest_printed_list = 1 << 16;
 
 template <class Object>
-const Object& as_object(value_words words) {
-  return static_cast<const Object&>(*reinterpret_cast<const object*>(words.payload));
+Object& as_object(value_words words) {
+  return static_cast<Object&>(*reinterpret_cast<object*>(words.payload));
 }
 
 value adopt(std::uintptr_t kind, object* made) {
@@ -101,6 +101,14 @@ struct list_object : object {
   bool is_named;
 };
 
+struct failure_object : object {
+  explicit failure_object(error held) : object{table}, cause{std::move(held)} {}
+
+  static constexpr object_operations table{"error", &detail::delete_object<failure_object>, nullptr,
+                                           nullptr};
+  error cause;
+};
+
 value make_pointer(const datum::pointer_data& pointer) {
   if (pointer.owner != nullptr) return adopt(tag::owned_pointer, new pointer_object{pointer});
   value_words words{reinterpret_cast<std::uintptr_t>(pointer.type),
@@ -173,32 +181,32 @@ value value::of(const datum& shown) {
   }
 }
 
-datum value::inspect() const noexcept {
-  switch (words_.tag) {
+datum detail::inspect(value_words words) noexcept {
+  switch (words.tag) {
     case tag::null: return {};
-    case tag::boolean: return datum::of(words_.payload != 0);
-    case tag::integer: return datum::of(static_cast<std::int64_t>(words_.payload));
-    case tag::large_integer: return datum::of(words_.payload);
-    case tag::real: return datum::of(__builtin_bit_cast(double, words_.payload));
+    case tag::boolean: return datum::of(words.payload != 0);
+    case tag::integer: return datum::of(static_cast<std::int64_t>(words.payload));
+    case tag::large_integer: return datum::of(words.payload);
+    case tag::real: return datum::of(__builtin_bit_cast(double, words.payload));
     case tag::borrowed_text: {
-      const auto* const text = reinterpret_cast<const char*>(words_.payload);
+      const auto* const text = reinterpret_cast<const char*>(words.payload);
       return datum::of_string(value_kind::text, {text, std::strlen(text), nullptr, true});
     }
-    case tag::boxed_number: return as_object<number_object>(words_).number;
+    case tag::boxed_number: return as_object<number_object>(words).number;
     case tag::text:
     case tag::bytes: {
-      auto* const owner = static_cast<region*>(heap_object());
+      auto* const owner = &as_object<region>(words);
       return datum::of_string(
-          words_.tag == tag::text ? value_kind::text : value_kind::bytes,
+          words.tag == tag::text ? value_kind::text : value_kind::bytes,
           {reinterpret_cast<const char*>(owner->address), owner->size - 1, owner, false});
     }
-    case tag::owned_pointer: return as_object<pointer_object>(words_).inspect();
-    case tag::data: return datum::of_data(*static_cast<typed_region*>(heap_object()));
+    case tag::owned_pointer: return as_object<pointer_object>(words).inspect();
+    case tag::data: return datum::of_data(as_object<typed_region>(words));
     case tag::list:
-    case tag::named: return datum::of_items(words_.tag == tag::named);
-    case tag::other: return datum::of_other(as_object<object>(words_).operations->name);
+    case tag::named: return datum::of_items(words.tag == tag::named);
+    case tag::other: return datum::of_other(as_object<object>(words).operations->name);
     default:
-      return datum::of_pointer(pointer_type_of(words_), reinterpret_cast<void*>(words_.payload));
+      return datum::of_pointer(pointer_type_of(words), reinterpret_cast<void*>(words.payload));
   }
 }
 
@@ -214,14 +222,13 @@ std::span<const value> value::items() const noexcept {
 }
 
 result<value> value::unpinned() const {
-  const datum shown = detail::unwrapped(inspect());
-  const auto pointer_to_bytes = [](const void* address, bool is_const) {
-    return is_const ? value{address} : value{const_cast<void*>(address)};
-  };
+  datum shown = inspect();
+  if (shown.kind == value_kind::data && shown.data->type->kind() == type_kind::pointer)
+    shown = detail::unwrapped(shown);
   switch (shown.kind) {
     case value_kind::null: return value{};
     case value_kind::text:
-    case value_kind::bytes: return pointer_to_bytes(shown.string.data, true);
+    case value_kind::bytes: return value{static_cast<const void*>(shown.string.data)};
     case value_kind::data:
     case value_kind::pointer: {
       const bool is_data = shown.kind == value_kind::data;
@@ -251,8 +258,16 @@ std::string value::to_string() const {
   return text;
 }
 
-result<void> detail::read_as(const value& from, const ctype& type, void* to) {
-  const datum shown = from.inspect();
+value_words detail::failure_words(error&& failure) {
+  return value_access::leak(adopt(tag::failure, new failure_object{std::move(failure)}));
+}
+
+const error& detail::failure_in(value_words failed) noexcept {
+  return as_object<failure_object>(failed).cause;
+}
+
+result<void> detail::read_as(value_words from, const ctype& type, void* to) {
+  const datum shown = inspect(from);
   if (type.is_arithmetic()) return store_number(type, shown, to);
   if (type.kind() == type_kind::pointer) {
     MORTISE_TRY_LET(pointer, to_pointer(type, shown));

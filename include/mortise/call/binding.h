@@ -61,9 +61,6 @@ result<ref<binding>> bind(std::string_view name, void* address, const ctype& sig
 result<loaded> call_checked(const binding& function, const host_value& arguments,
                             std::size_t count);
 
-// The error in the words that a checked thunk returned.
-[[gnu::cold]] error take_failure(value_words failed) noexcept;
-
 // Says in `failure` which function's result the host could not take.
 error in_result_of(const binding& function, error failure);
 

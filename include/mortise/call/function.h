@@ -39,6 +39,10 @@ template <class Argument>
   }
 }
 
+template <class Argument>
+inline constexpr bool is_borrowed_inline =
+    std::is_pointer_v<Argument> || (std::is_arithmetic_v<Argument> && sizeof(Argument) <= 8);
+
 }  // namespace detail
 
 template <host Host>
@@ -70,11 +74,12 @@ class basic_function {
   [[gnu::always_inline]] result<value_type> call(std::span<const value_type> arguments,
                                                  context in = detail::no_context<Host>()) const {
     if constexpr (std::is_same_v<Host, builtin_host>) {
-      const detail::value_words words =
+      auto [tag, payload] =
           bound_->checked(bound_.get(), arguments.data(), arguments.size(), &detail::this_thread);
-      if (words.tag == detail::tag::failure) [[unlikely]]
-        return detail::take_failure(words);
-      return detail::value_access::adopt(words);
+      asm(""
+          : "+r"(tag),
+            "+r"(payload));  // Or GCC spills both and reloads them as a vector, which stalls.
+      return detail::value_access::adopt({tag, payload});
     } else {
       result<detail::loaded> returned = detail::call_checked(
           *bound_, detail::host_adapter<Host>::erase(in, arguments.data()), arguments.size());
@@ -91,6 +96,13 @@ class basic_function {
   [[gnu::always_inline]] result<value> operator()(Arguments&&... arguments) const {
     if constexpr (sizeof...(Arguments) == 0) {
       return call({});
+    } else if constexpr ((detail::is_borrowed_inline<std::decay_t<Arguments>> && ...)) {
+      // The compiler cannot see that these hold no count, and would test each one afterwards.
+      const union never_destroyed {
+        ~never_destroyed() {}  // NOLINT(modernize-use-equals-default): that would delete it.
+        value values[sizeof...(Arguments)];
+      } given{{detail::borrowed(arguments)...}};
+      return call(given.values);
     } else {
       const value values[] = {detail::borrowed(std::forward<Arguments>(arguments))...};
       return call(values);

@@ -14,6 +14,12 @@
 
 namespace mortise::detail {
 
+// The narrowest unsigned type of at least `Size` bytes, up to 8.
+template <std::size_t Size>
+using unsigned_of =
+    std::conditional_t<Size <= 2, std::conditional_t<Size <= 1, std::uint8_t, std::uint16_t>,
+                       std::conditional_t<Size <= 4, std::uint32_t, std::uint64_t>>;
+
 template <class Word>
 constexpr Word low_bits(std::size_t count) noexcept {
   return count >= 8 * sizeof(Word) ? static_cast<Word>(~Word{})
@@ -127,7 +133,7 @@ class fixed_bit_range {
   static constexpr std::size_t first = wanted + size <= Total ? wanted : Total - size;
   static constexpr std::size_t shift =
       IsBigEndian ? 8 * (first + size) - Offset - Width : Offset - 8 * first;
-  using word = std::conditional_t<size <= 4, std::uint32_t, std::uint64_t>;
+  using word = unsigned_of<size>;
 
  public:
   template <class Integer, bool IsSigned>
@@ -139,8 +145,9 @@ class fixed_bit_range {
       const word raw = load_word<word, size, IsBigEndian>(bytes + first);
       constexpr std::size_t spare = 8 * sizeof(word) - Width;
       if constexpr (IsSigned) {
-        return static_cast<Integer>(static_cast<std::make_signed_t<word>>(raw << (spare - shift)) >>
-                                    spare);
+        return static_cast<Integer>(
+            static_cast<std::make_signed_t<word>>(static_cast<word>(raw << (spare - shift))) >>
+            spare);
       } else {
         return static_cast<Integer>(raw >> shift & low_bits<word>(Width));
       }
@@ -151,10 +158,11 @@ class fixed_bit_range {
     if constexpr (touched > 8) {
       bit_range{Offset, Width, IsBigEndian}.store(bytes, static_cast<uint128>(number));
     } else {
-      constexpr word mask = low_bits<word>(Width) << shift;
-      const word others = load_word<word, size, IsBigEndian>(bytes + first) & ~mask;
-      store_word<word, size, IsBigEndian>(bytes + first,
-                                          others | (static_cast<word>(number) << shift & mask));
+      constexpr auto mask = static_cast<word>(low_bits<word>(Width) << shift);
+      const auto others =
+          static_cast<word>(load_word<word, size, IsBigEndian>(bytes + first) & ~mask);
+      store_word<word, size, IsBigEndian>(
+          bytes + first, static_cast<word>(others | (static_cast<word>(number) << shift & mask)));
     }
   }
 };

@@ -15,18 +15,19 @@
 #include <mortise/types/type_of.h>
 
 // The names become text here, before any that is a macro (`st_mtime`) is expanded.
-// `__alignof__` sees the alignment of a typedef, which a template argument loses.
+// `alignof` here sees the alignment of a typedef, which a template argument loses.
 // clang-format off
 #define MORTISE_STRUCT(Type, ...)                                                                \
   _Pragma("GCC diagnostic push")                                                                 \
   _Pragma("GCC diagnostic ignored \"-Wignored-attributes\"")                                     \
+  _Pragma("GCC diagnostic ignored \"-Wpointer-arith\"")                                          \
   _Pragma("GCC diagnostic ignored \"-Winvalid-offsetof\"")                                       \
   _Pragma("GCC diagnostic ignored \"-Wdeprecated-declarations\"")                                \
   template <>                                                                                    \
   struct mortise::detail::description<__typeof__(Type)> {                                        \
     static constexpr const char* mortise_spelling = #Type;                                       \
     static constexpr const char* mortise_names = "" #__VA_ARGS__;                                \
-    static constexpr std::size_t mortise_alignment = __alignof__(Type);                          \
+    static constexpr std::size_t mortise_alignment = alignof(__typeof__(Type));                  \
     template <class MortiseStruct, class MortiseVisitor>                                         \
     static constexpr void mortise_list([[maybe_unused]] const MortiseStruct* mortise_sample,     \
                                        [[maybe_unused]] MortiseVisitor& mortise_visitor) {       \
@@ -42,7 +43,7 @@
     mortise_visitor.template member<decltype(mortise_sample->m)>(                                \
         __builtin_offsetof(MortiseStruct, m), #m);                                               \
   } else if constexpr (!requires { mortise_sample->m; }) {                                       \
-    static_assert(mortise::detail::never<MortiseStruct>,                                         \
+    static_assert(!std::is_same_v<MortiseVisitor, mortise::detail::member_checker>,              \
                   "mortise: the struct has no public data member named " #m);                    \
   } else if constexpr (std::is_array_v<decltype(mortise_sample->m)>) {                           \
     mortise_visitor.template member<decltype(mortise_sample->m)>(                                \

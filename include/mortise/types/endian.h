@@ -5,6 +5,7 @@
 #include <cstdint>
 #include <cstring>
 
+#include <mortise/types/bits.h>
 #include <mortise/types/scalars.h>
 
 namespace mortise {
@@ -15,9 +16,7 @@ template <std::size_t Size, std::size_t Part>
 inline void swap_bytes(unsigned char* bytes) noexcept {
   for (unsigned char* part = bytes; Part > 1 && part != bytes + Size; part += Part) {
     if constexpr (Part <= 8) {
-      using word = std::conditional_t<Part == 2, std::uint16_t,
-                                      std::conditional_t<Part == 4, std::uint32_t, std::uint64_t>>;
-      word number = 0;
+      unsigned_of<Part> number = 0;
       std::memcpy(&number, part, Part);
       if constexpr (Part == 2) number = __builtin_bswap16(number);
       if constexpr (Part == 4) number = __builtin_bswap32(number);

@@ -147,6 +147,8 @@ template <class T>
 constexpr const ctype& class_type_of() noexcept {
   if constexpr (!has_size<T>) {
     return opaque_descriptor<T, 0, 1>;
+  } else if constexpr (!std::is_trivially_copyable_v<T>) {
+    return opaque_descriptor<T, 0, 1>;
   } else if constexpr (has_size<description<T>>) {
     return described_struct<T>::type();
   } else if constexpr (is_big_endian<T>) {
@@ -161,10 +163,8 @@ constexpr const ctype& class_type_of() noexcept {
     } else {
       return named_record_descriptor<T>;
     }
-  } else if constexpr (std::is_trivially_copyable_v<T>) {
-    return opaque_descriptor<T, sizeof(T), alignof(T)>;
   } else {
-    return opaque_descriptor<T, 0, 1>;
+    return opaque_descriptor<T, sizeof(T), alignof(T)>;
   }
 }
 

@@ -34,7 +34,6 @@ enum : std::uintptr_t {
   large_integer = 6,  // from 2^63 up
   real = 8,
   borrowed_text = 10,  // a C string that outlives the call in progress
-  failure = 12,        // only inside a result<value>
   counted = 1,
   boxed_number = 1,
   text = 3,
@@ -44,7 +43,8 @@ enum : std::uintptr_t {
   list = 11,
   named = 13,
   other = 15,
-  first_pointer = 16,
+  failure = 17,  // only inside a result<value>
+  first_pointer = 32,
 };
 }  // namespace tag
 
@@ -57,7 +57,12 @@ struct value_words {
 void retain(value_words counted) noexcept;
 void release(value_words counted) noexcept;
 
-result<void> read_as(const value& from, const ctype& type, void* to);
+[[gnu::cold]] value_words failure_words(error&& failure);
+[[gnu::cold]] const error& failure_in(value_words failed) noexcept;
+
+// These borrow the words, so that the caller's value need not be in memory.
+datum inspect(value_words words) noexcept;
+result<void> read_as(value_words from, const ctype& type, void* to);
 
 struct value_access;
 
@@ -76,7 +81,7 @@ class value {
 
   template <class Number>
     requires(scalar_type<detail::scalar_of<Number>>().is_arithmetic())
-  value(Number number) : words_{words_of(number)} {}
+  value(Number number) : value{words_of(number)} {}
   template <class Enum>
     requires(std::is_enum_v<Enum> && detail::scalar_of<Enum> == scalar::none)
   value(Enum number) : value{static_cast<std::underlying_type_t<Enum>>(number)} {}
@@ -121,20 +126,20 @@ class value {
   // Keeps what the datum borrows. A datum cannot carry a list or an `other`: those give null.
   static value of(const datum& shown);
 
-  value(const value& other) noexcept : words_{other.words_} {
+  value(const value& other) noexcept : value{other.words_} {
     if (is_counted()) detail::retain(words_);
   }
-  value(value&& other) noexcept : words_{std::exchange(other.words_, {})} {}
+  value(value&& other) noexcept : value{std::exchange(other.words_, {})} {}
   value& operator=(value other) noexcept {
     std::swap(words_, other.words_);
     return *this;
   }
-  ~value() {
+  [[gnu::always_inline]] ~value() {
     if (is_counted()) [[unlikely]]
       detail::release(words_);
   }
 
-  datum inspect() const noexcept;
+  datum inspect() const noexcept { return detail::inspect(words_); }
   value_kind kind() const noexcept { return inspect().kind; }
   // True of null pointers too.
   bool is_null() const noexcept;
@@ -153,7 +158,7 @@ class value {
   // Converts by the rules of a call. T is a C type, std::string, std::complex or cdata.
   // A pointer that it gives is good as long as this value is.
   template <class T>
-  result<T> as() const;
+  [[gnu::always_inline]] inline result<T> as() const;
 
   std::string to_string() const;
 
@@ -192,59 +197,23 @@ struct value_access {
   static value_words leak(value from) noexcept { return std::exchange(from.words_, {}); }
 };
 
-// A failure takes a tag of its own, so a result<value> is as small as a value.
+// A failure is an object with a tag of its own. So a result<value> is as small as a value, and
+// as free to stay in registers.
 template <>
 class result_storage<value> {
  public:
   template <class From>
   result_storage(std::in_place_t, From&& from) : held_(std::forward<From>(from)) {}
-  explicit result_storage(error&& failure) noexcept : failed_{tag::failure, std::move(failure)} {}
-  result_storage(const result_storage& other) : held_{} {
-    if (other.succeeded()) {
-      held_ = other.held_;
-    } else {
-      ::new (&failed_) failed{other.failed_};
-    }
-  }
-  result_storage(result_storage&& other) noexcept : held_{} {
-    if (other.succeeded()) {
-      held_ = std::move(other.held_);
-    } else {
-      ::new (&failed_) failed{std::move(other.failed_)};
-    }
-  }
-  result_storage& operator=(result_storage other) noexcept {
-    this->~result_storage();
-    ::new (this) result_storage{std::move(other)};
-    return *this;
-  }
-  ~result_storage() {
-    if (succeeded()) [[likely]] {
-      held_.~value();
-    } else {
-      failed_.~failed();
-    }
-  }
+  explicit result_storage(error&& failure)
+      : held_{value_access::adopt(failure_words(std::move(failure)))} {}
 
-  bool succeeded() const noexcept {
-    std::uintptr_t first_word = 0;
-    std::memcpy(&first_word, static_cast<const void*>(this), sizeof first_word);
-    return first_word != tag::failure;
-  }
+  bool succeeded() const noexcept { return value_access::words(held_).tag != tag::failure; }
   value& held() noexcept { return held_; }
   const value& held() const noexcept { return held_; }
-  error& failure() noexcept { return failed_.cause; }
-  const error& failure() const noexcept { return failed_.cause; }
+  const error& failure() const noexcept { return failure_in(value_access::words(held_)); }
 
  private:
-  struct failed {
-    std::uintptr_t tag;
-    error cause;
-  };
-  union {
-    value held_;
-    failed failed_;
-  };
+  value held_;
 };
 
 }  // namespace detail
@@ -252,7 +221,7 @@ class result_storage<value> {
 static_assert(sizeof(value) == 16 && sizeof(result<value>) == 16);
 
 template <class T>
-result<T> value::as() const {
+inline result<T> value::as() const {
   if constexpr (std::is_same_v<T, std::string>) {
     return as_string();
   } else if constexpr (requires { T::from(inspect()); }) {
@@ -263,7 +232,7 @@ result<T> value::as() const {
                           : sizeof(part) == 8 ? scalar::complex_float64
                                               : scalar::complex_long_double;
     part parts[2];
-    if (auto done = detail::read_as(*this, scalar_type<id>(), parts); !done) {
+    if (auto done = detail::read_as(words_, scalar_type<id>(), parts); !done) {
       return std::move(done).error();
     }
     return T{parts[0], parts[1]};
@@ -277,9 +246,8 @@ result<T> value::as() const {
       if (words_.tag == detail::tag::real) [[likely]]
         return __builtin_bit_cast(T, words_.payload);
     }
-    // A copy, so that the compiler need not keep this value in memory for the fast cases above.
     alignas(T) unsigned char read[sizeof(T)]{};
-    if (auto done = detail::read_as(value{*this}, type_of<T>(), read); !done) {
+    if (auto done = detail::read_as(words_, type_of<T>(), read); !done) {
       return std::move(done).error();
     }
     return __builtin_bit_cast(T, read);

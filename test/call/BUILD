@@ -1,0 +1,43 @@
+load("@rules_cc//cc:defs.bzl", "cc_binary")
+load("//test/support:test.bzl", "mortise_test")
+
+cc_binary(
+    name = "libshapes.so",
+    testonly = True,
+    srcs = [
+        "shapes.c",
+        "shapes.h",
+    ],
+    copts = ["-Wno-psabi"],
+    linkshared = True,
+)
+
+mortise_test(
+    name = "call_test",
+    srcs = [
+        "by_value_test.cc",
+        "checked_test.cc",
+        "fixture.h",
+        "shapes.h",
+        "system_test.cc",
+    ],
+    copts = ["-Wno-psabi"],
+    data = [":libshapes.so"],
+    linkopts = ["-lz"],
+    deps = [
+        "//:mortise",
+        "//test/support:stack_host",
+    ],
+)
+
+mortise_test(
+    name = "thunks_test",
+    size = "medium",
+    deps = ["//:mortise"],
+)
+
+mortise_test(
+    name = "library_test",
+    data = ["//examples:tour"],
+    deps = ["//:mortise"],
+)

@@ -1,0 +1,40 @@
+// The library of shapes.h, opened at run time, and its structs described.
+#pragma once
+
+#include <mortise/mortise.h>
+
+#include <vector>
+
+#include "test/call/shapes.h"
+#include "test/support/check.h"
+
+MORTISE_STRUCT(number, d, l);
+MORTISE_STRUCT(bit_fields, a, b, c, d);
+MORTISE_STRUCT(tight, c, i);
+MORTISE_STRUCT(nested_array, m);
+MORTISE_STRUCT(integer_then_real, i, d);
+MORTISE_STRUCT(real_then_integer, x, y, s);
+MORTISE_STRUCT(three_bytes, red, green, blue);
+MORTISE_STRUCT(three_floats, x, y, z);
+MORTISE_STRUCT(x87, x);
+MORTISE_STRUCT(lonely, d);
+MORTISE_STRUCT(over_aligned, x);
+MORTISE_STRUCT(large, words);
+MORTISE_STRUCT(huge, bytes);
+MORTISE_STRUCT(deceptive, d, f);
+MORTISE_STRUCT(named, name, repeat);
+
+inline const mortise::library& shapes() {
+  static const mortise::library opened = mortise::library::open("test/call/libshapes.so").value();
+  return opened;
+}
+
+#ifdef __x86_64__
+inline constexpr mortise::backend backends[] = {mortise::backend::native, mortise::backend::libffi};
+#else
+inline constexpr mortise::backend backends[] = {mortise::backend::libffi};
+#endif
+
+#define TYPED(name) shapes().function<decltype(name)>(#name).value()
+#define BOUND(name, ...) \
+  shapes().function(#name, mortise::type_of<decltype(name)>() __VA_OPT__(, ) __VA_ARGS__).value()

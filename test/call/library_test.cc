@@ -1,0 +1,207 @@
+#include <dlfcn.h>
+#include <mortise/mortise.h>
+#include <unistd.h>
+
+#include <cstdlib>
+#include <filesystem>
+#include <optional>
+
+#include "test/support/check.h"
+#include "test/support/process.h"
+
+using mortise::cdata;
+using mortise::library;
+using mortise::type_of;
+
+namespace {
+
+std::string build_library(const std::string& name, const std::string& source,
+                          std::vector<std::string> options = {}) {
+  std::string path = scratch_path(name);
+  options.insert(options.begin(),
+                 {c_compiler, "-shared", "-fPIC", write_file("library.c", source), "-o", path});
+  must_run(options);
+  return path;
+}
+
+std::string answering(const std::string& name, int answer) {
+  return build_library(name, "int answer(void) { return " + std::to_string(answer) + "; }");
+}
+
+int answer_of(const std::string& name) {
+  return library::open(name).value().function<int()>("answer").value()();
+}
+
+// The loader reads LD_LIBRARY_PATH once, at start-up, so this asks a new copy of this program.
+std::string answer_with_path(const std::string& folder, const std::string& name) {
+  return run({"env", "LD_LIBRARY_PATH=" + scratch_path(folder), "ASK=" + name,
+              std::filesystem::read_symlink("/proc/self/exe"), "--test-case=child", "--no-skip",
+              "--minimal"})
+      .output;
+}
+
+bool is_loaded(const std::string& path) {
+  void* const handle = dlopen(path.c_str(), RTLD_NOW | RTLD_NOLOAD);
+  return handle != nullptr && dlclose(handle) == 0;
+}
+
+}  // namespace
+
+TEST_CASE("child" * doctest::skip()) {
+  const auto opened = library::open(std::getenv("ASK"));
+  CHECK(std::printf("%s", (opened ? std::to_string(answer_of(std::getenv("ASK")))
+                                  : opened.error().message())
+                              .c_str()) > 0);
+}
+
+TEST_CASE("a library opens by any of its names, linker script or not") {
+  for (const char* name : {"m", "libm", "libm.so", "libm.so.6"}) {
+    const library opened = library::open(name).value();
+    CHECK(opened.function<double(double)>("cos").value()(0) == 1);
+    CHECK(opened.path().ends_with("/libm.so.6"));
+  }
+  CHECK(library::open("c").value().symbol("getpid").has_value());
+  CHECK(library::open("pthread").has_value());  // Since glibc 2.34 there is no libpthread.so.
+  CHECK(library::open().value().function<pid_t()>("getpid").value()() == getpid());
+  CHECK(answer_of(answering("a folder/answer.plugin", 1)) == 1);
+}
+
+TEST_CASE("a short name finds the newest versioned file") {
+  answering("versioned/libonly.so.2", 2);
+  answering("versioned/libonly.so.10", 10);
+  answering("versioned/libonly.so.10-gdb.py", 0);
+  answering("versioned/libonly-more.so.99", 99);
+  CHECK(answer_with_path("versioned", "only") == "10");
+  CHECK(answer_with_path("versioned", "libonly.so") == "10");
+  CHECK(answer_with_path("versioned", "libonly.so.2") == "2");
+  CHECK(answer_with_path("versioned", "only-more") == "99");
+  answering("versioned/libonly.so", 7);
+  CHECK(answer_with_path("versioned", "only") == "7");
+}
+
+TEST_CASE("a broken library is reported, not passed over for another version") {
+  answering("broken/libtwo.so.1", 1);
+  build_library("broken/libtwo.so", "int absent(void); int answer(void) { return absent(); }");
+  CHECK(contains(answer_with_path("broken", "two"), "undefined symbol: absent"));
+
+  const std::string needed = answering("broken/libneeded.so", 1);
+  build_library("broken/libtwo.so", "int answer(void); int ask(void) { return answer(); }",
+                {"-L" + scratch_path("broken"), "-lneeded"});
+  std::filesystem::remove(needed);
+  CHECK(contains(answer_with_path("broken", "two"), "libtwo.so: libneeded.so: cannot open"));
+}
+
+TEST_CASE("a linker script is read as people write it") {
+  const std::string real = answering("script/libreal.so.1", 5);
+  const std::string spaced = answering("script/with space.so", 5);
+  for (const std::string& script :
+       {"INPUT(" + real + ")", std::string{"GROUP ( libreal.so.1 )\n"}, "GROUP(\"" + spaced + "\")",
+        "\xef\xbb\xbfINPUT(" + real + ",-lm)\r\n",
+        "/* GROUP ( libold.so ) \xe9 */\r\nOUTPUT_FORMAT(elf64-x86-64)\r\nGROUP\t(\r\n\tlibx.a "
+        "AS_NEEDED ( libgone.so.1 ) " +
+            real + "\r\n)"}) {
+    INFO(script);
+    CHECK(answer_of(write_file("script/libscript.so", script)) == 5);
+  }
+  const library both =
+      library::open(write_file("script/libboth.so", "INPUT(libreal.so.1 -lm)")).value();
+  CHECK(both.symbol("answer").has_value());
+  CHECK(both.symbol("cos").has_value());
+
+  CHECK_FAILS(library::open(write_file("script/libloop.so", "INPUT(libloop.so)")), load_failed,
+              "includes itself");
+  CHECK_FAILS(library::open(write_file("script/libgone.so", "INPUT(libgone.so.1)")), load_failed,
+              "libgone.so.1: cannot open");
+  CHECK_FAILS(library::open(write_file("script/libtext.so", "/* never closed")), load_failed,
+              "libtext.so: ");
+}
+
+TEST_CASE("a failure names what was tried") {
+  const auto absent = library::open("no-such-library");
+  CHECK_FAILS(absent, load_failed, "cannot open the library 'no-such-library'");
+  CHECK_FAILS(absent, load_failed, "libno-such-library.so: cannot open");
+  CHECK_FAILS(absent, load_failed, "libno-such-library.so.*: none");
+  CHECK_FAILS(library::open(""), invalid_argument, "empty");
+  CHECK_FAILS(library::open(std::string_view{"m\0x", 3}), invalid_argument, "NUL");
+  CHECK_FAILS(library::open("m").value().symbol("no_such_symbol"), not_found,
+              "libm.so.6 has no symbol 'no_such_symbol'");
+  CHECK_FAILS(library::open("m").value().symbol(std::string_view{"cos\0x", 5}), invalid_argument,
+              "NUL");
+}
+
+TEST_CASE("a symbol can be asked for by version") {
+  const library opened =
+      library::open(
+          build_library("libversions.so", R"(
+      int old(void) { return 1; }  __asm__(".symver old, answer@V1");
+      int new(void) { return 2; }  __asm__(".symver new, answer@@V2");)",
+                        {"-Wl,--version-script=" + write_file("versions.map", "V1 {}; V2 {} V1;")}))
+          .value();
+  CHECK(opened.function<int()>("answer").value()() == 2);
+  CHECK(opened.function<int()>("answer@@V2").value()() == 2);
+  CHECK(read_as<int>(opened.function("answer@V1", type_of<int()>()).value()()) == 1);
+  CHECK_FAILS(opened.symbol("answer@V3"), not_found, "no version 'V3' of the symbol 'answer'");
+}
+
+TEST_CASE("functions and variables keep their library open, and no longer") {
+  const std::string path =
+      build_library("libkept.so", "int number = 3; int answer(void) { return number; }");
+  std::optional typed = library::open(path).value().function<int()>("answer").value();
+  CHECK((*typed)() == 3);
+  std::optional bound = library::open(path).value().function("answer", type_of<int()>()).value();
+  typed.reset();
+  CHECK(read_as<int>((*bound)()) == 3);
+  std::optional variable = library::open(path).value().variable("number", type_of<int>()).value();
+  bound.reset();
+  CHECK(read_as<int>(variable->load()) == 3);
+  CHECK(is_loaded(path));
+  variable.reset();
+  CHECK_FALSE(is_loaded(path));
+}
+
+TEST_CASE("global variables are read and written in place, within what the library says of them") {
+  const library opened = library::open(build_library("libglobals.so", R"(
+      int counter = 1;  const int limit = 9;  const char version[] = "1.2";  int *const fixed = &counter;
+      int *slot;  __thread int own;
+      int read_counter(void) { return counter; }  int read_slot(void) { return *slot; })"))
+                             .value();
+  opened.variable("counter", type_of<int>()).value().assign(5).value();
+  CHECK(opened.function<int()>("read_counter").value()() == 5);
+  CHECK(opened.variable("version", type_of<const char[]>()).value().to_string() ==
+        "const char[4] \"1.2\"");
+  CHECK_FAILS(opened.variable("limit", type_of<int>()).value().assign(1), read_only, "read-only");
+  CHECK_FAILS(opened.variable("fixed", type_of<int*>()).value().assign(nullptr), read_only,
+              "read-only");
+  CHECK_FAILS(opened.variable("counter", type_of<long>()), type_mismatch,
+              "has 4 bytes, and long has 8");
+  CHECK_FAILS(opened.variable("counter", type_of<short>()), type_mismatch, "has 4 bytes");
+  CHECK_FAILS(opened.variable("own", type_of<int>()), unsupported, "thread-local");
+  CHECK_FAILS(opened.variable("read_counter", type_of<int>()), type_mismatch, "is a function");
+  CHECK_FAILS(opened.function<int()>("counter"), type_mismatch, "is a variable");
+  CHECK_FAILS(opened.function("limit", type_of<int()>()), type_mismatch, "is a variable");
+
+  const cdata slot = opened.variable("slot", type_of<int*>()).value();
+  const cdata owned = cdata::make(type_of<int>(), 8).value();
+  CHECK_FAILS(slot.assign(owned), no_owner, "unpinned()");
+  slot.assign(mortise::value{owned}.unpinned().value()).value();
+  CHECK(opened.function<int()>("read_slot").value()() == 8);
+  slot.assign(opened.variable("counter", type_of<int>()).value()).value();
+  CHECK(opened.function<int()>("read_slot").value()() == 5);
+}
+
+TEST_CASE("a variable that this program also names is the one that the library uses") {
+  const library libc = library::open("c").value();
+  CHECK(libc.variable("optind", type_of<int>()).value().address() == &optind);
+  CHECK(libc.variable("environ", type_of<char**>()).value().address() ==
+        static_cast<void*>(&environ));
+}
+
+TEST_CASE("the tour compresses and restores a file") {
+  const std::string output =
+      must_run({"examples/tour", write_file("input.txt", std::string(10'000, 'z'))});
+  CHECK(contains(output, "8\tunsigned int avail_in\n"));
+  CHECK(contains(output, "10000 bytes, "));
+  CHECK(contains(output, " 10000 restored by "));
+  CHECK(contains(must_run({"examples/tour", write_file("empty.txt", "")}), "0 restored"));
+  CHECK(run({"examples/tour", scratch_path("absent.txt")}).status == 1);
+}

@@ -1,0 +1,30 @@
+// Scratch files, and other programs: compilers, above all, which are our oracles.
+#pragma once
+
+#include <string>
+#include <string_view>
+#include <vector>
+
+#ifdef __clang__
+inline const std::string c_compiler = "clang-19";
+inline const std::string cxx_compiler = "clang++-19";
+#else
+inline const std::string c_compiler = "gcc";
+inline const std::string cxx_compiler = "g++";
+#endif
+
+struct finished_process {
+  int status;  // the exit status, or 128 + the signal
+  std::string output;
+  std::string errors;
+};
+
+finished_process run(const std::vector<std::string>& command);
+// Fails the test unless it succeeds. Gives its output.
+std::string must_run(const std::vector<std::string>& command);
+
+// A path in a folder of this test's own.
+std::string scratch_path(std::string_view name);
+// Gives the scratch path.
+std::string write_file(std::string_view name, std::string_view contents);
+std::string read_file(const std::string& path);
