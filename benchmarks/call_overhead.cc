@@ -50,7 +50,7 @@ template <class Result, class Call>
 [[gnu::always_inline]] inline std::uint64_t digest_of_stored(Call call) {
   alignas(16) unsigned char room[16];
   call(room);
-  return digest_of_call<Result>([&room] {
+  return digest_of_call<Result>([&] {
     if constexpr (!std::is_void_v<Result>) {
       Result result;
       std::memcpy(&result, room, sizeof result);
@@ -129,8 +129,9 @@ any_call add_shape(const mortise::library& callees, const char* name, const char
                [&](void* room) { ffi_call(cif, FFI_FN(direct), room, fresh.data()); }) == expected;
   });
   measure({calls, "ffcall", column, true}, [=] {
-    return digest_of_stored<Result>(
-               [&](void* room) { call_with_ffcall(direct, room, arguments...); }) == expected;
+    return digest_of_stored<Result>([&](void* room) {
+             call_with_ffcall<Result>(reinterpret_cast<void*>(direct), room, arguments...);
+           }) == expected;
   });
 
   const auto call_directly = [=]([[maybe_unused]] void* room) {

@@ -45,8 +45,7 @@ void push_with_ffcall(av_alist& list, T argument) {
 }
 
 template <class Result, class... Parameters>
-void call_with_ffcall(Result (*function)(Parameters...), [[maybe_unused]] void* result,
-                      Parameters... arguments) {
+void call_with_ffcall(void* function, [[maybe_unused]] void* result, Parameters... arguments) {
   av_alist list;
   if constexpr (std::is_void_v<Result>) av_start_void(list, function);
   if constexpr (std::is_same_v<Result, int>) av_start_int(list, function, result);

@@ -21,9 +21,9 @@ void add_benchmark(const cell& place, std::function<void(benchmark::State&)> bod
 // Times `step`, which makes one call and says whether its result was right.
 // Each step has a loop of its own, into which it is inlined.
 template <class Step>
-void measure(const cell& place, Step step) {
+void measure(const cell& place, const Step& step) {
   add_benchmark(place, [step](benchmark::State& state) {
-    Step local = step;
+    Step local{step};  // NOLINT(performance-unnecessary-copy-initialization): a step may change.
     bool is_right = local();  // The first call may do work once, such as finding errno.
     std::size_t allocations = 0;
     while (state.KeepRunningBatch(state.max_iterations)) {

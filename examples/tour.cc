@@ -15,8 +15,8 @@ using mortise::type_of;
 
 // Runs `verb` ("deflate" or "inflate") over all of `input`. A failed value() throws.
 template <class Init>
-bytes pump(const mortise::library& z, const std::string& verb, bytes input, std::size_t room,
-           auto... level) {
+static bytes pump(const mortise::library& z, const std::string& verb, bytes input, std::size_t room,
+                  auto... level) {
   const auto init = z.function(verb + "Init_", type_of<Init>()).value();
   const auto run = z.function(verb, type_of<int(z_stream*, int)>()).value();
   const auto end = z.function(verb + "End", type_of<int(z_stream*)>()).value();

@@ -57,10 +57,13 @@ void invoke(const bound_function& function, void* result, void** values) {
   ffi_call(&function.libffi->cif, reinterpret_cast<void (*)()>(function.address), result, values);
 }
 
+unsigned char* align_up(void* memory, std::size_t alignment) {
+  return reinterpret_cast<unsigned char*>(
+      round_up(reinterpret_cast<std::uintptr_t>(memory), alignment));
+}
+
 // In the caller's frame, where it is freed, since call_raw has no way to report a failed malloc.
-#define MORTISE_ALIGNED_ALLOCA(size, alignment) \
-  reinterpret_cast<unsigned char*>(             \
-      round_up(reinterpret_cast<std::uintptr_t>(alloca((size) + (alignment))), alignment))
+#define MORTISE_ALIGNED_ALLOCA(size, alignment) align_up(alloca((size) + (alignment)), alignment)
 
 // Stand-ins, by a plan.
 

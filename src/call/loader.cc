@@ -72,6 +72,7 @@ std::vector<std::string> search_directories() {
   if (dlinfo(program->get(), RTLD_DI_SERINFO, storage.data()) != 0) return {};
   const Dl_serpath* const paths = storage[0].dls_serpath;
   std::vector<std::string> directories;
+  directories.reserve(sizes.dls_cnt);
   for (unsigned index = 0; index < sizes.dls_cnt; ++index)
     directories.emplace_back(paths[index].dls_name);
   return directories;
@@ -98,7 +99,6 @@ std::vector<std::string> versioned_files(const std::string& stem) {
   for (const std::string& directory : search_directories()) {
     const std::unique_ptr<DIR, int (*)(DIR*)> listing{opendir(directory.c_str()), &closedir};
     std::vector<std::string> names;
-    // NOLINTNEXTLINE(concurrency-mt-unsafe): no other thread has this listing.
     while (const dirent* const entry = listing ? readdir(listing.get()) : nullptr)
       names.emplace_back(entry->d_name);
     add_versions(stem, std::move(names), found);
@@ -145,7 +145,7 @@ class search {
     }
     // In every language, the loader's message starts with the file at fault: the name as we gave
     // it if nothing was found, and otherwise the path of what was, or the name of a dependency.
-    const std::string reason = dlerror();  // NOLINT(concurrency-mt-unsafe): glibc's is per thread.
+    const std::string reason = dlerror();
     const std::size_t end = reason.find(file + ": ");
     const std::string culprit = end == std::string::npos ? "" : reason.substr(0, end) + file;
     if (culprit.find('/') != std::string::npos) {
@@ -203,7 +203,6 @@ result<std::vector<module_handle>> open_modules(std::string_view name) {
 
 result<module_handle> open_running_program() {
   module_handle program{dlopen(nullptr, RTLD_NOW)};
-  // NOLINTNEXTLINE(concurrency-mt-unsafe): glibc's is per thread.
   if (!program) return fail(errc::load_failed, "cannot open the running program: ", dlerror());
   return program;
 }

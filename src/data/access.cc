@@ -38,8 +38,8 @@ result<void> write(const slot& to, const host_value& source, const datum& from);
 
 result<void> write_part(const slot& to, const host_value& source, const selector& part) {
   result<void> done = write(to, source, source.inspect());
-  return done || (!part.is_index() && part.path().empty()) ? done
-                                                           : located(std::move(done).error(), part);
+  if (done || (!part.is_index() && part.path().empty())) return done;
+  return located(std::move(done).error(), part);
 }
 
 error too_many_items(const slot& to, std::size_t room) {
@@ -120,7 +120,7 @@ result<void> fill_fields(const slot& to, const host_value& source) {
     return write_part(part, item, name);
   }));
   // One would overwrite the other, and a host's table may have no order to say which.
-  std::ranges::stable_sort(stored, {}, &stored_bits::first);
+  std::ranges::sort(stored, {}, &stored_bits::first);
   const auto clash = std::ranges::adjacent_find(
       stored, [](const stored_bits& a, const stored_bits& b) { return b.first < a.end; });
   if (clash == stored.end()) return {};

@@ -109,8 +109,8 @@ TEST_CASE("small structs are returned in each mix of registers") {
 TEST_CASE("long double, complex and 128-bit numbers") {
   CHECK_CALL(make_x87, 2);
   CHECK_CALL(add_long_doubles, 1.0L / 3, 2, {1e-15L});
-  CHECK_CALL(conjugate, {1.0L / 3, 2.0L});
-  CHECK_CALL(scale, {1.5F, -2.0F}, {0.0, 3.0});
+  CHECK_CALL(conjugate, (mortise::complex_long_double{1.0L / 3, 2.0L}));
+  CHECK_CALL(scale, (mortise::complex_float{1.5F, -2.0F}), (mortise::complex_double{0.0, 3.0}));
   CHECK_CALL(multiply_wide, -3, mortise::int128{1} << 100, 5, -(mortise::int128{1} << 70));
 }
 

@@ -105,7 +105,7 @@ TEST_CASE("bit-fields leave their neighbours alone, and signed ones extend") {
   expected.b = 0xabcde;
   expected.c = -256;
   expected.y = true;
-  CHECK(std::memcmp(made.address(), &expected, sizeof expected) == 0);
+  CHECK(std::ranges::equal(made.bytes(), std::as_bytes(std::span{&expected, 1})));
   CHECK(made.to_string() ==
         "mixed_bits {a = 5, b = 703710, c = -256, x = false, y = true, z = false}");
   CHECK_FAILS(made.set("c", 256), out_of_range, "(-256 to 255)");

@@ -70,9 +70,10 @@ TEST_CASE("every number survives a round trip, in each byte order that it has") 
   check_number<float>('f', 0.1F, true);
   check_number<double>('d', 0.1, true);
   check_number<long double>('g', 1 + LDBL_EPSILON, false);
-  check_number<mortise::complex_float>('F', {0.1F, -2.5F}, true, 2);
-  check_number<mortise::complex_double>('D', {0.1, -2.5}, true, 2);
-  check_number<mortise::complex_long_double>('G', {1 + LDBL_EPSILON, LDBL_MAX}, false, 2);
+  check_number<mortise::complex_float>('F', mortise::complex_float{0.1F, -2.5F}, true, 2);
+  check_number<mortise::complex_double>('D', mortise::complex_double{0.1, -2.5}, true, 2);
+  check_number<mortise::complex_long_double>(
+      'G', mortise::complex_long_double{1 + LDBL_EPSILON, LDBL_MAX}, false, 2);
 }
 
 TEST_CASE("every integer store is range-checked, and writes nothing if it fails") {

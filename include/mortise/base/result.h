@@ -92,7 +92,7 @@ class [[nodiscard]] result {
     if (!has_value()) detail::raise(error());
     return std::move(storage_.held());
   }
-  T value_or(T fallback) const& { return has_value() ? **this : std::move(fallback); }
+  T value_or(const T& fallback) const { return has_value() ? **this : fallback; }
 
   T& operator*() & noexcept { return storage_.held(); }
   const T& operator*() const& noexcept { return storage_.held(); }

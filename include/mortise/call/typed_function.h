@@ -13,54 +13,47 @@
 namespace mortise {
 namespace detail {
 
-template <class Signature, class Result, class... Parameters>
-class typed_function_base {
-  static_assert(!(is_record<Result> || ... || is_record<Parameters>),
-                "mortise: C++ would pass a record<> in the wrong registers; pass a pointer, or "
-                "bind a run-time function with type_of<Signature>()");
+template <class Parts>
+class typed_call;
 
+template <bool IsVariadic, class Result, class... Parameters>
+class typed_call<signature_parts<IsVariadic, Result, Parameters...>> {
  public:
-  typed_function_base(void* address, ref<object> keeper) noexcept
-      : pointer_{reinterpret_cast<Signature*>(address)}, keeper_{std::move(keeper)} {}
+  using pointer =
+      std::conditional_t<IsVariadic, Result (*)(Parameters..., ...), Result (*)(Parameters...)>;
+
+  // `keeper`, which may be null, keeps the code in place.
+  typed_call(void* address, ref<object> keeper) noexcept
+      : pointer_{reinterpret_cast<pointer>(address)}, keeper_{std::move(keeper)} {
+    static_assert(!(is_record<Result> || ... || is_record<Parameters>),
+                  "mortise: C++ would pass a record<> in the wrong registers; pass a pointer, or "
+                  "bind a run-time function with type_of<Signature>()");
+  }
 
   // Good as long as the library stays open.
-  Signature* get() const noexcept { return pointer_; }
+  pointer get() const noexcept { return pointer_; }
+
+  Result operator()(Parameters... arguments) const { return pointer_(arguments...); }
+
+  template <class... Extra>
+    requires(IsVariadic && sizeof...(Extra) != 0)
+  Result operator()(Parameters... arguments, Extra... extra) const {
+    static_assert(((std::is_trivially_copyable_v<Extra> && !is_record<Extra>) && ...),
+                  "mortise: an extra argument must have a C type");
+    return pointer_(arguments..., extra...);
+  }
 
  private:
-  Signature* pointer_;
+  pointer pointer_;
   ref<object> keeper_;
 };
 
 }  // namespace detail
 
 template <class Signature>
-class typed_function {
-  static_assert(detail::never<Signature>, "mortise: expected a function type, such as int(int)");
-};
-
-template <class Result, class... Parameters, bool Noexcept>
-class typed_function<Result(Parameters...) noexcept(Noexcept)>
-    : public detail::typed_function_base<Result(Parameters...), Result, Parameters...> {
+class typed_function : public detail::typed_call<detail::signature<Signature>> {
  public:
-  using typed_function::typed_function_base::typed_function_base;
-
-  Result operator()(Parameters... arguments) const noexcept(Noexcept) {
-    return this->get()(arguments...);
-  }
-};
-
-template <class Result, class... Parameters, bool Noexcept>
-class typed_function<Result(Parameters..., ...) noexcept(Noexcept)>
-    : public detail::typed_function_base<Result(Parameters..., ...), Result, Parameters...> {
- public:
-  using typed_function::typed_function_base::typed_function_base;
-
-  template <class... Extra>
-  Result operator()(Parameters... arguments, Extra... extra) const noexcept(Noexcept) {
-    static_assert(((std::is_trivially_copyable_v<Extra> && !detail::is_record<Extra>) && ...),
-                  "mortise: an extra argument must have a C type");
-    return this->get()(arguments..., extra...);
-  }
+  using typed_function::typed_call::typed_call;
 };
 
 }  // namespace mortise

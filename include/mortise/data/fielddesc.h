@@ -145,9 +145,10 @@ class fielddesc_table {
   static constexpr auto index_of_scalar = [] {
     std::array<std::uint8_t, detail::scalar_count> indexes{};
     indexes.fill(table.size());
-    for (std::uint8_t index = 0; index < table.size(); ++index) {
+    for (std::size_t index = 0; index < table.size(); ++index) {
       const ctype& type = *table[index].type;
-      if (type.is_arithmetic()) indexes[static_cast<std::size_t>(type.scalar())] = index;
+      if (type.is_arithmetic())
+        indexes[static_cast<std::size_t>(type.scalar())] = static_cast<std::uint8_t>(index);
     }
     return indexes;
   }();

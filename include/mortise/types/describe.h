@@ -15,19 +15,21 @@
 #include <mortise/types/type_of.h>
 
 // The names become text here, before any that is a macro (`st_mtime`) is expanded.
-// `alignof` here sees the alignment of a typedef, which a template argument loses.
+// The alignment is taken here because a template argument loses that of a typedef, and through
+// a template so that a type with none gives our error alone.
 // clang-format off
 #define MORTISE_STRUCT(Type, ...)                                                                \
   _Pragma("GCC diagnostic push")                                                                 \
   _Pragma("GCC diagnostic ignored \"-Wignored-attributes\"")                                     \
-  _Pragma("GCC diagnostic ignored \"-Wpointer-arith\"")                                          \
   _Pragma("GCC diagnostic ignored \"-Winvalid-offsetof\"")                                       \
   _Pragma("GCC diagnostic ignored \"-Wdeprecated-declarations\"")                                \
   template <>                                                                                    \
   struct mortise::detail::description<__typeof__(Type)> {                                        \
     static constexpr const char* mortise_spelling = #Type;                                       \
     static constexpr const char* mortise_names = "" #__VA_ARGS__;                                \
-    static constexpr std::size_t mortise_alignment = alignof(__typeof__(Type));                  \
+    template <class MortiseIndex>                                                                \
+    static constexpr std::size_t mortise_alignment =                                             \
+        __alignof__(static_cast<__typeof__(Type)*>(nullptr)[MortiseIndex{}]);                    \
     template <class MortiseStruct, class MortiseVisitor>                                         \
     static constexpr void mortise_list([[maybe_unused]] const MortiseStruct* mortise_sample,     \
                                        [[maybe_unused]] MortiseVisitor& mortise_visitor) {       \
@@ -122,7 +124,7 @@ constexpr bool check_description() noexcept {
                   "mortise: MORTISE_STRUCT takes a struct or union; where a function has the same "
                   "name, write `struct name`");
   } else if constexpr (!has_size<T>) {
-    // The compiler has already said that the type is incomplete.
+    static_assert(never<T>, "mortise: MORTISE_STRUCT cannot describe an incomplete type");
   } else if constexpr (!std::is_trivially_copyable_v<T>) {
     static_assert(never<T>, "mortise: C cannot copy this struct, so it has no C layout");
   } else if constexpr (constexpr std::size_t count = count_names(listed::mortise_names);
@@ -277,10 +279,10 @@ struct described_struct {
   using listed = description<T>;
   static constexpr const ctype& type() noexcept {
     constexpr const ctype& natural = struct_descriptor<T, hash_of(listed::mortise_names)>::natural;
-    if constexpr (listed::mortise_alignment == natural.alignment()) {
+    if constexpr (listed::template mortise_alignment<int> == natural.alignment()) {
       return natural;
     } else {
-      return realigned_descriptor<natural, listed::mortise_alignment>;
+      return realigned_descriptor<natural, listed::template mortise_alignment<int>>;
     }
   }
 };

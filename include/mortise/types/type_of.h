@@ -33,13 +33,17 @@ concept has_size = requires { sizeof(T); };
 template <class T>
 concept class_or_union = std::is_class_v<T> || std::is_union_v<T>;
 
+template <class T>
+concept copyable_in_c = has_size<T> && std::is_trivially_copyable_v<T>;
+
 // A record<>, or a struct that only gives one a name.
 template <class T>
 concept is_record = has_size<T> && requires { typename T::mortise_record; };
 
 // `T[0]` and GNU vectors match no pattern, but can be indexed.
 template <class T>
-concept builtin_indexable = !class_or_union<T> && !std::is_pointer_v<T> && requires(T& t) { t[0]; };
+concept builtin_indexable =
+    std::is_object_v<T> && !class_or_union<T> && !std::is_pointer_v<T> && requires(T& t) { t[0]; };
 
 template <class T>
 using indexed_type = std::remove_reference_t<decltype(std::declval<T&>()[0])>;
@@ -134,20 +138,21 @@ struct signature_parts {
   }
 };
 
-template <class Signature>
-struct signature;
-template <class Result, class... Parameters, bool Noexcept>
-struct signature<Result(Parameters...) noexcept(Noexcept)>
-    : signature_parts<false, Result, Parameters...> {};
-template <class Result, class... Parameters, bool Noexcept>
-struct signature<Result(Parameters..., ...) noexcept(Noexcept)>
-    : signature_parts<true, Result, Parameters...> {};
+// Converting the pointer drops `noexcept` and Clang's `noreturn`, but not a calling convention.
+template <class Result, class... Parameters>
+signature_parts<false, Result, Parameters...> parts_of(Result (*)(Parameters...));
+template <class Result, class... Parameters>
+signature_parts<true, Result, Parameters...> parts_of(Result (*)(Parameters..., ...));
+
+template <class Function>
+using signature = decltype(parts_of(static_cast<Function*>(nullptr)));
+
+template <class T>
+concept c_function = std::is_function_v<T> && requires { typename signature<T>; };
 
 template <class T>
 constexpr const ctype& class_type_of() noexcept {
-  if constexpr (!has_size<T>) {
-    return opaque_descriptor<T, 0, 1>;
-  } else if constexpr (!std::is_trivially_copyable_v<T>) {
+  if constexpr (!copyable_in_c<T>) {
     return opaque_descriptor<T, 0, 1>;
   } else if constexpr (has_size<description<T>>) {
     return described_struct<T>::type();
@@ -188,9 +193,9 @@ constexpr const ctype& lenient_type_of() noexcept {
     return enum_descriptor<T>;
   } else if constexpr (class_or_union<T>) {
     return class_type_of<T>();
-  } else if constexpr (std::is_function_v<T>) {
+  } else if constexpr (c_function<T>) {
     return signature<T>::type();
-  } else if constexpr (std::is_reference_v<T> || !builtin_indexable<T>) {
+  } else if constexpr (!builtin_indexable<T>) {
     return opaque_descriptor<T, 0, 1>;
   } else if constexpr (sizeof(T) == 0) {
     return array_descriptor<lenient_type_of<indexed_type<T>>(), 0, true>;
@@ -202,7 +207,7 @@ constexpr const ctype& lenient_type_of() noexcept {
 template <class T>
 constexpr bool is_described() noexcept {
   using item = std::remove_cv_t<std::remove_all_extents_t<T>>;
-  if constexpr (std::is_function_v<item>) {
+  if constexpr (c_function<item>) {
     return signature<item>::all_described();
   } else if constexpr (class_or_union<item>) {
     return !has_size<item> || has_size<description<item>> || is_record<item> ||
