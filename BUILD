@@ -1,4 +1,4 @@
-load("@rules_cc//cc:defs.bzl", "cc_library")
+load("@rules_cc//cc:defs.bzl", "cc_binary", "cc_library")
 load("//tools:layer.bzl", "mortise_layer")
 
 package(default_visibility = ["//visibility:public"])
@@ -29,11 +29,34 @@ mortise_layer(
     deps = [":data"],
 )
 
+mortise_layer(
+    name = "cdecl",
+    deps = [":types"],
+)
+
 cc_library(
     name = "mortise",
     hdrs = ["include/mortise/mortise.h"],
     strip_include_prefix = "include",
-    deps = [":call"],
+    deps = [
+        ":call",
+        ":cdecl",
+    ],
+)
+
+# The version stands in MODULE.bazel alone.
+genrule(
+    name = "version",
+    srcs = ["MODULE.bazel"],
+    outs = ["src/cli/version.inc"],
+    cmd = "sed -n 's/^ *version = \\(\"[^\"]*\"\\).*/\\1/p' $< > $@",
+    visibility = ["//visibility:private"],
+)
+
+cc_binary(
+    name = "mortise_cli",
+    srcs = glob(["src/cli/*"]) + [":version"],
+    deps = [":mortise"],
 )
 
 # For tests that run a compiler themselves.

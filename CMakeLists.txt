@@ -15,11 +15,13 @@ find_path(FFI_INCLUDE_DIR ffi.h REQUIRED)
 find_library(FFI_LIBRARY ffi REQUIRED)
 
 file(GLOB sources CONFIGURE_DEPENDS src/*/*.cc)
+list(FILTER sources EXCLUDE REGEX "/src/cli/[^/]*$")
 add_library(mortise STATIC ${sources})
 add_library(mortise::mortise ALIAS mortise)
 set_target_properties(mortise PROPERTIES POSITION_INDEPENDENT_CODE ON CXX_EXTENSIONS OFF)
 target_compile_features(mortise PUBLIC cxx_std_20)
-target_compile_options(mortise PRIVATE -fno-exceptions -fno-rtti -Wno-psabi -fno-semantic-interposition
+target_compile_options(mortise PRIVATE -fno-exceptions -fno-rtti -fstack-clash-protection -Wno-psabi
+                       -fno-semantic-interposition
                        -ffunction-sections -fdata-sections)
 target_include_directories(mortise PUBLIC include PRIVATE .)
 target_include_directories(mortise SYSTEM PRIVATE ${FFI_INCLUDE_DIR})

@@ -18,6 +18,13 @@ cc_binary(
 )
 
 cc_binary(
+    name = "parsing",
+    srcs = ["parsing.cc"],
+    linkopts = ["-lbenchmark"],
+    deps = ["//:cdecl"],
+)
+
+cc_binary(
     name = "call_overhead",
     srcs = [
         "allocations.cc",

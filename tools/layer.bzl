@@ -13,7 +13,7 @@ def mortise_layer(name, **attributes):
         name = name,
         srcs = native.glob(["src/%s/*" % name]),
         hdrs = native.glob(["include/mortise/%s/*.h" % name]) + ["include/mortise/%s.h" % name],
-        copts = ["-fno-exceptions", "-fno-rtti", "-Wno-psabi"],
+        copts = ["-fno-exceptions", "-fno-rtti", "-fstack-clash-protection", "-Wno-psabi"],
         linkstatic = True,
         strip_include_prefix = "include",
         **attributes

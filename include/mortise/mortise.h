@@ -3,6 +3,7 @@
 
 #include <mortise/base.h>
 #include <mortise/call.h>
+#include <mortise/cdecl.h>
 #include <mortise/data.h>
 #include <mortise/types.h>
 #include <mortise/value.h>

@@ -4,6 +4,7 @@
 
 #include <mortise/types/builder.h>
 #include <mortise/types/compare.h>
+#include <mortise/types/constant.h>
 #include <mortise/types/ctype.h>
 #include <mortise/types/describe.h>
 #include <mortise/types/endian.h>

@@ -1,6 +1,8 @@
 // Checks a signature, and chooses the back end that will call it.
 #include <algorithm>
 
+#include <mortise/types/builder.h>
+
 #include "src/base/failure.h"
 #include "src/call/bound.h"
 
@@ -43,10 +45,6 @@ result<void> check_signature(const ctype& signature) {
     return fail(errc::unsupported, "its types are laid out for ",
                 facts_of(signature.target()).triple, ", not for this machine");
   }
-  if (signature.is_variadic()) {
-    return fail(errc::unsupported,
-                "variadic functions cannot be called at run time; use a typed function");
-  }
   const ctype& returns = signature.element();
   if (returns.kind() == type_kind::host_object) {
     return about_result(
@@ -84,16 +82,38 @@ result<void> prepare(bound_function& function, backend wanted) {
     return fail(errc::unsupported, "this machine has no native back end; use libffi");
   }
   function.used = wanted != backend::libffi && has_thunks ? backend::native : backend::libffi;
+  if (function.promoted) {
+    prepare_promotion(function);
+    return {};
+  }
   if (function.used == backend::libffi && (!has_classifier || has_only_plain_scalars(signature))) {
     return prepare_portable_libffi(function);
   }
-  const auto make_plan = target::native == target::x86_64_linux_gnu ? &plan_x86_64 : &plan_aarch64;
-  MORTISE_TRY_LET(plan, make_plan(signature.element(), signature.parameters()));
+  MORTISE_TRY_LET(plan, plan_call(signature.element(), signature.parameters()));
   function.plan = std::move(plan);
   if constexpr (has_thunks) {
     if (function.used == backend::native) return prepare_thunks(function);
   }
   return prepare_libffi(function);
+}
+
+ref<bound_function> start_binding(std::string_view name, void* address, const ctype& signature,
+                                  ref<object> keeper) {
+  auto function = ref<bound_function>::adopt(new bound_function{function_operations});
+  function->address = static_cast<unsigned char*>(address);
+  function->is_foreign = true;
+  function->name = name;
+  function->signature = signature;
+  function->keeper = std::move(keeper);
+  return function;
+}
+
+result<ref<binding>> finish_binding(ref<bound_function> function, backend wanted) {
+  if (auto done = prepare(*function, wanted); !done) {
+    return std::move(done).error().prefixed(concat("cannot bind ", function->name, ": "));
+  }
+  prepare_checks(*function);
+  return function;
 }
 
 }  // namespace
@@ -108,17 +128,38 @@ result<ref<binding>> bind(std::string_view name, void* address, const ctype& sig
   if (address == nullptr)
     return fail(errc::invalid_argument, "cannot bind ", name, ": its address is null");
 
-  auto function = ref<bound_function>::adopt(new bound_function{function_operations});
-  function->address = static_cast<unsigned char*>(address);
-  function->is_foreign = true;
-  function->name = name;
-  function->signature = type;
-  function->keeper = std::move(keeper);
-  if (auto done = prepare(*function, wanted); !done) {
-    return std::move(done).error().prefixed(concat("cannot bind ", name, ": "));
+  ref<bound_function> function = start_binding(name, address, type, std::move(keeper));
+  function->fixed_count = type.parameters().size();
+  function->is_variadic_call = type.is_variadic();
+  if (type.is_variadic()) function->variations = std::make_unique<variadic_cache>();
+  return finish_binding(std::move(function), wanted);
+}
+
+result<ref<binding>> bind_extra(const binding& function, std::span<const type_ref> extra) {
+  const ctype& declared = *function.signature;
+  if (!declared.is_variadic()) {
+    return fail(errc::type_mismatch, function.name,
+                " is not variadic, so it takes no extra arguments");
   }
-  prepare_checks(*function);
-  return function;
+  std::vector<type_ref> parameters;
+  parameters.reserve(function.fixed_count + extra.size());
+  for (const ctype* fixed : declared.parameters()) parameters.emplace_back(*fixed);
+  parameters.insert(parameters.end(), extra.begin(), extra.end());
+  MORTISE_TRY_LET(signature, function_type(declared.element(), parameters));
+  ref<bound_function> made =
+      start_binding(function.name, function.address, *signature, as_bound(&function).keeper);
+  made->fixed_count = function.fixed_count;
+  made->is_variadic_call = true;
+
+  std::vector<type_ref> widened;
+  widened.reserve(extra.size());
+  for (const ctype& type : extra) widened.emplace_back(promoted(type));
+  const auto address_of = [](const type_ref& type) { return &*type; };
+  if (!std::ranges::equal(extra, widened, {}, address_of, address_of)) {
+    MORTISE_TRY_LET(inner, bind_extra(function, widened));
+    made->promoted = inner;
+  }
+  return finish_binding(std::move(made), function.used);
 }
 
 }  // namespace mortise::detail

@@ -1,6 +1,7 @@
 // All that binding a function works out in advance, and the back ends that use it.
 //
-// It is immutable once bound, but for the cached tags in its checks, which are atomic.
+// It is immutable once bound, but for the tags in its checks, which are atomic, and its
+// variations, which have a lock.
 #pragma once
 
 #include <array>
@@ -13,6 +14,7 @@
 #include <mortise/call/binding.h>
 
 #include "src/call/plan.h"
+#include "src/call/variadic.h"
 
 namespace mortise::detail {
 
@@ -68,6 +70,10 @@ struct bound_function : binding {
   std::array<quick_check, most_thunk_integers> thunk_checks;
   std::vector<quick_check> other_checks;
   std::vector<const quick_check*> checks;  // by parameter
+
+  bool is_variadic_call = false;
+  std::unique_ptr<variadic_cache> variations;  // null unless it takes extra arguments
+  ref<binding> promoted;  // makes the raw call, where an extra argument must be widened first
 
   call_plan plan;
   std::unique_ptr<libffi_call, libffi_deleter> libffi;

@@ -108,7 +108,24 @@ result<loaded> convert_and_call(const bound_function& function, const host_value
   return load_pointer_result(returns, address, sources, arguments);
 }
 
+// For a count of arguments that is not that of the parameters.
+result<ref<binding>> bind_for_count(const bound_function& function, const host_value& arguments,
+                                    std::size_t count) {
+  if (function.variations && count > function.parameter_count)
+    return bind_for_values(function, arguments, count);
+  return in_call_to(function,
+                    fail(errc::argument_count, function.variations ? "takes at least " : "takes ",
+                         counted(function.parameter_count, "argument"), ", not ", count));
+}
+
 }  // namespace
+
+result<ref<binding>> bind_for(const ref<binding>& function, const host_value& arguments,
+                              std::size_t count) {
+  const bound_function& bound = as_bound(function.get());
+  if (count == bound.parameter_count) return function;
+  return bind_for_count(bound, arguments, count);
+}
 
 error in_call_to(const binding& function, error failure) {
   std::string parameters;
@@ -153,8 +170,8 @@ result<loaded> call_checked(const binding& function, const host_value& arguments
                             std::size_t count) {
   const bound_function& bound = as_bound(&function);
   if (count != bound.parameter_count) {
-    return in_call_to(function, fail(errc::argument_count, "takes ",
-                                     counted(bound.parameter_count, "argument"), ", not ", count));
+    MORTISE_TRY_LET(variation, bind_for_count(bound, arguments, count));
+    return call_checked(*variation, arguments, count);
   }
   // At most max_parameters of each, so the stack can hold them, and scalars need no allocation.
   auto* const addresses = static_cast<void**>(alloca((count + 1) * sizeof(void*)));

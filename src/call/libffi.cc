@@ -42,11 +42,17 @@ constexpr bool is_x86_64 = target::native == target::x86_64_linux_gnu;
 constexpr std::size_t integer_register_count = is_x86_64 ? 6 : 8;
 constexpr std::size_t most_portable_members = 1 << 16;
 
-result<void> prepare_cif(bound_function& function, ffi_type* returns, binding::raw_thunk thunk) {
+result<void> prepare_cif(bound_function& function, ffi_type* returns, binding::raw_thunk thunk,
+                         bool are_c_types) {
   libffi_call& call = *function.libffi;
   const auto count = static_cast<unsigned>(call.parameters.size());
-  const ffi_status status =
-      ffi_prep_cif(&call.cif, FFI_DEFAULT_ABI, count, returns, call.parameters.data());
+  // Stand-ins need no such care: both ABIs that we plan for pass extra arguments like any other.
+  const auto fixed = static_cast<unsigned>(function.fixed_count);
+  const bool is_variadic = function.is_variadic_call && fixed != 0 && are_c_types;
+  const ffi_status status = is_variadic ? ffi_prep_cif_var(&call.cif, FFI_DEFAULT_ABI, fixed, count,
+                                                           returns, call.parameters.data())
+                                        : ffi_prep_cif(&call.cif, FFI_DEFAULT_ABI, count, returns,
+                                                       call.parameters.data());
   if (status != FFI_OK)
     return fail(errc::unsupported, "libffi refuses it, with status ", static_cast<int>(status));
   function.raw = thunk;
@@ -252,7 +258,7 @@ result<void> prepare_libffi(bound_function& function) {
   } else if (plan.stack_size != 0) {
     call.parameters.push_back(memory_stand_in(call, plan.stack_size));
   }
-  return prepare_cif(function, result_stand_in(call, plan), &call_by_plan);
+  return prepare_cif(function, result_stand_in(call, plan), &call_by_plan, false);
 }
 
 result<void> prepare_portable_libffi(bound_function& function) {
@@ -267,7 +273,7 @@ result<void> prepare_portable_libffi(bound_function& function) {
     if (!type) return about_argument(listed.size(), *parameter, std::move(type).error());
     listed.push_back(*type);
   }
-  return prepare_cif(function, *returns, &call_portably);
+  return prepare_cif(function, *returns, &call_portably, true);
 }
 
 }  // namespace mortise::detail

@@ -28,6 +28,11 @@ const open_library& as_library(const ref<object>& opened) {
   return static_cast<const open_library&>(*opened);
 }
 
+std::string_view symbol_for(std::string_view name, const ctype& type) {
+  const detail::symbol_rename* const rename = detail::data_of(type).rename;
+  return rename != nullptr && rename->name == name ? rename->symbol : name;
+}
+
 }  // namespace
 
 result<library> library::open(std::string_view name) {
@@ -73,13 +78,13 @@ result<void*> library::find_code(std::string_view name) const {
 
 result<ref<detail::binding>> library::bind(std::string_view name, const ctype& signature,
                                            backend wanted) const {
-  MORTISE_TRY_LET(address, find_code(name));
+  MORTISE_TRY_LET(address, find_code(symbol_for(name, signature)));
   return detail::bind(name, address, signature, wanted, opened_);
 }
 
 result<ref<detail::data_object>> library::find_variable(std::string_view name,
                                                         const ctype& type) const {
-  MORTISE_TRY_LET(definition, symbol(name));
+  MORTISE_TRY_LET(definition, symbol(symbol_for(name, type)));
   const detail::symbol_facts facts = detail::symbol_at(definition);
   const detail::segment_facts segment = detail::segment_at(definition);
   if (!segment.is_mapped) {

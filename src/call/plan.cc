@@ -4,6 +4,11 @@
 
 namespace mortise::detail {
 
+result<call_plan> plan_call(const ctype& returns, std::span<const ctype* const> parameters) {
+  if constexpr (target::native == target::x86_64_linux_gnu) return plan_x86_64(returns, parameters);
+  return plan_aarch64(returns, parameters);
+}
+
 result<call_plan> plan_with(result_planner plan_result, argument_planner plan_argument,
                             const ctype& returns, std::span<const ctype* const> parameters) {
   call_plan plan;

@@ -44,6 +44,9 @@ struct call_plan {
 result<call_plan> plan_x86_64(const ctype& returns, std::span<const ctype* const> parameters);
 result<call_plan> plan_aarch64(const ctype& returns, std::span<const ctype* const> parameters);
 
+// Whichever of those is this machine's.
+result<call_plan> plan_call(const ctype& returns, std::span<const ctype* const> parameters);
+
 // What the classifiers share.
 using result_planner = result<void> (*)(const ctype& type, call_plan& plan);
 using argument_planner = result<void> (*)(const ctype& type, std::uint32_t index, call_plan& plan);

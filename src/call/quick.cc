@@ -109,7 +109,7 @@ void prepare_checks(bound_function& function) {
   const std::size_t reals = count_where(&travels_as_real);
   const bool is_scalar = has_scalar_result(function) && integers + reals == parameters.size();
   const binding::checked_thunk thunk =
-      is_scalar && function.used == backend::native
+      is_scalar && function.used == backend::native && !function.promoted
           ? find_checked_thunk(function.signature->element(), integers, reals)
           : nullptr;
 

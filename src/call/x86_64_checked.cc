@@ -49,7 +49,7 @@ struct thunk<Returns, std::index_sequence<Integer...>, std::index_sequence<Real.
 
     *errno_address = thread->saved_errno;
     const auto returned =
-        call_as<result_registers>(function.address, integers[Integer]..., reals[Real]...);
+        call_as_variadic<result_registers>(function.address, integers[Integer]..., reals[Real]...);
 
     const quick_result& rule = function.scalar_result;
     const std::uint64_t payload =

@@ -252,7 +252,7 @@ bool prepare_stages(bound_function& function, bool returns_pair) {
                            (plan.result[0].size == 4 || plan.result[0].size == 8);
   void* last = nullptr;
   if (plan.result.empty() || is_one_word) {
-    const bool needs_nothing = integers.empty() && !function.signature->is_variadic();
+    const bool needs_nothing = integers.empty() && !function.is_variadic_call;
     last = needs_nothing ? function.address : pick_stack_thunk(plan.integer_registers, integers);
     if (last == nullptr) last = pick_integer_thunk<left_to_caller>(integers);
     function.unstored_bytes = static_cast<std::uint8_t>(is_one_word ? plan.result[0].size : 0);

@@ -61,7 +61,9 @@ result<type_ref> function_type(const ctype& returns, std::span<const type_ref> p
   std::vector<const ctype*> types;
   types.reserve(parameters.size());
   for (const type_ref& parameter : parameters) types.push_back(&*parameter);
-  return owned(make_function(*arena::create(), returns, types, is_variadic));
+  return owned(
+      make_function(*arena::create(), returns, types,
+                    is_variadic ? detail::more_arguments::ellipsis : detail::more_arguments::none));
 }
 
 result<type_ref> enum_type(std::string_view tag, const ctype& underlying,

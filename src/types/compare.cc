@@ -133,6 +133,15 @@ class comparison {
 
   void compare_functions(const ctype& a, const ctype& b) {
     visit(a.element(), b.element(), true, "result");
+    if (a.is_unprototyped() || b.is_unprototyped()) {
+      // Its callers promote their arguments, so the other must take what they would pass.
+      const ctype& other = a.is_unprototyped() ? b : a;
+      const bool is_narrow = std::ranges::any_of(
+          other.parameters(), [](const ctype* type) { return &detail::promoted(*type) != type; });
+      if (is_narrow || other.is_variadic() != other.is_unprototyped())
+        contrast("", a.name(), b.name());
+      return;
+    }
     if (a.is_variadic() != b.is_variadic()) {
       differ("only the ", a.is_variadic() ? "first" : "second", " is variadic");
     }

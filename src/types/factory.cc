@@ -118,7 +118,7 @@ result<const ctype&> make_big_endian(arena& home, const ctype& type) {
 }
 
 result<const ctype&> make_function(arena& home, const ctype& returns,
-                                   std::span<const ctype* const> parameters, bool is_variadic) {
+                                   std::span<const ctype* const> parameters, more_arguments more) {
   if (parameters.size() > max_parameters) {
     return fail(errc::limit_exceeded, "a function can have at most ", max_parameters,
                 " parameters, not ", parameters.size());
@@ -138,9 +138,38 @@ result<const ctype&> make_function(arena& home, const ctype& returns,
     deepest = larger(deepest, depth_of(decayed));
     home.depend_on(decayed);
   }
-  type_data data = function_data(returns, adjusted.data(), adjusted.size(), is_variadic);
+  type_data data =
+      function_data(returns, adjusted.data(), adjusted.size(), more != more_arguments::none);
+  data.is_unprototyped = more == more_arguments::unprototyped;
   MORTISE_TRY(set_depth(data, deepest));
   home.depend_on(returns);
+  return home.add(data);
+}
+
+result<const ctype&> make_vector(arena& home, const ctype& element, std::size_t size) {
+  const bool is_number = (element.is_integral() && element.kind() != type_kind::boolean) ||
+                         element.kind() == type_kind::real;
+  if (!is_number || !element.is_complete() || size < element.size() || !is_valid_alignment(size) ||
+      size % element.size() != 0) {
+    return fail(errc::invalid_type, "a vector holds a power of two of integers or reals, not ",
+                size, " bytes of ", element.name());
+  }
+  home.depend_on(element);
+  const std::size_t alignment =
+      element.target() == target::aarch64_linux_gnu ? smaller(size, 16) : size;
+  const ctype& made = home.add(vector_data(element.canonical(), size, alignment));
+  return element.is_const() ? make_const(home, made) : made;
+}
+
+const ctype& make_realigned(arena& home, const ctype& type, std::size_t alignment) {
+  home.depend_on(type);
+  return home.add(realigned_data(type, alignment));
+}
+
+const ctype& make_renamed(arena& home, const ctype& type, symbol_rename rename) {
+  type_data data = variant_data(type);
+  data.rename = home.copy(std::span<const symbol_rename>{&rename, 1}).data();
+  home.depend_on(type);
   return home.add(data);
 }
 
@@ -173,6 +202,11 @@ ctype& declare_tagged(arena& home, type_kind kind, std::string_view tag, target 
     data.scoped_tag = data.name.substr(data.name.size() - tag.size());
   }
   return home.add(data);
+}
+
+void name_nameless(ctype& type, std::string_view name) {
+  type_data& data = type_access::to_complete(type);
+  data.name = data.scoped_tag = name;
 }
 
 result<void> define_record(ctype& record, const layout_options& options,
@@ -209,6 +243,11 @@ result<void> define_record(ctype& record, const layout_options& options,
   for (const member_spec& member : members) home.depend_on(*member.type);
   complete(record, data);
   return {};
+}
+
+void undefine(ctype& type) {
+  complete(type,
+           {.kind = type.kind(), .target = type.target(), .is_complete = false, .alignment = 1});
 }
 
 result<void> define_enum(ctype& enumeration, const ctype& underlying,

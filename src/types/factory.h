@@ -12,23 +12,35 @@
 
 namespace mortise::detail {
 
+// What may follow a function's parameters.
+enum class more_arguments : std::uint8_t { none, ellipsis, unprototyped };
+
 result<const ctype&> make_pointer(arena& home, const ctype& pointee);
 result<const ctype&> make_array(arena& home, const ctype& element, std::size_t length,
                                 bool is_complete);
 result<const ctype&> make_big_endian(arena& home, const ctype& type);
 result<const ctype&> make_function(arena& home, const ctype& returns,
-                                   std::span<const ctype* const> parameters, bool is_variadic);
+                                   std::span<const ctype* const> parameters, more_arguments more);
+result<const ctype&> make_vector(arena& home, const ctype& element, std::size_t size);
+const ctype& make_realigned(arena& home, const ctype& type, std::size_t alignment);
+const ctype& make_renamed(arena& home, const ctype& type, symbol_rename rename);
 const ctype& make_const(arena& home, const ctype& type);
 const ctype& make_typedef(arena& home, const ctype& type, std::string_view name);
 
 // An incomplete struct, union or enum.
 ctype& declare_tagged(arena& home, type_kind kind, std::string_view tag, target machine);
 
+// Gives a type with no tag its first typedef's name, which `home` must own.
+void name_nameless(ctype& type, std::string_view name);
+
 // These leave the type incomplete if they fail.
 result<void> define_record(ctype& record, const layout_options& options,
                            std::span<const member_spec> members, bool has_base);
 result<void> define_enum(ctype& enumeration, const ctype& underlying,
                          std::span<const enumerator> enumerators);
+
+// Undoes a definition that no other thread has seen.
+void undefine(ctype& type);
 
 // Changes whenever a type is completed, which can turn compatible types into incompatible ones.
 std::uint64_t completion_epoch() noexcept;

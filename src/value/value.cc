@@ -134,6 +134,24 @@ void detail::release(value_words counted) noexcept {
 
 value::value(std::string_view text) : value{adopt(tag::text, detail::copy_string(text).leak())} {}
 
+value::value(const constant& declared) {
+  const auto bits = static_cast<uint128>(declared.integer);
+  switch (declared.kind) {
+    case constant_kind::integer:
+      *this = of(detail::from_bits(*declared.type, 8 * declared.type->size(), bits));
+      break;
+    case constant_kind::real:
+      *this = declared.type->size() > sizeof(double) ? value{declared.real}
+                                                     : value{static_cast<double>(declared.real)};
+      break;
+    case constant_kind::string: *this = declared.string; break;
+    case constant_kind::pointer:
+      *this = make_pointer(
+          {declared.type, reinterpret_cast<void*>(static_cast<std::uintptr_t>(bits)), nullptr});
+      break;
+  }
+}
+
 value value::bytes(std::span<const std::byte> contents) {
   const std::string_view characters{reinterpret_cast<const char*>(contents.data()),
                                     contents.size()};

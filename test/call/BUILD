@@ -1,6 +1,8 @@
 load("@rules_cc//cc:defs.bzl", "cc_binary")
 load("//test/support:test.bzl", "mortise_test")
 
+exports_files(["shapes.h"])
+
 cc_binary(
     name = "libshapes.so",
     testonly = True,
@@ -10,6 +12,7 @@ cc_binary(
     ],
     copts = ["-Wno-psabi"],
     linkshared = True,
+    visibility = ["//test:__subpackages__"],
 )
 
 mortise_test(
@@ -18,8 +21,10 @@ mortise_test(
         "by_value_test.cc",
         "checked_test.cc",
         "fixture.h",
+        "portable_test.cc",
         "shapes.h",
         "system_test.cc",
+        "variadic_test.cc",
     ],
     copts = ["-Wno-psabi"],
     data = [":libshapes.so"],

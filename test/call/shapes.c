@@ -1,6 +1,7 @@
 #include "test/call/shapes.h"
 
 #include <errno.h>
+#include <stdarg.h>
 #include <stdatomic.h>
 #include <stdint.h>
 #include <string.h>
@@ -66,6 +67,15 @@ struct deceptive deceive(struct deceptive s) {
   return (struct deceptive){s.f, (float)s.d, s.left_out + 1};
 }
 size_t total_length(struct named n) { return strlen(n.name) * (size_t)n.repeat; }
+
+double sum(int count, ...) {
+  va_list rest;
+  va_start(rest, count);
+  double total = 0;
+  while (count-- > 0) total += va_arg(rest, double);
+  va_end(rest);
+  return total;
+}
 
 static atomic_int entered;
 

@@ -88,6 +88,7 @@ struct large reverse(int add, struct large l);
 struct huge checksum(struct huge h);
 struct deceptive deceive(struct deceptive s);
 size_t total_length(struct named n);
+double sum(int count, ...);
 
 // How many of the functions below have been entered.
 int entries(void);

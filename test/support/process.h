@@ -5,7 +5,10 @@
 #include <string_view>
 #include <vector>
 
-#ifdef __clang__
+#if defined(__aarch64__) && !defined(__clang__)  // These are the names of the cross compilers too.
+inline const std::string c_compiler = "aarch64-linux-gnu-gcc";
+inline const std::string cxx_compiler = "aarch64-linux-gnu-g++";
+#elif defined(__clang__)
 inline const std::string c_compiler = "clang-19";
 inline const std::string cxx_compiler = "clang++-19";
 #else

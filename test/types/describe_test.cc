@@ -113,7 +113,7 @@ void check_bits(const char* name, void (*set_all)(T&)) {
 
 }  // namespace
 
-#define CHECK_BITS(Type, member) check_bits<Type>(#member, [](Type& object) { --object.member; })
+#define CHECK_BITS(Type, member) check_bits<Type>(#member, [](auto& object) { --object.member; })
 #define CHECK_MEMBER(Type, member)                                                               \
   do {                                                                                           \
     CHECK(type_of<Type>().field(#member)->bit_offset == 8 * offsetof(Type, member));             \

@@ -30,6 +30,8 @@ enum class errc : std::uint8_t {
   not_found,             // no such field, symbol or name
   incomplete_type,       // the size or the members are needed, and unknown
   invalid_type,          // a description that C does not allow
+  syntax_error,          // text that is not a C declaration
+  conflict,              // a name declared twice, differently
   read_only,             // a store into const data
   no_owner,              // nothing could keep a stored pointer's target alive
   load_failed,           // a library did not open

@@ -5,6 +5,7 @@
 #include <cstddef>
 #include <cstdint>
 #include <cstring>
+#include <span>
 #include <string>
 #include <string_view>
 
@@ -49,6 +50,7 @@ struct binding : region {
   std::uint8_t unstored_bytes = 0;
   bool unstored_is_real = false;
   backend used = backend::automatic;
+  std::size_t fixed_count = 0;  // of the parameters; the rest were added to a variadic function
   type_ref signature;
   std::string name;
 };
@@ -56,6 +58,14 @@ struct binding : region {
 // `keeper`, which may be null, keeps the code in place.
 result<ref<binding>> bind(std::string_view name, void* address, const ctype& signature,
                           backend wanted, ref<object> keeper);
+
+result<ref<binding>> bind_extra(const binding& function, std::span<const type_ref> extra);
+
+// Gives `function` itself unless there are extra arguments.
+result<ref<binding>> bind_for(const ref<binding>& function, const host_value& arguments,
+                              std::size_t count);
+
+result<std::string> explain(const binding& function);
 
 // `arguments` is the first of `count` values in an array.
 result<loaded> call_checked(const binding& function, const host_value& arguments,

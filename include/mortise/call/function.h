@@ -5,6 +5,7 @@
 #pragma once
 
 #include <cstddef>
+#include <initializer_list>
 #include <span>
 #include <string>
 #include <string_view>
@@ -68,6 +69,28 @@ class basic_function {
   void* address() const noexcept { return bound_->address; }
   // Never `automatic`.
   mortise::backend backend() const noexcept { return bound_->used; }
+
+  // Of a variadic function, or one declared as `f()`: a function that takes exactly these further
+  // arguments. They are checked and given to call_raw() as these types, and then promoted.
+  result<basic_function> with_extra(std::span<const type_ref> types) const {
+    result<ref<detail::binding>> bound = detail::bind_extra(*bound_, types);
+    if (!bound) return std::move(bound).error();
+    return basic_function{*std::move(bound)};
+  }
+  result<basic_function> with_extra(std::initializer_list<type_ref> types) const {
+    return with_extra(std::span{types.begin(), types.size()});
+  }
+  // The same, with the types that call() would take from these arguments.
+  result<basic_function> for_arguments(std::span<const value_type> arguments,
+                                       context in = detail::no_context<Host>()) const {
+    result<ref<detail::binding>> bound = detail::bind_for(
+        bound_, detail::host_adapter<Host>::erase(in, arguments.data()), arguments.size());
+    if (!bound) return std::move(bound).error();
+    return basic_function{*std::move(bound)};
+  }
+
+  // A line for each argument and for the result, with the registers or stack slot that it takes.
+  result<std::string> explain() const { return detail::explain(*bound_); }
 
   // Converts and checks every argument before C is entered. Around the call it tells the thread's
   // attachment, and exchanges errno with saved_errno(). A void function gives null.

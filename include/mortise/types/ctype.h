@@ -37,6 +37,13 @@ struct passing_probe {
   std::uint64_t* answer;  // written atomically, once known
 };
 
+// The type of a function or variable whose symbol is not its name, as after an `asm` label.
+// It travels with the type, so that binding by name cannot reach the wrong symbol.
+struct symbol_rename {
+  std::string_view name;
+  std::string_view symbol;
+};
+
 struct type_data {
   type_kind kind = type_kind::void_type;
   mortise::scalar scalar = scalar::none;
@@ -50,6 +57,7 @@ struct type_data {
   bool is_big_endian = false;
   bool is_partial = false;
   bool is_variadic = false;
+  bool is_unprototyped = false;
   bool has_base = false;
   bool has_lazy_element = false;
   bool has_lazy_members = false;
@@ -71,6 +79,7 @@ struct type_data {
   const ctype* const* parameters = nullptr;
   const enumerator* enumerators = nullptr;
   passing_probe (*probe)() = nullptr;
+  const symbol_rename* rename = nullptr;
   arena* owner = nullptr;  // null for static data
 };
 
@@ -115,6 +124,8 @@ class ctype {
   constexpr bool is_signed() const noexcept { return shared().is_signed; }
   constexpr bool is_big_endian() const noexcept { return shared().is_big_endian; }
   constexpr bool is_variadic() const noexcept { return shared().is_variadic; }
+  // `int f()`, which says nothing of its arguments. It counts as variadic, with no parameters.
+  constexpr bool is_unprototyped() const noexcept { return shared().is_unprototyped; }
   constexpr bool is_integral() const noexcept {
     return kind() >= type_kind::boolean && kind() <= type_kind::enumeration;
   }

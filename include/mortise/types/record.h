@@ -130,7 +130,8 @@ constexpr auto as_integer(T number) noexcept {
 
 template <class Integer>
 inline constexpr std::size_t value_bits =
-    std::is_same_v<Integer, bool> ? 1 : 8 * sizeof(Integer) - (Integer(-1) < Integer(0));
+    std::is_same_v<Integer, bool> ? 1
+                                  : 8 * sizeof(Integer) - lenient_type_of<Integer>().is_signed();
 
 // Whether a field of type To and `Width` bits holds a From: always, or else a given one.
 template <class To, std::size_t Width, class From>

@@ -30,10 +30,17 @@ constexpr bool is_complex(scalar id) noexcept {
   return id >= scalar::complex_float16 && id <= scalar::complex_float128;
 }
 
+// These rest on the order in which the scalars are listed.
+inline constexpr int real_to_complex =
+    static_cast<int>(scalar::complex_float16) - static_cast<int>(scalar::float16);
 constexpr scalar part_of_complex(scalar id) noexcept {
-  constexpr int distance =
-      static_cast<int>(scalar::complex_float16) - static_cast<int>(scalar::float16);
-  return static_cast<scalar>(static_cast<int>(id) - distance);
+  return static_cast<scalar>(static_cast<int>(id) - real_to_complex);
+}
+constexpr scalar complex_of(scalar real) noexcept {
+  return static_cast<scalar>(static_cast<int>(real) + real_to_complex);
+}
+constexpr scalar unsigned_form(scalar signed_integer) noexcept {
+  return static_cast<scalar>(static_cast<int>(signed_integer) + 1);
 }
 
 constexpr type_data scalar_data(scalar id, target machine) noexcept {
@@ -151,5 +158,17 @@ constexpr const ctype& scalar_type() noexcept {
 
 // The same, chosen at run time.
 const ctype& scalar_type(scalar id, target machine = target::native) noexcept;
+
+namespace detail {
+
+// What an argument of this type becomes where no parameter says: narrow integers `int`, and
+// `float` `double`.
+inline const ctype& promoted(const ctype& type) noexcept {
+  if (type.scalar() == scalar::float32) return scalar_type(scalar::float64, type.target());
+  return type.is_integral() && type.size() < 4 ? scalar_type(scalar::signed_int, type.target())
+                                               : type;
+}
+
+}  // namespace detail
 
 }  // namespace mortise

@@ -29,7 +29,7 @@ void spell_parameters(const Type& function, std::string& out) {
     }
     spell(*parameter, {}, out);
   }
-  if (function.is_variadic()) out.append(separator).append("...");
+  if (function.is_variadic() && !function.is_unprototyped()) out.append(separator).append("...");
   if (function.parameters().empty() && !function.is_variadic()) out += "void";
   out += ')';
 }

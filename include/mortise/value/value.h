@@ -15,6 +15,7 @@
 #include <utility>
 
 #include <mortise/base/result.h>
+#include <mortise/types/constant.h>
 #include <mortise/types/type_of.h>
 #include <mortise/value/datum.h>
 
@@ -99,6 +100,9 @@ class value {
   value(const char* text) : value{text != nullptr ? value{std::string_view{text}} : value{}} {}
   value(const std::string& text) : value{std::string_view{text}} {}
   value(std::string_view text);
+
+  // A constant from a header. A pointer keeps its type.
+  value(const constant& declared);
 
   static value bytes(std::span<const std::byte> contents);
   static value bytes(std::string_view contents) {

@@ -1,0 +1,204 @@
+// Declarators. One pass collects their steps, from the name outwards; apply() then builds the type
+// from the other end. Nothing is parsed twice, so deep nesting takes linear time.
+#include <algorithm>
+
+#include "src/cdecl/parser.h"
+
+namespace mortise::detail {
+
+parser::declarator parser::read_declarator(const specifiers& given, context where) {
+  declarator found{current_, nullptr, steps_.size(), parameter_types_.size(), given.extra};
+  declarator_steps(found, where);
+  return found;
+}
+
+void parser::push_step(const derivation& step) {
+  // Each open level of nesting can have a full declarator's worth.
+  if (steps_.size() > max_nesting * (depth_ + 1)) {
+    fail_at(current_, errc::limit_exceeded, "types are nested more than ", max_nesting, " deep");
+  }
+  steps_.push_back(step);
+}
+
+// declarator: pointer* (name | "(" declarator ")")? (array | parameter-list)*
+void parser::declarator_steps(declarator& found, context where) {
+  const std::size_t first_pointer = steps_.size();
+  while (accept('*')) pointer_step(found);
+  const std::size_t after_pointers = steps_.size();
+
+  const bool may_be_abstract = where == context::parameter || where == context::type_name;
+  if (is('(')) {
+    const nesting level{*this};
+    advance();
+    attributes inner;
+    const token start = current_;
+    while (word() == keyword::ignored || starts_attribute()) {
+      if (word() == keyword::ignored) advance();
+      read_attributes(inner);
+    }
+    if (may_be_abstract && (is(')') || is(token_kind::ellipsis) || starts_type(current_))) {
+      parameter_list();
+    } else {
+      if (inner.alignment != 0 || inner.vector_size != 0 || !inner.mode.empty()) {
+        fail_at(start, errc::unsupported, "an attribute that changes a type is not supported here");
+      }
+      if (!inner.unsupported.empty()) found.extra.unsupported = inner.unsupported;
+      declarator_steps(found, where);
+      expect(')');
+    }
+  } else if (where != context::type_name && is_name()) {
+    found.at = current_;
+    found.name = current_.name;
+    advance();
+  } else if (!may_be_abstract) {
+    fail_expecting("a name");
+  }
+
+  while (is('(') || is('[')) {
+    if (starts_attribute()) {
+      read_attributes(found.extra);
+      continue;
+    }
+    const nesting level{*this};
+    const bool is_array = is('[');
+    advance();
+    is_array ? array_step() : parameter_list();
+  }
+  // The pointers were read first, but lie furthest from the name, the first of them last.
+  const auto at = [this](std::size_t index) {
+    return steps_.begin() + static_cast<std::ptrdiff_t>(index);
+  };
+  std::reverse(at(first_pointer), at(after_pointers));
+  std::rotate(at(first_pointer), at(after_pointers), steps_.end());
+}
+
+// pointer: "*" (qualifier | attribute)*
+void parser::pointer_step(declarator& found) {
+  derivation step{type_kind::pointer};
+  for (;;) {
+    const keyword meaning = word();
+    if (meaning == keyword::const_word || meaning == keyword::ignored ||
+        meaning == keyword::atomic_word) {
+      step.is_const |= meaning == keyword::const_word;
+      advance();
+    } else if (meaning == keyword::unsupported_type) {
+      fail_at(current_, errc::unsupported, "'", current_.text, "' is not supported");
+    } else if (starts_attribute()) {
+      // Here alignment is the pointer's own, and packing is ignored.
+      attributes own = found.extra;
+      own.alignment = 0;
+      read_attributes(own);
+      step.number = std::exchange(own.alignment, found.extra.alignment);
+      own.packed = found.extra.packed;
+      found.extra = own;
+    } else {
+      return push_step(step);
+    }
+  }
+}
+
+// array: "[" ("static" | qualifier)* ("*" | expression)? "]"
+void parser::array_step() {
+  derivation step{type_kind::array};
+  while (parameter_lists_ != 0 && (word() == keyword::static_word ||
+                                   word() == keyword::const_word || word() == keyword::ignored))
+    advance();
+  if (parameter_lists_ != 0 && is('*') && peek().kind == punctuator(']')) advance();
+  if (!is(']')) {
+    const token start = current_;
+    const operand length = arithmetic_.value_of(conditional_expression());
+    step.has_length = !length.is_variable || parameter_lists_ == 0;
+    if (step.has_length) step.number = count_of(start, length, "an array's length");
+  }
+  expect(']');
+  push_step(step);
+}
+
+// parameter-list: "(" ("void" | (specifiers declarator?),* "..."?) ")"
+void parser::parameter_list() {
+  derivation step{.kind = type_kind::function, .first_parameter = parameter_types_.size()};
+  const std::size_t outer_names = parameters_.size();
+  ++parameter_lists_;
+  if (is(')')) step.more = more_arguments::unprototyped;
+  for (bool goes_on = !is(')'); goes_on; goes_on = accept(',')) {
+    if (accept(token_kind::ellipsis)) {
+      step.more = more_arguments::ellipsis;
+      break;
+    }
+    const specifiers given = declaration_specifiers(context::parameter);
+    declarator named = read_declarator(given, context::parameter);
+    attribute_specifiers(named.extra);
+    const ctype& type = apply(given, named, context::parameter);
+    if (type.kind() == type_kind::void_type) {
+      if (step.number == 0 && named.name == nullptr && is(')')) break;
+      fail_at(named.at, errc::invalid_type, "a parameter cannot be void");
+    }
+    if (++step.number > max_parameters)
+      fail_at(named.at, errc::limit_exceeded, "a function can have at most ", max_parameters,
+              " parameters");
+    parameter_types_.push_back(&as_parameter(named.at, type));
+    if (named.name != nullptr) parameters_.push_back({named.name, parameter_types_.back()});
+  }
+  --parameter_lists_;
+  parameters_.resize(outer_names);
+  if (!accept(')')) fail_expecting(step.more == more_arguments::ellipsis ? "')'" : "',' or ')'");
+  push_step(step);
+}
+
+// A transparent union is passed as its first member, but takes any of them.
+const ctype& parser::as_parameter(const token& at, const ctype& type) {
+  if (type.kind() == type_kind::array) return checked(at, names_.pointer_to(type.element()));
+  if (type.kind() == type_kind::function) return checked(at, names_.pointer_to(type));
+  require_usable(at, type);
+  if (type.kind() != type_kind::union_type || type.members().empty() ||
+      !names_.transparent_unions.contains(&type.canonical()))
+    return type;
+  const ctype& first = *type.members().front().type;
+  if (first.size() != type.size() || !(first.is_integral() || first.kind() == type_kind::pointer))
+    return type;  // GCC then ignores it.
+  if (first.kind() != type_kind::pointer || type.members().size() == 1) return first;
+  const ctype& anything = names_.basic(scalar::none);
+  return checked(
+      at, names_.pointer_to(first.element().is_const() ? names_.const_of(anything) : anything));
+}
+
+const ctype& parser::apply(const specifiers& given, const declarator& found, context where) {
+  const attributes& extra = found.extra;
+  const bool is_derived = steps_.size() > found.first_step;
+  const ctype* type = given.type;
+  if (where != context::file || (given.is_typedef && extra.copies_another))
+    require_supported(found.at, extra);
+  if (!extra.mode.empty() && !is_derived) type = &with_mode(found.at, *type, extra.mode);
+  if (extra.vector_size != 0)
+    type = &checked(found.at, make_vector(*names_.home, *type, extra.vector_size));
+
+  for (; steps_.size() > found.first_step; steps_.pop_back()) {
+    const derivation step = steps_.back();
+    if (has_failed()) continue;
+    // A parameter's outermost array is a pointer, even where its length is not a constant.
+    const bool decays = where == context::parameter && step.kind == type_kind::array &&
+                        steps_.size() == found.first_step + 1;
+    if (step.kind == type_kind::pointer || (decays && type->kind() == type_kind::array)) {
+      type = &checked(found.at, names_.pointer_to(*type));
+      if (step.kind == type_kind::pointer && step.number != 0)
+        type = &make_realigned(*names_.home, *type, step.number);
+      if (step.is_const) type = &names_.const_of(*type);
+      continue;
+    }
+    require_usable(found.at, *type);
+    if (step.kind == type_kind::function) {
+      const std::span parameters =
+          std::span{parameter_types_}.subspan(step.first_parameter, step.number);
+      type = &checked(found.at, make_function(*names_.home, *type, parameters, step.more));
+    } else if (parameter_lists_ != 0 && type->kind() == type_kind::array && !type->is_complete()) {
+      fail_at(found.at, errc::unsupported,
+              "an array of arrays of variable length is not supported here");
+    } else {
+      type = &checked(found.at, make_array(*names_.home, *type, step.number, step.has_length));
+    }
+  }
+  parameter_types_.resize(found.first_parameter);
+  return !extra.mode.empty() && is_derived ? with_mode(found.at, *type, extra.mode) : *type;
+}
+
+}  // namespace mortise::detail

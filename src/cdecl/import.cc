@@ -1,0 +1,188 @@
+// The preprocessor runs twice. The first run gives the declarations and the names of the macros;
+// the second expands each of those names, so that we never expand a macro ourselves.
+#include "src/cdecl/import.h"
+
+#include <algorithm>
+#include <charconv>
+#include <unordered_map>
+
+#include "src/cdecl/parser.h"
+#include "src/cdecl/preprocessor.h"
+
+namespace mortise::detail {
+namespace {
+
+constexpr std::string_view expansion_mark = "__mortise_expansion__ ";
+
+// A macro that is built on one of these has no one value.
+constexpr std::string_view changing_macros[] = {
+    "__BASE_FILE__",     "__COUNTER__", "__DATE__", "__FILE__",     "__FILE_NAME__",
+    "__INCLUDE_LEVEL__", "__LINE__",    "__TIME__", "__TIMESTAMP__"};
+
+result<std::string> include_lines(const std::vector<std::string>& headers) {
+  std::string source;
+  for (const std::string& header : headers) {
+    const bool has_quote = header.find('"') != std::string::npos;
+    if (header.empty() ||
+        header.find_first_of(std::string_view{"\r\n\0", 3}) != std::string::npos ||
+        header.ends_with('\\') || (has_quote && header.find('>') != std::string::npos)) {
+      return fail(errc::invalid_argument, "C cannot include a header named '", header, "'");
+    }
+    source +=
+        has_quote ? concat("#include <", header, ">\n") : concat("#include \"", header, "\"\n");
+  }
+  return source;
+}
+
+// Headers that were preprocessed for one machine would give wrong layouts for another.
+result<void> check_target(std::string_view text, target machine, const preprocessor& used) {
+  const auto defines = [text](std::string_view name) {
+    return text.find(concat("\n#define ", name, ' ')) != std::string_view::npos;
+  };
+  const bool matches = machine == target::x86_64_linux_gnu
+                           ? defines("__x86_64__") && defines("__LP64__")
+                       : machine == target::aarch64_linux_gnu   ? defines("__aarch64__")
+                       : machine == target::i686_linux_gnu      ? defines("__i386__")
+                       : machine == target::x86_64_windows_msvc ? defines("_WIN64")
+                                                                : defines("__LP64__");
+  if (matches) return {};
+  return fail(errc::invalid_argument, "'", used.name(), "' does not compile for ",
+              facts_of(machine).triple, "; set CC to a compiler that does");
+}
+
+// The headers' own macros that are still defined at the end.
+std::vector<macro_directive> surviving(const std::vector<macro_directive>& directives) {
+  std::unordered_map<const symbol*, const macro_directive*> last;
+  for (const macro_directive& directive : directives) last[directive.name] = &directive;
+  std::vector<macro_directive> kept;
+  for (const macro_directive& directive : directives) {
+    if (last[directive.name] == &directive && !directive.is_undef &&
+        !directive.at.file->name.starts_with('<'))
+      kept.push_back(directive);
+  }
+  return kept;
+}
+
+class macro_importer {
+ public:
+  macro_importer(scope& names, std::vector<macro_directive> macros)
+      : names_{names}, macros_{std::move(macros)} {}
+
+  void run(const preprocessor& expander, std::string source) {
+    for (const std::string_view name : changing_macros) source += concat("#undef ", name, '\n');
+    for (std::size_t index = 0; index < macros_.size(); ++index) {
+      if (why_not_expanded(macros_[index]).empty())
+        source += concat(expansion_mark, index, ' ', macros_[index].name->name, '\n');
+    }
+    // It goes on after an error in one macro, so its status does not matter.
+    const result<preprocessed> expanded = expander.run(source, "-P");
+    std::vector<std::string_view> expansions(macros_.size());
+    const std::string_view text = expanded ? std::string_view{expanded->text} : std::string_view{};
+    for (std::size_t at = text.find(expansion_mark); at != std::string_view::npos;) {
+      const std::size_t start = at + expansion_mark.size();
+      at = text.find(expansion_mark, start);
+      const std::string_view line = text.substr(start, at - start);
+      std::size_t index = 0;
+      const char* const rest = std::from_chars(line.begin(), line.end(), index).ptr;
+      if (index < expansions.size()) expansions[index] = {rest, line.end()};
+    }
+    for (std::size_t index = 0; index < macros_.size(); ++index) {
+      std::string_view reason = why_not_expanded(macros_[index]);
+      if (reason.empty() && expansions[index].empty())
+        reason =
+            expanded ? "the preprocessor could not expand it" : expanded.error().message().c_str();
+      bind(macros_[index], reason.empty() ? meaning_of(macros_[index], expansions[index])
+                                          : set_aside(macros_[index], reason));
+    }
+  }
+
+ private:
+  std::string_view why_not_expanded(const macro_directive& macro) const {
+    if (macro.has_parameters) return "it is a function-like macro, which only a C compiler can use";
+    // An open bracket could swallow the lines that follow it.
+    int open = 0;
+    lexer reader{names_, macro.body, {}};
+    token read;
+    for (reader.next(read); read.kind != token_kind::end && open >= 0; reader.next(read)) {
+      open += read.kind == punctuator('(') ? 1 : read.kind == punctuator(')') ? -1 : 0;
+    }
+    return open != 0 ? "its brackets do not balance" : "";
+  }
+
+  entry set_aside(const macro_directive& macro, std::string_view reason) const {
+    entry made;
+    made.reason = names_.home->copy(concat(macro.at.file->name, ':', macro.at.line, ": the macro '",
+                                           macro.name->name, "' has no value: ", reason));
+    return made;
+  }
+
+  entry meaning_of(const macro_directive& macro, std::string_view expansion) const {
+    constexpr std::string_view space = " \t\r\n";
+    expansion.remove_prefix(std::min(expansion.find_first_not_of(space), expansion.size()));
+    expansion = expansion.substr(0, expansion.find_last_not_of(space) + 1);
+    if (expansion.empty()) return set_aside(macro, "it is empty");
+
+    // Another name for a function, variable or type, as in `#define gzopen gzopen64`.
+    const entry* const original = names_.intern(expansion.substr(0, longest_alias)).ordinary;
+    if (original != nullptr && original->value == nullptr && !original->is_guess &&
+        expansion != macro.name->name) {
+      entry alias = *original;
+      alias.name = {};
+      if (!alias.symbol.empty())
+        alias.type = &make_renamed(*names_.home, *alias.type, {macro.name->name, alias.symbol});
+      alias.is_alias = true;
+      return alias;
+    }
+    entry made;
+    const result<constant> value =
+        parser{names_, expansion, "its expansion"}.read_expansion(made.needs_parentheses);
+    if (!value) return set_aside(macro, value.error().message());
+    made.kind = declaration_kind::constant;
+    made.type = made.declared = value->type;
+    made.value = &names_.keep(*value);
+    return made;
+  }
+
+  void bind(const macro_directive& macro, entry made) const {
+    symbol& name = *macro.name;
+    made.file = macro.at.file->name;
+    made.line = macro.at.line;
+    const entry* const earlier = name.macro;
+    if (earlier != nullptr && earlier->kind != declaration_kind::set_aside) {
+      const bool has_same_value = earlier->value != nullptr && made.value != nullptr &&
+                                  have_same_value(*earlier->value, *made.value);
+      const bool is_same_alias =
+          earlier->is_alias && made.is_alias && earlier->symbol == made.symbol;
+      if (has_same_value || is_same_alias || made.kind == declaration_kind::set_aside) return;
+      // C would take whichever came last, but each header was read alone.
+      made = set_aside(macro, concat("it has another at ", earlier->file, ':', earlier->line));
+    }
+    names_.bind(name, name.macro, made);
+  }
+
+  static constexpr std::size_t longest_alias = 256;
+
+  scope& names_;
+  std::vector<macro_directive> macros_;
+};
+
+}  // namespace
+
+result<void> import_headers(scope& names, const std::vector<std::string>& headers,
+                            const import_options& options) {
+  MORTISE_TRY_LET(source, include_lines(headers));
+  MORTISE_TRY_LET(expander, preprocessor::configure(options, names.machine));
+  MORTISE_TRY_LET(first, expander.run(source, "-dD"));
+  if (!first.succeeded) {
+    const std::string_view complaints = first.complaints;
+    return fail(errc::load_failed, "the preprocessor '", expander.name(), "' failed:\n",
+                complaints.substr(0, complaints.find_last_not_of('\n') + 1));
+  }
+  MORTISE_TRY(check_target(first.text, names.machine, expander));
+  std::vector<macro_directive> directives;
+  MORTISE_TRY(parser{names, first.text, "<headers>", &directives}.read_declarations());
+  macro_importer{names, surviving(directives)}.run(expander, source);
+  return {};
+}
+
+}  // namespace mortise::detail

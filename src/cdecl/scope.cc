@@ -1,0 +1,128 @@
+#include "src/cdecl/scope.h"
+
+#include <cmath>
+
+#include "src/base/failure.h"
+
+namespace mortise::detail {
+
+bool have_same_value(const constant& a, const constant& b) noexcept {
+  const bool are_same_reals = a.real == b.real || (std::isnan(a.real) && std::isnan(b.real));
+  return a.kind == b.kind && a.integer == b.integer && a.string == b.string && are_same_reals;
+}
+
+std::string_view first_cause(std::string_view reason) noexcept {
+  const std::string_view line = reason.substr(0, reason.find('\n'));
+  const std::size_t link = line.rfind(was_set_aside);
+  return link == std::string_view::npos ? line : line.substr(link + was_set_aside.size());
+}
+
+scope::scope(target for_machine) : machine{for_machine}, table_(1024) {
+  for (std::size_t id = 0; id < scalar_count; ++id)
+    basics_[id] = &scalar_type(static_cast<scalar>(id), machine);
+  for (const keyword_spelling& spelling : keyword_spellings) {
+    symbol& word = intern(spelling.name);
+    word.word = spelling.meaning;
+    word.is_recent_keyword = spelling.is_recent;
+  }
+  declare_builtins(*this);
+}
+
+symbol& scope::intern(std::string_view name, std::uint32_t hash) {
+  const std::size_t mask = table_.size() - 1;
+  std::size_t at = hash & mask;
+  for (; table_[at].number != 0; at = (at + 1) & mask) {
+    if (table_[at].hash != hash) continue;
+    symbol& found = *symbols_[table_[at].number - 1];
+    if (found.name == name) return found;
+  }
+  symbol& made = keep(symbol{home->copy(name)});
+  symbols_.push_back(&made);
+  table_[at] = {hash, static_cast<std::uint32_t>(symbols_.size())};
+  if (2 * symbols_.size() > table_.size()) grow_table();
+  return made;
+}
+
+symbol& scope::intern(std::string_view name) {
+  std::uint32_t hash = first_hash;
+  for (const char letter : name) hash = hash_step(hash, letter);
+  return intern(name, hash);
+}
+
+void scope::grow_table() {
+  std::vector<slot> grown(2 * table_.size());
+  const std::size_t mask = grown.size() - 1;
+  for (const slot& old : table_) {
+    if (old.number == 0) continue;
+    std::size_t at = old.hash & mask;
+    while (grown[at].number != 0) at = (at + 1) & mask;
+    grown[at] = old;
+  }
+  table_ = std::move(grown);
+}
+
+const entry& scope::bind(const symbol& name, const entry*& binding, entry made) {
+  made.change = change_;
+  if (made.name.empty()) made.name = name.name;
+  history_.push_back({&name, &binding, binding});
+  binding = &keep(made);
+  return *binding;
+}
+
+const entry* scope::meaning_of(const symbol& name) noexcept {
+  const bool macro_wins = name.macro != nullptr &&
+                          (name.macro->kind != declaration_kind::set_aside || name.macro->is_alias);
+  return macro_wins || name.ordinary == nullptr ? name.macro : name.ordinary;
+}
+
+std::vector<const declaration*> scope::all() const {
+  std::vector<const declaration*> listed;
+  for (const auto& [name, binding, before] : history_) {
+    const bool is_first = before == nullptr || before->change == 0;
+    const bool is_hidden = binding != &name->tag && *binding != meaning_of(*name);
+    if (is_first && !is_hidden && (*binding)->change != 0) listed.push_back(*binding);
+  }
+  return listed;
+}
+
+void scope::begin_change() noexcept {
+  ++change_;
+  history_before_change_ = history_.size();
+  defined_.clear();
+  known_types.clear();
+  known_values.clear();
+}
+
+void scope::roll_back() {
+  for (; history_.size() > history_before_change_; history_.pop_back())
+    *history_.back().slot = history_.back().before;
+  for (ctype* type : defined_) undefine(*type);
+  defined_.clear();
+}
+
+scope::derivation& scope::cached(derivation_cache& cache, const ctype& from) noexcept {
+  return cache[reinterpret_cast<std::uintptr_t>(&from) * 0x9e3779b97f4a7c15 >> 55];
+}
+
+result<const ctype&> scope::pointer_to(const ctype& pointee) {
+  derivation& known = cached(pointers_, pointee);
+  if (known.from != &pointee) {
+    MORTISE_TRY_LET(made, make_pointer(*home, pointee));
+    known = {&pointee, &made};
+  }
+  return *known.made;
+}
+
+const ctype& scope::const_of(const ctype& type) {
+  derivation& known = cached(constants_, type);
+  if (known.from != &type) known = {&type, &make_const(*home, type)};
+  return *known.made;
+}
+
+std::string_view scope::why_unusable(const ctype& type) const {
+  if (type.is_complete() || unusable_types.empty()) return {};
+  const auto found = unusable_types.find(&type.canonical());
+  return found == unusable_types.end() ? std::string_view{} : found->second;
+}
+
+}  // namespace mortise::detail

@@ -1,0 +1,128 @@
+// The file scope behind a `declarations`: every name, what it is bound to, and the types' arena.
+//
+// Changes since begin_change() can be rolled back, so that text with an error adds nothing.
+// Callers hold `lock`.
+#pragma once
+
+#include <array>
+#include <cstdint>
+#include <mutex>
+#include <span>
+#include <string>
+#include <string_view>
+#include <unordered_map>
+#include <unordered_set>
+#include <vector>
+
+#include <mortise/cdecl/declarations.h>
+
+#include "src/cdecl/keywords.h"
+#include "src/types/factory.h"
+
+namespace mortise::detail {
+
+// Immutable once bound: a redeclaration binds a new one.
+struct entry : declaration {
+  std::uint32_t change = 0;         // that made it; 0 for a built-in name, which any other replaces
+  bool is_guess = false;            // set aside from text that did not parse, so it may be no name
+  bool is_typedef = false;          // also if it was set aside
+  bool is_alias = false;            // a macro that renames something
+  bool needs_parentheses = false;   // a macro such as `1 + 2`, which C would splice in as text
+  const ctype* declared = nullptr;  // `type`, or a stand-in for a typedef or tag that was set aside
+};
+
+bool have_same_value(const constant& a, const constant& b) noexcept;
+
+// A reason's first line. Of a chain of things set aside for one another, only where it began.
+std::string_view first_cause(std::string_view reason) noexcept;
+inline constexpr std::string_view was_set_aside = " was set aside: ";
+
+// An identifier, with its binding in each of C's name spaces.
+struct symbol {
+  std::string_view name;
+  keyword word = keyword::none;
+  bool is_recent_keyword = false;
+  const entry* ordinary = nullptr;
+  const entry* tag = nullptr;
+  const entry* macro = nullptr;
+};
+
+class scope {
+ public:
+  explicit scope(target for_machine);
+
+  static constexpr std::uint32_t hash_step(std::uint32_t hash, char letter) noexcept {
+    return (hash ^ static_cast<unsigned char>(letter)) * 0x01000193;  // FNV-1a
+  }
+  static constexpr std::uint32_t first_hash = 0x811c9dc5;
+
+  symbol& intern(std::string_view name, std::uint32_t hash);
+  symbol& intern(std::string_view name);
+
+  // `binding` is one of `name`'s three.
+  const entry& bind(const symbol& name, const entry*& binding, entry made);
+  std::vector<const declaration*> all() const;
+  // What a user means by the name: a macro first, as in C, unless it has no value. Null if it is
+  // unbound.
+  static const entry* meaning_of(const symbol& name) noexcept;
+
+  void begin_change() noexcept;
+  std::uint32_t change() const noexcept { return change_; }
+  void note_definition(ctype& of_earlier_tag) { defined_.push_back(&of_earlier_tag); }
+  void roll_back();
+
+  template <class T>
+  T& keep(const T& item) {
+    return home->copy(std::span<const T>{&item, 1}).front();
+  }
+  const ctype& basic(scalar id) const noexcept { return *basics_[static_cast<std::size_t>(id)]; }
+  // These two share their results, as far as a small cache can.
+  result<const ctype&> pointer_to(const ctype& pointee);
+  const ctype& const_of(const ctype& type);
+
+  // Why an incomplete type could not be defined. Else empty.
+  std::string_view why_unusable(const ctype& type) const;
+
+  const target machine;
+  const arena::handle home = arena::create();
+  std::unordered_map<const ctype*, std::string_view> unusable_types;
+  std::unordered_set<const ctype*> transparent_unions;
+  // Earlier answers to type() and evaluate(), so that asking again takes no more memory.
+  std::unordered_map<std::string, const ctype*> known_types;
+  std::unordered_map<std::string, const constant*> known_values;
+  std::mutex lock;
+
+ private:
+  struct slot {
+    std::uint32_t hash;
+    std::uint32_t number;  // in `symbols_`, from 1; 0 if the slot is free
+  };
+  struct binding_change {
+    const symbol* name;
+    const entry** slot;
+    const entry* before;
+  };
+  struct derivation {
+    const ctype* from;
+    const ctype* made;
+  };
+  using derivation_cache = std::array<derivation, 512>;
+
+  static derivation& cached(derivation_cache& cache, const ctype& from) noexcept;
+  void grow_table();
+
+  std::vector<slot> table_;
+  std::vector<symbol*> symbols_;
+  std::vector<binding_change> history_;
+  std::size_t history_before_change_ = 0;
+  std::vector<ctype*> defined_;
+  std::uint32_t change_ = 0;
+  std::array<const ctype*, scalar_count> basics_{};
+  derivation_cache pointers_{};
+  derivation_cache constants_{};
+};
+
+// Declares size_t, va_list and the other names that need no header.
+void declare_builtins(scope& names);
+
+}  // namespace mortise::detail

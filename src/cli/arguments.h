@@ -1,0 +1,15 @@
+// Reads a word of the command line as an argument of a C function. Both throw mortise::exception.
+#pragma once
+
+#include <mortise/mortise.h>
+
+#include <string>
+
+namespace mortise::cli {
+
+value read_argument(const ctype& parameter, const std::string& word, const declarations& known);
+
+// Where no parameter gives a type: a number, null, or else text.
+value read_extra_argument(const std::string& word);
+
+}  // namespace mortise::cli

@@ -1,0 +1,137 @@
+#include "src/cli/json.h"
+
+#include <cmath>
+
+#include <nlohmann/json.hpp>
+
+#include "src/base/failure.h"
+#include "src/data/select.h"
+
+namespace mortise::cli {
+namespace {
+
+using detail::concat;
+using kind = json_node::kind;
+
+// Only the event interface gives a number's own digits.
+class tree_builder final : public nlohmann::json_sax<nlohmann::json> {
+ public:
+  bool null() override { return add(kind::null, {}); }
+  bool boolean(bool truth) override { return add(kind::number, truth ? "true" : "false"); }
+  bool number_integer(number_integer_t number) override {
+    return add(kind::number, std::to_string(number));
+  }
+  bool number_unsigned(number_unsigned_t number) override {
+    return add(kind::number, std::to_string(number));
+  }
+  bool number_float(number_float_t /*rounded*/, const string_t& digits) override {
+    return add(kind::number, digits);
+  }
+  bool string(string_t& text) override { return add(kind::string, text); }
+  bool binary(binary_t& /*bytes*/) override { return false; }
+  bool start_object(std::size_t /*size*/) override { return open(kind::object); }
+  bool start_array(std::size_t /*size*/) override { return open(kind::array); }
+  bool end_object() override { return end_array(); }
+  bool end_array() override {
+    open_.pop_back();
+    return true;
+  }
+  bool key(string_t& name) override {
+    key_ = name;
+    return true;
+  }
+  bool parse_error(std::size_t /*position*/, const std::string& /*token*/,
+                   const nlohmann::detail::exception& failure) override {
+    const std::string_view message = failure.what();
+    throw exception{detail::fail(errc::syntax_error,
+                                 "this is not JSON: ", message.substr(message.find(']') + 2))};
+  }
+
+  json_node take() { return std::move(document_.items.front()); }
+
+ private:
+  bool add(kind form, std::string text) {
+    open_.back()->items.push_back({form, std::move(text), std::exchange(key_, {})});
+    return true;
+  }
+  bool open(kind form) {
+    if (open_.size() > max_nesting)
+      throw exception{detail::fail(errc::limit_exceeded, "the JSON is nested more than ",
+                                   max_nesting, " deep")};
+    add(form, {});
+    open_.push_back(&open_.back()->items.back());
+    return true;
+  }
+
+  json_node document_;
+  std::vector<json_node*> open_{&document_};
+  std::string key_;
+};
+
+// JSON has no numbers for these, and null would lose which it was.
+std::string json_real(long double number) {
+  const auto rounded = static_cast<double>(number);
+  if (std::isnan(rounded)) return R"("nan")";
+  if (std::isinf(number)) return number < 0 ? R"("-inf")" : R"("inf")";
+  return std::isinf(rounded) ? value{number}.to_string() : value{rounded}.to_string();
+}
+
+void write(const datum& shown, std::string& out);
+
+void write_slot(const detail::slot& place, std::string& out) {
+  write(detail::load(place).value().shown, out);
+}
+
+void write_aggregate(const detail::slot& whole, std::string& out) {
+  const std::size_t start = out.size();
+  const auto next = [&](const detail::slot& part) {
+    out += out.size() == start ? "[" : ", ";
+    write_slot(part, out);
+  };
+  for (std::size_t index = 0; index < whole.type->length(); ++index)
+    next(detail::element_slot(whole, index));
+  for (const field_info& member : whole.type->members()) {
+    if (member.is_bit_field && member.name.empty()) continue;
+    next(detail::member_slot(whole, member));
+    if (whole.type->kind() == type_kind::union_type) break;
+  }
+  out += out.size() == start ? "[]" : "]";
+}
+
+void write(const datum& shown, std::string& out) {
+  switch (shown.kind) {
+    case value_kind::boolean:
+    case value_kind::integer: return detail::print(datum::of(shown.exact_integer()), out);
+    case value_kind::real: out += json_real(shown.is_wide ? shown.long_real : shown.real); return;
+    case value_kind::complex:
+      out +=
+          concat('[', json_real(shown.complex.real), ", ", json_real(shown.complex.imaginary), ']');
+      return;
+    case value_kind::pointer:
+      out += std::to_string(reinterpret_cast<std::uintptr_t>(shown.pointer.address));
+      return;
+    case value_kind::data:
+      return write_aggregate(detail::whole(static_cast<detail::data_object&>(*shown.data)), out);
+    default: out += "null";
+  }
+}
+
+}  // namespace
+
+json_node parse_json(std::string_view text) {
+  tree_builder builder;
+  nlohmann::json::sax_parse(text, &builder);
+  return builder.take();
+}
+
+std::string json_string(std::string_view text) {
+  return nlohmann::json(text).dump(-1, ' ', false, nlohmann::json::error_handler_t::replace);
+}
+
+std::string to_json(const value& shown) {
+  std::string text;
+  write(shown.inspect(), text);
+  return text;
+}
+
+}  // namespace mortise::cli

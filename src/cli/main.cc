@@ -1,0 +1,107 @@
+#include <cerrno>
+#include <cstdio>
+#include <cstring>
+#include <string_view>
+
+#include "src/cli/commands.h"
+
+namespace {
+
+using namespace mortise::cli;
+
+constexpr const char* version =
+#include "src/cli/version.inc"
+    ;
+
+constexpr const char* overview =
+    R"(Usage: mortise layout [DECLS] [--target TRIPLE] [--json] [TYPE...]
+       mortise call LIB [DECLS] [--backend native|libffi] [--json] [--explain]
+                    NAME-or-PROTOTYPE [--] [ARG...]
+       mortise --version
+
+Shows how C lays out a type, or calls a function in a shared library.
+See `mortise layout --help` and `mortise call --help`.
+
+Examples:
+  mortise call m 'double pow(double, double)' 2 10
+  mortise call c -i stdlib.h ldiv 17 5
+  mortise layout -i sys/epoll.h 'struct epoll_event'
+)";
+
+constexpr const char* declarations_help = R"(
+DECLS, in any number:
+  -d TEXT           C declarations; no preprocessor, but #pragma pack is understood
+  -i HEADER         a path, or a name such as sys/stat.h, read through `$CC -E`
+  -I DIR            where to look for headers
+  -D NAME[=VALUE]   a macro to define before them
+)";
+
+constexpr const char* layout_help =
+    R"(Usage: mortise layout [DECLS] [--target TRIPLE] [--json] [TYPE...]
+
+Draws each TYPE, or every struct and union that has a name: offsets, bits, holes and padding.
+
+  --target TRIPLE   x86_64-linux-gnu, aarch64-linux-gnu, i686-linux-gnu or x86_64-windows-msvc
+  --json            print an array of {"name", "size", "align", "fields"}
+)";
+
+constexpr const char* layout_examples = R"(
+Examples:
+  mortise layout -i sys/epoll.h 'struct epoll_event'
+  mortise layout -d 'struct s { char c; long n : 3; };' --target x86_64-windows-msvc
+)";
+
+constexpr const char* call_help =
+    R"(Usage: mortise call LIB [DECLS] [--backend native|libffi] [--json] [--explain]
+                    NAME-or-PROTOTYPE [--] [ARG...]
+
+Calls one function. LIB is a short name (m), a file name (libm.so.6) or a path.
+An ARG is a number, a constant (O_RDWR|O_CREAT), null, text for a `char *`, or JSON for a struct,
+union or complex number: an object by field name, or an array in C's initializer order.
+
+  --backend NAME    what makes the call
+  --json            print {"result": ..., "errno": N}
+  --explain         show the register or stack slot of each argument, and call nothing
+)";
+
+constexpr const char* call_examples = R"(
+Examples:
+  mortise call m 'double pow(double, double)' 2 10
+  mortise call c -i stdlib.h ldiv 17 5
+  mortise call c -i arpa/inet.h inet_ntoa '{"s_addr": 16777343}'
+  mortise call c -i stdio.h printf '%s has %d legs. ' spider 8
+)";
+
+std::string run(std::span<char*> words) {
+  if (words.empty()) throw usage_error{"a command is needed: layout or call"};
+  const std::string name = words[0];
+  if (name == "--help" || name == "-h" || name == "help") return overview;
+  if (name == "--version") return std::string{"mortise "} + version + '\n';
+  if (name != "layout" && name != "call")
+    throw usage_error{"there is no command '" + name + "'; there are layout and call"};
+
+  const bool is_layout = name == "layout";
+  const options given = read_options(is_layout ? command::layout : command::call, words);
+  if (given.wants_help) {
+    return std::string{is_layout ? layout_help : call_help} + declarations_help +
+           (is_layout ? layout_examples : call_examples);
+  }
+  return is_layout ? run_layout(given) : run_call(given);
+}
+
+}  // namespace
+
+int main(int argc, char** argv) try {
+  const std::string output = run(std::span{argv + 1, argv + argc});
+  if (std::fwrite(output.data(), 1, output.size(), stdout) == output.size() &&
+      std::fflush(stdout) == 0)
+    return 0;
+  std::fprintf(stderr, "mortise: cannot write the output: %s\n", std::strerror(errno));
+  return 1;
+} catch (const usage_error& mistake) {
+  std::fprintf(stderr, "mortise: %s\nTry `mortise --help`.\n", mistake.message.c_str());
+  return 2;
+} catch (const std::exception& failure) {
+  std::fprintf(stderr, "mortise: %s\n", failure.what());
+  return 1;
+}

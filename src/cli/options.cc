@@ -1,0 +1,108 @@
+// getopt, not CLI11, because operands must stay as they were typed: CLI11 splits "[1,2]", and
+// gives a meaning of its own to "++" and to the name of a subcommand.
+#include "src/cli/options.h"
+
+#include <getopt.h>
+
+#include <algorithm>
+#include <cctype>
+
+namespace mortise::cli {
+namespace {
+
+enum long_flag : int { json = 256, explain, backend_choice, target_choice };
+
+constexpr option layout_flags[] = {{"help", no_argument, nullptr, 'h'},
+                                   {"json", no_argument, nullptr, json},
+                                   {"target", required_argument, nullptr, target_choice},
+                                   {}};
+constexpr option call_flags[] = {{"help", no_argument, nullptr, 'h'},
+                                 {"json", no_argument, nullptr, json},
+                                 {"explain", no_argument, nullptr, explain},
+                                 {"backend", required_argument, nullptr, backend_choice},
+                                 {}};
+
+target target_named(std::string triple) {
+  // `cc -dumpmachine` may name a vendor too.
+  for (const std::string_view vendor : {"-pc-", "-unknown-"}) {
+    if (const std::size_t at = triple.find(vendor); at != std::string::npos)
+      triple.replace(at, vendor.size(), "-");
+  }
+  std::string known;
+  for (const target machine : {target::x86_64_linux_gnu, target::aarch64_linux_gnu,
+                               target::i686_linux_gnu, target::x86_64_windows_msvc}) {
+    if (facts_of(machine).triple == triple) return machine;
+    known.append(known.empty() ? "" : ", ").append(facts_of(machine).triple);
+  }
+  throw usage_error{"there is no target '" + triple + "'; there are " + known};
+}
+
+backend backend_named(const std::string& name) {
+  if (name == "native") return backend::native;
+  if (name == "libffi") return backend::libffi;
+  throw usage_error{"there is no back end '" + name + "'; there are native and libffi"};
+}
+
+bool is_negative_number(std::string_view word) {
+  return word.size() > 1 && word[0] == '-' &&
+         (std::isdigit(static_cast<unsigned char>(word[1])) != 0 || word[1] == '.' ||
+          word == "-inf");
+}
+
+}  // namespace
+
+options read_options(command chosen, std::span<char*> words) {
+  options given;
+  const int count = static_cast<int>(words.size());
+  opterr = 0;
+  while (optind < count) {
+    const std::string word = words[static_cast<std::size_t>(optind)];
+    if (is_negative_number(word)) {
+      given.operands.push_back(word);
+      ++optind;
+      continue;
+    }
+    const int flag = getopt_long(count, words.data(), "-:d:i:I:D:h",
+                                 chosen == command::layout ? layout_flags : call_flags, nullptr);
+    if (flag == -1) break;
+    switch (flag) {
+      case 1: given.operands.emplace_back(optarg); break;
+      case 'd':
+      case 'i': given.sources.push_back({flag == 'i', optarg}); break;
+      case 'I': given.importing.include_directories.emplace_back(optarg); break;
+      case 'D': given.importing.definitions.emplace_back(optarg); break;
+      case 'h': given.wants_help = true; break;
+      case json: given.as_json = true; break;
+      case explain: given.explains = true; break;
+      case backend_choice: given.backend = backend_named(optarg); break;
+      case target_choice: given.machine = target_named(optarg); break;
+      case ':': throw usage_error{"'" + word + "' needs a value"};
+      default:
+        throw usage_error{"there is no option '" + word +
+                          "'; put -- before an argument that starts with a dash"};
+    }
+  }
+  given.operands.insert(given.operands.end(), words.begin() + optind, words.end());
+  return given;
+}
+
+declarations read_declarations(const options& given) {
+  declarations all{given.machine};
+  // Headers in a row are one source file, since one may need another before it.
+  std::vector<std::string> headers;
+  const auto import_waiting = [&] {
+    if (!headers.empty()) all.add_headers(std::exchange(headers, {}), given.importing).value();
+  };
+  for (const auto& [is_header, text] : given.sources) {
+    if (is_header) {
+      headers.push_back(text);
+    } else {
+      import_waiting();
+      all.add(text, "-d").value();
+    }
+  }
+  import_waiting();
+  return all;
+}
+
+}  // namespace mortise::cli

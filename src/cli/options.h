@@ -1,0 +1,41 @@
+// The command line of `mortise layout` and `mortise call`.
+#pragma once
+
+#include <mortise/mortise.h>
+
+#include <span>
+#include <string>
+#include <vector>
+
+namespace mortise::cli {
+
+// A mistake in how the command was written, which exits with status 2.
+struct usage_error {
+  std::string message;
+};
+
+enum class command : std::uint8_t { layout, call };
+
+struct options {
+  struct source {
+    bool is_header;
+    std::string text;
+  };
+
+  std::vector<source> sources;
+  import_options importing;
+  target machine = target::native;
+  mortise::backend backend = backend::automatic;
+  bool as_json = false;
+  bool explains = false;
+  bool wants_help = false;
+  std::vector<std::string> operands;
+};
+
+// `words` starts with the command's name. Throws usage_error.
+options read_options(command chosen, std::span<char*> words);
+
+// All of -d and -i, in order.
+declarations read_declarations(const options& given);
+
+}  // namespace mortise::cli

@@ -1,0 +1,214 @@
+#include "test/abi/corpus.h"
+
+#include <algorithm>
+#include <complex>
+
+#include "test/support/check.h"
+#include "test/support/process.h"
+
+using mortise::cdata;
+using mortise::ctype;
+using mortise::type_kind;
+using mortise::value;
+using nlohmann::json;
+
+namespace {
+
+value value_for(const ctype& type, const json& given) {
+  if (given.is_string()) {
+    const auto half = [&](std::size_t at) {
+      return std::stoull(given.get<std::string>().substr(at, 16), nullptr, 16);
+    };
+    const mortise::uint128 bits = mortise::uint128{half(0)} << 64 | half(16);
+    return type.is_signed() ? value{static_cast<mortise::int128>(bits)} : value{bits};
+  }
+  if (type.kind() == type_kind::pointer)
+    return value::pointer(type, given.get<std::uint64_t>()).value();
+  if (given.is_number_float()) return given.get<double>();
+  if (given.is_number())
+    return given.is_number_unsigned() ? value{given.get<std::uint64_t>()}
+                                      : value{given.get<std::int64_t>()};
+  std::vector<value> items;
+  auto member = type.members().begin();
+  for (const json& item : given) {
+    while (type.is_record() && member->is_bit_field && member->name.empty()) ++member;
+    items.push_back(value_for(type.is_record() ? *member++->type : type.element(), item));
+  }
+  return value::list(items);
+}
+
+// Whether the object at `at` holds `expected`. It reads bits itself, as a check on Mortise's reads.
+bool holds(const ctype& type, const unsigned char* at, const json& expected,
+           const mortise::field_info* bit_field = nullptr) {
+  if (expected.is_array()) {
+    auto member = type.members().begin();
+    std::size_t index = 0;
+    return std::ranges::all_of(expected, [&](const json& item) {
+      if (!type.is_record())
+        return holds(type.element(), at + index++ * type.element().size(), item);
+      while (member->is_bit_field && member->name.empty()) ++member;
+      const mortise::field_info& field = *member++;
+      return holds(*field.type, at + field.offset(), item, field.is_bit_field ? &field : nullptr);
+    });
+  }
+  if (type.kind() == type_kind::real) {
+    const auto equals = [&](auto number) {
+      std::memcpy(&number, at, sizeof number);
+      return number == expected.get<double>();
+    };
+    return type.size() == 4 ? equals(0.0F) : type.size() == 8 ? equals(0.0) : equals(0.0L);
+  }
+  const value number = value_for(
+      type.kind() == type_kind::pointer ? mortise::type_of<unsigned long>() : type, expected);
+  const mortise::uint128 bits = number.inspect().exact_integer().bits;
+  const std::size_t first = bit_field != nullptr ? bit_field->bit_offset % 8 : 0;
+  for (std::size_t bit = 0; bit < (bit_field != nullptr ? bit_field->bit_width : 8 * type.size());
+       ++bit) {
+    if ((at[(first + bit) / 8] >> (first + bit) % 8 & 1U) != (bits >> bit & 1)) return false;
+  }
+  return true;
+}
+
+bool holds(const cdata& data, const json& expected) {
+  return holds(data.type(), static_cast<const unsigned char*>(data.address()), expected);
+}
+
+// "a.b[2].c" as an offset and a width, in bits.
+std::pair<std::size_t, std::size_t> place_of(const ctype* type, std::string_view path) {
+  std::size_t offset = 0;
+  std::size_t width = 0;
+  while (!path.empty()) {
+    if (path[0] == '.') path.remove_prefix(1);
+    const std::string_view step = path.substr(0, path.find_first_of(".[", 1));
+    path.remove_prefix(step.size());
+    if (step[0] == '[') {
+      type = &type->element();
+      width = 8 * type->size();
+      offset += std::stoul(std::string{step.substr(1)}) * width;
+    } else {
+      const mortise::field_info& field = *type->field(step);
+      type = field.type;
+      width = field.bit_width;
+      offset += field.bit_offset;
+    }
+  }
+  return {offset, width};
+}
+
+}  // namespace
+
+corpus::corpus(const std::string& folder)
+    : declarations_{mortise::declarations::parse(read_file(folder + "/corpus.h")).value()},
+      library_{mortise::library::open(folder + "/libcorpus.so").value()},
+      expected_(json::parse(read_file(folder + "/expected.json"))) {
+  for (const json& type : expected_["types"]) types_[type["name"]] = &type;
+}
+
+const ctype& corpus::declared(const json& name) const {
+  return declarations_.type(name.get<std::string>()).value();
+}
+
+corpus::form corpus::parsed() const {
+  return [this](const std::string& name) { return &declared(name); };
+}
+
+tally corpus::check_layouts(const form& types) const {
+  tally count;
+  for (const json& expected : expected_["types"]) {
+    const ctype* const type = types(expected["name"]);
+    if (type == nullptr) continue;
+    bool is_right = type->size() == expected["size"] && type->alignment() == expected["align"];
+    for (const json& field : expected["fields"]) {
+      const auto [offset, width] = place_of(type, field["path"].get<std::string>());
+      is_right &= offset == field["bit_offset"] && width == field["bit_width"];
+    }
+    CHECK_MESSAGE(is_right, expected.dump());
+    CHECK(mortise::diff(*type, declared(expected["name"])).empty());
+    count.right += is_right ? 1 : 0;
+  }
+  return count;
+}
+
+auto corpus::signature_of(const json& function, const form& types, mortise::backend backend) const
+    -> std::optional<signature> {
+  signature made;
+  bool has_form = true;
+  const auto type_named = [&](const std::string& name) -> const ctype& {
+    const auto found = types_.find(name);
+    if (found == types_.end()) return declared(name);
+    const ctype* const type = types(name);
+    has_form &= type != nullptr;
+    made.must_be_refused |= found->second->value("disputed", false);
+    if (!contains(made.definitions, name + ' '))
+      made.definitions += (*found->second)["decl"].get<std::string>() + '\n';
+    return type != nullptr ? *type : declared(name);
+  };
+  made.returns = type_named(function["returns"]);
+  for (const json& name : function["params"]) {
+    const ctype& type = made.parameters.emplace_back(type_named(name));
+    const bool is_x86_64 = mortise::target::native == mortise::target::x86_64_linux_gnu;
+    made.must_be_refused |=
+        is_x86_64 && backend == mortise::backend::libffi && type.alignment() > 16;
+  }
+  return has_form ? std::optional{made} : std::nullopt;
+}
+
+tally corpus::check_calls(const form& types, mortise::backend backend) const {
+  const auto last_hash = library_.function<unsigned long long()>("corpus_last_hash").value();
+  tally count;
+  for (const json& expected : expected_["functions"]) {
+    const std::optional<signature> shape = signature_of(expected, types, backend);
+    if (!shape) continue;
+    INFO(shape->definitions, expected["decl"].get<std::string>(), " with ",
+         expected["params"].dump(), ", back end ", static_cast<int>(backend));
+    const ctype& prototype = declared(expected["name"]);
+    const std::span<const mortise::type_ref> parameters = shape->parameters;
+    const std::size_t fixed = prototype.parameters().size();
+    const auto bare = library_.function(
+        expected["name"].get<std::string>(),
+        mortise::function_type(shape->returns, parameters.first(fixed), prototype.is_variadic())
+            .value(),
+        backend);
+    const auto bound =
+        bare && prototype.is_variadic() ? bare->with_extra(parameters.subspan(fixed)) : bare;
+    if (shape->must_be_refused) {
+      // An existing struct is passed as the compiler that saw it passes it, so it has no answer.
+      const bool is_probed =
+          shape->returns->is_partial() ||
+          std::ranges::any_of(parameters, &ctype::is_partial, &mortise::type_ref::operator*);
+      if (!is_probed) CHECK((!bound && bound.error().code() == mortise::errc::unsupported));
+      ++count.refused;
+      continue;
+    }
+    CHECK_MESSAGE(bound.has_value(), bound.error().message());
+    if (!bound) continue;
+
+    std::vector<value> listed;
+    std::vector<value> stored;
+    std::vector<void*> addresses;
+    for (std::size_t index = 0; index < parameters.size(); ++index) {
+      const ctype& type = declared(expected["params"][index]);
+      const value given = value_for(type, expected["args"][index]);
+      const cdata data = cdata::make(type, given).value();
+      stored.emplace_back(data);
+      listed.push_back(parameters[index]->is_partial() ? stored.back() : given);
+      addresses.push_back(data.address());
+    }
+    const ctype& returns = declared(expected["returns"]);
+    const auto is_right = [&](const cdata& result) {
+      return last_hash() == expected["hash"] && holds(result, expected["result"]);
+    };
+    const cdata raw = cdata::make(returns).value();
+    bound->call_raw(raw.address(), addresses.data());
+    const bool raw_is_right = is_right(raw);
+    const bool checked_is_right =
+        is_right(cdata::make(returns, bound->call(listed).value()).value());
+    // For a variadic function, this takes the extra types from the values.
+    const bool data_is_right = is_right(cdata::make(returns, bare->call(stored).value()).value());
+    CHECK(raw_is_right);
+    CHECK(checked_is_right);
+    CHECK(data_is_right);
+    count.right += raw_is_right && checked_is_right && data_is_right ? 1 : 0;
+  }
+  return count;
+}

@@ -1,0 +1,47 @@
+// One generated corpus, and Mortise's answers compared with the compiler's. See corpus.py.
+#pragma once
+
+#include <mortise/mortise.h>
+
+#include <functional>
+#include <map>
+#include <nlohmann/json.hpp>
+#include <optional>
+#include <string>
+#include <vector>
+
+struct tally {
+  int right = 0;
+  int refused = 0;  // where that is the right answer
+};
+
+class corpus {
+ public:
+  // Gives one form of the type with this name, or null to pass over all that uses it.
+  using form = std::function<const mortise::ctype*(const std::string& name)>;
+
+  explicit corpus(const std::string& folder);
+
+  // The form that parsing corpus.h gives.
+  form parsed() const;
+
+  // These fail the test for each wrong answer.
+  tally check_layouts(const form& types) const;
+  tally check_calls(const form& types, mortise::backend backend) const;
+
+ private:
+  struct signature {
+    mortise::type_ref returns;
+    std::vector<mortise::type_ref> parameters;
+    bool must_be_refused = false;
+    std::string definitions;  // of its structs, for messages
+  };
+  std::optional<signature> signature_of(const nlohmann::json& function, const form& types,
+                                        mortise::backend backend) const;
+  const mortise::ctype& declared(const nlohmann::json& name) const;
+
+  mortise::declarations declarations_;
+  mortise::library library_;
+  nlohmann::json expected_;
+  std::map<std::string, const nlohmann::json*> types_;
+};

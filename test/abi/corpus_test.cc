@@ -1,0 +1,68 @@
+// Random types and calls, with the compilers as the oracle. Two variables change what is run:
+// MORTISE_SEED picks another seed, and MORTISE_CORPUS names a corpus that is already built.
+#include "test/abi/corpus.h"
+
+#include <cstdlib>
+#include <string>
+
+#include "test/abi/forms.h"
+#include "test/support/check.h"
+#include "test/support/process.h"
+
+using mortise::backend;
+
+namespace {
+
+std::string setting(const char* name, const std::string& fallback) {
+  const char* const given = std::getenv(name);
+  return given != nullptr ? given : fallback;
+}
+
+std::string generate(int seed, int types, int functions, bool with_clang,
+                     const std::string& flags) {
+  const std::string triple{mortise::facts_of(mortise::target::native).triple};
+  const std::string gcc = triple + "-gcc";
+  const std::string clang = "clang-19 --target=" + triple;
+  std::string folder = scratch_path("corpus" + std::to_string(seed));
+  must_run({"python3", "-B", "test/abi/corpus.py", "--seed", std::to_string(seed), "--types",
+            std::to_string(types), "--functions", std::to_string(functions), "--out", folder,
+            "--cc", (with_clang ? clang : gcc) + ' ' + flags, "--other-cc",
+            with_clang ? gcc : clang, "--run", setting("MORTISE_EMULATOR", "")});
+  return folder;
+}
+
+// Most of the corpus must be checked, not refused or passed over.
+void check(const corpus& generated, const corpus::form& types, int least_layouts, int least_calls) {
+  const int layouts = generated.check_layouts(types).right;
+  CHECK(layouts >= least_layouts);
+  for (const backend chosen : {backend::automatic, backend::libffi}) {
+    const tally calls = generated.check_calls(types, chosen);
+    MESSAGE(layouts, " layouts; ",
+            std::string{chosen == backend::libffi ? "libffi: " : "default: "}, calls.right,
+            " calls right, ", calls.refused, " refused");
+    CHECK(calls.right >= least_calls);
+  }
+}
+
+const int first_seed = std::stoi(setting("MORTISE_SEED", "1"));
+
+}  // namespace
+
+TEST_CASE("a library built by gcc") {
+  const std::string given = setting("MORTISE_CORPUS", "");
+  const corpus generated{given.empty() ? generate(first_seed, 600, 1000, false, "-O0") : given};
+  check(generated, generated.parsed(), 600, 900);
+}
+
+TEST_CASE("a library built by clang, optimised") {
+  const corpus generated{generate(first_seed + 1, 400, 600, true, "-O2")};
+  check(generated, generated.parsed(), 400, 520);
+}
+
+TEST_CASE("the same types from MORTISE_STRUCT and record<>") {
+  const corpus generated{
+      generate(FORMS_SEED, FORMS_TYPES, 500, contains(c_compiler, "clang"), "-O0")};
+  check(
+      generated, [](const std::string& name) { return all_cpp_forms.at(name).existing; }, 160, 400);
+  check(generated, [](const std::string& name) { return all_cpp_forms.at(name).record; }, 160, 400);
+}

@@ -1,0 +1,52 @@
+// The path for ABIs that have no classifier, which no tested machine takes for a struct by itself.
+#include "src/call/bound.h"
+#include "test/call/fixture.h"
+
+using mortise::field;
+using mortise::record;
+using mortise::type_of;
+
+namespace {
+
+struct portable_function : mortise::detail::bound_function {
+  static constexpr mortise::object_operations table{};
+
+  portable_function(const char* symbol, const mortise::ctype& type) : bound_function{table} {
+    address = static_cast<unsigned char*>(shapes().symbol(symbol).value());
+    signature = type;
+    prepared = prepare_portable_libffi(*this);
+  }
+
+  mortise::result<void> prepared;
+};
+
+template <class Parameter>
+mortise::result<void> prepare_with() {
+  return portable_function{"add", type_of<int(Parameter)>()}.prepared;
+}
+
+}  // namespace
+
+TEST_CASE("libffi is given the structs that it can describe") {
+  using floats = record<field<"v", float[3]>>;
+  const portable_function turn{"rotate", type_of<floats(floats)>()};
+  turn.prepared.value();
+  three_floats argument{1, 2, 3};
+  three_floats result{};
+  void* const arguments[] = {&argument};
+  call_raw(turn, &result, arguments);
+  CHECK(result.x == TYPED(rotate)(argument).x);
+  CHECK(result.z == TYPED(rotate)(argument).z);
+  CHECK(prepare_with<three_bytes>().has_value());
+}
+
+TEST_CASE("the shapes that libffi cannot describe are refused") {
+  CHECK_FAILS(prepare_with<number>(), unsupported, "cannot describe number");
+  CHECK_FAILS(prepare_with<bit_fields>(), unsupported, "bit-field");
+  CHECK_FAILS(prepare_with<tight>(), unsupported, "packed");
+  CHECK_FAILS((prepare_with<record<mortise::aligned<16>, field<"x", int>>>()), unsupported,
+              "aligned");
+  CHECK_FAILS(prepare_with<record<>>(), unsupported, "empty");
+  CHECK_FAILS(prepare_with<mortise::int128>(), unsupported, "__int128");
+  CHECK_FAILS(prepare_with<deceptive>(), unsupported, "not listed");
+}
