@@ -19,6 +19,7 @@ struct input {
   const char* name;
   const char* first;
   const char* repeated;
+  const char* last = "";
 };
 
 constexpr input inputs[] = {
@@ -34,6 +35,8 @@ constexpr input inputs[] = {
     {"shared types", "struct s0 { int x; };",
      "union u# { struct s@ *a, *b; };\nstruct s# { union u# a, b; };\n"},
     {"huge arrays", "", "struct a# { double cells[1000000][100000]; };\n"},
+    {"one enum", "enum all {", "CONSTANT_NUMBER_# = #,\n", "};"},
+    {"one struct", "struct all {", "unsigned int member_#;\n", "};"},
     {"tersest", "", "int f#();"},
 };
 
@@ -48,7 +51,7 @@ std::string text_of(const input& form, std::size_t size) {
       }
     }
   }
-  return text;
+  return text + form.last;
 }
 
 std::size_t bytes_in_use() {

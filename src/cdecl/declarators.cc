@@ -189,12 +189,12 @@ const ctype& parser::apply(const specifiers& given, const declarator& found, con
     if (step.kind == type_kind::function) {
       const std::span parameters =
           std::span{parameter_types_}.subspan(step.first_parameter, step.number);
-      type = &checked(found.at, make_function(*names_.home, *type, parameters, step.more));
+      type = &checked(found.at, names_.function_of(*type, parameters, step.more));
     } else if (parameter_lists_ != 0 && type->kind() == type_kind::array && !type->is_complete()) {
       fail_at(found.at, errc::unsupported,
               "an array of arrays of variable length is not supported here");
     } else {
-      type = &checked(found.at, make_array(*names_.home, *type, step.number, step.has_length));
+      type = &checked(found.at, names_.array_of(*type, step.number, step.has_length));
     }
   }
   parameter_types_.resize(found.first_parameter);

@@ -360,7 +360,7 @@ operand parser::quoted_literal() {
     const std::size_t length = unit.size() == 1
                                    ? text.bytes.size()
                                    : text.characters.size() + static_cast<std::size_t>(pairs);
-    return {.type = &checked(start, make_array(*names_.home, unit, length + 1, true)),
+    return {.type = &checked(start, names_.array_of(unit, length + 1, true)),
             .string = names_.home->copy(text.bytes),
             .is_string = true};
   }

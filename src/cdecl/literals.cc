@@ -110,6 +110,11 @@ const char* append_escape(std::string_view& rest, string_literal& joined) {
 }  // namespace
 
 result<number_literal> read_number(std::string_view text, target machine) {
+  if (int number = 0; text[0] != '0' || text.size() == 1) {  // the usual case, quickly
+    const auto [end, failure] = std::from_chars(text.begin(), text.end(), number);
+    if (failure == std::errc{} && end == text.end())
+      return number_literal{scalar::signed_int, false, static_cast<std::uint64_t>(number)};
+  }
   std::string without_separators;
   if (text.find('\'') != std::string_view::npos) {
     std::ranges::remove_copy(text, std::back_inserter(without_separators), '\'');

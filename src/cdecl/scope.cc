@@ -1,5 +1,6 @@
 #include "src/cdecl/scope.h"
 
+#include <algorithm>
 #include <cmath>
 
 #include "src/base/failure.h"
@@ -17,7 +18,8 @@ std::string_view first_cause(std::string_view reason) noexcept {
   return link == std::string_view::npos ? line : line.substr(link + was_set_aside.size());
 }
 
-scope::scope(target for_machine) : machine{for_machine}, table_(1024) {
+scope::scope(target for_machine) : machine{for_machine} {
+  table_.resize(1024);
   for (std::size_t id = 0; id < scalar_count; ++id)
     basics_[id] = &scalar_type(static_cast<scalar>(id), machine);
   for (const keyword_spelling& spelling : keyword_spellings) {
@@ -50,7 +52,7 @@ symbol& scope::intern(std::string_view name) {
 }
 
 void scope::grow_table() {
-  std::vector<slot> grown(2 * table_.size());
+  std::pmr::vector<slot> grown(2 * table_.size(), bulk_memory());
   const std::size_t mask = grown.size() - 1;
   for (const slot& old : table_) {
     if (old.number == 0) continue;
@@ -97,26 +99,54 @@ void scope::roll_back() {
   for (; history_.size() > history_before_change_; history_.pop_back())
     *history_.back().slot = history_.back().before;
   for (ctype* type : defined_) undefine(*type);
+  derived_.fill({});  // It may have arrays of those.
   defined_.clear();
 }
 
-scope::derivation& scope::cached(derivation_cache& cache, const ctype& from) noexcept {
-  return cache[reinterpret_cast<std::uintptr_t>(&from) * 0x9e3779b97f4a7c15 >> 55];
-}
-
-result<const ctype&> scope::pointer_to(const ctype& pointee) {
-  derivation& known = cached(pointers_, pointee);
-  if (known.from != &pointee) {
-    MORTISE_TRY_LET(made, make_pointer(*home, pointee));
-    known = {&pointee, &made};
+template <class Fits, class Make>
+result<const ctype&> scope::derive(const ctype& from, std::uintptr_t how, Fits fits, Make make) {
+  derivation& known =
+      derived_[(reinterpret_cast<std::uintptr_t>(&from) + how) * 0x9e3779b97f4a7c15 >> 54];
+  if (known.from != &from || known.how != how || !fits(*known.made)) {
+    MORTISE_TRY_LET(made, make());
+    known = {&from, how, &made};
   }
   return *known.made;
 }
 
+result<const ctype&> scope::pointer_to(const ctype& pointee) {
+  const auto fits = [](const ctype& made) {
+    return made.kind() == type_kind::pointer && !made.is_const();
+  };
+  return derive(pointee, ~std::uintptr_t{0}, fits, [&] { return make_pointer(*home, pointee); });
+}
+
 const ctype& scope::const_of(const ctype& type) {
-  derivation& known = cached(constants_, type);
-  if (known.from != &type) known = {&type, &make_const(*home, type)};
-  return *known.made;
+  const auto fits = [](const ctype& made) { return made.is_const(); };
+  return *derive(type, ~std::uintptr_t{1}, fits,
+                 [&] { return result<const ctype&>{make_const(*home, type)}; });
+}
+
+result<const ctype&> scope::array_of(const ctype& element, std::size_t length, bool has_length) {
+  const auto fits = [=](const ctype& made) {
+    return made.kind() == type_kind::array && made.length() == length &&
+           made.is_complete() == has_length;
+  };
+  return derive(element, length, fits,
+                [&] { return make_array(*home, element, length, has_length); });
+}
+
+result<const ctype&> scope::function_of(const ctype& returns,
+                                        std::span<const ctype* const> parameters,
+                                        more_arguments more) {
+  auto hash = static_cast<std::uintptr_t>(more);
+  for (const ctype* parameter : parameters)
+    hash = hash * 31 + reinterpret_cast<std::uintptr_t>(parameter);
+  const auto fits = [=](const ctype& made) {
+    return made.kind() == type_kind::function && std::ranges::equal(made.parameters(), parameters);
+  };
+  return derive(returns, hash, fits,
+                [&] { return make_function(*home, returns, parameters, more); });
 }
 
 std::string_view scope::why_unusable(const ctype& type) const {

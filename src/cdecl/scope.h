@@ -76,9 +76,12 @@ class scope {
     return home->copy(std::span<const T>{&item, 1}).front();
   }
   const ctype& basic(scalar id) const noexcept { return *basics_[static_cast<std::size_t>(id)]; }
-  // These two share their results, as far as a small cache can.
+  // These share their results, as far as a small cache can.
   result<const ctype&> pointer_to(const ctype& pointee);
   const ctype& const_of(const ctype& type);
+  result<const ctype&> array_of(const ctype& element, std::size_t length, bool has_length);
+  result<const ctype&> function_of(const ctype& returns, std::span<const ctype* const> parameters,
+                                   more_arguments more);
 
   // Why an incomplete type could not be defined. Else empty.
   std::string_view why_unusable(const ctype& type) const;
@@ -104,22 +107,23 @@ class scope {
   };
   struct derivation {
     const ctype* from;
+    std::uintptr_t how;  // a length, or a hash of parameters
     const ctype* made;
   };
-  using derivation_cache = std::array<derivation, 512>;
 
-  static derivation& cached(derivation_cache& cache, const ctype& from) noexcept;
+  // `fits` tells a type from others that are made of the same two things.
+  template <class Fits, class Make>
+  result<const ctype&> derive(const ctype& from, std::uintptr_t how, Fits fits, Make make);
   void grow_table();
 
-  std::vector<slot> table_;
-  std::vector<symbol*> symbols_;
-  std::vector<binding_change> history_;
+  std::pmr::vector<slot> table_{bulk_memory()};
+  std::pmr::vector<symbol*> symbols_{bulk_memory()};
+  std::pmr::vector<binding_change> history_{bulk_memory()};
   std::size_t history_before_change_ = 0;
   std::vector<ctype*> defined_;
   std::uint32_t change_ = 0;
   std::array<const ctype*, scalar_count> basics_{};
-  derivation_cache pointers_{};
-  derivation_cache constants_{};
+  std::array<derivation, 1024> derived_{};
 };
 
 // Declares size_t, va_list and the other names that need no header.

@@ -1,5 +1,7 @@
 #include "src/types/arena.h"
 
+#include <sys/mman.h>
+
 #include <unordered_map>
 #include <unordered_set>
 
@@ -8,11 +10,37 @@ namespace {
 
 constinit std::atomic<std::uint64_t> last_serial{0};
 
+class huge_page_resource final : public std::pmr::memory_resource {
+  static constexpr std::size_t huge_page = std::size_t{2} << 20;
+
+  static std::align_val_t alignment_for(std::size_t bytes, std::size_t alignment) {
+    return std::align_val_t{bytes >= huge_page ? huge_page : alignment};
+  }
+  void* do_allocate(std::size_t bytes, std::size_t alignment) override {
+    void* const memory = ::operator new(bytes, alignment_for(bytes, alignment));
+    if (bytes >= huge_page) madvise(memory, bytes / huge_page * huge_page, MADV_HUGEPAGE);
+    return memory;
+  }
+  void do_deallocate(void* memory, std::size_t bytes, std::size_t alignment) override {
+    ::operator delete(memory, alignment_for(bytes, alignment));
+  }
+  bool do_is_equal(const memory_resource& other) const noexcept override { return this == &other; }
+};
+
+// Never destroyed, since a user's static type_ref may be released after it would be.
+constinit union lasting {
+  constexpr lasting() : resource{} {}
+  ~lasting() {}  // NOLINT(modernize-use-equals-default): that would delete it.
+  huge_page_resource resource;
+} bulk;
+
 }  // namespace
+
+std::pmr::memory_resource* bulk_memory() noexcept { return &bulk.resource; }
 
 arena::arena()
     : serial_{last_serial.fetch_add(1, std::memory_order_relaxed) + 1},
-      memory_{sizeof(ctype), std::pmr::new_delete_resource()} {}
+      memory_{sizeof(ctype), bulk_memory()} {}
 
 arena& arena::leader() noexcept { return merged_into_ != nullptr ? *merged_into_ : *this; }
 

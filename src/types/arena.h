@@ -19,6 +19,10 @@
 
 namespace mortise::detail {
 
+// The heap, with huge pages for large blocks. Filling fresh memory is most of the cost of
+// reading a large header, and they take it in a 512th of the faults.
+std::pmr::memory_resource* bulk_memory() noexcept;
+
 class arena {
  public:
   struct releaser {
@@ -36,12 +40,16 @@ class arena {
 
   ctype& add(type_data data) {
     data.owner = this;
-    return *::new (memory_.allocate(sizeof(ctype), alignof(ctype))) ctype{data};
+    return *::new (allocate<ctype>(1)) ctype{data};
+  }
+  // Not initialised.
+  template <class T>
+  T* allocate(std::size_t count) {
+    return count == 0 ? nullptr : static_cast<T*>(memory_.allocate(count * sizeof(T), alignof(T)));
   }
   template <class T>
   std::span<T> copy(std::span<const T> items) {
-    if (items.empty()) return {};
-    auto* const first = static_cast<T*>(memory_.allocate(items.size_bytes(), alignof(T)));
+    T* const first = allocate<T>(items.size());
     return {first, std::uninitialized_copy(items.begin(), items.end(), first)};
   }
   std::string_view copy(std::string_view text) {

@@ -1,8 +1,6 @@
 #include <mortise/types/builder.h>
 
 #include <array>
-#include <deque>
-#include <string>
 #include <utility>
 #include <vector>
 
@@ -82,7 +80,7 @@ struct struct_builder::draft {
                               layout.target)} {}
 
   void add(member_spec member) {
-    member.name = names.emplace_back(member.name);
+    member.name = home->copy(member.name);
     types.emplace_back(*member.type);
     members.push_back(member);
   }
@@ -90,8 +88,7 @@ struct struct_builder::draft {
   arena::handle home = arena::create();
   layout_options options;
   ctype& record;
-  std::deque<std::string> names;  // `members` points into these two
-  std::vector<type_ref> types;
+  std::vector<type_ref> types;  // of the members
   std::vector<member_spec> members;
   bool has_base = false;
   bool has_bad_base = false;

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <atomic>
+#include <bit>
 #include <vector>
 
 #include <mortise/types/bits.h>
@@ -44,12 +45,24 @@ error layout_error(const ctype& record, std::string_view member, layout_fault fa
 
 template <class Named>
 std::string_view repeated_name(std::span<const Named> items) {
-  std::vector<std::string_view> names;
-  names.reserve(items.size());
-  for (const Named& item : items) names.push_back(item.name);
-  std::ranges::sort(names);
-  const auto repeated = std::ranges::adjacent_find(names);
-  return repeated == names.end() ? std::string_view{} : *repeated;
+  constexpr std::size_t few = 16;
+  if (items.size() <= few) {
+    for (auto item = items.begin(); item != items.end(); ++item) {
+      if (std::ranges::find(items.begin(), item, item->name, &Named::name) != item)
+        return item->name;
+    }
+    return {};
+  }
+  // Open addressing, since a node for each of a million names would not take linear time.
+  std::pmr::vector<const Named*> seen(std::bit_ceil(2 * items.size()), bulk_memory());
+  for (const Named& item : items) {
+    std::size_t at = std::hash<std::string_view>{}(item.name);
+    for (; seen[at &= seen.size() - 1] != nullptr; ++at) {
+      if (seen[at]->name == item.name) return item.name;
+    }
+    seen[at] = &item;
+  }
+  return {};
 }
 
 // Replaces what an incomplete type knew, but for its names and its home.
@@ -195,10 +208,11 @@ const ctype& make_typedef(arena& home, const ctype& type, std::string_view name)
 ctype& declare_tagged(arena& home, type_kind kind, std::string_view tag, target machine) {
   type_data data{.kind = kind, .target = machine, .is_complete = false, .alignment = 1};
   if (!tag.empty()) {
-    const char* const keyword = kind == type_kind::enumeration  ? "enum "
-                                : kind == type_kind::union_type ? "union "
-                                                                : "struct ";
-    data.name = home.copy(concat(keyword, tag));
+    const std::string_view keyword = kind == type_kind::enumeration  ? "enum "
+                                     : kind == type_kind::union_type ? "union "
+                                                                     : "struct ";
+    char* const letters = home.allocate<char>(keyword.size() + tag.size());
+    data.name = {letters, std::ranges::copy(tag, std::ranges::copy(keyword, letters).out).out};
     data.scoped_tag = data.name.substr(data.name.size() - tag.size());
   }
   return home.add(data);
@@ -214,18 +228,26 @@ result<void> define_record(ctype& record, const layout_options& options,
   layout_engine engine{options};
   if (engine.fault() != layout_fault::none) return layout_error(record, {}, engine.fault());
   arena& home = *data_of(record).owner;
-  std::vector<field_info> placed;
-  std::vector<field_info> fields;
-  placed.reserve(members.size());
-  fields.reserve(members.size());
+  const std::span placed{home.allocate<field_info>(members.size()), members.size()};
   std::size_t deepest = 0;
-  for (member_spec member : members) {
-    member.name = home.copy(member.name);
-    placed.push_back(engine.add(member));
+  std::size_t field_count = 0;
+  bool all_are_named = true;
+  for (std::size_t index = 0; index < members.size(); ++index) {
+    const member_spec& member = members[index];
+    std::construct_at(&placed[index], engine.add(member));
     if (engine.fault() != layout_fault::none)
       return layout_error(record, member.name, engine.fault());
-    for_each_field(placed.back(), [&fields](const field_info& field) { fields.push_back(field); });
+    field_count += placed[index].is_anonymous() ? member.type->fields().size()
+                   : member.name.empty()        ? 0
+                                                : 1;
+    all_are_named &= !member.name.empty();
     deepest = larger(deepest, depth_of(*member.type));
+  }
+  const std::span fields =
+      all_are_named ? placed : std::span{home.allocate<field_info>(field_count), field_count};
+  field_info* next = fields.data();
+  for (const field_info& member : all_are_named ? placed.first(0) : placed) {
+    for_each_field(member, [&next](const field_info& field) { std::construct_at(next++, field); });
   }
   if (const std::string_view name = repeated_name<field_info>(fields); !name.empty()) {
     return layout_error(record, name, layout_fault::duplicate_name);
@@ -233,11 +255,9 @@ result<void> define_record(ctype& record, const layout_options& options,
 
   type_data data = record_data(options, engine);
   MORTISE_TRY(set_depth(data, deepest));
-  const bool all_are_named =
-      std::ranges::none_of(placed, &std::string_view::empty, &field_info::name);
   data.has_base = has_base;
-  data.members = home.copy<field_info>(placed).data();
-  data.fields = all_are_named ? data.members : home.copy<field_info>(fields).data();
+  data.members = placed.data();
+  data.fields = fields.data();
   data.member_count = static_cast<std::uint32_t>(placed.size());
   data.field_count = static_cast<std::uint32_t>(fields.size());
   for (const member_spec& member : members) home.depend_on(*member.type);

@@ -33,7 +33,7 @@ ctype& declare_tagged(arena& home, type_kind kind, std::string_view tag, target 
 // Gives a type with no tag its first typedef's name, which `home` must own.
 void name_nameless(ctype& type, std::string_view name);
 
-// These leave the type incomplete if they fail.
+// These leave the type incomplete if they fail. The members' names must outlive the record's arena.
 result<void> define_record(ctype& record, const layout_options& options,
                            std::span<const member_spec> members, bool has_base);
 result<void> define_enum(ctype& enumeration, const ctype& underlying,

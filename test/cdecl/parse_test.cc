@@ -112,7 +112,7 @@ TEST_CASE("attributes and pragmas lay out as the compiler does") {
     };
     #pragma GCC diagnostic ignored "-Wall"
   )");
-  CHECK(counts.types == 43);
+  CHECK(counts.types == 33);
 }
 
 TEST_CASE("enums take the width that their values need") {
