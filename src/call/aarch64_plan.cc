@@ -23,6 +23,8 @@ constexpr uniform_reals mixed{.is_uniform = false};
 
 class classifier {
  public:
+  explicit classifier(compiler dialect) : dialect_{dialect} {}
+
   result<uniform_reals> reals_in(const ctype& given) {
     const ctype& type = given.canonical();
     if (type.size() > 64) return mixed;
@@ -59,7 +61,12 @@ class classifier {
   result<uniform_reals> reals_in_record(const ctype& type) {
     uniform_reals all;
     for (const field_info& member : type.members()) {
-      if (member.is_bit_field && member.bit_width == 0) continue;
+      const bool is_skipped =
+          member.is_bit_field
+              ? member.bit_width == 0 &&
+                    (dialect_ == compiler::clang || type.kind() == type_kind::struct_type)
+              : dialect_ == compiler::clang && member.type->is_record() && member.type->size() == 0;
+      if (is_skipped) continue;
       MORTISE_TRY_LET(next, reals_in(*member.type));
       if (!next.is_uniform) return mixed;
       if (next.size == 0) continue;
@@ -72,13 +79,19 @@ class classifier {
     return all.size * all.count == type.size() ? all : mixed;
   }
 
+  compiler dialect_;
   std::map<const ctype*, uniform_reals> known_;
 };
 
 // How many vector registers a type takes, or 0 if it travels as integers or in memory.
 result<std::uint32_t> vector_registers_for(const ctype& type) {
-  MORTISE_TRY_LET(reals, classifier{}.reals_in(type));
-  return reals.is_uniform && reals.count <= 4 ? static_cast<std::uint32_t>(reals.count) : 0U;
+  const auto count_of = [](const uniform_reals& reals) {
+    return reals.is_uniform && reals.count <= 4 ? static_cast<std::uint32_t>(reals.count) : 0U;
+  };
+  MORTISE_TRY_LET(by_gcc, classifier{compiler::gcc}.reals_in(type));
+  MORTISE_TRY_LET(by_clang, classifier{compiler::clang}.reals_in(type));
+  if (count_of(by_gcc) != count_of(by_clang) || is_only_padding(type)) return disputed();
+  return count_of(by_gcc);
 }
 
 // An attribute on a struct itself does not count here, but one on a member does.

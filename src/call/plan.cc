@@ -1,8 +1,35 @@
 #include "src/call/plan.h"
 
+#include <algorithm>
+#include <set>
+
 #include "src/base/failure.h"
 
 namespace mortise::detail {
+namespace {
+
+bool has_data(const ctype& type, std::set<const ctype*>& searched) {
+  const ctype& item = type.item().canonical();
+  if (type.size() == 0) return false;
+  if (!item.is_record() || item.is_partial()) return true;
+  return searched.insert(&item).second &&
+         std::ranges::any_of(item.members(), [&](const field_info& member) {
+           return member.is_bit_field ? !member.name.empty() : has_data(*member.type, searched);
+         });
+}
+
+}  // namespace
+
+bool is_only_padding(const ctype& type) {
+  std::set<const ctype*> searched;
+  return type.size() != 0 && !has_data(type, searched);
+}
+
+error disputed() {
+  return fail(errc::unsupported,
+              "GCC and Clang pass this type differently, because of an unnamed bit-field, an array "
+              "of no length or a misaligned member; pass a pointer");
+}
 
 result<call_plan> plan_call(const ctype& returns, std::span<const ctype* const> parameters) {
   if constexpr (target::native == target::x86_64_linux_gnu) return plan_x86_64(returns, parameters);

@@ -54,6 +54,13 @@ result<call_plan> plan_with(result_planner plan_result, argument_planner plan_ar
                             const ctype& returns, std::span<const ctype* const> parameters);
 error undescribed_by_value(const ctype& type);
 
+// GCC and Clang read each ABI differently for a few odd structs. We cannot know which built the
+// callee, so we classify as each does, and refuse a type on which they differ.
+enum class compiler : std::uint8_t { gcc, clang };
+error disputed();
+// Has a size, but no data. The compilers differ on whether it takes any room.
+bool is_only_padding(const ctype& type);
+
 // "argument 2 (struct point): ...". `index` counts from 0.
 error about_argument(std::size_t index, const ctype& type, error failure);
 error about_result(const ctype& type, error failure);

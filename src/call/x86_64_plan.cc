@@ -1,9 +1,7 @@
 // The System V x86-64 classifier (psABI 3.2.3).
-//
-// GCC and Clang read the psABI differently for a few small structs. We cannot know which built the
-// callee, so we classify as each does, and refuse a type on which they differ.
 #include <array>
 #include <map>
+#include <set>
 
 #include <mortise/types/layout.h>
 
@@ -21,8 +19,6 @@ constexpr std::uint32_t vector_register_count = 8;
 enum class word_class : std::uint8_t { none, sse, integer, x87, x87_upper, memory };
 using classes = std::array<word_class, 2>;
 constexpr classes in_memory{word_class::memory, word_class::memory};
-
-enum class compiler : std::uint8_t { gcc, clang };
 
 word_class merge(word_class a, word_class b) {
   if (a > b) std::swap(a, b);
@@ -185,25 +181,12 @@ class classifier {
   std::map<std::pair<const ctype*, std::size_t>, classes> known_;
 };
 
-// Whether a type is all padding. GCC gives such an argument no room, and Clang does.
-bool holds_nothing(const ctype& type, std::map<const ctype*, bool>& known) {
-  const ctype& item = type.item().canonical();
-  if (type.size() == 0) return true;
-  if (!item.is_record() || item.is_partial()) return false;
-  if (const auto found = known.find(&item); found != known.end()) return found->second;
-  for (const field_info& member : item.members()) {
-    if (member.is_bit_field ? !member.name.empty() : !holds_nothing(*member.type, known))
-      return known[&item] = false;
-  }
-  return known[&item] = true;
-}
-
 // One that fills a ymm or zmm register travels there or in memory, as the compiler's flags say.
-bool may_be_one_wide_vector(const ctype& type, std::map<const ctype*, bool>& seen) {
+bool may_be_one_wide_vector(const ctype& type, std::set<const ctype*>& seen) {
   if (type.kind() == type_kind::vector) return true;
   if (type.kind() == type_kind::array)
     return type.length() == 1 && may_be_one_wide_vector(type.element(), seen);
-  if (!seen.emplace(&type.canonical(), true).second) return false;
+  if (!seen.insert(&type.canonical()).second) return false;
   if (type.is_partial() && has_probe(type) && observe_passing(type).fills_wide_vector) return true;
   for (const field_info& member : type.members()) {
     if (member.type->size() == type.size() && may_be_one_wide_vector(*member.type, seen))
@@ -215,23 +198,18 @@ bool may_be_one_wide_vector(const ctype& type, std::map<const ctype*, bool>& see
 result<classes> classify(const ctype& type) {
   if (type.kind() == type_kind::complex && type.element().scalar() == scalar::float128)
     return in_memory;
-  std::map<const ctype*, bool> visited;
-  const bool is_only_padding = type.size() != 0 && holds_nothing(type, visited);
-  if (type.size() > 16 && !is_only_padding) {
-    visited.clear();
+  if (is_only_padding(type)) return disputed();
+  if (type.size() > 16) {
+    std::set<const ctype*> seen;
     const bool is_vector_sized = type.size() == 32 || type.size() == 64;
-    if (is_vector_sized && may_be_one_wide_vector(type, visited)) return uses_wide_vector(type);
+    if (is_vector_sized && may_be_one_wide_vector(type, seen)) return uses_wide_vector(type);
     return in_memory;
   }
-  if (!is_only_padding) {
-    MORTISE_TRY_LET(by_gcc, classifier{compiler::gcc}.classify(type, 0));
-    if (!type.is_record()) return by_gcc;
-    MORTISE_TRY_LET(by_clang, classifier{compiler::clang}.classify(type, 0));
-    if (by_gcc == by_clang) return by_gcc;
-  }
-  return fail(errc::unsupported,
-              "GCC and Clang pass this type in different registers, because of an unnamed "
-              "bit-field, an array of no length or a misaligned member; pass a pointer");
+  MORTISE_TRY_LET(by_gcc, classifier{compiler::gcc}.classify(type, 0));
+  if (!type.is_record()) return by_gcc;
+  MORTISE_TRY_LET(by_clang, classifier{compiler::clang}.classify(type, 0));
+  if (by_gcc != by_clang) return disputed();
+  return by_gcc;
 }
 
 std::uint32_t count_of(const classes& words, word_class kind) {

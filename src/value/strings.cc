@@ -78,7 +78,7 @@ ref<region> copy_string(std::string_view characters) {
 }
 
 result<std::wstring> widen(std::string_view text) {
-  return recode<wchar_t>("UTF-32LE", "UTF-8", text);
+  return recode<wchar_t>("WCHAR_T", "UTF-8", text);
 }
 
 result<void> check_no_nul(std::string_view characters) {
@@ -112,7 +112,7 @@ result<std::string> to_std_string(const datum& from) {
                                    : std::numeric_limits<std::ptrdiff_t>::max();
   if (is_byte(*unit)) return read_units<char>(start, readable, is_array);
   MORTISE_TRY_LET(wide, read_units<wchar_t>(start, readable, is_array));
-  return recode<char>("UTF-8", "UTF-32LE", std::wstring_view{wide});
+  return recode<char>("UTF-8", "WCHAR_T", std::wstring_view{wide});
 }
 
 void print_quoted(std::string_view characters, bool is_text, std::string& out) {

@@ -31,9 +31,14 @@ HELPER size_t count(void *p, size_t n) { size_t c = 0; for (n *= 8; n--;) c += b
 PROBE_PRELUDE = r"""
 static char room[8][4096] __attribute__((aligned(64)));
 static void (*volatile opaque)(void);
+#ifdef __aarch64__ /* A result in memory needs an address in x8. */
+#define RESULT struct { char bytes[4096]; }
+#else
+#define RESULT void
+#endif
 #define SLOT(p) (int)(((char *)(p) - room[0]) / 4096)
 #define PASS(f) (opaque = (void (*)(void))f, \
-    ((void (*)(void *, void *, void *, void *, double, double, double, double, double))opaque)( \
+    ((RESULT (*)(void *, void *, void *, void *, double, double, double, double, double))opaque)( \
         room[0], room[1], room[2], room[3], 0, 1, 2, 3, 4))
 """
 

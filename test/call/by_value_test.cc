@@ -126,7 +126,8 @@ TEST_CASE("narrow integers are extended, and a narrow result touches nothing bey
 }
 
 TEST_CASE("large and over-aligned structs go through memory") {
-  CHECK_CALL(misalignment, 1, {2});
+  CHECK_CALL(add_aligned, 1, {2});
+  CHECK(read_as<int>(BOUND(misalignment)(0, over_aligned{})) == 0);
   CHECK_CALL(reverse, 10, {{1, 2, 3, 4, 5}});
   huge filled{};
   for (std::size_t at = 0; at < sizeof filled.bytes; ++at)

@@ -47,9 +47,13 @@ struct three_bytes invert(struct three_bytes colour) {
 struct three_floats rotate(struct three_floats v) { return (struct three_floats){v.y, v.z, v.x}; }
 struct lonely halve(struct lonely l, double by) { return (struct lonely){l.d / by}; }
 
-struct over_aligned misalignment(int before, struct over_aligned o) {
+struct over_aligned add_aligned(int before, struct over_aligned o) {
+  return (struct over_aligned){before + o.x};
+}
+
+int misalignment(int before, struct over_aligned o) {
   volatile uintptr_t address = (uintptr_t)&o;
-  return (struct over_aligned){before + o.x + 1000 * (int)(address % 64)};
+  return before + (int)(address % 64);
 }
 
 struct large reverse(int add, struct large l) {

@@ -58,7 +58,9 @@ void check_type(const declaration& named, std::ostream& out) {
   const mortise::ctype& type = *named.type;
   // Any of these names could be a macro by the end of the header.
   out << "#undef " << named.name.substr(named.name.find(' ') + 1) << '\n';
-  for (const mortise::field_info& field : type.fields()) out << "#undef " << field.name << '\n';
+  for (const mortise::field_info& field : type.fields()) {
+    if (field.name != "defined") out << "#undef " << field.name << '\n';
+  }
   out << "{ typedef __typeof__(" << named.name
       << ") mortise_t; mortise_expect(sizeof(mortise_t) == " << type.size()
       << " && __alignof__(mortise_t) == " << type.alignment() << ", \"" << named.name << "\");\n";
@@ -87,6 +89,14 @@ checked_counts check_with_compiler(const mortise::declarations& read, const std:
   checked_counts counts;
   std::ostringstream constants;
   std::ostringstream types;
+  // Some headers' macros use names that they leave to others to declare, and that we know anyway.
+  for (const char* name : {"size_t", "ssize_t", "uintptr_t", "int32_t", "int64_t", "uint8_t",
+                           "uint16_t", "uint32_t", "uint64_t"}) {
+    const declaration& known = read.find(name).value();
+    if (known.file.empty())
+      constants << "typedef " << known.type->canonical().declaration(name) << ";\n";
+  }
+  if (read.find("NULL").value().file.empty()) constants << "#define NULL ((void *)0)\n";
   for (const declaration* named : read.all()) {
     if (named->kind == declaration_kind::set_aside) {
       const bool is_expected =
