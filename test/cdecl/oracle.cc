@@ -96,6 +96,7 @@ checked_counts check_with_compiler(const mortise::declarations& read, const std:
     if (known.file.empty())
       constants << "typedef " << known.type->canonical().declaration(name) << ";\n";
   }
+  constants << "#undef offsetof\n#define offsetof __builtin_offsetof\n";
   if (read.find("NULL").value().file.empty()) constants << "#define NULL ((void *)0)\n";
   for (const declaration* named : read.all()) {
     if (named->kind == declaration_kind::set_aside) {
