@@ -48,8 +48,8 @@ cc_library(
 genrule(
     name = "version",
     srcs = ["MODULE.bazel"],
-    outs = ["src/cli/version.inc"],
-    cmd = "sed -n 's/^ *version = \\(\"[^\"]*\"\\).*/\\1/p' $< > $@",
+    outs = ["version.cc"],
+    cmd = "sed -n 's/^ *version = \\(.*\\),/extern const char mortise_version[] = \\1;/p' $< > $@",
     visibility = ["//visibility:private"],
 )
 

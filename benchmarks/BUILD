@@ -30,6 +30,7 @@ cc_binary(
         "allocations.cc",
         "allocations.h",
         "call_overhead.cc",
+        "callbacks.cc",
         "callees.h",
         "field_access.cc",
         "peers.h",

@@ -196,6 +196,9 @@ int main(int argc, char** argv) try {
                 SHAPE(swap_pair, "16-byte struct", {1.1, 2.3}),
                 SHAPE(add_quad, "32-byte struct", {1, 2, 3, 4})});
   add_field_benchmarks();
+  auto* const direct = callees.function<decltype(add_ints)>("add_ints").value().get();
+  add_data_benchmarks(direct);
+  add_callback_benchmarks(direct);
   return run_benchmarks(argc, argv);
 } catch (const std::exception& failure) {
   std::fprintf(stderr, "%s\n", failure.what());

@@ -1,4 +1,5 @@
-// The cost of record<>'s accessors, beside the same work on a plain struct.
+// The cost of record<>'s accessors, beside the same work on a plain struct; and of cdata's.
+#include <mortise/data.h>
 #include <mortise/types.h>
 
 #include <array>
@@ -63,4 +64,32 @@ void add_field_benchmarks() {
     object.set<"length">(static_cast<std::uint16_t>(next));
     return old;
   });
+}
+
+void add_data_benchmarks(int (*add_ints)(int, int)) {
+  using mortise::cdata;
+  using mortise::type_of;
+  const auto row = [](const char* name) { return cell{"cdata", name, "time"}; };
+  measure(row("a direct call"), [add_ints] { return add_ints(2, 3) == 5; });
+
+  const cdata data = cdata::make(type_of<described>(), mortise::value::list({5})).value();
+  const auto is_five = [](const mortise::result<mortise::value>& read) {
+    return read && read->as<int>().value_or(0) == 5;
+  };
+  measure(row("get by handle"),
+          [=, count = mortise::field_handle::resolve(data.type(), "count").value()] {
+            benchmark::ClobberMemory();
+            return is_five(data.get(count));
+          });
+  measure(row("get by name"), [=] { return is_five(data.get("count")); });
+  measure(row("make a small cdata"), [] { return cdata::make(type_of<described>()).has_value(); });
+
+  // Both store into the same ten slots, so that only the count of pins differs.
+  const mortise::value target = cdata::make(type_of<int>()).value();
+  for (const std::size_t pins : {10, 1'000'000}) {
+    const cdata pointers = cdata::make(mortise::array_of(type_of<int*>(), pins).value()).value();
+    for (std::size_t index = 0; index < pins; ++index) pointers.set(index, target).value();
+    measure(row(pins == 10 ? "pin among 10" : "pin among 1,000,000"),
+            [=, next = 0U]() mutable { return pointers.set(next++ % 10, target).has_value(); });
+  }
 }

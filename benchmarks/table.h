@@ -41,3 +41,6 @@ void measure(const cell& place, const Step& step) {
 int run_benchmarks(int argc, char** argv);
 
 void add_field_benchmarks();
+// These two take a C function of two ints, whose call is the base of their ratios.
+void add_data_benchmarks(int (*add_ints)(int, int));
+void add_callback_benchmarks(int (*add_ints)(int, int));

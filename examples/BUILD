@@ -6,3 +6,10 @@ cc_binary(
     visibility = ["//test:__subpackages__"],
     deps = ["//:mortise"],
 )
+
+cc_binary(
+    name = "sqlite",
+    srcs = ["sqlite.cc"],
+    visibility = ["//test:__subpackages__"],
+    deps = ["//:mortise"],
+)

@@ -1,6 +1,9 @@
-// Opening shared libraries, and calling their functions.
+// Opening shared libraries, calling their functions, and being called back.
 #pragma once
 
+#include <mortise/call/callback.h>
+#include <mortise/call/checks.h>
 #include <mortise/call/function.h>
 #include <mortise/call/library.h>
 #include <mortise/call/typed_function.h>
+#include <mortise/call/wrapped_function.h>

@@ -2,5 +2,6 @@
 #pragma once
 
 #include <mortise/data/cdata.h>
+#include <mortise/data/cpointer.h>
 #include <mortise/data/field_handle.h>
 #include <mortise/data/fielddesc.h>

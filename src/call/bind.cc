@@ -40,33 +40,6 @@ result<void> check_by_value(const ctype& type) {
   return {};
 }
 
-result<void> check_signature(const ctype& signature) {
-  if (!signature.is_native()) {
-    return fail(errc::unsupported, "its types are laid out for ",
-                facts_of(signature.target()).triple, ", not for this machine");
-  }
-  const ctype& returns = signature.element();
-  if (returns.kind() == type_kind::host_object) {
-    return about_result(
-        returns, fail(errc::unsupported, "nothing shows that C's pointer is a host's value"));
-  }
-  if (auto valid = check_by_value(returns); !valid && returns.kind() != type_kind::void_type) {
-    return about_result(returns, std::move(valid).error());
-  }
-  std::size_t total = 0;
-  for (std::size_t index = 0; index < signature.parameters().size(); ++index) {
-    const ctype& parameter = *signature.parameters()[index];
-    if (auto valid = check_by_value(parameter); !valid)
-      return about_argument(index, parameter, std::move(valid).error());
-    total += parameter.size();
-    if (total > max_bytes_by_value) {
-      return fail(errc::limit_exceeded,
-                  "its arguments take more than 1 MiB by value; pass a pointer");
-    }
-  }
-  return {};
-}
-
 bool has_only_plain_scalars(const ctype& signature) {
   const auto is_plain = [](const ctype* type) {
     return !type->is_record() && !type->has_elements() && type->kind() != type_kind::complex &&
@@ -101,7 +74,7 @@ ref<bound_function> start_binding(std::string_view name, void* address, const ct
                                   ref<object> keeper) {
   auto function = ref<bound_function>::adopt(new bound_function{function_operations});
   function->address = static_cast<unsigned char*>(address);
-  function->is_foreign = true;
+  function->is_lasting = true;
   function->name = name;
   function->signature = signature;
   function->keeper = std::move(keeper);
@@ -117,6 +90,33 @@ result<ref<binding>> finish_binding(ref<bound_function> function, backend wanted
 }
 
 }  // namespace
+
+result<void> check_signature(const ctype& signature) {
+  if (!signature.is_native()) {
+    return fail(errc::unsupported, "its types are laid out for ",
+                facts_of(signature.target()).triple, ", not for this machine");
+  }
+  const ctype& returns = signature.element();
+  if (returns.kind() == type_kind::host_object) {
+    return about_result(
+        returns, fail(errc::unsupported, "nothing shows that C's pointer is a host's value"));
+  }
+  if (auto valid = check_by_value(returns); !valid && returns.kind() != type_kind::void_type) {
+    return about_result(returns, std::move(valid).error());
+  }
+  std::size_t total = 0;
+  for (std::size_t index = 0; index < signature.parameters().size(); ++index) {
+    const ctype& parameter = *signature.parameters()[index];
+    if (auto valid = check_by_value(parameter); !valid)
+      return about_argument(index, parameter, std::move(valid).error());
+    total += parameter.size();
+    if (total > max_bytes_by_value) {
+      return fail(errc::limit_exceeded,
+                  "its arguments take more than 1 MiB by value; pass a pointer");
+    }
+  }
+  return {};
+}
 
 result<ref<binding>> bind(std::string_view name, void* address, const ctype& signature,
                           backend wanted, ref<object> keeper) {
@@ -135,6 +135,18 @@ result<ref<binding>> bind(std::string_view name, void* address, const ctype& sig
   return finish_binding(std::move(function), wanted);
 }
 
+ref<binding> keeping_lock(const binding& function) {
+  const bound_function& original = as_bound(&function);
+  ref<bound_function> made =
+      start_binding(function.name, function.address, *function.signature, original.keeper);
+  made->fixed_count = function.fixed_count;
+  made->is_variadic_call = original.is_variadic_call;
+  made->promoted = original.promoted;
+  if (original.variations) made->variations = std::make_unique<variadic_cache>();
+  made->keeps_lock = true;
+  return *finish_binding(std::move(made), function.used);  // It was bound once already.
+}
+
 result<ref<binding>> bind_extra(const binding& function, std::span<const type_ref> extra) {
   const ctype& declared = *function.signature;
   if (!declared.is_variadic()) {
@@ -150,6 +162,7 @@ result<ref<binding>> bind_extra(const binding& function, std::span<const type_re
       start_binding(function.name, function.address, *signature, as_bound(&function).keeper);
   made->fixed_count = function.fixed_count;
   made->is_variadic_call = true;
+  made->keeps_lock = as_bound(&function).keeps_lock;
 
   std::vector<type_ref> widened;
   widened.reserve(extra.size());

@@ -71,6 +71,7 @@ struct bound_function : binding {
   std::vector<quick_check> other_checks;
   std::vector<const quick_check*> checks;  // by parameter
 
+  bool keeps_lock = false;
   bool is_variadic_call = false;
   std::unique_ptr<variadic_cache> variations;  // null unless it takes extra arguments
   ref<binding> promoted;  // makes the raw call, where an extra argument must be widened first
@@ -83,6 +84,9 @@ struct bound_function : binding {
 inline const bound_function& as_bound(const binding* function) noexcept {
   return *static_cast<const bound_function*>(function);
 }
+
+// What no back end could do with this function type.
+result<void> check_signature(const ctype& signature);
 
 // Each of these sets `raw` and what it needs, from `plan` where the ABI has a classifier.
 result<void> prepare_thunks(bound_function& function);

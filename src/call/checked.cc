@@ -3,11 +3,11 @@
 
 #include <alloca.h>
 
-#include <cerrno>
 #include <memory>
 #include <span>
 
 #include <mortise/data/fielddesc.h>
+#include <mortise/data/pointer_target.h>
 #include <mortise/types/compare.h>
 #include <mortise/value/convert.h>
 
@@ -23,22 +23,26 @@ constexpr std::size_t longest_listed_signature = 120;
 struct argument {
   alignas(16) unsigned char scalar[32];
   ref<region> kept;
-  region* owner = nullptr;  // of what a pointer points into
+  bool is_pointer = false;
   bool is_host_string = false;
 };
 
 // Gives the address of the argument's bytes.
-result<void*> convert(const ctype& type, const host_value& source, argument& converted) {
+result<void*> convert(const ctype& type, const host_value& source, bool pins_text,
+                      argument& converted) {
   const datum shown = source.inspect();
   if (type.kind() == type_kind::pointer) {
     MORTISE_TRY_LET(pointer, to_pointer(type, shown));
+    if (pins_text && pointer.is_host_string) {
+      MORTISE_TRY_LET(target, keep_target(pointer, shown, source));
+      pointer = {pointer.address, target.get(), target};
+    }
     std::memcpy(converted.scalar, static_cast<const void*>(&pointer.address),
                 sizeof pointer.address);
-    converted.owner = pointer.owner;
+    converted.is_pointer = true;
     converted.is_host_string = pointer.is_host_string;
-    // A pointer read from a cdata is pinned only by that slot, which a callback could overwrite.
-    const bool is_from_slot = shown.kind == value_kind::data && shown.data->root != pointer.owner;
-    converted.kept = is_from_slot ? ref<region>::share(pointer.owner) : std::move(pointer.copy);
+    // A callback could overwrite the slot that pinned it, or try to resize it.
+    converted.kept = ref<region>::share(pointer.owner);
     return converted.scalar;
   }
   if (type.kind() == type_kind::host_object) {
@@ -50,8 +54,9 @@ result<void*> convert(const ctype& type, const host_value& source, argument& con
     MORTISE_TRY(store_number(type, shown, converted.scalar));
     return converted.scalar;
   }
-  if (shown.kind == value_kind::data && shown.data->size == type.size() &&
+  if (shown.kind == value_kind::data && shown.data->size >= type.size() &&
       compatible_unqualified(type, *shown.data->type)) {
+    converted.kept = ref<region>::share(shown.data->root);
     return shown.data->address;
   }
   MORTISE_TRY_LET(made, make_data(type));
@@ -64,7 +69,7 @@ result<void*> convert(const ctype& type, const host_value& source, argument& con
 result<loaded> load_pointer_result(const ctype& type, void* address, const host_value& sources,
                                    std::span<const argument> arguments) {
   for (std::size_t index = 0; index < arguments.size() && address != nullptr; ++index) {
-    region* const owner = arguments[index].owner;
+    region* const owner = arguments[index].is_pointer ? arguments[index].kept.get() : nullptr;
     if (owner != nullptr && owner->holds(address)) {
       return loaded{datum::of_pointer(type, address, owner), ref<region>::share(owner)};
     }
@@ -84,19 +89,26 @@ result<loaded> load_pointer_result(const ctype& type, void* address, const host_
 result<loaded> convert_and_call(const bound_function& function, const host_value& sources,
                                 std::span<argument> arguments, void** addresses) {
   const std::span<const ctype* const> parameters = function.signature->parameters();
+  const ctype& returns = function.signature->element();  // A struct may point into any text.
   for (std::size_t index = 0; index < arguments.size(); ++index) {
-    result<void*> address = convert(*parameters[index], sources + index, arguments[index]);
+    result<void*> address =
+        convert(*parameters[index], sources + index, returns.is_record(), arguments[index]);
     if (!address)
       return in_call_to(function,
                         located_in(std::move(address).error(), concat("argument ", index + 1)));
     addresses[index] = *address;
   }
 
-  const ctype& returns = function.signature->element();
   if (returns.is_record() || returns.has_elements()) {
     result<ref<data_object>> made = make_data(returns.canonical());
     if (!made) return in_result_of(function, std::move(made).error());
     MORTISE_TRY(call_guarded(function, (*made)->address, addresses));
+    auto* const owners = static_cast<region**>(alloca((arguments.size() + 1) * sizeof(void*)));
+    std::size_t count = 0;
+    for (const argument& passed : arguments) {
+      if (passed.is_pointer && passed.kept) owners[count++] = passed.kept.get();
+    }
+    if (count != 0) pin_written_pointers(**made, {owners, count});
     return loaded{datum::of_data(**made), std::move(*made)};
   }
   alignas(16) unsigned char returned[32]{};
@@ -139,31 +151,9 @@ error in_result_of(const binding& function, error failure) {
 }
 
 result<void> call_guarded(const bound_function& function, void* result, void* const* arguments) {
-  thread_block& thread = this_thread;
-  int* const errno_address = &errno;
-  // Both belong to an outer call, if this one is made from a callback.
-  attachment* const attached = std::exchange(thread.attached, nullptr);
-  error* const earlier_error = std::exchange(thread.callback_error, nullptr);
-
-  if (attached != nullptr) attached->leave();
-  *errno_address = thread.saved_errno;
+  const foreign_call away{function.keeps_lock};
   call_raw(function, result, arguments);
-  const int captured = *errno_address;
-
-  mortise::result<void> outcome;
-  if (thread.callback_error != nullptr) outcome = take_callback_error();
-  if (attached != nullptr) {
-    thread.attached = attached;
-    if (auto back = attached->reenter(); !back)
-      outcome = in_call_to(function, std::move(back).error());
-  }
-  thread.saved_errno = *errno_address = captured;
-  if (earlier_error != nullptr) {
-    const std::unique_ptr<error> later{std::exchange(thread.callback_error, earlier_error)};
-  }
-  const bool is_undisturbed = thread.attached == nullptr && thread.callback_error == nullptr;
-  thread.undisturbed_errno = is_undisturbed ? errno_address : nullptr;
-  return outcome;
+  return away.come_back();
 }
 
 result<loaded> call_checked(const binding& function, const host_value& arguments,

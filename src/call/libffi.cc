@@ -13,7 +13,7 @@
 #include <mortise/types/layout.h>
 
 #include "src/base/failure.h"
-#include "src/call/bound.h"
+#include "src/call/callback_shape.h"
 #include "src/call/frame.h"
 
 namespace mortise::detail {
@@ -80,6 +80,7 @@ ffi_type* memory_stand_in(libffi_call& call, std::size_t size) {
 
 ffi_type* result_stand_in(libffi_call& call, const call_plan& plan) {
   if (plan.result_in_memory && !is_x86_64) return memory_stand_in(call, 128);
+  if (plan.result_in_memory) return &ffi_type_pointer;  // A callee gives the address back.
   if (plan.result.empty()) return &ffi_type_void;
 #ifdef __x86_64__
   if (plan.result[0].where == place::x87_register) {
@@ -92,6 +93,13 @@ ffi_type* result_stand_in(libffi_call& call, const call_plan& plan) {
   for (const piece& part : plan.result)
     members.push_back(part.where == place::integer_register ? &ffi_type_uint64 : vector);
   return members.size() == 1 ? members[0] : call.make_struct(std::move(members));
+}
+
+std::size_t size_of_stand_in(const piece& part) {
+  return part.where == place::integer_register ||
+                 (is_x86_64 && part.where == place::vector_register)
+             ? 8
+             : 16;
 }
 
 result_registers call_by_plan(const binding* self, void* const* arguments, void* result) {
@@ -123,13 +131,11 @@ result_registers call_by_plan(const binding* self, void* const* arguments, void*
   for (std::size_t offset = 0; next < count; offset += 8) values[next++] = stack + offset;
 
   alignas(16) unsigned char returned[64]{};
-  invoke(function, plan.result_in_memory ? result : returned, values);
+  invoke(function, plan.result_in_memory && !is_x86_64 ? result : returned, values);
   const unsigned char* from = returned;
   for (const piece& part : plan.result) {
     std::memcpy(static_cast<unsigned char*>(result) + part.offset, from, part.size);
-    const bool is_word = part.where == place::integer_register ||
-                         (is_x86_64 && part.where == place::vector_register);
-    from += is_word ? 8 : 16;
+    from += size_of_stand_in(part);
   }
   return {};
 }
@@ -236,15 +242,8 @@ result_registers call_portably(const binding* self, void* const* arguments, void
   return {};
 }
 
-}  // namespace
-
-result<void> prepare_libffi(bound_function& function) {
+result<void> prepare_stand_ins(bound_function& function) {
   const call_plan& plan = function.plan;
-  if (plan.stack_alignment > 16) {
-    return fail(errc::unsupported,
-                "libffi cannot align an argument to more than 16 bytes; use the native back end, "
-                "or pass a pointer");
-  }
   function.libffi.reset(new libffi_call);
   libffi_call& call = *function.libffi;
   // On AArch64 the stack is given word by word, and words go there once the registers are full.
@@ -259,6 +258,67 @@ result<void> prepare_libffi(bound_function& function) {
     call.parameters.push_back(memory_stand_in(call, plan.stack_size));
   }
   return prepare_cif(function, result_stand_in(call, plan), &call_by_plan, false);
+}
+
+// Closures: the same two ways, in reverse.
+
+void enter_by_plan(ffi_cif* /*cif*/, void* result, void** values, void* data) {
+  const auto& slot = *static_cast<const callback_slot*>(data);
+  const call_plan& plan = slot.shape->plan;
+  register_image registers{};
+  void** next = values;
+  for (std::size_t index = 0; index < slot.shape->libffi->integer_stand_ins; ++index)
+    std::memcpy(&registers.integers[index], *next++, 8);
+  for (std::size_t index = 0; index < plan.vector_registers; ++index)
+    std::memcpy(registers.vectors[index], *next++, is_x86_64 ? 8 : 16);
+  // libffi leaves what came on the stack where it is.
+  auto* const stack = plan.stack_size != 0 ? static_cast<unsigned char*>(*next) : nullptr;
+  mortise_dispatch_callback(&slot, &registers, stack,
+                            is_x86_64 ? reinterpret_cast<void*>(registers.integers[0]) : result);
+
+  auto* to = static_cast<unsigned char*>(result);
+  if (plan.result_in_memory && is_x86_64) std::memcpy(to, registers.integers, 8);
+  for (const piece& part : plan.result) {
+    const void* const from = part.where == place::integer_register
+                                 ? static_cast<void*>(&registers.integers[part.index])
+                                 : registers.vectors[part.index];
+    std::memcpy(to, from, size_of_stand_in(part));
+    to += size_of_stand_in(part);
+  }
+}
+
+void enter_portably(ffi_cif* /*cif*/, void* result, void** values, void* data) {
+  const auto& slot = *static_cast<const callback_slot*>(data);
+  const ctype& returns = slot.shape->signature->element();
+  run_callback(slot, result, values);
+  if (returns.is_integral())
+    *static_cast<ffi_arg*>(result) = load_word(result, returns.size(), returns.is_signed());
+}
+
+}  // namespace
+
+result<void> prepare_closure(callback_slot& slot) {
+  constexpr bool has_plan = target::native != target::other;
+  MORTISE_TRY(has_plan ? prepare_stand_ins(*slot.shape) : prepare_portable_libffi(*slot.shape));
+  if (slot.closure == nullptr) slot.closure = ffi_closure_alloc(sizeof(ffi_closure), &slot.code);
+  if (slot.closure == nullptr)
+    return fail(errc::out_of_memory, "libffi cannot get executable memory");
+  const ffi_status status =
+      ffi_prep_closure_loc(static_cast<ffi_closure*>(slot.closure), &slot.shape->libffi->cif,
+                           has_plan ? &enter_by_plan : &enter_portably, &slot, slot.code);
+  if (status != FFI_OK)
+    return fail(errc::unsupported, "libffi refuses it, with status ", static_cast<int>(status));
+  return {};
+}
+
+result<void> prepare_libffi(bound_function& function) {
+  const call_plan& plan = function.plan;
+  if (plan.stack_alignment > 16) {
+    return fail(errc::unsupported,
+                "libffi cannot align an argument to more than 16 bytes; use the native back end, "
+                "or pass a pointer");
+  }
+  return prepare_stand_ins(function);
 }
 
 result<void> prepare_portable_libffi(bound_function& function) {

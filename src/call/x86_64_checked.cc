@@ -48,8 +48,11 @@ struct thunk<Returns, std::index_sequence<Integer...>, std::index_sequence<Real.
       return call_with_values(self, arguments, count, thread);
 
     *errno_address = thread->saved_errno;
+    thread->is_in_checked_call = true;
     const auto returned =
         call_as_variadic<result_registers>(function.address, integers[Integer]..., reals[Real]...);
+
+    thread->is_in_checked_call = false;
 
     const quick_result& rule = function.scalar_result;
     const std::uint64_t payload =

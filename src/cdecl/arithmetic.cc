@@ -45,6 +45,17 @@ operand rounded(const ctype& type, Number number) {
                              : static_cast<long double>(number)};
 }
 
+// Of two pointers after `?`, a null constant takes the other's type, and else `void *` wins.
+bool gives_way(const operand& first, const operand& second) {
+  const auto is_void = [](const operand& pointer) {
+    return pointer.type->element().kind() == type_kind::void_type;
+  };
+  const auto is_null = [&](const operand& pointer) {
+    return is_void(pointer) && pointer.why_unknown == nullptr && !pointer.is_true();
+  };
+  return is_null(first) || (is_void(second) && !is_null(second));
+}
+
 template <class Real>
 long double calculate(char operation, Real left, Real right) {
   return operation == '+'   ? left + right
@@ -81,7 +92,12 @@ operand arithmetic::value_of(operand given) const {
   } else if (given.is_object && given.why_unknown == nullptr) {
     given.why_unknown = "it reads memory";
   }
-  given.is_object = given.is_bit_field = false;
+  if (given.bit_width != 0 && given.bit_width <= 32) {
+    given.type = &names_.basic(given.bit_width < 32 || type.is_signed() ? scalar::signed_int
+                                                                        : scalar::unsigned_int);
+  }
+  given.is_object = false;
+  given.bit_width = 0;
   return given;
 }
 
@@ -269,10 +285,12 @@ operand arithmetic::choose(operand condition, operand if_true, operand if_false)
   condition = convert(condition, names_.basic(scalar::boolean));
   if_true = value_of(if_true);
   if_false = value_of(if_false);
-  const ctype& type = is_number(*if_true.type) && is_number(*if_false.type)
-                          ? common_type(*if_true.type, *if_false.type)
-                      : is_pointer(*if_false.type) && !is_pointer(*if_true.type) ? *if_false.type
-                                                                                 : *if_true.type;
+  const ctype& type =
+      is_number(*if_true.type) && is_number(*if_false.type)
+          ? common_type(*if_true.type, *if_false.type)
+      : is_pointer(*if_false.type) && (!is_pointer(*if_true.type) || gives_way(if_true, if_false))
+          ? *if_false.type
+          : *if_true.type;
   if (condition.why_unknown != nullptr) return unknown_like(condition, type);
   return convert(condition.is_true() ? if_true : if_false, type);
 }

@@ -17,9 +17,9 @@ struct operand {
   long double real = 0;
   std::string_view string{};
   bool is_string = false;
-  bool is_object = false;  // an lvalue: what is known is its address, in `bits`
-  bool is_bit_field = false;
-  bool is_variable = false;  // unknown only until run time, as a parameter is
+  bool is_object = false;      // an lvalue: what is known is its address, in `bits`
+  std::uint8_t bit_width = 0;  // if it is a bit-field
+  bool is_variable = false;    // unknown only until run time, as a parameter is
 
   bool is_negative() const noexcept { return type->is_signed() && static_cast<int128>(bits) < 0; }
   bool is_true() const noexcept {

@@ -41,37 +41,54 @@ void parser::read_attributes(attributes& found) {
       bool is_known_vendor = !is_standard;
       if (is_standard && is(token_kind::identifier) && peek().kind == token_kind::scope_operator) {
         const std::string_view vendor = without_underscores(current_.text);
-        is_known_vendor = vendor == "gnu" || vendor == "clang";
+        is_known_vendor = vendor == "gnu";
         advance();
         advance();
       }
-      if (is(token_kind::identifier)) attribute(found, is_known_vendor);
+      if (is(token_kind::identifier)) attribute(found, is_known_vendor, is_declspec);
     }
     expect(close);
     if (!is_declspec) expect(close);
   }
 }
 
+void parser::type_attributes(attributes& found) {
+  const token start = current_;
+  attributes own;
+  read_attributes(own);
+  if (own.alignment != 0 || own.packed || own.vector_size != 0 || !own.mode.empty() ||
+      own.is_big_endian) {
+    fail_at(start, errc::unsupported,
+            "an attribute that changes a type is not supported here; put it after the name");
+  }
+  if (!own.unsupported.empty()) found.unsupported = own.unsupported;
+}
+
 // attribute: name ("(" arguments ")")?
-void parser::attribute(attributes& found, bool is_known_vendor) {
+void parser::attribute(attributes& found, bool is_known_vendor, bool is_declspec) {
   const std::string_view name =
       is_known_vendor ? without_underscores(current_.name->name) : std::string_view{};
   advance();
-  if (name == "aligned" || name == "align") {
+  if (name == (is_declspec ? "align" : "aligned")) {
     const bool has_number = accept('(') && !accept(')');
-    found.alignment =
-        larger(found.alignment, has_number ? alignment_expression() : biggest_alignment);
+    const std::size_t asked = has_number ? alignment_expression() : biggest_alignment;
+    found.is_alignment_replaced |= asked < found.alignment;
+    found.alignment = larger(found.alignment, asked);
     if (has_number) expect(')');
     return;
   }
   if (name == "vector_size" || name == "mode" || name == "scalar_storage_order") {
     expect('(');
     const token start = current_;
+    found.is_alignment_replaced |= found.alignment != 0 && name != "scalar_storage_order";
     if (name == "vector_size") {
       found.vector_size = count_of(start, conditional_expression(), "a vector's size");
       if (found.vector_size == 0) fail_at(start, errc::invalid_type, "a vector cannot be empty");
     } else if (name == "scalar_storage_order") {
-      found.is_big_endian = quoted_literal().string == "big-endian";
+      const std::string_view order = quoted_literal().string;
+      found.is_big_endian = order == "big-endian";
+      if (!found.is_big_endian && order != "little-endian")
+        fail_at(start, errc::syntax_error, R"(the order is "big-endian" or "little-endian")");
     } else if (is(token_kind::identifier)) {
       found.mode = without_underscores(current_.name->name);
       advance();
@@ -99,11 +116,21 @@ void parser::alignment_specifier(attributes& found) {
     const ctype& type = type_name();
     if (!type.item().is_complete())
       fail_at(start, errc::incomplete_type, "the alignment of ", type.name(), " is not known");
-    found.alignment = larger(found.alignment, type.alignment());
+    require_one_alignment(start, type);
+    found.specified_alignment = larger(found.specified_alignment, type.alignment());
   } else {
-    found.alignment = larger(found.alignment, alignment_expression());
+    found.specified_alignment = larger(found.specified_alignment, alignment_expression());
   }
+  found.alignment = larger(found.alignment, found.specified_alignment);
   expect(')');
+}
+
+void parser::require_one_alignment(const token& at, const ctype& type) {
+  const bool is_wide_vector = type.has_elements() && type.alignment() > biggest_alignment &&
+                              required_alignment(type) == 0 && type.item().is_arithmetic();
+  if (is_wide_vector)
+    fail_at(at, errc::unsupported,
+            "the least alignment of a wide vector depends on the compiler's flags");
 }
 
 std::size_t parser::alignment_expression() {

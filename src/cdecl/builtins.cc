@@ -101,6 +101,12 @@ void declare_builtins(scope& names) {
   name_type("__builtin_ms_va_list", *names.pointer_to(names.basic(plain_char)));
 
   const ctype& pointer = *names.pointer_to(names.basic(none));
+  ctype& most_aligned = declare_tagged(*names.home, type_kind::struct_type, {}, names.machine);
+  const member_spec widest[] = {{"__max_align_ll", &names.basic(signed_long_long)},
+                                {"__max_align_ld", &names.basic(long_double)}};
+  name_nameless(most_aligned, "max_align_t");
+  (void)define_record(most_aligned, {.target = names.machine}, widest, false);
+  if (is_lp64) name_type("max_align_t", most_aligned);
   name_type("nullptr_t", pointer);
   name_constant("nullptr", {constant_kind::pointer, &pointer});
   name_constant("NULL", {constant_kind::pointer, &pointer});

@@ -8,6 +8,7 @@ namespace mortise::detail {
 
 parser::declarator parser::read_declarator(const specifiers& given, context where) {
   declarator found{current_, nullptr, steps_.size(), parameter_types_.size(), given.extra};
+  if (word() == keyword::attribute) read_attributes(found.extra);  // after a comma
   declarator_steps(found, where);
   return found;
 }
@@ -56,7 +57,7 @@ void parser::declarator_steps(declarator& found, context where) {
 
   while (is('(') || is('[')) {
     if (starts_attribute()) {
-      read_attributes(found.extra);
+      steps_.size() == after_pointers ? read_attributes(found.extra) : type_attributes(found.extra);
       continue;
     }
     const nesting level{*this};
@@ -100,8 +101,9 @@ void parser::pointer_step(declarator& found) {
 // array: "[" ("static" | qualifier)* ("*" | expression)? "]"
 void parser::array_step() {
   derivation step{type_kind::array};
-  while (parameter_lists_ != 0 && (word() == keyword::static_word ||
-                                   word() == keyword::const_word || word() == keyword::ignored))
+  while (parameter_lists_ != 0 &&
+         (word() == keyword::static_word || word() == keyword::const_word ||
+          word() == keyword::atomic_word || word() == keyword::ignored))
     advance();
   if (parameter_lists_ != 0 && is('*') && peek().kind == punctuator(']')) advance();
   if (!is(']')) {
@@ -154,7 +156,7 @@ const ctype& parser::as_parameter(const token& at, const ctype& type) {
       !names_.transparent_unions.contains(&type.canonical()))
     return type;
   const ctype& first = *type.members().front().type;
-  if (first.size() != type.size() || !(first.is_integral() || first.kind() == type_kind::pointer))
+  if (first.size() != type.size() || (!first.is_integral() && first.kind() != type_kind::pointer))
     return type;  // GCC then ignores it.
   if (first.kind() != type_kind::pointer || type.members().size() == 1) return first;
   const ctype& anything = names_.basic(scalar::none);
@@ -190,6 +192,10 @@ const ctype& parser::apply(const specifiers& given, const declarator& found, con
       const std::span parameters =
           std::span{parameter_types_}.subspan(step.first_parameter, step.number);
       type = &checked(found.at, names_.function_of(*type, parameters, step.more));
+    } else if (data_of(*type).is_raised_by_atomic && !type->is_integral() &&
+               type->kind() != type_kind::real) {
+      fail_at(found.at, errc::unsupported,
+              "GCC and Clang align an array of this _Atomic type differently");
     } else if (parameter_lists_ != 0 && type->kind() == type_kind::array && !type->is_complete()) {
       fail_at(found.at, errc::unsupported,
               "an array of arrays of variable length is not supported here");

@@ -104,7 +104,9 @@ operand parser::cast_expression() {
     }
     const ctype& type = type_name();
     expect(')');
-    if (!is('{')) return arithmetic_.convert(cast_expression(), type);
+    if (!is('{'))
+      return arithmetic_.convert(cast_expression(),
+                                 data_of(type).alignment != 0 ? type.canonical() : type);
     skip_brackets();
     return postfix_expression(
         {.type = &type, .why_unknown = "it is a compound literal", .is_object = true});
@@ -141,10 +143,12 @@ operand parser::size_expression() {
   if (!(asked == keyword::sizeof_word ? type : type.item()).is_complete()) {
     fail_at(start, errc::incomplete_type, "the size of ", type.name(), " is not known");
   }
-  if (of.is_bit_field) fail_at(start, errc::type_mismatch, "a bit-field has no size or alignment");
+  if (of.bit_width != 0)
+    fail_at(start, errc::type_mismatch, "a bit-field has no size or alignment");
   if (asked == keyword::sizeof_word) return arithmetic_.size(type.size());
   if (!is_of_type && of.is_object)
     fail_at(start, errc::unsupported, "the alignment of a variable or member is not supported");
+  if (asked == keyword::alignof_word) require_one_alignment(start, type);
 
   // On i686, GCC would rather align an 8-byte number to 8, though in a struct it takes 4.
   const ctype& item = type.item();
@@ -199,7 +203,7 @@ operand parser::member_of(const operand& record) {
   operand member =
       object_at(record, record.type->is_const() ? names_.const_of(*field->type) : *field->type);
   member.bits += field->offset();
-  member.is_bit_field = field->is_bit_field;
+  member.bit_width = static_cast<std::uint8_t>(field->is_bit_field ? field->bit_width : 0);
   if (field->is_bit_field) member.why_unknown = "a bit-field has no address";
   return member;
 }
@@ -255,6 +259,21 @@ operand parser::named_operand() {
   return arithmetic_.integer(scalar::signed_int, 1);
 }
 
+// Our types forget `volatile`, which nameless struct is which, and that _Float32 is not `float`.
+// So we know when two differ, but that they are the same only for the plainest.
+bool parser::are_same_type(const token& at, const ctype& a, const ctype& b) {
+  if (!compatible_unqualified(a, b)) return false;
+  const auto is_plain = [](const ctype& type) {
+    return type.kind() == type_kind::integer || type.kind() == type_kind::boolean ||
+           !type.tag().empty() ||
+           (type.kind() == type_kind::real &&
+            type.declared_name() == type.canonical().declared_name());
+  };
+  if (!is_plain(a) || !is_plain(b))
+    fail_at(at, errc::unsupported, "comparing types such as ", a.name(), " is not supported");
+  return true;
+}
+
 // The built-in functions that headers use in constants.
 operand parser::builtin_call(const token& at) {
   const nesting level{*this};
@@ -263,7 +282,7 @@ operand parser::builtin_call(const token& at) {
   if (name == "types_compatible_p") {
     const ctype& first = type_name();
     expect(',');
-    const bool is_same = compatible_unqualified(first, type_name());
+    const bool is_same = are_same_type(at, first, type_name());
     expect(')');
     return arithmetic_.integer(scalar::signed_int, is_same);
   }
@@ -321,12 +340,12 @@ operand parser::generic_selection() {
   const token start = current_;
   advance();
   expect('(');
-  const ctype& type = arithmetic_.value_of(conditional_expression()).type->canonical();
+  const ctype& type = *arithmetic_.value_of(conditional_expression()).type;
   std::optional<operand> chosen;
   while (accept(',')) {
     const bool is_default = current_.text == "default";
     if (is_default) advance();
-    const bool matches = is_default ? !chosen : compatible(type, type_name());
+    const bool matches = is_default ? !chosen : are_same_type(start, type, type_name());
     expect(':');
     const operand choice = conditional_expression();
     if (matches) chosen = choice;

@@ -94,6 +94,10 @@ bool parser::initializer(const specifiers& given, const ctype& type, constant& v
     const token start = current_;
     const operand given_value = conditional_expression();
     value = to_constant(start, is_string ? given_value : arithmetic_.convert(given_value, type));
+    if (is_string && type.is_complete()) {
+      value.type = &type;
+      value.string = value.string.substr(0, type.size());
+    }
     return true;
   }
   if (is(',') || is(';')) fail_expecting("an initializer");
@@ -112,9 +116,15 @@ void parser::fail_conflict(const token& at, const entry& earlier, std::string_vi
 
 void parser::declare_typedef(const specifiers& given, const declarator& named, const ctype& type) {
   symbol& name = *named.name;
-  if (!named.extra.unsupported.empty()) {
+  if (named.extra.specified_alignment != 0)
+    return fail_at(named.at, errc::invalid_type, "_Alignas cannot apply to a typedef");
+  const bool is_unclear = named.extra.is_alignment_replaced ||
+                          (named.extra.alignment != 0 && type.is_record() && !type.is_complete());
+  if (!named.extra.unsupported.empty() || is_unclear) {
     const std::string reason = lexer_.explain(
-        named.at, concat("the attribute '", named.extra.unsupported, "' is not supported"));
+        named.at, is_unclear
+                      ? "GCC and Clang align this typedef differently"
+                      : concat("the attribute '", named.extra.unsupported, "' is not supported"));
     names_.bind(name, name.ordinary, set_aside_entry(named.at, names_.home->copy(reason), true));
     return;
   }

@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <charconv>
 #include <unordered_map>
+#include <unordered_set>
 
 #include "src/cdecl/parser.h"
 #include "src/cdecl/preprocessor.h"
@@ -50,15 +51,21 @@ result<void> check_target(std::string_view text, target machine, const preproces
               facts_of(machine).triple, "; set CC to a compiler that does");
 }
 
-// The headers' own macros that are still defined at the end.
-std::vector<macro_directive> surviving(const std::vector<macro_directive>& directives) {
-  std::unordered_map<const symbol*, const macro_directive*> last;
-  for (const macro_directive& directive : directives) last[directive.name] = &directive;
+// The last definition of each of the headers' own macros. One that was undefined afterwards says
+// so, but stays, since `#pragma pop_macro` may have brought it back.
+std::vector<macro_directive> last_definitions(const std::vector<macro_directive>& directives) {
+  std::unordered_map<const symbol*, std::size_t> places;
   std::vector<macro_directive> kept;
   for (const macro_directive& directive : directives) {
-    if (last[directive.name] == &directive && !directive.is_undef &&
-        !directive.at.file->name.starts_with('<'))
+    const auto known = places.find(directive.name);
+    if (known != places.end() && directive.is_undef) {
+      kept[known->second].is_undef = true;
+    } else if (known != places.end()) {
+      kept[known->second] = directive;
+    } else if (!directive.is_undef && !directive.at.file->name.starts_with('<')) {
+      places[directive.name] = kept.size();
       kept.push_back(directive);
+    }
   }
   return kept;
 }
@@ -69,10 +76,12 @@ class macro_importer {
       : names_{names}, macros_{std::move(macros)} {}
 
   void run(const preprocessor& expander, std::string source) {
+    find_unbalanced();
     for (const std::string_view name : changing_macros) source += concat("#undef ", name, '\n');
     for (std::size_t index = 0; index < macros_.size(); ++index) {
       if (why_not_expanded(macros_[index]).empty())
-        source += concat(expansion_mark, index, ' ', macros_[index].name->name, '\n');
+        source += concat("#ifdef ", macros_[index].name->name, '\n', expansion_mark, index, ' ',
+                         macros_[index].name->name, "\n#endif\n");
     }
     // It goes on after an error in one macro, so its status does not matter.
     const result<preprocessed> expanded = expander.run(source, "-P");
@@ -87,6 +96,7 @@ class macro_importer {
       if (index < expansions.size()) expansions[index] = {rest, line.end()};
     }
     for (std::size_t index = 0; index < macros_.size(); ++index) {
+      if (macros_[index].is_undef && expansions[index].empty()) continue;
       std::string_view reason = why_not_expanded(macros_[index]);
       if (reason.empty() && expansions[index].empty())
         reason =
@@ -97,16 +107,31 @@ class macro_importer {
   }
 
  private:
+  // An open bracket could swallow the lines that follow it, also through another macro.
+  void find_unbalanced() {
+    std::unordered_multimap<const symbol*, const symbol*> users;
+    std::vector<const symbol*> found;
+    for (const macro_directive& macro : macros_) {
+      int open = 0;
+      lexer reader{names_, macro.body, {}};
+      token read;
+      for (reader.next(read); read.kind != token_kind::end; reader.next(read)) {
+        open += read.kind == punctuator('(') ? 1 : read.kind == punctuator(')') ? -1 : 0;
+        if (read.kind == token_kind::identifier) users.emplace(read.name, macro.name);
+      }
+      if (open != 0) found.push_back(macro.name);
+    }
+    for (std::size_t next = 0; next < found.size(); ++next) {
+      const symbol* const name = found[next];
+      if (!unbalanced_.insert(name).second) continue;
+      for (auto [user, end] = users.equal_range(name); user != end; ++user)
+        found.push_back(user->second);
+    }
+  }
+
   std::string_view why_not_expanded(const macro_directive& macro) const {
     if (macro.has_parameters) return "it is a function-like macro, which only a C compiler can use";
-    // An open bracket could swallow the lines that follow it.
-    int open = 0;
-    lexer reader{names_, macro.body, {}};
-    token read;
-    for (reader.next(read); read.kind != token_kind::end && open >= 0; reader.next(read)) {
-      open += read.kind == punctuator('(') ? 1 : read.kind == punctuator(')') ? -1 : 0;
-    }
-    return open != 0 ? "its brackets do not balance" : "";
+    return unbalanced_.contains(macro.name) ? "its brackets do not balance" : "";
   }
 
   entry set_aside(const macro_directive& macro, std::string_view reason) const {
@@ -164,6 +189,7 @@ class macro_importer {
 
   scope& names_;
   std::vector<macro_directive> macros_;
+  std::unordered_set<const symbol*> unbalanced_;
 };
 
 }  // namespace
@@ -181,7 +207,7 @@ result<void> import_headers(scope& names, const std::vector<std::string>& header
   MORTISE_TRY(check_target(first.text, names.machine, expander));
   std::vector<macro_directive> directives;
   MORTISE_TRY(parser{names, first.text, "<headers>", &directives}.read_declarations());
-  macro_importer{names, surviving(directives)}.run(expander, source);
+  macro_importer{names, last_definitions(directives)}.run(expander, source);
   return {};
 }
 

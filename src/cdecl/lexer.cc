@@ -60,7 +60,7 @@ lexer::lexer(const lexer& other, const char* at, const token& where)
       is_line_fresh_{false},
       is_scout_{true} {}
 
-lexer lexer::scout(const token& from) const { return lexer{*this, from.text.data(), from}; }
+lexer lexer::scout(const token& from) const { return lexer{*this, from.text.begin(), from}; }
 
 lexer lexer::scout() const {
   return lexer{
@@ -266,8 +266,8 @@ token_kind lexer::scan_punctuator() noexcept {
 }
 
 std::string lexer::explain(const token& at, std::string_view message) const {
-  std::string_view before{at.line_start, at.text.data()};
-  std::string_view after = std::string_view{at.text.data(), end_}.substr(0, context_shown);
+  std::string_view before{at.line_start, at.text.begin()};
+  std::string_view after = std::string_view{at.text.begin(), end_}.substr(0, context_shown);
   after = after.substr(0, after.find_first_of("\r\n"));
   const auto spare_bytes =
       before.size() > longest_counted ? 0 : std::ranges::count_if(before, &continues_character);

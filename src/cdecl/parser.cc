@@ -85,7 +85,7 @@ void parser::fail_expecting(std::string_view what) {
           current_.text.substr(0, longest_quoted_token), "'");
 }
 
-const ctype& parser::checked(const token& at, result<const ctype&> made) {
+const ctype& parser::checked(const token& at, const result<const ctype&>& made) {
   if (made) return *made;
   fail_at(at, made.error().code(), made.error().message());
   return names_.basic(scalar::signed_int);

@@ -38,6 +38,7 @@ class parser {
  private:
   struct attributes {
     std::size_t alignment = 0;
+    std::size_t specified_alignment = 0;  // the part of it that came from _Alignas
     std::size_t vector_size = 0;
     std::string_view mode{};
     std::string_view unsupported{};  // the name of one that we cannot honour
@@ -45,6 +46,8 @@ class parser {
     bool packed = false;
     bool is_transparent = false;
     bool is_big_endian = false;
+    bool is_alignment_replaced =
+        false;                    // by a later attribute, where GCC and Clang part ways on a type
     bool copies_another = false;  // which matters to a type, but not to a function
   };
 
@@ -126,7 +129,7 @@ class parser {
   void stop(const token& at, errc code, std::string_view message);
   void fail_expecting(std::string_view what);
   // The type; or, after failing with its error, `int`.
-  const ctype& checked(const token& at, result<const ctype&> made);
+  const ctype& checked(const token& at, const result<const ctype&>& made);
   // Fails if the type was set aside, with that reason.
   void require_usable(const token& at, const ctype& type);
   result<void> finish();
@@ -159,8 +162,11 @@ class parser {
     if (is(token_kind::identifier) || is('[')) read_attributes(found);
   }
   void read_attributes(attributes& found);
-  void attribute(attributes& found, bool is_known_vendor);
+  void attribute(attributes& found, bool is_known_vendor, bool is_declspec);
+  // For `[[...]]` where it is about a type, not the declaration.
+  void type_attributes(attributes& found);
   void alignment_specifier(attributes& found);
+  void require_one_alignment(const token& at, const ctype& type);
   std::size_t alignment_expression();
   const ctype& with_mode(const token& at, const ctype& type, std::string_view mode);
   void require_supported(const token& at, const attributes& found);
@@ -197,6 +203,7 @@ class parser {
   operand element_of(const operand& array);
   operand primary_expression();
   operand named_operand();
+  bool are_same_type(const token& at, const ctype& a, const ctype& b);
   operand builtin_call(const token& at);
   operand offsetof_expression();
   operand generic_selection();

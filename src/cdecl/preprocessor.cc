@@ -6,6 +6,7 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
+#include <algorithm>
 #include <cerrno>
 #include <csignal>
 #include <cstdlib>
@@ -17,6 +18,12 @@ namespace mortise::detail {
 namespace {
 
 constexpr std::size_t longest_complaint = 4096;
+
+constexpr std::string_view layout_flags[] = {
+    "-fpack-struct",      "-fshort-",        "-fsigned-char",      "-funsigned-",
+    "-fsso-struct",       "-fms-extensions", "-fplan9-extensions", "-mabi=ms",
+    "-malign-double",     "-mlong-double-",  "-mms-bitfields",     "-m128bit-long-double",
+    "-m96bit-long-double"};
 
 // Never 0, 1 or 2, even in a program that has closed those, since the child needs them free.
 class descriptor {
@@ -79,6 +86,11 @@ result<preprocessor> preprocessor::configure(const import_options& options, targ
     made.command_.push_back("-D" + definition);
   }
   for (const std::string& word : made.command_) {
+    if (std::ranges::any_of(layout_flags,
+                            [&](std::string_view flag) { return word.starts_with(flag); })) {
+      return fail(errc::unsupported, "the compiler's flag ", word,
+                  " changes layouts in a way that is not followed");
+    }
     if (word.find('\0') != std::string::npos)
       return fail(errc::invalid_argument, "a compiler's argument cannot hold a NUL");
   }

@@ -112,7 +112,7 @@ parser::specifiers parser::declaration_specifiers(context where) {
       // Once there is a type, a typedef's name is the declarator's own.
       if (meaning == keyword::none && has_type && !is('[')) break;
       if (starts_attribute()) {
-        read_attributes(found.extra);
+        has_type&& is('[') ? type_attributes(found.extra) : read_attributes(found.extra);
       } else if (const ctype* const named = named_type(found)) {
         words.is_repeated |= has_type;
         found.type = named;
@@ -199,7 +199,10 @@ const ctype& parser::typeof_specifier() {
 const ctype& parser::atomic_of(const ctype& type) {
   const bool is_raised =
       type.size() > type.alignment() && type.size() <= 16 && is_valid_alignment(type.size());
-  return is_raised ? make_realigned(*names_.home, type, type.size()) : type;
+  if (!is_raised) return type;
+  type_data data = realigned_data(type, type.size());
+  data.is_raised_by_atomic = true;
+  return names_.home->add(data);
 }
 
 // type-name: specifiers abstract-declarator

@@ -124,6 +124,7 @@ void parser::record_body(ctype& record, attributes& own) {
     expect('}');
   }
   while (word() == keyword::attribute) read_attributes(own);
+  if (own.is_alignment_replaced) own.unsupported = "aligned, given twice";
   require_supported(start, own);
 
   // GCC takes the packing in force at the closing brace, and Microsoft that at the opening one.
@@ -141,7 +142,7 @@ void parser::record_body(ctype& record, attributes& own) {
             "ms_struct is supported only on x86-64, without other layout attributes");
   }
   for (member_spec& member : own.is_big_endian ? members : members.first(0)) {
-    if (member.type->item().is_record()) continue;  // Each keeps its own order.
+    if (!member.type->item().is_arithmetic()) continue;  // Structs and pointers keep their order.
     result<const ctype&> swapped = make_big_endian(*names_.home, *member.type);
     if (!swapped) fail_at(start, errc::unsupported, swapped.error().message());
     if (swapped) member.type = &*swapped;
@@ -161,10 +162,11 @@ void parser::member_declaration() {
   const specifiers given = declaration_specifiers(context::member);
   if (is(';') || is('}')) {
     // With a tag or a typedef's name, this declares no member, except to Microsoft.
+    // GCC ignores attributes that come before an anonymous member.
     const bool is_anonymous =
         given.nameless != nullptr || facts_of(names_.machine).rules == layout_rules::microsoft;
     if (is_anonymous && given.type->is_record())
-      members_.push_back({{}, given.type, false, 0, {given.extra.alignment, given.extra.packed}});
+      members_.push_back({{}, given.type, false, 0, {given.extra.specified_alignment}});
     accept(';');
     return;
   }
@@ -187,6 +189,11 @@ void parser::member_declaration() {
       require_usable(named.at, *member.type);
       fail_at(named.at, errc::incomplete_type, "a member cannot have the incomplete type ",
               member.type->name());
+    }
+    const std::size_t specified = named.extra.specified_alignment;
+    if (specified != 0 && (member.is_bit_field || specified < member.type->alignment())) {
+      fail_at(named.at, errc::invalid_type,
+              "_Alignas cannot lower an alignment, or apply to a bit-field");
     }
     members_.push_back(member);
   } while (accept(','));

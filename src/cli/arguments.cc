@@ -13,8 +13,6 @@
 namespace mortise::cli {
 namespace {
 
-using detail::concat;
-
 template <class... Parts>
 [[noreturn]] void refuse(errc code, const Parts&... parts) {
   throw exception{detail::fail(code, parts...)};
@@ -160,7 +158,19 @@ value read_argument(const ctype& parameter, const std::string& word, const decla
   refuse(errc::type_mismatch, parameter.name(), " takes null or an address, not '", word, "'");
 }
 
-value read_extra_argument(const std::string& word) {
+value read_extra_argument(const std::string& word, const declarations& known) {
+  // A header's constant could be meant for its value, or be just a word.
+  const bool is_quoted = word.size() > 2 && word.front() == '"' && word.back() == '"';
+  const std::string inner = is_quoted ? word.substr(1, word.size() - 2) : word;
+  const std::size_t first = inner.find_first_not_of("(~ ");
+  const bool starts_with_name =
+      first != std::string::npos &&
+      (std::isupper(static_cast<unsigned char>(inner[first])) != 0 || inner[first] == '_');
+  if (const result<const constant&> named = known.evaluate(starts_with_name ? inner : ""); named) {
+    if (is_quoted) return inner;
+    refuse(errc::invalid_argument, "no parameter says whether ", word,
+           " is a constant or text; write ", value{*named}.to_string(), " or '\"", word, "\"'");
+  }
   if (word == "null") return nullptr;
   if (std::optional<value> integer = read_integer(word)) return *integer;
   // Not "inf" or "nan", which are as likely words.

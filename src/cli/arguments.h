@@ -10,6 +10,6 @@ namespace mortise::cli {
 value read_argument(const ctype& parameter, const std::string& word, const declarations& known);
 
 // Where no parameter gives a type: a number, null, or else text.
-value read_extra_argument(const std::string& word);
+value read_extra_argument(const std::string& word, const declarations& known);
 
 }  // namespace mortise::cli

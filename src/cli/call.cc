@@ -39,7 +39,7 @@ std::vector<value> read_arguments(const function& called, std::span<const std::s
     const std::size_t index = arguments.size();
     try {
       arguments.push_back(index < parameters.size() ? read_argument(*parameters[index], word, known)
-                                                    : read_extra_argument(word));
+                                                    : read_extra_argument(word, known));
     } catch (const exception& failure) {
       throw exception{detail::located_in(failure.error(), concat("argument ", index + 1))
                           .prefixed(called.name() + ": ")};
@@ -67,11 +67,15 @@ std::string run_call(const options& given) {
   if (given.operands.size() < 2)
     throw usage_error{"call needs a library, and a function's name or prototype"};
   declarations known = read_declarations(given);
-  const declaration& declared = function_named(given.operands[1], known);
-  const function called = library::open(given.operands[0])
-                              .value()
-                              .function(declared.name, *declared.type, given.backend)
-                              .value();
+  const std::string& name = given.operands[1];
+  const std::size_t version =
+      is_prototype(name) ? name.size() : std::min(name.find('@'), name.size());
+  const declaration& declared = function_named(name.substr(0, version), known);
+  const function called =
+      library::open(given.operands[0])
+          .value()
+          .function(version < name.size() ? name : declared.name, *declared.type, given.backend)
+          .value();
   const std::vector<value> arguments =
       read_arguments(called, std::span{given.operands}.subspan(2), known);
   if (given.explains)

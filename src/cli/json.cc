@@ -18,8 +18,9 @@ class tree_builder final : public nlohmann::json_sax<nlohmann::json> {
  public:
   bool null() override { return add(kind::null, {}); }
   bool boolean(bool truth) override { return add(kind::number, truth ? "true" : "false"); }
+  // Only what starts with a minus comes here, so its zero is -0.
   bool number_integer(number_integer_t number) override {
-    return add(kind::number, std::to_string(number));
+    return add(kind::number, number == 0 ? "-0" : std::to_string(number));
   }
   bool number_unsigned(number_unsigned_t number) override {
     return add(kind::number, std::to_string(number));

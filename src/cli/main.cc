@@ -5,13 +5,11 @@
 
 #include "src/cli/commands.h"
 
+extern const char mortise_version[];  // The build writes it.
+
 namespace {
 
 using namespace mortise::cli;
-
-constexpr const char* version =
-#include "src/cli/version.inc"
-    ;
 
 constexpr const char* overview =
     R"(Usage: mortise layout [DECLS] [--target TRIPLE] [--json] [TYPE...]
@@ -76,7 +74,7 @@ std::string run(std::span<char*> words) {
   if (words.empty()) throw usage_error{"a command is needed: layout or call"};
   const std::string name = words[0];
   if (name == "--help" || name == "-h" || name == "help") return overview;
-  if (name == "--version") return std::string{"mortise "} + version + '\n';
+  if (name == "--version") return std::string{"mortise "} + mortise_version + '\n';
   if (name != "layout" && name != "call")
     throw usage_error{"there is no command '" + name + "'; there are layout and call"};
 

@@ -46,7 +46,7 @@ backend backend_named(const std::string& name) {
 bool is_negative_number(std::string_view word) {
   return word.size() > 1 && word[0] == '-' &&
          (std::isdigit(static_cast<unsigned char>(word[1])) != 0 || word[1] == '.' ||
-          word == "-inf");
+          word == "-inf" || word == "-infinity" || word == "-nan");
 }
 
 }  // namespace

@@ -5,7 +5,6 @@
 
 #include <mortise/data/fielddesc.h>
 #include <mortise/data/storage.h>
-#include <mortise/types/builder.h>
 #include <mortise/types/compare.h>
 #include <mortise/value/convert.h>
 
@@ -22,8 +21,8 @@ bit_range bits_of(const slot& field) {
 }
 
 bool is_copy_source(const slot& to, const datum& from) {
-  return from.kind == value_kind::data && from.data->size == to.size &&
-         compatible_unqualified(*to.type, *from.data->type);
+  return from.kind == value_kind::data && (from.data->size == to.size || to.type->is_record()) &&
+         from.data->size >= to.type->size() && compatible_unqualified(*to.type, *from.data->type);
 }
 
 // Whether the value is stored part by part, so that a failure could leave it half done.
@@ -86,6 +85,10 @@ result<void> fill_elements(const slot& to, const host_value& source) {
 // In C's initialiser order. Of members that share storage, only the first takes an item.
 result<void> fill_members(const slot& to, const host_value& source) {
   const std::span<const field_info> members = to.type->members();
+  if (members.empty() && to.type->is_partial() && to.size > 1) {
+    return fail(errc::incomplete_type, "the members of ", to.type->name(),
+                " are not known; its MORTISE_STRUCT must be visible wherever it is used");
+  }
   const bool is_union = to.type->kind() == type_kind::union_type;
   std::vector<const field_info*> filled;
   const auto takes_item = [&](const field_info& member) {
@@ -153,8 +156,12 @@ result<void> write(const slot& to, const host_value& source, const datum& from) 
                                                            : store_host_object(source, staged));
     return write_pinned(to, address, std::move(pin));
   }
-  if (is_copy_source(to, from))
-    return copy_pinned(to, whole(static_cast<data_object&>(*from.data)));
+  if (is_copy_source(to, from)) {
+    slot covered = to;
+    if (from.data->size != to.size)
+      covered.size = type.size();  // As in C, without its flexible array.
+    return copy_pinned(covered, whole(static_cast<data_object&>(*from.data)));
+  }
   return fail(errc::type_mismatch, type.name(), " takes a cdata of that type",
               type.is_record() ? ", a list or a named list" : " or a list", ", not ",
               describe(from));
@@ -184,16 +191,9 @@ result<void> store(const slot& to, const host_value& from, bool initialises) {
   if (initialises || !comes_in_parts(to, shown)) return write(to, from, shown);
 
   // Built aside, so that a failure changes nothing, and so that items may be views of `to`.
-  type_ref type = *to.type;
-  if (!type->is_complete()) {
-    MORTISE_TRY_LET(sized, array_of(type->element(), element_count(to)));
-    type = sized;
-  }
-  MORTISE_TRY_LET(draft, make_data(*type));
+  MORTISE_TRY_LET(draft, make_data(*to.type, to.size));
   MORTISE_TRY(write(whole(*draft), from, shown));
-  slot replaced = to;
-  replaced.size = draft->size;
-  return copy_pinned(replaced, whole(*draft));
+  return copy_pinned(to, whole(*draft));
 }
 
 result<loaded> load(const slot& from) {

@@ -1,7 +1,9 @@
 #include "src/data/pins.h"
 
+#include <algorithm>
 #include <cstring>
 
+#include <mortise/data/pointer_target.h>
 #include <mortise/types/layout.h>
 
 #include "src/base/failure.h"
@@ -16,7 +18,7 @@ pin_table& pins_of(data_object& root) {
 
 // C's memory outlives any handle to it, so a pin kept in a handle would lapse too soon.
 result<void> check_can_pin(const data_object& root, const region& target) {
-  if (!root.is_foreign || target.is_foreign) return {};
+  if (!root.is_foreign || target.is_lasting) return {};
   return fail(errc::no_owner,
               "this memory is C's, so it cannot keep the pointer's target alive; keep the target "
               "yourself, and store its unpinned()");
@@ -24,6 +26,8 @@ result<void> check_can_pin(const data_object& root, const region& target) {
 
 void keep(const slot& to, std::size_t offset, ref<region> target) {
   if (target.get() == to.root) target = {};
+  // A pointer to lasting memory, stored in foreign memory, has nowhere and no need to be pinned.
+  if (to.root->is_foreign) return;
   pins_of(*to.root).put(offset_in_root(to) + offset, std::move(target));
 }
 
@@ -72,6 +76,10 @@ std::vector<ref<region>> pin_table::take(std::size_t offset, std::size_t size) {
   return taken;
 }
 
+bool pin_table::points_into_root() const noexcept {
+  return std::ranges::any_of(targets_, [](const auto& entry) { return !entry.second; });
+}
+
 void pin_table::visit(object_visitor each, void* state) const {
   for (const auto& [offset, target] : targets_) {
     if (target) each(*target, state);
@@ -107,6 +115,20 @@ result<void> copy_pinned(const slot& to, const slot& from) {
   std::memmove(to.address, from.address, to.size);
   for (auto& [offset, target] : arriving) keep(to, offset, std::move(target));
   return {};
+}
+
+// It looks at every offset, since a union or a description that is not whole may hide a pointer.
+// A number that happens to look like one only keeps an argument alive for longer.
+void pin_written_pointers(data_object& output, std::span<region* const> candidates) {
+  if (output.type->item().is_arithmetic()) return;
+  const slot all = whole(output);
+  for (std::size_t offset = 0; offset + sizeof(void*) <= output.size; ++offset) {
+    const void* address = nullptr;
+    std::memcpy(static_cast<void*>(&address), output.address + offset, sizeof address);
+    const auto found = std::ranges::find_if(
+        candidates, [address](const region* owner) { return owner->holds(address); });
+    if (found != candidates.end()) keep(all, offset, ref<region>::share(*found));
+  }
 }
 
 datum load_pointer(const slot& from) noexcept {

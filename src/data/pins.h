@@ -26,6 +26,7 @@ class pin_table {
   std::vector<pin> copy(std::size_t offset, std::size_t size) const;
   std::vector<ref<region>> take(std::size_t offset, std::size_t size);
 
+  bool points_into_root() const noexcept;
   void visit(object_visitor each, void* state) const;
 
  private:

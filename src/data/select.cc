@@ -4,6 +4,7 @@
 #include <mortise/value/convert.h>
 
 #include "src/base/failure.h"
+#include "src/data/roots.h"
 
 namespace mortise {
 namespace detail {
@@ -76,7 +77,10 @@ slot member_slot(const slot& record, const field_info& member) noexcept {
   if (member.is_bit_field) {
     found.bit_shift = static_cast<std::uint8_t>(member.bit_offset % 8);
     found.bit_width = static_cast<std::uint8_t>(member.bit_width);
-  } else if (!member.type->is_complete()) {
+  } else if (std::size_t offset = 0;
+             !member.type->is_complete() ||
+             (record.size > record.type->size() && member.bit_end() == 8 * record.type->size() &&
+              flexible_part(*member.type, offset) != nullptr)) {
     found.size = record.size - member.offset();
   }
   return found;

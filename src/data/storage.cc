@@ -1,16 +1,21 @@
 // The life of a data_object: roots, views, and what they free.
 #include <mortise/data/storage.h>
 
+#include <algorithm>
 #include <cstdlib>
 #include <cstring>
 #include <new>
+#include <unordered_set>
+#include <vector>
 
+#include <mortise/data/pointer_target.h>
 #include <mortise/types/layout.h>
 #include <mortise/value/convert.h>
 
 #include "src/base/failure.h"
 #include "src/data/pins.h"
 #include "src/data/print.h"
+#include "src/data/roots.h"
 
 namespace mortise::detail {
 namespace {
@@ -22,7 +27,13 @@ constexpr std::size_t inline_offset = round_up(sizeof(data_object), heap_alignme
 
 void destroy_data(object& dead) noexcept {
   auto& data = static_cast<data_object&>(dead);
-  if (data.root != &data) release(*data.root);
+  if (data.root != &data) {
+    data.root->borrowers.fetch_sub(1, std::memory_order_release);
+    release(*data.root);
+  }
+  // Before the pins go, since C may still follow its pointers.
+  if (data.is_adopted)
+    static_cast<deleter&>(*data.keeper).run(static_cast<deleter&>(*data.keeper), data.address);
   delete data.pins;
   std::free(data.allocation);
   data.~data_object();
@@ -59,6 +70,26 @@ ref<data_object> make_object(const ctype& type, std::size_t inline_size) {
   return ref<data_object>::adopt(made);
 }
 
+std::size_t slack_for(const ctype& type) {
+  return larger(type.alignment(), heap_alignment) - heap_alignment;
+}
+
+unsigned char* aligned_for(const ctype& type, void* memory) {
+  return static_cast<unsigned char*>(memory) +
+         ((0 - reinterpret_cast<std::uintptr_t>(memory)) & (type.alignment() - 1));
+}
+
+// Unlike memset, calloc leaves fresh pages untouched.
+result<void*> allocate(const ctype& type, std::size_t size) {
+  const bool is_possible = size <= facts_of(target::native).max_object_size;
+  void* const memory = is_possible ? std::calloc(1, larger(size + slack_for(type), 1)) : nullptr;
+  if (memory == nullptr)
+    return fail(errc::out_of_memory, "cannot allocate ", size, " bytes for ", type.name());
+  return memory;
+}
+
+}  // namespace
+
 result<void> check_can_exist(const ctype& type) {
   if (!type.is_complete()) {
     return fail(errc::incomplete_type, "there can be no data of type ", type.name(),
@@ -71,38 +102,100 @@ result<void> check_can_exist(const ctype& type) {
   return {};
 }
 
-}  // namespace
+const ctype* flexible_part(const ctype& type, std::size_t& offset) noexcept {
+  if (type.kind() == type_kind::array) return type.is_complete() ? nullptr : &type;
+  if (type.kind() != type_kind::struct_type || type.members().empty()) return nullptr;
+  const field_info& last = *std::max_element(
+      type.members().rbegin(), type.members().rend(),
+      [](const field_info& a, const field_info& b) { return a.bit_offset < b.bit_offset; });
+  offset += last.offset();
+  return flexible_part(*last.type, offset);
+}
+
+data_object* as_data(object& candidate) noexcept {
+  return candidate.operations == &data_operations ? static_cast<data_object*>(&candidate) : nullptr;
+}
 
 result<ref<data_object>> make_data(const ctype& type) {
   MORTISE_TRY(check_can_exist(type));
-  const std::size_t alignment = type.alignment();
-  const std::size_t slack = alignment > heap_alignment ? alignment - heap_alignment : 0;
-  const std::size_t needed = type.size() + slack;
+  return make_data(type, type.size());
+}
+
+result<ref<data_object>> make_data(const ctype& type, std::size_t size) {
+  MORTISE_TRY(check_can_exist(type.kind() == type_kind::array ? type.element() : type));
+  const std::size_t needed = size + slack_for(type);
   const bool is_inline = needed <= largest_inline;
   ref<data_object> made = make_object(type, is_inline ? needed : 0);
+  made->size = size;
   if (is_inline) {
-    made->address = reinterpret_cast<unsigned char*>(made.get()) + inline_offset;
-    std::memset(made->address, 0, needed);
+    made->address = aligned_for(type, reinterpret_cast<unsigned char*>(made.get()) + inline_offset);
+    std::memset(made->address, 0, size);
   } else {
-    made->allocation = std::calloc(1, needed);  // Unlike memset, it leaves fresh pages untouched.
-    if (made->allocation == nullptr) {
-      return fail(errc::out_of_memory, "cannot allocate ", needed, " bytes for ", type.name());
-    }
-    made->address = static_cast<unsigned char*>(made->allocation);
+    MORTISE_TRY_LET(allocation, allocate(type, size));
+    made->address = aligned_for(type, made->allocation = allocation);
   }
-  made->address += (0 - reinterpret_cast<std::uintptr_t>(made->address)) & (alignment - 1);
+  return made;
+}
+
+result<void> resize(data_object& data, std::size_t size) {
+  if (data.root != &data || data.is_foreign || data.keeper)
+    return fail(errc::no_owner, "only data that owns its storage can be resized");
+  if (size < data.type->size())
+    return fail(errc::out_of_range, data.type->name(), " needs at least ",
+                counted(data.type->size(), "byte"));
+  if (data.borrowers.load(std::memory_order_acquire) != 0 ||
+      (data.pins != nullptr && data.pins->points_into_root())) {
+    return fail(errc::in_use,
+                "views or pointers refer to this storage, and resizing would strand them");
+  }
+  MORTISE_TRY_LET(allocation, allocate(*data.type, size));
+  unsigned char* const moved = aligned_for(*data.type, allocation);
+  std::memcpy(moved, data.address, smaller(size, data.size));
+  std::free(std::exchange(data.allocation, allocation));
+  data.address = moved;
+  const std::size_t kept =
+      size - smaller(size, sizeof(void*) - 1);  // A pointer that is cut is lost too.
+  if (const std::size_t before = std::exchange(data.size, size);
+      before > size && data.pins != nullptr)
+    data.pins->take(kept, before - kept);
+  return {};
+}
+
+ref<data_object> make_bare_root(void* address, std::size_t size) {
+  ref<data_object> made = make_object(type_of<void>(), 0);
+  made->address = static_cast<unsigned char*>(address);
+  made->size = size;
   return made;
 }
 
 result<ref<data_object>> make_foreign_data(const ctype& type, void* address, bool is_read_only,
                                            ref<object> keeper) {
   MORTISE_TRY(check_can_exist(type));
-  ref<data_object> made = make_object(type, 0);
-  made->address = static_cast<unsigned char*>(address);
-  made->is_read_only |= is_read_only;
-  made->is_foreign = true;
+  if (address == nullptr) return fail(errc::invalid_argument, "there is no data at a null address");
+  ref<data_object> made = make_bare_root(address, type.size());
+  made->type = type;
+  made->is_read_only = is_read_only || type.is_const();
+  made->is_foreign = made->is_lasting = true;
+  made->has_bounds = static_cast<bool>(keeper);
   made->keeper = std::move(keeper);
   return made;
+}
+
+void visit_reachable(data_object& data, object_visitor each, void* state) {
+  struct search {
+    std::unordered_set<object*> seen;
+    std::vector<object*> waiting;
+  } found{{&data}, {&data}};
+  const object_visitor note = [](object& held, void* progress) {
+    auto& [seen, waiting] = *static_cast<search*>(progress);
+    if (seen.insert(&held).second) waiting.push_back(&held);
+  };
+  while (!found.waiting.empty()) {
+    object& next = *found.waiting.back();
+    found.waiting.pop_back();
+    each(next, state);
+    if (next.operations->visit != nullptr) next.operations->visit(next, note, &found);
+  }
 }
 
 result<ref<data_object>> make_view(const slot& of) {
@@ -115,6 +208,7 @@ result<ref<data_object>> make_view(const slot& of) {
   made->size = of.size;
   made->is_read_only = of.is_read_only;
   made->root = ref<data_object>::share(of.root).leak();
+  of.root->borrowers.fetch_add(1, std::memory_order_relaxed);
   return made;
 }
 

@@ -33,7 +33,7 @@ result<converted_pointer> unless_it_drops_const(const ctype& type, const datum& 
   const ctype& wanted = type.element();
   if (is_const && !wanted.is_const() && wanted.kind() != type_kind::function) {
     return fail(errc::type_mismatch, "C could write through ", type.name(), ", and ",
-                describe(from), " is read-only; pass a copy in a writable array");
+                describe(from), " is read-only; pass writable memory");
   }
   return pointer;
 }
@@ -58,7 +58,7 @@ result<converted_pointer> from_data(const ctype& type, const datum& from) {
     if (!decays && !is_void(wanted)) return mismatch(type, from, given);
   }
   return unless_it_drops_const(type, from, from.data->is_read_only,
-                               {from.data->address, from.data->root});
+                               {from.data->address, from.data->owner()});
 }
 
 result<converted_pointer> from_string(const ctype& type, const datum& from) {

@@ -3,15 +3,11 @@ load("//test/support:test.bzl", "mortise_test")
 
 GENERATOR = glob(["*.py"])
 
-FORMS_SEED = 100
-
-FORMS_TYPES = 184
-
 genrule(
     name = "forms_source",
     srcs = GENERATOR,
     outs = ["forms.cc"],
-    cmd = "python3 -B $(location corpus.py) --cpp --seed %d --types %d --functions 0 --out $@" % (FORMS_SEED, FORMS_TYPES),
+    cmd = "python3 -B $(location corpus.py) --cpp --seed 100 --types 184 --functions 0 --out $@",
 )
 
 cc_library(
@@ -23,10 +19,6 @@ cc_library(
         "-w",
         "-Wno-psabi",
         "-Wno-packed-bitfield-compat",
-    ],
-    defines = [
-        "FORMS_SEED=%d" % FORMS_SEED,
-        "FORMS_TYPES=%d" % FORMS_TYPES,
     ],
     linkstatic = True,
     deps = ["//:types"],

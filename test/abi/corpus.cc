@@ -212,3 +212,51 @@ tally corpus::check_calls(const form& types, mortise::backend backend) const {
   }
   return count;
 }
+
+tally corpus::check_callbacks(const form& types) const {
+  using mortise::runtime_callback;
+  tally count;
+  for (const json& expected : expected_["callbacks"]) {
+    const std::optional<signature> shape =
+        signature_of(expected, types, mortise::backend::automatic);
+    if (!shape || shape->must_be_refused) {
+      count.refused += shape ? 1 : 0;
+      continue;
+    }
+    INFO(shape->definitions, expected["decl"].get<std::string>());
+    const mortise::type_ref type =
+        mortise::function_type(shape->returns, shape->parameters).value();
+    const ctype& returns = declared(expected["returns"]);
+    const cdata answer =
+        cdata::make(returns, value_for(returns, expected["callback_returns"])).value();
+    int right_arguments = 0;
+    const auto check_argument = [&](std::size_t index, const void* address) {
+      const bool is_right =
+          holds(declared(expected["params"][index]), static_cast<const unsigned char*>(address),
+                expected["args"][index]);
+      right_arguments += is_right ? 1 : 0;
+    };
+    const auto raw = runtime_callback::make_raw(type, [&](void* result, void* const* arguments) {
+                       for (std::size_t index = 0; index < shape->parameters.size(); ++index)
+                         check_argument(index, arguments[index]);
+                       std::memcpy(result, answer.address(), answer.size());
+                     }).value();
+    const auto with_values =
+        runtime_callback::make(type, [&](std::span<const value> arguments) {
+          for (std::size_t index = 0; index < arguments.size(); ++index) {
+            check_argument(index, cdata::make(declared(expected["params"][index]), arguments[index])
+                                      .value()
+                                      .address());
+          }
+          return answer.load();
+        }).value();
+    const auto driver =
+        library_.function(expected["name"].get<std::string>(), declared(expected["name"])).value();
+    const bool is_right = read_as<std::uint64_t>(driver(raw)) == expected["result"] &&
+                          read_as<std::uint64_t>(driver(with_values)) == expected["result"] &&
+                          right_arguments == 2 * std::ssize(shape->parameters);
+    CHECK(is_right);
+    count.right += is_right ? 1 : 0;
+  }
+  return count;
+}

@@ -28,6 +28,8 @@ class corpus {
   // These fail the test for each wrong answer.
   tally check_layouts(const form& types) const;
   tally check_calls(const form& types, mortise::backend backend) const;
+  // With a raw handler, and with one that takes values.
+  tally check_callbacks(const form& types) const;
 
  private:
   struct signature {

@@ -77,7 +77,7 @@ def main() -> None:
     args = parser.parse_args()
     records, functions = generate(args.seed, args.types, args.functions)
     if args.cpp:
-        write(args.out, cpp_forms.source(records))
+        write(args.out, cpp_forms.source(args.seed, records))
         return
 
     if "clang" in args.cc and "aarch64" not in args.cc:

@@ -42,6 +42,15 @@ void check(const corpus& generated, const corpus::form& types, int least_layouts
             " calls right, ", calls.refused, " refused");
     CHECK(calls.right >= least_calls);
   }
+  const tally callbacks = generated.check_callbacks(types);
+  MESSAGE(callbacks.right, " callbacks right, ", callbacks.refused, " disputed");
+  CHECK(callbacks.right >= least_calls / 4);
+
+  // With the static pool and its quarantine used up, the same callbacks are libffi's closures.
+  std::vector<mortise::callback<void()>> pool;
+  pool.reserve(4 * mortise::static_callback_count);
+  while (pool.size() < pool.capacity()) pool.emplace_back([] {});
+  CHECK(generated.check_callbacks(types).right == callbacks.right);
 }
 
 const int first_seed = std::stoi(setting("MORTISE_SEED", "1"));
@@ -60,8 +69,8 @@ TEST_CASE("a library built by clang, optimised") {
 }
 
 TEST_CASE("the same types from MORTISE_STRUCT and record<>") {
-  const corpus generated{
-      generate(FORMS_SEED, FORMS_TYPES, 500, contains(c_compiler, "clang"), "-O0")};
+  const corpus generated{generate(cpp_forms_seed, static_cast<int>(all_cpp_forms.size()), 500,
+                                  contains(c_compiler, "clang"), "-O0")};
   check(
       generated, [](const std::string& name) { return all_cpp_forms.at(name).existing; }, 160, 400);
   check(generated, [](const std::string& name) { return all_cpp_forms.at(name).record; }, 160, 400);

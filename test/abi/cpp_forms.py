@@ -45,7 +45,7 @@ def has_record_form(t: CType) -> bool:
     return all(has_record_form(m.type) and (m.flexible or 0 not in m.dims) for m in t.members)
 
 
-def source(records: list[Record]) -> list[str]:
+def source(seed: int, records: list[Record]) -> list[str]:
     lines = ['#include "test/abi/forms.h"', "#define _Bool bool", *header(records, [])]
     lines += [
         f"MORTISE_STRUCT({', '.join([str(r), *field_names(r)])});"
@@ -59,4 +59,4 @@ def source(records: list[Record]) -> list[str]:
         existing = f"&mortise::type_of<{r}>()" if is_same_in_cpp(r) else "nullptr"
         record = f"&mortise::type_of<as_record::{r.tag}>()" if has_record_form(r) else "nullptr"
         lines.append(f'{{"{r}", {{{existing}, {record}}}}},')
-    return [*lines, "};"]
+    return [*lines, "};", f"const int cpp_forms_seed = {seed};"]

@@ -12,4 +12,5 @@ struct cpp_forms {
   const mortise::ctype* record;
 };
 
+extern const int cpp_forms_seed;
 extern const std::map<std::string, cpp_forms> all_cpp_forms;

@@ -19,12 +19,14 @@ mortise_test(
     name = "call_test",
     srcs = [
         "by_value_test.cc",
+        "callback_test.cc",
         "checked_test.cc",
         "fixture.h",
         "portable_test.cc",
         "shapes.h",
         "system_test.cc",
         "variadic_test.cc",
+        "wrapped_test.cc",
     ],
     copts = ["-Wno-psabi"],
     data = [":libshapes.so"],
@@ -43,6 +45,9 @@ mortise_test(
 
 mortise_test(
     name = "library_test",
-    data = ["//examples:tour"],
+    data = [
+        "//examples:sqlite",
+        "//examples:tour",
+    ],
     deps = ["//:mortise"],
 )

@@ -150,7 +150,7 @@ TEST_CASE("a struct argument may be a list, whose text lives through the call") 
   CHECK_FAILS(BOUND(invert)(value::named({{"green", 300}})), out_of_range,
               "invert(three_bytes): argument 1, field 'green': 300 does not fit in unsigned char "
               "(0 to 255)");
-  CHECK_FAILS(BOUND(invert)(tight{}), type_mismatch, "not a cdata of type tight");
+  CHECK_FAILS(BOUND(invert)(tight{}), type_mismatch, "not a cdata of type const tight");
 }
 
 namespace {

@@ -86,6 +86,12 @@ TEST_CASE("scalars go in and come out whole") {
     CHECK(std::isinf(read_as<float>(BOUND(half, wanted)(HUGE_VAL))));
     CHECK(BOUND(negate, wanted)(false).value().to_string() == "true");
     CHECK(read_as<int>(BOUND(add, wanted)(cdata::make(type_of<short>(), 2).value(), true)) == 3);
+    struct __attribute__((packed)) {
+      unsigned bits : 3 = 5;
+      int misaligned = 6;
+    } awkward;
+    CHECK(read_as<int>(BOUND(add, wanted)(awkward.bits, awkward.misaligned)) == 11);
+    CHECK(read_as<int>(BOUND(add, wanted).call({2, 3})) == 5);
     const value arguments[] = {2, 3};
     CHECK(read_as<int>(BOUND(add, wanted).call(arguments)) == 5);
   });
@@ -212,7 +218,7 @@ TEST_CASE("the attachment is told when a checked call leaves and comes back") {
     CHECK(vm.events == "leave reenter ");
 
     vm.is_closed = true;
-    CHECK_FAILS(fail(0), not_found, "fail_with(int): the VM has closed");
+    CHECK_FAILS(fail(0), not_found, "the VM has closed");
     CHECK(mortise::exchange_attachment(nullptr) == &vm);
   });
 }

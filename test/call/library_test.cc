@@ -196,6 +196,11 @@ TEST_CASE("a variable that this program also names is the one that the library u
         static_cast<void*>(&environ));
 }
 
+TEST_CASE("the SQLite example runs its queries") {
+  CHECK(must_run({"examples/sqlite"}) ==
+        "oak 300\nyew 2000\nYEW is the oldest\nsqlite3_exec: near \"SELEKT\": syntax error\n");
+}
+
 TEST_CASE("the tour compresses and restores a file") {
   const std::string output =
       must_run({"examples/tour", write_file("input.txt", std::string(10'000, 'z'))});

@@ -81,6 +81,13 @@ double sum(int count, ...) {
   return total;
 }
 
+struct named name_twice(const char* name) { return (struct named){name + 1, 2}; }
+
+int use_pair(struct integer_then_real (*make)(int)) {
+  const struct integer_then_real pair = make(4);
+  return 10 * (int)pair.i + (int)pair.d;
+}
+
 static atomic_int entered;
 
 int entries(void) { return entered; }

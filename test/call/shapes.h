@@ -90,6 +90,8 @@ struct huge checksum(struct huge h);
 struct deceptive deceive(struct deceptive s);
 size_t total_length(struct named n);
 double sum(int count, ...);
+struct named name_twice(const char* name);
+int use_pair(struct integer_then_real (*make)(int));
 
 // How many of the functions below have been entered.
 int entries(void);

@@ -64,6 +64,8 @@ TEST_CASE("stat") {
     CHECK(read_as<ino_t>(status.get("st_ino")) == expected.st_ino);
     CHECK(read_as<mode_t>(status.get("st_mode")) == expected.st_mode);
     CHECK(read_as<time_t>(status.get("st_mtime")) == expected.st_mtime);
+    struct stat forgotten_ampersand{};
+    CHECK_FAILS(call(path, forgotten_ampersand), type_mismatch, "read-only");
     CHECK(read_as<int>(call(path + ".absent", status)) == -1);
     CHECK(mortise::saved_errno() == ENOENT);
   }

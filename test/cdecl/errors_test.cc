@@ -71,6 +71,9 @@ TEST_CASE("what the compiler rejects is rejected, with the cause") {
       {"struct s { int x;", "expected '}'"},
       {"struct s { _Alignas(3) int x; };", "power of two"},
       {"int v __attribute__((vector_size(12)));", "power of two"},
+      {"struct s { _Alignas(1) int x; };", "cannot lower"},
+      {"typedef _Alignas(8) int t;", "a typedef"},
+      {"struct __attribute__((scalar_storage_order(\"big\"))) s { int x; };", "the order is"},
       {"enum e {};", "expected an enumerator"},
       {"enum e { A B };", "',' or '}'"},
       {"int a[sizeof(struct never)];", "is not known"},
@@ -116,6 +119,25 @@ TEST_CASE("text that needs more than we do says what to do") {
       declarations::parse("int f(int) __attribute__((ms_abi)); int f(int);").value();
   CHECK_FAILS(read.type("f"), unsupported,
               "'f' was set aside: <text>:1:5: the attribute 'ms_abi' is not supported");
+}
+
+TEST_CASE("where GCC and Clang differ, or our types forget the answer, there is no guess") {
+  for (const char* text :
+       {"struct t { char a[8]; }; typedef _Atomic struct t T[2];",
+        "typedef struct __attribute__((aligned(16))) { char c; } __attribute__((aligned(4))) T;",
+        "typedef int T __attribute__((aligned(16), aligned(4)));",
+        "typedef float T __attribute__((aligned(4), vector_size(16)));",
+        "struct t; typedef struct t T __attribute__((aligned(2)));",
+        "typedef struct { long [[gnu::aligned(2)]] a; } T;",
+        "typedef struct { int a[2] [[gnu::aligned(2)]]; } T;",
+        "typedef float V __attribute__((vector_size(32))); typedef char T[_Alignof(V)];",
+        "typedef char T[__builtin_types_compatible_p(volatile int *, int *)];",
+        "typedef char T[_Generic((_Float32)1, float: 1, default: 2)];"}) {
+    INFO(std::string{text});
+    declarations read;
+    const mortise::result<void> added = read.add(text);
+    CHECK((added ? read.type("T").error() : added.error()).code() == mortise::errc::unsupported);
+  }
 }
 
 TEST_CASE("text with an error adds nothing") {

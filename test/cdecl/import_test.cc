@@ -118,6 +118,11 @@ TEST_CASE("a macro with no one value is set aside, and spoils no other") {
     int old(int); long renewed(long);
     #define old renewed
     #define CALL(x) x
+    #define EARLY OPEN
+    #define BACK 1
+    #pragma push_macro("BACK")
+    #undef BACK
+    #pragma pop_macro("BACK")
     #define OPEN CALL(
     #define WRONG_COUNT CALL(1, 2)
     #define QUOTE don't
@@ -136,6 +141,7 @@ TEST_CASE("a macro with no one value is set aside, and spoils no other") {
   CHECK(read.type("old").value().name() == "long (long)");
   for (const char* name : {"CALL", "OPEN", "WRONG_COUNT", "QUOTE", "HERE", "EMPTY"})
     CHECK_FAILS(read.evaluate(name), unsupported, "has no value");
+  CHECK((read.evaluate("BACK").value().integer == 1));
   CHECK_FAILS(read.find("GONE"), not_found, "");
   CHECK((read.evaluate("SUM").value().integer == 3));
   CHECK((read.evaluate("LATER").value().integer == 1 + 2 * 2));
@@ -188,6 +194,8 @@ TEST_CASE("folders, definitions and odd names reach the preprocessor as they are
 }
 
 TEST_CASE("a header that cannot be read fails, and adds nothing") {
+  CHECK_FAILS(declarations::import("stdio.h", {.compiler = {"gcc", "-fpack-struct"}}), unsupported,
+              "-fpack-struct");
   CHECK_FAILS(declarations::import("no/such/header.h"), load_failed, "no/such/header.h");
   CHECK_FAILS(declarations::import(write_file("stop.h", "#error not for you\n")), load_failed,
               "not for you");

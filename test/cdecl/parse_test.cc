@@ -97,6 +97,9 @@ TEST_CASE("attributes and pragmas lay out as the compiler does") {
     struct lists { __builtin_va_list a; __typeof__(int[3]) b; typeof(1.0f + 1) c; __typeof__(((struct member *)0)->s) d; };
     struct odd { ; int : 0; struct inner_tag { int lost; }; struct { int a; }; union { char b; struct { short c, d; }; }; int none[0]; char rest[] };
     struct empty {};
+    struct ignored { char c; __attribute__((packed)) struct { int a; }; _Alignas(16) struct { int b; }; char d; int e __attribute__((align(16))), f [[clang::packed]]; char g; __typeof__((raised)1) h; };
+    static const char padded[16] = "ab"; struct sized { char n[sizeof padded]; };
+    extern int first, __attribute__((unused)) second;
     struct __attribute__((ms_struct)) microsoft { char a : 3; int b : 5; short c : 9; };
     struct __attribute__((scalar_storage_order("big-endian"))) network { short a; int b[2]; };
     #pragma pack(push, outer, 2)
@@ -112,7 +115,7 @@ TEST_CASE("attributes and pragmas lay out as the compiler does") {
     };
     #pragma GCC diagnostic ignored "-Wall"
   )");
-  CHECK(counts.types == 33);
+  CHECK(counts.types == 37);
 }
 
 TEST_CASE("enums take the width that their values need") {
@@ -224,9 +227,13 @@ TEST_CASE("constant expressions have C's values and types") {
                                      "__builtin_types_compatible_p(long, long long)",
                                      "__builtin_choose_expr(1, 'x', 2.0)",
                                      "__builtin_constant_p(v.a)",
+                                     "sizeof(v.bits + 0)",
+                                     "(__typeof__(v.bits + 0))-1 < 0",
+                                     "sizeof *(1 ? (void *)0 : (long *)0)",
                                      "_Generic(1.0f, default: 1, float: 2, int: 3)"};
   std::string header =
-      "struct s { char a; short b[3]; struct s *next; }; extern struct s v; long f(int, int);\n";
+      "struct s { char a; short b[3]; struct s *next; unsigned long bits : 3; }; extern struct s "
+      "v; long f(int, int);\n";
   for (const char* const& expression : expressions)
     header += "#define X" + std::to_string(&expression - expressions) + " (" + expression + ")\n";
   const declarations read = declarations::import(write_file("expressions.h", header),

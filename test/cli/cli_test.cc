@@ -97,6 +97,12 @@ TEST_CASE("extra arguments take their types from how they look") {
                    "-5000000000", "2.5", "null"}) == "nan -8 -5000000000 2.5 (nil)|29\n");
 }
 
+TEST_CASE("a constant among extra arguments is not taken for text") {
+  check_fails({"call", "c", "-i", "stdio.h", "printf", "%d", "EOF"}, 1, R"(write -1 or '"EOF"')");
+  CHECK(output_of({"call", "c", "-i", "stdio.h", "printf", "%s %s|", "\"EOF\"", "\"Other\""}) ==
+        "EOF \"Other\"|12\n");
+}
+
 TEST_CASE("aggregates go in and come out as JSON") {
   CHECK(result_of({"read_union", R"({"l": 77})"}) == "77");
   CHECK(result_of({"read_bit_fields", "[1, 2, 3, 0.5]"}) == "3.5");
@@ -105,6 +111,7 @@ TEST_CASE("aggregates go in and come out as JSON") {
   CHECK(result_of({"reverse", "1", "[[1, 2, 3, 4, 9223372036854775806]]"}) ==
         "[[9223372036854775807, 5, 4, 3, 2]]");
   CHECK(result_of({"conjugate", "[1.5, 2]"}) == "[1.5, -2.0]");
+  CHECK(result_of({"conjugate", "[-0, -0]"}) == "[-0.0, 0.0]");
   CHECK(result_of({"total_length", R"(["four", 2])"}) == "8");
   CHECK(result_of({"multiply_wide", "-2", "1267650600228229401496703205376", "1", "0"}) ==
         "-2535301200456458802993406410751");

@@ -238,7 +238,7 @@ TEST_CASE("const data refuses stores") {
 TEST_CASE("text in a character array needs room for its NUL, and bytes do not") {
   const cdata made = cdata::make(type_of<shape>()).value();
   const std::string raw{"\1\0\2\0\3\4", 6};
-  made.set("name", value::bytes(raw)).value();
+  made.set("name", value::bytes("\1\0\2\0\3\4")).value();
   CHECK(std::memcmp(contents<shape>(made).name, raw.data(), 6) == 0);
   made.set("name", value::bytes("sixsix")).value();
   CHECK(read_as<std::string>(made.get("name")) == "sixsix");

@@ -39,6 +39,16 @@ struct stack_host {
   static mortise::result<void> for_each(machine* vm, const value& list, Each&& each);
   static mortise::result<pin> make_pin(machine* vm, const value& kept);
   static mortise::result<value> pinned_value(machine* vm, const pin& kept);
+
+  // For callbacks. An integer is callable: it multiplies its argument.
+  static mortise::result<value> call(machine* vm, const value& callee,
+                                     std::span<const value> arguments);
+  struct callback_scope {
+    explicit callback_scope(machine* owner);
+    ~callback_scope();
+    machine* vm;
+    std::size_t height;
+  };
 };
 
 struct machine {
@@ -130,5 +140,14 @@ inline mortise::result<stack_host::pin> stack_host::make_pin(machine* vm, const 
 inline mortise::result<stack_host::value> stack_host::pinned_value(machine* vm, const pin& kept) {
   return vm->push(vm->registry.at(kept.key()));
 }
+
+inline mortise::result<stack_host::value> stack_host::call(machine* vm, const value& callee,
+                                                           std::span<const value> arguments) {
+  return vm->push(vm->at<std::int64_t>(callee) * vm->at<std::int64_t>(arguments[0]));
+}
+
+inline stack_host::callback_scope::callback_scope(machine* owner)
+    : vm{owner}, height{owner->stack.size()} {}
+inline stack_host::callback_scope::~callback_scope() { vm->stack.resize(height); }
 
 static_assert(mortise::host<stack_host>);

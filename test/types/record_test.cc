@@ -127,6 +127,8 @@ TEST_CASE("a store that does not fit is refused, and changes nothing") {
   CHECK_FAILS(made.set<"byte">(std::int8_t{-1}), out_of_range, "");
   CHECK_FAILS(made.set<"real">(1e39), out_of_range, "");
   CHECK_FAILS(made.set<"real">((1 << 24) + 1), out_of_range, "");
+  enum unscoped { hundred = 100 };
+  CHECK_FAILS(made.set<"u">(hundred), out_of_range, "");
   CHECK_FAILS(made.set<"flag">(2), out_of_range, "");
   CHECK_FAILS(made.set<"level">(level::high), out_of_range, "");
   CHECK(bytes_of(made) == bytes_of(decltype(made){}));

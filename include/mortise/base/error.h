@@ -35,6 +35,10 @@ enum class errc : std::uint8_t {
   read_only,             // a store into const data
   no_owner,              // nothing could keep a stored pointer's target alive
   load_failed,           // a library did not open
+  call_failed,           // a check of a function's result; see error::number()
+  callback_failed,       // a C++ exception in a callback
+  callback_released,     // C called a callback that is gone
+  in_use,                // storage that views or pointers refer to cannot move
   unsupported,           // valid C that cannot be handled correctly
   limit_exceeded,        // past one of the documented limits
   out_of_memory,         // a size that the user chose could not be allocated
@@ -45,8 +49,8 @@ class result;
 
 class error {
  public:
-  [[gnu::cold, gnu::noinline]] error(errc code, std::string message)
-      : record_{new record{code, std::move(message)}} {}
+  [[gnu::cold, gnu::noinline]] error(errc code, std::string message, std::int64_t number = 0)
+      : record_{new record{code, std::move(message), number}} {}
   error(const error& other) : record_{other.record_ ? copy(*other.record_) : nullptr} {}
   error(error&& other) noexcept : record_{std::exchange(other.record_, nullptr)} {}
   error& operator=(error other) noexcept {
@@ -60,6 +64,8 @@ class error {
 
   errc code() const noexcept { return record_->code; }
   const std::string& message() const noexcept { return record_->message; }
+  // With errc::call_failed, the errno or status that C reported.
+  std::int64_t number() const noexcept { return record_->number; }
 
   // The same error, with `prefix` before its message to say where it happened.
   error prefixed(std::string_view prefix) && {
@@ -73,6 +79,7 @@ class error {
   struct record {
     errc code;
     std::string message;
+    std::int64_t number;
   };
 
   error() noexcept = default;

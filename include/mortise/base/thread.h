@@ -24,11 +24,17 @@ class attachment {
   virtual result<void> enter() noexcept = 0;
   virtual void exit() noexcept = 0;
 
+  // A callback holds its attachment between these two, which any thread may call.
+  virtual void retain() noexcept {}
+  virtual void release() noexcept {}
+
  protected:
   ~attachment() = default;
 };
 
 namespace detail {
+
+struct callback_thread;
 
 // Trivial and constant-initialised, so that reaching it costs no guard.
 struct thread_block {
@@ -36,11 +42,27 @@ struct thread_block {
   // one word. Whoever sets `attached` or `callback_error` clears it; the slow path restores it.
   int* undisturbed_errno;
   int saved_errno;
+  bool is_in_checked_call;  // A quick call clears it when it ends, so callbacks restore it.
   attachment* attached;
-  error* callback_error;  // owned
+  error* callback_error;       // owned
+  callback_thread* callbacks;  // null until this thread has run one
 };
 
 extern constinit thread_local thread_block this_thread;
+
+// Brackets a checked call. C must be called straight after this is made, and come_back() straight
+// after C returns, so that nothing else touches errno. It has no destructor, for longjmp's sake.
+class foreign_call {
+ public:
+  explicit foreign_call(bool keeps_lock) noexcept;
+  result<void> come_back() const;
+
+ private:
+  // These belong to an outer call, if this one is made from a callback.
+  attachment* left_;
+  error* earlier_error_;
+  bool was_in_call_;
+};
 
 }  // namespace detail
 

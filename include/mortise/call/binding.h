@@ -59,6 +59,8 @@ struct binding : region {
 result<ref<binding>> bind(std::string_view name, void* address, const ctype& signature,
                           backend wanted, ref<object> keeper);
 
+ref<binding> keeping_lock(const binding& function);
+
 result<ref<binding>> bind_extra(const binding& function, std::span<const type_ref> extra);
 
 // Gives `function` itself unless there are extra arguments.

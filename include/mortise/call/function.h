@@ -13,7 +13,8 @@
 #include <utility>
 
 #include <mortise/call/binding.h>
-#include <mortise/data/cdata.h>
+#include <mortise/data/cpointer.h>
+#include <mortise/types/builder.h>
 
 namespace mortise {
 namespace detail {
@@ -29,16 +30,29 @@ template <class Argument>
   } else if constexpr (std::is_same_v<plain, std::string>) {
     const bool is_c_string = argument.find('\0') == std::string::npos;
     return is_c_string ? borrowed(argument.c_str()) : value{argument};
+  } else if constexpr (requires { argument.as_parameter(); }) {
+    const auto& stand_in = argument.as_parameter();
+    const value shown = borrowed(stand_in);
+    // It may be a temporary, so its text is copied.
+    return shown.kind() == value_kind::text ? value::of(shown.inspect()) : shown;
   } else if constexpr (std::is_convertible_v<Argument, value>) {
     return std::forward<Argument>(argument);
   } else if constexpr (is_big_endian<plain>) {
     return static_cast<typename plain::value_type>(argument);
   } else {
-    // A described struct. Without memory for a copy, null gives an error that names the argument.
-    result<cdata> copy = cdata::copy_of(argument);
-    return copy ? value{*copy} : value{};
+    static_assert(
+        !requires { argument.error(); }, "mortise: this argument is a result; pass its value()");
+    // A described struct. The copy is const, or C could write to it where `&` was forgotten.
+    // Without memory for it, the message itself is refused as the argument.
+    result<cdata> copy =
+        cdata::from_buffer_copy(type_of<const plain>(), std::as_bytes(std::span{&argument, 1}));
+    return copy ? value{*copy} : value{copy.error().message()};
   }
 }
+
+template <class Argument>
+inline constexpr bool is_cheap_to_copy =
+    !class_or_union<Argument> || std::is_same_v<Argument, value> || std::is_same_v<Argument, cdata>;
 
 template <class Argument>
 inline constexpr bool is_borrowed_inline =
@@ -69,6 +83,27 @@ class basic_function {
   void* address() const noexcept { return bound_->address; }
   // Never `automatic`.
   mortise::backend backend() const noexcept { return bound_->used; }
+
+  const detail::binding& bound() const noexcept { return *bound_; }
+
+  // A pointer to the function, which keeps its library open.
+  result<basic_cpointer<Host>> pointer() const {
+    result<type_ref> type = pointer_to(*bound_->signature);
+    if (!type) return std::move(type).error();
+    return basic_cpointer<Host>::from(datum::of_pointer(**type, address(), bound_.get()));
+  }
+  // The reverse: calls what a function pointer points to, and keeps its owner alive.
+  static result<basic_function> from_pointer(const basic_cpointer<Host>& pointer,
+                                             mortise::backend wanted = backend::automatic) {
+    result<ref<detail::binding>> bound =
+        detail::bind("function", pointer.address(), pointer.type(), wanted,
+                     ref<object>::share(pointer.inspect().pointer.owner));
+    if (!bound) return std::move(bound).error();
+    return basic_function{*std::move(bound)};
+  }
+
+  // A function that does not tell the attachment to leave, for C that is quick or that uses the VM.
+  basic_function keeping_lock() const { return basic_function{detail::keeping_lock(*bound_)}; }
 
   // Of a variadic function, or one declared as `f()`: a function that takes exactly these further
   // arguments. They are checked and given to call_raw() as these types, and then promoted.
@@ -113,23 +148,23 @@ class basic_function {
     }
   }
 
-  // call(), from anything that makes a value, or a described struct.
+  result<value_type> call(std::initializer_list<value_type> arguments,
+                          context in = detail::no_context<Host>()) const {
+    return call(std::span{arguments.begin(), arguments.size()}, in);
+  }
+
+  // call(), from anything that makes a value, a described struct, or an object with as_parameter().
+  // By value where that is cheap, since no reference can bind a bit-field or a packed member.
   template <class... Arguments>
-    requires std::is_same_v<Host, builtin_host>
+    requires(std::is_same_v<Host, builtin_host> && (detail::is_cheap_to_copy<Arguments> && ...))
+  [[gnu::always_inline]] result<value> operator()(Arguments... arguments) const {
+    return call_borrowing(arguments...);
+  }
+  template <class... Arguments>
+    requires(std::is_same_v<Host, builtin_host> &&
+             !(detail::is_cheap_to_copy<std::decay_t<Arguments>> && ...))
   [[gnu::always_inline]] result<value> operator()(Arguments&&... arguments) const {
-    if constexpr (sizeof...(Arguments) == 0) {
-      return call({});
-    } else if constexpr ((detail::is_borrowed_inline<std::decay_t<Arguments>> && ...)) {
-      // The compiler cannot see that these hold no count, and would test each one afterwards.
-      const union never_destroyed {
-        ~never_destroyed() {}  // NOLINT(modernize-use-equals-default): that would delete it.
-        value values[sizeof...(Arguments)];
-      } given{{detail::borrowed(arguments)...}};
-      return call(given.values);
-    } else {
-      const value values[] = {detail::borrowed(std::forward<Arguments>(arguments))...};
-      return call(values);
-    }
+    return call_borrowing(arguments...);
   }
 
   // Replaces ffi_call: a bare call, with no checks, errno or attachment. Each of `arguments`
@@ -140,6 +175,23 @@ class basic_function {
   }
 
  private:
+  template <class... Arguments>
+  [[gnu::always_inline]] result<value> call_borrowing(Arguments&... arguments) const {
+    if constexpr (sizeof...(Arguments) == 0) {
+      return call(std::span<const value>{});
+    } else if constexpr ((detail::is_borrowed_inline<std::decay_t<Arguments>> && ...)) {
+      // The compiler cannot see that these hold no count, and would test each one afterwards.
+      const union never_destroyed {
+        ~never_destroyed() {}  // NOLINT(modernize-use-equals-default): that would delete it.
+        value values[sizeof...(Arguments)];
+      } given{{detail::borrowed(arguments)...}};
+      return call(given.values);
+    } else {
+      const value values[] = {detail::borrowed(arguments)...};
+      return call(values);
+    }
+  }
+
   ref<detail::binding> bound_;
 };
 

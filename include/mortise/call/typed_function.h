@@ -1,24 +1,131 @@
-// A C function whose signature the C++ compiler knows. Calling it is a plain indirect call:
-// nothing is checked, errno is not saved, and the thread's attachment is not told.
+// A C function whose signature the C++ compiler knows. Calling it is a plain indirect call; its
+// checked() form adds errno, the thread's attachment and callbacks' errors.
 //
-// It keeps its library open. Any number of threads may call it.
+// Each form is immutable and keeps its library open. Any number of threads may call it.
 #pragma once
 
+#include <cstddef>
+#include <tuple>
 #include <type_traits>
 #include <utility>
 
+#include <mortise/base/thread.h>
+#include <mortise/call/checks.h>
 #include <mortise/types/type_of.h>
 #include <mortise/value/object.h>
 
 namespace mortise {
+
+// For with<>(): the pointer parameter at this index, from 0, is where C leaves a result. The caller
+// leaves an `out` out, and gives an `inout` as the value that it points to.
+template <std::size_t Index>
+struct out {};
+template <std::size_t Index>
+struct inout {};
+
 namespace detail {
 
-template <class Parts>
+// Calls `Function` with the addresses of its outputs, and returns a tuple: the C result, unless it
+// is void, then each output in the parameters' order. If the function is checked, so is the tuple.
+template <class Function, class Parameters, class... Modes>
+class output_function {
+  template <std::size_t Index>
+  static constexpr bool is_out = (std::is_same_v<Modes, out<Index>> || ...);
+  template <std::size_t Index>
+  static constexpr bool is_output = is_out<Index> || (std::is_same_v<Modes, inout<Index>> || ...);
+  template <std::size_t Index>
+  using parameter = std::tuple_element_t<Index, Parameters>;
+  template <std::size_t Index>
+  using stored = std::conditional_t<is_output<Index>, std::remove_pointer_t<parameter<Index>>,
+                                    parameter<Index>>;
+  template <std::size_t Index>
+  using given = std::conditional_t<is_out<Index>, std::tuple<>, std::tuple<stored<Index>>>;
+
+  template <std::size_t... Index>
+  static auto inputs_of(std::index_sequence<Index...>)
+      -> decltype(std::tuple_cat(given<Index>{}...));
+  using indexes = std::make_index_sequence<std::tuple_size_v<Parameters>>;
+  using inputs = decltype(inputs_of(indexes{}));
+
+ public:
+  explicit output_function(Function function) : function_{std::move(function)} {}
+
+  template <class... Arguments>
+  auto operator()(Arguments&&... arguments) const {
+    static_assert(sizeof...(Arguments) == std::tuple_size_v<inputs>,
+                  "mortise: give one argument for each parameter that is not an out<>");
+    return call(inputs{std::forward<Arguments>(arguments)...}, indexes{});
+  }
+
+ private:
+  template <std::size_t Index>
+  static stored<Index> initial(const inputs& all) {
+    constexpr std::size_t skipped = []<std::size_t... Earlier>(std::index_sequence<Earlier...>) {
+      return (std::size_t{0} + ... + is_out<Earlier>);
+    }(std::make_index_sequence<Index>{});
+    if constexpr (is_out<Index>) {
+      return {};
+    } else {
+      return std::get<Index - skipped>(all);
+    }
+  }
+  template <std::size_t Index>
+  static parameter<Index> passed(stored<Index>& slot) {
+    if constexpr (is_output<Index>) {
+      return &slot;
+    } else {
+      return slot;
+    }
+  }
+  template <std::size_t Index>
+  static auto kept(const stored<Index>& slot) {
+    if constexpr (is_output<Index>) {
+      return std::tuple{slot};
+    } else {
+      return std::tuple{};
+    }
+  }
+
+  template <std::size_t... Index>
+  auto call(const inputs& all, std::index_sequence<Index...> /*indexes*/) const {
+    static_assert((std::size_t{0} + ... +
+                   (is_output<Index> && std::is_pointer_v<parameter<Index>>)) == sizeof...(Modes),
+                  "mortise: each out<> or inout<> must name a different pointer parameter");
+    std::tuple<stored<Index>...> slots{initial<Index>(all)...};
+    const auto run = [&] { return function_(passed<Index>(std::get<Index>(slots))...); };
+    const auto pack = [&](auto... returned) {
+      return std::tuple_cat(std::tuple{returned...}, kept<Index>(std::get<Index>(slots))...);
+    };
+    using returned = decltype(run());
+    if constexpr (std::is_void_v<returned>) {
+      run();
+      return pack();
+    } else if constexpr (!Function::is_checked) {
+      return pack(run());
+    } else if constexpr (std::is_same_v<returned, result<void>>) {
+      returned outcome = run();
+      return outcome ? result<decltype(pack())>{pack()} : std::move(outcome).error();
+    } else {
+      returned outcome = run();
+      return outcome ? result<decltype(pack(*outcome))>{pack(*outcome)}
+                     : std::move(outcome).error();
+    }
+  }
+
+  Function function_;
+};
+
+template <class Parts, bool IsChecked>
 class typed_call;
 
-template <bool IsVariadic, class Result, class... Parameters>
-class typed_call<signature_parts<IsVariadic, Result, Parameters...>> {
+template <bool IsVariadic, class Result, class... Parameters, bool IsChecked>
+class typed_call<signature_parts<IsVariadic, Result, Parameters...>, IsChecked> {
+  using checked_form = typed_call<signature_parts<IsVariadic, Result, Parameters...>, true>;
+  template <class, bool>
+  friend class typed_call;
+
  public:
+  static constexpr bool is_checked = IsChecked;
   using pointer =
       std::conditional_t<IsVariadic, Result (*)(Parameters..., ...), Result (*)(Parameters...)>;
 
@@ -33,25 +140,81 @@ class typed_call<signature_parts<IsVariadic, Result, Parameters...>> {
   // Good as long as the library stays open.
   pointer get() const noexcept { return pointer_; }
 
-  Result operator()(Parameters... arguments) const { return pointer_(arguments...); }
+  auto operator()(Parameters... arguments) const { return call(arguments...); }
 
   template <class... Extra>
     requires(IsVariadic && sizeof...(Extra) != 0)
-  Result operator()(Parameters... arguments, Extra... extra) const {
+  auto operator()(Parameters... arguments, Extra... extra) const {
     static_assert(((std::is_trivially_copyable_v<Extra> && !is_record<Extra>) && ...),
                   "mortise: an extra argument must have a C type");
-    return pointer_(arguments..., extra...);
+    return call(arguments..., extra...);
+  }
+
+  // A function that returns a result<>. `check`, if given, judges what C returned.
+  checked_form checked(result_check check = nullptr) const {
+    checked_form made{reinterpret_cast<void*>(pointer_), keeper_};
+    made.check_ = check;
+    made.keeps_lock_ = keeps_lock_;
+    return made;
+  }
+  // One that does not tell the attachment to leave, for C that is quick or that uses the VM.
+  typed_call keeping_lock() const
+    requires IsChecked
+  {
+    typed_call made = *this;
+    made.keeps_lock_ = true;
+    return made;
+  }
+  // with<out<1>>(), for example.
+  template <class... Modes>
+  auto with() const {
+    return output_function<typed_call, std::tuple<Parameters...>, Modes...>{*this};
   }
 
  private:
+  template <class... Arguments>
+  auto call(Arguments... arguments) const {
+    if constexpr (!IsChecked) {
+      return pointer_(arguments...);
+    } else if constexpr (std::is_void_v<Result>) {
+      const foreign_call away{keeps_lock_};
+      pointer_(arguments...);
+      result<void> done = away.come_back();
+      return done && check_ != nullptr ? check_({}, saved_errno()) : std::move(done);
+    } else {
+      const foreign_call away{keeps_lock_};
+      const Result returned = pointer_(arguments...);
+      result<void> done = away.come_back();
+      if (done && check_ != nullptr) done = check_(datum_of(returned), saved_errno());
+      return done ? result<Result>{returned} : std::move(done).error();
+    }
+  }
+
+  template <class T>
+  static datum datum_of(const T& returned) {
+    if constexpr (std::is_pointer_v<T>) {
+      return datum::of_pointer(type_of<T>(),
+                               reinterpret_cast<void*>(reinterpret_cast<std::uintptr_t>(returned)));
+    } else if constexpr (std::is_enum_v<T>) {
+      return datum::of(static_cast<std::underlying_type_t<T>>(returned));
+    } else if constexpr (std::is_class_v<T> || std::is_union_v<T>) {
+      return datum::of_other("struct");
+    } else {
+      return datum::of(returned);
+    }
+  }
+
   pointer pointer_;
   ref<object> keeper_;
+  result_check check_ = nullptr;
+  bool keeps_lock_ = false;
 };
 
 }  // namespace detail
 
 template <class Signature>
-class typed_function : public detail::typed_call<detail::signature<Signature>> {
+class typed_function
+    : public detail::typed_call<detail::signature<std::remove_pointer_t<Signature>>, false> {
  public:
   using typed_function::typed_call::typed_call;
 };

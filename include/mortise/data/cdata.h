@@ -16,7 +16,7 @@
 #include <utility>
 
 #include <mortise/data/fielddesc.h>
-#include <mortise/data/storage.h>
+#include <mortise/data/pointer_target.h>
 #include <mortise/value/builtin_host.h>
 
 namespace mortise {
@@ -38,6 +38,47 @@ class basic_cdata {
     result<basic_cdata> made = make(type_of<T>());
     if (made) std::memcpy(made->address(), &original, type_of<T>().size());
     return made;
+  }
+
+  // A struct that ends in a flexible array, or `T[]` itself, with room for `count` elements.
+  static result<basic_cdata> make_flexible(const ctype& type, std::size_t count) {
+    return wrap(detail::make_flexible(type, count));
+  }
+  // A writable C string, in an array of `capacity` elements, or else of just enough.
+  static result<basic_cdata> make_string(std::string_view text, std::size_t capacity = 0) {
+    return wrap(detail::make_string(type_of<char>(), text, capacity));
+  }
+  static result<basic_cdata> make_wide_string(std::string_view text, std::size_t capacity = 0) {
+    return wrap(detail::make_string(type_of<wchar_t>(), text, capacity));
+  }
+
+  // Views a cdata, bytes or text as `type`, and keeps it alive. The memory must be large enough,
+  // aligned, and writable unless the type is const. A flexible type takes all that is left.
+  static result<basic_cdata> from_buffer(const ctype& type, const value_type& buffer,
+                                         std::size_t offset = 0,
+                                         context in = detail::no_context<Host>()) {
+    return wrap(
+        detail::from_buffer(type, detail::host_adapter<Host>::erase(in, &buffer), offset, false));
+  }
+  // The same for the program's own memory. Only `keeper`, if it is given, keeps that alive.
+  static result<basic_cdata> from_buffer(const ctype& type, std::span<std::byte> memory,
+                                         ref<object> keeper = {}) {
+    return wrap(detail::from_memory(type, memory, true, std::move(keeper)));
+  }
+  // A copy, with any pins that the bytes had.
+  static result<basic_cdata> from_buffer_copy(const ctype& type, const value_type& buffer,
+                                              std::size_t offset = 0,
+                                              context in = detail::no_context<Host>()) {
+    return wrap(
+        detail::from_buffer(type, detail::host_adapter<Host>::erase(in, &buffer), offset, true));
+  }
+  static result<basic_cdata> from_buffer_copy(const ctype& type,
+                                              std::span<const std::byte> memory) {
+    return wrap(detail::copy_memory(type, memory));
+  }
+  // Takes the caller's word for it. Only null is refused.
+  static result<basic_cdata> from_address(const ctype& type, void* address) {
+    return wrap(detail::make_foreign_data(type, address, false, {}));
   }
 
   // How a host carries a cdata in its own values, and gets it back.
@@ -64,6 +105,18 @@ class basic_cdata {
 
   // A number or pointer comes as a value, and an aggregate as a view.
   result<value_type> get(const selector& part, context in = detail::no_context<Host>()) const;
+  [[gnu::always_inline]] result<value_type> get(const field_handle& field,
+                                                context in = detail::no_context<Host>()) const {
+    const detail::quick_kind kind =
+        &type() == &field.record() ? field.quick_kind() : detail::quick_kind::none;
+    return detail::load_quickly(
+        kind, data_->address + field.field().offset(),
+        [in](auto number) { return detail::make_number<Host>(in, number); },
+        [&] {
+          result<value_type> read = get(selector{field}, in);
+          return result<value_type>{std::move(read)};  // Only `read` need be in memory.
+        });
+  }
   // All or nothing. An aggregate takes a cdata of its type, a list or a named list, and what a
   // list leaves out becomes zero. An array of characters also takes text or bytes.
   result<void> set(const selector& part, const value_type& from,
@@ -75,12 +128,46 @@ class basic_cdata {
   result<value_type> load(context in = detail::no_context<Host>()) const;
   result<void> assign(const value_type& from, context in = detail::no_context<Host>()) const;
 
+  // A view of `count` elements of an array; and a copy of that many, `step` apart.
+  result<basic_cdata> slice(std::size_t first, std::size_t count) const {
+    return wrap(detail::slice(*data_, first, count));
+  }
+  result<basic_cdata> slice_copy(std::size_t first, std::size_t count,
+                                 std::ptrdiff_t step = 1) const {
+    return wrap(detail::slice_copy(*data_, first, count, step));
+  }
+  // Good while a handle lives and nothing is resized. Stores through it are like C's: they pin
+  // nothing.
+  template <class T>
+  result<std::span<T>> span() const {
+    if (auto valid = detail::check_span(*data_, type_of<T>()); !valid)
+      return std::move(valid).error();
+    return std::span{static_cast<T*>(address()), size() / sizeof(T)};
+  }
+  buffer_description buffer() const { return detail::describe_buffer(*data_); }
+
+  // Gives owned storage `size` bytes, at least the type's own, for every copy of this handle.
+  // Refused while any view, pointer or pin refers to it, since it may move.
+  result<void> resize(std::size_t size) const { return detail::resize(*data_, size); }
+
+  // For a collector: calls `each` with every pin of this host that the data keeps alive, also
+  // through other data and callbacks.
+  template <class Each>
+  void visit_pins(Each each) const {
+    const object_visitor visit = [](object& held, void* state) {
+      if (const auto* const pin = detail::host_adapter<Host>::pin_in(held))
+        (*static_cast<Each*>(state))(*pin);
+    };
+    detail::visit_reachable(*data_, visit, &each);
+  }
+
   std::string to_string() const;
+
+  static result<basic_cdata> wrap(result<ref<detail::data_object>> made);
 
  private:
   static result<value_type> load(const detail::slot& from, context in);
   static result<void> store(const detail::slot& to, const value_type& from, context in);
-  static result<basic_cdata> wrap(result<ref<detail::data_object>> made);
 
   ref<detail::data_object> data_;
 };

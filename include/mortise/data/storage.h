@@ -5,12 +5,14 @@
 #include <concepts>
 #include <cstddef>
 #include <cstdint>
+#include <cstring>
 #include <string>
 #include <string_view>
 
 #include <mortise/base/result.h>
 #include <mortise/data/field_handle.h>
 #include <mortise/value/host.h>
+#include <mortise/value/value.h>
 
 namespace mortise {
 
@@ -47,7 +49,8 @@ struct data_object : typed_region {
   // These are set only in a root.
   pin_table* pins = nullptr;   // owned; made by the first store that needs it
   void* allocation = nullptr;  // owned; null if the storage follows this object or is foreign
-  ref<object> keeper;          // of foreign storage
+  ref<object> keeper;          // of storage that it does not own
+  bool is_adopted = false;     // `keeper` is a deleter
 };
 
 // One place in a root's storage. It borrows the root and the type.
@@ -66,9 +69,10 @@ inline slot whole(data_object& data) noexcept {
           data.is_read_only};
 }
 
-// Zeroed and aligned.
+// Zeroed and aligned. A flexible type may have more than its own size.
+result<ref<data_object>> make_data(const ctype& type, std::size_t size);
 result<ref<data_object>> make_data(const ctype& type);
-// Memory that C owns, and that `keeper` keeps in place.
+// Memory that C owns. `keeper`, which may be null, keeps its library open.
 result<ref<data_object>> make_foreign_data(const ctype& type, void* address, bool is_read_only,
                                            ref<object> keeper);
 result<ref<data_object>> make_view(const slot& of);
@@ -90,6 +94,33 @@ result<void> store(const slot& to, const host_value& from, bool initialises = fa
 
 // For a store that went round store(): releases the pins that it covered.
 void release_pins(const slot& overwritten) noexcept;
+
+// Gives `make(number)` for an int64_t or a double, or else `otherwise()`.
+template <class Make, class Otherwise>
+[[gnu::always_inline]] inline auto load_quickly(quick_kind kind, const void* address, Make make,
+                                                Otherwise otherwise) {
+  const auto load = [address](auto number) {
+    std::memcpy(&number, address, sizeof number);
+    return number;
+  };
+  if (kind == quick_kind::int32) [[likely]]
+    return make(std::int64_t{load(std::int32_t{})});
+  if (kind == quick_kind::float64) return make(load(0.0));
+  if (kind == quick_kind::uint32) return make(std::int64_t{load(std::uint32_t{})});
+  if (kind == quick_kind::int64 || (kind == quick_kind::uint64 && load(std::int64_t{}) >= 0))
+    return make(load(std::int64_t{}));
+  return otherwise();
+}
+
+template <host Host>
+[[gnu::always_inline]] inline result<typename Host::value> make_number(
+    typename Host::context context, auto number) {
+  if constexpr (std::is_same_v<typename Host::value, value>) {
+    return value{number};
+  } else {
+    return Host::make(context, datum::of(number));
+  }
+}
 
 template <host Host>
 result<typename Host::value> to_host(typename Host::context context, const loaded& read) {

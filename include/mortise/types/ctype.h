@@ -58,6 +58,8 @@ struct type_data {
   bool is_partial = false;
   bool is_variadic = false;
   bool is_unprototyped = false;
+  bool is_raised_by_atomic =
+      false;  // in alignment, which GCC and Clang treat differently in arrays
   bool has_base = false;
   bool has_lazy_element = false;
   bool has_lazy_members = false;
@@ -255,6 +257,7 @@ constexpr type_data variant_data(const ctype& of) noexcept {
           .target = from.target,
           .is_variant = true,
           .is_const = from.is_const,
+          .is_raised_by_atomic = from.is_raised_by_atomic,
           .depth = from.depth,
           .alignment = from.is_variant ? from.alignment : 0,
           .name = from.is_variant ? from.name : std::string_view{},

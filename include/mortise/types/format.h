@@ -18,6 +18,7 @@ struct format_context {
   const void* record = nullptr;
   const format_context* outer = nullptr;
   int pointers = 0;
+  bool has_plain_pointers = false;  // written as integers
 };
 
 template <class Type>
@@ -64,7 +65,7 @@ void write_number_format(const Type& type, std::string& out) {
 template <class Type>
 void write_pointer_format(const Type& type, format_context context, std::string& out) {
   const Type& pointee = type.element();
-  if (!type.is_native()) {
+  if (!type.is_native() || context.has_plain_pointers) {
     out += type.size() == 4 ? "<I" : "<Q";
   } else if (pointee.kind() == type_kind::function) {
     out += "X{}";
@@ -101,7 +102,8 @@ void write_record_format(const Type& type, const format_context& context, std::s
   if (!spelt_out) return out.push_back('B');
   if (type.kind() == type_kind::union_type) return write_opaque_bytes(type.size(), out);
 
-  const format_context inside{&type.canonical(), &context, context.pointers};
+  const format_context inside{&type.canonical(), &context, context.pointers,
+                              context.has_plain_pointers};
   auto fields = type.fields();
   std::size_t position = 0;
   out += "T{";
@@ -126,7 +128,7 @@ void write_format(const Type& type, const format_context& context, std::string& 
   switch (type.kind()) {
     case type_kind::void_type: return out.push_back('B');
     case type_kind::function: out += "X{}"; return;
-    case type_kind::host_object: out += "<O"; return;
+    case type_kind::host_object: out += context.has_plain_pointers ? "<Q" : "<O"; return;
     case type_kind::pointer: return write_pointer_format(type, context, out);
     case type_kind::struct_type:
     case type_kind::union_type: return write_record_format(type, context, out);

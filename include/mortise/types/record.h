@@ -241,6 +241,9 @@ class basic_record {
     using check = detail::store_check<plain, field_of<Name>.bit_width, From>;
     if constexpr (detail::is_big_endian<From>) {
       return set<Name>(static_cast<typename From::value_type>(from));
+    } else if constexpr (std::is_enum_v<From> && std::is_convertible_v<From, int> &&
+                         !std::is_enum_v<plain>) {
+      return set<Name>(detail::as_integer(from));
     } else if constexpr (std::is_void_v<plain>) {
       return;  // There has been an error already.
     } else if constexpr (std::is_const_v<typename type_named<Name>::type>) {
@@ -252,7 +255,9 @@ class basic_record {
       return result<void>{};
     } else if constexpr (requires { check::fits(from); }) {
       store<Name>(static_cast<plain>(from));
-    } else if constexpr (requires { plain{from}; } && std::is_convertible_v<const From&, plain>) {
+    } else if constexpr (std::is_same_v<From, plain> ||
+                         (!field_of<Name>.type->is_arithmetic() &&
+                          std::is_convertible_v<const From&, plain>)) {
       store<Name>(plain{from});
     } else {
       static_assert(detail::never<From>, "mortise: this field cannot hold a value of that type");

@@ -38,6 +38,9 @@ struct typed_region : region {
   };
   explicit typed_region(const operations_table& table) noexcept : region{table} {}
 
+  // What a pointer into this data must keep alive. Null for memory of which nothing is known.
+  region* owner() const noexcept { return root->is_lasting && !root->has_bounds ? nullptr : root; }
+
   type_ref type;
   typed_region* root = this;  // owns the storage; a view has a count on it
 };

@@ -43,6 +43,17 @@ constexpr typename Host::context no_context() noexcept {
   return {};
 }
 
+// A host may have a `callback_scope`, made from its context. One lives through each callback that
+// takes values, from before the arguments are made until the result is stored.
+template <class Host>
+auto callback_scope([[maybe_unused]] typename Host::context context) {
+  if constexpr (requires { typename Host::callback_scope; }) {
+    return typename Host::callback_scope{context};
+  } else {
+    return 0;
+  }
+}
+
 // Any host's value, as the compiled core sees it.
 struct host_value {
   using item_visitor = result<void> (*)(void* state, std::string_view name, const host_value& item);
@@ -83,6 +94,12 @@ class host_adapter {
   // Borrows both arguments.
   static host_value erase(const context& in, const value* erased) noexcept {
     return {&table, &in, erased};
+  }
+
+  // Null unless the object is one of this host's pins.
+  static const typename Host::pin* pin_in(const object& candidate) noexcept {
+    return candidate.operations == &pin_operations ? &static_cast<const pin_holder&>(candidate).pin
+                                                   : nullptr;
   }
 
   static result<value> pinned_value(context in, const region& pinned) {

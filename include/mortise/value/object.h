@@ -49,7 +49,11 @@ struct region : object {
   unsigned char* address = nullptr;
   std::size_t size = 0;
   bool is_read_only = false;
-  bool is_foreign = false;  // C's memory, such as a library's: it can outlive this object
+  bool has_bounds = true;   // If not, `size` is only as much as is known.
+  bool is_foreign = false;  // The memory can outlive this object, so it cannot hold pins.
+  bool is_lasting = false;  // The memory does not depend on this object, so it needs no pin.
+  // How many ref<region> there are: views, pointers and pins, which all forbid the memory to move.
+  std::atomic<std::uint32_t> borrowers{0};
 };
 
 namespace detail {
@@ -87,15 +91,15 @@ class ref {
   }
 
   ref(const ref& other) noexcept : ref{share(other.held_)} {}
-  ref(ref&& other) noexcept : held_{other.leak()} {}
+  ref(ref&& other) noexcept : held_{std::exchange(other.held_, nullptr)} {}
   template <std::derived_from<Object> Derived>
-  ref(ref<Derived> other) noexcept : held_{other.leak()} {}
+  ref(ref<Derived> other) noexcept : ref{other.leak()} {}
   ref& operator=(ref other) noexcept {
     std::swap(held_, other.held_);
     return *this;
   }
   ~ref() {
-    if (held_ != nullptr) detail::release(*held_);
+    if (held_ != nullptr) detail::release(*leak());
   }
 
   Object* get() const noexcept { return held_; }
@@ -103,10 +107,19 @@ class ref {
   Object* operator->() const noexcept { return held_; }
   explicit operator bool() const noexcept { return held_ != nullptr; }
   // Hands the count to the caller.
-  Object* leak() noexcept { return std::exchange(held_, nullptr); }
+  Object* leak() noexcept {
+    if constexpr (std::same_as<Object, region>) {
+      if (held_ != nullptr) held_->borrowers.fetch_sub(1, std::memory_order_release);
+    }
+    return std::exchange(held_, nullptr);
+  }
 
  private:
-  explicit ref(Object* held) noexcept : held_{held} {}
+  explicit ref(Object* held) noexcept : held_{held} {
+    if constexpr (std::same_as<Object, region>) {
+      if (held_ != nullptr) held_->borrowers.fetch_add(1, std::memory_order_relaxed);
+    }
+  }
 
   Object* held_ = nullptr;
 };

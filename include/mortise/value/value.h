@@ -105,6 +105,11 @@ class value {
   value(const constant& declared);
 
   static value bytes(std::span<const std::byte> contents);
+  // A literal, with any NULs but its last.
+  template <std::size_t Size>
+  static value bytes(const char (&literal)[Size]) {
+    return bytes(std::string_view{literal, Size - (literal[Size - 1] == '\0' ? 1 : 0)});
+  }
   static value bytes(std::string_view contents) {
     return bytes(std::as_bytes(std::span{contents}));
   }

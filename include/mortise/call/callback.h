@@ -1,0 +1,352 @@
+// C function pointers that call back into the program.
+//
+// Copies share one callback, which is released with the last of them and of any pins on it. That is
+// safe while it runs, on any thread. C may call it from any thread; it first enters the attachment
+// that was current when it was made, if there was one.
+//
+// When it fails, throws or has been released, C gets the fallback. The error is returned by the
+// enclosing checked call, or else goes to the hook of set_callback_error_hook().
+#pragma once
+
+#include <alloca.h>
+
+#include <cstring>
+#include <new>
+#include <span>
+#include <type_traits>
+#include <utility>
+#include <vector>
+
+#include <mortise/call/callback_slot.h>
+#include <mortise/data/cdata.h>
+
+namespace mortise {
+namespace detail {
+
+// What typed and run-time callbacks share.
+class callback_handle {
+ public:
+  const ctype& type() const noexcept { return body_->pointer_type->element(); }
+  void* address() const noexcept { return body_->address; }
+
+  // As a pointer that keeps the callback alive, for arguments and fields.
+  datum inspect() const noexcept {
+    return datum::of_pointer(*body_->pointer_type, address(), body_.get());
+  }
+  operator value() const { return value::of(inspect()); }
+
+ protected:
+  explicit callback_handle(ref<callback_body> body) noexcept : body_{std::move(body)} {}
+
+ private:
+  ref<callback_body> body_;
+};
+
+template <class T>
+inline constexpr bool is_word =
+    std::is_pointer_v<T> || ((std::is_integral_v<T> || std::is_enum_v<T>) && sizeof(T) <= 8);
+
+template <class T>
+inline constexpr bool is_result = false;
+template <class T>
+inline constexpr bool is_result<result<T>> = true;
+
+template <class Callable, class Result, class... Parameters>
+struct typed_handler {
+  using stored = std::conditional_t<std::is_void_v<Result>, char, Result>;
+
+  [[gnu::always_inline]] result<void> call(void* to, const Parameters&... arguments) {
+    using returned = decltype(callable(arguments...));
+    if constexpr (std::is_void_v<Result> && std::is_same_v<returned, result<void>>) {
+      return callable(arguments...);
+    } else if constexpr (std::is_void_v<Result>) {
+      callable(arguments...);
+    } else if constexpr (is_result<returned>) {
+      returned outcome = callable(arguments...);
+      if (!outcome) return std::move(outcome).error();
+      put(to, *outcome);
+    } else {
+      put(to, callable(arguments...));
+    }
+    return {};
+  }
+  template <class Returned>
+  static void put(void* to, const Returned& returned) {
+    static_assert(
+        requires { stored{returned}; } || std::is_same_v<Returned, stored>,
+        "mortise: the callable's result could be narrowed; return the callback's own type");
+    const stored converted = returned;
+    std::memcpy(to, &converted, type_of<Result>().size());
+  }
+
+  result<void> operator()(void* to, [[maybe_unused]] void* const* arguments) {
+    return [&]<std::size_t... Index>(std::index_sequence<Index...>) {
+      return call(to, *static_cast<const Parameters*>(arguments[Index])...);
+    }(std::index_sequence_for<Parameters...>{});
+  }
+
+  // The padding brings the slot to the sixth integer register, where the trampoline leaves it.
+  template <class... Padding>
+  static Result enter(Parameters... arguments, Padding... /*unused*/, const callback_slot* slot) {
+    thread_block& thread = this_thread;
+    callback_thread* const lists = thread.callbacks;
+    if (lists == nullptr) [[unlikely]]
+      return enter_slowly(*slot, arguments...);
+    callback_body* const body = lists->push(*slot);
+    if (body == nullptr || body->home != thread.attached) [[unlikely]] {
+      lists->pop();
+      return enter_slowly(*slot, arguments...);
+    }
+    const bool is_in_call = thread.is_in_checked_call;
+    stored returned{};
+    result<void> done = without_exceptions([&] {
+      return static_cast<body_with<typed_handler>*>(body)->handler.call(&returned, arguments...);
+    });
+    thread.is_in_checked_call = is_in_call;
+    if (!done) [[unlikely]]
+      returned = fallback(*slot, std::move(done).error());
+    lists->pop();
+    return static_cast<Result>(returned);
+  }
+  [[gnu::noinline]] static Result enter_slowly(const callback_slot& slot, Parameters... arguments) {
+    void* const addresses[] = {static_cast<void*>(&arguments)..., nullptr};
+    stored returned{};
+    run_callback(slot, &returned, addresses);
+    return static_cast<Result>(returned);
+  }
+  [[gnu::noinline]] static stored fallback(const callback_slot& slot, error failure) {
+    stored returned{};
+    fail_callback(slot, &returned, std::move(failure));
+    return returned;
+  }
+
+  // Null unless the signature is of scalars that leave a register free.
+  static void* quick_entry() noexcept {
+    constexpr std::size_t words = (std::size_t{0} + ... + is_word<Parameters>);
+    constexpr bool is_plain =
+        ((is_word<Parameters> || std::is_floating_point_v<Parameters>) && ...) &&
+        (is_word<stored> || std::is_floating_point_v<stored>);
+    if constexpr (target::native == target::x86_64_linux_gnu && is_plain && words < 6) {
+      return []<std::size_t... Index>(std::index_sequence<Index...>) {
+        return reinterpret_cast<void*>(&enter<decltype(Index)...>);
+      }(std::make_index_sequence<5 - words>{});
+    } else {
+      return nullptr;
+    }
+  }
+
+  Callable callable;
+};
+
+template <class Handler>
+struct raw_handler {
+  result<void> operator()(void* to, void* const* arguments) {
+    if constexpr (std::is_void_v<decltype(handler(to, arguments))>) {
+      handler(to, arguments);
+      return {};
+    } else {
+      return handler(to, arguments);
+    }
+  }
+
+  Handler handler;
+};
+
+// Stores a built-in value that needs no conversion, or says that it could not.
+[[gnu::always_inline]] inline bool store_quickly(quick_kind kind, value_words from,
+                                                 void* to) noexcept {
+  const auto narrowed = static_cast<std::int32_t>(from.payload);
+  if (kind == quick_kind::int32 && from.tag == tag::integer &&
+      narrowed == static_cast<std::int64_t>(from.payload)) [[likely]] {
+    std::memcpy(to, &narrowed, sizeof narrowed);
+    return true;
+  }
+  const bool is_whole = (kind == quick_kind::int64 && from.tag == tag::integer) ||
+                        (kind == quick_kind::float64 && from.tag == tag::real);
+  if (is_whole) std::memcpy(to, &from.payload, sizeof from.payload);
+  return is_whole;
+}
+
+template <class Parts>
+class typed_callback {
+  static_assert(never<Parts>, "mortise: a callback cannot be variadic");
+};
+
+template <class Result, class... Parameters>
+class typed_callback<signature_parts<false, Result, Parameters...>> : public callback_handle {
+  using stored = std::conditional_t<std::is_void_v<Result>, char, Result>;
+
+ public:
+  using pointer = Result (*)(Parameters...);
+
+  pointer get() const noexcept { return reinterpret_cast<pointer>(address()); }
+
+ protected:
+  using callback_handle::callback_handle;
+  using fallback_type = stored;
+
+  template <class Callable>
+  static result<ref<callback_body>> make_body(Callable callable, const stored& fallback) {
+    using handler = typed_handler<Callable, Result, Parameters...>;
+    return make_callback(handler{std::move(callable)}, type_of<Result(Parameters...)>(), &fallback,
+                         handler::quick_entry());
+  }
+};
+
+}  // namespace detail
+
+// From any callable that takes the parameters, and returns the result or a result<> of it.
+template <class Signature>
+class callback
+    : public detail::typed_callback<detail::signature<std::remove_pointer_t<Signature>>> {
+  using base = detail::typed_callback<detail::signature<std::remove_pointer_t<Signature>>>;
+
+ public:
+  // Where make() would fail, this does as result::value() does.
+  template <class Callable>
+    requires(!std::is_base_of_v<detail::callback_handle, Callable>)
+  explicit callback(Callable callable, const typename base::fallback_type& fallback = {})
+      : base{base::make_body(std::move(callable), fallback).value()} {}
+
+  template <class Callable>
+  static result<callback> make(Callable callable,
+                               const typename base::fallback_type& fallback = {}) {
+    result<ref<detail::callback_body>> body = base::make_body(std::move(callable), fallback);
+    if (!body) return std::move(body).error();
+    return callback{std::in_place, *std::move(body)};
+  }
+
+ private:
+  callback(std::in_place_t /*tag*/, ref<detail::callback_body> body) noexcept
+      : base{std::move(body)} {}
+};
+
+// A callback whose signature, a function type or a pointer to one, is known at run time.
+template <host Host>
+class basic_runtime_callback : public detail::callback_handle {
+ public:
+  using context = typename Host::context;
+  using value_type = typename Host::value;
+
+  // `handler(void* result, void* const* arguments)` is the reverse of call_raw(), and returns void
+  // or a result<void>. `fallback`, if given, points to an object of the result's type.
+  template <class Handler>
+  static result<basic_runtime_callback> make_raw(const ctype& signature, Handler handler,
+                                                 const void* fallback = nullptr) {
+    return wrap(detail::make_callback(detail::raw_handler<Handler>{std::move(handler)}, signature,
+                                      fallback));
+  }
+
+  // `handler(std::span<const value>)` returns a value or a result<> of one. A struct argument is a
+  // copy. `in` is kept, for making the arguments.
+  template <class Handler>
+  static result<basic_runtime_callback> make(const ctype& signature, Handler handler,
+                                             const value_type* fallback = nullptr,
+                                             context in = detail::no_context<Host>()) {
+    const ctype& function =
+        signature.kind() == type_kind::pointer ? signature.element() : signature;
+    result<ref<detail::data_object>> stored = ref<detail::data_object>{};
+    if (fallback != nullptr) stored = detail::make_data(function.element());
+    if (!stored) return std::move(stored).error();
+    if (fallback != nullptr) {
+      auto done = detail::store_result(
+          function.element(), detail::host_adapter<Host>::erase(in, fallback), (*stored)->address);
+      if (!done) return std::move(done).error().prefixed("the fallback: ");
+    }
+    return wrap(detail::make_callback(value_handler<Handler>{std::move(handler), function, in},
+                                      function, *stored ? (*stored)->address : nullptr));
+  }
+
+  // Calls one of the host's own values, which it pins, through Host::call(context, callee, span).
+  static result<basic_runtime_callback> make_from_value(const ctype& signature,
+                                                        const value_type& callee,
+                                                        const value_type* fallback, context in)
+    requires requires(std::span<const value_type> arguments) { Host::call(in, callee, arguments); }
+  {
+    result<ref<region>> pin = detail::host_adapter<Host>::erase(in, &callee).pin();
+    if (!pin) return std::move(pin).error();
+    const auto handler = [pinned = pin->get(),
+                          in](std::span<const value_type> arguments) -> result<value_type> {
+      const result<value_type> function = detail::host_adapter<Host>::pinned_value(in, *pinned);
+      return function ? Host::call(in, *function, arguments) : function;
+    };
+    result<basic_runtime_callback> made = make(signature, handler, fallback, in);
+    if (made)
+      static_cast<detail::callback_body*>(made->inspect().pointer.owner)->pinned = *std::move(pin);
+    return made;
+  }
+
+ private:
+  using callback_handle::callback_handle;
+
+  static result<basic_runtime_callback> wrap(result<ref<detail::callback_body>> body) {
+    if (!body) return std::move(body).error();
+    return basic_runtime_callback{*std::move(body)};
+  }
+
+  template <class Handler>
+  struct value_handler {
+    struct made_values {
+      ~made_values() {
+        while (count != 0) first[--count].~value_type();
+      }
+      value_type* first;
+      std::size_t count = 0;
+    };
+
+    value_handler(Handler given, const ctype& function, context kept)
+        : handler{std::move(given)},
+          parameters{function.parameters()},
+          returns{&function.element()},
+          result_kind{detail::quick_kind_of(*returns)},
+          in{kept} {
+      for (const ctype* type : parameters) kinds.push_back(detail::quick_kind_of(*type));
+    }
+
+    result<void> operator()(void* to, void* const* addresses) {
+      [[maybe_unused]] const auto scope = detail::callback_scope<Host>(in);
+      made_values arguments{
+          static_cast<value_type*>(alloca((parameters.size() + 1) * sizeof(value_type)))};
+      while (arguments.count < parameters.size()) {
+        result<value_type> next = argument(arguments.count, addresses[arguments.count]);
+        if (!next) [[unlikely]]
+          return std::move(next).error();
+        ::new (&arguments.first[arguments.count++]) value_type{*std::move(next)};
+      }
+      const result<value_type> returned =
+          handler(std::span<const value_type>{arguments.first, arguments.count});
+      if (!returned) [[unlikely]]
+        return returned.error();
+      if constexpr (std::is_same_v<Host, builtin_host>) {
+        if (detail::store_quickly(result_kind, detail::value_access::words(*returned), to))
+            [[likely]]
+          return {};
+      }
+      const value_type kept = *returned;
+      return detail::store_result(*returns, detail::host_adapter<Host>::erase(in, &kept), to);
+    }
+
+    [[gnu::always_inline]] result<value_type> argument(std::size_t index, const void* address) {
+      return detail::load_quickly(
+          kinds[index], address,
+          [this](auto number) { return detail::make_number<Host>(in, number); },
+          [&] { return any_argument(*parameters[index], address); });
+    }
+    [[gnu::noinline]] result<value_type> any_argument(const ctype& type, const void* address) {
+      const result<detail::loaded> read = detail::load_argument(type, address);
+      if (!read) return read.error();
+      return detail::to_host<Host>(in, *read);
+    }
+
+    Handler handler;
+    std::span<const ctype* const> parameters;  // These live in the callback's own type.
+    const ctype* returns;
+    std::vector<detail::quick_kind> kinds;
+    detail::quick_kind result_kind;
+    context in;
+  };
+};
+
+using runtime_callback = basic_runtime_callback<builtin_host>;
+
+}  // namespace mortise

@@ -1,0 +1,24 @@
+// Ready-made tests of what a C function returned, as ctypes' errcheck makes them.
+// Each fails with errc::call_failed, whose number() is errno or the status.
+#pragma once
+
+#include <mortise/base/result.h>
+#include <mortise/value/datum.h>
+
+namespace mortise {
+
+using result_check = result<void> (*)(const datum& returned, int errno_after);
+
+namespace checks {
+
+// A negative number means failure, and errno says why.
+result<void> negative(const datum& returned, int errno_after);
+// Likewise a null pointer.
+result<void> null(const datum& returned, int errno_after);
+// Any status but 0 is an error code.
+result<void> nonzero(const datum& returned, int errno_after);
+// Windows' HRESULT, signed or not: its top bit means failure.
+result<void> hresult(const datum& returned, int errno_after);
+
+}  // namespace checks
+}  // namespace mortise

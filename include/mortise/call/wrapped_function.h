@@ -1,0 +1,243 @@
+// A run-time function with the conveniences of ctypes: names, defaults and outputs for its
+// parameters, converters, and a check of its result.
+//
+// Each with_...() gives a new function, and changes no other. Any threads may call one at once, if
+// its converters, check and host allow that.
+#pragma once
+
+#include <array>
+#include <cstddef>
+#include <functional>
+#include <optional>
+#include <span>
+#include <string>
+#include <string_view>
+#include <utility>
+#include <vector>
+
+#include <mortise/call/checks.h>
+#include <mortise/call/function.h>
+#include <mortise/data/pointer_target.h>
+
+namespace mortise {
+
+enum class direction : std::uint8_t {
+  in,     // given by position or name, or else the default
+  out,    // a pointer to a new object for each call, which is returned; it cannot be given
+  inout,  // likewise, but the object starts as the value that is given, or is the cdata given
+  fixed,  // always the default, or else zero
+};
+
+namespace detail {
+
+struct parameter_flags {
+  mortise::direction direction = direction::in;
+  std::string name;
+  std::size_t length = 0;
+  bool has_default = false;
+};
+
+result<void> check_flags(const binding& function, std::span<const parameter_flags> flags);
+
+// For each parameter, the index of its argument: the positional ones, then the named.
+// `unsupplied` if it has none.
+inline constexpr std::size_t unsupplied = ~std::size_t{};
+result<std::vector<std::size_t>> match_arguments(const binding& function,
+                                                 std::span<const parameter_flags> flags,
+                                                 std::size_t positional,
+                                                 std::span<const std::string_view> names);
+
+// Turns each pointer argument into one with a known owner, so that outputs can be traced to it.
+class output_frame {
+ public:
+  explicit output_frame(const binding& function) noexcept : function_{function} {}
+
+  // What to pass instead of `given`, which may be null. Nothing, to pass `given` itself.
+  result<std::optional<datum>> prepare(std::size_t index, const parameter_flags& flags,
+                                       const host_value* given, bool is_default);
+  // After the call: each output, in order.
+  result<std::vector<loaded>> finish();
+
+  error about(std::size_t index, const parameter_flags& flags, error failure) const;
+
+ private:
+  const binding& function_;
+  std::vector<ref<region>> owners_;
+  std::vector<ref<data_object>> outputs_;
+};
+
+}  // namespace detail
+
+template <host Host>
+class basic_wrapped_function {
+ public:
+  using context = typename Host::context;
+  using value_type = typename Host::value;
+  using named_argument = std::pair<std::string_view, value_type>;
+  using converter = std::function<result<value_type>(const value_type&, context)>;
+
+  struct parameter {
+    std::string name{};
+    mortise::direction direction = direction::in;
+    std::optional<value_type> default_value{};
+    std::size_t length = 0;  // for an output that is an array
+  };
+
+  struct outcome {
+    value_type returned;  // by C; never dropped in favour of the outputs
+    std::vector<value_type> outputs;
+  };
+
+  // What a check sees after every completed call. errno is in saved_errno().
+  struct report {
+    const outcome& results;
+    std::span<const value_type> arguments;  // one for each parameter, as C got them
+    context in;
+  };
+
+  explicit basic_wrapped_function(basic_function<Host> wrapped)
+      : function_{std::move(wrapped)},
+        flags_(function_.type().parameters().size()),
+        defaults_(flags_.size()),
+        converters_(flags_.size()) {}
+
+  // One for each parameter.
+  result<basic_wrapped_function> with_parameters(const std::vector<parameter>& parameters,
+                                                 context in = detail::no_context<Host>()) const {
+    basic_wrapped_function made = *this;
+    made.flags_.clear();
+    made.defaults_.clear();
+    for (const parameter& next : parameters) {
+      made.flags_.push_back(
+          {next.direction, next.name, next.length, next.default_value.has_value()});
+      result<ref<region>> pin =
+          next.default_value ? erase(in, *next.default_value).pin() : ref<region>{};
+      if (!pin) return std::move(pin).error();
+      made.defaults_.push_back(*std::move(pin));
+    }
+    if (auto valid = detail::check_flags(function_.bound(), made.flags_); !valid)
+      return std::move(valid).error();
+    return made;
+  }
+  // Runs on that parameter's argument or default, before the usual rules: ctypes' from_param.
+  result<basic_wrapped_function> with_converter(std::size_t index, converter convert) const {
+    if (index >= converters_.size())
+      return error{errc::out_of_range,
+                   function_.name() + " has no parameter " + std::to_string(index)};
+    basic_wrapped_function made = *this;
+    made.converters_[index] = std::move(convert);
+    return made;
+  }
+  // Runs on what C returned, after the check.
+  basic_wrapped_function with_result_converter(converter convert) const {
+    basic_wrapped_function made = *this;
+    made.result_converter_ = std::move(convert);
+    return made;
+  }
+  basic_wrapped_function with_errcheck(std::function<result<void>(const report&)> check) const {
+    basic_wrapped_function made = *this;
+    made.check_ = std::move(check);
+    return made;
+  }
+  basic_wrapped_function with_errcheck(result_check check) const {
+    return with_errcheck([check](const report& done) {
+      return check(Host::inspect(done.in, done.results.returned), saved_errno());
+    });
+  }
+
+  result<outcome> call(std::span<const value_type> positional,
+                       std::span<const named_argument> named = {},
+                       context in = detail::no_context<Host>()) const {
+    detail::output_frame frame{function_.bound()};
+    result<std::vector<value_type>> arguments = gather(frame, positional, named, in);
+    if (!arguments) return std::move(arguments).error();
+    result<value_type> returned = function_.call(*arguments, in);
+    if (!returned) return std::move(returned).error();
+
+    outcome results{*std::move(returned), {}};
+    const result<std::vector<detail::loaded>> outputs = frame.finish();
+    if (!outputs) return outputs.error();
+    for (const detail::loaded& output : *outputs) {
+      result<value_type> made = detail::to_host<Host>(in, output);
+      if (!made) return detail::in_result_of(function_.bound(), std::move(made).error());
+      results.outputs.push_back(*std::move(made));
+    }
+    if (result<void> judged = check_ ? check_({results, *arguments, in}) : result<void>{};
+        !judged) {
+      return std::move(judged).error().prefixed(function_.name() + ": ");
+    }
+    if (result_converter_) {
+      result<value_type> converted = result_converter_(results.returned, in);
+      if (!converted) return detail::in_result_of(function_.bound(), std::move(converted).error());
+      results.returned = *std::move(converted);
+    }
+    return results;
+  }
+
+  template <class... Arguments>
+    requires std::is_same_v<Host, builtin_host>
+  result<outcome> operator()(Arguments&&... arguments) const {
+    const std::array<value, sizeof...(Arguments)> values{
+        detail::borrowed(std::forward<Arguments>(arguments))...};
+    return call(values);
+  }
+
+ private:
+  static detail::host_value erase(const context& in, const value_type& erased) {
+    return detail::host_adapter<Host>::erase(in, &erased);
+  }
+
+  result<std::vector<value_type>> gather(detail::output_frame& frame,
+                                         std::span<const value_type> positional,
+                                         std::span<const named_argument> named, context in) const {
+    std::vector<std::string_view> names;
+    names.reserve(named.size());
+    for (const named_argument& argument : named) names.push_back(argument.first);
+    const result<std::vector<std::size_t>> sources =
+        detail::match_arguments(function_.bound(), flags_, positional.size(), names);
+    if (!sources) return sources.error();
+
+    std::vector<value_type> arguments;
+    arguments.reserve(sources->size());
+    for (const std::size_t source : *sources) {
+      const std::size_t index = arguments.size();
+      const value_type* const given = source == detail::unsupplied ? nullptr
+                                      : source < positional.size()
+                                          ? &positional[source]
+                                          : &named[source - positional.size()].second;
+      result<value_type> next =
+          index < flags_.size() ? argument_for(frame, index, given, in) : *given;
+      if (!next) return frame.about(index, flags_[index], std::move(next).error());
+      arguments.push_back(*std::move(next));
+    }
+    return arguments;
+  }
+
+  result<value_type> argument_for(detail::output_frame& frame, std::size_t index,
+                                  const value_type* given, context in) const {
+    std::optional<result<value_type>> chosen;
+    if (given != nullptr) {
+      chosen.emplace(*given);
+    } else if (defaults_[index]) {
+      chosen.emplace(detail::host_adapter<Host>::pinned_value(in, *defaults_[index]));
+    }
+    if (chosen && *chosen && converters_[index]) chosen = converters_[index](**chosen, in);
+    if (chosen && !*chosen) return *std::move(chosen);
+    const detail::host_value erased = chosen ? erase(in, **chosen) : detail::host_value{};
+    const result<std::optional<datum>> instead =
+        frame.prepare(index, flags_[index], chosen ? &erased : nullptr, given == nullptr);
+    if (!instead) return instead.error();
+    return *instead ? Host::make(in, **instead) : *std::move(chosen);
+  }
+
+  basic_function<Host> function_;
+  std::vector<detail::parameter_flags> flags_;
+  std::vector<ref<region>> defaults_;  // the host's pins
+  std::vector<converter> converters_;
+  converter result_converter_;
+  std::function<result<void>(const report&)> check_;
+};
+
+using wrapped_function = basic_wrapped_function<builtin_host>;
+
+}  // namespace mortise

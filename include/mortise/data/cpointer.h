@@ -1,0 +1,133 @@
+// A typed C pointer. One that was made from owned memory keeps it alive, and checks its bounds;
+// one that came from C does neither. It is immutable, and threads may share it.
+#pragma once
+
+#include <cstddef>
+#include <optional>
+#include <utility>
+
+#include <mortise/data/cdata.h>
+
+namespace mortise {
+
+template <host Host>
+class basic_cpointer {
+ public:
+  using context = typename Host::context;
+  using value_type = typename Host::value;
+
+  // From a pointer value, or a cdata of pointer type. value::as<cpointer>() comes here.
+  static result<basic_cpointer> from(const datum& shown) { return wrap(detail::pointer_in(shown)); }
+  datum inspect() const noexcept {
+    return datum::of_pointer(*to_.type, to_.address, to_.owner.get());
+  }
+  operator value() const
+    requires std::is_same_v<value_type, value>
+  {
+    return value::of(inspect());
+  }
+
+  static result<basic_cpointer> wrap(result<detail::pointer_target> made) {
+    if (!made) return std::move(made).error();
+    return basic_cpointer{*std::move(made)};
+  }
+
+  const ctype& type() const noexcept { return *to_.type; }
+  void* address() const noexcept { return to_.address; }
+  bool is_null() const noexcept { return to_.address == nullptr; }
+
+  // These are views: `*p`, `p[index]`, and the array of `count` elements that starts at `*p`.
+  result<basic_cdata<Host>> contents() const {
+    return basic_cdata<Host>::wrap(detail::dereference(to_));
+  }
+  result<basic_cdata<Host>> operator[](std::ptrdiff_t index) const {
+    result<basic_cpointer> moved = *this + index;
+    if (!moved) return std::move(moved).error();
+    return moved->contents();
+  }
+  result<basic_cdata<Host>> array(std::size_t count) const {
+    return basic_cdata<Host>::wrap(detail::dereference(to_, &count));
+  }
+
+  result<value_type> get(std::ptrdiff_t index, context in = detail::no_context<Host>()) const {
+    result<basic_cdata<Host>> element = (*this)[index];
+    if (!element) return std::move(element).error();
+    return element->load(in);
+  }
+  result<void> set(std::ptrdiff_t index, const value_type& from,
+                   context in = detail::no_context<Host>()) const {
+    result<basic_cdata<Host>> element = (*this)[index];
+    if (!element) return std::move(element).error();
+    return element->assign(from, in);
+  }
+
+  // In elements. A pointer with bounds may go as far as one past the end.
+  result<basic_cpointer> operator+(std::ptrdiff_t count) const {
+    return wrap(detail::advanced(to_, count));
+  }
+  result<std::ptrdiff_t> operator-(const basic_cpointer& other) const {
+    return detail::distance(to_, other.to_);
+  }
+  bool operator==(const basic_cpointer& other) const noexcept {
+    return address() == other.address();
+  }
+
+  // Takes over memory that C gave: `release(address)` runs once, on whichever thread drops the last
+  // pointer or view that came from the result. `count` bounds it, in elements.
+  // If this fails, nothing has been taken over.
+  template <class Release>
+  result<basic_cpointer> adopt(Release release, std::optional<std::size_t> count = {}) const {
+    return wrap(detail::adopt(
+        to_, ref<detail::deleter>::adopt(new deleter_for<Release>{std::move(release)}),
+        count ? &*count : nullptr));
+  }
+
+ private:
+  // Converts to any pointer, so that `sqlite3_close` serves as well as `free`.
+  struct any_pointer {
+    void* address;
+    template <class T>
+    operator T*() const noexcept {
+      return static_cast<T*>(address);
+    }
+    operator value() const noexcept { return address; }
+  };
+
+  template <class Release>
+  struct deleter_for : detail::deleter {
+    explicit deleter_for(Release given) : deleter{table}, release{std::move(given)} {
+      run = [](deleter& self, void* address) {
+        (void)static_cast<deleter_for&>(self).release(any_pointer{address});
+      };
+    }
+    static constexpr object_operations table{"deleter", &detail::delete_object<deleter_for>,
+                                             nullptr, nullptr};
+    Release release;
+  };
+
+  explicit basic_cpointer(detail::pointer_target to) noexcept : to_{std::move(to)} {}
+
+  detail::pointer_target to_;
+};
+
+using cpointer = basic_cpointer<builtin_host>;
+
+// A pointer to the data, or to an array's first element, moved on by `offset` bytes.
+template <host Host>
+result<basic_cpointer<Host>> byref(const basic_cdata<Host>& data, std::ptrdiff_t offset = 0) {
+  return basic_cpointer<Host>::wrap(
+      detail::address_of(static_cast<detail::data_object&>(*data.inspect().data), offset));
+}
+
+// C's cast, to a number or a pointer: integers wrap, reals lose their fraction, and any pointer,
+// cdata, text or integer becomes any pointer. The result keeps its source's memory alive, and
+// text stays read-only.
+template <host Host = builtin_host>
+result<typename Host::value> cast(const ctype& type, const typename Host::value& from,
+                                  typename Host::context in = detail::no_context<Host>()) {
+  result<detail::loaded> made = detail::cast(type, detail::host_adapter<Host>::erase(in, &from));
+  if (!made) return std::move(made).error();
+  return detail::to_host<Host>(in, *made);
+}
+
+}  // namespace mortise

@@ -1,0 +1,123 @@
+// Hands out callbacks' addresses, and keeps released ones in quarantine.
+#include <algorithm>
+#include <deque>
+#include <mutex>
+
+#include <mortise/types/builder.h>
+
+#include "src/base/failure.h"
+#include "src/call/callback_shape.h"
+
+namespace mortise::detail {
+namespace {
+
+class slot_pool {
+ public:
+  // Never destroyed: C may call back while the process exits.
+  static slot_pool& instance() {
+    static slot_pool& only = *new slot_pool;
+    return only;
+  }
+
+  // A fresh static slot if there is one, then the oldest that has served its time, then a new one.
+  callback_slot& take() {
+    const std::scoped_lock held{lock_};
+    if (target::native == target::x86_64_linux_gnu && static_used_ < static_callback_count) {
+      callback_slot& slot = mortise_callback_slots[static_used_];
+      slot.code = trampoline_at(static_used_++);
+      return slot;
+    }
+    if (quarantine_.size() <= callback_quarantine || is_running_anywhere(*quarantine_.front()))
+      return overflow_.emplace_back();
+    callback_slot& slot = *quarantine_.front();
+    quarantine_.pop_front();
+    return slot;
+  }
+
+  void give_back(callback_slot& slot) {
+    const std::scoped_lock held{lock_};
+    quarantine_.push_back(&slot);
+  }
+
+ private:
+  std::mutex lock_;
+  std::size_t static_used_ = 0;
+  std::deque<callback_slot> overflow_;
+  std::deque<callback_slot*> quarantine_;
+};
+
+void destroy_callback(object& dead) noexcept {
+  auto& body = static_cast<callback_body&>(dead);
+  if (body.slot == nullptr) return body.free(body);
+  retire(body);
+}
+
+void visit_callback(const object& holder, object_visitor each, void* state) {
+  if (const ref<region>& pinned = static_cast<const callback_body&>(holder).pinned)
+    each(*pinned, state);
+}
+
+constexpr object_operations callback_operations{"callback", &destroy_callback, &visit_callback,
+                                                nullptr};
+constexpr object_operations shape_operations{"callback shape", nullptr, nullptr, nullptr};
+
+result<std::unique_ptr<callback_shape>> make_shape(const ctype& function, const void* fallback) {
+  if (function.kind() != type_kind::function)
+    return fail(errc::type_mismatch, function.name(), " is not a function type");
+  if (function.is_variadic())
+    return fail(errc::unsupported, "nothing says what arguments ", function.name(), " would get");
+  MORTISE_TRY(check_signature(function));
+  auto shape = std::make_unique<callback_shape>(shape_operations);
+  shape->signature = function;
+  shape->fixed_count = shape->parameter_count = function.parameters().size();
+  shape->fallback.resize(function.element().size());
+  if (fallback != nullptr)
+    std::copy_n(static_cast<const unsigned char*>(fallback), shape->fallback.size(),
+                shape->fallback.begin());
+  if (target::native != target::other) {
+    MORTISE_TRY_LET(plan, plan_call(function.element(), function.parameters()));
+    shape->plan = std::move(plan);
+    find_sources(*shape);
+  }
+  return shape;
+}
+
+}  // namespace
+
+callback_body::callback_body() noexcept : region{callback_operations} {}
+
+result<void> install(callback_body& body, const ctype& signature, const void* fallback,
+                     void* quick_entry) {
+  const ctype& function = signature.kind() == type_kind::pointer ? signature.element() : signature;
+  result<std::unique_ptr<callback_shape>> shape = make_shape(function, fallback);
+  if (!shape) return std::move(shape).error().prefixed("cannot make a callback: ");
+  MORTISE_TRY_LET(pointer_type, pointer_to(function));
+
+  callback_slot& slot = slot_pool::instance().take();
+  const std::unique_ptr<callback_shape> earlier{std::exchange(slot.shape, shape->release())};
+  if (slot.code != nullptr && slot.closure == nullptr) {
+    slot.entry = quick_entry != nullptr ? quick_entry : general_callback_entry();
+  } else if (auto done = prepare_closure(slot); !done) {
+    slot_pool::instance().give_back(slot);
+    return std::move(done).error().prefixed("cannot make a callback: ");
+  }
+  body.slot = &slot;
+  body.address = static_cast<unsigned char*>(slot.code);
+  body.pointer_type = pointer_type;
+  body.home = current_attachment();
+  if (body.home != nullptr) body.home->retain();
+  slot.body.store(&body, std::memory_order_release);
+  return {};
+}
+
+void free_body(callback_body& body) noexcept {
+  callback_slot& slot = *body.slot;
+  attachment* const home = body.home;
+  // A typed entry belongs to the program, which may be a plug-in that is unloaded next.
+  std::atomic_ref{slot.entry}.store(general_callback_entry(), std::memory_order_relaxed);
+  body.free(body);
+  if (home != nullptr) home->release();
+  slot_pool::instance().give_back(slot);
+}
+
+}  // namespace mortise::detail

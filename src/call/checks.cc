@@ -1,0 +1,63 @@
+#include <mortise/call/checks.h>
+
+#include <array>
+#include <charconv>
+#include <system_error>
+
+#include <mortise/value/convert.h>
+
+#include "src/base/failure.h"
+
+namespace mortise::checks {
+namespace {
+
+using detail::concat;
+
+// A check that could never fail would hide errors, so the wrong kind of result is one itself.
+error cannot_judge(const datum& returned, std::string_view needed) {
+  return detail::fail(errc::type_mismatch, "this check needs ", needed, ", not ",
+                      detail::describe(returned));
+}
+
+error failed_with_errno(std::string_view what, int number) {
+  return {errc::call_failed,
+          concat("returned ", what,
+                 number != 0 ? concat(": ", std::generic_category().message(number)) : ""),
+          number};
+}
+
+}  // namespace
+
+result<void> negative(const datum& returned, int errno_after) {
+  if (returned.kind != value_kind::integer) return cannot_judge(returned, "an integer");
+  // A size_t has no negative values, and C fails with (size_t)-1.
+  const detail::wide_integer number = returned.exact_integer();
+  if (!number.is_negative && number.bits != ~std::uint64_t{}) return {};
+  return failed_with_errno(concat(static_cast<std::int64_t>(number.bits)), errno_after);
+}
+
+result<void> null(const datum& returned, int errno_after) {
+  if (returned.kind != value_kind::pointer) return cannot_judge(returned, "a pointer");
+  if (returned.pointer.address != nullptr) return {};
+  return failed_with_errno("null", errno_after);
+}
+
+result<void> nonzero(const datum& returned, int /*errno_after*/) {
+  if (returned.kind != value_kind::integer) return cannot_judge(returned, "an integer");
+  const auto status = static_cast<std::int64_t>(returned.exact_integer().bits);
+  if (returned.exact_integer().bits == 0) return {};
+  return error{errc::call_failed, concat("returned the status ", status), status};
+}
+
+result<void> hresult(const datum& returned, int /*errno_after*/) {
+  if (returned.kind != value_kind::integer) return cannot_judge(returned, "an integer");
+  const auto status = static_cast<std::uint32_t>(returned.exact_integer().bits);
+  if (status >> 31 == 0) return {};
+  std::array<char, 8> digits{};
+  std::to_chars(digits.begin(), digits.end(), status, 16);
+  return error{errc::call_failed,
+               concat("returned the HRESULT 0x", std::string_view{digits.data(), digits.size()}),
+               static_cast<std::int32_t>(status)};
+}
+
+}  // namespace mortise::checks

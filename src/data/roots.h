@@ -1,0 +1,20 @@
+// Making and recognising the roots of storage.
+#pragma once
+
+#include <mortise/data/storage.h>
+
+namespace mortise::detail {
+
+// A root over memory that it does not own, with the type `void`. The caller says what keeps it.
+ref<data_object> make_bare_root(void* address, std::size_t size);
+
+// Null if the object is not a cdata's.
+data_object* as_data(object& candidate) noexcept;
+
+// That the size of the type, or of its elements if it is an array, is known on this machine.
+result<void> check_can_exist(const ctype& type);
+
+// The array of unknown length that a type is, or ends in, with its offset. Null if there is none.
+const ctype* flexible_part(const ctype& type, std::size_t& offset) noexcept;
+
+}  // namespace mortise::detail
