@@ -184,6 +184,19 @@ void run_callback(const callback_slot& slot, void* result, void* const* argument
   run_body(slot, running.body(), this_thread, result, arguments);
 }
 
+std::uint64_t run_callback(const callback_slot& slot, const std::uint64_t* words) {
+  register_image registers{};
+  std::copy_n(words, register_signature::integers, registers.integers);
+  for (std::size_t index = 0; index < slot.shape->plan.vector_registers; ++index) {
+    std::memcpy(registers.vectors[index], &words[register_signature::integers + index],
+                sizeof *words);
+  }
+  mortise_dispatch_callback(&slot, &registers, nullptr, nullptr);
+  const bool is_real = !slot.shape->plan.result.empty() &&
+                       slot.shape->plan.result[0].where == place::vector_register;
+  return is_real ? load_word(registers.vectors[0], 8, false) : registers.integers[0];
+}
+
 void fail_callback(const callback_slot& slot, void* result, error failure) {
   std::ranges::copy(slot.shape->fallback, static_cast<unsigned char*>(result));
   keeping_errno([&] {

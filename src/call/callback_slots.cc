@@ -7,6 +7,7 @@
 
 #include "src/base/failure.h"
 #include "src/call/callback_shape.h"
+#include "src/call/quick.h"
 
 namespace mortise::detail {
 namespace {
@@ -82,12 +83,40 @@ result<std::unique_ptr<callback_shape>> make_shape(const ctype& function, const 
   return shape;
 }
 
+void* choose_entry(const callback_shape& shape, const quick_entries& entries,
+                   register_signature& registers) {
+  if (entries.typed != nullptr) return entries.typed;
+  const call_plan& plan = shape.plan;
+  // A narrow signed result would have to be extended.
+  const bool has_plain_result =
+      plan.result.empty() || plan.result[0].size >= 4 || !plan.result[0].is_signed;
+  if (!shape.is_direct || !has_plain_result || plan.stack_size != 0 ||
+      plan.integer_registers > register_signature::integers) {
+    return general_callback_entry();
+  }
+  bool has_rules = true;
+  for (const piece& part : plan.arguments) {
+    const ctype& type = *shape.signature->parameters()[part.argument];
+    has_rules &= travels_as_integer(type) || type.scalar() == scalar::float64;
+    const quick_result rule = has_rules ? result_rule(type) : quick_result{};
+    const bool is_counted = type.kind() == type_kind::pointer && data_of(type).owner != nullptr;
+    registers.arguments[registers.count++] = {
+        part.where == place::integer_register ? part.index
+                                              : register_signature::integers + part.index,
+        rule.tag | (is_counted ? std::uintptr_t{tag::counted} : 0),
+        rule.integer_mask | rule.real_mask, rule.sign_bit,
+        rule.tag == tag::integer ? rule.attention : 0};
+  }
+  if (has_rules && entries.for_values != nullptr) return entries.for_values;
+  return entries.for_addresses != nullptr ? entries.for_addresses : general_callback_entry();
+}
+
 }  // namespace
 
 callback_body::callback_body() noexcept : region{callback_operations} {}
 
 result<void> install(callback_body& body, const ctype& signature, const void* fallback,
-                     void* quick_entry) {
+                     const quick_entries& entries) {
   const ctype& function = signature.kind() == type_kind::pointer ? signature.element() : signature;
   result<std::unique_ptr<callback_shape>> shape = make_shape(function, fallback);
   if (!shape) return std::move(shape).error().prefixed("cannot make a callback: ");
@@ -96,7 +125,7 @@ result<void> install(callback_body& body, const ctype& signature, const void* fa
   callback_slot& slot = slot_pool::instance().take();
   const std::unique_ptr<callback_shape> earlier{std::exchange(slot.shape, shape->release())};
   if (slot.code != nullptr && slot.closure == nullptr) {
-    slot.entry = quick_entry != nullptr ? quick_entry : general_callback_entry();
+    slot.entry = choose_entry(*slot.shape, entries, body.registers);
   } else if (auto done = prepare_closure(slot); !done) {
     slot_pool::instance().give_back(slot);
     return std::move(done).error().prefixed("cannot make a callback: ");

@@ -13,15 +13,6 @@
 namespace mortise::detail {
 namespace {
 
-bool travels_as_integer(const ctype& type) {
-  return (type.is_integral() && type.size() <= 8 && type.scalar() != scalar::variant_bool) ||
-         type.kind() == type_kind::pointer;
-}
-
-bool travels_as_real(const ctype& type) {
-  return type.scalar() == scalar::float32 || type.scalar() == scalar::float64;
-}
-
 bool has_scalar_result(const bound_function& function) {
   const ctype& type = function.signature->element();
   return type.kind() == type_kind::void_type || travels_as_integer(type) || travels_as_real(type);
@@ -40,21 +31,6 @@ void set_check(quick_check& check, const ctype& type) {
   check.tag = tag::integer;
   check.low = type.is_signed() ? ~low_bits<std::uint64_t>(bits - 1) : 0;
   check.span = low_bits<std::uint64_t>(type.is_signed() ? bits : std::min<std::size_t>(bits, 63));
-}
-
-quick_result result_rule(const ctype& type) {
-  constexpr std::uint64_t always = 1;
-  const auto mask = low_bits<std::uint64_t>(8 * type.size());
-  const std::uint64_t top_bit = mask ^ mask >> 1;
-  if (type.kind() == type_kind::void_type) return {};
-  if (travels_as_real(type)) return {tag::real, 0, mask, 0, type.size() == 4 ? always : 0};
-  if (type.scalar() == scalar::boolean) return {tag::boolean, 1};
-  if (type.kind() == type_kind::pointer) {
-    return {reinterpret_cast<std::uintptr_t>(&type), mask, 0, 0,
-            data_of(type).owner != nullptr ? always : 0};
-  }
-  if (type.is_signed()) return {tag::integer, mask, 0, top_bit};
-  return {tag::integer, mask, 0, 0, type.size() == 8 ? top_bit : 0};
 }
 
 // After the full rules have taken these arguments, pointers of the same types can skip them.
@@ -98,6 +74,30 @@ value_words scalar_words(const bound_function& function, std::uint64_t payload) 
 }
 
 }  // namespace
+
+bool travels_as_integer(const ctype& type) {
+  return (type.is_integral() && type.size() <= 8 && type.scalar() != scalar::variant_bool) ||
+         type.kind() == type_kind::pointer;
+}
+
+bool travels_as_real(const ctype& type) {
+  return type.scalar() == scalar::float32 || type.scalar() == scalar::float64;
+}
+
+quick_result result_rule(const ctype& type) {
+  constexpr std::uint64_t always = 1;
+  const auto mask = low_bits<std::uint64_t>(8 * type.size());
+  const std::uint64_t top_bit = mask ^ mask >> 1;
+  if (type.kind() == type_kind::void_type) return {};
+  if (travels_as_real(type)) return {tag::real, 0, mask, 0, type.size() == 4 ? always : 0};
+  if (type.scalar() == scalar::boolean) return {tag::boolean, 1};
+  if (type.kind() == type_kind::pointer) {
+    return {reinterpret_cast<std::uintptr_t>(&type), mask, 0, 0,
+            data_of(type).owner != nullptr ? always : 0};
+  }
+  if (type.is_signed()) return {tag::integer, mask, 0, top_bit};
+  return {tag::integer, mask, 0, 0, type.size() == 8 ? top_bit : 0};
+}
 
 void prepare_checks(bound_function& function) {
   const std::span<const ctype* const> parameters = function.signature->parameters();

@@ -9,6 +9,11 @@
 
 namespace mortise::detail {
 
+bool travels_as_integer(const ctype& type);
+bool travels_as_real(const ctype& type);
+// For void, or a type that travels as one of those.
+quick_result result_rule(const ctype& type);
+
 [[gnu::always_inline]] inline const value_words& words_at(const value* arguments,
                                                           const quick_check& check) noexcept {
   return *reinterpret_cast<const value_words*>(reinterpret_cast<const char*>(arguments) +

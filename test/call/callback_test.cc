@@ -114,6 +114,26 @@ TEST_CASE("typed callbacks take and return any shape") {
   }
 }
 
+TEST_CASE("run-time callbacks of scalars get each value whole, every time") {
+  const auto declared =
+      mortise::declarations::parse(
+          "double f(signed char, double, unsigned long, _Bool, struct s *, unsigned);")
+          .value();
+  std::vector<value> kept;
+  {
+    const auto listing = runtime_callback::make(declared.type("f").value(), [&](values given) {
+                           kept.assign(given.begin(), given.end());
+                           return 7;
+                         }).value();
+    for (int round = 0; round < 2; ++round) {
+      CHECK(reinterpret_cast<double (*)(signed char, double, unsigned long, bool, void*, unsigned)>(
+                listing.address())(-3, 0.5, ~0UL, true, nullptr, ~0U) == 7);
+    }
+  }
+  CHECK(value::list(kept).to_string() ==
+        "[-3, 0.5, 18446744073709551615, true, (struct s *)null, 4294967295]");
+}
+
 TEST_CASE("a failure gives C the fallback, and the enclosing checked call the error") {
   const hook_listener hook;
   const value fallback = -7;
@@ -225,8 +245,9 @@ TEST_CASE("a callback may be released while other threads run it") {
   CHECK(alive.use_count() == 1);
 }
 
+// Through the running program, so that the sanitizers' own pthread_create sees the thread.
 TEST_CASE("pthread_create runs a callback, in the attachment that made it") {
-  const auto create = mortise::library::open("c")
+  const auto create = mortise::library::open()
                           .value()
                           .function("pthread_create", type_of<decltype(pthread_create)>())
                           .value();

@@ -77,8 +77,8 @@ TEST_CASE("call --json gives the result and errno") {
 TEST_CASE("text stays text") {
   for (const std::string text :
        {"[1,2]", "{}", "++", "layout", "", "$(id) \"q\" \\ \n \xc3\xa9", "-x", "--json", "12"}) {
-    CHECK(json::parse(output_of({"call", "c", "--json", "char *strdup(const char *)", "--",
-                                 text}))["result"] == text);
+    CHECK(json::parse(output_of({"call", "c", "--json", "char *strstr(const char *, const char *)",
+                                 "--", text, ""}))["result"] == text);
   }
   CHECK(output_of({"call", "c", "char *strtok(char *, const char *)", "a b", " "}) == "\"a\"\n");
   CHECK(output_of({"call", "z", "-i", "zlib.h", "crc32", "0", "123456789x", "9"}) ==

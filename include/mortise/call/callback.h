@@ -88,35 +88,16 @@ struct typed_handler {
   // The padding brings the slot to the sixth integer register, where the trampoline leaves it.
   template <class... Padding>
   static Result enter(Parameters... arguments, Padding... /*unused*/, const callback_slot* slot) {
-    thread_block& thread = this_thread;
-    callback_thread* const lists = thread.callbacks;
-    if (lists == nullptr) [[unlikely]]
-      return enter_slowly(*slot, arguments...);
-    callback_body* const body = lists->push(*slot);
-    if (body == nullptr || body->home != thread.attached) [[unlikely]] {
-      lists->pop();
-      return enter_slowly(*slot, arguments...);
-    }
-    const bool is_in_call = thread.is_in_checked_call;
-    stored returned{};
-    result<void> done = without_exceptions([&] {
-      return static_cast<body_with<typed_handler>*>(body)->handler.call(&returned, arguments...);
-    });
-    thread.is_in_checked_call = is_in_call;
-    if (!done) [[unlikely]]
-      returned = fallback(*slot, std::move(done).error());
-    lists->pop();
-    return static_cast<Result>(returned);
+    const auto run =
+        [&](body_with<typed_handler>& body, stored& returned)
+            __attribute__((always_inline)) { return body.handler.call(&returned, arguments...); };
+    return static_cast<Result>(enter_quickly<typed_handler, stored>(
+        *slot, run, [&] { return enter_slowly(*slot, arguments...); }));
   }
-  [[gnu::noinline]] static Result enter_slowly(const callback_slot& slot, Parameters... arguments) {
+  [[gnu::noinline]] static stored enter_slowly(const callback_slot& slot, Parameters... arguments) {
     void* const addresses[] = {static_cast<void*>(&arguments)..., nullptr};
     stored returned{};
     run_callback(slot, &returned, addresses);
-    return static_cast<Result>(returned);
-  }
-  [[gnu::noinline]] static stored fallback(const callback_slot& slot, error failure) {
-    stored returned{};
-    fail_callback(slot, &returned, std::move(failure));
     return returned;
   }
 
@@ -152,19 +133,13 @@ struct raw_handler {
   Handler handler;
 };
 
-// Stores a built-in value that needs no conversion, or says that it could not.
-[[gnu::always_inline]] inline bool store_quickly(quick_kind kind, value_words from,
-                                                 void* to) noexcept {
-  const auto narrowed = static_cast<std::int32_t>(from.payload);
-  if (kind == quick_kind::int32 && from.tag == tag::integer &&
-      narrowed == static_cast<std::int64_t>(from.payload)) [[likely]] {
-    std::memcpy(to, &narrowed, sizeof narrowed);
-    return true;
-  }
-  const bool is_whole = (kind == quick_kind::int64 && from.tag == tag::integer) ||
-                        (kind == quick_kind::float64 && from.tag == tag::real);
-  if (is_whole) std::memcpy(to, &from.payload, sizeof from.payload);
-  return is_whole;
+[[gnu::always_inline]] inline bool needs_no_conversion(quick_kind kind,
+                                                       const value_words& from) noexcept {
+  const bool is_int =
+      static_cast<std::int32_t>(from.payload) == static_cast<std::int64_t>(from.payload);
+  if (from.tag == tag::integer) [[likely]]
+    return (kind == quick_kind::int32 && is_int) || kind == quick_kind::int64;
+  return from.tag == tag::real && kind == quick_kind::float64;
 }
 
 template <class Parts>
@@ -189,7 +164,7 @@ class typed_callback<signature_parts<false, Result, Parameters...>> : public cal
   static result<ref<callback_body>> make_body(Callable callable, const stored& fallback) {
     using handler = typed_handler<Callable, Result, Parameters...>;
     return make_callback(handler{std::move(callable)}, type_of<Result(Parameters...)>(), &fallback,
-                         handler::quick_entry());
+                         {.typed = handler::quick_entry()});
   }
 };
 
@@ -233,8 +208,10 @@ class basic_runtime_callback : public detail::callback_handle {
   template <class Handler>
   static result<basic_runtime_callback> make_raw(const ctype& signature, Handler handler,
                                                  const void* fallback = nullptr) {
-    return wrap(detail::make_callback(detail::raw_handler<Handler>{std::move(handler)}, signature,
-                                      fallback));
+    using raw = detail::raw_handler<Handler>;
+    return wrap(
+        detail::make_callback(raw{std::move(handler)}, signature, fallback,
+                              {.for_addresses = detail::register_entry<raw, false>(signature)}));
   }
 
   // `handler(std::span<const value>)` returns a value or a result<> of one. A struct argument is a
@@ -253,8 +230,12 @@ class basic_runtime_callback : public detail::callback_handle {
           function.element(), detail::host_adapter<Host>::erase(in, fallback), (*stored)->address);
       if (!done) return std::move(done).error().prefixed("the fallback: ");
     }
+    detail::quick_entries entries;
+    if constexpr (std::is_same_v<Host, builtin_host>) {
+      entries.for_values = detail::register_entry<value_handler<Handler>, true>(function);
+    }
     return wrap(detail::make_callback(value_handler<Handler>{std::move(handler), function, in},
-                                      function, *stored ? (*stored)->address : nullptr));
+                                      function, *stored ? (*stored)->address : nullptr, entries));
   }
 
   // Calls one of the host's own values, which it pins, through Host::call(context, callee, span).
@@ -317,13 +298,34 @@ class basic_runtime_callback : public detail::callback_handle {
           handler(std::span<const value_type>{arguments.first, arguments.count});
       if (!returned) [[unlikely]]
         return returned.error();
-      if constexpr (std::is_same_v<Host, builtin_host>) {
-        if (detail::store_quickly(result_kind, detail::value_access::words(*returned), to))
-            [[likely]]
-          return {};
+      return detail::store_result(*returns, detail::host_adapter<Host>::erase(in, &*returned), to);
+    }
+
+    [[gnu::always_inline]] result<void> call_with_words(std::span<const value_type> arguments,
+                                                        std::uint64_t& word) {
+      auto returned = handler(arguments);
+      if constexpr (detail::is_result<decltype(returned)>) {
+        if (!returned) [[unlikely]]
+          return std::move(returned).error();
+        return store_word(*returned, word);
+      } else {
+        return store_word(returned, word);
       }
-      const value_type kept = *returned;
-      return detail::store_result(*returns, detail::host_adapter<Host>::erase(in, &kept), to);
+    }
+    // Word by word, since GCC would reload a fresh value as one vector, which stalls.
+    [[gnu::always_inline]] result<void> store_word(const value_type& returned,
+                                                   std::uint64_t& word) {
+      std::uintptr_t tag = detail::value_access::words(returned).tag;
+      std::uint64_t payload = detail::value_access::words(returned).payload;
+      asm("" : "+r"(tag), "+r"(payload));
+      word = payload;
+      if (detail::needs_no_conversion(result_kind, {tag, payload})) [[likely]]
+        return {};
+      std::uint64_t stored = 0;  // Not `word`, which can then stay in a register.
+      result<void> done =
+          detail::store_result(*returns, detail::host_adapter<Host>::erase(in, &returned), &stored);
+      word = stored;
+      return done;
     }
 
     [[gnu::always_inline]] result<value_type> argument(std::size_t index, const void* address) {

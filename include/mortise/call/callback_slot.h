@@ -8,7 +8,9 @@
 
 #include <atomic>
 #include <cstddef>
-#include <string_view>
+#include <cstdint>
+#include <cstring>
+#include <new>
 
 #include <mortise/base/thread.h>
 #include <mortise/data/storage.h>
@@ -38,6 +40,32 @@ struct callback_slot {
   void* closure;  // libffi's, unless the slot is static
 };
 
+// A signature whose arguments are each one register, and leave one free for the slot.
+struct register_signature {
+  static constexpr std::size_t integers = 5;
+  static constexpr std::size_t words = integers + 8;
+
+  // Where an argument is, and how it becomes a built-in value without a branch.
+  struct argument {
+    std::size_t word;  // the integer registers come first
+    std::uintptr_t tag;
+    std::uint64_t mask;
+    std::uint64_t sign_bit;
+    std::uint64_t large_bit;
+  };
+
+  std::size_t count = 0;
+  argument arguments[words];
+};
+
+// Code in the user's program that takes the arguments as they come, and the slot as its sixth
+// integer argument. Any may be null; the first that suits the signature is used.
+struct quick_entries {
+  void* typed = nullptr;
+  void* for_values = nullptr;     // a register_signature whose every argument has a rule
+  void* for_addresses = nullptr;  // any register_signature
+};
+
 // Its region is the callback's address, so that a stored pointer to it pins it.
 struct callback_body : region {
   callback_body() noexcept;
@@ -48,6 +76,7 @@ struct callback_body : region {
   callback_slot* slot = nullptr;
   attachment* home = nullptr;
   type_ref pointer_type;
+  register_signature registers;
   ref<region> pinned;  // a host's value, for collectors to see
 };
 
@@ -75,10 +104,9 @@ struct callback_thread {
   std::atomic<const callback_slot*> running[listed]{};
 };
 
-// Gives `body` an address. `fallback`, which may be null, is copied. `quick_entry`, which may be
-// null, takes the arguments as they come, and the slot as its sixth integer argument.
+// Gives `body` an address. `fallback`, which may be null, is copied.
 result<void> install(callback_body& body, const ctype& signature, const void* fallback,
-                     void* quick_entry);
+                     const quick_entries& entries);
 
 // All that a call of a callback involves, from its arguments' addresses.
 void run_callback(const callback_slot& slot, void* result, void* const* arguments);
@@ -123,11 +151,100 @@ struct body_with : callback_body {
   Handler handler;
 };
 
+template <class Stored>
+[[gnu::noinline]] Stored fallback_after(const callback_slot& slot, error failure) {
+  Stored returned{};
+  fail_callback(slot, &returned, std::move(failure));
+  return returned;
+}
+
+// What every quick entry does. `run(body, result)` needs a live body on a thread that is at home.
+template <class Handler, class Stored, class Run, class Otherwise>
+[[gnu::always_inline]] inline Stored enter_quickly(const callback_slot& slot, Run run,
+                                                   Otherwise otherwise) {
+  thread_block& thread = this_thread;
+  callback_thread* const lists = thread.callbacks;
+  if (lists == nullptr) [[unlikely]]
+    return otherwise();
+  callback_body* const body = lists->push(slot);
+  if (body == nullptr || body->home != thread.attached) [[unlikely]] {
+    lists->pop();
+    return otherwise();
+  }
+  const bool is_in_call = thread.is_in_checked_call;
+  Stored returned{};
+  result<void> done = without_exceptions([&]() __attribute__((always_inline)) {
+    return run(static_cast<body_with<Handler>&>(*body), returned);
+  });
+  thread.is_in_checked_call = is_in_call;
+  if (!done) [[unlikely]]
+    returned = fallback_after<Stored>(slot, std::move(done).error());
+  lists->pop();
+  return returned;
+}
+
+// The long way, from the words of a register_signature. Gives the result's word.
+std::uint64_t run_callback(const callback_slot& slot, const std::uint64_t* words);
+
+struct callback_result {
+  std::uint64_t integer;
+  double real;
+};
+
+// The result goes in both registers, and C reads the one that its type says.
+template <class Handler, bool TakesValues, class... Reals>
+callback_result enter_with_registers(std::uint64_t i0, std::uint64_t i1, std::uint64_t i2,
+                                     std::uint64_t i3, std::uint64_t i4, const callback_slot* slot,
+                                     Reals... reals) {
+  std::uint64_t words[] = {i0, i1, i2, i3, i4, __builtin_bit_cast(std::uint64_t, reals)...};
+  const auto run = [&words](body_with<Handler>& body,
+                            std::uint64_t& returned) __attribute__((always_inline)) {
+    const register_signature& signature = body.registers;
+    if constexpr (TakesValues) {
+      // They borrow any count from the callback's own type, so they are never destroyed.
+      alignas(value) unsigned char room[register_signature::words * sizeof(value)];
+      for (std::size_t index = 0; index < signature.count; ++index) {
+        const register_signature::argument& rule = signature.arguments[index];
+        const std::uint64_t payload =
+            ((words[rule.word] & rule.mask) ^ rule.sign_bit) - rule.sign_bit;
+        const std::uintptr_t kind = (payload & rule.large_bit) != 0 ? tag::large_integer : rule.tag;
+        ::new (room + index * sizeof(value)) value{value_access::adopt({kind, payload})};
+      }
+      return body.handler.call_with_words({reinterpret_cast<const value*>(room), signature.count},
+                                          returned);
+    } else {
+      void* addresses[register_signature::words];
+      for (std::size_t index = 0; index < signature.count; ++index)
+        addresses[index] = &words[signature.arguments[index].word];
+      alignas(8) unsigned char room[8]{};
+      result<void> done = body.handler(room, addresses);
+      std::memcpy(&returned, room, sizeof returned);
+      return done;
+    }
+  };
+  const auto word =
+      enter_quickly<Handler, std::uint64_t>(*slot, run, [&] { return run_callback(*slot, words); });
+  return {word, __builtin_bit_cast(double, word)};
+}
+
+// Saving the vector registers is a good part of the cost, so there is an entry that does not.
+template <class Handler, bool TakesValues>
+void* register_entry(const ctype& signature) noexcept {
+  const ctype& function = signature.kind() == type_kind::pointer ? signature.element() : signature;
+  for (const ctype* parameter : function.parameters()) {
+    if (parameter->is_integral() || parameter->kind() == type_kind::pointer) continue;
+    return reinterpret_cast<void*>(
+        &enter_with_registers<Handler, TakesValues, double, double, double, double, double, double,
+                              double, double>);
+  }
+  return reinterpret_cast<void*>(&enter_with_registers<Handler, TakesValues>);
+}
+
 template <class Handler>
 result<ref<callback_body>> make_callback(Handler handler, const ctype& signature,
-                                         const void* fallback, void* quick_entry = nullptr) {
+                                         const void* fallback, const quick_entries& entries) {
   auto body = ref<callback_body>::adopt(new body_with<Handler>{std::move(handler)});
-  if (auto done = install(*body, signature, fallback, quick_entry); !done)
+  if (auto done = install(*body, signature, fallback, entries); !done)
     return std::move(done).error();
   return body;
 }

@@ -16,7 +16,6 @@
 #include <cstddef>
 #include <cstring>
 #include <limits>
-#include <new>
 #include <string>
 #include <type_traits>
 
@@ -268,13 +267,12 @@ class basic_record {
   // reference follow C++'s rules, not set()'s.
   template <detail::fixed_string Name>
   auto& at() noexcept {
-    return *std::launder(
-        reinterpret_cast<typename type_named<Name>::type*>(bytes_ + referable_offset<Name>()));
+    return *reinterpret_cast<typename type_named<Name>::type*>(bytes_ + referable_offset<Name>());
   }
   template <detail::fixed_string Name>
   auto& at() const noexcept {
-    return *std::launder(reinterpret_cast<const typename type_named<Name>::type*>(
-        bytes_ + referable_offset<Name>()));
+    return *reinterpret_cast<const typename type_named<Name>::type*>(bytes_ +
+                                                                     referable_offset<Name>());
   }
 
   void* address() noexcept { return bytes_; }
