@@ -164,25 +164,37 @@ entry parser::set_aside_entry(const token& at, std::string_view reason, bool is_
   return made;
 }
 
+void parser::set_aside_tag(symbol& tag, std::string_view reason) {
+  if (tag.tag->kind == declaration_kind::set_aside || tag.tag->declared->is_complete()) return;
+  entry made = *tag.tag;
+  made.kind = declaration_kind::set_aside;
+  made.type = nullptr;
+  made.reason = names_.unusable_types[made.declared] = reason;
+  names_.bind(tag, tag.tag, made);
+}
+
+// Given the token before a skipped brace, so that a type defined there is not just unknown.
+void parser::set_aside_unread_tag(keyword introducer, const token& name, std::string_view reason) {
+  if (introducer == keyword::none) return;
+  if (name.kind != token_kind::identifier || word_of(name) != keyword::none) return;
+  if (name.name->tag == nullptr) tag_entry(name, kind_introduced_by(introducer));
+  set_aside_tag(*name.name, reason);
+}
+
 // Finds the end of a declaration that did not parse, and gives its reason to the names that it
 // seems to declare: those outside brackets or after "(*", its enumerators, and its open tags.
 void parser::set_aside_from(const token& start) {
   const std::string_view reason = names_.home->copy(failure_->message());
   const bool is_conflict = failure_->code() == errc::conflict;
-  for (symbol* tag : std::exchange(open_tags_, {})) {
-    if (tag->tag->declared->is_complete()) continue;
-    entry made = *tag->tag;
-    made.kind = declaration_kind::set_aside;
-    made.type = nullptr;
-    made.reason = names_.unusable_types[made.declared] = reason;
-    names_.bind(*tag, tag->tag, made);
-  }
+  failure_.reset();
+  for (symbol* tag : std::exchange(open_tags_, {})) set_aside_tag(*tag, reason);
 
   lexer scout = lexer_.scout(start);
   std::vector<token_kind> open;
   token read;
   token before;
   token earlier;
+  keyword introducer = keyword::none;  // the latest struct, union or enum
   bool is_typedef = false;
   bool has_tag_keyword = false;  // since the last brace, so that the next opens no function body
   std::size_t enum_depth = 0;
@@ -195,11 +207,16 @@ void parser::set_aside_from(const token& start) {
         word_of(before) >= keyword::struct_word && word_of(before) <= keyword::enum_word;
     is_typedef |= meaning == keyword::typedef_word;
     expects_enum |= meaning == keyword::enum_word;
-    if (open.empty() && meaning >= keyword::struct_word && meaning <= keyword::enum_word)
-      has_tag_keyword = true;
+    if (meaning >= keyword::struct_word && meaning <= keyword::enum_word) {
+      introducer = meaning;
+      has_tag_keyword |= open.empty();
+    }
     if (read.kind == punctuator(';')) expects_enum = false;
     if (read.kind == punctuator(';') && open.empty()) break;
     if (opens(read.kind)) {
+      const bool may_follow_tag = word_of(earlier) == introducer || closes(earlier.kind);
+      if (read.kind == punctuator('{') && !is_body && may_follow_tag)
+        set_aside_unread_tag(introducer, before, reason);
       // A parameter list follows a declarator's name; an attribute's brackets follow a keyword.
       const bool is_parameter_list =
           read.kind == punctuator('(') && word_of(before) == keyword::none;
@@ -230,7 +247,6 @@ void parser::set_aside_from(const token& start) {
     }
   }
 
-  failure_.reset();
   current_ = failed_at_;
   steps_.clear();
   parameter_types_.clear();

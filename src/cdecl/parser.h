@@ -134,6 +134,13 @@ class parser {
   void require_usable(const token& at, const ctype& type);
   result<void> finish();
   void set_aside_from(const token& start);
+  void set_aside_tag(symbol& tag, std::string_view reason);
+  void set_aside_unread_tag(keyword introducer, const token& name, std::string_view reason);
+  static constexpr type_kind kind_introduced_by(keyword meaning) noexcept {
+    return meaning == keyword::enum_word    ? type_kind::enumeration
+           : meaning == keyword::union_word ? type_kind::union_type
+                                            : type_kind::struct_type;
+  }
   entry entry_at(const token& at, declaration_kind kind, const ctype* type) const;
   entry set_aside_entry(const token& at, std::string_view reason, bool is_typedef);
 

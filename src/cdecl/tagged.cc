@@ -44,9 +44,7 @@ const entry& parser::tag_entry(const token& name, type_kind kind) {
 
 // tagged-specifier: ("struct" | "union" | "enum") attributes? name? (":" type)? body? attributes?
 const ctype& parser::tagged_specifier(specifiers& found) {
-  const type_kind kind = word() == keyword::enum_word    ? type_kind::enumeration
-                         : word() == keyword::union_word ? type_kind::union_type
-                                                         : type_kind::struct_type;
+  const type_kind kind = kind_introduced_by(word());
   attributes own;
   advance();
   attribute_specifiers(own);

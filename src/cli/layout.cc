@@ -1,5 +1,6 @@
 // `mortise layout`.
 #include <algorithm>
+#include <cstdio>
 
 #include "src/base/failure.h"
 #include "src/cli/commands.h"
@@ -29,6 +30,17 @@ std::vector<named_type> all_records(const declarations& known) {
       found.push_back({std::string{next->name}, next->type});
   }
   return found;
+}
+
+// A list of everything must not pass for whole when it is not.
+void report_types_set_aside(const declarations& known) {
+  for (const declaration* next : known.all()) {
+    // Of all that is set aside, only a type can be pointed to.
+    if (next->kind != declaration_kind::set_aside || !known.type(concat(next->name, " *")))
+      continue;
+    const std::string_view cause = next->reason.substr(0, next->reason.find('\n'));
+    std::fputs(concat("mortise: left out '", next->name, "': ", cause, '\n').c_str(), stderr);
+  }
 }
 
 std::string as_json(const named_type& shown) {
@@ -134,6 +146,7 @@ std::string run_layout(const options& given) {
   if (given.sources.empty() && given.operands.empty())
     throw usage_error{"layout needs a type, or declarations from -d or -i"};
   const declarations known = read_declarations(given);
+  if (given.operands.empty()) report_types_set_aside(known);
   std::vector<named_type> shown =
       given.operands.empty() ? all_records(known) : std::vector<named_type>{};
   for (const std::string& name : given.operands) {

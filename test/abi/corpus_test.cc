@@ -46,7 +46,8 @@ void check(const corpus& generated, const corpus::form& types, int least_layouts
   MESSAGE(callbacks.right, " callbacks right, ", callbacks.refused, " disputed");
   CHECK(callbacks.right >= least_calls / 4);
 
-  // With the static pool and its quarantine used up, the same callbacks are libffi's closures.
+  // With the static pool and its quarantine used up, the same callbacks are mostly libffi's
+  // closures.
   std::vector<mortise::callback<void()>> pool;
   pool.reserve(4 * mortise::static_callback_count);
   while (pool.size() < pool.capacity()) pool.emplace_back([] {});

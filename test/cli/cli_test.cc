@@ -187,6 +187,22 @@ TEST_CASE("with no type, layout lists each named struct and union once") {
   CHECK(output_of({"layout", "--json", "-d", ""}) == "[]\n");
 }
 
+TEST_CASE("with no type, layout says which types it had to leave out") {
+  write_file("inc/flawed.h",
+             "stray words\nstruct swallowed { int a; };\ntypedef struct { oops b; } nameless;\n"
+             "more junk union __attribute__((packed)) hidden { int a; };\n"
+             "static int helper(void) { return 0; }\nstruct good { struct swallowed* p; };\n");
+  const std::string header = scratch_path("inc/flawed.h");
+  const finished_process done = run_mortise({"layout", "--json", "-i", header});
+  INFO(done.errors);
+  CHECK(json::parse(done.output).size() == 1);
+  CHECK(contains(done.errors, "left out 'struct swallowed'"));
+  CHECK(contains(done.errors, "left out 'nameless'"));
+  CHECK(contains(done.errors, "left out 'union hidden'"));
+  CHECK_FALSE(contains(done.errors, "helper"));
+  check_fails({"layout", "-i", header, "struct swallowed"}, 1, "stray");
+}
+
 TEST_CASE("layout draws holes and padding") {
   CHECK(output_of({"layout", "-d",
                    "struct s { char c; int a : 3; union { long l; char x; }; short t; };"}) ==
