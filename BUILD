@@ -1,5 +1,5 @@
 load("@rules_cc//cc:defs.bzl", "cc_binary", "cc_library")
-load("//tools:layer.bzl", "mortise_layer")
+load("//tools:layer.bzl", "STANDARD", "mortise_layer")
 
 package(default_visibility = ["//visibility:public"])
 
@@ -53,10 +53,40 @@ genrule(
     visibility = ["//visibility:private"],
 )
 
+cc_library(
+    name = "bind_command",
+    srcs = glob(
+        [
+            "src/cli/bind/*",
+            "src/cli/program.*",
+        ],
+        exclude = ["src/cli/bind/main.cc"],
+    ),
+    copts = STANDARD,
+    linkstatic = True,
+    visibility = ["//visibility:private"],
+    deps = [":cdecl"],
+)
+
+# What the mortise_bindings rule runs.
+cc_binary(
+    name = "mortise_bind",
+    srcs = ["src/cli/bind/main.cc"],
+    copts = STANDARD,
+    deps = [":bind_command"],
+)
+
 cc_binary(
     name = "mortise_cli",
-    srcs = glob(["src/cli/*"]) + [":version"],
-    deps = [":mortise"],
+    srcs = glob(
+        ["src/cli/*.*"],
+        exclude = ["src/cli/program.*"],
+    ) + [":version"],
+    copts = STANDARD,
+    deps = [
+        ":bind_command",
+        ":mortise",
+    ],
 )
 
 # For tests that run a compiler themselves.

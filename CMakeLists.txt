@@ -1,4 +1,4 @@
-# Builds and installs the library. The tests, examples and benchmarks are built with Bazel.
+# Builds and installs the library and the command. Tests, examples and benchmarks are built with Bazel.
 cmake_minimum_required(VERSION 3.20)
 
 file(STRINGS MODULE.bazel version_line REGEX "^ *version = " LIMIT_COUNT 1)
@@ -6,31 +6,79 @@ string(REGEX MATCH "[0-9.]+" version "${version_line}")
 project(mortise VERSION ${version} LANGUAGES CXX
         DESCRIPTION "FFI marshalling and interpreter state for C++20")
 
-if(CMAKE_SOURCE_DIR STREQUAL PROJECT_SOURCE_DIR AND NOT CMAKE_BUILD_TYPE)
+string(COMPARE EQUAL "${CMAKE_SOURCE_DIR}" "${PROJECT_SOURCE_DIR}" is_top_level)
+option(MORTISE_INSTALL "Build Mortise's programs, and install Mortise" ${is_top_level})
+if(is_top_level AND NOT CMAKE_BUILD_TYPE)
   set(CMAKE_BUILD_TYPE Release CACHE STRING "Build type" FORCE)
+endif()
+set(CMAKE_CXX_EXTENSIONS OFF)
+
+include(tools/cmake/libffi.cmake)
+include(tools/cmake/bindings.cmake)
+find_path(MORTISE_FFI_INCLUDE_DIR ffi.h)
+if(NOT TARGET mortise::libffi OR NOT MORTISE_FFI_INCLUDE_DIR)
+  message(FATAL_ERROR "Mortise needs libffi and its headers (on Debian, libffi-dev)")
+endif()
+
+file(GLOB sources CONFIGURE_DEPENDS src/*/*.cc)
+file(GLOB command_sources CONFIGURE_DEPENDS src/cli/*.cc)
+file(GLOB bind_sources CONFIGURE_DEPENDS src/cli/bind/*.cc src/cli/program.cc)
+list(REMOVE_ITEM sources ${command_sources})
+list(REMOVE_ITEM command_sources ${bind_sources})
+list(FILTER bind_sources EXCLUDE REGEX "/main.cc$")
+
+add_library(mortise STATIC ${sources})
+add_library(mortise::mortise ALIAS mortise)
+set_target_properties(mortise PROPERTIES POSITION_INDEPENDENT_CODE ON)
+target_compile_features(mortise PUBLIC cxx_std_20)
+target_compile_options(mortise PRIVATE -fno-exceptions -fno-rtti -fstack-clash-protection -Wno-psabi
+                       -fno-semantic-interposition -ffunction-sections -fdata-sections)
+target_include_directories(mortise PUBLIC $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/include> PRIVATE .)
+target_include_directories(mortise SYSTEM PRIVATE ${MORTISE_FFI_INCLUDE_DIR})
+target_link_libraries(mortise PRIVATE mortise::libffi ${CMAKE_DL_LIBS})
+
+add_library(mortise_bind_command STATIC EXCLUDE_FROM_ALL ${bind_sources})
+target_compile_options(mortise_bind_command PUBLIC -fexceptions)
+target_include_directories(mortise_bind_command PUBLIC .)
+target_link_libraries(mortise_bind_command PUBLIC mortise)
+
+# What mortise_bindings() runs.
+add_executable(mortise_bind src/cli/bind/main.cc)
+add_executable(mortise::bind ALIAS mortise_bind)
+set_target_properties(mortise_bind PROPERTIES OUTPUT_NAME mortise-bind EXPORT_NAME bind)
+target_link_libraries(mortise_bind PRIVATE mortise_bind_command)
+
+if(NOT MORTISE_INSTALL)
+  set_target_properties(mortise_bind PROPERTIES EXCLUDE_FROM_ALL ON)
+  return()
 endif()
 
 include(GNUInstallDirs)
-find_path(FFI_INCLUDE_DIR ffi.h REQUIRED)
-find_library(FFI_LIBRARY ffi REQUIRED)
+include(CMakePackageConfigHelpers)
 
-file(GLOB sources CONFIGURE_DEPENDS src/*/*.cc)
-list(FILTER sources EXCLUDE REGEX "/src/cli/[^/]*$")
-add_library(mortise STATIC ${sources})
-add_library(mortise::mortise ALIAS mortise)
-set_target_properties(mortise PROPERTIES POSITION_INDEPENDENT_CODE ON CXX_EXTENSIONS OFF)
-target_compile_features(mortise PUBLIC cxx_std_20)
-target_compile_options(mortise PRIVATE -fno-exceptions -fno-rtti -fstack-clash-protection -Wno-psabi
-                       -fno-semantic-interposition
-                       -ffunction-sections -fdata-sections)
-target_include_directories(mortise PUBLIC include PRIVATE .)
-target_include_directories(mortise SYSTEM PRIVATE ${FFI_INCLUDE_DIR})
-target_link_libraries(mortise PRIVATE ${FFI_LIBRARY} ${CMAKE_DL_LIBS})
+find_package(nlohmann_json 3 QUIET)
+if(nlohmann_json_FOUND)
+  file(CONFIGURE OUTPUT version.cc CONTENT "extern const char mortise_version[] = \"${version}\";\n")
+  add_executable(mortise_cli ${command_sources} ${PROJECT_BINARY_DIR}/version.cc)
+  set_target_properties(mortise_cli PROPERTIES OUTPUT_NAME mortise)
+  target_link_libraries(mortise_cli PRIVATE mortise_bind_command nlohmann_json::nlohmann_json)
+  install(TARGETS mortise_cli)
+else()
+  message(STATUS "The mortise command is not built: it needs nlohmann-json")
+endif()
+
+set(package_folder ${CMAKE_INSTALL_LIBDIR}/cmake/mortise)
+install(DIRECTORY include/mortise TYPE INCLUDE)
+install(TARGETS mortise mortise_bind EXPORT mortise-targets
+        RUNTIME DESTINATION ${CMAKE_INSTALL_LIBEXECDIR}
+        INCLUDES DESTINATION ${CMAKE_INSTALL_INCLUDEDIR})
+install(EXPORT mortise-targets NAMESPACE mortise:: DESTINATION ${package_folder})
+write_basic_package_version_file(mortise-config-version.cmake COMPATIBILITY SameMinorVersion)
+install(FILES tools/cmake/mortise-config.cmake tools/cmake/libffi.cmake tools/cmake/bindings.cmake
+              ${PROJECT_BINARY_DIR}/mortise-config-version.cmake DESTINATION ${package_folder})
 
 # Paths in mortise.pc are relative to itself, so that it holds for any `--prefix`.
 file(RELATIVE_PATH pc_to_include ${CMAKE_INSTALL_FULL_LIBDIR}/pkgconfig ${CMAKE_INSTALL_FULL_INCLUDEDIR})
-configure_file(tools/mortise.pc.in mortise.pc @ONLY)
-
-install(TARGETS mortise)
-install(DIRECTORY include/mortise TYPE INCLUDE)
+file(RELATIVE_PATH pc_to_libexec ${CMAKE_INSTALL_FULL_LIBDIR}/pkgconfig ${CMAKE_INSTALL_FULL_LIBEXECDIR})
+configure_file(tools/cmake/mortise.pc.in mortise.pc @ONLY)
 install(FILES ${PROJECT_BINARY_DIR}/mortise.pc DESTINATION ${CMAKE_INSTALL_LIBDIR}/pkgconfig)

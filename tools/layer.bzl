@@ -2,6 +2,9 @@
 
 load("@rules_cc//cc:defs.bzl", "cc_library")
 
+# A dependent project's --cxxopt does not reach the tools that it builds for itself.
+STANDARD = ["-std=c++20"]
+
 def mortise_layer(name, **attributes):
     """A layer can include only the layers in its `deps`, so the build enforces their order.
 
@@ -13,7 +16,7 @@ def mortise_layer(name, **attributes):
         name = name,
         srcs = native.glob(["src/%s/*" % name]),
         hdrs = native.glob(["include/mortise/%s/*.h" % name]) + ["include/mortise/%s.h" % name],
-        copts = ["-fno-exceptions", "-fno-rtti", "-fstack-clash-protection", "-Wno-psabi"],
+        copts = STANDARD + ["-fno-exceptions", "-fno-rtti", "-fstack-clash-protection", "-Wno-psabi"],
         linkstatic = True,
         strip_include_prefix = "include",
         **attributes

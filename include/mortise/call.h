@@ -5,5 +5,6 @@
 #include <mortise/call/checks.h>
 #include <mortise/call/function.h>
 #include <mortise/call/library.h>
+#include <mortise/call/library_symbol.h>
 #include <mortise/call/typed_function.h>
 #include <mortise/call/wrapped_function.h>

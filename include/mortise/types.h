@@ -1,12 +1,14 @@
 // Describing C types. Whatever is described at compile time needs nothing linked;
-// the run-time builder, compatible() and diff() are in the library.
+// the run-time builder, declarations_of(), compatible() and diff() are in the library.
 #pragma once
 
 #include <mortise/types/builder.h>
 #include <mortise/types/compare.h>
 #include <mortise/types/constant.h>
 #include <mortise/types/ctype.h>
+#include <mortise/types/declaration_table.h>
 #include <mortise/types/describe.h>
+#include <mortise/types/describe_enum.h>
 #include <mortise/types/endian.h>
 #include <mortise/types/layout.h>
 #include <mortise/types/record.h>

@@ -42,6 +42,10 @@ template <class... Parts>
   return error{code, concat(parts...)};
 }
 
+inline std::string_view first_line(std::string_view text) {
+  return text.substr(0, text.find('\n'));
+}
+
 // "1 byte", "2 bytes".
 inline std::string counted(std::size_t count, std::string_view noun) {
   return concat(count, ' ', noun, count == 1 ? "" : "s");

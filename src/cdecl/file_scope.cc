@@ -12,8 +12,7 @@ const entry* firm(const entry* earlier) {
 }
 
 std::string first_difference(const ctype& earlier, const ctype& later) {
-  const std::string all = diff(earlier, later);
-  return all.substr(0, all.find('\n'));
+  return std::string{first_line(diff(earlier, later))};
 }
 
 }  // namespace

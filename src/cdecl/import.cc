@@ -7,8 +7,8 @@
 #include <unordered_map>
 #include <unordered_set>
 
+#include "src/cdecl/c_compiler.h"
 #include "src/cdecl/parser.h"
-#include "src/cdecl/preprocessor.h"
 
 namespace mortise::detail {
 namespace {
@@ -19,37 +19,6 @@ constexpr std::string_view expansion_mark = "__mortise_expansion__ ";
 constexpr std::string_view changing_macros[] = {
     "__BASE_FILE__",     "__COUNTER__", "__DATE__", "__FILE__",     "__FILE_NAME__",
     "__INCLUDE_LEVEL__", "__LINE__",    "__TIME__", "__TIMESTAMP__"};
-
-result<std::string> include_lines(const std::vector<std::string>& headers) {
-  std::string source;
-  for (const std::string& header : headers) {
-    const bool has_quote = header.find('"') != std::string::npos;
-    if (header.empty() ||
-        header.find_first_of(std::string_view{"\r\n\0", 3}) != std::string::npos ||
-        header.ends_with('\\') || (has_quote && header.find('>') != std::string::npos)) {
-      return fail(errc::invalid_argument, "C cannot include a header named '", header, "'");
-    }
-    source +=
-        has_quote ? concat("#include <", header, ">\n") : concat("#include \"", header, "\"\n");
-  }
-  return source;
-}
-
-// Headers that were preprocessed for one machine would give wrong layouts for another.
-result<void> check_target(std::string_view text, target machine, const preprocessor& used) {
-  const auto defines = [text](std::string_view name) {
-    return text.find(concat("\n#define ", name, ' ')) != std::string_view::npos;
-  };
-  const bool matches = machine == target::x86_64_linux_gnu
-                           ? defines("__x86_64__") && defines("__LP64__")
-                       : machine == target::aarch64_linux_gnu   ? defines("__aarch64__")
-                       : machine == target::i686_linux_gnu      ? defines("__i386__")
-                       : machine == target::x86_64_windows_msvc ? defines("_WIN64")
-                                                                : defines("__LP64__");
-  if (matches) return {};
-  return fail(errc::invalid_argument, "'", used.name(), "' does not compile for ",
-              facts_of(machine).triple, "; set CC to a compiler that does");
-}
 
 // The last definition of each of the headers' own macros. One that was undefined afterwards says
 // so, but stays, since `#pragma pop_macro` may have brought it back.
@@ -75,7 +44,7 @@ class macro_importer {
   macro_importer(scope& names, std::vector<macro_directive> macros)
       : names_{names}, macros_{std::move(macros)} {}
 
-  void run(const preprocessor& expander, std::string source) {
+  void run(const c_compiler& expander, std::string source) {
     find_unbalanced();
     for (const std::string_view name : changing_macros) source += concat("#undef ", name, '\n');
     for (std::size_t index = 0; index < macros_.size(); ++index) {
@@ -84,7 +53,7 @@ class macro_importer {
                          macros_[index].name->name, "\n#endif\n");
     }
     // It goes on after an error in one macro, so its status does not matter.
-    const result<preprocessed> expanded = expander.run(source, "-P");
+    const result<compiler_output> expanded = expander.run(source, {"-E", "-P", "-x", "c"});
     std::vector<std::string_view> expansions(macros_.size());
     const std::string_view text = expanded ? std::string_view{expanded->text} : std::string_view{};
     for (std::size_t at = text.find(expansion_mark); at != std::string_view::npos;) {
@@ -155,7 +124,7 @@ class macro_importer {
       alias.name = {};
       if (!alias.symbol.empty())
         alias.type = &make_renamed(*names_.home, *alias.type, {macro.name->name, alias.symbol});
-      alias.is_alias = true;
+      alias.original = original;
       return alias;
     }
     entry made;
@@ -176,8 +145,8 @@ class macro_importer {
     if (earlier != nullptr && earlier->kind != declaration_kind::set_aside) {
       const bool has_same_value = earlier->value != nullptr && made.value != nullptr &&
                                   have_same_value(*earlier->value, *made.value);
-      const bool is_same_alias =
-          earlier->is_alias && made.is_alias && earlier->symbol == made.symbol;
+      const bool is_same_alias = earlier->original != nullptr && made.original != nullptr &&
+                                 earlier->symbol == made.symbol;
       if (has_same_value || is_same_alias || made.kind == declaration_kind::set_aside) return;
       // C would take whichever came last, but each header was read alone.
       made = set_aside(macro, concat("it has another at ", earlier->file, ':', earlier->line));
@@ -194,19 +163,44 @@ class macro_importer {
 
 }  // namespace
 
+result<std::string> include_lines(const std::vector<std::string>& headers) {
+  std::string source;
+  for (const std::string& header : headers) {
+    const bool has_quote = header.find('"') != std::string::npos;
+    if (header.empty() ||
+        header.find_first_of(std::string_view{"\r\n\0", 3}) != std::string::npos ||
+        header.ends_with('\\') || (has_quote && header.find('>') != std::string::npos)) {
+      return fail(errc::invalid_argument, "C cannot include a header named '", header, "'");
+    }
+    source +=
+        has_quote ? concat("#include <", header, ">\n") : concat("#include \"", header, "\"\n");
+  }
+  return source;
+}
+
+bool is_for_target(std::string_view preprocessed, target machine) {
+  const auto defines = [preprocessed](std::string_view name) {
+    return preprocessed.find(concat("\n#define ", name, ' ')) != std::string_view::npos;
+  };
+  return machine == target::x86_64_linux_gnu      ? defines("__x86_64__") && defines("__LP64__")
+         : machine == target::aarch64_linux_gnu   ? defines("__aarch64__")
+         : machine == target::i686_linux_gnu      ? defines("__i386__")
+         : machine == target::x86_64_windows_msvc ? defines("_WIN64")
+                                                  : defines("__LP64__");
+}
+
 result<void> import_headers(scope& names, const std::vector<std::string>& headers,
                             const import_options& options) {
   MORTISE_TRY_LET(source, include_lines(headers));
-  MORTISE_TRY_LET(expander, preprocessor::configure(options, names.machine));
-  MORTISE_TRY_LET(first, expander.run(source, "-dD"));
-  if (!first.succeeded) {
-    const std::string_view complaints = first.complaints;
-    return fail(errc::load_failed, "the preprocessor '", expander.name(), "' failed:\n",
-                complaints.substr(0, complaints.find_last_not_of('\n') + 1));
+  MORTISE_TRY_LET(expander, c_compiler::configure(options, names.machine));
+  MORTISE_TRY_LET(first, expander.preprocess(source, {"-dD"}));
+  // Headers that were preprocessed for one machine would give wrong layouts for another.
+  if (!is_for_target(first, names.machine)) {
+    return fail(errc::invalid_argument, "'", expander.name(), "' does not compile for ",
+                facts_of(names.machine).triple, "; set CC to a compiler that does");
   }
-  MORTISE_TRY(check_target(first.text, names.machine, expander));
   std::vector<macro_directive> directives;
-  MORTISE_TRY(parser{names, first.text, "<headers>", &directives}.read_declarations());
+  MORTISE_TRY(parser{names, first, "<headers>", &directives}.read_declarations());
   macro_importer{names, last_definitions(directives)}.run(expander, source);
   return {};
 }

@@ -8,6 +8,12 @@
 
 namespace mortise::detail {
 
+// A source file that includes each of these.
+result<std::string> include_lines(const std::vector<std::string>& headers);
+
+// Judges by the macros in the output of `cc -E -dD`.
+bool is_for_target(std::string_view preprocessed, target machine);
+
 result<void> import_headers(scope& names, const std::vector<std::string>& headers,
                             const import_options& options);
 

@@ -235,6 +235,7 @@ class parser {
   std::size_t depth_ = 0;
   std::size_t parameter_lists_ = 0;  // that are open
   const entry* last_function_ = nullptr;
+  const ctype* open_record_ = nullptr;  // whose members are being read
 
   // Stacks, shared by all levels so that a declaration allocates nothing of its own.
   std::vector<derivation> steps_;

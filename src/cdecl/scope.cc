@@ -13,7 +13,7 @@ bool have_same_value(const constant& a, const constant& b) noexcept {
 }
 
 std::string_view first_cause(std::string_view reason) noexcept {
-  const std::string_view line = reason.substr(0, reason.find('\n'));
+  const std::string_view line = first_line(reason);
   const std::size_t link = line.rfind(was_set_aside);
   return link == std::string_view::npos ? line : line.substr(link + was_set_aside.size());
 }
@@ -72,8 +72,9 @@ const entry& scope::bind(const symbol& name, const entry*& binding, entry made) 
 }
 
 const entry* scope::meaning_of(const symbol& name) noexcept {
-  const bool macro_wins = name.macro != nullptr &&
-                          (name.macro->kind != declaration_kind::set_aside || name.macro->is_alias);
+  const bool macro_wins =
+      name.macro != nullptr &&
+      (name.macro->kind != declaration_kind::set_aside || name.macro->original != nullptr);
   return macro_wins || name.ordinary == nullptr ? name.macro : name.ordinary;
 }
 

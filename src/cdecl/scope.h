@@ -26,8 +26,8 @@ struct entry : declaration {
   std::uint32_t change = 0;         // that made it; 0 for a built-in name, which any other replaces
   bool is_guess = false;            // set aside from text that did not parse, so it may be no name
   bool is_typedef = false;          // also if it was set aside
-  bool is_alias = false;            // a macro that renames something
   bool needs_parentheses = false;   // a macro such as `1 + 2`, which C would splice in as text
+  const entry* original = nullptr;  // what a macro renames
   const ctype* declared = nullptr;  // `type`, or a stand-in for a typedef or tag that was set aside
 };
 
@@ -90,6 +90,8 @@ class scope {
   const arena::handle home = arena::create();
   std::unordered_map<const ctype*, std::string_view> unusable_types;
   std::unordered_set<const ctype*> transparent_unions;
+  // For each type that was defined inside a struct or union, that one. C++ scopes it there.
+  std::unordered_map<const ctype*, const ctype*> enclosing_records;
   // Earlier answers to type() and evaluate(), so that asking again takes no more memory.
   std::unordered_map<std::string, const ctype*> known_types;
   std::unordered_map<std::string, const constant*> known_values;

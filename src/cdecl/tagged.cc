@@ -87,6 +87,7 @@ const ctype& parser::tagged_specifier(specifiers& found) {
                            names_.machine);
   if (is_earlier && !type->is_complete() && !is_repeat) names_.note_definition(*type);
   if (has_tag) open_tags_.push_back(name.name);
+  if (open_record_ != nullptr) names_.enclosing_records[type] = open_record_;
   kind == type_kind::enumeration ? enum_body(*type, fixed, own) : record_body(*type, own);
   if (has_failed()) return names_.basic(scalar::signed_int);
   if (!has_tag) return *(found.nameless = type);
@@ -95,9 +96,8 @@ const ctype& parser::tagged_specifier(specifiers& found) {
   if (is_repeat &&
       !(compatible(*known->declared, *type) && has_same_padding(*known->declared, *type))) {
     const std::string differences = diff(*known->declared, *type);
-    fail_conflict(
-        name, *known,
-        differences.empty() ? "the members differ" : differences.substr(0, differences.find('\n')));
+    fail_conflict(name, *known,
+                  differences.empty() ? "the members differ" : first_line(differences));
   } else if (!is_repeat &&
              (known->line != name.line || known->kind == declaration_kind::set_aside)) {
     entry defined = entry_at(name, declaration_kind::tag, type);
@@ -115,8 +115,10 @@ void parser::record_body(ctype& record, attributes& own) {
   {
     const nesting level{*this};
     const std::size_t outer_lists = std::exchange(parameter_lists_, 0);
+    const ctype* const outer_record = std::exchange(open_record_, &record);
     advance();
     while (!is('}') && !is(token_kind::end)) member_declaration();
+    open_record_ = outer_record;
     parameter_lists_ = outer_lists;
     last = current_;
     expect('}');

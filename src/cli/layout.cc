@@ -38,7 +38,7 @@ void report_types_set_aside(const declarations& known) {
     // Of all that is set aside, only a type can be pointed to.
     if (next->kind != declaration_kind::set_aside || !known.type(concat(next->name, " *")))
       continue;
-    const std::string_view cause = next->reason.substr(0, next->reason.find('\n'));
+    const std::string_view cause = detail::first_line(next->reason);
     std::fputs(concat("mortise: left out '", next->name, "': ", cause, '\n').c_str(), stderr);
   }
 }

@@ -1,8 +1,6 @@
-#include <cerrno>
-#include <cstdio>
-#include <cstring>
 #include <string_view>
 
+#include "src/cli/bind/command.h"
 #include "src/cli/commands.h"
 
 extern const char mortise_version[];  // The build writes it.
@@ -15,15 +13,17 @@ constexpr const char* overview =
     R"(Usage: mortise layout [DECLS] [--target TRIPLE] [--json] [TYPE...]
        mortise call LIB [DECLS] [--backend native|libffi] [--json] [--explain]
                     NAME-or-PROTOTYPE [--] [ARG...]
+       mortise bind HEADER... [-I DIR] [-D NAME[=VALUE]] [-o FILE]
        mortise --version
 
-Shows how C lays out a type, or calls a function in a shared library.
-See `mortise layout --help` and `mortise call --help`.
+Shows how C lays out a type, calls a function in a shared library, or writes C++ bindings for a
+header. For more, put --help after a command.
 
 Examples:
   mortise call m 'double pow(double, double)' 2 10
   mortise call c -i stdlib.h ldiv 17 5
   mortise layout -i sys/epoll.h 'struct epoll_event'
+  mortise bind sqlite3.h -o sqlite3_bindings.h
 )";
 
 constexpr const char* declarations_help = R"(
@@ -71,12 +71,13 @@ Examples:
 )";
 
 std::string run(std::span<char*> words) {
-  if (words.empty()) throw usage_error{"a command is needed: layout or call"};
+  if (words.empty()) throw usage_error{"a command is needed: layout, call or bind"};
   const std::string name = words[0];
   if (name == "--help" || name == "-h" || name == "help") return overview;
   if (name == "--version") return std::string{"mortise "} + mortise_version + '\n';
+  if (name == "bind") return run_bind(words);
   if (name != "layout" && name != "call")
-    throw usage_error{"there is no command '" + name + "'; there are layout and call"};
+    throw usage_error{"there is no command '" + name + "'; there are layout, call and bind"};
 
   const bool is_layout = name == "layout";
   const options given = read_options(is_layout ? command::layout : command::call, words);
@@ -89,17 +90,4 @@ std::string run(std::span<char*> words) {
 
 }  // namespace
 
-int main(int argc, char** argv) try {
-  const std::string output = run(std::span{argv + 1, argv + argc});
-  if (std::fwrite(output.data(), 1, output.size(), stdout) == output.size() &&
-      std::fflush(stdout) == 0)
-    return 0;
-  std::fprintf(stderr, "mortise: cannot write the output: %s\n", std::strerror(errno));
-  return 1;
-} catch (const usage_error& mistake) {
-  std::fprintf(stderr, "mortise: %s\nTry `mortise --help`.\n", mistake.message.c_str());
-  return 2;
-} catch (const std::exception& failure) {
-  std::fprintf(stderr, "mortise: %s\n", failure.what());
-  return 1;
-}
+int main(int argc, char** argv) { return run_program(run, {argv + 1, argv + argc}); }

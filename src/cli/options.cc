@@ -76,10 +76,7 @@ options read_options(command chosen, std::span<char*> words) {
       case explain: given.explains = true; break;
       case backend_choice: given.backend = backend_named(optarg); break;
       case target_choice: given.machine = target_named(optarg); break;
-      case ':': throw usage_error{"'" + word + "' needs a value"};
-      default:
-        throw usage_error{"there is no option '" + word +
-                          "'; put -- before an argument that starts with a dash"};
+      default: throw bad_option(flag, word);
     }
   }
   given.operands.insert(given.operands.end(), words.begin() + optind, words.end());

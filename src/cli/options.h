@@ -7,12 +7,9 @@
 #include <string>
 #include <vector>
 
-namespace mortise::cli {
+#include "src/cli/program.h"
 
-// A mistake in how the command was written, which exits with status 2.
-struct usage_error {
-  std::string message;
-};
+namespace mortise::cli {
 
 enum class command : std::uint8_t { layout, call };
 

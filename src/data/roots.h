@@ -9,7 +9,7 @@ namespace mortise::detail {
 ref<data_object> make_bare_root(void* address, std::size_t size);
 
 // Null if the object is not a cdata's.
-data_object* as_data(object& candidate) noexcept;
+data_object* as_data(region& candidate) noexcept;
 
 // That the size of the type, or of its elements if it is an array, is known on this machine.
 result<void> check_can_exist(const ctype& type);

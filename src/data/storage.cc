@@ -112,8 +112,8 @@ const ctype* flexible_part(const ctype& type, std::size_t& offset) noexcept {
   return flexible_part(*last.type, offset);
 }
 
-data_object* as_data(object& candidate) noexcept {
-  return candidate.operations == &data_operations ? static_cast<data_object*>(&candidate) : nullptr;
+data_object* as_data(region& candidate) noexcept {
+  return candidate.is_cdata ? static_cast<data_object*>(&candidate) : nullptr;
 }
 
 result<ref<data_object>> make_data(const ctype& type) {

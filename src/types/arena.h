@@ -35,6 +35,9 @@ class arena {
   // Never reused, unlike addresses, so caches can tell a new type from a dead one.
   std::uint64_t serial() const noexcept { return serial_; }
 
+  // False if another shared object's copy of the library made it, with serials of its own.
+  bool is_of_this_copy() const noexcept { return memory_.upstream_resource() == bulk_memory(); }
+
   // Whether anything but its creator holds it.
   bool is_shared() noexcept { return leader().count_.load(std::memory_order_relaxed) > 1; }
 

@@ -6,6 +6,7 @@
 #include <array>
 #include <atomic>
 #include <deque>
+#include <map>
 #include <optional>
 #include <set>
 #include <utility>
@@ -121,14 +122,20 @@ class comparison {
       return both_are_enums ? contrast("stored as ", a.element().name(), b.element().name())
                             : contrast("", a.name(), b.name());
     }
-    if (a.enumerators().empty() || b.enumerators().empty()) return;  // C++ does not tell them.
-    const auto constants = [](const ctype& type) {
-      std::set<std::pair<std::string_view, int128>> all;
-      for (const enumerator& constant : type.enumerators())
-        all.emplace(constant.name, constant.value);
-      return all;
-    };
-    if (constants(a) != constants(b)) differ(a.name(), " has different enumerators in each");
+    if (a.enumerators().empty() || b.enumerators().empty())
+      return;  // Only MORTISE_ENUM tells them.
+    if (!agrees_with(a, b) || !agrees_with(b, a))
+      differ(a.name(), " has different enumerators in each");
+  }
+
+  // Whether `other` gives each of `own`'s enumerators the same value, or may have left it out.
+  static bool agrees_with(const ctype& own, const ctype& other) {
+    std::map<std::string_view, int128> theirs;
+    for (const enumerator& constant : other.enumerators()) theirs[constant.name] = constant.value;
+    return std::ranges::all_of(own.enumerators(), [&](const enumerator& constant) {
+      const auto found = theirs.find(constant.name);
+      return found == theirs.end() ? other.is_partial() : found->second == constant.value;
+    });
   }
 
   void compare_functions(const ctype& a, const ctype& b) {
@@ -262,6 +269,9 @@ constinit answer_cache answers;
 
 bool detail::compatible_unqualified(const ctype& a, const ctype& b) {
   if (&a.canonical() == &b.canonical()) return true;
+  for (const detail::arena* owner : {data_of(a.canonical()).owner, data_of(b.canonical()).owner}) {
+    if (owner != nullptr && !owner->is_of_this_copy()) return comparison{nullptr}.run(a, b, true);
+  }
   const answer_cache::key asked = answer_cache::key_of(a.canonical(), b.canonical());
   if (const std::optional<bool> known = answers.find(asked)) return *known;
   const bool answer = comparison{nullptr}.run(a, b, true);

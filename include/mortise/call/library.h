@@ -12,6 +12,9 @@
 #include <mortise/call/typed_function.h>
 
 namespace mortise {
+namespace detail {
+class library_symbol;
+}  // namespace detail
 
 // Wherever a symbol is named, "name@VERSION" asks for one version of it.
 class library {
@@ -51,6 +54,8 @@ class library {
   }
 
  private:
+  friend class detail::library_symbol;
+
   explicit library(ref<object> opened) noexcept : opened_{std::move(opened)} {}
 
   result<void*> find_code(std::string_view name) const;

@@ -115,6 +115,12 @@ class output_function {
   Function function_;
 };
 
+template <class... Extra>
+constexpr void require_c_types() noexcept {
+  static_assert(((std::is_trivially_copyable_v<Extra> && !is_record<Extra>) && ...),
+                "mortise: an extra argument must have a C type");
+}
+
 template <class Parts, bool IsChecked>
 class typed_call;
 
@@ -145,8 +151,7 @@ class typed_call<signature_parts<IsVariadic, Result, Parameters...>, IsChecked> 
   template <class... Extra>
     requires(IsVariadic && sizeof...(Extra) != 0)
   auto operator()(Parameters... arguments, Extra... extra) const {
-    static_assert(((std::is_trivially_copyable_v<Extra> && !is_record<Extra>) && ...),
-                  "mortise: an extra argument must have a C type");
+    require_c_types<Extra...>();
     return call(arguments..., extra...);
   }
 

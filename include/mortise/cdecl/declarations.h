@@ -8,15 +8,14 @@
 #pragma once
 
 #include <cstddef>
-#include <cstdint>
 #include <string>
 #include <string_view>
 #include <utility>
 #include <vector>
 
 #include <mortise/base/result.h>
-#include <mortise/types/constant.h>
 #include <mortise/types/ctype.h>
+#include <mortise/types/declaration.h>
 
 namespace mortise {
 namespace detail {
@@ -24,30 +23,6 @@ class scope;
 }  // namespace detail
 
 inline constexpr std::size_t max_declaration_text = std::size_t{64} << 20;
-
-// GCC takes `function` here to shadow mortise::function.
-#pragma GCC diagnostic push
-#pragma GCC diagnostic ignored "-Wshadow"
-enum class declaration_kind : std::uint8_t {
-  function,
-  variable,
-  type_name,  // a typedef
-  tag,        // a struct, union or enum; its name includes that keyword
-  constant,   // an enumerator, a macro or a static constant
-  set_aside,  // something that cannot be used
-};
-#pragma GCC diagnostic pop
-
-struct declaration {
-  declaration_kind kind = declaration_kind::set_aside;
-  std::uint32_t line = 0;
-  std::string_view file{};
-  std::string_view name{};
-  std::string_view symbol{};        // of a function or variable; an `asm` label changes it
-  std::string_view reason{};        // why it was set aside
-  const ctype* type = nullptr;      // null if it was set aside
-  const constant* value = nullptr;  // null unless it is a constant
-};
 
 struct import_options {
   std::vector<std::string> include_directories{};

@@ -44,7 +44,9 @@ namespace detail {
 class pin_table;
 
 struct data_object : typed_region {
-  using typed_region::typed_region;
+  explicit data_object(const operations_table& table) noexcept : typed_region{table} {
+    is_cdata = true;
+  }
 
   // These are set only in a root.
   pin_table* pins = nullptr;   // owned; made by the first store that needs it

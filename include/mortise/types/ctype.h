@@ -120,7 +120,7 @@ class ctype {
 
   // False for void, functions, arrays of unknown length and structs that are only declared.
   constexpr bool is_complete() const noexcept { return shared().is_complete; }
-  // An existing C++ struct: its size is exact, but it may have members that nobody listed.
+  // An existing C++ struct or enum: its size is exact, but it may have members that nobody listed.
   constexpr bool is_partial() const noexcept { return shared().is_partial; }
   constexpr bool is_const() const noexcept { return data_.is_const; }
   constexpr bool is_signed() const noexcept { return shared().is_signed; }

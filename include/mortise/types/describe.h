@@ -24,7 +24,7 @@
   _Pragma("GCC diagnostic ignored \"-Winvalid-offsetof\"")                                       \
   _Pragma("GCC diagnostic ignored \"-Wdeprecated-declarations\"")                                \
   template <>                                                                                    \
-  struct mortise::detail::description<__typeof__(Type)> {                                        \
+  struct mortise::detail::description<std::remove_cv_t<__typeof__(Type)>> {                      \
     static constexpr const char* mortise_spelling = #Type;                                       \
     static constexpr const char* mortise_names = "" #__VA_ARGS__;                                \
     template <class MortiseIndex>                                                                \
@@ -37,7 +37,7 @@
     }                                                                                            \
   };                                                                                             \
   _Pragma("GCC diagnostic pop")                                                                  \
-  static_assert(mortise::detail::check_description<__typeof__(Type)>())
+  static_assert(mortise::detail::check_description<std::remove_cv_t<__typeof__(Type)>>())
 
 // `sizeof` rejects bit-fields and flexible arrays alike. The sample is read only while probing.
 #define MORTISE_DETAIL_MEMBER(m)                                                                 \
@@ -55,6 +55,29 @@
         MortiseVisitor::reads_sample && mortise_sample->m != decltype(mortise_sample->m){}, #m); \
   }
 // clang-format on
+
+namespace mortise {
+namespace detail {
+
+template <class T>
+struct innermost {
+  using type = T;
+};
+template <class T>
+  requires builtin_indexable<T>
+struct innermost<T> : innermost<std::remove_cv_t<indexed_type<T>>> {};
+template <class T>
+struct innermost<T*> : innermost<std::remove_cv_t<T>> {};
+template <class T>
+struct innermost<T* __restrict> : innermost<T*> {};
+
+}  // namespace detail
+
+// T without its arrays, pointers and const. With decltype, it names a struct that has no name.
+template <class T>
+using innermost_type = typename detail::innermost<std::remove_cv_t<T>>::type;
+
+}  // namespace mortise
 
 namespace mortise::detail {
 

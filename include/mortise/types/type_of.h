@@ -13,22 +13,32 @@
 #include <mortise/types/endian.h>
 #include <mortise/types/scalars.h>
 
+// GCC warns wherever the struct behind va_list is a template argument.
+#pragma GCC diagnostic push
+#pragma GCC diagnostic ignored "-Wattributes"
+#pragma GCC diagnostic ignored "-Wignored-attributes"
+
 namespace mortise {
 namespace detail {
 
 template <class>
 inline constexpr bool never = false;
 
-// MORTISE_STRUCT specialises this. The primary template stays undefined, so that looking for a
-// description does not forbid a later one.
+// MORTISE_STRUCT and MORTISE_ENUM specialise this. The primary template stays undefined, so that
+// looking for a description does not forbid a later one.
 template <class T>
 struct description;
 
 template <class T>
 struct described_struct;  // in describe.h
+template <class Enum>
+struct described_enum;  // in describe_enum.h
 
 template <class T>
 concept has_size = requires { sizeof(T); };
+
+template <class T>
+concept described_as_enum = std::is_enum_v<T> && has_size<description<T>>;
 
 template <class T>
 concept class_or_union = std::is_class_v<T> || std::is_union_v<T>;
@@ -189,6 +199,8 @@ constexpr const ctype& lenient_type_of() noexcept {
     return pointer_descriptor<std::remove_pointer_t<T>>;
   } else if constexpr (requires { typename restricted<T>::pointee; }) {
     return pointer_descriptor<typename restricted<T>::pointee>;
+  } else if constexpr (described_as_enum<T>) {
+    return described_enum<T>::type();
   } else if constexpr (std::is_enum_v<T>) {
     return enum_descriptor<T>;
   } else if constexpr (class_or_union<T>) {
@@ -228,3 +240,5 @@ constexpr const ctype& type_of() noexcept {
 }
 
 }  // namespace mortise
+
+#pragma GCC diagnostic pop

@@ -52,6 +52,7 @@ struct region : object {
   bool has_bounds = true;   // If not, `size` is only as much as is known.
   bool is_foreign = false;  // The memory can outlive this object, so it cannot hold pins.
   bool is_lasting = false;  // The memory does not depend on this object, so it needs no pin.
+  bool is_cdata = false;    // Its table cannot tell, since each shared object may have its own.
   // How many ref<region> there are: views, pointers and pins, which all forbid the memory to move.
   std::atomic<std::uint32_t> borrowers{0};
 };

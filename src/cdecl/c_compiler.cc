@@ -1,4 +1,4 @@
-#include "src/cdecl/preprocessor.h"
+#include "src/cdecl/c_compiler.h"
 
 #include <fcntl.h>
 #include <spawn.h>
@@ -17,7 +17,7 @@
 namespace mortise::detail {
 namespace {
 
-constexpr std::size_t longest_complaint = 4096;
+constexpr std::size_t longest_excerpt = 4096;
 
 constexpr std::string_view layout_flags[] = {
     "-fpack-struct",      "-fshort-",        "-fsigned-char",      "-funsigned-",
@@ -69,8 +69,13 @@ std::vector<std::string> usual_compiler(target machine) {
 
 }  // namespace
 
-result<preprocessor> preprocessor::configure(const import_options& options, target machine) {
-  preprocessor made;
+std::string_view compiler_output::excerpt() const noexcept {
+  const std::string_view first = std::string_view{complaints}.substr(0, longest_excerpt);
+  return first.substr(0, first.find_last_not_of('\n') + 1);
+}
+
+result<c_compiler> c_compiler::configure(const import_options& options, target machine) {
+  c_compiler made;
   made.command_ = options.compiler.empty() ? usual_compiler(machine) : options.compiler;
   // Each is joined to its flag, and a relative folder starts with "./", so that none can be read
   // as another flag, a response file or the system root.
@@ -94,11 +99,19 @@ result<preprocessor> preprocessor::configure(const import_options& options, targ
     if (word.find('\0') != std::string::npos)
       return fail(errc::invalid_argument, "a compiler's argument cannot hold a NUL");
   }
-  made.command_.insert(made.command_.end(), {"-E", "-w", "-x", "c", "-"});
   return made;
 }
 
-result<preprocessed> preprocessor::run(std::string_view source, std::string_view flag) const {
+result<std::string> c_compiler::preprocess(std::string_view source,
+                                           std::vector<std::string> flags) const {
+  flags.insert(flags.end(), {"-E", "-x", "c"});
+  MORTISE_TRY_LET(output, run(source, flags));
+  if (output.succeeded) return std::move(output.text);
+  return fail(errc::load_failed, "the preprocessor '", name(), "' failed:\n", output.excerpt());
+}
+
+result<compiler_output> c_compiler::run(std::string_view source,
+                                        const std::vector<std::string>& flags) const {
   // Only the output is a pipe, so there is one stream to wait on and nothing can deadlock.
   const descriptor input{memfd_create("source", MFD_CLOEXEC)};
   const descriptor complaints{memfd_create("complaints", MFD_CLOEXEC)};
@@ -113,7 +126,8 @@ result<preprocessed> preprocessor::run(std::string_view source, std::string_view
   }
 
   std::vector<std::string> words = command_;
-  words.emplace_back(flag);
+  words.insert(words.end(), flags.begin(), flags.end());
+  words.insert(words.end(), {"-w", "-"});
   std::vector<char*> arguments;
   arguments.reserve(words.size() + 1);
   for (std::string& word : words) arguments.push_back(word.data());
@@ -133,7 +147,7 @@ result<preprocessed> preprocessor::run(std::string_view source, std::string_view
   }
 
   childs_output.close();
-  preprocessed made{read_from(output, max_declaration_text), {}};
+  compiler_output made{read_from(output, max_declaration_text), {}};
   const bool is_too_long = made.text.size() > max_declaration_text;
   output.close();
   if (is_too_long) kill(child, SIGKILL);
@@ -144,7 +158,7 @@ result<preprocessed> preprocessor::run(std::string_view source, std::string_view
   if (is_too_long) return fail(errc::limit_exceeded, "the preprocessor wrote more than 64 MiB");
 
   lseek(complaints, 0, SEEK_SET);
-  made.complaints = read_from(complaints, longest_complaint).substr(0, longest_complaint);
+  made.complaints = read_from(complaints, max_declaration_text);
   // A program that ignores SIGCHLD gets no status. With -w, any complaint is an error.
   made.succeeded = waited == child ? status == 0 : made.complaints.empty();
   return made;

@@ -1,0 +1,35 @@
+// One name that C declares, whether it was parsed at run time or bound at build time.
+#pragma once
+
+#include <cstdint>
+#include <string_view>
+
+#include <mortise/types/constant.h>
+
+namespace mortise {
+
+// GCC takes `function` here to shadow mortise::function.
+#pragma GCC diagnostic push
+#pragma GCC diagnostic ignored "-Wshadow"
+enum class declaration_kind : std::uint8_t {
+  function,
+  variable,
+  type_name,  // a typedef
+  tag,        // a struct, union or enum; its name includes that keyword
+  constant,   // an enumerator, a macro or a static constant
+  set_aside,  // something that cannot be used
+};
+#pragma GCC diagnostic pop
+
+struct declaration {
+  declaration_kind kind = declaration_kind::set_aside;
+  std::uint32_t line = 0;
+  std::string_view file{};  // empty in generated bindings
+  std::string_view name{};
+  std::string_view symbol{};        // of a function or variable; an `asm` label changes it
+  std::string_view reason{};        // why it was set aside
+  const ctype* type = nullptr;      // null if it was set aside
+  const constant* value = nullptr;  // null unless it is a constant
+};
+
+}  // namespace mortise

@@ -1,0 +1,110 @@
+// The declarations in a header that `mortise bind` wrote, by name, for a virtual machine.
+//
+// Their types are constant data that the C++ compiler made, so no parser is linked or run.
+// A table is immutable and lasts until the program ends. Any thread may use it.
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+#include <span>
+#include <string_view>
+#include <type_traits>
+
+#include <mortise/base/result.h>
+#include <mortise/types/declaration.h>
+#include <mortise/types/describe.h>
+
+namespace mortise {
+namespace detail {
+
+struct listed_declaration {
+  declaration_kind kind;
+  const char* name;
+  const ctype* type = nullptr;
+  const char* symbol_or_reason = nullptr;
+  constant value{};
+};
+
+// What generated headers fill their lists with. They take it as a template argument, so that a
+// program that never asks for a table does not pay for compiling its types.
+struct declaration_maker {
+  using type = listed_declaration;
+
+  template <class T>
+  static constexpr type of_symbol(const char* name, const char* linked_as = nullptr) noexcept {
+    return {std::is_function_v<T> ? declaration_kind::function : declaration_kind::variable, name,
+            &lenient_type_of<T>(), linked_as != nullptr ? linked_as : name};
+  }
+  template <class T>
+  static constexpr type of_tag(const char* name) noexcept {
+    return {declaration_kind::tag, name, &lenient_type_of<T>()};
+  }
+  template <class T>
+  static constexpr type of_type(const char* name) noexcept {
+    return {declaration_kind::type_name, name, &lenient_type_of<T>()};
+  }
+  // A template argument loses the alignment that a typedef gave it.
+  template <class T, std::size_t Alignment>
+  static constexpr type of_type(const char* name) noexcept {
+    return {declaration_kind::type_name, name,
+            &realigned_descriptor<lenient_type_of<T>(), Alignment>};
+  }
+
+  template <class Number>
+  static constexpr type of_number(const char* name, Number number) noexcept {
+    const ctype* const of = &lenient_type_of<Number>();
+    if constexpr (lenient_type_of<Number>().is_integral()) {
+      return holding(name, {constant_kind::integer, of, static_cast<int128>(number)});
+    } else {
+      return holding(name, {constant_kind::real, of, 0, static_cast<long double>(number)});
+    }
+  }
+  template <std::size_t Size>
+  static constexpr type of_text(const char* name, const char (&letters)[Size]) noexcept {
+    return holding(
+        name, {constant_kind::string, &lenient_type_of<char[Size]>(), 0, 0, {letters, Size - 1}});
+  }
+  // C++ has no constant expression for an address such as `(void*)-1`.
+  template <class Pointer>
+  static constexpr type of_pointer(const char* name, std::uintptr_t address) noexcept {
+    return holding(name, {constant_kind::pointer, &lenient_type_of<Pointer>(), address});
+  }
+
+  static constexpr type left_out(const char* name, const char* reason) noexcept {
+    return {declaration_kind::set_aside, name, nullptr, reason};
+  }
+
+ private:
+  static constexpr type holding(const char* name, const constant& value) noexcept {
+    return {declaration_kind::constant, name, value.type, nullptr, value};
+  }
+};
+
+}  // namespace detail
+
+// It answers as `declarations` does, but takes names only, not type expressions such as "int[4]".
+class declaration_table {
+ public:
+  explicit declaration_table(std::span<const detail::listed_declaration> listed);
+
+  // A name that was left out gives its reason, here and in the next two.
+  result<const declaration&> find(std::string_view name) const;
+  // The type of a function, variable or constant, or that of a typedef or tag: "struct tm".
+  result<const ctype&> type(std::string_view name) const;
+  result<const constant&> evaluate(std::string_view name) const;
+  // Sorted by name, with those that were left out.
+  std::span<const declaration* const> all() const noexcept { return sorted_; }
+
+ private:
+  std::span<const declaration* const> sorted_;
+  detail::arena* home_;  // never released, since threads may use the table during exit
+};
+
+template <class Bindings>
+const declaration_table& declarations_of() {
+  const auto& listed = Bindings::template mortise_declarations<detail::declaration_maker>;
+  static const declaration_table table{listed};
+  return table;
+}
+
+}  // namespace mortise

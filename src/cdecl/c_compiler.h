@@ -1,0 +1,36 @@
+// Runs the system's C compiler, from a list of arguments and never through a shell.
+#pragma once
+
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include <mortise/cdecl/declarations.h>
+
+namespace mortise::detail {
+
+struct compiler_output {
+  std::string text;
+  std::string complaints;
+  bool succeeded = false;
+
+  // The first of the complaints, to quote in a message.
+  std::string_view excerpt() const noexcept;
+};
+
+class c_compiler {
+ public:
+  static result<c_compiler> configure(const import_options& options, target machine);
+
+  // Fails if it cannot start, or writes more than max_declaration_text. Warnings are off.
+  result<compiler_output> run(std::string_view source, const std::vector<std::string>& flags) const;
+  // As C. Also fails if the compiler does.
+  result<std::string> preprocess(std::string_view source, std::vector<std::string> flags) const;
+
+  const std::string& name() const noexcept { return command_.front(); }
+
+ private:
+  std::vector<std::string> command_;
+};
+
+}  // namespace mortise::detail

@@ -1,0 +1,159 @@
+#include "src/cli/bind/command.h"
+
+#include <algorithm>
+#include <cerrno>
+#include <cstring>
+#include <filesystem>
+#include <fstream>
+
+#include "src/base/failure.h"
+#include "src/cdecl/import.h"
+#include "src/cli/bind/table.h"
+
+namespace mortise::cli {
+namespace {
+
+namespace fs = std::filesystem;
+using detail::concat;
+using detail::fail;
+
+constexpr const char* help =
+    R"(Usage: mortise bind HEADER... [-I DIR] [-D NAME[=VALUE]] [-o FILE] [OPTION...]
+
+Writes a C++ header with descriptions of a C header's structs and enums, and a table of its
+functions that opens the library at run time. A HEADER is a path, or a name such as sys/stat.h.
+
+  -I DIR            where to look for headers
+  -D NAME[=VALUE]   a macro to define before them, here and in the output
+  -o FILE           where to write, in place of standard output
+  --name NAME       the table's name; for zlib.h, the default is zlib_bindings
+  --only PATTERN    bind just the names that match, and the types that they need
+  --skip PATTERN    do not bind the names that match
+  --compiler WORD   the next word of the compiler's command; the default is $CC, or cc
+  --depfile FILE    write a rule for make that lists the headers that were read
+
+Examples:
+  mortise bind sqlite3.h -o sqlite3_bindings.h
+  mortise bind zlib.h --only 'inflate*' --only 'Z_*' -o inflate_bindings.h
+)";
+
+bool is_same_file(const fs::path& a, const fs::path& b) {
+  std::error_code missing;
+  return equivalent(a, b, missing);
+}
+
+// So that the output finds the header wherever the command did.
+std::string include_line(const std::string& header, const bind_request& asked) {
+  std::error_code unreadable;
+  const bool is_path = fs::exists(header, unreadable);
+  const bool is_in_given_folder =
+      std::ranges::any_of(asked.importing.include_directories, [&](const fs::path& folder) {
+        return is_path ? is_same_file(folder / header, header)
+                       : exists(folder / header, unreadable);
+      });
+  if (!is_path && !is_in_given_folder && header.find('>') == std::string::npos)
+    return concat("#include <", header, ">\n");
+  const bool stays = is_in_given_folder || !is_path || fs::path{header}.is_absolute();
+  const fs::path from = fs::absolute(asked.output.empty() ? "output" : asked.output).parent_path();
+  const fs::path path{header};
+  return detail::include_lines(
+             {stays ? header
+                    : (fs::relative(fs::absolute(path).parent_path(), from) / path.filename())
+                          .lexically_normal()
+                          .string()})
+      .value();
+}
+
+std::string definition_lines(const bind_request& asked) {
+  std::string lines;
+  for (const std::string& definition : asked.importing.definitions) {
+    const std::size_t equals = definition.find('=');
+    lines +=
+        concat("#ifndef ", definition.substr(0, definition.find_first_of("(=")), "\n#define ",
+               definition.substr(0, equals), ' ',
+               equals == std::string::npos ? "1" : definition.substr(equals + 1), "\n#endif\n");
+  }
+  return lines.empty() ? "" : lines + '\n';
+}
+
+std::string generate(const bind_request& asked, const import_options& importing,
+                     const detail::c_compiler& compiler, const header_survey& survey) {
+  detail::scope names{survey.machine()};
+  names.begin_change();
+  detail::import_headers(names, asked.headers, importing).value();
+
+  const selection chosen{names, survey, asked};
+  cxx_probe probe{compiler, survey};
+  const descriptions types{chosen, probe};
+  binding_table table{chosen, survey, probe};
+  const std::string source = detail::include_lines(asked.headers).value();
+  probe.run(source);
+  if (table.claim_c_signatures()) probe.run(source);
+
+  omissions left_out;
+  const std::string described = types.write(survey, left_out);
+  table.settle(types, std::move(left_out));
+  std::string includes;
+  for (const std::string& header : asked.headers) includes += include_line(header, asked);
+  return concat(
+      "// Written by `mortise bind`; do not edit. If an assertion fails, the C header or the\n"
+      "// compiler's flags have changed, and this file must be written again.\n"
+      "#pragma once\n\n",
+      definition_lines(asked), table.has_symbols() ? "#include <mortise/call.h>\n" : "",
+      "#include <mortise/types.h>\n\n",
+      probe.takes_extern_c() ? concat("extern \"C\" {\n", includes, "}\n") : includes,
+      "\n#pragma GCC diagnostic push\n"
+      "#pragma GCC diagnostic ignored \"-Wdeprecated-declarations\"\n"
+      "#pragma GCC diagnostic ignored \"-Wignored-attributes\"\n"
+      "#pragma GCC diagnostic ignored \"-Wpedantic\"\n\n",
+      described, table.write(asked.table_name), "\n#pragma GCC diagnostic pop\n");
+}
+
+std::string escaped_for_make(std::string_view path) {
+  std::string word;
+  for (const char letter : path) {
+    if (letter == ' ' || letter == '#') word += '\\';
+    word.append(letter == '$' ? 2 : 1, letter);
+  }
+  return word;
+}
+
+std::string make_rule(const std::string& output, const header_survey& survey) {
+  std::string rule = escaped_for_make(output) + ':';
+  for (const std::string& file : survey.all_files())
+    rule += concat(" \\\n  ", escaped_for_make(fs::absolute(file).string()));
+  return rule + '\n';
+}
+
+void write_file(const std::string& path, const std::string& text, const header_survey& survey) {
+  for (const std::string& file : survey.all_files()) {
+    if (is_same_file(path, file))
+      throw exception{
+          fail(errc::invalid_argument, "'", path, "' is one of the headers being read")};
+  }
+  std::ofstream file{path, std::ios::binary};
+  file << text;
+  file.close();
+  if (!file)
+    throw exception{fail(errc::load_failed, "cannot write '", path, "': ", std::strerror(errno))};
+}
+
+}  // namespace
+
+std::string run_bind(std::span<char*> words) {
+  const bind_request asked = read_bind_request(words);
+  if (asked.wants_help) return help;
+  // C++ compilers define it, and it changes the names of members and the symbols of functions.
+  import_options importing = asked.importing;
+  importing.definitions.insert(importing.definitions.begin(), "_GNU_SOURCE");
+  const auto compiler = detail::c_compiler::configure(importing, target::native).value();
+  const header_survey survey{compiler, asked.headers};
+  std::string text = generate(asked, importing, compiler, survey);
+  if (asked.output.empty()) return text;
+  write_file(asked.output, text, survey);
+  if (!asked.dependency_file.empty())
+    write_file(asked.dependency_file, make_rule(asked.output, survey), survey);
+  return {};
+}
+
+}  // namespace mortise::cli

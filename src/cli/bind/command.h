@@ -1,0 +1,13 @@
+// `mortise bind`.
+#pragma once
+
+#include <span>
+#include <string>
+
+namespace mortise::cli {
+
+// `words` starts with the command's name. Gives what it prints, and throws mortise::exception or
+// usage_error.
+std::string run_bind(std::span<char*> words);
+
+}  // namespace mortise::cli

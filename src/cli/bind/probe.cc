@@ -1,0 +1,116 @@
+#include "src/cli/bind/probe.h"
+
+#include <charconv>
+#include <cmath>
+#include <cstdio>
+
+#include "src/base/failure.h"
+
+namespace mortise::cli {
+namespace {
+
+using detail::concat;
+
+// Each claim is given a line of this file, which is how a complaint names it.
+constexpr std::string_view probe_file = "mortise-probe";
+
+// The generated file includes Mortise first, and with it the parts of the C library that <string>
+// and <atomic> do. Mortise's own headers may not be installed yet.
+constexpr std::string_view prelude = R"(
+#include <atomic>
+#include <cstddef>
+#include <string>
+#include <type_traits>
+namespace mortise {
+template <class T> struct innermost { using type = T; };
+template <class T> using innermost_type = typename innermost<std::remove_cv_t<std::remove_all_extents_t<T>>>::type;
+template <class T> struct innermost<T*> { using type = innermost_type<T>; };
+template <class T> struct innermost<T* __restrict> { using type = innermost_type<T>; };
+template <class T> requires(std::is_object_v<T> && !std::is_class_v<T> && !std::is_pointer_v<T> && requires(T t) { requires sizeof(T) == 0; t[0]; })
+struct innermost<T> { using type = innermost_type<std::remove_reference_t<decltype(std::declval<T&>()[0])>>; };
+}
+template <class A, class B> constexpr bool mortise_is(A given, B expected) {
+  const B converted = static_cast<B>(given);
+  return converted == expected || (converted != converted && expected != expected);
+}
+)";
+
+}  // namespace
+
+cxx_probe::claim cxx_probe::add(const std::string& condition, std::string_view names) {
+  claims_.push_back(survey_.shielded(names, concat("#line ", claims_.size() + 1, " \"", probe_file,
+                                                   "\"\nstatic_assert(", condition, ");\n")));
+  return claims_.size() - 1;
+}
+
+std::string cxx_probe::has_value(std::string_view named, const constant& expected) {
+  const auto bits = static_cast<uint128>(expected.integer);
+  char real[64];
+  switch (expected.kind) {
+    case constant_kind::integer:
+      return concat("mortise_is(", named, ", __uint128_t{", static_cast<std::uint64_t>(bits >> 64),
+                    "U} << 64 | ", static_cast<std::uint64_t>(bits), "U)");
+    case constant_kind::real:
+      std::snprintf(real, sizeof real, "%LaL", expected.real);
+      return concat("mortise_is(", named, ", ",
+                    std::isnan(expected.real)      ? "__builtin_nanl(\"\")"
+                    : std::isfinite(expected.real) ? real
+                    : expected.real < 0            ? "-__builtin_infl()"
+                                                   : "__builtin_infl()",
+                    ')');
+    case constant_kind::string:
+      return concat("std::is_same_v<std::remove_cvref_t<decltype(", named, ")>, char[",
+                    expected.string.size() + 1, "]>");
+    case constant_kind::pointer: break;
+  }
+  return concat("std::is_pointer_v<decltype(", named, ")>");
+}
+
+void cxx_probe::run(const std::string& include_lines) {
+  detail::compiler_output answer = compile(include_lines, true);
+  if (answer.succeeded) return;
+  if (!compile(include_lines, false).succeeded) {
+    takes_extern_c_ = false;
+    answer = compile(include_lines, false);
+    if (answer.succeeded) answer = compile(include_lines, true);
+  }
+  // One mistake can hide the next, so go on until there is none.
+  while (!answer.succeeded && drop_failed_claims(answer.complaints))
+    answer = compile(include_lines, true);
+  if (answer.succeeded) return;
+  throw exception{detail::fail(errc::unsupported, "'", compiler_.name(),
+                               "' cannot compile the header as C++, beside <string>; "
+                               "declarations::import can read it at run time:\n",
+                               answer.excerpt())};
+}
+
+detail::compiler_output cxx_probe::compile(const std::string& include_lines,
+                                           bool with_claims) const {
+  std::string source = concat(prelude, takes_extern_c_ ? "extern \"C\" {\n" : "", include_lines,
+                              takes_extern_c_ ? "}\n" : "");
+  if (with_claims) {
+    for (const std::string& lines : claims_) source += lines;
+  }
+  const bool is_clang = survey_.macro("__clang__") != macro_kind::none;
+  return compiler_
+      .run(source, {"-x", "c++", "-std=gnu++20", "-fsyntax-only", "-fdiagnostics-color=never",
+                    "-Wno-fatal-errors", is_clang ? "-ferror-limit=0" : "-fmax-errors=0",
+                    is_clang ? "-fno-spell-checking" : "-ftrack-macro-expansion=0"})
+      .value();
+}
+
+bool cxx_probe::drop_failed_claims(std::string_view complaints) {
+  const std::string mark = concat(probe_file, ':');
+  bool has_dropped = false;
+  for (std::size_t at = 0; (at = complaints.find(mark, at)) != std::string_view::npos;) {
+    at += mark.size();
+    std::size_t line = 0;
+    std::from_chars(complaints.begin() + at, complaints.end(), line);
+    if (line == 0 || line > claims_.size() || !holds(line - 1)) continue;
+    claims_[line - 1].clear();
+    has_dropped = true;
+  }
+  return has_dropped;
+}
+
+}  // namespace mortise::cli

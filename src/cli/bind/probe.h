@@ -1,0 +1,47 @@
+// Asks the C++ compiler which of our claims about a C header hold when C++ reads it.
+//
+// A header can show C++ other members, overloads or layouts than C. Whatever it does, the generated
+// file has only what passed here, so it compiles.
+#pragma once
+
+#include <cstddef>
+#include <string>
+#include <vector>
+
+#include "src/cli/bind/survey.h"
+
+namespace mortise::cli {
+
+class cxx_probe {
+ public:
+  using claim = std::size_t;
+
+  cxx_probe(const detail::c_compiler& compiler, const header_survey& survey)
+      : compiler_{compiler}, survey_{survey} {}
+
+  // `condition` is a constant expression on one line, and `names` the names in it that must not be
+  // taken for macros. It may use mortise::innermost_type.
+  claim add(const std::string& condition, std::string_view names);
+
+  // Throws mortise::exception if the headers themselves do not compile. More claims may follow.
+  void run(const std::string& include_lines);
+
+  // A condition that the C++ expression `named` has this value.
+  static std::string has_value(std::string_view named, const constant& expected);
+
+  bool holds(claim asked) const { return !claims_[asked].empty(); }
+  // False for a header that has C++ of its own, and so does not compile inside `extern "C"`.
+  bool takes_extern_c() const { return takes_extern_c_; }
+
+ private:
+  detail::compiler_output compile(const std::string& include_lines, bool with_claims) const;
+  // Says whether the complaints named any.
+  bool drop_failed_claims(std::string_view complaints);
+
+  const detail::c_compiler& compiler_;
+  const header_survey& survey_;
+  std::vector<std::string> claims_;  // empty once failed
+  bool takes_extern_c_ = true;
+};
+
+}  // namespace mortise::cli

@@ -1,0 +1,182 @@
+#include "src/cli/bind/table.h"
+
+#include <cctype>
+#include <cstdio>
+
+#include "src/base/failure.h"
+
+namespace mortise::cli {
+namespace {
+
+using detail::concat;
+using detail::entry;
+
+std::string quoted(std::string_view text) {
+  std::string literal = "\"";
+  for (const char letter : text) {
+    const auto code = static_cast<unsigned char>(letter);
+    // A question mark could start a trigraph, which compilers warn of.
+    if (letter == '"' || letter == '\\' || letter == '?') literal += '\\';
+    char octal[8];
+    std::snprintf(octal, sizeof octal, "\\%03o", code);
+    literal += std::isprint(code) != 0 ? std::string(1, letter) : octal;
+  }
+  return literal + '"';
+}
+
+// The parser's reason, without the files that it names, which differ between machines.
+std::string_view without_places(std::string_view reason) {
+  reason = detail::first_cause(reason);
+  std::size_t start = 0;
+  for (std::size_t at = 1; (at = reason.find(": ", at)) != std::string_view::npos; ++at) {
+    const std::size_t before_digits = reason.find_last_not_of("0123456789", at - 1);
+    if (before_digits < at - 1 && reason[before_digits] == ':') start = at + 2;
+  }
+  return reason.substr(start);
+}
+
+std::string same_size(std::string_view written, const ctype& type) {
+  return type.size() == 0 ? "" : concat(" && sizeof(", written, ") == ", type.size());
+}
+
+}  // namespace
+
+binding_table::binding_table(const selection& chosen, const header_survey& survey, cxx_probe& probe)
+    : chosen_{chosen}, survey_{survey}, probe_{probe} {
+  for (const chosen_type& type : chosen.types()) {
+    for (const enumerator& constant : type.type->enumerators())
+      enumerators_[constant.name] = qualified_name(type, constant);
+  }
+  for (const entry* next : chosen.declarations()) {
+    if (next->kind != declaration_kind::set_aside && next->original == nullptr) claim(*next);
+  }
+}
+
+void binding_table::claim(const entry& next) {
+  std::string text{next.name};
+  std::string condition;
+  bool means_macro = false;
+  if (next.kind == declaration_kind::constant) {
+    const macro_kind macro = survey_.macro(next.name);
+    means_macro = macro == macro_kind::other;
+    const auto qualified = enumerators_.find(next.name);
+    if (!means_macro && qualified != enumerators_.end()) text = qualified->second;
+    condition = cxx_probe::has_value(text, *next.value);
+  } else if (next.kind == declaration_kind::function) {
+    text = concat("decltype(::", text, ')');
+    condition = concat("std::is_function_v<", text, '>');
+  } else if (next.kind == declaration_kind::variable) {
+    text = concat("decltype(::", text, ')');
+    condition = concat("std::is_object_v<", text, '>', same_size(text, *next.type));
+  } else {
+    const chosen_type* const described = chosen_.find(*next.type);
+    if (next.kind == declaration_kind::tag && described != nullptr) text = described->spelling;
+    condition = concat("!std::is_reference_v<", text, '>', same_size(text, *next.type));
+  }
+  const std::string names = means_macro ? "" : text;
+  expressions_[&next] = {text, names, probe_.add(condition, names)};
+}
+
+bool binding_table::claim_c_signatures() {
+  bool has_claimed = false;
+  for (const entry* next : chosen_.declarations()) {
+    if (next->kind != declaration_kind::function || next->original != nullptr) continue;
+    expression& written = expressions_.at(next);
+    if (probe_.holds(written.is_valid)) continue;
+    const std::string signature = next->type->name();
+    written = {signature, signature,
+               probe_.add(concat("std::is_function_v<", signature, '>'), signature)};
+    has_claimed = true;
+  }
+  return has_claimed;
+}
+
+std::string binding_table::why_left_out(const entry& next, const descriptions& types) const {
+  if (next.kind == declaration_kind::set_aside) {
+    const macro_kind macro = survey_.macro(next.name);
+    const bool is_macro =
+        next.original == nullptr && next.reason.find("the macro '") != std::string::npos;
+    if (!is_macro) return std::string{without_places(next.reason)};
+    return macro == macro_kind::function_like ? "it is a function-like macro"
+                                              : "it is a macro with no constant value";
+  }
+  std::vector<const ctype*> by_value{next.type};
+  if (next.kind == declaration_kind::function) {
+    by_value.assign(next.type->parameters().begin(), next.type->parameters().end());
+    by_value.push_back(&next.type->element());
+  }
+  for (const ctype* type : by_value) {
+    const std::string_view reason = types.why_unusable(type->item());
+    if (!reason.empty())
+      return concat("it needs ", type->item().canonical().name(), ", and ", reason);
+  }
+  const auto written = expressions_.find(next.original != nullptr ? next.original : &next);
+  if (written != expressions_.end() && probe_.holds(written->second.is_valid)) return {};
+  return next.kind == declaration_kind::constant ? "C++ has no constant of the same value"
+                                                 : "C++ does not see it as C does";
+}
+
+void binding_table::settle(const descriptions& types, omissions left_out) {
+  for (const entry* next : chosen_.declarations()) {
+    // Include guards and the like declare nothing.
+    const bool is_flag = survey_.macro(next->name) == macro_kind::empty;
+    if (left_out.contains(next->name) || (is_flag && next->type == nullptr)) continue;
+    if (std::string reason = why_left_out(*next, types); !reason.empty()) {
+      left_out[std::string{next->name}] = std::move(reason);
+    } else {
+      add_lines(*next, expressions_.at(next->original != nullptr ? next->original : next));
+    }
+  }
+  if (!left_out.empty()) listed_ += "\n      // What was left out, and why.\n";
+  for (const auto& [name, reason] : left_out)
+    listed_ += concat("      mortise_entry::left_out(", quoted(name), ", ", quoted(reason), "),\n");
+}
+
+void binding_table::add_lines(const entry& next, const expression& written) {
+  const std::string name = quoted(next.name);
+  std::string call;
+  if (next.kind == declaration_kind::constant && next.value->kind == constant_kind::pointer) {
+    call = concat("template of_pointer<decltype(", written.text, ")>(", name, ", ",
+                  static_cast<std::uint64_t>(next.value->integer), "U)");
+  } else if (next.kind == declaration_kind::constant) {
+    call = concat(next.value->kind == constant_kind::string ? "of_text(" : "of_number(", name, ", ",
+                  written.text, ')');
+  } else if (next.kind == declaration_kind::tag) {
+    call = concat("template of_tag<", written.text, ">(", name, ')');
+  } else if (next.kind == declaration_kind::type_name) {
+    const bool is_realigned = next.type->alignment() != next.type->canonical().alignment();
+    call = concat("template of_type<", written.text,
+                  is_realigned ? concat(", alignof(", written.text, ')') : "", ">(", name, ')');
+  } else {
+    call = concat("template of_symbol<", written.text, ">(", name,
+                  next.symbol != next.name ? ", " + quoted(next.symbol) : "", ')');
+    // The compiler turns a macro's name into that of the member that it stands for.
+    if (next.original == nullptr) {
+      members_ += survey_.shielded(
+          concat(written.names, ' ', next.name),
+          concat("  mortise::library_",
+                 next.kind == declaration_kind::function ? "function" : "variable", '<',
+                 written.text, "> ", next.name, "{mortise_library, ", quoted(next.symbol), "};\n"));
+    }
+  }
+  listed_ += survey_.shielded(written.names, concat("      mortise_entry::", call, ",\n"));
+}
+
+std::string binding_table::write(std::string_view table_name) const {
+  std::string text;
+  if (has_symbols()) {
+    text += concat("// To open a library: ", table_name,
+                   " table{mortise::library::open(NAME).value()};\n");
+  }
+  text += concat("// For a virtual machine: mortise::declarations_of<", table_name, ">()\nstruct ",
+                 table_name, " {\n");
+  if (has_symbols()) text += concat("  mortise::library mortise_library;\n\n", members_, '\n');
+  // C++ has no empty arrays.
+  const std::string nothing =
+      "      mortise_entry::left_out(\"\", \"the header declares nothing\"),\n";
+  return concat(text, "  template <class mortise_entry>\n",
+                "  static constexpr typename mortise_entry::type mortise_declarations[] = {\n",
+                listed_.empty() ? nothing : listed_, "  };\n};\n");
+}
+
+}  // namespace mortise::cli

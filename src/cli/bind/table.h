@@ -1,0 +1,47 @@
+// The second half of a generated header: the table of functions and variables, and the list of
+// declarations for declarations_of().
+#pragma once
+
+#include <map>
+#include <string>
+
+#include "src/cli/bind/descriptions.h"
+
+namespace mortise::cli {
+
+class binding_table {
+ public:
+  // Makes its claims. The rest is for after the probe has run.
+  binding_table(const selection& chosen, const header_survey& survey, cxx_probe& probe);
+
+  // For a function that C++ overloads or hides, claims its type as C spells it instead. Says
+  // whether there was any, so that the probe must run again.
+  bool claim_c_signatures();
+
+  // Decides what is left out. `left_out` already has the types' omissions.
+  void settle(const descriptions& types, omissions left_out);
+  bool has_symbols() const { return !members_.empty(); }
+  std::string write(std::string_view table_name) const;
+
+ private:
+  // A declaration's type, or a constant's value, in C++.
+  struct expression {
+    std::string text;
+    std::string names;  // those in it that must not be taken for macros
+    cxx_probe::claim is_valid = 0;
+  };
+
+  void claim(const detail::entry& next);
+  std::string why_left_out(const detail::entry& next, const descriptions& types) const;
+  void add_lines(const detail::entry& next, const expression& written);
+
+  const selection& chosen_;
+  const header_survey& survey_;
+  cxx_probe& probe_;
+  std::map<std::string_view, std::string> enumerators_;
+  std::map<const detail::entry*, expression> expressions_;
+  std::string members_;
+  std::string listed_;
+};
+
+}  // namespace mortise::cli

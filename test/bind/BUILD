@@ -1,0 +1,81 @@
+load("@rules_cc//cc:defs.bzl", "cc_binary", "cc_library")
+load("//test/support:test.bzl", "mortise_test")
+load("//tools:bindings.bzl", "mortise_bindings")
+
+REAL_HEADERS = {
+    "ip_bindings": "netinet/ip.h",
+    "lua_bindings": [
+        "lua5.4/lua.h",
+        "lua5.4/lauxlib.h",
+    ],
+    "png_bindings": "png.h",
+    "sqlite3_bindings": "sqlite3.h",
+    "stat_bindings": "sys/stat.h",
+    "videodev2_bindings": "linux/videodev2.h",
+    "zlib_bindings": "zlib.h",
+}
+
+[
+    mortise_bindings(
+        name = name,
+        header = header,
+    )
+    for name, header in REAL_HEADERS.items()
+]
+
+STRICT = [
+    "-Wpedantic",
+    "-Wconversion",
+    "-Wshadow",
+]
+
+mortise_test(
+    name = "real_headers_test",
+    srcs = [
+        "agreement.h",
+        "real_headers_test.cc",
+    ],
+    copts = STRICT,
+    deps = REAL_HEADERS.keys() + ["//:cdecl"],
+)
+
+# Its source is linked into nothing that takes only its headers.
+cc_library(
+    name = "awkward_parts",
+    srcs = ["awkward.c"],
+    hdrs = [
+        "awkward.h",
+        "parts/awkward_parts.h",
+    ],
+    defines = ["AWKWARD_LENGTH=5"],
+    includes = ["parts"],
+    alwayslink = True,
+)
+
+cc_binary(
+    name = "libawkward.so",
+    linkshared = True,
+    deps = [":awkward_parts"],
+)
+
+mortise_bindings(
+    name = "awkward_bindings",
+    header = "awkward.h",
+    deps = [":awkward_parts"],
+)
+
+mortise_test(
+    name = "awkward_test",
+    data = [":libawkward.so"],
+    deps = [":awkward_bindings"],
+)
+
+mortise_test(
+    name = "command_test",
+    size = "medium",
+    data = [
+        "//:headers",
+        "//:mortise_cli",
+    ],
+    deps = [],
+)

@@ -1,0 +1,78 @@
+// What real headers do that C++ sees otherwise than C, or that a generator could trip over.
+#pragma once
+
+#include <awkward_parts.h>
+
+// NOLINTBEGIN: this is C.
+struct outer {
+  struct inner {
+    int depth;
+    enum shade { light, dark = 7 } shade;
+  }* inner;
+  union {
+    int handler;
+    struct {
+      short low, high;
+    } halves[2];
+  } choice;
+  struct {
+    unsigned ready : 1, level : 5;
+  };
+  enum { first_kind = -1, second_kind } kind;
+#ifdef __cplusplus
+  int c_class;
+#else
+  int class;
+#endif
+};
+#define handler choice.handler
+
+typedef struct {
+  double x, y;
+}* point_handle;
+typedef volatile struct {
+  int word;
+} device;
+typedef int wide_int __attribute__((aligned(16)));
+
+struct nothing {};
+struct holds_nothing {
+  struct nothing before;
+  int number;
+};
+int number_in(struct holds_nothing held);
+
+struct measure {
+  long count;
+  double weight;
+};
+struct measure measure(struct part from);
+int sum(int count, ...);
+int renamed(void) __asm__("renamed_v2");
+#define old_sum sum
+#define twice(x) (2 * (x))
+static inline int inlined(void) { return 1; }
+int added_later(int);
+int __attribute__((deprecated)) open_count(void);
+
+#ifdef __cplusplus
+extern "C++" {
+char* first_letter(char* text);
+const char* first_letter(const char* text);
+}
+#else
+char* first_letter(const char* text);
+#endif
+
+extern int counter;
+extern const char greeting[];
+extern int absent_counter;
+
+#define LIMIT (1ULL << 63)
+#define RATIO 0.25
+#define MOTTO \
+  "what?"     \
+  "?! \"\0!"
+#define NO_POINT ((point_handle) - 1)
+#define SIZE_OF_LETTER sizeof('a')
+// NOLINTEND
