@@ -89,9 +89,12 @@ cc_binary(
     ],
 )
 
-# For tests that run a compiler themselves.
+# For tests and benchmarks that run a compiler themselves.
 filegroup(
     name = "headers",
     srcs = glob(["include/**/*.h"]),
-    visibility = ["//test:__subpackages__"],
+    visibility = [
+        "//benchmarks:__pkg__",
+        "//test:__subpackages__",
+    ],
 )

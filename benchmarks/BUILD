@@ -45,3 +45,18 @@ cc_binary(
     ],
     deps = ["//:mortise"],
 )
+
+cc_binary(
+    name = "small_program",
+    srcs = ["small_program.cc"],
+    deps = ["//:mortise"],
+)
+
+cc_binary(
+    name = "build_cost",
+    srcs = ["build_cost.cc"],
+    data = [
+        ":small_program",
+        "//:headers",
+    ],
+)

@@ -27,7 +27,7 @@ int main() {
 
   // A virtual machine has the same declarations by name, and calls with checked values.
   const auto& declared = mortise::declarations_of<sqlite3_bindings>();
-  const auto complete =
-      sqlite.mortise_library.function("sqlite3_complete", declared.type("sqlite3_complete").value());
+  const auto complete = sqlite.mortise_library.function("sqlite3_complete",
+                                                        declared.type("sqlite3_complete").value());
   std::printf("complete: %d\n", complete.value()("SELECT 1;").value().as<int>().value());
 }

@@ -161,11 +161,19 @@ class comparison {
     }
   }
 
+  // g++ gives a struct with no tag the alignment of the typedef that names it, and C does not.
+  static bool has_typedefs_alignment(const ctype& in_cxx, const ctype& in_c) {
+    return in_cxx.is_partial() && !in_c.is_partial() && !in_c.tag().empty() &&
+           in_c.declared_name() == in_c.tag() && in_cxx.alignment() > in_c.alignment();
+  }
+
   void compare_records(const ctype& a, const ctype& b) {
     if (tags_differ(a, b)) contrast("tag ", a.tag(), b.tag());
     if (!a.is_complete() || !b.is_complete()) return;
     if (a.size() != b.size()) contrast("size ", a.size(), b.size());
-    if (a.alignment() != b.alignment()) contrast("alignment ", a.alignment(), b.alignment());
+    if (a.alignment() != b.alignment() && !has_typedefs_alignment(a, b) &&
+        !has_typedefs_alignment(b, a))
+      contrast("alignment ", a.alignment(), b.alignment());
 
     const std::span<const field_info> theirs = b.fields();
     std::size_t index = 0;

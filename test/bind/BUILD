@@ -67,7 +67,10 @@ mortise_bindings(
 mortise_test(
     name = "awkward_test",
     data = [":libawkward.so"],
-    deps = [":awkward_bindings"],
+    deps = [
+        ":awkward_bindings",
+        "//:cdecl",
+    ],
 )
 
 mortise_test(

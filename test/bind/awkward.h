@@ -2,6 +2,7 @@
 #pragma once
 
 #include <awkward_parts.h>
+#include <stddef.h>
 
 // NOLINTBEGIN: this is C.
 struct outer {
@@ -75,4 +76,20 @@ extern int absent_counter;
   "?! \"\0!"
 #define NO_POINT ((point_handle) - 1)
 #define SIZE_OF_LETTER sizeof('a')
+#define OLD_LIMIT _Pragma("GCC warning \"this is deprecated\"")(-12)
+#define NO_PART ((struct part*)NULL)
+#ifdef __cplusplus
+typedef int* either;
+#else
+typedef union {
+  int* number;
+  long* big;
+} either;
+#endif
+struct fixed_measure {
+  const struct measure measured;
+};
+typedef struct {
+  long words[3];
+} odd_size __attribute__((aligned(16)));
 // NOLINTEND

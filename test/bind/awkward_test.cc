@@ -1,4 +1,5 @@
 #include <dlfcn.h>
+#include <mortise/cdecl.h>
 
 #include <cerrno>
 #include <optional>
@@ -68,7 +69,8 @@ TEST_CASE("nested and nameless types are described") {
   whole.choice.halves[1].high = 12;
   whole.level = 21;
   const cdata view = cdata::from_address(type_of<outer>(), &whole).value();
-  CHECK(read_as<int>(view.get("choice.halves.1.high")) == 12);
+  const cdata halves = read_as<cdata>(view.get("choice.halves"));
+  CHECK(read_as<int>(read_as<cdata>(halves.get(1)).get("high")) == 12);
   CHECK(read_as<int>(view.get("level")) == 21);
   view.set("choice.handler", 77).value();
   CHECK(whole.handler == 77);
@@ -114,11 +116,28 @@ TEST_CASE("a VM binds functions, variables and constants by name") {
   CHECK_FAILS(declared().find("printf"), not_found, "printf");
 }
 
+TEST_CASE("a constant that C++ changes, or warns of, has the value that C gives it") {
+  CHECK((declared().evaluate("SIZE_OF_LETTER")->integer == sizeof(int)));
+  CHECK((declared().evaluate("OLD_LIMIT")->integer == -12));
+}
+
+TEST_CASE("a struct with a const struct in it, or aligned by its typedef, is the one that C has") {
+  const auto parsed = declarations::parse(R"(
+    struct fixed_measure { const struct measure { long count; double weight; } measured; };
+    typedef struct { long words[3]; } odd_size __attribute__((aligned(16)));)")
+                          .value();
+  CHECK(diff(type_of<fixed_measure>(), parsed.type("struct fixed_measure").value()) == "");
+  CHECK(diff(declared().type("odd_size").value(), parsed.type("odd_size").value()) == "");
+  const cdata data =
+      cdata::make(type_of<fixed_measure>(), value::list({value::list({4, 0.5})})).value();
+  CHECK(value{data}.as<fixed_measure>().value().measured.count == 4);
+}
+
 TEST_CASE("what was left out gives its reason") {
   CHECK_FAILS(declared().find("twice"), unsupported, "function-like macro");
   CHECK_FAILS(declared().find("inlined"), unsupported, "no library has a symbol");
   CHECK_FAILS(declared().find("struct outer.class"), unsupported, "does not see this member");
-  CHECK_FAILS(declared().find("SIZE_OF_LETTER"), unsupported, "no constant of the same value");
+  CHECK_FAILS(declared().find("either"), unsupported, "does not see it as a C type");
   CHECK_FAILS(declared().find("struct holds_nothing"), unsupported, "lays it out differently");
   CHECK_FAILS(declared().find("number_in"), unsupported, "needs struct holds_nothing");
   CHECK(declared().type("struct nothing").value().size() == sizeof(nothing));

@@ -127,6 +127,14 @@ TEST_CASE("headers that C++ overloads, or that have C++ of their own, are bound"
       {"-O2"});
 }
 
+TEST_CASE("what GCC writes for the C library's headers, Clang compiles") {
+  const std::string output = scratch_path("libc_bindings.h");
+  must_run({fs::absolute("mortise_cli"), "bind", "--compiler=gcc", "stdlib.h", "math.h",
+            "complex.h", "pthread.h", "sys/socket.h", "-o", output});
+  must_run({"clang++-19", "-std=c++20", "-Iinclude", "-Wall", "-Werror", "-fsyntax-only",
+            write_file("libc.cc", "#include \"libc_bindings.h\"\n")});
+}
+
 TEST_CASE("a header with nothing in it, or with very large types, is bound") {
   std::string large = "struct wide { int m0";
   std::string names = "enum many { e0";

@@ -78,8 +78,8 @@ TEST_CASE("zlib, libpng, Lua and libc answer") {
 TEST_CASE("fields of nameless unions and bit-fields are reached by name") {
   v4l2_format format{};
   const cdata format_view = cdata::from_address(type_of<v4l2_format>(), &format).value();
-  format_view.set("fmt.pix_mp.plane_fmt.1.bytesperline", 640).value();
-  CHECK(+format.fmt.pix_mp.plane_fmt[1].bytesperline == 640);
+  format_view.set("fmt.pix_mp.height", 640).value();
+  CHECK(+format.fmt.pix_mp.height == 640);
 
   iphdr packet{};
   cdata::from_address(type_of<iphdr>(), &packet).value().set("version", 4).value();

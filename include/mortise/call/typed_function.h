@@ -117,7 +117,7 @@ class output_function {
 
 template <class... Extra>
 constexpr void require_c_types() noexcept {
-  static_assert(((std::is_trivially_copyable_v<Extra> && !is_record<Extra>) && ...),
+  static_assert(((copyable_in_c<Extra> && !is_record<Extra>) && ...),
                 "mortise: an extra argument must have a C type");
 }
 

@@ -148,7 +148,7 @@ constexpr bool check_description() noexcept {
                   "name, write `struct name`");
   } else if constexpr (!has_size<T>) {
     static_assert(never<T>, "mortise: MORTISE_STRUCT cannot describe an incomplete type");
-  } else if constexpr (!std::is_trivially_copyable_v<T>) {
+  } else if constexpr (!copyable_in_c<T>) {
     static_assert(never<T>, "mortise: C cannot copy this struct, so it has no C layout");
   } else if constexpr (constexpr std::size_t count = count_names(listed::mortise_names);
                        count > max_described_members) {
@@ -216,7 +216,11 @@ struct passing_probe_of {
   }
   static T source(const T* zeroes, const void** seen) {
     *seen = zeroes;
-    return __builtin_bit_cast(T, *zeroes);
+    if constexpr (std::is_trivially_copyable_v<T>) {
+      return __builtin_bit_cast(T, *zeroes);
+    } else {
+      return *zeroes;
+    }
   }
   static inline constinit std::uint64_t answer = 0;
   static passing_probe make() noexcept {

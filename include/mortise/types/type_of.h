@@ -43,8 +43,12 @@ concept described_as_enum = std::is_enum_v<T> && has_size<description<T>>;
 template <class T>
 concept class_or_union = std::is_class_v<T> || std::is_union_v<T>;
 
+// Clang denies that a struct with a const struct in it is trivially copyable.
 template <class T>
-concept copyable_in_c = has_size<T> && std::is_trivially_copyable_v<T>;
+concept copyable_in_c =
+    has_size<T> && (std::is_trivially_copyable_v<T> ||
+                    (std::is_aggregate_v<T> && std::is_trivially_copy_constructible_v<T> &&
+                     !std::is_copy_assignable_v<T>));
 
 // A record<>, or a struct that only gives one a name.
 template <class T>

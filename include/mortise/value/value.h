@@ -8,6 +8,7 @@
 #include <cstdint>
 #include <cstring>
 #include <initializer_list>
+#include <new>
 #include <span>
 #include <string>
 #include <string_view>
@@ -259,7 +260,11 @@ inline result<T> value::as() const {
     if (auto done = detail::read_as(words_, type_of<T>(), read); !done) {
       return std::move(done).error();
     }
-    return __builtin_bit_cast(T, read);
+    if constexpr (std::is_trivially_copyable_v<T>) {
+      return __builtin_bit_cast(T, read);
+    } else {
+      return *std::launder(reinterpret_cast<const T*>(read));
+    }
   }
 }
 

@@ -88,7 +88,7 @@ std::string generate(const bind_request& asked, const import_options& importing,
   binding_table table{chosen, survey, probe};
   const std::string source = detail::include_lines(asked.headers).value();
   probe.run(source);
-  if (table.claim_c_signatures()) probe.run(source);
+  if (table.claim_c_forms()) probe.run(source);
 
   omissions left_out;
   const std::string described = types.write(survey, left_out);

@@ -63,7 +63,8 @@ descriptions::descriptions(const selection& chosen, cxx_probe& probe)
     const std::string& type = next.spelling;
     type_claims& claims = claims_[&next];
     claims.is_seen = probe.add(
-        concat("sizeof(", type, ") + 1 != 0 && std::is_trivially_copyable_v<", type, '>'), type);
+        concat(next.type->is_record() ? "mortise::is_c_struct<" : "std::is_enum_v<", type, '>'),
+        type);
     claims.has_layout =
         is_empty_struct(*next.type) ? claims.is_seen : probe.add(size_and_alignment(next), type);
     for (const field_info& field : next.type->fields()) {

@@ -1,10 +1,9 @@
 #include "src/cli/bind/probe.h"
 
 #include <charconv>
-#include <cmath>
-#include <cstdio>
 
 #include "src/base/failure.h"
+#include "src/cli/bind/literals.h"
 
 namespace mortise::cli {
 namespace {
@@ -28,6 +27,8 @@ template <class T> struct innermost<T*> { using type = innermost_type<T>; };
 template <class T> struct innermost<T* __restrict> { using type = innermost_type<T>; };
 template <class T> requires(std::is_object_v<T> && !std::is_class_v<T> && !std::is_pointer_v<T> && requires(T t) { requires sizeof(T) == 0; t[0]; })
 struct innermost<T> { using type = innermost_type<std::remove_reference_t<decltype(std::declval<T&>()[0])>>; };
+template <class T> concept is_c_struct = (std::is_class_v<T> || std::is_union_v<T>) && sizeof(T) + 1 != 0 &&
+    (std::is_trivially_copyable_v<T> || (std::is_trivially_copy_constructible_v<std::remove_cv_t<T>> && std::is_aggregate_v<T> && !std::is_copy_assignable_v<T>));
 }
 template <class A, class B> constexpr bool mortise_is(A given, B expected) {
   const B converted = static_cast<B>(given);
@@ -44,35 +45,32 @@ cxx_probe::claim cxx_probe::add(const std::string& condition, std::string_view n
 }
 
 std::string cxx_probe::has_value(std::string_view named, const constant& expected) {
-  const auto bits = static_cast<uint128>(expected.integer);
-  char real[64];
-  switch (expected.kind) {
-    case constant_kind::integer:
-      return concat("mortise_is(", named, ", __uint128_t{", static_cast<std::uint64_t>(bits >> 64),
-                    "U} << 64 | ", static_cast<std::uint64_t>(bits), "U)");
-    case constant_kind::real:
-      std::snprintf(real, sizeof real, "%LaL", expected.real);
-      return concat("mortise_is(", named, ", ",
-                    std::isnan(expected.real)      ? "__builtin_nanl(\"\")"
-                    : std::isfinite(expected.real) ? real
-                    : expected.real < 0            ? "-__builtin_infl()"
-                                                   : "__builtin_infl()",
-                    ')');
-    case constant_kind::string:
-      return concat("std::is_same_v<std::remove_cvref_t<decltype(", named, ")>, char[",
-                    expected.string.size() + 1, "]>");
-    case constant_kind::pointer: break;
+  if (expected.kind == constant_kind::pointer)
+    return concat("std::is_pointer_v<decltype(", named, ")>");
+  if (expected.kind == constant_kind::string) {
+    return concat("std::is_same_v<std::remove_cvref_t<decltype(", named, ")>, char[",
+                  expected.string.size() + 1, "]>");
   }
-  return concat("std::is_pointer_v<decltype(", named, ")>");
+  return concat("mortise_is(", named, ", ",
+                expected.kind == constant_kind::real
+                    ? real_literal(expected.real)
+                    : concat("__uint128_t(", integer_literal(expected.integer), ')'),
+                ')');
 }
 
 void cxx_probe::run(const std::string& include_lines) {
   detail::compiler_output answer = compile(include_lines, true);
   if (answer.succeeded) return;
-  if (!compile(include_lines, false).succeeded) {
-    takes_extern_c_ = false;
-    answer = compile(include_lines, false);
-    if (answer.succeeded) answer = compile(include_lines, true);
+  // What holds in standard C++ holds with GNU's extensions too, but some headers need those.
+  for (const mode next : {mode_, mode{false, false}, mode{true, true}, mode{false, true}}) {
+    const bool is_new = std::exchange(mode_, next) != next;
+    const detail::compiler_output alone = compile(include_lines, false);
+    if (!alone.succeeded) {
+      answer = alone;
+      continue;
+    }
+    if (is_new) answer = compile(include_lines, true);
+    break;
   }
   // One mistake can hide the next, so go on until there is none.
   while (!answer.succeeded && drop_failed_claims(answer.complaints))
@@ -86,15 +84,16 @@ void cxx_probe::run(const std::string& include_lines) {
 
 detail::compiler_output cxx_probe::compile(const std::string& include_lines,
                                            bool with_claims) const {
-  std::string source = concat(prelude, takes_extern_c_ ? "extern \"C\" {\n" : "", include_lines,
-                              takes_extern_c_ ? "}\n" : "");
+  std::string source = concat(prelude, mode_.in_extern_c ? "extern \"C\" {\n" : "", include_lines,
+                              mode_.in_extern_c ? "}\n" : "");
   if (with_claims) {
     for (const std::string& lines : claims_) source += lines;
   }
   const bool is_clang = survey_.macro("__clang__") != macro_kind::none;
   return compiler_
-      .run(source, {"-x", "c++", "-std=gnu++20", "-fsyntax-only", "-fdiagnostics-color=never",
-                    "-Wno-fatal-errors", is_clang ? "-ferror-limit=0" : "-fmax-errors=0",
+      .run(source, {"-x", "c++", mode_.has_gnu_extensions ? "-std=gnu++20" : "-std=c++20",
+                    "-fsyntax-only", "-fdiagnostics-color=never", "-Wno-fatal-errors",
+                    is_clang ? "-ferror-limit=0" : "-fmax-errors=0",
                     is_clang ? "-fno-spell-checking" : "-ftrack-macro-expansion=0"})
       .value();
 }

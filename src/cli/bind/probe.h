@@ -20,7 +20,7 @@ class cxx_probe {
       : compiler_{compiler}, survey_{survey} {}
 
   // `condition` is a constant expression on one line, and `names` the names in it that must not be
-  // taken for macros. It may use mortise::innermost_type.
+  // taken for macros. It may use mortise::innermost_type and mortise::is_c_struct.
   claim add(const std::string& condition, std::string_view names);
 
   // Throws mortise::exception if the headers themselves do not compile. More claims may follow.
@@ -31,9 +31,15 @@ class cxx_probe {
 
   bool holds(claim asked) const { return !claims_[asked].empty(); }
   // False for a header that has C++ of its own, and so does not compile inside `extern "C"`.
-  bool takes_extern_c() const { return takes_extern_c_; }
+  bool takes_extern_c() const { return mode_.in_extern_c; }
 
  private:
+  struct mode {
+    bool in_extern_c;
+    bool has_gnu_extensions;
+    bool operator==(const mode&) const = default;
+  };
+
   detail::compiler_output compile(const std::string& include_lines, bool with_claims) const;
   // Says whether the complaints named any.
   bool drop_failed_claims(std::string_view complaints);
@@ -41,7 +47,7 @@ class cxx_probe {
   const detail::c_compiler& compiler_;
   const header_survey& survey_;
   std::vector<std::string> claims_;  // empty once failed
-  bool takes_extern_c_ = true;
+  mode mode_{true, false};
 };
 
 }  // namespace mortise::cli

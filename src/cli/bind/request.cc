@@ -68,7 +68,8 @@ bind_request read_bind_request(std::span<char*> words) {
   if (asked.table_name.empty()) asked.table_name = usual_table_name(asked.headers.front());
   if (asked.table_name != as_identifier(asked.table_name))
     throw usage_error{"the name '" + asked.table_name + "' is not a C++ identifier"};
-  if (std::ranges::count(asked.headers, std::filesystem::path{asked.output}.filename()) != 0)
+  if (std::ranges::count(asked.headers, std::filesystem::path{asked.output}.filename().string()) !=
+      0)
     throw usage_error{"'" + asked.output + "' would hide the header of that name; give it another"};
   for (const std::string& definition : asked.importing.definitions) {
     if (definition.ends_with('\\'))

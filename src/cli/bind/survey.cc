@@ -38,6 +38,18 @@ std::string_view take_identifier(std::string_view& text) {
   return name;
 }
 
+std::vector<std::string_view> identifiers_in(std::string_view text) {
+  std::vector<std::string_view> found;
+  while (!text.empty()) {
+    if (is_in_identifier(text.front())) {
+      found.push_back(take_identifier(text));
+    } else {
+      text.remove_prefix(1);
+    }
+  }
+  return found;
+}
+
 // From `#include <name>` or `#include "name"`.
 std::string_view included_name(std::string_view line) {
   line.remove_prefix(line.find_first_of("<\"") + 1);
@@ -81,7 +93,9 @@ header_survey::header_survey(const detail::c_compiler& compiler,
     const std::string_view line = detail::first_line(rest);
     rest.remove_prefix(std::min(line.size() + 1, rest.size()));
     if (line.starts_with("#define ")) {
-      note_macro(line.substr(line.find(' ') + 1));
+      std::string_view definition = line.substr(line.find(' ') + 1);
+      const std::string name{take_identifier(definition)};
+      macros_[name] = definition;
     } else if (line.starts_with("#undef ")) {
       macros_.erase(std::string{line.substr(line.find(' ') + 1)});
     } else if (line.starts_with("#include")) {
@@ -100,24 +114,32 @@ header_survey::header_survey(const detail::c_compiler& compiler,
   }
 }
 
-void header_survey::note_macro(std::string_view definition) {
-  const std::string_view name = take_identifier(definition);
-  macros_[std::string{name}] = definition.starts_with('(')    ? macro_kind::function_like
-                               : definition.size() <= 1       ? macro_kind::empty
-                               : definition.substr(1) == name ? macro_kind::itself
-                                                              : macro_kind::other;
-}
-
 macro_kind header_survey::macro(std::string_view name) const {
   const auto found = macros_.find(name);
-  return found == macros_.end() ? macro_kind::none : found->second;
+  if (found == macros_.end()) return macro_kind::none;
+  const std::string_view body = found->second;
+  return body.starts_with('(')    ? macro_kind::function_like
+         : body.size() <= 1       ? macro_kind::empty
+         : body.substr(1) == name ? macro_kind::itself
+                                  : macro_kind::other;
+}
+
+bool header_survey::expands_to_pragma(std::string_view name) const {
+  std::set<std::string_view> seen{name};
+  for (std::vector<std::string_view> pending{name}; !pending.empty();) {
+    const auto found = macros_.find(pending.back());
+    pending.pop_back();
+    if (found == macros_.end()) continue;
+    for (const std::string_view next : identifiers_in(found->second)) {
+      if (seen.insert(next).second) pending.push_back(next);
+    }
+  }
+  return seen.contains("_Pragma");
 }
 
 std::string header_survey::shielded(std::string_view names, const std::string& lines) const {
   std::set<std::string_view> hidden;
-  while (!names.empty()) {
-    const std::string_view name = take_identifier(names);
-    if (name.empty()) names.remove_prefix(1);
+  for (const std::string_view name : identifiers_in(names)) {
     const macro_kind kind = macro(name);
     if (kind == macro_kind::empty || kind == macro_kind::other) hidden.insert(name);
   }

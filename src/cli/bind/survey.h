@@ -30,6 +30,7 @@ class header_survey {
   bool is_own(std::string_view file) const { return own_files_.contains(file); }
   const std::set<std::string, std::less<>>& all_files() const { return all_files_; }
   macro_kind macro(std::string_view name) const;
+  bool expands_to_pragma(std::string_view name) const;
   target machine() const { return machine_; }
 
   // `lines` with the macros switched off that would rewrite a name in `names`, as `sa_handler`
@@ -37,11 +38,9 @@ class header_survey {
   std::string shielded(std::string_view names, const std::string& lines) const;
 
  private:
-  void note_macro(std::string_view definition);
-
   std::set<std::string, std::less<>> own_files_;
   std::set<std::string, std::less<>> all_files_;
-  std::map<std::string, macro_kind, std::less<>> macros_;
+  std::map<std::string, std::string, std::less<>> macros_;  // what follows each name
   target machine_ = target::native;
 };
 

@@ -1,28 +1,13 @@
 #include "src/cli/bind/table.h"
 
-#include <cctype>
-#include <cstdio>
-
 #include "src/base/failure.h"
+#include "src/cli/bind/literals.h"
 
 namespace mortise::cli {
 namespace {
 
 using detail::concat;
 using detail::entry;
-
-std::string quoted(std::string_view text) {
-  std::string literal = "\"";
-  for (const char letter : text) {
-    const auto code = static_cast<unsigned char>(letter);
-    // A question mark could start a trigraph, which compilers warn of.
-    if (letter == '"' || letter == '\\' || letter == '?') literal += '\\';
-    char octal[8];
-    std::snprintf(octal, sizeof octal, "\\%03o", code);
-    literal += std::isprint(code) != 0 ? std::string(1, letter) : octal;
-  }
-  return literal + '"';
-}
 
 // The parser's reason, without the files that it names, which differ between machines.
 std::string_view without_places(std::string_view reason) {
@@ -33,6 +18,11 @@ std::string_view without_places(std::string_view reason) {
     if (before_digits < at - 1 && reason[before_digits] == ':') start = at + 2;
   }
   return reason.substr(start);
+}
+
+bool is_gcc_only(const ctype& type) {
+  if (type.kind() == type_kind::pointer) return is_gcc_only(type.element());
+  return type.scalar() == scalar::float128 || type.scalar() == scalar::complex_float128;
 }
 
 std::string same_size(std::string_view written, const ctype& type) {
@@ -77,18 +67,35 @@ void binding_table::claim(const entry& next) {
   expressions_[&next] = {text, names, probe_.add(condition, names)};
 }
 
-bool binding_table::claim_c_signatures() {
+bool binding_table::claim_c_forms() {
   bool has_claimed = false;
   for (const entry* next : chosen_.declarations()) {
-    if (next->kind != declaration_kind::function || next->original != nullptr) continue;
-    expression& written = expressions_.at(next);
-    if (probe_.holds(written.is_valid)) continue;
-    const std::string signature = next->type->name();
-    written = {signature, signature,
-               probe_.add(concat("std::is_function_v<", signature, '>'), signature)};
+    const auto written = expressions_.find(next);
+    if (written == expressions_.end()) continue;
+    if (probe_.holds(written->second.is_valid) && !is_best_in_c_form(*next)) continue;
+    const std::string type = next->type->name();
+    if (next->kind == declaration_kind::function) {
+      written->second = {type, type, probe_.add(concat("std::is_function_v<", type, '>'), type)};
+    } else if (next->kind == declaration_kind::constant) {
+      const bool has_name = next->value->kind == constant_kind::pointer;
+      const std::string text =
+          has_name ? concat("static_cast<", type, ">(nullptr)") : literal_of(*next->value);
+      const std::string names = has_name ? type : "";
+      written->second = {text, names, probe_.add(cxx_probe::has_value(text, *next->value), names)};
+    } else {
+      continue;
+    }
     has_claimed = true;
   }
   return has_claimed;
+}
+
+// A deprecated macro warns wherever it is used, and the C library declares its private names for
+// symbols to some compilers only.
+bool binding_table::is_best_in_c_form(const entry& next) const {
+  return next.kind == declaration_kind::constant
+             ? survey_.expands_to_pragma(next.name)
+             : next.name.starts_with("__") && next.symbol != next.name;
 }
 
 std::string binding_table::why_left_out(const entry& next, const descriptions& types) const {
@@ -106,13 +113,14 @@ std::string binding_table::why_left_out(const entry& next, const descriptions& t
     by_value.push_back(&next.type->element());
   }
   for (const ctype* type : by_value) {
+    if (is_gcc_only(*type)) return "Clang's C++ has no _Float128";
     const std::string_view reason = types.why_unusable(type->item());
     if (!reason.empty())
       return concat("it needs ", type->item().canonical().name(), ", and ", reason);
   }
   const auto written = expressions_.find(next.original != nullptr ? next.original : &next);
   if (written != expressions_.end() && probe_.holds(written->second.is_valid)) return {};
-  return next.kind == declaration_kind::constant ? "C++ has no constant of the same value"
+  return next.kind == declaration_kind::constant ? "C++ cannot write its value"
                                                  : "C++ does not see it as C does";
 }
 
@@ -129,11 +137,12 @@ void binding_table::settle(const descriptions& types, omissions left_out) {
   }
   if (!left_out.empty()) listed_ += "\n      // What was left out, and why.\n";
   for (const auto& [name, reason] : left_out)
-    listed_ += concat("      mortise_entry::left_out(", quoted(name), ", ", quoted(reason), "),\n");
+    listed_ += concat("      mortise_entry::left_out(", string_literal(name), ", ",
+                      string_literal(reason), "),\n");
 }
 
 void binding_table::add_lines(const entry& next, const expression& written) {
-  const std::string name = quoted(next.name);
+  const std::string name = string_literal(next.name);
   std::string call;
   if (next.kind == declaration_kind::constant && next.value->kind == constant_kind::pointer) {
     call = concat("template of_pointer<decltype(", written.text, ")>(", name, ", ",
@@ -149,14 +158,15 @@ void binding_table::add_lines(const entry& next, const expression& written) {
                   is_realigned ? concat(", alignof(", written.text, ')') : "", ">(", name, ')');
   } else {
     call = concat("template of_symbol<", written.text, ">(", name,
-                  next.symbol != next.name ? ", " + quoted(next.symbol) : "", ')');
+                  next.symbol != next.name ? ", " + string_literal(next.symbol) : "", ')');
     // The compiler turns a macro's name into that of the member that it stands for.
     if (next.original == nullptr) {
-      members_ += survey_.shielded(
-          concat(written.names, ' ', next.name),
-          concat("  mortise::library_",
-                 next.kind == declaration_kind::function ? "function" : "variable", '<',
-                 written.text, "> ", next.name, "{mortise_library, ", quoted(next.symbol), "};\n"));
+      members_ +=
+          survey_.shielded(concat(written.names, ' ', next.name),
+                           concat("  mortise::library_",
+                                  next.kind == declaration_kind::function ? "function" : "variable",
+                                  '<', written.text, "> ", next.name, "{mortise_library, ",
+                                  string_literal(next.symbol), "};\n"));
     }
   }
   listed_ += survey_.shielded(written.names, concat("      mortise_entry::", call, ",\n"));

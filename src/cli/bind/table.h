@@ -14,9 +14,9 @@ class binding_table {
   // Makes its claims. The rest is for after the probe has run.
   binding_table(const selection& chosen, const header_survey& survey, cxx_probe& probe);
 
-  // For a function that C++ overloads or hides, claims its type as C spells it instead. Says
-  // whether there was any, so that the probe must run again.
-  bool claim_c_signatures();
+  // For a function or constant that C++ overloads, hides or changes, claims the type or value that
+  // C has instead. Says whether there was any, so that the probe must run again.
+  bool claim_c_forms();
 
   // Decides what is left out. `left_out` already has the types' omissions.
   void settle(const descriptions& types, omissions left_out);
@@ -32,6 +32,7 @@ class binding_table {
   };
 
   void claim(const detail::entry& next);
+  bool is_best_in_c_form(const detail::entry& next) const;
   std::string why_left_out(const detail::entry& next, const descriptions& types) const;
   void add_lines(const detail::entry& next, const expression& written);
 

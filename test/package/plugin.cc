@@ -1,0 +1,32 @@
+#include "test/package/plugin.h"
+
+using namespace mortise;
+
+namespace {
+
+unsigned left_height_of(const tree* root) { return root->left->height; }
+
+cdata make_tree(const ctype& type) {
+  cdata root = cdata::make(type).value();
+  cdata left = cdata::make(type).value();
+  left.set("height", 41).value();
+  root.set("left", left).value();
+  return root;
+}
+
+result<value> left_height(const cdata& root) {
+  return function::from_address(reinterpret_cast<void*>(&left_height_of),
+                                type_of<decltype(left_height_of)>())
+      .value()(root);
+}
+
+result<void> raise_left(const cdata& root) {
+  return root.get("left").value().as<cpointer>().value().contents().value().set("height", 42);
+}
+
+}  // namespace
+
+extern "C" [[gnu::visibility("default")]] const plugin offered{
+    &type_of<tree>, [](const char* text) { return declarations::parse(text).value(); },
+    &compatible,    &make_tree,
+    &left_height,   &raise_left};

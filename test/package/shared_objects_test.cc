@@ -1,0 +1,49 @@
+#include "test/package/plugin.h"
+#include "test/support/check.h"
+
+using namespace mortise;
+
+namespace {
+
+struct two_plugins {
+  static const plugin& offered_by(const library& opened) {
+    return *static_cast<const plugin*>(opened.symbol("offered").value());
+  }
+  library first_library = library::open("test/package/libfirst.so").value();
+  library second_library = library::open("test/package/libsecond.so").value();
+  const plugin& first = offered_by(first_library);
+  const plugin& second = offered_by(second_library);
+};
+
+constexpr const char* tree_in_c =
+    "struct tree { struct tree* left; unsigned colour : 1, height : 7; double weight; };";
+
+}  // namespace
+
+TEST_CASE_FIXTURE(two_plugins, "each shared object has its own descriptor, and they are one type") {
+  REQUIRE(&first.described() != &second.described());
+  CHECK(first.compatible(first.described(), second.described()));
+  CHECK(second.compatible(first.described(), type_of<tree>()));
+  CHECK(second.described().field("height")->bit_offset == 8 * sizeof(tree*) + 1);
+}
+
+TEST_CASE_FIXTURE(two_plugins, "data from one shared object is used, and passed to C, by another") {
+  const declarations parsed = first.parse(tree_in_c);
+  for (const ctype* type : {&first.described(), &parsed.type("struct tree").value()}) {
+    const cdata root = first.make_tree(*type);
+    CHECK(read_as<int>(second.left_height(root)) == 41);
+    second.raise_left(root).value();
+    CHECK(read_as<int>(first.left_height(root)) == 42);
+  }
+  const declarations other = first.parse("struct tree { long left; };");
+  CHECK_FAILS(second.left_height(cdata::make(other.type("struct tree").value()).value()),
+              type_mismatch, "tree");
+}
+
+TEST_CASE_FIXTURE(two_plugins, "an answer about another copy's type does not go stale") {
+  declarations growing = declarations::parse("struct tree;").value();
+  const ctype& opaque = growing.type("struct tree").value();
+  CHECK(second.compatible(opaque, second.described()));
+  growing.add("struct tree { char leaf; };").value();
+  CHECK_FALSE(second.compatible(opaque, second.described()));
+}
