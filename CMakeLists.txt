@@ -33,6 +33,8 @@ set_target_properties(mortise PROPERTIES POSITION_INDEPENDENT_CODE ON)
 target_compile_features(mortise PUBLIC cxx_std_20)
 target_compile_options(mortise PRIVATE -fno-exceptions -fno-rtti -fstack-clash-protection -Wno-psabi
                        -fno-semantic-interposition -ffunction-sections -fdata-sections)
+# The thunks are tuned and tested at this level, and -O3 only makes them larger.
+target_compile_options(mortise PRIVATE $<$<CONFIG:Release>:-O2>)
 target_include_directories(mortise PUBLIC $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/include> PRIVATE .)
 target_include_directories(mortise SYSTEM PRIVATE ${MORTISE_FFI_INCLUDE_DIR})
 target_link_libraries(mortise PRIVATE mortise::libffi ${CMAKE_DL_LIBS})

@@ -2,6 +2,8 @@
 #pragma once
 
 #include <concepts>
+#include <cstdint>
+#include <initializer_list>
 #include <string>
 #include <string_view>
 
@@ -23,23 +25,40 @@
 
 namespace mortise::detail {
 
-inline void append(std::string& text, std::string_view part) { text += part; }
-inline void append(std::string& text, char part) { text += part; }
-template <std::integral Number>
-void append(std::string& text, Number part) {
-  text += std::to_string(part);
-}
+// One piece of a message. Joining is compiled once, or it would be a tenth of the library.
+class text_part {
+ public:
+  text_part(std::string_view text) noexcept : letters_{text.data()}, number_{text.size()} {}
+  text_part(const std::string& text) noexcept : text_part{std::string_view{text}} {}
+  text_part(const char* text) noexcept : letters_{text}, form_{form::c_string} {}
+  text_part(const char& letter) noexcept : letters_{&letter}, number_{1} {}
+  template <std::integral Number>
+    requires(sizeof(Number) <= 8 && !std::same_as<Number, char>)
+  text_part(Number number) noexcept
+      : number_{static_cast<std::uint64_t>(number)},
+        form_{std::is_signed_v<Number> ? form::signed_number : form::unsigned_number} {}
+
+  void append_to(std::string& text) const;
+
+ private:
+  enum class form : std::uint8_t { sized, c_string, signed_number, unsigned_number };
+
+  const char* letters_ = nullptr;
+  std::uint64_t number_ = 0;
+  form form_ = form::sized;
+};
+
+std::string join(std::initializer_list<text_part> parts);
+[[gnu::cold]] error join_error(errc code, std::initializer_list<text_part> parts);
 
 template <class... Parts>
 std::string concat(const Parts&... parts) {
-  std::string text;
-  (append(text, parts), ...);
-  return text;
+  return join({text_part{parts}...});
 }
 
 template <class... Parts>
 [[gnu::cold, gnu::noinline]] error fail(errc code, const Parts&... parts) {
-  return error{code, concat(parts...)};
+  return join_error(code, {text_part{parts}...});
 }
 
 inline std::string_view first_line(std::string_view text) {
@@ -47,8 +66,6 @@ inline std::string_view first_line(std::string_view text) {
 }
 
 // "1 byte", "2 bytes".
-inline std::string counted(std::size_t count, std::string_view noun) {
-  return concat(count, ' ', noun, count == 1 ? "" : "s");
-}
+std::string counted(std::size_t count, std::string_view noun);
 
 }  // namespace mortise::detail

@@ -1,44 +1,22 @@
-// The one gateway to libffi.
-//
-// libffi cannot describe unions, bit-fields or packing, and some releases misplace plain structs.
-// So where we have a plan, it gets only stand-ins that it cannot get wrong: one scalar for each
-// register, and an image of the stack. Elsewhere it gets C's types, or the shape is refused.
+// Calls through libffi.
+#include "src/call/libffi.h"
+
 #include <alloca.h>
-#include <ffi.h>
 
 #include <algorithm>
-#include <deque>
 #include <map>
 
 #include <mortise/types/layout.h>
 
 #include "src/base/failure.h"
-#include "src/call/callback_shape.h"
 #include "src/call/frame.h"
 
 namespace mortise::detail {
-
-// libffi keeps pointers into all of these, so none may move once the cif is prepared.
-struct libffi_call {
-  ffi_type* make_struct(std::vector<ffi_type*> members, std::size_t preset_size = 0) {
-    members.push_back(nullptr);
-    ffi_type** const elements = member_lists.emplace_back(std::move(members)).data();
-    const auto alignment = static_cast<unsigned short>(preset_size != 0 ? 8 : 0);
-    return &structs.emplace_back(ffi_type{preset_size, alignment, FFI_TYPE_STRUCT, elements});
-  }
-
-  mutable ffi_cif cif{};  // ffi_call only reads it.
-  std::vector<ffi_type*> parameters;
-  std::deque<ffi_type> structs;
-  std::deque<std::vector<ffi_type*>> member_lists;
-  std::size_t integer_stand_ins = 0;
-};
 
 void libffi_deleter::operator()(libffi_call* prepared) const noexcept { delete prepared; }
 
 namespace {
 
-constexpr bool is_x86_64 = target::native == target::x86_64_linux_gnu;
 constexpr std::size_t integer_register_count = is_x86_64 ? 6 : 8;
 constexpr std::size_t most_portable_members = 1 << 16;
 
@@ -94,14 +72,6 @@ ffi_type* result_stand_in(libffi_call& call, const call_plan& plan) {
     members.push_back(part.where == place::integer_register ? &ffi_type_uint64 : vector);
   return members.size() == 1 ? members[0] : call.make_struct(std::move(members));
 }
-
-std::size_t size_of_stand_in(const piece& part) {
-  return part.where == place::integer_register ||
-                 (is_x86_64 && part.where == place::vector_register)
-             ? 8
-             : 16;
-}
-
 result_registers call_by_plan(const binding* self, void* const* arguments, void* result) {
   const bound_function& function = as_bound(self);
   const call_plan& plan = function.plan;
@@ -242,6 +212,8 @@ result_registers call_portably(const binding* self, void* const* arguments, void
   return {};
 }
 
+}  // namespace
+
 result<void> prepare_stand_ins(bound_function& function) {
   const call_plan& plan = function.plan;
   function.libffi.reset(new libffi_call);
@@ -258,57 +230,6 @@ result<void> prepare_stand_ins(bound_function& function) {
     call.parameters.push_back(memory_stand_in(call, plan.stack_size));
   }
   return prepare_cif(function, result_stand_in(call, plan), &call_by_plan, false);
-}
-
-// Closures: the same two ways, in reverse.
-
-void enter_by_plan(ffi_cif* /*cif*/, void* result, void** values, void* data) {
-  const auto& slot = *static_cast<const callback_slot*>(data);
-  const call_plan& plan = slot.shape->plan;
-  register_image registers{};
-  void** next = values;
-  for (std::size_t index = 0; index < slot.shape->libffi->integer_stand_ins; ++index)
-    std::memcpy(&registers.integers[index], *next++, 8);
-  for (std::size_t index = 0; index < plan.vector_registers; ++index)
-    std::memcpy(registers.vectors[index], *next++, is_x86_64 ? 8 : 16);
-  // libffi leaves what came on the stack where it is.
-  auto* const stack = plan.stack_size != 0 ? static_cast<unsigned char*>(*next) : nullptr;
-  mortise_dispatch_callback(&slot, &registers, stack,
-                            is_x86_64 ? reinterpret_cast<void*>(registers.integers[0]) : result);
-
-  auto* to = static_cast<unsigned char*>(result);
-  if (plan.result_in_memory && is_x86_64) std::memcpy(to, registers.integers, 8);
-  for (const piece& part : plan.result) {
-    const void* const from = part.where == place::integer_register
-                                 ? static_cast<void*>(&registers.integers[part.index])
-                                 : registers.vectors[part.index];
-    std::memcpy(to, from, size_of_stand_in(part));
-    to += size_of_stand_in(part);
-  }
-}
-
-void enter_portably(ffi_cif* /*cif*/, void* result, void** values, void* data) {
-  const auto& slot = *static_cast<const callback_slot*>(data);
-  const ctype& returns = slot.shape->signature->element();
-  run_callback(slot, result, values);
-  if (returns.is_integral())
-    *static_cast<ffi_arg*>(result) = load_word(result, returns.size(), returns.is_signed());
-}
-
-}  // namespace
-
-result<void> prepare_closure(callback_slot& slot) {
-  constexpr bool has_plan = target::native != target::other;
-  MORTISE_TRY(has_plan ? prepare_stand_ins(*slot.shape) : prepare_portable_libffi(*slot.shape));
-  if (slot.closure == nullptr) slot.closure = ffi_closure_alloc(sizeof(ffi_closure), &slot.code);
-  if (slot.closure == nullptr)
-    return fail(errc::out_of_memory, "libffi cannot get executable memory");
-  const ffi_status status =
-      ffi_prep_closure_loc(static_cast<ffi_closure*>(slot.closure), &slot.shape->libffi->cif,
-                           has_plan ? &enter_by_plan : &enter_portably, &slot, slot.code);
-  if (status != FFI_OK)
-    return fail(errc::unsupported, "libffi refuses it, with status ", static_cast<int>(status));
-  return {};
 }
 
 result<void> prepare_libffi(bound_function& function) {

@@ -19,6 +19,7 @@ result<void*> remembered(std::atomic<void*>& known, Find find) {
 
 }  // namespace
 
+// NOLINTNEXTLINE(modernize-pass-by-value): then each of a table's members would copy it inline.
 library_symbol::library_symbol(const library& from, const char* name) noexcept
     : from_{from}, name_{name} {}
 

@@ -32,7 +32,7 @@ std::string read_start(const std::string& path, std::size_t most) {
 }
 
 // The shared libraries that a linker script's GROUP and INPUT commands name.
-std::vector<std::string> script_inputs(std::string_view script) {
+[[gnu::cold]] std::vector<std::string> script_inputs(std::string_view script) {
   constexpr std::string_view separators = " \t\r\n,;()\"";
   if (script.starts_with("\xef\xbb\xbf")) script.remove_prefix(3);
   std::vector<std::string> inputs;
@@ -64,7 +64,7 @@ std::vector<std::string> script_inputs(std::string_view script) {
 }
 
 // LD_LIBRARY_PATH, the program's run path, and the loader's own directories.
-std::vector<std::string> search_directories() {
+[[gnu::cold]] std::vector<std::string> search_directories() {
   const result<module_handle> program = open_running_program();
   Dl_serinfo sizes{};
   if (!program || dlinfo(program->get(), RTLD_DI_SERINFOSIZE, &sizes) != 0) return {};
@@ -79,8 +79,8 @@ std::vector<std::string> search_directories() {
 }
 
 // Appends those of `names` that are `stem` with a version, newest first.
-void add_versions(const std::string& stem, std::vector<std::string> names,
-                  std::vector<std::string>& out) {
+[[gnu::cold]] void add_versions(const std::string& stem, std::vector<std::string> names,
+                                std::vector<std::string>& out) {
   std::erase_if(names, [&](const std::string& name) {
     return !name.starts_with(stem + '.') ||
            name.find_first_not_of("0123456789.", stem.size()) != std::string::npos;
@@ -94,7 +94,7 @@ void add_versions(const std::string& stem, std::vector<std::string> names,
 }
 
 // "libz.so.1" and the like, for "libz.so", in the loader's order of directories.
-std::vector<std::string> versioned_files(const std::string& stem) {
+[[gnu::cold]] std::vector<std::string> versioned_files(const std::string& stem) {
   std::vector<std::string> found;
   for (const std::string& directory : search_directories()) {
     const std::unique_ptr<DIR, int (*)(DIR*)> listing{opendir(directory.c_str()), &closedir};
@@ -120,7 +120,7 @@ class search {
   enum class outcome : std::uint8_t { opened, absent, broken };
 
   // Only a file that is absent gives way to another: a broken one must be heard of.
-  outcome open_with_versions(const std::string& file) {
+  [[gnu::cold]] outcome open_with_versions(const std::string& file) {
     outcome found = open(file);
     if (found != outcome::absent || !file.ends_with(".so") || file.find('/') != std::string::npos)
       return found;
@@ -138,7 +138,7 @@ class search {
  private:
   void note(std::string_view attempt) { tried += concat("\n  ", attempt); }
 
-  outcome open(const std::string& file) {
+  [[gnu::cold]] outcome open(const std::string& file) {
     if (void* const handle = dlopen(file.c_str(), RTLD_NOW | RTLD_LOCAL)) {
       modules.emplace_back(handle);
       return outcome::opened;
@@ -158,7 +158,8 @@ class search {
     return culprit == file ? outcome::absent : outcome::broken;
   }
 
-  outcome open_script(const std::string& script, const std::vector<std::string>& inputs) {
+  [[gnu::cold]] outcome open_script(const std::string& script,
+                                    const std::vector<std::string>& inputs) {
     note(concat(script, ": a linker script",
                 ++scripts_ > most_scripts ? " that includes itself" : ""));
     if (scripts_ > most_scripts) return outcome::broken;
@@ -186,7 +187,7 @@ std::vector<std::string> files_named_by(std::string_view name) {
 
 void module_closer::operator()(void* handle) const noexcept { dlclose(handle); }
 
-result<std::vector<module_handle>> open_modules(std::string_view name) {
+[[gnu::cold]] result<std::vector<module_handle>> open_modules(std::string_view name) {
   if (name.empty() || name.find('\0') != std::string_view::npos) {
     return fail(errc::invalid_argument,
                 "a library's name cannot be empty or hold a NUL; open() with no name gives the "

@@ -14,7 +14,8 @@ namespace mortise::detail {
 
 namespace {
 
-constexpr std::size_t most_mixed = 8;  // beyond this many scalars, only integers have thunks
+constexpr std::size_t most_mixed = 8;       // beyond this many scalars, only integers have thunks
+constexpr std::size_t most_by_result = 12;  // beyond this many, one thunk serves every result
 
 // The two commonest results need no rule.
 enum class result_class : std::uint8_t { signed_int, real, other };
@@ -73,7 +74,9 @@ struct thunk<Returns, std::index_sequence<Integer...>, std::index_sequence<Real.
 
 template <result_class Returns, std::size_t Integers, std::size_t Reals>
 constexpr binding::checked_thunk thunk_for() {
-  if constexpr (Reals == 0 || Integers + Reals <= most_mixed) {
+  if constexpr (Reals == 0 && Integers > most_by_result && Returns != result_class::other) {
+    return thunk_for<result_class::other, Integers, Reals>();
+  } else if constexpr (Reals == 0 || Integers + Reals <= most_mixed) {
     return &thunk<Returns, std::make_index_sequence<Integers>,
                   std::make_index_sequence<Reals>>::call;
   } else {

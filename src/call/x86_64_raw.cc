@@ -280,6 +280,22 @@ struct alignas(smaller(Size, most_stack_alignment)) stack_image {
   unsigned char bytes[Size];
 };
 
+// One copy serves every size of image.
+template <class Returned>
+[[gnu::noinline]] void store_from_image(const bound_function& function, Returned returned,
+                                        void* result) {
+  if constexpr (std::is_class_v<Returned>) {
+    store(function, returned, result);
+  } else {
+    // Six bytes of each x87 number are padding, which must not carry away part of the stack.
+    std::memset(result, 0, sizeof returned);
+    for (std::size_t at = 0; at < sizeof returned; at += 16) {
+      std::memcpy(static_cast<char*>(result) + at, reinterpret_cast<const char*>(&returned) + at,
+                  10);
+    }
+  }
+}
+
 template <class Returned, std::size_t Size>
 result_registers call_with_image(const binding* self, void* const* arguments, void* result) {
   const bound_function& function = as_bound(self);
@@ -294,16 +310,7 @@ result_registers call_with_image(const binding* self, void* const* arguments, vo
   const auto returned = call_as_variadic<Returned>(
       function.address, word[0], word[1], word[2], word[3], word[4], word[5], vector(0), vector(1),
       vector(2), vector(3), vector(4), vector(5), vector(6), vector(7), stack);
-  if constexpr (std::is_class_v<Returned>) {
-    store(function, returned, result);
-  } else {
-    // Six bytes of each x87 number are padding, which must not carry away part of the stack.
-    std::memset(result, 0, sizeof returned);
-    for (std::size_t at = 0; at < sizeof returned; at += 16) {
-      std::memcpy(static_cast<char*>(result) + at, reinterpret_cast<const char*>(&returned) + at,
-                  10);
-    }
-  }
+  store_from_image(function, returned, result);
   return {};
 }
 

@@ -68,7 +68,7 @@ void print_number(const ctype& type, const datum& number, std::string& out) {
   print(datum::of(shortest), out);
 }
 
-void print_contents(const slot& printed, std::string& out) {
+[[gnu::cold]] void print_contents(const slot& printed, std::string& out) {
   const ctype& type = *printed.type;
   if (type.is_record()) {
     const std::span<const field_info> fields = type.fields();

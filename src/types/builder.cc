@@ -1,10 +1,8 @@
 #include <mortise/types/builder.h>
 
-#include <array>
 #include <utility>
 #include <vector>
 
-#include "src/base/failure.h"
 #include "src/types/factory.h"
 
 namespace mortise {
@@ -17,20 +15,7 @@ result<type_ref> owned(result<const ctype&> made) {
   return type_ref{*made};
 }
 
-template <target Machine>
-constexpr auto scalars_of = []<std::size_t... Id>(std::index_sequence<Id...>) {
-  return std::array{&scalar_type<static_cast<scalar>(Id), Machine>()...};
-}(std::make_index_sequence<detail::scalar_count>{});
-
 }  // namespace
-
-const ctype& scalar_type(scalar id, target machine) noexcept {
-  static constexpr std::array tables{
-      scalars_of<target::x86_64_linux_gnu>, scalars_of<target::aarch64_linux_gnu>,
-      scalars_of<target::i686_linux_gnu>, scalars_of<target::x86_64_windows_msvc>,
-      scalars_of<target::other>};
-  return *tables[static_cast<std::size_t>(machine)][static_cast<std::size_t>(id)];
-}
 
 result<type_ref> pointer_to(const ctype& pointee) {
   return owned(make_pointer(*arena::create(), pointee));
@@ -62,77 +47,6 @@ result<type_ref> function_type(const ctype& returns, std::span<const type_ref> p
   return owned(
       make_function(*arena::create(), returns, types,
                     is_variadic ? detail::more_arguments::ellipsis : detail::more_arguments::none));
-}
-
-result<type_ref> enum_type(std::string_view tag, const ctype& underlying,
-                           std::span<const enumerator> enumerators) {
-  const arena::handle home = arena::create();
-  ctype& made = declare_tagged(*home, type_kind::enumeration, tag, underlying.target());
-  MORTISE_TRY(detail::define_enum(made, underlying, enumerators));
-  return type_ref{made};
-}
-
-struct struct_builder::draft {
-  draft(std::string_view tag, const layout_options& layout)
-      : options{layout},
-        record{declare_tagged(*home,
-                              layout.is_union ? type_kind::union_type : type_kind::struct_type, tag,
-                              layout.target)} {}
-
-  void add(member_spec member) {
-    member.name = home->copy(member.name);
-    types.emplace_back(*member.type);
-    members.push_back(member);
-  }
-
-  arena::handle home = arena::create();
-  layout_options options;
-  ctype& record;
-  std::vector<type_ref> types;  // of the members
-  std::vector<member_spec> members;
-  bool has_base = false;
-  bool has_bad_base = false;
-};
-
-struct_builder::struct_builder(std::string_view tag, const layout_options& options)
-    : draft_{new draft{tag, options}} {}
-
-struct_builder::~struct_builder() { delete draft_; }
-
-const ctype& struct_builder::type() const noexcept { return draft_->record; }
-
-struct_builder& struct_builder::extend(const ctype& base) {
-  draft_->has_bad_base |=
-      !draft_->members.empty() || draft_->options.is_union || base.kind() != type_kind::struct_type;
-  draft_->has_base = true;
-  return add({}, base);
-}
-
-struct_builder& struct_builder::add(std::string_view name, const ctype& type,
-                                    member_options options) {
-  draft_->add({.name = name, .type = &type, .options = options});
-  return *this;
-}
-
-struct_builder& struct_builder::add_bits(std::string_view name, const ctype& type,
-                                         std::size_t width, member_options options) {
-  draft_->add({name, &type, true, width, options});
-  return *this;
-}
-
-result<type_ref> struct_builder::finish() {
-  if (type().is_complete()) {
-    return detail::fail(errc::invalid_type, type().name(), " is already finished");
-  }
-  if (draft_->has_bad_base) {
-    return detail::fail(errc::invalid_type, type().name(),
-                        ": a struct can extend one other struct, before it has any member");
-  }
-  const bool may_be_on_cycle = draft_->home->is_shared();
-  MORTISE_TRY(
-      detail::define_record(draft_->record, draft_->options, draft_->members, draft_->has_base));
-  if (may_be_on_cycle) draft_->home->merge_cycles();
-  return type_ref{type()};
 }
 
 }  // namespace mortise

@@ -5,11 +5,10 @@
 #include <algorithm>
 #include <array>
 #include <atomic>
-#include <deque>
-#include <map>
 #include <optional>
 #include <set>
 #include <utility>
+#include <vector>
 
 #include "src/base/failure.h"
 #include "src/types/factory.h"
@@ -47,7 +46,8 @@ class comparison {
   // With no `report`, stops at the first difference.
   explicit comparison(std::string* report) : report_{report} {}
 
-  bool run(const ctype& a, const ctype& b, bool ignores_const) {
+  // Answers are cached, so this is compiled for size.
+  [[gnu::cold]] bool run(const ctype& a, const ctype& b, bool ignores_const) {
     pairs_.push_back({&a, &b, ignores_const, 0, {}});
     for (; current_ < pairs_.size() && (same_ || report_ != nullptr); ++current_) compare();
     return same_;
@@ -63,13 +63,14 @@ class comparison {
   };
 
   template <class... Words>
-  void visit(const ctype& a, const ctype& b, bool ignores_const, const Words&... step) {
+  [[gnu::cold]] void visit(const ctype& a, const ctype& b, bool ignores_const,
+                           const Words&... step) {
     if (&a == &b) return;
     pairs_.push_back({&a, &b, ignores_const, current_, report_ != nullptr ? concat(step...) : ""});
   }
 
   template <class... Words>
-  void differ(const Words&... words) {
+  [[gnu::cold]] void differ(const Words&... words) {
     same_ = false;
     if (report_ == nullptr) return;
     std::string path;
@@ -84,8 +85,8 @@ class comparison {
     differ(what, first, " in the first, ", second, " in the second");
   }
 
-  void compare() {
-    const pair& next = pairs_[current_];
+  [[gnu::cold]] void compare() {
+    const pair& next = pairs_[current_];  // until the next visit()
     const ctype& a = next.a->canonical();
     const ctype& b = next.b->canonical();
     // An array is const through its elements, which are compared in turn.
@@ -114,7 +115,7 @@ class comparison {
     return !a.tag().empty() && !b.tag().empty() && a.tag() != b.tag();
   }
 
-  void compare_numbers(const ctype& a, const ctype& b) {
+  [[gnu::cold]] void compare_numbers(const ctype& a, const ctype& b) {
     const bool both_are_enums = a.kind() == type_kind::enumeration && b.kind() == a.kind();
     if (both_are_enums && tags_differ(a, b)) return contrast("", a.name(), b.name());
     if (both_are_enums && (!a.is_complete() || !b.is_complete())) return;
@@ -130,15 +131,19 @@ class comparison {
 
   // Whether `other` gives each of `own`'s enumerators the same value, or may have left it out.
   static bool agrees_with(const ctype& own, const ctype& other) {
-    std::map<std::string_view, int128> theirs;
-    for (const enumerator& constant : other.enumerators()) theirs[constant.name] = constant.value;
+    const std::span<const enumerator> theirs = other.enumerators();
+    auto next = theirs.begin();
     return std::ranges::all_of(own.enumerators(), [&](const enumerator& constant) {
-      const auto found = theirs.find(constant.name);
-      return found == theirs.end() ? other.is_partial() : found->second == constant.value;
+      const bool is_in_step = next != theirs.end() && next->name == constant.name;
+      const auto found =
+          is_in_step ? next : std::ranges::find(theirs, constant.name, &enumerator::name);
+      if (found == theirs.end()) return other.is_partial();
+      next = found + 1;
+      return found->value == constant.value;
     });
   }
 
-  void compare_functions(const ctype& a, const ctype& b) {
+  [[gnu::cold]] void compare_functions(const ctype& a, const ctype& b) {
     visit(a.element(), b.element(), true, "result");
     if (a.is_unprototyped() || b.is_unprototyped()) {
       // Its callers promote their arguments, so the other must take what they would pass.
@@ -167,7 +172,7 @@ class comparison {
            in_c.declared_name() == in_c.tag() && in_cxx.alignment() > in_c.alignment();
   }
 
-  void compare_records(const ctype& a, const ctype& b) {
+  [[gnu::cold]] void compare_records(const ctype& a, const ctype& b) {
     if (tags_differ(a, b)) contrast("tag ", a.tag(), b.tag());
     if (!a.is_complete() || !b.is_complete()) return;
     if (a.size() != b.size()) contrast("size ", a.size(), b.size());
@@ -214,7 +219,7 @@ class comparison {
   }
 
   std::string* report_;
-  std::deque<pair> pairs_;
+  std::vector<pair> pairs_;
   std::size_t current_ = 0;
   std::set<std::pair<const ctype*, const ctype*>> seen_;
   bool same_ = true;

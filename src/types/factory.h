@@ -44,5 +44,10 @@ void undefine(ctype& type);
 
 // Changes whenever a type is completed, which can turn compatible types into incompatible ones.
 std::uint64_t completion_epoch() noexcept;
+void note_completion() noexcept;
+
+std::size_t depth_of(const ctype& type);
+// Fails past max_nesting.
+result<void> set_depth(type_data& data, std::size_t deepest_part);
 
 }  // namespace mortise::detail

@@ -41,7 +41,7 @@ void print_real(long double number, std::string& out) {
 
 }  // namespace
 
-void print(const datum& shown, std::string& out) {
+[[gnu::cold]] void print(const datum& shown, std::string& out) {
   switch (shown.kind) {
     case value_kind::null: out += "null"; return;
     case value_kind::boolean: out += shown.integer != 0 ? "true" : "false"; return;
@@ -68,7 +68,7 @@ void print(const datum& shown, std::string& out) {
   }
 }
 
-std::string describe(const datum& shown) {
+[[gnu::cold]] std::string describe(const datum& shown) {
   std::string text;
   switch (shown.kind) {
     case value_kind::null: break;

@@ -64,6 +64,12 @@ mortise_bindings(
     deps = [":awkward_parts"],
 )
 
+# For the linter.
+filegroup(
+    name = "bindings",
+    srcs = REAL_HEADERS.keys() + [":awkward_bindings"],
+)
+
 mortise_test(
     name = "awkward_test",
     data = [":libawkward.so"],

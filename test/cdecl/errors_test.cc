@@ -97,7 +97,7 @@ TEST_CASE("what the compiler rejects is rejected, with the cause") {
       {"struct s { int : 4; float f; }; struct s { int : 5; float f; };", "the members differ"},
       {"int f(void) asm(\"a\"); int f(void) asm(\"b\");", "labels differ"}};
   for (const auto& [text, words] : wrong) {
-    INFO(std::string{text});
+    INFO(std::string{text});  // NOLINT(modernize-type-traits): in doctest's macro
     const std::string message = message_for(text);
     CHECK_MESSAGE(contains(message, words), message);
     CHECK(run({"gcc", "-fsyntax-only", "-Werror", write_file("wrong.c", text)}).status != 0);
@@ -133,7 +133,7 @@ TEST_CASE("where GCC and Clang differ, or our types forget the answer, there is 
         "typedef float V __attribute__((vector_size(32))); typedef char T[_Alignof(V)];",
         "typedef char T[__builtin_types_compatible_p(volatile int *, int *)];",
         "typedef char T[_Generic((_Float32)1, float: 1, default: 2)];"}) {
-    INFO(std::string{text});
+    INFO(std::string{text});  // NOLINT(modernize-type-traits): in doctest's macro
     declarations read;
     const mortise::result<void> added = read.add(text);
     CHECK((added ? read.type("T").error() : added.error()).code() == mortise::errc::unsupported);

@@ -54,6 +54,7 @@ TEST_CASE("a wrong MORTISE_STRUCT gives one error, used or not") {
   }
   check_one_error("struct later; MORTISE_STRUCT(later, x);", "incomplete type");
   check_one_error("MORTISE_STRUCT(stat, st_size);", "write `struct name`");
+  check_one_error("MORTISE_ENUM(int, 1);", "takes an enum");
   check_one_error("MORTISE_STRUCT(int, x);", "takes a struct or union");
 }
 

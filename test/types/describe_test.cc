@@ -231,3 +231,21 @@ TEST_CASE("files that list different members each keep a whole description") {
   CHECK(there.field("flag")->bit_width == 3);
   CHECK(mortise::compatible(here, there));
 }
+
+enum class signal_colour : unsigned char { red = 200, amber, green = 1 };
+MORTISE_ENUM(signal_colour, signal_colour::red, signal_colour::green);
+
+TEST_CASE("MORTISE_ENUM gives names, and may leave some out") {
+  constexpr const mortise::ctype& colour = type_of<signal_colour>();
+  static_assert(colour.enumerators().size() == 2 && colour.size() == sizeof(signal_colour));
+  static_assert(colour.enumerators()[0].name == "red");
+  static_assert(colour.enumerators()[0].value == static_cast<int>(signal_colour::red));
+
+  const auto matches = [](std::initializer_list<mortise::enumerator> all) {
+    return mortise::compatible(
+        colour, mortise::enum_type("signal_colour", type_of<unsigned char>(), all).value());
+  };
+  CHECK(matches({{"red", 200}, {"amber", 201}, {"green", 1}}));
+  CHECK_FALSE(matches({{"red", 200}, {"amber", 201}, {"green", 2}}));
+  CHECK_FALSE(matches({{"red", 200}}));
+}

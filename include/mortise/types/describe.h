@@ -37,7 +37,7 @@
     }                                                                                            \
   };                                                                                             \
   _Pragma("GCC diagnostic pop")                                                                  \
-  static_assert(mortise::detail::check_description<std::remove_cv_t<__typeof__(Type)>>())
+  static_assert(mortise::detail::check_description<__typeof__(Type)>())
 
 // `sizeof` rejects bit-fields and flexible arrays alike. The sample is read only while probing.
 #define MORTISE_DETAIL_MEMBER(m)                                                                 \
@@ -77,9 +77,7 @@ struct innermost<T* __restrict> : innermost<T*> {};
 template <class T>
 using innermost_type = typename detail::innermost<std::remove_cv_t<T>>::type;
 
-}  // namespace mortise
-
-namespace mortise::detail {
+namespace detail {
 
 inline constexpr std::size_t max_described_members = 512;
 
@@ -139,8 +137,9 @@ struct member_checker {
 };
 
 // At most one assertion fails, so that a wrong description gives one error.
-template <class T>
+template <class Named>
 constexpr bool check_description() noexcept {
+  using T = std::remove_cv_t<Named>;
   using listed = description<T>;
   if constexpr (!class_or_union<T>) {
     static_assert(never<T>,
@@ -314,4 +313,5 @@ struct described_struct {
   }
 };
 
-}  // namespace mortise::detail
+}  // namespace detail
+}  // namespace mortise

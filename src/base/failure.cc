@@ -1,0 +1,26 @@
+#include "src/base/failure.h"
+
+namespace mortise::detail {
+
+void text_part::append_to(std::string& text) const {
+  switch (form_) {
+    case form::sized: text.append(letters_, number_); break;
+    case form::c_string: text += letters_; break;
+    case form::signed_number: text += std::to_string(static_cast<std::int64_t>(number_)); break;
+    case form::unsigned_number: text += std::to_string(number_); break;
+  }
+}
+
+std::string join(std::initializer_list<text_part> parts) {
+  std::string text;
+  for (const text_part& part : parts) part.append_to(text);
+  return text;
+}
+
+error join_error(errc code, std::initializer_list<text_part> parts) { return {code, join(parts)}; }
+
+std::string counted(std::size_t count, std::string_view noun) {
+  return concat(count, ' ', noun, count == 1 ? "" : "s");
+}
+
+}  // namespace mortise::detail
