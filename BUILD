@@ -34,6 +34,11 @@ mortise_layer(
     deps = [":types"],
 )
 
+mortise_layer(
+    name = "state",
+    deps = [":value"],
+)
+
 cc_library(
     name = "mortise",
     hdrs = ["include/mortise/mortise.h"],
@@ -41,6 +46,7 @@ cc_library(
     deps = [
         ":call",
         ":cdecl",
+        ":state",
     ],
 )
 

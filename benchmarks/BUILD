@@ -1,4 +1,4 @@
-load("@rules_cc//cc:defs.bzl", "cc_binary")
+load("@rules_cc//cc:defs.bzl", "cc_binary", "cc_library")
 
 # Every loop and callee starts a cache line, so that no path wins by where it happens to lie.
 ALIGNED = [
@@ -17,6 +17,21 @@ cc_binary(
     linkshared = True,
 )
 
+cc_library(
+    name = "table",
+    srcs = [
+        "allocations.cc",
+        "table.cc",
+    ],
+    hdrs = [
+        "allocations.h",
+        "table.h",
+    ],
+    linkopts = ["-lbenchmark"],
+    linkstatic = True,
+    alwayslink = True,
+)
+
 cc_binary(
     name = "parsing",
     srcs = ["parsing.cc"],
@@ -27,23 +42,35 @@ cc_binary(
 cc_binary(
     name = "call_overhead",
     srcs = [
-        "allocations.cc",
-        "allocations.h",
         "call_overhead.cc",
         "callbacks.cc",
         "callees.h",
         "field_access.cc",
         "peers.h",
-        "table.cc",
-        "table.h",
     ],
     copts = ALIGNED,
     data = [":libcallees.so"],
-    linkopts = [
-        "-lbenchmark",
-        "-lffcall",
+    linkopts = ["-lffcall"],
+    deps = [
+        ":table",
+        "//:mortise",
     ],
-    deps = ["//:mortise"],
+)
+
+cc_binary(
+    name = "state",
+    srcs = [
+        "callees.h",
+        "cpython.h",
+        "state.cc",
+    ],
+    copts = ALIGNED,
+    data = [":libcallees.so"],
+    linkopts = ["-llua5.4"],
+    deps = [
+        ":table",
+        "//:mortise",
+    ],
 )
 
 cc_binary(

@@ -1,7 +1,7 @@
 #include "benchmarks/allocations.h"
 
 namespace {
-std::size_t count = 0;  // The benchmark has one thread.
+constinit thread_local std::size_t count = 0;
 }  // namespace
 
 std::size_t allocations_so_far() { return count; }

@@ -21,20 +21,22 @@ void add_benchmark(const cell& place, std::function<void(benchmark::State&)> bod
 // Times `step`, which makes one call and says whether its result was right.
 // Each step has a loop of its own, into which it is inlined.
 template <class Step>
+[[gnu::always_inline]] inline void time_steps(benchmark::State& state, Step step) {
+  bool is_right = step();  // The first call may do work once, such as finding errno.
+  std::size_t allocations = 0;
+  while (state.KeepRunningBatch(state.max_iterations)) {
+    const std::size_t before = allocations_so_far();
+    for (auto left = state.max_iterations; left != 0; --left) is_right &= step();
+    allocations = allocations_so_far() - before;
+  }
+  state.counters["allocations"] =
+      static_cast<double>(allocations) / static_cast<double>(state.max_iterations);
+  state.counters["is_right"] = is_right ? 1 : 0;
+}
+
+template <class Step>
 void measure(const cell& place, const Step& step) {
-  add_benchmark(place, [step](benchmark::State& state) {
-    Step local{step};  // NOLINT(performance-unnecessary-copy-initialization): a step may change.
-    bool is_right = local();  // The first call may do work once, such as finding errno.
-    std::size_t allocations = 0;
-    while (state.KeepRunningBatch(state.max_iterations)) {
-      const std::size_t before = allocations_so_far();
-      for (auto left = state.max_iterations; left != 0; --left) is_right &= local();
-      allocations = allocations_so_far() - before;
-    }
-    state.counters["allocations"] =
-        static_cast<double>(allocations) / static_cast<double>(state.max_iterations);
-    state.counters["is_right"] = is_right ? 1 : 0;
-  });
+  add_benchmark(place, [step](benchmark::State& state) { time_steps(state, step); });
 }
 
 // Returns the exit status.

@@ -13,3 +13,10 @@ cc_binary(
     visibility = ["//test:__subpackages__"],
     deps = ["//:mortise"],
 )
+
+cc_binary(
+    name = "small_host",
+    srcs = ["small_host.cc"],
+    visibility = ["//test:__subpackages__"],
+    deps = ["//:state"],
+)

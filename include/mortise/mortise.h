@@ -5,5 +5,6 @@
 #include <mortise/call.h>
 #include <mortise/cdecl.h>
 #include <mortise/data.h>
+#include <mortise/state.h>
 #include <mortise/types.h>
 #include <mortise/value.h>

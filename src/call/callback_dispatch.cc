@@ -16,6 +16,7 @@ namespace mortise {
 namespace {
 
 void print_error(const error& failure) noexcept {
+  if (failure.code() == errc::closed) return;  // C threads often outlast an interpreter.
   std::fprintf(stderr, "mortise: a callback failed outside any checked call: %s\n",
                failure.message().c_str());
 }
@@ -82,6 +83,10 @@ auto keeping_errno(Step step) {
     return fail_callback(slot, to,
                          fail(errc::callback_released, "C called a callback of type ",
                               slot.shape->signature->name(), " that had been released"));
+  }
+  if (stack_is_exhausted(thread)) [[unlikely]] {
+    return fail_callback(slot, to,
+                         fail(errc::recursion, "callbacks have used up the thread's stack"));
   }
   const bool is_in_call = thread.is_in_checked_call;
   result<void> done = body->home == nullptr || body->home == thread.attached

@@ -61,7 +61,8 @@ extern "C"
 void* trampoline_at(std::size_t index) noexcept;
 void* general_callback_entry() noexcept;
 
-// libffi.cc. Points the slot's closure, which it makes if there is none, at the slot's shape.
+// libffi_closure.cc. Points the slot's closure, which it makes if there is none, at the slot's
+// shape.
 result<void> prepare_closure(callback_slot& slot);
 
 }  // namespace mortise::detail

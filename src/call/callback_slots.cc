@@ -6,6 +6,7 @@
 #include <mortise/types/builder.h>
 
 #include "src/base/failure.h"
+#include "src/base/process.h"
 #include "src/call/callback_shape.h"
 #include "src/call/quick.h"
 
@@ -41,6 +42,12 @@ class slot_pool {
   }
 
  private:
+  slot_pool() {
+    static constexpr auto unlock = [] { instance().lock_.unlock(); };
+    static constexpr fork_handlers handlers{[] { instance().lock_.lock(); }, unlock, unlock};
+    handle_forks(fork_stage::callback_slots, handlers);
+  }
+
   std::mutex lock_;
   std::size_t static_used_ = 0;
   std::deque<callback_slot> overflow_;

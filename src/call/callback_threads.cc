@@ -1,19 +1,14 @@
 // Which threads are running which callbacks. See callback_slot.h for the protocol.
-#include <linux/membarrier.h>
-#include <sys/syscall.h>
-#include <unistd.h>
-
 #include <algorithm>
 #include <cerrno>
 #include <mutex>
 #include <vector>
 
+#include "src/base/process.h"
 #include "src/call/callback_shape.h"
 
 namespace mortise::detail {
 namespace {
-
-bool membarrier(int command) { return syscall(SYS_membarrier, command, 0, 0) == 0; }
 
 class registry {
  public:
@@ -24,7 +19,7 @@ class registry {
   }
 
   // Without it, running threads must order memory themselves, and the quick way stays closed.
-  const bool has_membarrier = membarrier(MEMBARRIER_CMD_REGISTER_PRIVATE_EXPEDITED);
+  const bool has_membarrier = can_order_all_threads();
 
   callback_thread* add_thread() {
     const std::scoped_lock held{lock_};
@@ -65,11 +60,24 @@ class registry {
   }
 
  private:
+  registry() {
+    static constexpr fork_handlers handlers{
+        [] { instance().lock_.lock(); }, [] { instance().lock_.unlock(); },
+        [] {
+          // The other threads' callbacks will never return.
+          for (callback_thread* lists : instance().threads_) {
+            if (pthread_equal(lists->owner, pthread_self()) == 0) lists->depth = 0;
+          }
+          instance().lock_.unlock();
+        }};
+    handle_forks(fork_stage::callback_threads, handlers);
+  }
+
   bool order_memory() const {
     std::atomic_thread_fence(std::memory_order_seq_cst);
     const bool is_alone =
         threads_.empty() || (threads_.size() == 1 && threads_[0] == this_thread.callbacks);
-    return is_alone || !has_membarrier || membarrier(MEMBARRIER_CMD_PRIVATE_EXPEDITED);
+    return is_alone || !has_membarrier || order_all_threads();
   }
 
   // Tells each thread that runs the slot to collect when it leaves.
@@ -127,6 +135,7 @@ running_callback::running_callback(const callback_slot& slot) : lists_{this_thre
     body_ = lists_->push(slot);
     return;
   }
+  measure_stack();
   // A call can come after this thread's own objects are gone, as from an atexit handler.
   is_temporary_ = has_exited;
   if (is_temporary_) {

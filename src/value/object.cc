@@ -12,6 +12,12 @@ constinit thread_local morgue waiting{};
 
 }  // namespace
 
+fresh_destruction::fresh_destruction() noexcept
+    : was_draining_{std::exchange(waiting.is_draining, false)},
+      earlier_{std::exchange(waiting.first, nullptr)} {}
+
+fresh_destruction::~fresh_destruction() { waiting = {was_draining_, earlier_}; }
+
 void destroy(object& dead) noexcept {
   morgue& queue = waiting;
   if (queue.is_draining) {

@@ -72,6 +72,8 @@ filegroup(
 
 mortise_test(
     name = "awkward_test",
+    # Clang warns of the empty struct that awkward.h has on purpose.
+    copts = ["-Wno-extern-c-compat"],
     data = [":libawkward.so"],
     deps = [
         ":awkward_bindings",

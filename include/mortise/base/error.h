@@ -42,6 +42,11 @@ enum class errc : std::uint8_t {
   unsupported,           // valid C that cannot be handled correctly
   limit_exceeded,        // past one of the documented limits
   out_of_memory,         // a size that the user chose could not be allocated
+  closed,                // the interpreter has begun to close
+  not_attached,          // the calling thread is not attached to that interpreter
+  interrupted,           // an asynchronous exception; it is the thread's pending error
+  recursion,             // past the recursion limit, or near the end of the stack
+  invalid_text,          // what a codec cannot convert; see error::number()
 };
 
 template <class T>
@@ -64,7 +69,7 @@ class error {
 
   errc code() const noexcept { return record_->code; }
   const std::string& message() const noexcept { return record_->message; }
-  // With errc::call_failed, the errno or status that C reported.
+  // With errc::call_failed, the errno or status that C reported. With invalid_text, the position.
   std::int64_t number() const noexcept { return record_->number; }
 
   // The same error, with `prefix` before its message to say where it happened.

@@ -4,6 +4,8 @@
 // Everything here concerns the calling thread alone.
 #pragma once
 
+#include <cstddef>
+#include <cstdint>
 #include <utility>
 
 #include <mortise/base/result.h>
@@ -46,6 +48,8 @@ struct thread_block {
   attachment* attached;
   error* callback_error;       // owned
   callback_thread* callbacks;  // null until this thread has run one
+  std::uintptr_t stack_end;    // the lowest address; see stack.h
+  std::size_t stack_reserve;
 };
 
 extern constinit thread_local thread_block this_thread;

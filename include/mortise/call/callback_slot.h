@@ -6,13 +6,16 @@
 // thread that runs it.
 #pragma once
 
+#include <pthread.h>
+
 #include <atomic>
 #include <cstddef>
 #include <cstdint>
 #include <cstring>
 #include <new>
 
-#include <mortise/base/thread.h>
+#include <mortise/base/stack.h>
+#include <mortise/base/without_exceptions.h>
 #include <mortise/data/storage.h>
 
 namespace mortise {
@@ -23,7 +26,8 @@ inline constexpr std::size_t callback_quarantine = 1024;
 inline constexpr std::size_t static_callback_count = 2048;
 
 // Hears of a callback's failure where no checked call encloses it, on the thread that it ran on.
-// The default prints to standard error; null restores that. Gives the hook that it replaces.
+// The default prints all but errc::closed to standard error; null restores that. Gives the hook
+// that it replaces.
 using callback_error_hook = void (*)(const error& failure) noexcept;
 callback_error_hook set_callback_error_hook(callback_error_hook hook) noexcept;
 
@@ -102,6 +106,7 @@ struct callback_thread {
   std::atomic<std::size_t> depth{0};
   std::atomic<bool> must_collect{false};
   std::atomic<const callback_slot*> running[listed]{};
+  const pthread_t owner = pthread_self();
 };
 
 // Gives `body` an address. `fallback`, which may be null, is copied.
@@ -117,26 +122,6 @@ void fail_callback(const callback_slot& slot, void* result, error failure);
 result<loaded> load_argument(const ctype& type, const void* address);
 // A pointer with an owner is refused: nothing would keep its target alive for C.
 result<void> store_result(const ctype& type, const host_value& from, void* to);
-
-// Runs `attempt`, and turns what it throws into an error.
-template <class Attempt>
-MORTISE_DETAIL_MAY_THROW [[gnu::always_inline]] inline result<void> without_exceptions(
-    Attempt attempt) {
-#ifdef __cpp_exceptions
-  try {
-    return attempt();
-  } catch (const exception& thrown) {
-    return thrown.error();
-  } catch (const std::exception& thrown) {
-    return error{errc::callback_failed, thrown.what()};
-  } catch (...) {
-    if (!std::current_exception()) throw;  // pthread_exit unwinds like this, and must go on.
-    return error{errc::callback_failed, "a callback threw something that is no std::exception"};
-  }
-#else
-  return attempt();
-#endif
-}
 
 template <class Handler>
 struct body_with : callback_body {
@@ -167,7 +152,7 @@ template <class Handler, class Stored, class Run, class Otherwise>
   if (lists == nullptr) [[unlikely]]
     return otherwise();
   callback_body* const body = lists->push(slot);
-  if (body == nullptr || body->home != thread.attached) [[unlikely]] {
+  if (body == nullptr || body->home != thread.attached || stack_is_exhausted(thread)) [[unlikely]] {
     lists->pop();
     return otherwise();
   }

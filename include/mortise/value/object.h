@@ -61,6 +61,19 @@ namespace detail {
 
 void destroy(object& dead) noexcept;
 
+// While it lives, objects are destroyed at once, even if this thread is in the middle of another's
+// destructor. For whoever holds a lock that their destructors need.
+class fresh_destruction {
+ public:
+  fresh_destruction() noexcept;
+  fresh_destruction(const fresh_destruction&) = delete;
+  ~fresh_destruction();
+
+ private:
+  bool was_draining_;
+  object* earlier_;
+};
+
 template <class Derived>
 void delete_object(object& dead) noexcept {
   delete static_cast<Derived*>(&dead);

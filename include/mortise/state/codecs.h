@@ -1,0 +1,104 @@
+// An interpreter's codecs: search functions, a cache of what they found, and error handlers.
+//
+// Text is UTF-8, in which a lone surrogate may stand as three bytes, and positions count bytes.
+// UTF-8, ASCII and Latin-1 are ready, and so are the handlers strict, ignore, replace,
+// backslashreplace, xmlcharrefreplace and surrogateescape.
+//
+// Every use by a thread that is not attached to the registry's interpreter is an error.
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+#include <optional>
+#include <string>
+#include <string_view>
+#include <utility>
+
+#include <mortise/state/host_values.h>
+
+namespace mortise {
+
+// A part of its input that a codec cannot convert.
+struct codec_fault {
+  std::string_view encoding;
+  bool is_encoding;
+  std::string_view input;
+  std::size_t start;
+  std::size_t end;
+  std::string_view reason;
+
+  // What `strict` returns: errc::invalid_text, with `start` as its number.
+  error to_error() const;
+};
+
+struct codec_repair {
+  std::string replacement;  // text, unless it is bytes for an encoder to copy
+  std::size_t resume_at;
+  bool is_bytes = false;
+};
+
+using codec_error_handler = detail::callable<codec_repair, const codec_fault&>;
+
+class codec {
+ public:
+  // Each takes (std::string_view input, codec_error_handler&), and returns a result<std::string>.
+  template <class Encode, class Decode>
+  codec(std::string name, Encode encode, Decode decode)
+      : name_{std::move(name)},
+        encode_{converter::of(std::move(encode))},
+        decode_{converter::of(std::move(decode))} {}
+
+  const std::string& name() const noexcept { return name_; }
+  result<std::string> encode(std::string_view text, codec_error_handler& on_fault) const {
+    return (*encode_)(text, on_fault);
+  }
+  result<std::string> decode(std::string_view bytes, codec_error_handler& on_fault) const {
+    return (*decode_)(bytes, on_fault);
+  }
+
+ private:
+  using converter = detail::callable<std::string, std::string_view, codec_error_handler&>;
+
+  std::string name_;
+  ref<converter> encode_;
+  ref<converter> decode_;
+};
+
+// Copies share one registry.
+class codec_registry {
+ public:
+  using search_id = std::uint64_t;
+  using searcher = detail::callable<std::optional<codec>, std::string_view>;
+
+  explicit codec_registry(ref<object> registry) noexcept : registry_{std::move(registry)} {}
+
+  result<std::string> encode(std::string_view text, std::string_view encoding,
+                             std::string_view errors = "strict") const;
+  result<std::string> decode(std::string_view bytes, std::string_view encoding,
+                             std::string_view errors = "strict") const;
+
+  // Asks the built-in codecs, then each search function in turn. Hits are cached; misses are not.
+  result<codec> lookup(std::string_view encoding) const;
+  // `search` takes a normalised name (`my_enc_x` for "My Enc-X"), and gives a std::optional<codec>.
+  template <class Search>
+  result<search_id> add_search(Search search) const {
+    return add_searcher(searcher::of(std::move(search)));
+  }
+  // Also empties the cache.
+  result<void> remove_search(search_id added) const;
+
+  // `handler` takes a codec_fault, and gives a codec_repair or an error.
+  template <class Handler>
+  result<void> set_error_handler(std::string_view name, Handler handler) const {
+    return set_handler(name, codec_error_handler::of(std::move(handler)));
+  }
+  result<ref<codec_error_handler>> error_handler(std::string_view name) const;
+
+ private:
+  result<search_id> add_searcher(ref<searcher> search) const;
+  result<void> set_handler(std::string_view name, ref<codec_error_handler> handler) const;
+
+  ref<object> registry_;
+};
+
+}  // namespace mortise

@@ -1,0 +1,124 @@
+// How the compiled state layer holds what only the host knows: its values, and its callables.
+//
+// A host here needs only `using value = ...`, a copyable type that owns what it refers to. One
+// whose values do not, such as indexes into a stack, also has the `context`, `pin`, `make_pin` and
+// `pinned_value` of a full host.
+#pragma once
+
+#include <concepts>
+#include <optional>
+#include <type_traits>
+#include <utility>
+
+#include <mortise/base/without_exceptions.h>
+#include <mortise/value/host.h>
+
+namespace mortise {
+namespace detail {
+
+template <class Host>
+concept has_pins = requires { typename Host::pin; };
+
+}  // namespace detail
+
+template <class Host>
+concept state_host = detail::has_pins<Host> || std::copy_constructible<typename Host::value>;
+
+namespace detail {
+
+template <class Host>
+struct pinning : Host {};
+
+template <class Host>
+  requires(!has_pins<Host>)
+struct pinning<Host> {
+  struct context {};
+  using value = typename Host::value;
+  using pin = value;
+
+  static result<pin> make_pin(context /*none*/, const value& kept) { return kept; }
+  static result<value> pinned_value(context /*none*/, const pin& kept) { return kept; }
+};
+
+template <state_host Host>
+class host_values {
+ public:
+  using context = typename pinning<Host>::context;
+  using value = typename Host::value;
+
+  static constexpr context no_context() noexcept { return detail::no_context<pinning<Host>>(); }
+
+  static result<ref<object>> keep(context in, const value& kept) {
+    auto pin = pinning<Host>::make_pin(in, kept);
+    if (!pin) return std::move(pin).error();
+    return ref<object>::adopt(new holder{*std::move(pin)});
+  }
+  // `held` came from keep().
+  static result<value> value_of(context in, const object& held) {
+    return pinning<Host>::pinned_value(in, static_cast<const holder&>(held).pin);
+  }
+  static result<value> value_of(context in, result<ref<object>> held) {
+    if (!held) return std::move(held).error();
+    return value_of(in, **held);
+  }
+
+  // Python's None. A host that has no `inspect` may say so through an `is_none` of its own.
+  static bool is_none([[maybe_unused]] context in, [[maybe_unused]] const value& asked) {
+    if constexpr (requires { Host::is_none(asked); }) {
+      return Host::is_none(asked);
+    } else if constexpr (host<Host>) {
+      return Host::inspect(in, asked).kind == value_kind::null;
+    } else {
+      return false;
+    }
+  }
+
+ private:
+  struct holder : object {
+    explicit holder(typename pinning<Host>::pin held) : object{table}, pin{std::move(held)} {}
+    typename pinning<Host>::pin pin;
+  };
+  static constexpr object_operations table{"host value", &delete_object<holder>, nullptr, nullptr};
+};
+
+// A counted callable, so that it outlives being replaced while it runs. What it throws becomes
+// its error, since nothing may unwind through the compiled core.
+template <class Result, class... Parameters>
+struct callable : object {
+  using object::object;
+
+  result<Result> operator()(Parameters... arguments) { return invoke(*this, arguments...); }
+
+  template <class Function>
+  MORTISE_DETAIL_MAY_THROW static ref<callable> of(Function function);
+
+  result<Result> (*invoke)(callable& self, Parameters... arguments) = nullptr;
+};
+
+template <class Result, class... Parameters>
+template <class Function>
+MORTISE_DETAIL_MAY_THROW auto callable<Result, Parameters...>::of(Function function)
+    -> ref<callable> {
+  struct made : callable {
+    made(const object_operations& table, Function given)
+        : callable{table}, function{std::move(given)} {}
+    Function function;
+  };
+  static constexpr object_operations table{"callable", &delete_object<made>, nullptr, nullptr};
+  auto* const self = new made{table, std::move(function)};
+  self->invoke = [](callable& called, Parameters... arguments) {
+    return without_exceptions([&]() -> result<Result> {
+      Function& held = static_cast<made&>(called).function;
+      if constexpr (std::is_void_v<decltype(held(arguments...))>) {
+        held(arguments...);
+        return {};
+      } else {
+        return held(arguments...);
+      }
+    });
+  };
+  return ref<callable>::adopt(self);
+}
+
+}  // namespace detail
+}  // namespace mortise

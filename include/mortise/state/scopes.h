@@ -1,0 +1,55 @@
+// The scopes in which a thread takes an interpreter's lock, or gives it up. They nest, and leave
+// errno as it was.
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+#include <utility>
+
+#include <mortise/base/thread.h>
+
+namespace mortise {
+namespace detail {
+
+class thread_core;
+
+class attach_scope {
+ public:
+  attach_scope(thread_core& thread, std::uint64_t thread_id, std::size_t level) noexcept
+      : thread_{&thread}, thread_id_{thread_id}, level_{level} {}
+  attach_scope(attach_scope&& other) noexcept
+      : thread_{std::exchange(other.thread_, nullptr)},
+        thread_id_{other.thread_id_},
+        level_{other.level_} {}
+  attach_scope& operator=(attach_scope&&) = delete;
+  ~attach_scope() {
+    if (thread_ != nullptr) end(thread_id_, level_);
+  }
+
+  thread_core& thread() const noexcept { return *thread_; }
+
+ private:
+  // By id, since a static scope ends after its thread state has gone.
+  static void end(std::uint64_t thread_id, std::size_t level) noexcept;
+
+  thread_core* thread_;
+  std::uint64_t thread_id_;
+  std::size_t level_;
+};
+
+}  // namespace detail
+
+// Lets other threads run while this one blocks. A thread that is not attached may make one too.
+// If the interpreter closes meanwhile, the lock still comes back, and the next checkpoint fails.
+class [[nodiscard]] detached {
+ public:
+  detached() noexcept;
+  detached(const detached&) = delete;
+  detached& operator=(const detached&) = delete;
+  ~detached();
+
+ private:
+  attachment* left_;
+};
+
+}  // namespace mortise

@@ -1,0 +1,302 @@
+// One OS thread's view of one interpreter: its frames, pending error and hooks.
+//
+// A thread gets one when it first attaches, and keeps it until it exits or the interpreter closes.
+// Only that thread may use it, while attached. Others go through the interpreter, by its id.
+#pragma once
+
+#include <atomic>
+#include <cstddef>
+#include <cstdint>
+#include <utility>
+
+#include <mortise/base/stack.h>
+#include <mortise/state/frame.h>
+#include <mortise/state/name_table.h>
+
+namespace mortise {
+
+// Beyond the limit, so that the handler of a recursion error can run a little.
+inline constexpr std::size_t recursion_headroom = 50;
+
+// With CPython's numbers.
+enum class trace_event : std::uint8_t {
+  call,
+  exception,
+  line,
+  return_,
+  c_call,
+  c_exception,
+  c_return,
+  opcode,
+};
+
+// The host counts; each interpreter sums its threads'.
+struct collector_counters {
+  std::uint64_t allocations = 0;
+  std::uint64_t deallocations = 0;
+  std::size_t destruction_depth = 0;  // for putting off deeply nested destruction
+};
+
+template <state_host Host>
+class basic_interpreter;
+
+namespace detail {
+
+class interpreter_core;
+class interpreter_handle;
+struct host_table;
+struct os_thread;
+
+enum class hook_kind : std::uint8_t { trace, profile };
+
+struct hook {
+  void (*function)() = nullptr;  // the host's hook_function
+  ref<object> subject;
+};
+
+class thread_core {
+ public:
+  thread_core(const thread_core&) = delete;
+  thread_core& operator=(const thread_core&) = delete;
+
+  // Unique over the whole process, and larger for each new thread state.
+  std::uint64_t id() const noexcept { return id_; }
+  std::uint64_t interpreter_id() const noexcept { return interpreter_id_; }
+  // Whether the calling thread is attached through this, and holds the lock.
+  bool is_current() const noexcept;
+  // How many attach() scopes and callbacks it is inside.
+  std::size_t attach_depth() const noexcept { return attach_depth_; }
+
+  // Runs pending calls, hands the lock over if another thread has waited, and then delivers an
+  // asynchronous exception: as errc::interrupted, with its value as the pending error.
+  // Once the interpreter is closing it always fails, with errc::closed.
+  [[gnu::always_inline]] result<void> checkpoint() {
+    if (due_->load(std::memory_order_relaxed) == 0) [[likely]]
+      return {};
+    return attend();
+  }
+
+  // Each success is matched by one leave_recursion(). Past the interpreter's limit, or near the end
+  // of the real stack, it gives errc::recursion.
+  [[gnu::always_inline]] result<void> enter_recursion() {
+    if (depth_ >= limit_.load(std::memory_order_relaxed) ||
+        stack_is_below(stack_end_, stack_margin_)) [[unlikely]] {
+      return enter_near_limit();
+    }
+    ++depth_;
+    return {};
+  }
+  void leave_recursion() noexcept {
+    if (--depth_ < recovery_depth_) [[unlikely]]
+      recovery_depth_ = 0;
+  }
+  std::size_t recursion_depth() const noexcept { return depth_; }
+
+  // These two count as recursion too.
+  [[gnu::always_inline]] result<void> push_frame(frame& pushed) {
+    if (result<void> entered = enter_recursion(); !entered) [[unlikely]]
+      return entered;
+    pushed.back_ = std::exchange(top_, &pushed);
+    return {};
+  }
+  [[gnu::always_inline]] void pop_frame() noexcept {
+    if (top_ == handed_out_frame_) [[unlikely]] {
+      if (top_ == nullptr) return;
+      retire_top_record();
+    }
+    top_ = top_->back_;
+    leave_recursion();
+  }
+  // The host's own frame, or null. Good until it is popped.
+  frame* running_frame() const noexcept { return top_; }
+  // The same, as a handle that can be kept. None, unless this thread is attached.
+  frame_ref top_frame();
+
+  bool has_error() const noexcept { return static_cast<bool>(error_); }
+  void clear_error() noexcept { error_ = {}; }
+
+  // Whether fire() could call anything, so that a host can skip making its argument.
+  bool is_traced() const noexcept { return has_hooks_ && !is_in_hook_; }
+
+  collector_counters& counters() noexcept { return counters_; }
+
+ protected:
+  thread_core() noexcept = default;
+  ~thread_core() = default;
+
+  result<void> require_current() const;
+  result<ref<object>> dictionary_table();
+  result<void> set_hook(hook_kind kind, hook installed);
+  bool hook_wants(hook_kind kind, trace_event event) const noexcept;
+  result<interpreter_handle> owner() const;
+
+  ref<object> error_;
+  hook hooks_[2];
+  bool is_in_hook_ = false;
+
+ private:
+  friend class interpreter_core;
+  friend class interpreter_handle;
+  friend struct os_thread;
+  friend result<thread_core&> current_thread(const host_table& host);
+
+  result<void> attend();
+  result<void> enter_near_limit();
+  frame_ref hand_out_frames();
+  void retire_top_record() noexcept;
+  // Gives the one that it replaces.
+  hook install_hook(hook_kind kind, hook installed) noexcept;
+
+  // Its lock's, so that a change of holder moves nothing.
+  const std::atomic<std::uint32_t>* due_ = nullptr;
+  frame* top_ = nullptr;
+  const frame* handed_out_frame_ = nullptr;  // that of `top_record_`
+  std::size_t depth_ = 0;
+  std::atomic<std::size_t> limit_{0};  // the interpreter's
+  std::size_t recovery_depth_ = 0;     // below which the headroom closes; 0 while it is closed
+  std::uintptr_t stack_end_ = 0;
+  std::size_t stack_margin_ = 0;
+  bool has_hooks_ = false;
+  bool is_finalising_ = false;  // It runs the exit handlers or frees the values of a closing one.
+  std::size_t attach_depth_ = 0;
+  interpreter_core* interpreter_ = nullptr;  // null once that has closed
+  std::uint64_t interpreter_id_ = 0;
+  std::uint64_t id_ = 0;
+  ref<frame_record> top_record_;  // Every frame below that one has a record too.
+  ref<object> dictionary_;
+  collector_counters counters_;
+
+  // Under the registry's lock.
+  thread_core* older_ = nullptr;
+  thread_core* newer_ = nullptr;
+  const os_thread* owner_ = nullptr;  // null once that has exited
+  ref<object> async_exception_;
+  std::atomic<bool> is_interrupted_{false};
+  const thread_core* awaited_importer_ = nullptr;
+  void (*destroy_)(thread_core* dead) noexcept = nullptr;
+};
+
+// Its address stands for the host.
+struct host_table {
+  thread_core* (*make_thread)();
+  void (*destroy_thread)(thread_core* dead) noexcept;
+};
+
+result<thread_core&> current_thread(const host_table& host);
+
+}  // namespace detail
+
+template <state_host Host>
+class basic_thread_state : public detail::thread_core {
+  using values = detail::host_values<Host>;
+
+ public:
+  using context = typename values::context;
+  using value_type = typename Host::value;
+  // `argument` may be null. An error is raised by whatever fired the event.
+  using hook_function = result<void> (*)(const value_type& subject, const frame_ref& where,
+                                         trace_event event, const value_type* argument);
+
+  // errc::not_attached if there is none.
+  static result<basic_thread_state&> current() {
+    result<thread_core&> found = detail::current_thread(host_table);
+    if (!found) return std::move(found).error();
+    return static_cast<basic_thread_state&>(*found);
+  }
+
+  result<basic_interpreter<Host>> interpreter() const;
+
+  result<basic_name_table<Host>> dictionary() {
+    result<ref<object>> table = dictionary_table();
+    if (!table) return std::move(table).error();
+    return basic_name_table<Host>{*std::move(table)};
+  }
+
+  result<void> set_error(const value_type& raised, context in = values::no_context()) {
+    if (result<void> current = require_current(); !current) return current;
+    result<ref<object>> held = values::keep(in, raised);
+    if (!held) return std::move(held).error();
+    error_ = *std::move(held);
+    return {};
+  }
+  // errc::not_found if none is pending.
+  result<value_type> pending_error(context in = values::no_context()) const {
+    if (result<void> current = require_current(); !current) return std::move(current).error();
+    if (!error_) return error{errc::not_found, "no error is pending"};
+    return values::value_of(in, *error_);
+  }
+  result<value_type> take_error(context in = values::no_context()) {
+    result<value_type> taken = pending_error(in);
+    if (taken) clear_error();
+    return taken;
+  }
+
+  // For this thread. A null function removes the hook.
+  result<void> set_trace(hook_function function, const value_type& subject,
+                         context in = values::no_context()) {
+    return install(detail::hook_kind::trace, function, subject, in);
+  }
+  result<void> set_profile(hook_function function, const value_type& subject,
+                           context in = values::no_context()) {
+    return install(detail::hook_kind::profile, function, subject, in);
+  }
+
+  // Tells the trace hook, then the profile hook, of an event in the top frame: each only of the
+  // events that CPython gives it, and neither from inside a hook. A hook finds no error pending;
+  // the earlier one comes back unless it fails.
+  [[gnu::always_inline]] result<void> fire(trace_event event, const value_type* argument = nullptr,
+                                           context in = values::no_context()) {
+    if (!is_traced()) [[likely]]
+      return {};
+    return call_hooks(event, argument, in);
+  }
+
+ private:
+  friend class basic_interpreter<Host>;
+
+  basic_thread_state() noexcept = default;
+
+  static result<detail::hook> make_hook(hook_function function, const value_type& subject,
+                                        context in) {
+    if (function == nullptr) return detail::hook{};
+    result<ref<object>> held = values::keep(in, subject);
+    if (!held) return std::move(held).error();
+    return detail::hook{reinterpret_cast<void (*)()>(function), *std::move(held)};
+  }
+  result<void> install(detail::hook_kind kind, hook_function function, const value_type& subject,
+                       context in) {
+    result<detail::hook> made = make_hook(function, subject, in);
+    if (!made) return std::move(made).error();
+    return set_hook(kind, *std::move(made));
+  }
+
+  MORTISE_DETAIL_MAY_THROW [[gnu::noinline]] result<void> call_hooks(trace_event event,
+                                                                     const value_type* argument,
+                                                                     context in) {
+    if (result<void> current = require_current(); !current) return current;
+    for (const auto kind : {detail::hook_kind::trace, detail::hook_kind::profile}) {
+      if (!hook_wants(kind, event)) continue;
+      const detail::hook called = hooks_[static_cast<std::size_t>(kind)];  // It may replace itself.
+      ref<object> earlier = std::exchange(error_, {});
+      is_in_hook_ = true;
+      result<void> done = detail::without_exceptions([&]() -> result<void> {
+        const result<value_type> subject = values::value_of(in, *called.subject);
+        if (!subject) return subject.error();
+        return reinterpret_cast<hook_function>(called.function)(*subject, top_frame(), event,
+                                                                argument);
+      });
+      is_in_hook_ = false;
+      if (!done) return done;
+      error_ = std::move(earlier);
+    }
+    return {};
+  }
+
+  static constexpr detail::host_table host_table{
+      []() -> thread_core* { return new basic_thread_state; },
+      [](thread_core* dead) noexcept { delete static_cast<basic_thread_state*>(dead); }};
+};
+
+using thread_state = basic_thread_state<builtin_host>;
+
+}  // namespace mortise

@@ -1,0 +1,115 @@
+// What a checkpoint attends to: pending calls, waiters for the lock, and asynchronous exceptions.
+#include "src/base/failure.h"
+#include "src/state/core.h"
+
+namespace mortise::detail {
+
+result<void> thread_core::attend() {
+  MORTISE_TRY(require_current());
+  interpreter_core& core = *interpreter_;
+  interpreter_lock& lock = *core.lock;
+  lock.due.exchange(0);
+  if (core.has_mourned) core.bury_threads();
+  result<void> done;
+  if (core.has_calls && !core.is_closing) done = core.run_pending_calls(*this);
+  if (lock.must_hand_over()) {
+    lock.drop(*this_os_thread);
+    lock.take(*this_os_thread, {});
+  }
+
+  if (core.is_closed_to(*this)) {
+    if (core.has_attachment(current_attachment())) exchange_attachment(&core.attachment_for(*this));
+    done = core.closed_error();
+  } else if (done && is_interrupted_) {
+    std::unique_lock held{registry::instance().mutex};
+    ref<object> raised = std::exchange(async_exception_, {});
+    is_interrupted_ = false;
+    held.unlock();
+    if (raised) {
+      error_ = std::move(raised);
+      done = fail(errc::interrupted, "thread ", id_, " got an asynchronous exception");
+    }
+  }
+  core.ring_if_due(*this);
+  return done;
+}
+
+// Runs only as many as were there, so that one that adds itself again cannot hold the thread.
+result<void> interpreter_core::run_pending_calls(thread_core& thread) {
+  has_calls = false;
+  if (call_runner != nullptr) return {};  // That one looks again when it is done.
+  call_runner = &thread;
+  result<void> done;
+  for (std::size_t left = max_signal_calls; done && left != 0 && signal_calls.has_ready(); --left) {
+    const signal_queue::call next = signal_calls.take();
+    done = next.run(next.argument);
+  }
+  std::unique_lock held{registry::instance().mutex};
+  for (std::size_t left = calls.size(); done && left != 0; --left) {
+    ref<task> next = std::move(calls.front());
+    calls.pop_front();
+    held.unlock();
+    done = (*next)();
+    next = {};
+    held.lock();
+  }
+  call_runner = nullptr;
+  if (!calls.empty() || signal_calls.has_ready()) has_calls = true;
+  return done;
+}
+
+result<void> interpreter_handle::add_task(ref<task> call) const {
+  {
+    const std::scoped_lock held{registry::instance().mutex};
+    if (!core_->is_closing) {
+      core_->calls.push_back(std::move(call));
+      core_->has_calls = true;
+      core_->lock->due = 1;
+      return {};
+    }
+  }
+  return core_->closed_error();
+}
+
+bool interpreter_handle::add_pending_call_from_signal(result<void> (*call)(void*) noexcept,
+                                                      void* argument) const noexcept {
+  if (call == nullptr || core_->is_closing || !core_->signal_calls.add({call, argument}))
+    return false;
+  core_->has_calls = true;
+  core_->lock->due = 1;
+  return true;
+}
+
+result<void> interpreter_handle::interrupt(std::uint64_t thread_id, ref<object> raised) const {
+  registry& all = registry::instance();
+  std::unique_lock held{all.mutex};
+  if (core_->is_closing) {
+    held.unlock();
+    return core_->closed_error();
+  }
+  MORTISE_TRY_LET(thread, core_->find_thread(thread_id));
+  thread.is_interrupted_ = static_cast<bool>(raised);
+  std::swap(thread.async_exception_, raised);  // The one that it replaces goes after the mutex.
+  core_->lock->due = 1;
+  if (thread.awaited_importer_ != nullptr) all.import_ended.notify_all();
+  return {};
+}
+
+ignorable_result interpreter_handle::cancel_async_exception(std::uint64_t thread_id) const {
+  return interrupt(thread_id, {});
+}
+
+std::chrono::nanoseconds interpreter_handle::switch_interval() const {
+  return core_->lock->switch_interval;
+}
+
+result<void> interpreter_handle::set_switch_interval(std::chrono::nanoseconds interval) const {
+  constexpr std::chrono::hours longest{24};
+  if (interval.count() <= 0 || interval > longest)
+    return fail(errc::out_of_range, "a switch interval must be above zero, and at most a day");
+  core_->lock->switch_interval = interval;
+  core_->lock->wake_waiters();
+  return {};
+}
+
+}  // namespace mortise::detail

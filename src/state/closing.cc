@@ -1,0 +1,157 @@
+// Closing an interpreter, and freeing what its threads leave behind.
+//
+// close() only shuts the door and runs the handlers. The values go when the last thread has left,
+// so a thread that comes back from a long C call still finds all that its frames refer to.
+#include <algorithm>
+
+#include "src/base/failure.h"
+#include "src/state/codec_tables.h"
+#include "src/state/core.h"
+#include "src/state/name_table.h"
+#include "src/state/undisturbed.h"
+
+namespace mortise::detail {
+namespace {
+
+// An exit handler or a destructor that keeps adding more is given up on.
+constexpr int most_rounds = 100;
+
+}  // namespace
+
+ignorable_result interpreter_handle::close() const { return core_->close(); }
+
+error interpreter_core::closed_error() const {
+  const std::scoped_lock held{registry::instance().mutex};
+  return fail(errc::closed, "interpreter ", id, " is closed",
+              is_torn ? ": another thread was running it when the process forked" : "");
+}
+
+result<void> interpreter_core::close() noexcept {
+  const kept_errno guard;
+  {
+    registry& all = registry::instance();
+    const std::scoped_lock held{all.mutex};
+    if (is_closing.exchange(true)) return {};
+    if (all.main == this) all.main = nullptr;
+    all.import_ended.notify_all();
+  }
+  lock->due = 1;
+  lock->wake_waiters();
+
+  thread_core& thread = *os_thread::enter(*this, entrant::closer);
+  const std::size_t level = this_os_thread->scopes.size() - 1;
+  const attach_scope scope{thread, thread.id_, level};
+  const fresh_destruction now;
+  thread.is_finalising_ = true;
+  result<void> first_failure;
+  const auto note = [&](result<void> done) {
+    if (first_failure && !done) first_failure = std::move(done);
+  };
+  while (has_calls && call_runner == nullptr) note(run_pending_calls(thread));
+  for (int round = 0; round < most_rounds && !exit_handlers.empty(); ++round) {
+    for (auto handlers = std::exchange(exit_handlers, {}); !handlers.empty(); handlers.pop_back())
+      note((*handlers.back())());
+  }
+  thread.is_finalising_ = false;
+  awaits_teardown = true;
+  return first_failure;
+}
+
+void interpreter_core::end_records(thread_core& thread) noexcept {
+  for (frame_record* next = thread.top_record_.get(); next != nullptr; next = next->back.get())
+    next->running = nullptr;
+}
+
+void interpreter_core::take_values(thread_core& thread, std::vector<ref<object>>& taken) {
+  for (ref<object>* value : {&thread.error_, &thread.dictionary_, &thread.async_exception_,
+                             &thread.hooks_[0].subject, &thread.hooks_[1].subject}) {
+    if (*value) taken.push_back(std::exchange(*value, {}));
+  }
+  thread.hooks_[0].function = thread.hooks_[1].function = nullptr;
+  thread.has_hooks_ = false;
+}
+
+void interpreter_core::bury_threads() noexcept {
+  const kept_errno guard;
+  const fresh_destruction now;
+  std::vector<thread_core*> gone;
+  {
+    const std::scoped_lock held{registry::instance().mutex};
+    has_mourned = false;
+    gone.swap(mourned);
+  }
+  std::vector<ref<object>> values;
+  for (thread_core* thread : gone) {
+    // The caller has a count too, so these are never the last.
+    scopes_inside -= thread->attach_depth_;
+    count -= thread->attach_depth_;
+    buried_counters.allocations += thread->counters_.allocations;
+    buried_counters.deallocations += thread->counters_.deallocations;
+    if (call_runner == thread) {
+      call_runner = nullptr;
+      has_calls = true;
+    }
+    // It never finished closing, so whoever leaves last must.
+    awaits_teardown |= thread->is_finalising_;
+    abandon_imports(*thread);
+    take_values(*thread, values);
+    thread->destroy_(thread);
+  }
+}
+
+// Says whether there were any.
+bool interpreter_core::drop_values() {
+  std::vector<ref<object>> values;
+  {
+    const std::scoped_lock held{registry::instance().mutex};
+    for (thread_core* next = newest_thread; next != nullptr; next = next->older_)
+      take_values(*next, values);
+    for (ref<task>& call : std::exchange(calls, {})) values.emplace_back(std::move(call));
+  }
+  for (ref<task>& handler : std::exchange(exit_handlers, {}))
+    values.emplace_back(std::move(handler));
+  for (hook& each : hooks) values.push_back(std::exchange(each, {}).subject);
+  values.emplace_back(std::move(load_module));
+  bool has_dropped =
+      std::ranges::any_of(values, [](const ref<object>& value) { return value.get() != nullptr; });
+  values.clear();
+
+  // Modules first, whose destructors may want their states, and those the builtins.
+  has_dropped |= clear_table(tables[static_cast<std::size_t>(table_role::modules)]);
+  std::vector<std::pair<std::size_t, std::size_t>> newest_first;
+  for (std::size_t index = 0; index < modules_by_index.size(); ++index) {
+    if (modules_by_index[index]) newest_first.emplace_back(modules_by_index[index]->order, index);
+  }
+  std::ranges::sort(newest_first, std::ranges::greater{});
+  for (const auto& [order, index] : newest_first) std::exchange(modules_by_index[index], {});
+  has_dropped |= !newest_first.empty();
+  has_dropped |= clear_table(tables[static_cast<std::size_t>(table_role::dictionary)]);
+  has_dropped |= clear_table(tables[static_cast<std::size_t>(table_role::builtins)]);
+  return clear_codecs(codecs) || has_dropped;
+}
+
+void interpreter_core::tear_down_if_last(thread_core& leaving) noexcept {
+  const kept_errno guard;
+  const fresh_destruction now;
+  if (has_mourned) bury_threads();
+  if (scopes_inside != 1) return;
+  awaits_teardown = false;
+  leaving.is_finalising_ = true;
+  exchange_attachment(this);
+  for (int round = 0; round < most_rounds && drop_values(); ++round) {
+  }
+  // An idle thread may exit at any moment, until it is unlinked.
+  {
+    const std::scoped_lock held{registry::instance().mutex};
+    for (thread_core* next = newest_thread; next != nullptr;) {
+      thread_core& thread = *std::exchange(next, next->older_);
+      if (&thread != &leaving) unlink(thread);
+    }
+  }
+  if (has_mourned) bury_threads();
+  leaving.is_finalising_ = false;
+  const std::scoped_lock held{registry::instance().mutex};
+  unlink(leaving);
+}
+
+}  // namespace mortise::detail

@@ -1,0 +1,230 @@
+// What stands behind an `interpreter` handle, the threads that use it, and the registry of both.
+//
+// Two kinds of lock guard these. An interpreter's own lock guards what its host uses. The
+// registry's mutex guards what outsiders reach, is taken last, and is never held while a host's
+// code runs.
+#pragma once
+
+#include <atomic>
+#include <condition_variable>
+#include <list>
+#include <memory>
+#include <mutex>
+#include <string>
+#include <unordered_map>
+#include <vector>
+
+#include <mortise/state/interpreter.h>
+
+#include "src/state/lock.h"
+#include "src/state/signal_queue.h"
+
+namespace mortise::detail {
+
+// Who asks to enter, which decides what a closing interpreter answers.
+enum class entrant : std::uint8_t { scope, callback, closer };
+
+struct os_thread final : lock_user {
+  struct scope {
+    thread_core* thread;
+    thread_core* outer_thread;  // that was current, if any
+    attachment* outer_attachment;
+    bool is_callback;
+    bool has_ended;
+  };
+
+  // These two are about the calling thread. A scope counts on its interpreter. Null if that is
+  // closing.
+  static thread_core* enter(interpreter_core& core, entrant who) noexcept;
+  static void pop_ended() noexcept;
+  // Gives up whatever the thread still has, as it exits, and this record too.
+  void retire() noexcept;
+
+  // These hold and drop the lock of a thread that is already inside.
+  void resume(thread_core& thread) noexcept;
+  void suspend() noexcept;
+  const std::shared_ptr<interpreter_lock>& innermost_lock() const noexcept;
+
+  thread_core* current = nullptr;  // null while it holds no lock
+  std::vector<scope> scopes;
+  std::vector<thread_core*> states;  // owned, by their interpreters' slots
+
+ private:
+  static bool is_attachment_of(const thread_core* thread, const attachment* asked) noexcept;
+  thread_core* push(interpreter_core& core, entrant who) noexcept;
+  void pop() noexcept;
+  thread_core* cached_state(const interpreter_core& core) const noexcept;
+  thread_core& new_state(interpreter_core& core);
+  void return_to(thread_core* thread, attachment* outer, interpreter_lock* held) noexcept;
+};
+
+extern constinit thread_local os_thread* this_os_thread;
+
+inline thread_core* current_thread_or_null() noexcept {
+  return this_os_thread != nullptr ? this_os_thread->current : nullptr;
+}
+// The calling thread's state, if it is attached to that interpreter.
+result<thread_core&> attached_to(std::uint64_t interpreter_id);
+
+struct running_import {
+  std::string name;
+  const thread_core* thread;
+};
+
+class interpreter_core final : public attachment {
+ public:
+  interpreter_core(const host_table& of_host, std::shared_ptr<interpreter_lock> shared)
+      : host{of_host}, lock{std::move(shared)} {}
+  ~interpreter_core() = default;
+
+  // scopes.cc
+  void leave() noexcept override;
+  result<void> reenter() noexcept override;
+  result<void> enter() noexcept override;
+  void exit() noexcept override;
+  // What `thread` has as its attachment. Once that differs from a callback's home, the callback
+  // must enter, and so is refused.
+  attachment& attachment_for(const thread_core& thread) noexcept {
+    return is_closed_to(thread) ? static_cast<attachment&>(refusing_) : *this;
+  }
+  bool has_attachment(const attachment* asked) const noexcept {
+    return asked == this || asked == &refusing_;
+  }
+
+  // registry.cc
+  void retain() noexcept override { count.fetch_add(1, std::memory_order_relaxed); }
+  void release() noexcept override;
+  bool retain_if_open() noexcept;
+  void link(thread_core& thread);
+  // These need the registry's mutex.
+  void unlink(thread_core& thread) noexcept;
+  result<thread_core&> find_thread(std::uint64_t thread_id) const;
+  // Leaves a thread that is gone for bury_threads(), since freeing its values needs the lock.
+  void mourn(thread_core& thread);
+
+  // closing.cc
+  result<void> close() noexcept;
+  bool is_closed_to(const thread_core& thread) const noexcept {
+    return is_closing.load(std::memory_order_relaxed) && !thread.is_finalising_;
+  }
+  error closed_error() const;
+  void bury_threads() noexcept;
+  void tear_down_if_last(thread_core& leaving) noexcept;
+
+  // checkpoint.cc. The lock's `due` is shared, so whoever starts to run sets it for its own work.
+  void ring_if_due(const thread_core& thread) noexcept {
+    if (has_calls.load(std::memory_order_relaxed) || has_mourned.load(std::memory_order_relaxed) ||
+        is_closing.load(std::memory_order_relaxed) ||
+        thread.is_interrupted_.load(std::memory_order_relaxed)) [[unlikely]] {
+      lock->due = 1;
+    }
+  }
+  result<void> run_pending_calls(thread_core& thread);
+
+  // imports.cc
+  result<ref<object>> import(thread_core& thread, std::string_view name);
+  void abandon_imports(const thread_core& gone);
+  void wake_importers(const thread_core& awaited) noexcept;  // needs the registry's mutex
+
+  // modules.cc
+  ref<object> table(table_role role);
+
+  // fork.cc
+  void continue_in_child(bool was_torn);
+
+  const host_table& host;
+  const std::shared_ptr<interpreter_lock> lock;
+  std::uint64_t id = 0;
+  std::size_t slot = 0;  // a small number, used again once this is gone
+  std::atomic<std::size_t> count{1};
+  std::atomic<bool> is_closing{false};
+  std::atomic<bool> has_calls{false};
+  std::atomic<bool> has_mourned{false};
+  std::atomic<std::size_t> recursion_limit{1000};
+  signal_queue signal_calls;
+
+  // Under the interpreter's lock.
+  std::size_t scopes_inside = 0;
+  bool awaits_teardown = false;
+  const thread_core* call_runner = nullptr;
+  ref<object> tables[3];  // by role, made at first use
+  ref<object> codecs;
+  ref<importer> load_module;
+  std::vector<running_import> imports;
+  std::vector<ref<loaded_module>> modules_by_index;
+  std::size_t modules_added = 0;
+  std::vector<ref<task>> exit_handlers;
+  hook hooks[2];
+  collector_counters buried_counters;
+
+  // Under the registry's mutex.
+  bool is_torn = false;  // by a fork
+  thread_core* newest_thread = nullptr;
+  std::vector<thread_core*> mourned;  // owned
+  std::list<ref<task>> calls;
+  std::size_t import_waiters = 0;
+
+ private:
+  class refusing_attachment final : public attachment {
+   public:
+    explicit refusing_attachment(interpreter_core& of) noexcept : core_{of} {}
+    ~refusing_attachment() = default;
+
+    void leave() noexcept override { core_.leave(); }
+    result<void> reenter() noexcept override { return core_.reenter(); }
+    result<void> enter() noexcept override { return core_.closed_error(); }
+    void exit() noexcept override {}
+    void retain() noexcept override { core_.retain(); }
+    void release() noexcept override { core_.release(); }
+
+   private:
+    interpreter_core& core_;
+  };
+
+  // Gives the values that it had, to be dropped outside the registry's mutex.
+  static void take_values(thread_core& thread, std::vector<ref<object>>& taken);
+  static void end_records(thread_core& thread) noexcept;
+  bool drop_values();
+  // False if waiting would never end.
+  bool wait_for_import(thread_core& thread, const thread_core& importing);
+
+  refusing_attachment refusing_{*this};
+};
+
+inline void os_thread::suspend() noexcept {
+  std::exchange(current, nullptr)->interpreter_->lock->drop(*this);
+}
+
+inline void os_thread::resume(thread_core& thread) noexcept {
+  interpreter_core& core = *thread.interpreter_;
+  if (!core.lock->take_as_favourite(*this)) [[unlikely]] {
+    core.lock->take(*this, {});
+    core.ring_if_due(thread);
+  }
+  current = &thread;
+}
+
+inline const std::shared_ptr<interpreter_lock>& os_thread::innermost_lock() const noexcept {
+  return scopes.back().thread->interpreter_->lock;
+}
+
+// Never destroyed: C may call back while the process exits.
+struct registry {
+  static registry& instance();
+
+  std::mutex mutex;
+  std::condition_variable import_ended;
+  const std::shared_ptr<interpreter_lock> main_lock = std::make_shared<interpreter_lock>();
+  interpreter_core* main = nullptr;
+  std::unordered_map<std::uint64_t, interpreter_core*> interpreters;
+  std::unordered_map<std::uint64_t, thread_core*> threads;
+  std::vector<std::size_t> free_slots;
+  std::uint64_t next_interpreter_id = 0;
+  std::uint64_t next_thread_id = 1;
+  std::vector<thread_core*> kept_for_exit;
+};
+
+// fork.cc
+void handle_interpreter_forks() noexcept;
+
+}  // namespace mortise::detail

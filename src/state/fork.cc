@@ -1,0 +1,93 @@
+// Around fork(). A host's data is whole only while nobody runs it, so the forking thread first
+// takes every lock that it can get soon. An interpreter that stays busy is closed in the child.
+#include <memory>
+#include <set>
+
+#include "src/base/process.h"
+#include "src/state/core.h"
+#include "src/state/undisturbed.h"
+
+namespace mortise::detail {
+namespace {
+
+constexpr std::chrono::milliseconds longest_wait{250};
+
+struct fork_in_progress {
+  lock_user* stand_in = new lock_user;  // since the thread itself can hold only one lock
+  std::vector<std::shared_ptr<interpreter_lock>> taken;
+};
+constinit thread_local fork_in_progress* forking = nullptr;
+
+void before_fork() {
+  const kept_errno guard;
+  registry& all = registry::instance();
+  forking = new fork_in_progress;
+  std::set<std::shared_ptr<interpreter_lock>> locks;
+  {
+    const std::scoped_lock held{all.mutex};
+    for (const auto& [id, core] : all.interpreters) locks.insert(core->lock);
+  }
+  const auto take = [](const std::shared_ptr<interpreter_lock>& lock, auto deadline) {
+    if (lock->take(*forking->stand_in, {.deadline = deadline, .is_urgent = true}))
+      forking->taken.push_back(lock);
+  };
+  // A thread that forks through a foreign call would wait for this one on its return anyway.
+  if (this_os_thread != nullptr && !this_os_thread->scopes.empty()) {
+    const std::shared_ptr<interpreter_lock>& own = this_os_thread->innermost_lock();
+    locks.erase(own);
+    if (this_os_thread->current == nullptr) take(own, interpreter_lock::clock::time_point::max());
+  }
+  const auto deadline = interpreter_lock::clock::now() + longest_wait;
+  for (const std::shared_ptr<interpreter_lock>& lock : locks) take(lock, deadline);
+  all.mutex.lock();
+}
+
+void end_fork() {
+  forking->stand_in->release();
+  delete std::exchange(forking, nullptr);
+}
+
+void after_fork_in_parent() {
+  const kept_errno guard;
+  registry::instance().mutex.unlock();
+  for (const std::shared_ptr<interpreter_lock>& lock : forking->taken)
+    lock->drop(*forking->stand_in);
+  end_fork();
+}
+
+void after_fork_in_child() {
+  registry& all = registry::instance();
+  std::construct_at(&all.import_ended);
+  const bool is_main_torn = all.main_lock->reset_in_child(this_os_thread, *forking->stand_in);
+  for (const auto& [id, core] : all.interpreters) {
+    core->continue_in_child(core->lock == all.main_lock
+                                ? is_main_torn
+                                : core->lock->reset_in_child(this_os_thread, *forking->stand_in));
+  }
+  if (all.main != nullptr && all.main->is_closing) all.main = nullptr;
+  all.mutex.unlock();
+  end_fork();
+}
+
+constexpr fork_handlers handlers{&before_fork, &after_fork_in_parent, &after_fork_in_child};
+
+}  // namespace
+
+void interpreter_core::continue_in_child(bool was_torn) {
+  signal_calls.clear_in_child();
+  import_waiters = 0;
+  for (thread_core* next = newest_thread; next != nullptr;) {
+    thread_core& thread = *std::exchange(next, next->older_);
+    if (thread.owner_ != this_os_thread) mourn(thread);
+  }
+  if (!was_torn) return;
+  // Its values may be half changed, so they are never freed.
+  is_closing = is_torn = true;
+  lock->due = 1;
+  ++scopes_inside;
+  retain();
+}
+
+void handle_interpreter_forks() noexcept { handle_forks(fork_stage::interpreters, handlers); }
+
+}  // namespace mortise::detail

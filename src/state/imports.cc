@@ -1,0 +1,98 @@
+// Imports: the module table first, then the importer, and one thread at a time for each name.
+#include <algorithm>
+
+#include "src/base/failure.h"
+#include "src/state/core.h"
+#include "src/state/name_table.h"
+#include "src/state/undisturbed.h"
+
+namespace mortise::detail {
+
+result<void> interpreter_handle::replace_importer(ref<importer> find) const {
+  MORTISE_TRY(attached_to(core_->id));
+  core_->load_module = std::move(find);
+  return {};
+}
+
+result<ref<object>> interpreter_handle::import_held(std::string_view name) const {
+  MORTISE_TRY_LET(thread, attached_to(core_->id));
+  return core_->import(thread, name);
+}
+
+result<ref<object>> interpreter_core::import(thread_core& thread, std::string_view name) {
+  const auto in_progress = [&] { return std::ranges::find(imports, name, &running_import::name); };
+  while (in_progress() != imports.end() && wait_for_import(thread, *in_progress()->thread)) {
+    MORTISE_TRY(thread.checkpoint());
+    if (has_mourned) bury_threads();
+  }
+  if (ref<object> found = find_in(*table(table_role::modules), name)) return found;
+  if (in_progress() != imports.end()) {
+    return fail(errc::conflict, "the import of '", name,
+                "' is circular, and the importer has not put that module in the table yet");
+  }
+  const ref<importer> load = load_module;
+  if (!load) return fail(errc::not_found, "there is no module '", name, "', and no importer");
+
+  MORTISE_TRY(thread.enter_recursion());
+  imports.push_back({std::string{name}, &thread});
+  result<ref<object>> loaded = (*load)(name);
+  // A module may put another in its own place.
+  const ref<object> modules = table(table_role::modules);
+  if (!loaded) {
+    erase_from(*modules, name);
+  } else if (ref<object> entered = find_in(*modules, name)) {
+    loaded = std::move(entered);
+  } else {
+    set_in(*modules, name, *loaded);
+  }
+  imports.erase(in_progress());
+  thread.leave_recursion();
+  const std::scoped_lock held{registry::instance().mutex};
+  wake_importers(thread);
+  return loaded;
+}
+
+bool interpreter_core::wait_for_import(thread_core& thread, const thread_core& importing) {
+  registry& all = registry::instance();
+  std::unique_lock held{all.mutex};
+  for (const thread_core* next = &importing; next != nullptr; next = next->awaited_importer_) {
+    if (next == &thread) return false;
+  }
+  if (thread.is_finalising_) return false;
+  if (importing.owner_ == nullptr) return true;
+  thread.awaited_importer_ = &importing;
+  ++import_waiters;
+  held.unlock();
+
+  const undisturbed_wait guard;
+  this_os_thread->suspend();
+  held.lock();
+  all.import_ended.wait(held, [&] {
+    return thread.awaited_importer_ == nullptr || is_closing || thread.is_interrupted_;
+  });
+  thread.awaited_importer_ = nullptr;
+  --import_waiters;
+  held.unlock();
+  this_os_thread->resume(thread);
+  return true;
+}
+
+void interpreter_core::wake_importers(const thread_core& awaited) noexcept {
+  if (import_waiters == 0) return;
+  for (thread_core* next = newest_thread; next != nullptr; next = next->older_) {
+    if (next->awaited_importer_ == &awaited) next->awaited_importer_ = nullptr;
+  }
+  registry::instance().import_ended.notify_all();
+}
+
+// Half a module is not left for others to find.
+void interpreter_core::abandon_imports(const thread_core& gone) {
+  for (auto next = imports.end();
+       (next = std::ranges::find(imports, &gone, &running_import::thread)) != imports.end();) {
+    const std::string name = std::move(next->name);
+    imports.erase(next);
+    erase_from(*table(table_role::modules), name);
+  }
+}
+
+}  // namespace mortise::detail

@@ -1,0 +1,98 @@
+// The lock of one or more interpreters.
+//
+// A thread that keeps taking it with no rival becomes its favourite, and then takes and drops it
+// with plain stores. A rival pays instead: it ends the favour, orders memory on every core, and
+// looks whether the favourite holds the lock.
+//
+// Waiters queue. A free lock goes to whoever comes, until the first waiter has waited one switch
+// interval. That one then sets `due`, and the next drop hands the lock straight to it.
+#pragma once
+
+#include <atomic>
+#include <chrono>
+#include <condition_variable>
+#include <cstdint>
+#include <mutex>
+
+namespace mortise::detail {
+
+class interpreter_lock;
+
+// One thread, which holds at most one lock. A lock keeps its favourite's record alive.
+struct lock_user {
+  virtual ~lock_user() = default;
+  void retain() noexcept { count.fetch_add(1, std::memory_order_relaxed); }
+  void release() noexcept {
+    if (count.fetch_sub(1, std::memory_order_acq_rel) == 1) delete this;
+  }
+
+  std::atomic<const interpreter_lock*> holding{nullptr};
+  std::atomic<std::size_t> count{1};
+};
+
+class alignas(64) interpreter_lock {
+ public:
+  using clock = std::chrono::steady_clock;
+
+  struct patience {
+    const std::atomic<bool>* gives_up = nullptr;  // looked at after wake_waiters()
+    clock::time_point deadline = clock::time_point::max();
+    bool is_urgent = false;  // asks for the lock without waiting an interval
+  };
+
+  interpreter_lock() = default;
+  ~interpreter_lock();
+
+  // A failure must be followed by take().
+  [[gnu::always_inline]] bool take_as_favourite(lock_user& user) noexcept {
+    user.holding.store(this, std::memory_order_relaxed);
+    std::atomic_signal_fence(std::memory_order_seq_cst);
+    return favourite_.load(std::memory_order_acquire) == &user;
+  }
+  // False only if its patience ends. This and drop() keep errno.
+  bool take(lock_user& user, const patience& limits) noexcept;
+  [[gnu::always_inline]] void drop(lock_user& user) noexcept {
+    user.holding.store(nullptr, std::memory_order_release);
+    std::atomic_signal_fence(std::memory_order_seq_cst);
+    if (favourite_.load(std::memory_order_relaxed) != &user) [[unlikely]]
+      drop_slowly(user);
+  }
+
+  bool must_hand_over() const noexcept { return must_hand_over_; }
+  void wake_waiters() noexcept;
+
+  // In the child of a fork, leaves the lock to `survivor` if that holds it, and otherwise free.
+  // Says whether some thread but these two held it.
+  bool reset_in_child(lock_user* survivor, const lock_user& stand_in) noexcept;
+
+  // Set by anyone who has work for the holder's next checkpoint, and cleared by the holder.
+  std::atomic<std::uint32_t> due{0};
+  std::atomic<std::chrono::nanoseconds> switch_interval{std::chrono::milliseconds{5}};
+
+ private:
+  struct waiter {
+    lock_user* user;
+    std::condition_variable changed{};
+    waiter* next = nullptr;
+  };
+
+  void drop_slowly(lock_user& user) noexcept;
+  bool wait_in_queue(lock_user& user, const patience& limits, std::unique_lock<std::mutex>& held);
+  void leave_queue(const waiter& leaving) noexcept;
+  void end_favour() noexcept;
+  void give_to(lock_user& user) noexcept;
+
+  std::atomic<lock_user*> favourite_{nullptr};  // counted; null while anyone waits
+  std::atomic<bool> must_hand_over_{false};
+
+  std::mutex mutex_;                   // guards the rest, and stores to those two
+  const lock_user* holder_ = nullptr;  // or the favourite, whether it holds the lock or not
+  const lock_user* last_holder_ = nullptr;
+  std::uint32_t streak_ = 0;
+  std::uint32_t streak_for_favour_ = 64;
+  waiter* first_ = nullptr;
+  waiter* last_ = nullptr;
+  clock::time_point first_since_{};
+};
+
+}  // namespace mortise::detail

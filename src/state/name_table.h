@@ -1,0 +1,21 @@
+// The object behind a name_table. Callers hold its interpreter's lock.
+#pragma once
+
+#include <cstdint>
+#include <string_view>
+
+#include <mortise/value/object.h>
+
+namespace mortise::detail {
+
+ref<object> make_table(std::uint64_t interpreter_id);
+std::uint64_t owner_of(const object& table) noexcept;
+
+// Null if there is none.
+ref<object> find_in(const object& table, std::string_view name);
+void set_in(object& table, std::string_view name, ref<object> held);
+bool erase_from(object& table, std::string_view name);
+// Newest first. `table` may be null. Says whether it had anything.
+bool clear_table(ref<object> table);
+
+}  // namespace mortise::detail

@@ -1,0 +1,258 @@
+// Entering and leaving interpreters: by attach(), by a callback, for a foreign call, and at exit.
+#include <unistd.h>
+
+#include <algorithm>
+
+#include "src/base/failure.h"
+#include "src/state/core.h"
+#include "src/state/undisturbed.h"
+
+namespace mortise {
+namespace detail {
+
+constinit thread_local os_thread* this_os_thread = nullptr;
+
+namespace {
+
+// After that, as in an atexit handler, each visit gets a record of its own.
+constinit thread_local bool has_exited = false;
+
+// exit() destroys this before it runs any handler, so those find the lock free.
+struct exit_watcher {
+  ~exit_watcher() {
+    has_exited = true;
+    if (this_os_thread != nullptr) this_os_thread->retire();
+  }
+};
+
+[[gnu::noinline]] os_thread& make_os_thread() {
+  const kept_errno guard;
+  if (!has_exited) {
+    thread_local const exit_watcher watcher;
+  }
+  measure_stack();
+  return *(this_os_thread = new os_thread);
+}
+
+}  // namespace
+
+inline thread_core* os_thread::cached_state(const interpreter_core& core) const noexcept {
+  thread_core* const state = core.slot < states.size() ? states[core.slot] : nullptr;
+  return state != nullptr && state->interpreter_id_ == core.id ? state : nullptr;
+}
+
+[[gnu::noinline]] thread_core& os_thread::new_state(interpreter_core& core) {
+  constexpr std::size_t most_stack_headroom = std::size_t{64} << 10;
+  const kept_errno guard;
+  if (core.slot >= states.size()) states.resize(core.slot + 1);
+  thread_core*& made = states[core.slot];
+  if (made != nullptr) made->destroy_(made);  // It was that of an interpreter that has gone.
+  made = core.host.make_thread();
+  made->destroy_ = core.host.destroy_thread;
+  made->due_ = &core.lock->due;
+  made->interpreter_ = &core;
+  made->interpreter_id_ = core.id;
+  made->owner_ = this;
+  made->stack_end_ = this_thread.stack_end;
+  made->stack_margin_ =
+      this_thread.stack_reserve + std::min(this_thread.stack_reserve / 2, most_stack_headroom);
+  made->install_hook(hook_kind::trace, core.hooks[0]);
+  made->install_hook(hook_kind::profile, core.hooks[1]);
+  core.link(*made);
+  return *made;
+}
+
+inline thread_core* os_thread::push(interpreter_core& core, entrant who) noexcept {
+  thread_core* state = cached_state(core);
+  // Exit handlers may still call C that calls back.
+  const bool is_privileged = who == entrant::closer || (who == entrant::callback &&
+                                                        state != nullptr && state->is_finalising_);
+  if (!is_privileged && core.is_closing) [[unlikely]]
+    return nullptr;
+
+  thread_core* const outer_thread = current;
+  attachment* const outer = exchange_attachment(nullptr);
+  if (outer != nullptr && !is_attachment_of(outer_thread, outer)) [[unlikely]]
+    outer->leave();
+  interpreter_lock& lock = *core.lock;
+  bool is_held = outer_thread != nullptr && outer_thread->interpreter_->lock.get() == &lock;
+  if (!is_held) {
+    if (outer_thread != nullptr) suspend();
+    is_held = lock.take_as_favourite(*this) ||
+              lock.take(*this, {.gives_up = is_privileged ? nullptr : &core.is_closing});
+  }
+  if (!is_held || (!is_privileged && core.is_closing)) [[unlikely]] {
+    return_to(outer_thread, outer, is_held ? &lock : nullptr);
+    return nullptr;
+  }
+
+  if (state == nullptr) [[unlikely]]
+    state = &new_state(core);
+  core.retain();
+  ++core.scopes_inside;
+  ++state->attach_depth_;
+  scopes.push_back({state, outer_thread, outer, who == entrant::callback, false});
+  current = state;
+  exchange_attachment(&core);
+  if (core.has_mourned.load(std::memory_order_relaxed)) [[unlikely]]
+    core.bury_threads();
+  core.ring_if_due(*state);
+  return state;
+}
+
+inline bool os_thread::is_attachment_of(const thread_core* thread,
+                                        const attachment* asked) noexcept {
+  return thread != nullptr && thread->interpreter_->has_attachment(asked);
+}
+
+// `held` is the lock that this thread has now, if any.
+inline void os_thread::return_to(thread_core* thread, attachment* outer,
+                                 interpreter_lock* held) noexcept {
+  const bool keeps_lock = thread != nullptr && thread->interpreter_->lock.get() == held;
+  current = keeps_lock ? thread : nullptr;
+  if (!keeps_lock && held != nullptr) held->drop(*this);
+  if (!keeps_lock && thread != nullptr) resume(*thread);
+  if (thread != nullptr) thread->interpreter_->ring_if_due(*thread);
+  const bool is_ours = is_attachment_of(thread, outer);
+  exchange_attachment(is_ours ? &thread->interpreter_->attachment_for(*thread) : outer);
+  if (!is_ours && outer != nullptr) [[unlikely]]
+    (void)outer->reenter();  // That VM hears of its own failure at its next call.
+}
+
+inline void os_thread::pop() noexcept {
+  thread_core& state = *scopes.back().thread;
+  interpreter_core& core = *state.interpreter_;
+  if (core.awaits_teardown) [[unlikely]]
+    core.tear_down_if_last(state);
+  const scope ended = scopes.back();
+  scopes.pop_back();
+  --core.scopes_inside;
+  --state.attach_depth_;
+  return_to(ended.outer_thread, ended.outer_attachment, core.lock.get());
+  if (has_exited && scopes.empty()) [[unlikely]]
+    retire();
+  core.release();
+}
+
+// One that ends before a scope inside it lasts until that one ends.
+void os_thread::pop_ended() noexcept {
+  for (os_thread* self = this_os_thread; self != nullptr && !self->scopes.empty();
+       self = this_os_thread) {
+    const scope& last = self->scopes.back();
+    if (!last.has_ended || last.thread != self->current) return;
+    self->pop();
+  }
+}
+
+void os_thread::retire() noexcept {
+  const kept_errno guard;
+  if (current != nullptr) {
+    if (is_attachment_of(current, current_attachment())) exchange_attachment(nullptr);
+    suspend();
+  }
+  {
+    const std::scoped_lock held{registry::instance().mutex};
+    for (thread_core* state : states) {
+      if (state == nullptr) continue;
+      // What runs in exit() may still have a reference to it.
+      if (state->attach_depth_ != 0 && gettid() == getpid()) {
+        state->destroy_ = [](thread_core* /*kept*/) noexcept {};
+        registry::instance().kept_for_exit.push_back(state);
+      }
+      if (state->interpreter_ != nullptr) {
+        state->interpreter_->mourn(*state);
+      } else {
+        state->destroy_(state);
+      }
+    }
+  }
+  states = {};
+  this_os_thread = nullptr;
+  release();
+}
+
+void interpreter_core::leave() noexcept {
+  if (current_thread_or_null() != nullptr) [[likely]]
+    this_os_thread->suspend();
+}
+
+result<void> interpreter_core::reenter() noexcept {
+  os_thread& self = *this_os_thread;
+  thread_core& thread = *self.scopes.back().thread;
+  self.resume(thread);
+  if (!is_closed_to(thread)) [[likely]]
+    return {};
+  exchange_attachment(&refusing_);
+  return closed_error();
+}
+
+result<void> interpreter_core::enter() noexcept {
+  if (os_thread::enter(*this, entrant::callback) == nullptr) return closed_error();
+  return {};
+}
+
+void interpreter_core::exit() noexcept {
+  // The last scope is the callback's own, unless one that it made has outlived it.
+  os_thread& self = *this_os_thread;
+  const auto is_running_callback = [](const os_thread::scope& each) {
+    return each.is_callback && !each.has_ended;
+  };
+  std::find_if(self.scopes.rbegin(), self.scopes.rend(), is_running_callback)->has_ended = true;
+  os_thread::pop_ended();
+}
+
+thread_core* os_thread::enter(interpreter_core& core, entrant who) noexcept {
+  os_thread& self = this_os_thread != nullptr ? *this_os_thread : make_os_thread();
+  thread_core* const entered = self.push(core, who);
+  if (entered == nullptr && has_exited && self.scopes.empty()) [[unlikely]]
+    self.retire();
+  return entered;
+}
+
+result<attach_scope> interpreter_handle::enter() const {
+  thread_core* const thread = os_thread::enter(*core_, entrant::scope);
+  if (thread == nullptr) [[unlikely]]
+    return core_->closed_error();
+  return attach_scope{*thread, thread->id_, this_os_thread->scopes.size() - 1};
+}
+
+void attach_scope::end(std::uint64_t thread_id, std::size_t level) noexcept {
+  os_thread* const self = this_os_thread;
+  if (self == nullptr || level >= self->scopes.size() ||
+      self->scopes[level].thread->id() != thread_id) [[unlikely]] {
+    return;
+  }
+  self->scopes[level].has_ended = true;
+  os_thread::pop_ended();
+}
+
+result<thread_core&> current_thread(const host_table& host) {
+  thread_core* const thread = current_thread_or_null();
+  if (thread == nullptr)
+    return fail(errc::not_attached, "this thread is not attached to any interpreter");
+  if (&thread->interpreter_->host != &host)
+    return fail(errc::type_mismatch, "this thread is attached to another host's interpreter");
+  return *thread;
+}
+
+result<thread_core&> attached_to(std::uint64_t interpreter_id) {
+  thread_core* const thread = current_thread_or_null();
+  if (thread != nullptr && thread->interpreter_id() == interpreter_id) [[likely]]
+    return *thread;
+  return fail(errc::not_attached, "this thread is not attached to interpreter ", interpreter_id);
+}
+
+}  // namespace detail
+
+detached::detached() noexcept : left_{exchange_attachment(nullptr)} {
+  if (left_ != nullptr) left_->leave();
+}
+
+detached::~detached() {
+  if (left_ == nullptr) return;
+  exchange_attachment(left_);
+  (void)left_->reenter();
+  detail::os_thread::pop_ended();
+}
+
+}  // namespace mortise
