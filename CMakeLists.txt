@@ -39,10 +39,16 @@ target_include_directories(mortise PUBLIC $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR
 target_include_directories(mortise SYSTEM PRIVATE ${MORTISE_FFI_INCLUDE_DIR})
 target_link_libraries(mortise PRIVATE mortise::libffi ${CMAKE_DL_LIBS})
 
+# Reading these is half the time of a build.
+set(common_headers <algorithm> <atomic> <map> <memory> <mutex> <string> <unordered_map> <vector>
+    <mortise/value.h>)
+target_precompile_headers(mortise PRIVATE ${common_headers})
+
 add_library(mortise_bind_command STATIC EXCLUDE_FROM_ALL ${bind_sources})
 target_compile_options(mortise_bind_command PUBLIC -fexceptions)
 target_include_directories(mortise_bind_command PUBLIC .)
 target_link_libraries(mortise_bind_command PUBLIC mortise)
+target_precompile_headers(mortise_bind_command PRIVATE ${common_headers})
 
 # What mortise_bindings() runs.
 add_executable(mortise_bind src/cli/bind/main.cc)

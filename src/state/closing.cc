@@ -20,6 +20,8 @@ constexpr int most_rounds = 100;
 
 ignorable_result interpreter_handle::close() const { return core_->close(); }
 
+error interpreter_handle::closed_error() const { return core_->closed_error(); }
+
 error interpreter_core::closed_error() const {
   const std::scoped_lock held{registry::instance().mutex};
   return fail(errc::closed, "interpreter ", id, " is closed",
@@ -38,9 +40,9 @@ result<void> interpreter_core::close() noexcept {
   lock->due = 1;
   lock->wake_waiters();
 
-  thread_core& thread = *os_thread::enter(*this, entrant::closer);
-  const std::size_t level = this_os_thread->scopes.size() - 1;
-  const attach_scope scope{thread, thread.id_, level};
+  const attach_scope::place entered = os_thread::enter(*this, entrant::closer);
+  thread_core& thread = *entered.thread;
+  const attach_scope scope{entered, thread.id_};
   const fresh_destruction now;
   thread.is_finalising_ = true;
   result<void> first_failure;

@@ -10,6 +10,7 @@
 #include <list>
 #include <memory>
 #include <mutex>
+#include <span>
 #include <string>
 #include <unordered_map>
 #include <vector>
@@ -33,9 +34,29 @@ struct os_thread final : lock_user {
     bool has_ended;
   };
 
-  // These two are about the calling thread. A scope counts on its interpreter. Null if that is
-  // closing.
-  static thread_core* enter(interpreter_core& core, entrant who) noexcept;
+  // A vector would copy each new scope through memory, which stalls.
+  class scope_stack {
+   public:
+    bool empty() const noexcept { return size_ == 0; }
+    std::size_t size() const noexcept { return size_; }
+    scope& operator[](std::size_t level) noexcept { return room_[level]; }
+    const scope& back() const noexcept { return room_[size_ - 1]; }
+    std::span<const scope> all() const noexcept { return {room_.data(), size_}; }
+    bool is_full() const noexcept { return size_ == room_.size(); }
+    void grow() { room_.resize(2 * size_ + 4); }
+    scope& push() noexcept { return room_[size_++]; }
+    void pop_back() noexcept { --size_; }
+
+   private:
+    std::vector<scope> room_;
+    std::size_t size_ = 0;
+  };
+
+  // These are about the calling thread. A scope counts on its interpreter.
+  // Its thread is null if that is closing.
+  static attach_scope::place enter(interpreter_core& core, entrant who) noexcept;
+  static attach_scope::place enter_quickly(interpreter_core& core, entrant who) noexcept;
+  void end_scope(std::size_t level) noexcept;
   static void pop_ended() noexcept;
   // Gives up whatever the thread still has, as it exits, and this record too.
   void retire() noexcept;
@@ -43,15 +64,21 @@ struct os_thread final : lock_user {
   // These hold and drop the lock of a thread that is already inside.
   void resume(thread_core& thread) noexcept;
   void suspend() noexcept;
+  bool is_inside(const attachment* asked) const noexcept;
+  // False, with nothing done, unless that was its innermost interpreter and all is quiet.
+  bool resume_quickly(const attachment* left) noexcept;
   const std::shared_ptr<interpreter_lock>& innermost_lock() const noexcept;
 
   thread_core* current = nullptr;  // null while it holds no lock
-  std::vector<scope> scopes;
+  scope_stack scopes;
+  bool has_ended_scopes = false;     // that had to outlast one inside them
+  bool is_temporary = false;         // since the thread's own thread-local objects have gone
   std::vector<thread_core*> states;  // owned, by their interpreters' slots
 
  private:
   static bool is_attachment_of(const thread_core* thread, const attachment* asked) noexcept;
   thread_core* push(interpreter_core& core, entrant who) noexcept;
+  void begin_scope(interpreter_core& core, const scope& begun) noexcept;
   void pop() noexcept;
   thread_core* cached_state(const interpreter_core& core) const noexcept;
   thread_core& new_state(interpreter_core& core);
@@ -93,7 +120,11 @@ class interpreter_core final : public attachment {
 
   // registry.cc
   void retain() noexcept override { count.fetch_add(1, std::memory_order_relaxed); }
-  void release() noexcept override;
+  void release() noexcept override {
+    if (count.fetch_sub(1, std::memory_order_acq_rel) == 1) [[unlikely]]
+      expire();
+  }
+  void expire() noexcept;
   bool retain_if_open() noexcept;
   void link(thread_core& thread);
   // These need the registry's mutex.
@@ -112,12 +143,15 @@ class interpreter_core final : public attachment {
   void tear_down_if_last(thread_core& leaving) noexcept;
 
   // checkpoint.cc. The lock's `due` is shared, so whoever starts to run sets it for its own work.
+  bool has_work_for(const thread_core& thread) const noexcept {
+    return has_calls.load(std::memory_order_relaxed) ||
+           has_mourned.load(std::memory_order_relaxed) ||
+           is_closing.load(std::memory_order_relaxed) ||
+           thread.is_interrupted_.load(std::memory_order_relaxed);
+  }
   void ring_if_due(const thread_core& thread) noexcept {
-    if (has_calls.load(std::memory_order_relaxed) || has_mourned.load(std::memory_order_relaxed) ||
-        is_closing.load(std::memory_order_relaxed) ||
-        thread.is_interrupted_.load(std::memory_order_relaxed)) [[unlikely]] {
+    if (has_work_for(thread)) [[unlikely]]
       lock->due = 1;
-    }
   }
   result<void> run_pending_calls(thread_core& thread);
 
@@ -202,6 +236,26 @@ inline void os_thread::resume(thread_core& thread) noexcept {
     core.ring_if_due(thread);
   }
   current = &thread;
+}
+
+inline bool os_thread::is_inside(const attachment* asked) const noexcept {
+  return current != nullptr && current->interpreter_ == asked;
+}
+
+inline bool os_thread::resume_quickly(const attachment* left) noexcept {
+  if (scopes.empty() || has_ended_scopes) [[unlikely]]
+    return false;
+  thread_core& thread = *scopes.back().thread;
+  interpreter_core& core = *thread.interpreter_;
+  if (&core != left || !core.lock->seems_to_favour(*this)) [[unlikely]]
+    return false;
+  if (!core.lock->take_as_favourite(*this) || core.is_closing.load(std::memory_order_relaxed))
+      [[unlikely]] {
+    core.lock->drop(*this);
+    return false;
+  }
+  current = &thread;
+  return true;
 }
 
 inline const std::shared_ptr<interpreter_lock>& os_thread::innermost_lock() const noexcept {

@@ -43,7 +43,10 @@ class alignas(64) interpreter_lock {
   interpreter_lock() = default;
   ~interpreter_lock();
 
-  // A failure must be followed by take().
+  bool seems_to_favour(const lock_user& user) const noexcept {
+    return favourite_.load(std::memory_order_relaxed) == &user;
+  }
+  // A failure must be followed by take() or drop().
   [[gnu::always_inline]] bool take_as_favourite(lock_user& user) noexcept {
     user.holding.store(this, std::memory_order_relaxed);
     std::atomic_signal_fence(std::memory_order_seq_cst);

@@ -107,9 +107,7 @@ bool interpreter_core::retain_if_open() noexcept {
   return false;
 }
 
-void interpreter_core::release() noexcept {
-  if (count.fetch_sub(1, std::memory_order_acq_rel) != 1) [[likely]]
-    return;
+void interpreter_core::expire() noexcept {
   const kept_errno guard;
   if (!is_closing) {
     count = 1;

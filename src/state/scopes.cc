@@ -31,7 +31,9 @@ struct exit_watcher {
     thread_local const exit_watcher watcher;
   }
   measure_stack();
-  return *(this_os_thread = new os_thread);
+  this_os_thread = new os_thread;
+  this_os_thread->is_temporary = has_exited;
+  return *this_os_thread;
 }
 
 }  // namespace
@@ -62,7 +64,17 @@ inline thread_core* os_thread::cached_state(const interpreter_core& core) const 
   return *made;
 }
 
-inline thread_core* os_thread::push(interpreter_core& core, entrant who) noexcept {
+[[gnu::always_inline]] inline void os_thread::begin_scope(interpreter_core& core,
+                                                          const scope& begun) noexcept {
+  core.retain();
+  ++core.scopes_inside;
+  ++begun.thread->attach_depth_;
+  scopes.push() = begun;
+  current = begun.thread;
+  exchange_attachment(&core);
+}
+
+thread_core* os_thread::push(interpreter_core& core, entrant who) noexcept {
   thread_core* state = cached_state(core);
   // Exit handlers may still call C that calls back.
   const bool is_privileged = who == entrant::closer || (who == entrant::callback &&
@@ -88,12 +100,8 @@ inline thread_core* os_thread::push(interpreter_core& core, entrant who) noexcep
 
   if (state == nullptr) [[unlikely]]
     state = &new_state(core);
-  core.retain();
-  ++core.scopes_inside;
-  ++state->attach_depth_;
-  scopes.push_back({state, outer_thread, outer, who == entrant::callback, false});
-  current = state;
-  exchange_attachment(&core);
+  if (scopes.is_full()) scopes.grow();
+  begin_scope(core, {state, outer_thread, outer, who == entrant::callback, false});
   if (core.has_mourned.load(std::memory_order_relaxed)) [[unlikely]]
     core.bury_threads();
   core.ring_if_due(*state);
@@ -119,7 +127,7 @@ inline void os_thread::return_to(thread_core* thread, attachment* outer,
     (void)outer->reenter();  // That VM hears of its own failure at its next call.
 }
 
-inline void os_thread::pop() noexcept {
+void os_thread::pop() noexcept {
   thread_core& state = *scopes.back().thread;
   interpreter_core& core = *state.interpreter_;
   if (core.awaits_teardown) [[unlikely]]
@@ -129,8 +137,51 @@ inline void os_thread::pop() noexcept {
   --core.scopes_inside;
   --state.attach_depth_;
   return_to(ended.outer_thread, ended.outer_attachment, core.lock.get());
-  if (has_exited && scopes.empty()) [[unlikely]]
+  if (is_temporary && scopes.empty()) [[unlikely]]
     retire();
+  core.release();
+}
+
+[[gnu::always_inline]] inline attach_scope::place os_thread::enter_quickly(interpreter_core& core,
+                                                                           entrant who) noexcept {
+  os_thread* const self = this_os_thread;
+  if (self == nullptr || self->current != nullptr || current_attachment() != nullptr) [[unlikely]]
+    return enter(core, who);
+  thread_core* const state = self->cached_state(core);
+  if (state == nullptr || self->scopes.is_full() || !core.lock->seems_to_favour(*self)) [[unlikely]]
+    return enter(core, who);
+  if (!core.lock->take_as_favourite(*self) || core.has_work_for(*state)) [[unlikely]] {
+    core.lock->drop(*self);
+    return enter(core, who);
+  }
+  const std::size_t level = self->scopes.size();
+  self->begin_scope(core, {state, nullptr, nullptr, who == entrant::callback, false});
+  return {state, level};
+}
+
+attach_scope::place os_thread::enter(interpreter_core& core, entrant who) noexcept {
+  os_thread& self = this_os_thread != nullptr ? *this_os_thread : make_os_thread();
+  if (thread_core* const entered = self.push(core, who)) return {entered, self.scopes.size() - 1};
+  if (self.is_temporary && self.scopes.empty()) self.retire();
+  return {};
+}
+
+[[gnu::always_inline]] inline void os_thread::end_scope(std::size_t level) noexcept {
+  scope& ending = scopes[level];
+  thread_core& state = *ending.thread;
+  interpreter_core& core = *state.interpreter_;
+  const bool is_plain = level + 1 == scopes.size() && current == &state &&
+                        ending.outer_thread == nullptr && ending.outer_attachment == nullptr &&
+                        !core.awaits_teardown && !is_temporary && !has_ended_scopes;
+  if (!is_plain) [[unlikely]] {
+    ending.has_ended = has_ended_scopes = true;
+    return pop_ended();
+  }
+  scopes.pop_back();
+  --core.scopes_inside;
+  --state.attach_depth_;
+  exchange_attachment(nullptr);
+  suspend();
   core.release();
 }
 
@@ -139,9 +190,11 @@ void os_thread::pop_ended() noexcept {
   for (os_thread* self = this_os_thread; self != nullptr && !self->scopes.empty();
        self = this_os_thread) {
     const scope& last = self->scopes.back();
-    if (!last.has_ended || last.thread != self->current) return;
+    if (!last.has_ended || last.thread != self->current) break;
     self->pop();
   }
+  if (os_thread* const self = this_os_thread; self != nullptr && self->has_ended_scopes)
+    self->has_ended_scopes = std::ranges::any_of(self->scopes.all(), &scope::has_ended);
 }
 
 void os_thread::retire() noexcept {
@@ -187,43 +240,27 @@ result<void> interpreter_core::reenter() noexcept {
 }
 
 result<void> interpreter_core::enter() noexcept {
-  if (os_thread::enter(*this, entrant::callback) == nullptr) return closed_error();
+  if (os_thread::enter_quickly(*this, entrant::callback).thread == nullptr) return closed_error();
   return {};
 }
 
 void interpreter_core::exit() noexcept {
   // The last scope is the callback's own, unless one that it made has outlived it.
   os_thread& self = *this_os_thread;
-  const auto is_running_callback = [](const os_thread::scope& each) {
-    return each.is_callback && !each.has_ended;
-  };
-  std::find_if(self.scopes.rbegin(), self.scopes.rend(), is_running_callback)->has_ended = true;
-  os_thread::pop_ended();
+  std::size_t level = self.scopes.size() - 1;
+  while (!self.scopes[level].is_callback || self.scopes[level].has_ended) --level;
+  self.end_scope(level);
 }
 
-thread_core* os_thread::enter(interpreter_core& core, entrant who) noexcept {
-  os_thread& self = this_os_thread != nullptr ? *this_os_thread : make_os_thread();
-  thread_core* const entered = self.push(core, who);
-  if (entered == nullptr && has_exited && self.scopes.empty()) [[unlikely]]
-    self.retire();
-  return entered;
-}
-
-result<attach_scope> interpreter_handle::enter() const {
-  thread_core* const thread = os_thread::enter(*core_, entrant::scope);
-  if (thread == nullptr) [[unlikely]]
-    return core_->closed_error();
-  return attach_scope{*thread, thread->id_, this_os_thread->scopes.size() - 1};
+attach_scope::place interpreter_handle::enter() const noexcept {
+  return os_thread::enter_quickly(*core_, entrant::scope);
 }
 
 void attach_scope::end(std::uint64_t thread_id, std::size_t level) noexcept {
   os_thread* const self = this_os_thread;
-  if (self == nullptr || level >= self->scopes.size() ||
-      self->scopes[level].thread->id() != thread_id) [[unlikely]] {
-    return;
-  }
-  self->scopes[level].has_ended = true;
-  os_thread::pop_ended();
+  if (self != nullptr && level < self->scopes.size() &&
+      self->scopes[level].thread->id() == thread_id)
+    self->end_scope(level);
 }
 
 result<thread_core&> current_thread(const host_table& host) {
@@ -245,12 +282,20 @@ result<thread_core&> attached_to(std::uint64_t interpreter_id) {
 }  // namespace detail
 
 detached::detached() noexcept : left_{exchange_attachment(nullptr)} {
-  if (left_ != nullptr) left_->leave();
+  detail::os_thread* const self = detail::this_os_thread;
+  if (self != nullptr && self->is_inside(left_)) [[likely]] {
+    self->suspend();
+  } else if (left_ != nullptr) {
+    left_->leave();
+  }
 }
 
 detached::~detached() {
   if (left_ == nullptr) return;
   exchange_attachment(left_);
+  detail::os_thread* const self = detail::this_os_thread;
+  if (self != nullptr && self->resume_quickly(left_)) [[likely]]
+    return;
   (void)left_->reenter();
   detail::os_thread::pop_ended();
 }

@@ -111,7 +111,9 @@ class interpreter_handle {
   static result<interpreter_handle> find(const host_table& host, std::uint64_t id);
   static std::vector<interpreter_handle> all(const host_table& host);
 
-  result<attach_scope> enter() const;
+  // Its thread is null if the interpreter is closing.
+  attach_scope::place enter() const noexcept;
+  [[gnu::cold]] error closed_error() const;
   result<void> interrupt(std::uint64_t thread_id, ref<object> raised) const;
   result<void> add_task(ref<task> call) const;
   result<void> add_exit_task(ref<task> handler) const;
@@ -181,10 +183,11 @@ class basic_interpreter : public detail::interpreter_handle {
 
   // Waits for the lock. Meanwhile the thread gives up any other lock that it holds, and takes that
   // back when the scope ends. errc::closed once close() has begun.
-  result<basic_attached<Host>> attach() const {
-    result<detail::attach_scope> scope = enter();
-    if (!scope) return std::move(scope).error();
-    return basic_attached<Host>{*std::move(scope)};
+  [[gnu::always_inline]] result<basic_attached<Host>> attach() const {
+    const detail::attach_scope::place entered = enter();
+    if (entered.thread == nullptr) [[unlikely]]
+      return closed_error();
+    return basic_attached<Host>{detail::attach_scope{entered, entered.thread->id()}};
   }
 
   // For that thread's next checkpoint, in place of any that it has not yet seen.

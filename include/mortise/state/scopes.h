@@ -15,8 +15,13 @@ class thread_core;
 
 class attach_scope {
  public:
-  attach_scope(thread_core& thread, std::uint64_t thread_id, std::size_t level) noexcept
-      : thread_{&thread}, thread_id_{thread_id}, level_{level} {}
+  struct place {
+    thread_core* thread;
+    std::size_t level;  // among the OS thread's scopes
+  };
+
+  attach_scope(place entered, std::uint64_t thread_id) noexcept
+      : thread_{entered.thread}, thread_id_{thread_id}, level_{entered.level} {}
   attach_scope(attach_scope&& other) noexcept
       : thread_{std::exchange(other.thread_, nullptr)},
         thread_id_{other.thread_id_},
