@@ -151,8 +151,16 @@ void free_body(callback_body& body) noexcept {
   attachment* const home = body.home;
   // A typed entry belongs to the program, which may be a plug-in that is unloaded next.
   std::atomic_ref{slot.entry}.store(general_callback_entry(), std::memory_order_relaxed);
-  body.free(body);
-  if (home != nullptr) home->release();
+  if (home == nullptr) {
+    body.free(body);
+  } else {
+    home->dispose(
+        [](void* dead) noexcept {
+          static_cast<callback_body*>(dead)->free(*static_cast<callback_body*>(dead));
+        },
+        &body);
+    home->release();
+  }
   slot_pool::instance().give_back(slot);
 }
 

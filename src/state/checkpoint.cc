@@ -45,7 +45,7 @@ result<void> interpreter_core::run_pending_calls(thread_core& thread) {
     done = next.run(next.argument);
   }
   std::unique_lock held{registry::instance().mutex};
-  for (std::size_t left = calls.size(); done && left != 0; --left) {
+  for (std::size_t left = calls.size(); done && left != 0 && !calls.empty(); --left) {
     ref<task> next = std::move(calls.front());
     calls.pop_front();
     held.unlock();

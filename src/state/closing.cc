@@ -43,13 +43,14 @@ result<void> interpreter_core::close() noexcept {
   const attach_scope::place entered = os_thread::enter(*this, entrant::closer);
   thread_core& thread = *entered.thread;
   const attach_scope scope{entered, thread.id_};
-  const fresh_destruction now;
   thread.is_finalising_ = true;
   result<void> first_failure;
   const auto note = [&](result<void> done) {
     if (first_failure && !done) first_failure = std::move(done);
   };
-  while (has_calls && call_runner == nullptr) note(run_pending_calls(thread));
+  call_runner = nullptr;  // One that is under way may never come back for the rest.
+  do note(run_pending_calls(thread));
+  while (has_calls);
   for (int round = 0; round < most_rounds && !exit_handlers.empty(); ++round) {
     for (auto handlers = std::exchange(exit_handlers, {}); !handlers.empty(); handlers.pop_back())
       note((*handlers.back())());
@@ -77,11 +78,14 @@ void interpreter_core::bury_threads() noexcept {
   const kept_errno guard;
   const fresh_destruction now;
   std::vector<thread_core*> gone;
+  decltype(dead_handlers) handlers;
   {
     const std::scoped_lock held{registry::instance().mutex};
     has_mourned = false;
     gone.swap(mourned);
+    handlers.swap(dead_handlers);
   }
+  for (const auto& [destroy, handler] : handlers) destroy(handler);
   std::vector<ref<object>> values;
   for (thread_core* thread : gone) {
     // The caller has a count too, so these are never the last.
@@ -134,7 +138,6 @@ bool interpreter_core::drop_values() {
 
 void interpreter_core::tear_down_if_last(thread_core& leaving) noexcept {
   const kept_errno guard;
-  const fresh_destruction now;
   if (has_mourned) bury_threads();
   if (scopes_inside != 1) return;
   awaits_teardown = false;
@@ -149,6 +152,7 @@ void interpreter_core::tear_down_if_last(thread_core& leaving) noexcept {
       thread_core& thread = *std::exchange(next, next->older_);
       if (&thread != &leaving) unlink(thread);
     }
+    is_torn_down = true;
   }
   if (has_mourned) bury_threads();
   leaving.is_finalising_ = false;

@@ -23,7 +23,12 @@
 namespace mortise::detail {
 
 // Who asks to enter, which decides what a closing interpreter answers.
-enum class entrant : std::uint8_t { scope, callback, closer };
+enum class entrant : std::uint8_t {
+  scope,
+  callback,
+  closer,
+  cleaner,  // takes the lock only if it is free
+};
 
 struct os_thread final : lock_user {
   struct scope {
@@ -32,6 +37,7 @@ struct os_thread final : lock_user {
     attachment* outer_attachment;
     bool is_callback;
     bool has_ended;
+    morgue outer_dead;  // What dies in this scope must not wait for a destructor outside it.
   };
 
   // A vector would copy each new scope through memory, which stalls.
@@ -71,8 +77,10 @@ struct os_thread final : lock_user {
 
   thread_core* current = nullptr;  // null while it holds no lock
   scope_stack scopes;
-  bool has_ended_scopes = false;     // that had to outlast one inside them
-  bool is_temporary = false;         // since the thread's own thread-local objects have gone
+  bool has_ended_scopes = false;  // that had to outlast one inside them
+  bool is_temporary = false;      // since the thread's own thread-local objects have gone
+  const thread_core* importing_state =
+      nullptr;                       // that waits for an import; under the registry's mutex
   std::vector<thread_core*> states;  // owned, by their interpreters' slots
 
  private:
@@ -109,6 +117,7 @@ class interpreter_core final : public attachment {
   result<void> reenter() noexcept override;
   result<void> enter() noexcept override;
   void exit() noexcept override;
+  void dispose(void (*destroy)(void*) noexcept, void* handler) noexcept override;
   // What `thread` has as its attachment. Once that differs from a callback's home, the callback
   // must enter, and so is refused.
   attachment& attachment_for(const thread_core& thread) noexcept {
@@ -139,6 +148,7 @@ class interpreter_core final : public attachment {
     return is_closing.load(std::memory_order_relaxed) && !thread.is_finalising_;
   }
   error closed_error() const;
+  // Also frees the handlers that dispose() could not.
   void bury_threads() noexcept;
   void tear_down_if_last(thread_core& leaving) noexcept;
 
@@ -192,7 +202,9 @@ class interpreter_core final : public attachment {
   collector_counters buried_counters;
 
   // Under the registry's mutex.
-  bool is_torn = false;  // by a fork
+  bool is_torn = false;       // by a fork
+  bool is_torn_down = false;  // set under both locks
+  std::vector<std::pair<void (*)(void*) noexcept, void*>> dead_handlers;
   thread_core* newest_thread = nullptr;
   std::vector<thread_core*> mourned;  // owned
   std::list<ref<task>> calls;
@@ -210,6 +222,9 @@ class interpreter_core final : public attachment {
     void exit() noexcept override {}
     void retain() noexcept override { core_.retain(); }
     void release() noexcept override { core_.release(); }
+    void dispose(void (*destroy)(void*) noexcept, void* handler) noexcept override {
+      core_.dispose(destroy, handler);
+    }
 
    private:
     interpreter_core& core_;
@@ -231,10 +246,9 @@ inline void os_thread::suspend() noexcept {
 
 inline void os_thread::resume(thread_core& thread) noexcept {
   interpreter_core& core = *thread.interpreter_;
-  if (!core.lock->take_as_favourite(*this)) [[unlikely]] {
+  if (!core.lock->take_as_favourite(*this)) [[unlikely]]
     core.lock->take(*this, {});
-    core.ring_if_due(thread);
-  }
+  core.ring_if_due(thread);
   current = &thread;
 }
 
@@ -249,8 +263,7 @@ inline bool os_thread::resume_quickly(const attachment* left) noexcept {
   interpreter_core& core = *thread.interpreter_;
   if (&core != left || !core.lock->seems_to_favour(*this)) [[unlikely]]
     return false;
-  if (!core.lock->take_as_favourite(*this) || core.is_closing.load(std::memory_order_relaxed))
-      [[unlikely]] {
+  if (!core.lock->take_as_favourite(*this) || core.has_work_for(thread)) [[unlikely]] {
     core.lock->drop(*this);
     return false;
   }

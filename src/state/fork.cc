@@ -11,6 +11,9 @@ namespace mortise::detail {
 namespace {
 
 constexpr std::chrono::milliseconds longest_wait{250};
+// For the one that the thread returns to. Its holder may be waiting for a mutex that the thread
+// has.
+constexpr std::chrono::milliseconds longest_wait_for_own{3000};
 
 struct fork_in_progress {
   lock_user* stand_in = new lock_user;  // since the thread itself can hold only one lock
@@ -27,18 +30,18 @@ void before_fork() {
     const std::scoped_lock held{all.mutex};
     for (const auto& [id, core] : all.interpreters) locks.insert(core->lock);
   }
-  const auto take = [](const std::shared_ptr<interpreter_lock>& lock, auto deadline) {
-    if (lock->take(*forking->stand_in, {.deadline = deadline, .is_urgent = true}))
+  const auto take = [](const std::shared_ptr<interpreter_lock>& lock,
+                       std::chrono::milliseconds wait) {
+    if (lock->take(*forking->stand_in,
+                   {.deadline = interpreter_lock::clock::now() + wait, .is_urgent = true}))
       forking->taken.push_back(lock);
   };
-  // A thread that forks through a foreign call would wait for this one on its return anyway.
   if (this_os_thread != nullptr && !this_os_thread->scopes.empty()) {
     const std::shared_ptr<interpreter_lock>& own = this_os_thread->innermost_lock();
     locks.erase(own);
-    if (this_os_thread->current == nullptr) take(own, interpreter_lock::clock::time_point::max());
+    if (this_os_thread->current == nullptr) take(own, longest_wait_for_own);
   }
-  const auto deadline = interpreter_lock::clock::now() + longest_wait;
-  for (const std::shared_ptr<interpreter_lock>& lock : locks) take(lock, deadline);
+  for (const std::shared_ptr<interpreter_lock>& lock : locks) take(lock, longest_wait);
   all.mutex.lock();
 }
 
@@ -80,6 +83,7 @@ void interpreter_core::continue_in_child(bool was_torn) {
     thread_core& thread = *std::exchange(next, next->older_);
     if (thread.owner_ != this_os_thread) mourn(thread);
   }
+  if (is_closing) retain();  // Whoever was to finish that may be gone.
   if (!was_torn) return;
   // Its values may be half changed, so they are never freed.
   is_closing = is_torn = true;

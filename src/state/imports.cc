@@ -55,12 +55,16 @@ result<ref<object>> interpreter_core::import(thread_core& thread, std::string_vi
 bool interpreter_core::wait_for_import(thread_core& thread, const thread_core& importing) {
   registry& all = registry::instance();
   std::unique_lock held{all.mutex};
-  for (const thread_core* next = &importing; next != nullptr; next = next->awaited_importer_) {
-    if (next == &thread) return false;
+  // By OS thread, since an importer may be waiting in another interpreter.
+  for (const thread_core* next = &importing; next != nullptr && next->owner_ != nullptr;) {
+    if (next->owner_ == thread.owner_) return false;
+    const thread_core* const waiting = next->owner_->importing_state;
+    next = waiting != nullptr ? waiting->awaited_importer_ : nullptr;
   }
   if (thread.is_finalising_) return false;
   if (importing.owner_ == nullptr) return true;
   thread.awaited_importer_ = &importing;
+  this_os_thread->importing_state = &thread;
   ++import_waiters;
   held.unlock();
 
@@ -71,6 +75,7 @@ bool interpreter_core::wait_for_import(thread_core& thread, const thread_core& i
     return thread.awaited_importer_ == nullptr || is_closing || thread.is_interrupted_;
   });
   thread.awaited_importer_ = nullptr;
+  this_os_thread->importing_state = nullptr;
   --import_waiters;
   held.unlock();
   this_os_thread->resume(thread);

@@ -42,8 +42,12 @@ bool interpreter_lock::wait_in_queue(lock_user& user, const patience& limits,
   const undisturbed_wait guard;
   waiter self{&user};
   if (first_ == nullptr) first_since_ = clock::now();
-  (first_ == nullptr ? first_ : last_->next) = &self;
-  last_ = &self;
+  if (first_ != nullptr && limits.is_urgent) {
+    self.next = std::exchange(first_, &self);
+  } else {
+    (first_ == nullptr ? first_ : last_->next) = &self;
+    last_ = &self;
+  }
   while (holder_ != &user) {
     const clock::time_point now = clock::now();
     const bool is_first = first_ == &self;

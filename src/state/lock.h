@@ -37,7 +37,7 @@ class alignas(64) interpreter_lock {
   struct patience {
     const std::atomic<bool>* gives_up = nullptr;  // looked at after wake_waiters()
     clock::time_point deadline = clock::time_point::max();
-    bool is_urgent = false;  // asks for the lock without waiting an interval
+    bool is_urgent = false;  // goes first in the queue, and asks for the lock at once
   };
 
   interpreter_lock() = default;

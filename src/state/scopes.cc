@@ -1,5 +1,5 @@
 // Entering and leaving interpreters: by attach(), by a callback, for a foreign call, and at exit.
-#include <unistd.h>
+#include <pthread.h>
 
 #include <algorithm>
 
@@ -17,18 +17,27 @@ namespace {
 // After that, as in an atexit handler, each visit gets a record of its own.
 constinit thread_local bool has_exited = false;
 
+void on_thread_exit() {
+  has_exited = true;
+  if (this_os_thread != nullptr) this_os_thread->retire();
+}
+
 // exit() destroys this before it runs any handler, so those find the lock free.
 struct exit_watcher {
-  ~exit_watcher() {
-    has_exited = true;
-    if (this_os_thread != nullptr) this_os_thread->retire();
-  }
+  ~exit_watcher() { on_thread_exit(); }
 };
 
 [[gnu::noinline]] os_thread& make_os_thread() {
   const kept_errno guard;
   if (!has_exited) {
     thread_local const exit_watcher watcher;
+    // That is never destroyed if it is made as late as in a key's destructor.
+    static constinit pthread_once_t once = PTHREAD_ONCE_INIT;
+    static constinit pthread_key_t key;
+    static constinit bool has_key = false;
+    pthread_once(&once,
+                 [] { has_key = pthread_key_create(&key, [](void*) { on_thread_exit(); }) == 0; });
+    if (has_key) pthread_setspecific(key, &watcher);
   }
   measure_stack();
   this_os_thread = new os_thread;
@@ -77,7 +86,7 @@ inline thread_core* os_thread::cached_state(const interpreter_core& core) const 
 thread_core* os_thread::push(interpreter_core& core, entrant who) noexcept {
   thread_core* state = cached_state(core);
   // Exit handlers may still call C that calls back.
-  const bool is_privileged = who == entrant::closer || (who == entrant::callback &&
+  const bool is_privileged = who >= entrant::closer || (who == entrant::callback &&
                                                         state != nullptr && state->is_finalising_);
   if (!is_privileged && core.is_closing) [[unlikely]]
     return nullptr;
@@ -91,9 +100,12 @@ thread_core* os_thread::push(interpreter_core& core, entrant who) noexcept {
   if (!is_held) {
     if (outer_thread != nullptr) suspend();
     is_held = lock.take_as_favourite(*this) ||
-              lock.take(*this, {.gives_up = is_privileged ? nullptr : &core.is_closing});
+              lock.take(*this, {.gives_up = is_privileged ? nullptr : &core.is_closing,
+                                .deadline = who == entrant::cleaner
+                                                ? interpreter_lock::clock::time_point::min()
+                                                : interpreter_lock::clock::time_point::max()});
   }
-  if (!is_held || (!is_privileged && core.is_closing)) [[unlikely]] {
+  if (!is_held || (!is_privileged && core.is_closing) || core.is_torn_down) [[unlikely]] {
     return_to(outer_thread, outer, is_held ? &lock : nullptr);
     return nullptr;
   }
@@ -101,7 +113,8 @@ thread_core* os_thread::push(interpreter_core& core, entrant who) noexcept {
   if (state == nullptr) [[unlikely]]
     state = &new_state(core);
   if (scopes.is_full()) scopes.grow();
-  begin_scope(core, {state, outer_thread, outer, who == entrant::callback, false});
+  begin_scope(core, {state, outer_thread, outer, who == entrant::callback, false,
+                     std::exchange(waiting_dead, {})});
   if (core.has_mourned.load(std::memory_order_relaxed)) [[unlikely]]
     core.bury_threads();
   core.ring_if_due(*state);
@@ -130,10 +143,12 @@ inline void os_thread::return_to(thread_core* thread, attachment* outer,
 void os_thread::pop() noexcept {
   thread_core& state = *scopes.back().thread;
   interpreter_core& core = *state.interpreter_;
+  scopes[scopes.size() - 1].has_ended = false;  // Destructors may begin and end scopes inside it.
   if (core.awaits_teardown) [[unlikely]]
     core.tear_down_if_last(state);
   const scope ended = scopes.back();
   scopes.pop_back();
+  waiting_dead = ended.outer_dead;
   --core.scopes_inside;
   --state.attach_depth_;
   return_to(ended.outer_thread, ended.outer_attachment, core.lock.get());
@@ -145,7 +160,8 @@ void os_thread::pop() noexcept {
 [[gnu::always_inline]] inline attach_scope::place os_thread::enter_quickly(interpreter_core& core,
                                                                            entrant who) noexcept {
   os_thread* const self = this_os_thread;
-  if (self == nullptr || self->current != nullptr || current_attachment() != nullptr) [[unlikely]]
+  if (self == nullptr || self->current != nullptr || current_attachment() != nullptr ||
+      waiting_dead.is_draining) [[unlikely]]
     return enter(core, who);
   thread_core* const state = self->cached_state(core);
   if (state == nullptr || self->scopes.is_full() || !core.lock->seems_to_favour(*self)) [[unlikely]]
@@ -155,7 +171,7 @@ void os_thread::pop() noexcept {
     return enter(core, who);
   }
   const std::size_t level = self->scopes.size();
-  self->begin_scope(core, {state, nullptr, nullptr, who == entrant::callback, false});
+  self->begin_scope(core, {state, nullptr, nullptr, who == entrant::callback, false, {}});
   return {state, level};
 }
 
@@ -172,7 +188,8 @@ attach_scope::place os_thread::enter(interpreter_core& core, entrant who) noexce
   interpreter_core& core = *state.interpreter_;
   const bool is_plain = level + 1 == scopes.size() && current == &state &&
                         ending.outer_thread == nullptr && ending.outer_attachment == nullptr &&
-                        !core.awaits_teardown && !is_temporary && !has_ended_scopes;
+                        !ending.outer_dead.is_draining && !core.awaits_teardown && !is_temporary &&
+                        !has_ended_scopes;
   if (!is_plain) [[unlikely]] {
     ending.has_ended = has_ended_scopes = true;
     return pop_ended();
@@ -203,15 +220,19 @@ void os_thread::retire() noexcept {
     if (is_attachment_of(current, current_attachment())) exchange_attachment(nullptr);
     suspend();
   }
+  std::vector<interpreter_core*> closing;
   {
     const std::scoped_lock held{registry::instance().mutex};
+    for (const scope& open : scopes.all()) {
+      if (open.thread->interpreter_->is_closing)
+        closing.emplace_back(open.thread->interpreter_)->retain();
+      if (open.is_callback) continue;
+      // What runs in exit() may still use a scope that is static, or that will never unwind.
+      open.thread->destroy_ = [](thread_core* /*kept*/) noexcept {};
+      registry::instance().kept_for_exit.push_back(open.thread);
+    }
     for (thread_core* state : states) {
       if (state == nullptr) continue;
-      // What runs in exit() may still have a reference to it.
-      if (state->attach_depth_ != 0 && gettid() == getpid()) {
-        state->destroy_ = [](thread_core* /*kept*/) noexcept {};
-        registry::instance().kept_for_exit.push_back(state);
-      }
       if (state->interpreter_ != nullptr) {
         state->interpreter_->mourn(*state);
       } else {
@@ -222,6 +243,36 @@ void os_thread::retire() noexcept {
   states = {};
   this_os_thread = nullptr;
   release();
+  // It may have been the last inside, and nobody else will come.
+  for (interpreter_core* core : closing) {
+    if (const attach_scope::place entered = enter(*core, entrant::cleaner);
+        entered.thread != nullptr)
+      this_os_thread->end_scope(entered.level);
+    core->release();
+  }
+}
+
+void interpreter_core::dispose(void (*destroy)(void*) noexcept, void* handler) noexcept {
+  const kept_errno guard;
+  const thread_core* const caller = current_thread_or_null();
+  if (caller != nullptr && caller->interpreter_->lock == lock) return destroy(handler);
+  // A thread that holds another lock may be in the middle of anything, so it keeps that one.
+  if (caller == nullptr && current_attachment() == nullptr) {
+    if (const attach_scope::place entered = os_thread::enter(*this, entrant::cleaner);
+        entered.thread != nullptr) {
+      const attach_scope scope{entered, entered.thread->id_};
+      return destroy(handler);
+    }
+  }
+  std::unique_lock held{registry::instance().mutex};
+  if (!is_torn_down) {
+    dead_handlers.emplace_back(destroy, handler);
+    has_mourned = true;
+    lock->due = 1;
+    return;
+  }
+  held.unlock();
+  destroy(handler);
 }
 
 void interpreter_core::leave() noexcept {

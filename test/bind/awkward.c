@@ -23,3 +23,5 @@ int sum(int count, ...) {
 int renamed(void) { return 2; }
 
 char* first_letter(const char* text) { return (char*)text + strspn(text, " "); }
+
+int old_style(int number) { return number + 1; }

@@ -92,4 +92,21 @@ struct fixed_measure {
 typedef struct {
   long words[3];
 } odd_size __attribute__((aligned(16)));
+#define TABLE_LENGTH (sizeof(lengths) / sizeof(lengths[0]))
+extern short lengths[5];
+enum first_flags { flag_a = 1 };
+enum second_flags { flag_b = 2 };
+#define MIXED (flag_a | flag_b)
+#define TWO_LETTERS 'ab'
+#define WIDE_TEXT L"hi"
+int old_style();
+struct with_arguments {
+  __builtin_va_list arguments;
+};
+extern struct {
+  int only;
+} nameless_variable;
+#ifndef __cplusplus
+int new(int);
+#endif
 // NOLINTEND

@@ -27,6 +27,7 @@ TEST_CASE("a table's members are typed calls into a library that is not linked")
   CHECK(table.sum(0) == 0);
   CHECK(table.old_sum(1, 5) == 5);
   CHECK(table.renamed() == 2);
+  CHECK(table.old_style(4) == 5);
   CHECK(*table.first_letter("  x") == 'x');
   CHECK(table.sum.get().value().checked()(1, 4).value() == 4);
 }
@@ -119,6 +120,9 @@ TEST_CASE("a VM binds functions, variables and constants by name") {
 TEST_CASE("a constant that C++ changes, or warns of, has the value that C gives it") {
   CHECK((declared().evaluate("SIZE_OF_LETTER")->integer == sizeof(int)));
   CHECK((declared().evaluate("OLD_LIMIT")->integer == -12));
+  CHECK((declared().evaluate("TABLE_LENGTH")->integer == TABLE_LENGTH));
+  CHECK((declared().evaluate("MIXED")->integer == 3));
+  CHECK((declared().evaluate("TWO_LETTERS")->integer == ('a' << 8 | 'b')));
 }
 
 TEST_CASE("a struct with a const struct in it, or aligned by its typedef, is the one that C has") {
@@ -134,6 +138,8 @@ TEST_CASE("a struct with a const struct in it, or aligned by its typedef, is the
 }
 
 TEST_CASE("what was left out gives its reason") {
+  CHECK_FAILS(declared().find("WIDE_TEXT"), unsupported, "wide string");
+  CHECK_FAILS(declared().find("new"), unsupported, "does not see it");
   CHECK_FAILS(declared().find("twice"), unsupported, "function-like macro");
   CHECK_FAILS(declared().find("inlined"), unsupported, "no library has a symbol");
   CHECK_FAILS(declared().find("struct outer.class"), unsupported, "does not see this member");

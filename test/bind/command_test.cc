@@ -135,6 +135,26 @@ TEST_CASE("what GCC writes for the C library's headers, Clang compiles") {
             write_file("libc.cc", "#include \"libc_bindings.h\"\n")});
 }
 
+TEST_CASE("a header's names keep their meaning where Mortise has the same ones") {
+  const std::string text = bound({write_file("same_names.h", R"(
+    typedef struct { char c; } constant;
+    struct value { char c; };
+    typedef struct { int code; } result;
+    enum type_kind { function, error, object };
+    int f(void);
+    #define type 3
+    #define library 2
+    #define detail 1
+    #define member 4
+  )")});
+  check_compiles("#include \"" + write_file("same_names_bindings.h", text) + R"("
+    static_assert(mortise::type_of<constant>().alignment() == 1);
+    static_assert(mortise::type_of<value>().alignment() == 1);
+    static_assert(mortise::type_of<type_kind>().enumerators()[2].name == "object");
+    const auto& all = mortise::declarations_of<same_names_bindings>();
+  )");
+}
+
 TEST_CASE("a header with nothing in it, or with very large types, is bound") {
   std::string large = "struct wide { int m0";
   std::string names = "enum many { e0";
@@ -165,6 +185,8 @@ TEST_CASE("a failure names its cause, and overwrites nothing") {
   check_refused({header, "--name", "a; b"}, 2, "not a C++ identifier");
   check_refused({header, "-D", "A=\\"}, 2, "backslash");
   check_refused({"zlib.h", "-o", scratch_path("zlib.h")}, 2, "would hide the header");
+  check_refused({header, "--name", "class"}, 2, "already has the name");
+  check_refused({header, "--name", "point"}, 2, "already has the name");
   check_refused({header, "--json"}, 2, "no option '--json'");
   check_refused({"no/such.h", "-o", output}, 1, "no/such.h");
   check_refused({write_file("c_only.h", "int f(int new, int class);\n"), "-o", output}, 1,

@@ -168,6 +168,10 @@ TEST_CASE("a thread can attach after its own thread-local objects have gone") {
     interp.attach().value();
     pthread_setspecific(key, &interp);
   });
+#ifndef __clang__  // There the leak checker runs, and glibc leaks its note of so late a
+                   // thread_local.
+  on_other_thread([&] { pthread_setspecific(key, &interp); });
+#endif
   pthread_key_delete(key);
   CHECK(interp.thread_ids().empty());
   const attached scope = interp.attach().value();
@@ -241,4 +245,64 @@ TEST_CASE("an import that another thread had begun at a fork starts again in the
   }));
   has_forked = true;
   importing.join();
+}
+
+TEST_CASE("a destructor at the close may detach, or close another interpreter") {
+  const interpreter interp = interpreter::create().value();
+  int freed_inside = 0;
+  {
+    const attached scope = interp.attach().value();
+    const name_table table = interp.dictionary().value();
+    table.set("last", watched([&] { freed_inside += interpreter::current().value() == interp; }))
+        .value();
+    table.set("sub", watched([sub = own_lock_interpreter()] {})).value();
+    table.set("detaches", watched([] { const detached away; })).value();
+  }
+  interp.close().value();
+  CHECK(freed_inside == 1);
+}
+
+TEST_CASE("what a destructor frees in another interpreter goes under that one's lock") {
+  const interpreter other = own_lock_interpreter();
+  bool was_inside = false;
+  watched([&] {
+    const attached scope = other.attach().value();
+    watched([&] { was_inside = interpreter::current().has_value(); });
+  });
+  CHECK(was_inside);
+}
+
+TEST_CASE("a pending call that closes the interpreter loses none of the others") {
+  const interpreter interp = own_lock_interpreter();
+  std::string order;
+  const attached scope = interp.attach().value();
+  interp
+      .add_pending_call([&] {
+        interp.add_pending_call([&] { order += 'b'; }).value();
+        interp.close().value();
+      })
+      .value();
+  interp.add_pending_call([&] { order += 'a'; }).value();
+  CHECK_FAILS(scope.thread().checkpoint(), closed, "is closed");
+  CHECK(order == "ab");
+}
+
+TEST_CASE("a thread that exits as the last inside a closed interpreter frees its values") {
+  const interpreter interp = own_lock_interpreter();
+  bool is_freed = false;
+  on_other_thread([&] {
+    alignas(attached) unsigned char never_destroyed[sizeof(attached)];
+    ::new (never_destroyed) attached{interp.attach().value()};
+    interp.dictionary()->set("d", watched([&] { is_freed = true; })).value();
+    interp.close().value();
+  });
+  CHECK(is_freed);
+}
+
+TEST_CASE("a fork goes ahead of threads that are queueing for the lock") {
+  const interpreter interp = own_lock_interpreter();
+  const busy_thread busy[] = {busy_thread{interp}, busy_thread{interp}};
+  interp.set_switch_interval(1h).value();
+  CHECK(holds_in_child([&] { return interp.attach().has_value(); }));
+  interp.set_switch_interval(1ms).value();
 }

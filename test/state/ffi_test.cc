@@ -102,6 +102,26 @@ TEST_CASE("a callback keeps its interpreter open, and a late one gives its fallb
   on_other_thread([&] { CHECK(add.get()(1) == -1); });
 }
 
+TEST_CASE(
+    "a released callback's handler is destroyed under its interpreter's lock, without waiting") {
+  const interpreter interp = own_lock_interpreter();
+  int freed_inside = 0;
+  const auto holding_a_value = [&] {
+    return made_in(interp, [kept = watched([&] {
+                              freed_inside += interpreter::current().has_value();
+                            })](int) { return 0; });
+  };
+  holding_a_value();
+  CHECK(freed_inside == 1);
+
+  std::optional<callback<int(int)>> late = holding_a_value();
+  const attached scope = interp.attach().value();
+  std::thread{[&] { late.reset(); }}.join();
+  CHECK(freed_inside == 1);
+  scope.thread().checkpoint().value();
+  CHECK(freed_inside == 2);
+}
+
 TEST_CASE("closing inside a callback fails the calls around it, and frees nothing under them") {
   const interpreter interp = interpreter::create().value();
   bool is_freed = false;

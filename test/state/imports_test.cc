@@ -164,3 +164,24 @@ TEST_CASE_FIXTURE(importing,
   const detached away;
   other.join();
 }
+
+TEST_CASE("importers that wait for each other across two interpreters do not deadlock") {
+  const interpreter pair[] = {own_lock_interpreter(), own_lock_interpreter()};
+  std::atomic<int> begun{0};
+  const auto run = [&](int own) {
+    const attached scope = pair[own].attach().value();
+    pair[own]
+        .set_importer([&, own](std::string_view name) {
+          pair[own].modules()->set(name, "half").value();
+          ++begun;
+          const detached away;
+          wait_until([&] { return begun == 2; });
+          const attached inner = pair[1 - own].attach().value();
+          return pair[1 - own].import_module(name);
+        })
+        .value();
+    CHECK(pair[own].import_module("m"));
+  };
+  const std::jthread other{run, 0};
+  run(1);
+}

@@ -159,3 +159,16 @@ TEST_CASE("another VM's attachment is left while this one is attached") {
   CHECK(other.steps.back() == 'r');
   CHECK(exchange_attachment(nullptr) == &other);
 }
+
+TEST_CASE("a favourite that visits a sibling while away still gets its own work afterwards") {
+  const interpreter first = interpreter::create().value();
+  const interpreter sibling = interpreter::create().value();
+  const attached scope = first.attach().value();
+  for (int turn = 0; turn < 10000; ++turn) const detached away;
+  {
+    const detached away;
+    first.set_async_exception(scope.thread().id(), 1).value();
+    sibling.attach().value().thread().checkpoint().value();
+  }
+  CHECK_FAILS(scope.thread().checkpoint(), interrupted, "asynchronous");
+}

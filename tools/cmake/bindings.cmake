@@ -15,11 +15,16 @@ function(mortise_bindings name)
     string(MAKE_C_IDENTIFIER "${name}" given_TABLE)
   endif()
   set(headers "")
+  set(files "")
   foreach(header IN LISTS given_HEADER)
     if(EXISTS "${CMAKE_CURRENT_SOURCE_DIR}/${header}")
       set(header "${CMAKE_CURRENT_SOURCE_DIR}/${header}")
     endif()
     list(APPEND headers "${header}")
+    # So that a header which the build itself writes is there in time.
+    if(IS_ABSOLUTE "${header}")
+      list(APPEND files "${header}")
+    endif()
   endforeach()
 
   set(folder "${CMAKE_CURRENT_BINARY_DIR}/${name}.generated")
@@ -76,7 +81,7 @@ function(mortise_bindings name)
             "-I$<JOIN:${includes},;-I>"
             "$<$<BOOL:${defines}>:--compiler=-D$<JOIN:${defines},;--compiler=-D>>"
             ${given_ONLY} ${given_SKIP} -o "${output}" --depfile "${output}.d" -- ${headers}
-    DEPENDS "${tool}"
+    DEPENDS "${tool}" ${files}
     DEPFILE "${output}.d"
     COMMENT "Binding ${given_HEADER}"
     COMMAND_EXPAND_LISTS VERBATIM)

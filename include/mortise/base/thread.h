@@ -29,6 +29,11 @@ class attachment {
   // A callback holds its attachment between these two, which any thread may call.
   virtual void retain() noexcept {}
   virtual void release() noexcept {}
+  // A released callback's handler may own the VM's values. `destroy(handler)` must be called once,
+  // now or later, wherever those can be freed. Any thread may ask, so this should not wait.
+  virtual void dispose(void (*destroy)(void* handler) noexcept, void* handler) noexcept {
+    destroy(handler);
+  }
 
  protected:
   ~attachment() = default;

@@ -269,13 +269,13 @@ class basic_interpreter : public detail::interpreter_handle {
   }
 
   // For all its threads, also those that attach later. A null function removes the hook.
-  result<void> set_trace(hook_function function, const value_type& subject,
+  result<void> set_trace(hook_function call, const value_type& subject,
                          context in = values::no_context()) const {
-    return install(detail::hook_kind::trace, function, subject, in);
+    return install(detail::hook_kind::trace, call, subject, in);
   }
-  result<void> set_profile(hook_function function, const value_type& subject,
+  result<void> set_profile(hook_function call, const value_type& subject,
                            context in = values::no_context()) const {
-    return install(detail::hook_kind::profile, function, subject, in);
+    return install(detail::hook_kind::profile, call, subject, in);
   }
 
  private:
@@ -293,9 +293,9 @@ class basic_interpreter : public detail::interpreter_handle {
     if (!found) return std::move(found).error();
     return table_type{*std::move(found)};
   }
-  result<void> install(detail::hook_kind kind, hook_function function, const value_type& subject,
+  result<void> install(detail::hook_kind kind, hook_function call, const value_type& subject,
                        context in) const {
-    const result<detail::hook> made = thread_type::make_hook(function, subject, in);
+    const result<detail::hook> made = thread_type::make_hook(call, subject, in);
     if (!made) return made.error();
     return set_all_hooks(kind, *made);
   }

@@ -232,13 +232,13 @@ class basic_thread_state : public detail::thread_core {
   }
 
   // For this thread. A null function removes the hook.
-  result<void> set_trace(hook_function function, const value_type& subject,
+  result<void> set_trace(hook_function call, const value_type& subject,
                          context in = values::no_context()) {
-    return install(detail::hook_kind::trace, function, subject, in);
+    return install(detail::hook_kind::trace, call, subject, in);
   }
-  result<void> set_profile(hook_function function, const value_type& subject,
+  result<void> set_profile(hook_function call, const value_type& subject,
                            context in = values::no_context()) {
-    return install(detail::hook_kind::profile, function, subject, in);
+    return install(detail::hook_kind::profile, call, subject, in);
   }
 
   // Tells the trace hook, then the profile hook, of an event in the top frame: each only of the
@@ -256,16 +256,15 @@ class basic_thread_state : public detail::thread_core {
 
   basic_thread_state() noexcept = default;
 
-  static result<detail::hook> make_hook(hook_function function, const value_type& subject,
-                                        context in) {
-    if (function == nullptr) return detail::hook{};
+  static result<detail::hook> make_hook(hook_function call, const value_type& subject, context in) {
+    if (call == nullptr) return detail::hook{};
     result<ref<object>> held = values::keep(in, subject);
     if (!held) return std::move(held).error();
-    return detail::hook{reinterpret_cast<void (*)()>(function), *std::move(held)};
+    return detail::hook{reinterpret_cast<void (*)()>(call), *std::move(held)};
   }
-  result<void> install(detail::hook_kind kind, hook_function function, const value_type& subject,
+  result<void> install(detail::hook_kind kind, hook_function call, const value_type& subject,
                        context in) {
-    result<detail::hook> made = make_hook(function, subject, in);
+    result<detail::hook> made = make_hook(call, subject, in);
     if (!made) return std::move(made).error();
     return set_hook(kind, *std::move(made));
   }

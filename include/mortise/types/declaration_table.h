@@ -28,30 +28,30 @@ struct listed_declaration {
 // What generated headers fill their lists with. They take it as a template argument, so that a
 // program that never asks for a table does not pay for compiling its types.
 struct declaration_maker {
-  using type = listed_declaration;
+  using listed = listed_declaration;
 
   template <class T>
-  static constexpr type of_symbol(const char* name, const char* linked_as = nullptr) noexcept {
+  static constexpr listed of_symbol(const char* name, const char* linked_as = nullptr) noexcept {
     return {std::is_function_v<T> ? declaration_kind::function : declaration_kind::variable, name,
             &lenient_type_of<T>(), linked_as != nullptr ? linked_as : name};
   }
   template <class T>
-  static constexpr type of_tag(const char* name) noexcept {
+  static constexpr listed of_tag(const char* name) noexcept {
     return {declaration_kind::tag, name, &lenient_type_of<T>()};
   }
   template <class T>
-  static constexpr type of_type(const char* name) noexcept {
+  static constexpr listed of_type(const char* name) noexcept {
     return {declaration_kind::type_name, name, &lenient_type_of<T>()};
   }
   // A template argument loses the alignment that a typedef gave it.
   template <class T, std::size_t Alignment>
-  static constexpr type of_type(const char* name) noexcept {
+  static constexpr listed of_type(const char* name) noexcept {
     return {declaration_kind::type_name, name,
             &realigned_descriptor<lenient_type_of<T>(), Alignment>};
   }
 
   template <class Number>
-  static constexpr type of_number(const char* name, Number number) noexcept {
+  static constexpr listed of_number(const char* name, Number number) noexcept {
     const ctype* const of = &lenient_type_of<Number>();
     if constexpr (lenient_type_of<Number>().is_integral()) {
       return holding(name, {constant_kind::integer, of, static_cast<int128>(number)});
@@ -60,22 +60,22 @@ struct declaration_maker {
     }
   }
   template <std::size_t Size>
-  static constexpr type of_text(const char* name, const char (&letters)[Size]) noexcept {
+  static constexpr listed of_text(const char* name, const char (&letters)[Size]) noexcept {
     return holding(
         name, {constant_kind::string, &lenient_type_of<char[Size]>(), 0, 0, {letters, Size - 1}});
   }
   // C++ has no constant expression for an address such as `(void*)-1`.
   template <class Pointer>
-  static constexpr type of_pointer(const char* name, std::uintptr_t address) noexcept {
+  static constexpr listed of_pointer(const char* name, std::uintptr_t address) noexcept {
     return holding(name, {constant_kind::pointer, &lenient_type_of<Pointer>(), address});
   }
 
-  static constexpr type left_out(const char* name, const char* reason) noexcept {
+  static constexpr listed left_out(const char* name, const char* reason) noexcept {
     return {declaration_kind::set_aside, name, nullptr, reason};
   }
 
  private:
-  static constexpr type holding(const char* name, const constant& value) noexcept {
+  static constexpr listed holding(const char* name, const constant& value) noexcept {
     return {declaration_kind::constant, name, value.type, nullptr, value};
   }
 };
@@ -102,8 +102,9 @@ class declaration_table {
 
 template <class Bindings>
 const declaration_table& declarations_of() {
-  const auto& listed = Bindings::template mortise_declarations<detail::declaration_maker>;
-  static const declaration_table table{listed};
+  const auto& all =
+      Bindings::mortise_declarations::template mortise_list<detail::declaration_maker>;
+  static const declaration_table table{all};
   return table;
 }
 

@@ -24,7 +24,7 @@
   _Pragma("GCC diagnostic ignored \"-Winvalid-offsetof\"")                                       \
   _Pragma("GCC diagnostic ignored \"-Wdeprecated-declarations\"")                                \
   template <>                                                                                    \
-  struct mortise::detail::description<std::remove_cv_t<__typeof__(Type)>> {                      \
+  struct mortise_description<std::remove_cv_t<__typeof__(Type)>> {                               \
     static constexpr const char* mortise_spelling = #Type;                                       \
     static constexpr const char* mortise_names = "" #__VA_ARGS__;                                \
     template <class MortiseIndex>                                                                \
@@ -37,24 +37,29 @@
     }                                                                                            \
   };                                                                                             \
   _Pragma("GCC diagnostic pop")                                                                  \
-  static_assert(mortise::detail::check_description<__typeof__(Type)>())
+  static_assert(mortise_detail::check_description<__typeof__(Type)>())
 
 // `sizeof` rejects bit-fields and flexible arrays alike. The sample is read only while probing.
 #define MORTISE_DETAIL_MEMBER(m)                                                                 \
   if constexpr (requires { sizeof(mortise_sample->m); }) {                                       \
-    mortise_visitor.template member<decltype(mortise_sample->m)>(                                \
+    mortise_visitor.template take_member<decltype(mortise_sample->m)>(                           \
         __builtin_offsetof(MortiseStruct, m), #m);                                               \
   } else if constexpr (!requires { mortise_sample->m; }) {                                       \
-    static_assert(!std::is_same_v<MortiseVisitor, mortise::detail::member_checker>,              \
+    static_assert(!std::is_same_v<MortiseVisitor, mortise_detail::member_checker>,               \
                   "mortise: the struct has no public data member named " #m);                    \
   } else if constexpr (std::is_array_v<decltype(mortise_sample->m)>) {                           \
-    mortise_visitor.template member<decltype(mortise_sample->m)>(                                \
+    mortise_visitor.template take_member<decltype(mortise_sample->m)>(                           \
         __builtin_offsetof(MortiseStruct, m), #m);                                               \
   } else {                                                                                       \
-    mortise_visitor.template bit_field<decltype(mortise_sample->m)>(                             \
+    mortise_visitor.template take_bit_field<decltype(mortise_sample->m)>(                        \
         MortiseVisitor::reads_sample && mortise_sample->m != decltype(mortise_sample->m){}, #m); \
   }
 // clang-format on
+
+// GCC warns wherever the struct behind va_list is a template argument.
+#pragma GCC diagnostic push
+#pragma GCC diagnostic ignored "-Wattributes"
+#pragma GCC diagnostic ignored "-Wignored-attributes"
 
 namespace mortise {
 namespace detail {
@@ -126,14 +131,14 @@ struct member_checker {
   static constexpr bool reads_sample = false;
 
   template <class Member>
-  constexpr void member(std::size_t /*offset*/, const char* /*expanded*/) noexcept {
+  constexpr void take_member(std::size_t /*offset*/, const char* /*expanded*/) noexcept {
     using item = std::remove_cv_t<std::remove_all_extents_t<Member>>;
     static_assert(!std::is_member_pointer_v<item> && !std::is_null_pointer_v<item> &&
                       !std::is_reference_v<item>,
                   "mortise: a listed member has a type that C lacks; leave it out");
   }
   template <class Member>
-  constexpr void bit_field(bool /*is_set*/, const char* /*expanded*/) noexcept {}
+  constexpr void take_bit_field(bool /*is_set*/, const char* /*expanded*/) noexcept {}
 };
 
 // At most one assertion fails, so that a wrong description gives one error.
@@ -173,13 +178,13 @@ struct member_collector {
     *next++ = field;
   }
   template <class Member>
-  constexpr void member(std::size_t offset, const char* expanded) noexcept {
+  constexpr void take_member(std::size_t offset, const char* expanded) noexcept {
     const ctype& type = lenient_type_of<Member>();
     add({.name = {}, .type = &type, .bit_offset = 8 * offset, .bit_width = 8 * type.size()},
         expanded);
   }
   template <class Member>
-  constexpr void bit_field(bool /*is_set*/, const char* expanded) noexcept {
+  constexpr void take_bit_field(bool /*is_set*/, const char* expanded) noexcept {
     add({.name = {}, .type = &lenient_type_of<Member>(), .is_bit_field = true}, expanded);
   }
 };
@@ -195,11 +200,11 @@ struct bit_finder {
   bool found = false;
 
   template <class Member>
-  constexpr void member(std::size_t /*offset*/, const char* /*expanded*/) noexcept {
+  constexpr void take_member(std::size_t /*offset*/, const char* /*expanded*/) noexcept {
     ++next;
   }
   template <class Member>
-  constexpr void bit_field(bool is_set, const char* /*expanded*/) noexcept {
+  constexpr void take_bit_field(bool is_set, const char* /*expanded*/) noexcept {
     found |= is_set;
     if (is_set && credits && next->bit_width++ == 0) next->bit_offset = bit;
     ++next;
@@ -315,3 +320,8 @@ struct described_struct {
 
 }  // namespace detail
 }  // namespace mortise
+
+#pragma GCC diagnostic pop
+
+// For the macros, which expand where a C header may have defined `detail`.
+namespace mortise_detail = mortise::detail;  // NOLINT(misc-unused-alias-decls)

@@ -15,7 +15,7 @@
   _Pragma("GCC diagnostic ignored \"-Wignored-attributes\"")                                     \
   _Pragma("GCC diagnostic ignored \"-Wdeprecated-declarations\"")                                \
   template <>                                                                                    \
-  struct mortise::detail::description<std::remove_cv_t<__typeof__(Type)>> {                      \
+  struct mortise_description<std::remove_cv_t<__typeof__(Type)>> {                               \
     static constexpr const char* mortise_spelling = #Type;                                       \
     static constexpr const char* mortise_names = #__VA_ARGS__;                                   \
     static constexpr std::remove_cv_t<__typeof__(Type)> mortise_values[] = {__VA_ARGS__};        \

@@ -18,16 +18,20 @@
 #pragma GCC diagnostic ignored "-Wattributes"
 #pragma GCC diagnostic ignored "-Wignored-attributes"
 
+// MORTISE_STRUCT and MORTISE_ENUM specialise this. It is global so that the user's names mean in
+// those macros what they mean around them: `value` must not find mortise::value. The primary
+// template stays undefined, so that looking for a description does not forbid a later one.
+template <class T>
+struct mortise_description;
+
 namespace mortise {
 namespace detail {
 
 template <class>
 inline constexpr bool never = false;
 
-// MORTISE_STRUCT and MORTISE_ENUM specialise this. The primary template stays undefined, so that
-// looking for a description does not forbid a later one.
 template <class T>
-struct description;
+using description = ::mortise_description<T>;
 
 template <class T>
 struct described_struct;  // in describe.h

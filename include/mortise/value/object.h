@@ -61,17 +61,23 @@ namespace detail {
 
 void destroy(object& dead) noexcept;
 
+// Objects that died while this thread was destroying another. Their counts link them.
+struct morgue {
+  bool is_draining;
+  object* first;
+};
+extern constinit thread_local morgue waiting_dead;
+
 // While it lives, objects are destroyed at once, even if this thread is in the middle of another's
 // destructor. For whoever holds a lock that their destructors need.
 class fresh_destruction {
  public:
-  fresh_destruction() noexcept;
+  fresh_destruction() noexcept = default;
   fresh_destruction(const fresh_destruction&) = delete;
-  ~fresh_destruction();
+  ~fresh_destruction() { waiting_dead = earlier_; }
 
  private:
-  bool was_draining_;
-  object* earlier_;
+  morgue earlier_ = std::exchange(waiting_dead, {});
 };
 
 template <class Derived>

@@ -9,6 +9,7 @@
 #include "src/base/failure.h"
 #include "src/cdecl/import.h"
 #include "src/cli/bind/table.h"
+#include "src/cli/program.h"
 
 namespace mortise::cli {
 namespace {
@@ -76,6 +77,17 @@ std::string definition_lines(const bind_request& asked) {
   return lines.empty() ? "" : lines + '\n';
 }
 
+// GCC warns of what a macro spells, even where a system header expands it.
+std::string ignored_warnings() {
+  std::string lines;
+  for (const char* warning :
+       {"conversion", "deprecated-declarations", "deprecated-enum-enum-conversion", "overflow",
+        "parentheses", "pedantic", "sign-compare", "sign-conversion"}) {
+    lines += concat("#pragma GCC diagnostic ignored \"-W", warning, "\"\n");
+  }
+  return lines;
+}
+
 std::string generate(const bind_request& asked, const import_options& importing,
                      const detail::c_compiler& compiler, const header_survey& survey) {
   detail::scope names{survey.machine()};
@@ -87,7 +99,13 @@ std::string generate(const bind_request& asked, const import_options& importing,
   const descriptions types{chosen, probe};
   binding_table table{chosen, survey, probe};
   const std::string source = detail::include_lines(asked.headers).value();
+  const cxx_probe::claim is_good_name = probe.add(cxx_probe::is_identifier(asked.table_name), {});
   probe.run(source);
+  const detail::symbol& rival = names.intern(asked.table_name);
+  if (!probe.holds(is_good_name) || rival.ordinary != nullptr || rival.tag != nullptr ||
+      rival.macro != nullptr)
+    throw usage_error{"C++ or the header already has the name '" + asked.table_name +
+                      "'; give the table another with --name"};
   if (table.claim_c_forms()) probe.run(source);
 
   omissions left_out;
@@ -102,11 +120,11 @@ std::string generate(const bind_request& asked, const import_options& importing,
       definition_lines(asked), table.has_symbols() ? "#include <mortise/call.h>\n" : "",
       "#include <mortise/types.h>\n\n",
       probe.takes_extern_c() ? concat("extern \"C\" {\n", includes, "}\n") : includes,
-      "\n#pragma GCC diagnostic push\n"
-      "#pragma GCC diagnostic ignored \"-Wdeprecated-declarations\"\n"
-      "#pragma GCC diagnostic ignored \"-Wignored-attributes\"\n"
-      "#pragma GCC diagnostic ignored \"-Wpedantic\"\n\n",
-      described, table.write(asked.table_name), "\n#pragma GCC diagnostic pop\n");
+      "\n// Warnings from here on would be about the C header's deprecations, attributes and "
+      "macros.\n"
+      "#pragma GCC system_header\n#pragma GCC diagnostic push\n",
+      ignored_warnings(), '\n', described, table.write(asked.table_name),
+      "\n#pragma GCC diagnostic pop\n");
 }
 
 std::string escaped_for_make(std::string_view path) {

@@ -58,6 +58,10 @@ std::string cxx_probe::has_value(std::string_view named, const constant& expecte
                 ')');
 }
 
+std::string cxx_probe::is_identifier(std::string_view name) {
+  return concat("[] { const bool ", name, " = true; return ", name, "; }()");
+}
+
 void cxx_probe::run(const std::string& include_lines) {
   detail::compiler_output answer = compile(include_lines, true);
   if (answer.succeeded) return;

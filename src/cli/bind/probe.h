@@ -29,6 +29,9 @@ class cxx_probe {
   // A condition that the C++ expression `named` has this value.
   static std::string has_value(std::string_view named, const constant& expected);
 
+  // A condition that C++ allows this name.
+  static std::string is_identifier(std::string_view name);
+
   bool holds(claim asked) const { return !claims_[asked].empty(); }
   // False for a header that has C++ of its own, and so does not compile inside `extern "C"`.
   bool takes_extern_c() const { return mode_.in_extern_c; }

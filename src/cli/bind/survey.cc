@@ -124,12 +124,16 @@ macro_kind header_survey::macro(std::string_view name) const {
                                   : macro_kind::other;
 }
 
-bool header_survey::expands_to_pragma(std::string_view name) const {
+bool header_survey::may_warn(std::string_view name) const {
   std::set<std::string_view> seen{name};
   for (std::vector<std::string_view> pending{name}; !pending.empty();) {
     const auto found = macros_.find(pending.back());
     pending.pop_back();
     if (found == macros_.end()) continue;
+    const std::string& body = found->second;
+    for (std::size_t open = 0; (open = body.find('\'', open)) != std::string::npos; open += 3) {
+      if (body.find('\'', open + 1) != open + 2) return true;
+    }
     for (const std::string_view next : identifiers_in(found->second)) {
       if (seen.insert(next).second) pending.push_back(next);
     }

@@ -30,7 +30,8 @@ class header_survey {
   bool is_own(std::string_view file) const { return own_files_.contains(file); }
   const std::set<std::string, std::less<>>& all_files() const { return all_files_; }
   macro_kind macro(std::string_view name) const;
-  bool expands_to_pragma(std::string_view name) const;
+  // Whether a macro has a _Pragma or a constant such as 'ab', whose warnings nothing turns off.
+  bool may_warn(std::string_view name) const;
   target machine() const { return machine_; }
 
   // `lines` with the macros switched off that would rewrite a name in `names`, as `sa_handler`

@@ -75,7 +75,12 @@ bool binding_table::claim_c_forms() {
     if (probe_.holds(written->second.is_valid) && !is_best_in_c_form(*next)) continue;
     const std::string type = next->type->name();
     if (next->kind == declaration_kind::function) {
-      written->second = {type, type, probe_.add(concat("std::is_function_v<", type, '>'), type)};
+      const std::string signature =
+          next->type->is_unprototyped() ? next->type->element().declaration("(...)") : type;
+      written->second = {signature, signature,
+                         probe_.add(concat("std::is_function_v<", signature, "> && ",
+                                           cxx_probe::is_identifier(next->name)),
+                                    concat(signature, ' ', next->name))};
     } else if (next->kind == declaration_kind::constant) {
       const bool has_name = next->value->kind == constant_kind::pointer;
       const std::string text =
@@ -90,12 +95,13 @@ bool binding_table::claim_c_forms() {
   return has_claimed;
 }
 
-// A deprecated macro warns wherever it is used, and the C library declares its private names for
-// symbols to some compilers only.
+// A deprecated macro warns wherever it is used, C++ takes `f()` for `f(void)`, and the C library
+// declares its private names for symbols to some compilers only.
 bool binding_table::is_best_in_c_form(const entry& next) const {
   return next.kind == declaration_kind::constant
-             ? survey_.expands_to_pragma(next.name)
-             : next.name.starts_with("__") && next.symbol != next.name;
+             ? survey_.may_warn(next.name)
+             : next.type->is_unprototyped() ||
+                   (next.name.starts_with("__") && next.symbol != next.name);
 }
 
 std::string binding_table::why_left_out(const entry& next, const descriptions& types) const {
@@ -107,6 +113,9 @@ std::string binding_table::why_left_out(const entry& next, const descriptions& t
     return macro == macro_kind::function_like ? "it is a function-like macro"
                                               : "it is a macro with no constant value";
   }
+  if (next.value != nullptr && next.value->kind == constant_kind::string &&
+      next.type->has_elements() && next.type->element().size() != 1)
+    return "it is a wide string";
   std::vector<const ctype*> by_value{next.type};
   if (next.kind == declaration_kind::function) {
     by_value.assign(next.type->parameters().begin(), next.type->parameters().end());
@@ -172,21 +181,26 @@ void binding_table::add_lines(const entry& next, const expression& written) {
   listed_ += survey_.shielded(written.names, concat("      mortise_entry::", call, ",\n"));
 }
 
+// The list stands outside the table, whose members would hide the header's names from its macros.
 std::string binding_table::write(std::string_view table_name) const {
-  std::string text;
-  if (has_symbols()) {
-    text += concat("// To open a library: ", table_name,
-                   " table{mortise::library::open(NAME).value()};\n");
-  }
-  text += concat("// For a virtual machine: mortise::declarations_of<", table_name, ">()\nstruct ",
-                 table_name, " {\n");
-  if (has_symbols()) text += concat("  mortise::library mortise_library;\n\n", members_, '\n');
   // C++ has no empty arrays.
   const std::string nothing =
       "      mortise_entry::left_out(\"\", \"the header declares nothing\"),\n";
-  return concat(text, "  template <class mortise_entry>\n",
-                "  static constexpr typename mortise_entry::type mortise_declarations[] = {\n",
-                listed_.empty() ? nothing : listed_, "  };\n};\n");
+  std::string text = concat("struct ", table_name, "_declarations;\n\n");
+  if (has_symbols())
+    text += concat("// To open a library: ", table_name,
+                   " table{mortise::library::open(NAME).value()};\n");
+  text += concat("struct ", table_name, " {\n  using mortise_declarations = ", table_name,
+                 "_declarations;\n");
+  if (has_symbols())
+    text += concat(survey_.shielded("library", "  mortise::library mortise_library;\n"), '\n',
+                   members_);
+  return concat(
+      text, "};\n\n// For a virtual machine: mortise::declarations_of<", table_name, ">()\nstruct ",
+      table_name, "_declarations {\n  template <class mortise_entry>\n",
+      survey_.shielded("listed",
+                       "  static constexpr typename mortise_entry::listed mortise_list[] = {\n"),
+      listed_.empty() ? nothing : listed_, "  };\n};\n");
 }
 
 }  // namespace mortise::cli
