@@ -39,6 +39,11 @@ mortise_layer(
     deps = [":value"],
 )
 
+mortise_layer(
+    name = "eval",
+    deps = [":state"],
+)
+
 cc_library(
     name = "mortise",
     hdrs = ["include/mortise/mortise.h"],
@@ -46,7 +51,7 @@ cc_library(
     deps = [
         ":call",
         ":cdecl",
-        ":state",
+        ":eval",
     ],
 )
 

@@ -87,3 +87,13 @@ cc_binary(
         "//:headers",
     ],
 )
+
+cc_binary(
+    name = "loop",
+    srcs = ["loop.cc"],
+    linkopts = ["-llua5.4"],
+    deps = [
+        ":table",
+        "//:eval",
+    ],
+)

@@ -5,6 +5,7 @@
 #include <mortise/call.h>
 #include <mortise/cdecl.h>
 #include <mortise/data.h>
+#include <mortise/eval.h>
 #include <mortise/state.h>
 #include <mortise/types.h>
 #include <mortise/value.h>

@@ -25,15 +25,28 @@ constexpr std::size_t largest_inline = 256;
 constexpr std::size_t heap_alignment = alignof(std::max_align_t);
 constexpr std::size_t inline_offset = round_up(sizeof(data_object), heap_alignment);
 
+// Before the pins go, since C may still follow its pointers.
+void run_deleter(data_object& data) noexcept {
+  if (std::exchange(data.is_adopted, false))
+    static_cast<deleter&>(*data.keeper).run(static_cast<deleter&>(*data.keeper), data.address);
+}
+
+void clear_data(object& garbage) noexcept {
+  auto& data = static_cast<data_object&>(garbage);
+  if (data.pins == nullptr) return;
+  run_deleter(data);
+  for (const pin_table::pin& each : data.pins->copy(0, data.size))
+    std::memset(data.address + each.first, 0, sizeof(void*));
+  delete std::exchange(data.pins, nullptr);
+}
+
 void destroy_data(object& dead) noexcept {
   auto& data = static_cast<data_object&>(dead);
   if (data.root != &data) {
     data.root->borrowers.fetch_sub(1, std::memory_order_release);
     release(*data.root);
   }
-  // Before the pins go, since C may still follow its pointers.
-  if (data.is_adopted)
-    static_cast<deleter&>(*data.keeper).run(static_cast<deleter&>(*data.keeper), data.address);
+  run_deleter(data);
   delete data.pins;
   std::free(data.allocation);
   data.~data_object();
@@ -59,7 +72,7 @@ datum load_scalar(const typed_region& data) {
 }
 
 constexpr typed_region::operations_table data_operations{
-    {"cdata", &destroy_data, &visit_data, &print_data}, &load_scalar};
+    {"cdata", &destroy_data, &visit_data, &print_data, &clear_data}, &load_scalar};
 
 ref<data_object> make_object(const ctype& type, std::size_t inline_size) {
   auto* const made =

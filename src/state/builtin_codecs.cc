@@ -1,7 +1,7 @@
 // UTF-8, ASCII and Latin-1, with faults cut where CPython cuts them.
 #include "src/base/failure.h"
+#include "src/base/utf8.h"
 #include "src/state/codec_tables.h"
-#include "src/state/utf8.h"
 
 namespace mortise::detail {
 namespace {

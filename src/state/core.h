@@ -70,6 +70,7 @@ struct os_thread final : lock_user {
   // These hold and drop the lock of a thread that is already inside.
   void resume(thread_core& thread) noexcept;
   void suspend() noexcept;
+  void note_table_change() const noexcept;
   bool is_inside(const attachment* asked) const noexcept;
   // False, with nothing done, unless that was its innermost interpreter and all is quiet.
   bool resume_quickly(const attachment* left) noexcept;
@@ -192,6 +193,7 @@ class interpreter_core final : public attachment {
   bool awaits_teardown = false;
   const thread_core* call_runner = nullptr;
   ref<object> tables[3];  // by role, made at first use
+  std::uint64_t table_changes = 0;
   ref<object> codecs;
   ref<importer> load_module;
   std::vector<running_import> imports;
@@ -250,6 +252,10 @@ inline void os_thread::resume(thread_core& thread) noexcept {
     core.lock->take(*this, {});
   core.ring_if_due(thread);
   current = &thread;
+}
+
+inline void os_thread::note_table_change() const noexcept {
+  ++current->interpreter_->table_changes;
 }
 
 inline bool os_thread::is_inside(const attachment* asked) const noexcept {

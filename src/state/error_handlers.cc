@@ -1,9 +1,7 @@
 // The codecs' ready-made error handlers.
-#include <cstdio>
-
 #include "src/base/failure.h"
+#include "src/base/utf8.h"
 #include "src/state/codec_tables.h"
-#include "src/state/utf8.h"
 
 namespace mortise {
 namespace detail {
@@ -23,16 +21,6 @@ std::u32string units_of(const codec_fault& fault) {
     rest.remove_prefix(next.size);
   }
   return units;
-}
-
-std::string escape(char32_t unit) {
-  char text[16];
-  std::snprintf(text, sizeof text,
-                unit < 0x100     ? "\\x%02x"
-                : unit < 0x10000 ? "\\u%04x"
-                                 : "\\U%08x",
-                unsigned{unit});
-  return text;
 }
 
 result<codec_repair> replace(const codec_fault& fault) {

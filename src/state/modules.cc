@@ -32,8 +32,14 @@ result<void> interpreter_handle::replace_table(table_role role, const ref<object
     return fail(errc::invalid_argument, "this table belongs to interpreter ", owner_of(*table),
                 ", not to ", core_->id);
   }
+  ++core_->table_changes;
   core_->tables[static_cast<std::size_t>(role)] = table;
   return {};
+}
+
+result<const std::uint64_t&> interpreter_handle::table_changes() const {
+  MORTISE_TRY(attached_to(core_->id));
+  return core_->table_changes;
 }
 
 result<loaded_module*> interpreter_handle::loaded(const module_key& definition) const {

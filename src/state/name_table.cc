@@ -26,7 +26,7 @@ struct table_object : object {
   static constexpr object_operations table{"name table", &delete_object<table_object>, nullptr,
                                            nullptr};
   const std::uint64_t interpreter_id;
-  std::uint64_t version = 0;
+  std::uint64_t next_order = 0;
   map entries;
 };
 
@@ -58,8 +58,9 @@ ref<object> find_in(const object& table, std::string_view name) {
 
 void set_in(object& table, std::string_view name, ref<object> held) {
   table_object& self = as_table(table);
+  this_os_thread->note_table_change();
   const auto place =
-      self.entries.try_emplace(std::string{name}, ref<object>{}, ++self.version).first;
+      self.entries.try_emplace(std::string{name}, ref<object>{}, self.next_order++).first;
   std::swap(place->second.held, held);
 }
 
@@ -67,7 +68,7 @@ bool erase_from(object& table, std::string_view name) {
   table_object& self = as_table(table);
   const auto found = self.entries.find(name);
   if (found == self.entries.end()) return false;
-  ++self.version;
+  this_os_thread->note_table_change();
   const auto dropped = self.entries.extract(found);
   return true;
 }
@@ -75,7 +76,7 @@ bool erase_from(object& table, std::string_view name) {
 bool clear_table(ref<object> table) {
   if (!table) return false;
   table_object::map entries = std::exchange(as_table(*table).entries, {});
-  ++as_table(*table).version;
+  this_os_thread->note_table_change();
   for (auto sorted = in_order(entries); !sorted.empty(); sorted.pop_back())
     sorted.back()->second.held = {};
   return !entries.empty();
@@ -114,11 +115,6 @@ result<std::vector<std::string>> name_table_handle::names() const {
   std::vector<std::string> all;
   for (const auto* entry : in_order(as_table(*table_).entries)) all.push_back(entry->first);
   return all;
-}
-
-result<std::uint64_t> name_table_handle::version() const {
-  MORTISE_TRY(attached_to(owner_of(*table_)));
-  return as_table(*table_).version;
 }
 
 }  // namespace mortise::detail

@@ -156,10 +156,13 @@ result<collector_counters> interpreter_handle::counters() const {
 
 }  // namespace detail
 
-frame* frame_ref::running() const noexcept {
+std::optional<std::uint64_t> current_interpreter_id() noexcept {
   const detail::thread_core* const caller = detail::current_thread_or_null();
-  const bool may_look =
-      record_ && caller != nullptr && caller->interpreter_id() == record_->interpreter_id;
+  return caller != nullptr ? std::optional{caller->interpreter_id()} : std::nullopt;
+}
+
+frame* frame_ref::running() const noexcept {
+  const bool may_look = record_ && current_interpreter_id() == record_->interpreter_id;
   return may_look ? record_->running.load() : nullptr;
 }
 

@@ -8,25 +8,19 @@
 #include <new>
 
 #include <mortise/value/convert.h>
+#include <mortise/value/string_object.h>
 
 #include "src/base/failure.h"
 
 namespace mortise::detail {
 namespace {
 
-// The characters follow it, in the same allocation.
-struct string_object : region {
-  string_object() : region{table} {}
-
-  static void destroy(object& dead) noexcept {
-    ::operator delete(static_cast<string_object*>(&dead));
-  }
-  static void print(const object& self, std::string& out) {
-    const auto& string = static_cast<const region&>(self);
-    print_quoted({reinterpret_cast<const char*>(string.address), string.size - 1}, true, out);
-  }
-  static constexpr object_operations table{"string", &destroy, nullptr, &print};
-};
+constexpr object_operations string_operations{
+    "string", [](object& dead) noexcept { ::operator delete(static_cast<string_object*>(&dead)); },
+    nullptr,
+    [](const object& self, std::string& out) {
+      print_quoted(static_cast<const string_object&>(self).view(), true, out);
+    }};
 
 template <class To, class From>
 result<std::basic_string<To>> recode(const char* to_encoding, const char* from_encoding,
@@ -67,13 +61,26 @@ result<std::basic_string<Unit>> read_units(const void* start, std::size_t bytes,
 
 }  // namespace
 
-ref<region> copy_string(std::string_view characters) {
-  auto* const made =
-      ::new (::operator new(sizeof(string_object) + characters.size() + 1)) string_object;
+string_object::string_object() noexcept : region{string_operations} {}
+
+string_object* string_object::allocate(std::size_t size) noexcept {
+  void* const memory = size < PTRDIFF_MAX / 2
+                           ? ::operator new(sizeof(string_object) + size + 1, std::nothrow)
+                           : nullptr;
+  if (memory == nullptr) return nullptr;
+  auto* const made = ::new (memory) string_object;
   made->address = reinterpret_cast<unsigned char*>(made + 1);
-  made->size = characters.size() + 1;
+  made->address[size] = '\0';
+  made->size = size + 1;
   made->is_read_only = true;
-  *std::ranges::copy(characters, reinterpret_cast<char*>(made->address)).out = '\0';
+  return made;
+}
+
+ref<region> copy_string(std::string_view characters) {
+  string_object* const made = string_object::allocate(characters.size());
+  if (made == nullptr)
+    raise(fail(errc::out_of_memory, "there is no memory for a copy of the text"));
+  std::ranges::copy(characters, reinterpret_cast<char*>(made->address));
   return ref<region>::adopt(made);
 }
 

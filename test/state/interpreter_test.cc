@@ -124,9 +124,9 @@ TEST_CASE("each interpreter has its own builtins and dictionary, and each thread
   const name_table builtins = first.builtins().value();
   builtins.set("len", 1).value();
   builtins.set("abs", 2).value();
-  const std::uint64_t version = builtins.version().value();
+  const std::uint64_t changes = first.table_changes().value();
   builtins.set("len", 3).value();
-  CHECK(builtins.version().value() != version);
+  CHECK(first.table_changes().value() != changes);
   CHECK(read_as<int>(first.builtins()->get("len")) == 3);
   CHECK(builtins.names().value() == std::vector<std::string>{"len", "abs"});
   CHECK_FAILS(first.dictionary()->get("len"), not_found, "'len'");

@@ -46,11 +46,22 @@ enum class errc : std::uint8_t {
   not_attached,          // the calling thread is not attached to that interpreter
   interrupted,           // an asynchronous exception; it is the thread's pending error
   recursion,             // past the recursion limit, or near the end of the stack
+  raised,                // an exception in bytecode; see eval::exception_in()
   invalid_text,          // what a codec cannot convert; see error::number()
 };
 
 template <class T>
 class result;
+
+namespace detail {
+
+// For a counted object that an error carries. Any thread may call these.
+struct payload_operations {
+  void (*retain)(void* payload) noexcept;
+  void (*release)(void* payload) noexcept;
+};
+
+}  // namespace detail
 
 class error {
  public:
@@ -78,6 +89,18 @@ class error {
     return std::move(*this);
   }
 
+  // The same error, with a count on `payload`. It must not have one yet.
+  error carrying(const detail::payload_operations& kind, void* payload) && noexcept {
+    kind.retain(payload);
+    record_->payload_kind = &kind;
+    record_->payload = payload;
+    return std::move(*this);
+  }
+  // Null unless it carries one of that kind.
+  void* payload(const detail::payload_operations& kind) const noexcept {
+    return record_->payload_kind == &kind ? record_->payload : nullptr;
+  }
+
  private:
   friend class result<void>;
 
@@ -85,11 +108,19 @@ class error {
     errc code;
     std::string message;
     std::int64_t number;
+    const detail::payload_operations* payload_kind = nullptr;
+    void* payload = nullptr;
   };
 
   error() noexcept = default;
-  [[gnu::cold, gnu::noinline]] static record* copy(const record& from) { return new record{from}; }
-  [[gnu::cold, gnu::noinline]] static void destroy(record* dead) noexcept { delete dead; }
+  [[gnu::cold, gnu::noinline]] static record* copy(const record& from) {
+    if (from.payload != nullptr) from.payload_kind->retain(from.payload);
+    return new record{from};
+  }
+  [[gnu::cold, gnu::noinline]] static void destroy(record* dead) noexcept {
+    if (dead->payload != nullptr) dead->payload_kind->release(dead->payload);
+    delete dead;
+  }
 
   record* record_ = nullptr;  // null only once moved from, or in a successful result<void>
 };

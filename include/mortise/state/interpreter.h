@@ -93,6 +93,8 @@ class interpreter_handle {
   // Attached threads.
 
   result<codec_registry> codecs() const;
+  // Counts the changes to all its tables, so that a VM can check what it has cached with one load.
+  result<const std::uint64_t&> table_changes() const;
   // Handlers run at close(), newest first, and may still use the interpreter.
   template <class Handler>
   result<void> add_exit_handler(Handler handler) const {

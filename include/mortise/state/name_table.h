@@ -30,8 +30,6 @@ class name_table_handle {
   result<void> clear() const;
   // In the order in which they were first set.
   result<std::vector<std::string>> names() const;
-  // Differs after each change, so that a VM can cache what it found.
-  result<std::uint64_t> version() const;
 
   const ref<object>& table() const noexcept { return table_; }
 

@@ -7,6 +7,7 @@
 #include <atomic>
 #include <cstddef>
 #include <cstdint>
+#include <optional>
 #include <utility>
 
 #include <mortise/base/stack.h>
@@ -36,6 +37,9 @@ struct collector_counters {
   std::uint64_t deallocations = 0;
   std::size_t destruction_depth = 0;  // for putting off deeply nested destruction
 };
+
+// That of the interpreter that the calling thread is attached to, of any host.
+std::optional<std::uint64_t> current_interpreter_id() noexcept;
 
 template <state_host Host>
 class basic_interpreter;
@@ -71,10 +75,11 @@ class thread_core {
   // asynchronous exception: as errc::interrupted, with its value as the pending error.
   // Once the interpreter is closing it always fails, with errc::closed.
   [[gnu::always_inline]] result<void> checkpoint() {
-    if (due_->load(std::memory_order_relaxed) == 0) [[likely]]
+    if (!is_checkpoint_due()) [[likely]]
       return {};
     return attend();
   }
+  bool is_checkpoint_due() const noexcept { return due_->load(std::memory_order_relaxed) != 0; }
 
   // Each success is matched by one leave_recursion(). Past the interpreter's limit, or near the end
   // of the real stack, it gives errc::recursion.

@@ -26,10 +26,12 @@ struct object_operations {
   void (*visit)(const object& holder, object_visitor each, void* state);
   // May be null.
   void (*print)(const object& printed, std::string& out);
+  // For a collector: drops what it holds, so that a cycle through it ends. May be null.
+  void (*clear)(object& garbage) noexcept = nullptr;
 };
 
 struct object {
-  explicit object(const object_operations& table) noexcept : operations{&table} {}
+  constexpr explicit object(const object_operations& table) noexcept : operations{&table} {}
 
   const object_operations* operations;
   std::atomic<std::uintptr_t> count{1};

@@ -202,6 +202,7 @@ namespace detail {
 
 struct value_access {
   static const value_words& words(const value& of) noexcept { return of.words_; }
+  static value_words& words_to_change(value& of) noexcept { return of.words_; }
   // These two move the count, if there is one.
   static value adopt(value_words words) noexcept { return value{words}; }
   static value_words leak(value from) noexcept { return std::exchange(from.words_, {}); }

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <cstddef>
+#include <cstdio>
 #include <string>
 #include <string_view>
 
@@ -41,6 +42,17 @@ inline void append_utf8(std::string& text, char32_t character) {
   text += static_cast<char>(more == 0 ? character : 0xff80U >> more | character >> 6 * more);
   for (unsigned left = more; left-- != 0;)
     text += static_cast<char>(0x80 | (character >> 6 * left & 0x3f));
+}
+
+// As Python writes it: \xe9, \u20ac.
+inline std::string escape(char32_t unit) {
+  char text[16];
+  std::snprintf(text, sizeof text,
+                unit < 0x100     ? "\\x%02x"
+                : unit < 0x10000 ? "\\u%04x"
+                                 : "\\U%08x",
+                unsigned{unit});
+  return text;
 }
 
 }  // namespace mortise::detail

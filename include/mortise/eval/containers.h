@@ -1,0 +1,173 @@
+// Lists, tuples, dicts, ranges and slices. Whatever grows them can give a MemoryError.
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+#include <optional>
+#include <span>
+#include <utility>
+
+#include <mortise/eval/objects.h>
+
+namespace mortise::eval {
+
+// Unlike a vector, it reports a failed allocation.
+class value_array {
+ public:
+  value_array() noexcept = default;
+  value_array(value_array&& other) noexcept { swap(other); }
+  value_array& operator=(value_array other) noexcept {
+    swap(other);
+    return *this;
+  }
+  ~value_array();
+
+  std::size_t size() const noexcept { return size_; }
+  value* begin() const noexcept { return first_; }
+  value* end() const noexcept { return first_ + size_; }
+  value& operator[](std::size_t index) const noexcept { return first_[index]; }
+
+  result<void> reserve(std::size_t count);
+  result<void> push_back(value item) {
+    if (size_ == capacity_) [[unlikely]] {
+      if (result<void> grown = reserve(size_ + size_ / 2 + 4); !grown) return grown;
+    }
+    ::new (first_ + size_++) value{std::move(item)};
+    return {};
+  }
+  // Puts `items` in place of `count` from `start`. Those are dropped once the array is whole again.
+  result<void> splice(std::size_t start, std::size_t count, value_array items);
+
+ private:
+  void swap(value_array& other) noexcept {
+    std::swap(first_, other.first_);
+    std::swap(size_, other.size_);
+    std::swap(capacity_, other.capacity_);
+  }
+
+  value* first_ = nullptr;
+  std::size_t size_ = 0;
+  std::size_t capacity_ = 0;
+};
+
+result<value_array> copy_of(std::span<const value> items);
+
+struct sequence : container {
+  sequence(const object_type& of, runtime& in, value_array held)
+      : container{of, in}, items{std::move(held)} {}
+
+  template <class Each>
+  void visit(Each each) const {
+    for (const value& item : items) each(item);
+  }
+  void clear() noexcept { items = {}; }
+
+  value_array items;
+};
+
+struct list : sequence {
+  using sequence::sequence;
+  static value make(runtime& in, value_array held = {}) {
+    return adopt(new list{type, in, std::move(held)});
+  }
+
+  static constexpr const char* name = "list";
+  static const object_type type;
+};
+
+struct tuple : sequence {
+  using sequence::sequence;
+  static value make(runtime& in, value_array held = {}) {
+    return adopt(new tuple{type, in, std::move(held)});
+  }
+
+  static constexpr const char* name = "tuple";
+  static const object_type type;
+};
+
+// A list or a tuple, or null.
+inline sequence* as_sequence(const value& given) noexcept {
+  if (list* const found = as<list>(given)) return found;
+  return as<tuple>(given);
+}
+
+// Keeps its keys in the order in which they were first set.
+class dict : public container {
+ public:
+  static value make(runtime& in) { return adopt(new dict{in}); }
+  ~dict();
+
+  std::size_t size() const noexcept { return size_; }
+  // Null if there is none. Good until the dict changes.
+  result<const value*> find(const value& key) const;
+  result<void> set(const value& key, value item);
+  // Gives the item that was there.
+  result<std::optional<value>> erase(const value& key);
+
+  struct entry {
+    const value* key;  // null at the end
+    const value* item;
+  };
+  // The next from `position`, which starts at 0.
+  entry next(std::size_t& position) const noexcept;
+
+  template <class Each>
+  void visit(Each each) const {
+    for (const value& held : entries_) each(held);
+  }
+  void clear() noexcept;
+
+  static constexpr const char* name = "dict";
+  static const object_type type;
+
+ private:
+  struct slot {
+    std::uint64_t hash;
+    std::size_t number;  // of its entry, from 1; 0 if the slot is free
+  };
+
+  explicit dict(runtime& in) : container{type, in} {}
+  result<slot*> slot_for(const value& key, std::uint64_t hash) const;
+  result<void> rebuild();
+
+  value_array entries_;  // keys and items by turns, with gaps where some were erased
+  slot* slots_ = nullptr;
+  std::size_t slot_count_ = 0;  // a power of two
+  std::size_t size_ = 0;
+};
+
+struct range : container {
+  // ValueError for a step of 0. The bounds are the loop's integers.
+  static result<value> make(runtime& in, int128 start, int128 stop, int128 step = 1);
+
+  int128 length() const noexcept {
+    const int128 distance = step > 0 ? stop - start : start - stop;
+    return distance <= 0 ? 0 : (distance - 1) / (step > 0 ? step : -step) + 1;
+  }
+
+  template <class Each>
+  void visit(Each /*each*/) const {}
+  void clear() noexcept {}
+
+  static constexpr const char* name = "range";
+  static const object_type type;
+  int128 start;
+  int128 stop;
+  int128 step;
+};
+
+struct slice : container {
+  template <class Each>
+  void visit(Each each) const {
+    for (const value& part : parts) each(part);
+  }
+  void clear() noexcept {
+    for (value& part : parts) part = {};
+  }
+
+  static constexpr const char* name = "slice";
+  static const object_type type;
+  value parts[3];  // start, stop and step
+};
+
+}  // namespace mortise::eval

@@ -1,0 +1,121 @@
+// The loop's values are mortise::values. Null is None; booleans, integers from -2^63 to 2^64 - 1,
+// reals, text and bytes are Python's; and the rest are objects, each of an object_type.
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+#include <optional>
+#include <span>
+#include <string>
+#include <string_view>
+
+#include <mortise/value/string_object.h>
+#include <mortise/value/value.h>
+
+namespace mortise::eval {
+
+class runtime;
+class heap;
+
+// They are good until the call returns. The last of `all` are named, one for each of `names`.
+struct call_arguments {
+  std::span<const value> all;
+  std::span<const value> names{};
+
+  std::span<const value> positional() const noexcept {
+    return all.first(all.size() - names.size());
+  }
+  std::span<const value> keywords() const noexcept { return all.last(names.size()); }
+};
+
+// One of an interpreter's objects. Only an attached thread may use it, but any may drop it.
+struct container : object {
+  container(const object_operations& type, runtime& in);
+
+  heap* const home;
+  std::uintptr_t explained_counts = 0;  // the collector's
+};
+
+// Frees a container through its type's `free`, under its interpreter's lock.
+void destroy_container(object& dead) noexcept;
+
+// What the objects of one type can do. All but `free` may be null.
+struct object_type : object_operations {
+  void (*free)(container& dead) noexcept = nullptr;
+  result<value> (*call)(runtime& in, const value& self, const call_arguments& arguments) = nullptr;
+  // Nothing, once it is exhausted. Only an iterator has this.
+  result<std::optional<value>> (*next)(runtime& in, container& self) = nullptr;
+};
+
+// The type of a container that has `name`, and `visit` and `clear` for the values that it holds.
+template <class Container>
+constexpr object_type type_for() noexcept {
+  object_type made{{Container::name, &destroy_container,
+                    [](const object& self, object_visitor each, void* state) {
+                      static_cast<const Container&>(self).visit([=](const value& held) {
+                        if (object* const target = held.heap_object()) each(*target, state);
+                      });
+                    },
+                    nullptr, [](object& self) noexcept { static_cast<Container&>(self).clear(); }},
+                   [](container& dead) noexcept { delete static_cast<Container*>(&dead); }};
+  return made;
+}
+
+inline const mortise::detail::value_words& words_of(const value& of) noexcept {
+  return mortise::detail::value_access::words(of);
+}
+
+// Null unless it is one.
+template <class Container>
+Container* as(const value& given) noexcept {
+  auto* const held = reinterpret_cast<object*>(words_of(given).payload);
+  const bool is_one =
+      words_of(given).tag == mortise::detail::tag::other && held->operations == &Container::type;
+  return is_one ? static_cast<Container*>(held) : nullptr;
+}
+
+inline container* as_container(const value& given) noexcept {
+  auto* const held = reinterpret_cast<object*>(words_of(given).payload);
+  const bool is_one = words_of(given).tag == mortise::detail::tag::other &&
+                      held->operations->destroy == &destroy_container;
+  return is_one ? static_cast<container*>(held) : nullptr;
+}
+
+inline const object_type& type_of(const container& held) noexcept {
+  return static_cast<const object_type&>(*held.operations);
+}
+
+// Takes over the count of a new object.
+inline value adopt(object* made) noexcept { return value{ref<object>::adopt(made)}; }
+
+inline bool is_none(const value& given) noexcept {
+  return words_of(given).tag == mortise::detail::tag::null;
+}
+
+// Of an int or a bool.
+inline std::optional<int128> integer_of(const value& given) noexcept {
+  namespace tag = mortise::detail::tag;
+  const auto [kind, payload] = words_of(given);
+  if (kind == tag::integer || kind == tag::boolean) return static_cast<std::int64_t>(payload);
+  if (kind == tag::large_integer) return payload;
+  return std::nullopt;
+}
+// OverflowError beyond the range.
+result<value> make_integer(int128 number);
+
+inline bool is_text(const value& given) noexcept {
+  return words_of(given).tag == mortise::detail::tag::text;
+}
+inline bool is_bytes(const value& given) noexcept {
+  return words_of(given).tag == mortise::detail::tag::bytes;
+}
+// Of text or bytes.
+inline const mortise::detail::string_object& string_of(const value& given) noexcept {
+  return static_cast<const mortise::detail::string_object&>(*given.heap_object());
+}
+inline std::string_view bytes_of(const value& given) noexcept { return string_of(given).view(); }
+
+// As Python calls it: "int", "list".
+std::string_view type_name(const value& of) noexcept;
+
+}  // namespace mortise::eval

@@ -1,0 +1,30 @@
+// The object behind a text or bytes value. Immutable, so any thread may read it.
+#pragma once
+
+#include <atomic>
+#include <cstddef>
+#include <cstdint>
+#include <string_view>
+
+#include <mortise/value/object.h>
+
+namespace mortise::detail {
+
+// The characters and a NUL follow it, in the same allocation.
+struct string_object : region {
+  // With `size` bytes for the caller to fill before anyone else sees it. Null if memory runs out.
+  static string_object* allocate(std::size_t size) noexcept;
+
+  std::string_view view() const noexcept {
+    return {reinterpret_cast<const char*>(address), size - 1};
+  }
+
+  // For whoever computes them to keep; 0 until then.
+  mutable std::atomic<std::uint64_t> hash{0};
+  mutable std::atomic<std::size_t> character_count{0};
+
+ private:
+  string_object() noexcept;
+};
+
+}  // namespace mortise::detail

@@ -1,0 +1,74 @@
+// Matches a call's arguments to a function's parameters.
+#include <algorithm>
+
+#include <mortise/eval/native.h>
+
+#include "src/eval/machine.h"
+
+namespace mortise::eval {
+
+using mortise::detail::counted;
+
+result<value_array> bind_arguments(runtime& in, const function& called,
+                                   const call_arguments& arguments) {
+  const std::string& name = called.body->source->name;
+  if (called.globals == nullptr) return fail(RuntimeError, name, "() has been collected");
+  const parameter_list& parameters = called.body->source->parameters;
+  const std::size_t count = parameters.names.size();
+  const std::size_t most = count - parameters.keyword_only;
+  const std::span<const value> positional = arguments.positional();
+  if (positional.size() > most && !parameters.takes_rest)
+    return fail(TypeError, name, "() takes ", counted(most, "positional argument"), ", and got ",
+                positional.size());
+
+  value_array bound;
+  MORTISE_TRY(bound.reserve(count + 1));
+  std::vector<bool> is_given(count);
+  for (std::size_t index = 0; index < count; ++index) {
+    is_given[index] = index < std::min(most, positional.size());
+    MORTISE_TRY(bound.push_back(is_given[index] ? positional[index] : value{}));
+  }
+  for (std::size_t index = 0; index < arguments.names.size(); ++index) {
+    const std::string_view keyword = bytes_of(arguments.names[index]);
+    const auto place = static_cast<std::size_t>(std::ranges::find(parameters.names, keyword) -
+                                                parameters.names.begin());
+    if (place == count)
+      return fail(TypeError, name, "() got an unexpected keyword argument '", keyword, '\'');
+    if (is_given[place])
+      return fail(TypeError, name, "() got multiple values for argument '", keyword, '\'');
+    is_given[place] = true;
+    bound[place] = arguments.keywords()[index];
+  }
+  const std::size_t first_default = count - called.defaults.size();
+  for (std::size_t index = 0; index < count; ++index) {
+    if (is_given[index]) continue;
+    if (index < first_default || is_unbound(called.defaults[index - first_default]))
+      return fail(TypeError, name, "() is missing the argument '", parameters.names[index], '\'');
+    bound[index] = called.defaults[index - first_default];
+  }
+  if (parameters.takes_rest) {
+    MORTISE_TRY_LET(rest, copy_of(positional.subspan(std::min(most, positional.size()))));
+    MORTISE_TRY(bound.push_back(tuple::make(in, std::move(rest))));
+  }
+  return bound;
+}
+
+constexpr object_operations native_function::type{
+    "builtin_function_or_method", &mortise::detail::delete_object<native_function>, nullptr,
+    [](const object& self, std::string& out) {
+      out += concat("<built-in function ", static_cast<const native_function&>(self).name, '>');
+    }};
+
+result<void> native_function::require_positional(const call_arguments& arguments,
+                                                 std::size_t wanted) const {
+  if (!arguments.names.empty()) return fail(TypeError, name, "() takes no keyword arguments");
+  if (arguments.all.size() == wanted) return {};
+  return fail(TypeError, name, "() takes ", counted(wanted, "argument"), ", and got ",
+              arguments.all.size());
+}
+
+error native_function::about_argument(std::size_t index, error failure) const {
+  return std::move(failure).prefixed(concat(name, "(): argument ", index + 1, ": "));
+}
+
+}  // namespace mortise::eval

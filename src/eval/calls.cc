@@ -1,0 +1,144 @@
+// Calls that the loop cannot make by itself, and the stack that they run on.
+#include <algorithm>
+
+#include <mortise/eval/native.h>
+
+#include "src/eval/machine.h"
+
+namespace mortise::eval {
+namespace {
+
+constexpr std::size_t smallest_chunk = 256;
+constexpr std::size_t largest_chunk = std::size_t{1} << 20;
+constexpr std::size_t most_idle_stacks = 8;
+constexpr std::uint16_t has_names = 1;
+constexpr std::uint16_t has_spread = 2;
+
+// `spread` keeps what the result refers to, if that is not the registers.
+result<call_arguments> arguments_of(runtime& in, const step& call, const value* first,
+                                    value_array& spread) {
+  call_arguments given{{first, static_cast<std::size_t>(call.c)}};
+  if ((call.mode & has_names) != 0) {
+    const tuple* const names = given.all.empty() ? nullptr : as<tuple>(given.all.back());
+    if (names == nullptr || names->items.size() >= given.all.size() ||
+        !std::ranges::all_of(names->items, &is_text))
+      return fail(TypeError, "a call's keywords must be a tuple of their names");
+    given = {given.all.first(given.all.size() - 1), names->items};
+  }
+  if ((call.mode & has_spread) == 0) return given;
+  if (given.positional().size() != 1) return fail(TypeError, "a call can spread only one sequence");
+  MORTISE_TRY_LET(items, items_of(in, given.all.front()));
+  for (const value& keyword : given.keywords()) MORTISE_TRY(items.push_back(keyword));
+  spread = std::move(items);
+  return call_arguments{spread, given.names};
+}
+
+}  // namespace
+
+result<activation&> call_stack::prepare(activation* outer, function& called, value* wanted) {
+  const auto needed = static_cast<std::size_t>(called.register_count);
+  value* room_end = outer != nullptr ? outer->room_end : nullptr;
+  if (outer == nullptr || called.register_count > room_end - wanted) {
+    auto chunk = outer == nullptr ? chunks_.begin()
+                                  : std::ranges::find(chunks_, room_end, &value_array::end) + 1;
+    while (chunk != chunks_.end() && chunk->size() < needed) ++chunk;
+    if (chunk == chunks_.end()) {
+      const std::size_t size = std::max(
+          needed,
+          std::min(smallest_chunk << std::min<std::size_t>(chunks_.size(), 12), largest_chunk));
+      value_array made;
+      MORTISE_TRY(made.reserve(size));
+      while (made.size() < size) MORTISE_TRY(made.push_back({}));
+      chunk = chunks_.insert(chunk, std::move(made));
+    }
+    wanted = chunk->begin();
+    room_end = chunk->end();
+  }
+  activation* next = outer != nullptr       ? outer->inner
+                     : activations_.empty() ? nullptr
+                                            : &activations_.front();
+  if (next == nullptr) next = &activations_.emplace_back(called.body->info, outer);
+  if (outer != nullptr) outer->inner = next;
+  next->start(called, wanted, room_end);
+  return *next;
+}
+
+machine::machine(runtime& of, thread_state& on) : runtime_{of}, thread_{on} {
+  auto& idle = runtime_.parts().idle_stacks;
+  stack_ = idle.empty() ? std::make_unique<call_stack>() : std::move(idle.back());
+  if (!idle.empty()) idle.pop_back();
+}
+
+machine::~machine() {
+  auto& idle = runtime_.parts().idle_stacks;
+  if (stack_->is_small() && idle.size() < most_idle_stacks) idle.push_back(std::move(stack_));
+}
+
+result<activation&> machine::push(activation* outer, function& called, value* wanted,
+                                  const value_array& bound) {
+  MORTISE_TRY_LET(next, stack_->prepare(outer, called, wanted));
+  MORTISE_TRY(thread_.push_frame(next));
+  std::ranges::move(bound, next.registers);
+  return next;
+}
+
+result<activation&> machine::enter(function& called, const call_arguments& arguments) {
+  if (arguments.names.empty() && std::cmp_equal(arguments.all.size(), called.plain_count)) {
+    MORTISE_TRY_LET(first, push(nullptr, called, nullptr, {}));
+    std::ranges::copy(arguments.all, first.registers);
+    return first;
+  }
+  MORTISE_TRY_LET(bound, bind_arguments(runtime_, called, arguments));
+  return push(nullptr, called, nullptr, bound);
+}
+
+result<value> call_object(runtime& in, const value& callee, const call_arguments& arguments) {
+  if (native_function* const native = as<native_function>(callee)) {
+    result<value> returned = native->call(in, arguments);
+    const bool is_plain = !returned || returned->heap_object() == nullptr;
+    return is_plain ? std::move(returned) : in.admit(*returned);
+  }
+  if (const std::optional<exception_class> kind = as_class(callee)) {
+    if (!arguments.names.empty())
+      return fail(TypeError, name_of(*kind), "() takes no keyword arguments");
+    return exception::make(in, *kind, arguments.all);
+  }
+  const container* const held = as_container(callee);
+  if (held != nullptr && type_of(*held).call != nullptr)
+    return type_of(*held).call(in, callee, arguments);
+  return fail(TypeError, '\'', type_name(callee), "' object is not callable");
+}
+
+result<activation&> machine::call_or_fail(activation& now) {
+  const step& call = *now.at;
+  value& callee = now.reg(call.b);
+  value* const first = &callee + 1;
+  value_array spread;
+  MORTISE_TRY_LET(arguments, arguments_of(runtime_, call, first, spread));
+  if (function* const called = as<function>(callee)) {
+    MORTISE_TRY_LET(bound, bind_arguments(runtime_, *called, arguments));
+    release_all(first, first + call.c);
+    return push(&now, *called, first, bound);
+  }
+
+  const bool has_events = thread_.is_traced() && as<native_function>(callee) != nullptr;
+  if (has_events) MORTISE_TRY(thread_.fire(trace_event::c_call, &callee));
+  result<value> returned = call_object(runtime_, callee, arguments);
+  if (has_events)
+    MORTISE_TRY(thread_.fire(returned ? trace_event::c_return : trace_event::c_exception, &callee));
+  if (!returned) return returned.error();
+  release_all(&callee, first + call.c);
+  now.reg(call.a) = *std::move(returned);
+  MORTISE_TRY(thread_.checkpoint());
+  return now;
+}
+
+activation* machine::call(activation& now) {
+  const result<activation&> next = call_or_fail(now);
+  if (next) [[likely]]
+    return &*next;
+  fail_with(next.error());
+  return nullptr;
+}
+
+}  // namespace mortise::eval

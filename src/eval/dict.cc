@@ -1,0 +1,118 @@
+// Entries stand in order in one array. An open-addressed table has their hashes and places.
+#include <bit>
+#include <cstdlib>
+
+#include <mortise/eval/operations.h>
+
+#include "src/eval/raising.h"
+#include "src/eval/words.h"
+
+namespace mortise::eval {
+namespace {
+
+// The key of an erased entry. Its slot stays taken until the next rebuild.
+constexpr value_words gap{tag::null, 2};
+
+bool is_gap(const value& key) {
+  return words_of(key).tag == gap.tag && words_of(key).payload == gap.payload;
+}
+
+std::size_t first_slot(std::uint64_t hash, std::size_t slot_count) {
+  return hash * 0x9e3779b97f4a7c15 >> std::countl_zero(slot_count - 1);
+}
+
+}  // namespace
+
+constexpr object_type dict::type = type_for<dict>();
+
+dict::~dict() { std::free(slots_); }
+
+// That of the key, or the free one where it would go.
+result<dict::slot*> dict::slot_for(const value& key, std::uint64_t hash) const {
+  for (std::size_t at = first_slot(hash, slot_count_);; at = (at + 1) & (slot_count_ - 1)) {
+    slot& next = slots_[at];
+    if (next.number == 0) return &next;
+    if (next.hash != hash || is_gap(entries_[2 * next.number - 2])) continue;
+    MORTISE_TRY_LET(is_same, are_equal(entries_[2 * next.number - 2], key));
+    if (is_same) return &next;
+  }
+}
+
+result<const value*> dict::find(const value& key) const {
+  MORTISE_TRY_LET(hashed, hash(key));
+  if (size_ == 0) return nullptr;
+  MORTISE_TRY_LET(found, slot_for(key, hashed));
+  return found->number != 0 ? &entries_[2 * found->number - 1] : nullptr;
+}
+
+result<void> dict::set(const value& key, value item) {
+  MORTISE_TRY_LET(hashed, hash(key));
+  value own_key = is_none(key) ? value{} : key;
+  // Half the slots stay free, and each entry is two values.
+  if (entries_.size() >= slot_count_) MORTISE_TRY(rebuild());
+  MORTISE_TRY_LET(found, slot_for(own_key, hashed));
+  if (found->number != 0) {
+    std::swap(entries_[2 * found->number - 1], item);
+    return {};
+  }
+  MORTISE_TRY(entries_.push_back(std::move(own_key)));
+  MORTISE_TRY(entries_.push_back(std::move(item)));
+  *found = {hashed, entries_.size() / 2};
+  ++size_;
+  return {};
+}
+
+result<std::optional<value>> dict::erase(const value& key) {
+  MORTISE_TRY_LET(found, find(key));
+  if (found == nullptr) return std::nullopt;
+  value* const item = &entries_[static_cast<std::size_t>(found - entries_.begin())];
+  const value old_key = std::exchange(item[-1], value_access::adopt(gap));
+  --size_;
+  return std::exchange(*item, {});
+}
+
+result<void> dict::rebuild() {
+  const std::size_t wanted = std::bit_ceil(std::max<std::size_t>(8, 3 * size_ + 2));
+  value_array entries;
+  MORTISE_TRY(entries.reserve(wanted));
+  auto* const slots = static_cast<slot*>(std::calloc(wanted, sizeof(slot)));
+  auto* const hashes =
+      static_cast<std::uint64_t*>(std::calloc(entries_.size() / 2 + 1, sizeof(std::uint64_t)));
+  if (slots == nullptr || hashes == nullptr) {
+    std::free(slots);
+    std::free(hashes);
+    return out_of_memory();
+  }
+  for (const slot& old : std::span{slots_, slot_count_}) hashes[old.number] = old.hash;
+  for (std::size_t index = 0; index < entries_.size(); index += 2) {
+    if (is_gap(entries_[index])) continue;
+    for (const std::size_t part : {index, index + 1})
+      (void)entries.push_back(std::move(entries_[part]));
+    const std::uint64_t hash = hashes[index / 2 + 1];
+    std::size_t at = first_slot(hash, wanted);
+    while (slots[at].number != 0) at = (at + 1) & (wanted - 1);
+    slots[at] = {hash, entries.size() / 2};
+  }
+  std::free(hashes);
+  std::free(std::exchange(slots_, slots));
+  slot_count_ = wanted;
+  entries_ = std::move(entries);
+  return {};
+}
+
+dict::entry dict::next(std::size_t& position) const noexcept {
+  while (position < entries_.size()) {
+    const value* const key = &entries_[position];
+    position += 2;
+    if (!is_gap(*key)) return {key, key + 1};
+  }
+  return {};
+}
+
+void dict::clear() noexcept {
+  std::free(std::exchange(slots_, nullptr));
+  slot_count_ = size_ = 0;
+  entries_ = {};
+}
+
+}  // namespace mortise::eval

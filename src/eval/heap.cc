@@ -1,0 +1,131 @@
+#include "src/eval/heap.h"
+
+#include <algorithm>
+
+#include "src/eval/machine.h"
+
+namespace mortise::eval {
+namespace {
+
+constexpr object_operations head_operations{"containers", nullptr, nullptr, nullptr};
+
+// At a checkpoint nothing is half done, so destructors can safely run anything. A closing
+// interpreter refuses, and is about to free all anyway.
+void ask(std::uint64_t interpreter_id, void (*chore)()) {
+  const result<interpreter> owner = interpreter::find(interpreter_id);
+  if (owner) (void)owner->add_pending_call(chore);
+}
+
+}  // namespace
+
+container::container(const object_operations& type, runtime& in)
+    : object{type}, home{in.parts().containers} {
+  home->link(*this);
+}
+
+void destroy_container(object& dead) noexcept {
+  auto& held = static_cast<container&>(dead);
+  held.home->dispose(held);
+}
+
+heap::heap(std::uint64_t in_interpreter) noexcept
+    : interpreter_id{in_interpreter}, all_{head_operations} {
+  all_.collector_links[0] = all_.collector_links[1] = &all_;
+}
+
+void heap::link(container& made) {
+  object* const last = std::exchange(all_.collector_links[0], &made);
+  made.collector_links[0] = last;
+  made.collector_links[1] = &all_;
+  last->collector_links[1] = &made;
+  ++size_;
+  note_growth();
+}
+
+void heap::watch(object& foreign) {
+  if (watched_.try_emplace(&foreign, ref<object>::share(&foreign)).second) note_growth();
+}
+
+inline void heap::note_growth() {
+  if (size_ + watched_.size() < threshold_) [[likely]]
+    return;
+  threshold_ = SIZE_MAX;
+  ask(interpreter_id, [] { runtime::current()->collect(); });
+}
+
+void heap::free(container& dead) noexcept {
+  const auto [before, after] = dead.collector_links;
+  before->collector_links[1] = after;
+  after->collector_links[0] = before;
+  --size_;
+  type_of(dead).free(dead);
+}
+
+void heap::dispose(container& dead) noexcept {
+  if (current_interpreter_id() == interpreter_id && !is_closed_.load(std::memory_order_relaxed))
+      [[likely]]
+    return free(dead);
+  const std::uint64_t owner = interpreter_id;
+  std::unique_lock held{mutex_};
+  if (!is_closed_) {
+    buried_.push_back(&dead);
+    const bool is_first = buried_.size() == 1;
+    held.unlock();
+    if (is_first) ask(owner, [] { runtime::current()->parts().containers->free_buried(); });
+    return;
+  }
+  free(dead);  // What it holds is destroyed after this returns.
+  const bool was_last = size_ == 0;
+  held.unlock();
+  if (was_last) delete this;
+}
+
+void heap::free_buried() noexcept {
+  std::unique_lock held{mutex_};
+  const std::vector<container*> dead = std::exchange(buried_, {});
+  held.unlock();
+  for (container* each : dead) free(*each);
+}
+
+std::size_t heap::collect() {
+  if (std::exchange(is_collecting_, true)) return 0;
+  free_buried();
+  // A cdata's deleter may call back into the rest and revive it, so those go first, and alone.
+  std::vector<ref<object>> garbage = find_garbage();
+  const std::size_t found = garbage.size();
+  for (const bool is_foreign_turn : {true, false}) {
+    bool has_cleared = false;
+    for (const ref<object>& each : garbage) {
+      const bool is_foreign = each->operations->destroy != &destroy_container;
+      if (each->operations->clear == nullptr || (is_foreign_turn && !is_foreign)) continue;
+      each->operations->clear(*each);
+      has_cleared = true;
+    }
+    if (!is_foreign_turn || !has_cleared) continue;
+    garbage.clear();
+    garbage = find_garbage();
+  }
+  for (const ref<object>& each : watched_.empty() ? std::span<ref<object>>{} : garbage)
+    watched_.erase(each.get());
+  garbage.clear();
+  threshold_ = std::max(2 * (size_ + watched_.size()), least_threshold);
+  is_collecting_ = false;
+  return found;
+}
+
+void heap::close() noexcept {
+  collect();
+  std::exchange(watched_, {});
+  std::unique_lock held{mutex_};
+  while (!buried_.empty()) {
+    held.unlock();
+    free_buried();
+    held.lock();
+  }
+  is_closed_ = true;
+  const bool is_empty = size_ == 0;
+  held.unlock();
+  if (is_empty) delete this;
+}
+
+}  // namespace mortise::eval

@@ -1,0 +1,53 @@
+// One interpreter's containers, and the collector of their cycles.
+//
+// It outlives the runtime until its last container has gone, since the host may keep a result.
+#pragma once
+
+#include <atomic>
+#include <cstddef>
+#include <cstdint>
+#include <mutex>
+#include <unordered_map>
+#include <vector>
+
+#include <mortise/eval/objects.h>
+
+namespace mortise::eval {
+
+class heap {
+ public:
+  explicit heap(std::uint64_t in_interpreter) noexcept;
+
+  void link(container& made);
+  // From any thread.
+  void dispose(container& dead) noexcept;
+  void watch(object& foreign);
+
+  std::size_t collect();
+  std::size_t size() const noexcept { return size_; }
+  // Frees all that the host does not hold, and this too unless it holds any.
+  void close() noexcept;
+
+  const std::uint64_t interpreter_id;
+
+ private:
+  static constexpr std::size_t least_threshold = 1000;
+
+  void free(container& dead) noexcept;
+  void free_buried() noexcept;
+  void note_growth();
+  // Each has a count for the caller. In collector.cc.
+  std::vector<ref<object>> find_garbage();
+
+  object all_;  // the head of a ring, through collector_links
+  std::size_t size_ = 0;
+  std::size_t threshold_ = least_threshold;
+  bool is_collecting_ = false;
+  std::unordered_map<object*, ref<object>> watched_;
+
+  std::mutex mutex_;                // guards these; once closed, the ring too
+  std::vector<container*> buried_;  // dropped by threads without the lock
+  std::atomic<bool> is_closed_{false};
+};
+
+}  // namespace mortise::eval

@@ -1,0 +1,276 @@
+// Every instruction in full, for the cases that the loop does not take.
+#include <algorithm>
+
+#include "src/eval/machine.h"
+#include "src/eval/strings.h"
+
+namespace mortise::eval {
+namespace {
+
+// One instruction, with its operands.
+class executor {
+ public:
+  executor(runtime& in, thread_state& thread, activation& now)
+      : in_{in}, thread_{thread}, now_{now}, step_{*now.at}, source_{now.body().source_of(step_)} {}
+
+  result<void> run();
+  result<bool> decide();
+
+ private:
+  value& a() const { return now_.reg(step_.a); }
+  value& b() const { return now_.reg(step_.b); }
+  const value& c() const { return now_.operand_c(step_); }
+  std::span<value> span() const { return {&b(), static_cast<std::size_t>(step_.c)}; }
+  std::string_view name(std::int32_t operand) const {
+    return bytes_of(now_.body().name_in(operand));
+  }
+  module& globals() const { return *now_.callee->globals; }
+  std::size_t global_slot() const { return static_cast<std::size_t>(step_.b) / sizeof(value); }
+
+  template <class T>
+  result<void> store(result<T> made) const {
+    if (!made) return std::move(made).error();
+    a() = *std::move(made);
+    return {};
+  }
+  result<value_array> take_span() const;
+  result<cell&> operand_cell() const;
+  error unknown_global() const {
+    return fail(NameError, "name '", name(source_.b), "' is not defined");
+  }
+
+  result<value> load_builtin() const;
+  result<void> make_function() const;
+  result<void> begin_loop() const;
+  result<value> make_collection() const;
+  result<void> append() const;
+  result<void> unpack() const;
+  result<value> import_module() const;
+
+  runtime& in_;
+  thread_state& thread_;
+  activation& now_;
+  const step& step_;
+  const instruction& source_;
+};
+
+result<value_array> executor::take_span() const {
+  value_array items;
+  MORTISE_TRY(items.reserve(span().size()));
+  for (value& item : span()) MORTISE_TRY(items.push_back(std::move(item)));
+  return items;
+}
+
+result<cell&> executor::operand_cell() const {
+  const bool is_capture = step_.op() == opcode::load_capture || step_.op() == opcode::store_capture;
+  const value& holder = is_capture ? now_.callee->captures[static_cast<std::size_t>(step_.b)] : b();
+  if (cell* const found = as<cell>(holder)) return *found;
+  return fail(TypeError, "expected a cell, not ", type_name(holder));
+}
+
+result<value> executor::load_builtin() const {
+  const std::uint64_t changes = *in_.parts().table_changes;
+  if (globals().builtins[global_slot()].table_changes == changes)
+    return globals().builtins[global_slot()].found;
+  const result<value> found = thread_.interpreter()->builtins()->get(name(source_.b));
+  if (!found) return unknown_global();
+  MORTISE_TRY_LET(admitted, in_.admit(*found));
+  std::exchange(globals().builtins[global_slot()], {admitted, changes});
+  return admitted;
+}
+
+result<void> executor::make_function() const {
+  const auto index = static_cast<std::size_t>(step_.a);
+  ref<routine>& body = now_.callee->body->children[index];
+  if (!body) {
+    MORTISE_TRY_LET(linked, routine::link(in_, now_.body().source->children[index], globals()));
+    body = std::move(linked);
+  }
+  value_array captures;
+  for (const capture_source& from : body->source->captures) {
+    const auto place = static_cast<std::size_t>(from.index);
+    MORTISE_TRY(captures.push_back(from.is_register ? now_.registers[place]
+                                                    : now_.callee->captures[place]));
+  }
+  MORTISE_TRY_LET(defaults, take_span());
+  auto* const made = new function{in_, body, globals()};
+  made->defaults = std::move(defaults);
+  made->captures = std::move(captures);
+  b() = adopt(made);
+  return {};
+}
+
+result<void> executor::begin_loop() const {
+  const value over = b();
+  value state[3] = {over, 0, {}};
+  const auto fits = [](int128 number) { return number == static_cast<std::int64_t>(number); };
+  if (const range* const numbers = as<range>(over); numbers != nullptr && fits(numbers->start) &&
+                                                    fits(numbers->stop) && fits(numbers->step) &&
+                                                    fits(numbers->length())) {
+    state[0] = static_cast<std::int64_t>(numbers->start);
+    state[1] = static_cast<std::int64_t>(numbers->length());
+    state[2] = static_cast<std::int64_t>(numbers->step);
+  } else if (as_sequence(over) == nullptr) {
+    MORTISE_TRY_LET(iterator, iterate(in_, over));
+    state[0] = iterator;
+    state[1] = {};
+  }
+  std::ranges::move(state, &b());
+  return {};
+}
+
+result<value> executor::make_collection() const {
+  MORTISE_TRY_LET(items, take_span());
+  if (step_.op() == opcode::make_list) return list::make(in_, std::move(items));
+  if (step_.op() == opcode::make_tuple) return tuple::make(in_, std::move(items));
+  if (step_.op() == opcode::make_text) {
+    for (value& item : items) {
+      if (is_text(item)) continue;
+      MORTISE_TRY_LET(text, str(item));
+      item = text;
+    }
+    return join_strings(tag::text, items);
+  }
+  const value made = dict::make(in_);
+  for (std::size_t index = 0; index + 1 < items.size(); index += 2)
+    MORTISE_TRY(as<dict>(made)->set(items[index], items[index + 1]));
+  return made;
+}
+
+result<void> executor::append() const {
+  list* const to = as<list>(a());
+  if (to == nullptr) return fail(TypeError, "cannot append to ", type_name(a()));
+  if (step_.mode == 0) return to->items.push_back(b());
+  MORTISE_TRY_LET(items, items_of(in_, b()));
+  return to->items.splice(to->items.size(), 0, std::move(items));
+}
+
+result<void> executor::unpack() const {
+  const std::span<value> targets = span();
+  const bool has_rest = step_.mode != 0;
+  MORTISE_TRY_LET(items, items_of(in_, a(), has_rest ? SIZE_MAX : targets.size() + 1));
+  const std::size_t needed = targets.size() - has_rest;
+  if (items.size() < needed)
+    return fail(ValueError, "not enough values to unpack (expected ", has_rest ? "at least " : "",
+                needed, ", got ", items.size(), ')');
+  if (!has_rest && items.size() > needed)
+    return fail(ValueError, "too many values to unpack (expected ", needed, ')');
+  if (has_rest) {
+    const std::size_t start = step_.mode - 1U;
+    const std::size_t count = items.size() - needed;
+    MORTISE_TRY_LET(rest, copy_of({&items[0] + start, count}));
+    value_array alone;
+    MORTISE_TRY(alone.push_back(list::make(in_, std::move(rest))));
+    MORTISE_TRY(items.splice(start, count, std::move(alone)));
+  }
+  std::ranges::move(items, targets.begin());
+  return {};
+}
+
+result<value> executor::import_module() const {
+  const result<value> found = thread_.interpreter()->import_module(name(source_.b));
+  if (found) return in_.admit(*found);
+  if (found.error().code() != errc::not_found) return found;
+  return fail(ModuleNotFoundError, "No module named '", name(source_.b), '\'');
+}
+
+result<void> executor::run() {
+  const opcode op = step_.op();
+  if (op >= opcode::add && op <= opcode::bit_xor) {
+    const auto which =
+        static_cast<binary_operator>(static_cast<int>(op) - static_cast<int>(opcode::add));
+    return store(binary(in_, which, b(), c(), step_.mode != 0));
+  }
+  switch (op) {
+    case opcode::checkpoint: return thread_.checkpoint();
+    case opcode::unbind:
+      for (value& each : span()) put(each, unbound_words);
+      return {};
+    case opcode::require:
+      return fail(UnboundLocalError, "cannot access local variable '", name(source_.b),
+                  "' where it is not associated with a value");
+    case opcode::load_global: return store(load_builtin());
+    case opcode::delete_global:
+      if (is_unbound(globals().globals[global_slot()])) return unknown_global();
+      put(globals().globals[global_slot()], unbound_words);
+      return {};
+    case opcode::make_cell: a() = adopt(new cell{{cell::type, in_}, a()}); return {};
+    case opcode::load_cell:
+    case opcode::load_capture: {
+      MORTISE_TRY_LET(from, operand_cell());
+      if (!is_unbound(from.held)) return store(result<value>{from.held});
+      const bool is_local = op == opcode::load_cell;
+      return fail(is_local ? UnboundLocalError : NameError, "cannot access ",
+                  is_local ? "local" : "free", " variable '", name(source_.c),
+                  "' where it is not associated with a value");
+    }
+    case opcode::store_cell:
+    case opcode::store_capture: {
+      MORTISE_TRY_LET(to, operand_cell());
+      to.held = a();
+      return {};
+    }
+    case opcode::make_function: return make_function();
+    case opcode::unary: return store(unary(static_cast<unary_operator>(step_.mode), b()));
+    case opcode::compare: return store(compare(in_, static_cast<comparison>(step_.mode), b(), c()));
+    case opcode::begin_loop: return begin_loop();
+    case opcode::get_item: return store(get_item(in_, b(), c()));
+    case opcode::set_item: return set_item(in_, b(), c(), a());
+    case opcode::delete_item: return delete_item(in_, b(), c());
+    case opcode::get_attribute: return store(get_attribute(b(), c()));
+    case opcode::set_attribute: return set_attribute(in_, b(), c(), &a());
+    case opcode::delete_attribute: return set_attribute(in_, b(), c(), nullptr);
+    case opcode::make_list:
+    case opcode::make_tuple:
+    case opcode::make_dict:
+    case opcode::make_text: return store(make_collection());
+    case opcode::make_slice:
+      a() = adopt(new slice{{slice::type, in_}, {(&b())[0], (&b())[1], (&b())[2]}});
+      return {};
+    case opcode::append: return append();
+    case opcode::to_tuple: {
+      MORTISE_TRY_LET(items, items_of(in_, b()));
+      return store(result<value>{tuple::make(in_, std::move(items))});
+    }
+    case opcode::unpack: return unpack();
+    case opcode::import: return store(import_module());
+    case opcode::import_from:
+      if (result<value> found = get_attribute(b(), c())) return store(std::move(found));
+      return fail(ImportError, "cannot import name '", name(source_.c), '\'');
+    default: __builtin_unreachable();
+  }
+}
+
+result<bool> executor::decide() {
+  switch (step_.op()) {
+    case opcode::jump_if: return is_true(b());
+    case opcode::jump_if_matches: return matches(b(), c());
+    case opcode::next_item: {
+      MORTISE_TRY_LET(item, next(in_, b()));
+      if (item) now_.reg(step_.c) = *std::move(item);
+      return item.has_value();
+    }
+    default: {
+      const int which = static_cast<int>(step_.op()) - static_cast<int>(opcode::jump_if_less);
+      return compare(in_, static_cast<comparison>(which), b(), c());
+    }
+  }
+}
+
+}  // namespace
+
+bool machine::execute(activation& now) {
+  if (now.at->op() >= opcode::raise) return raise_from(now, *now.at);
+  return succeeded(executor{runtime_, thread_, now}.run());
+}
+
+machine::outcome machine::decide(activation& now) {
+  const result<bool> holds = executor{runtime_, thread_, now}.decide();
+  if (holds) return *holds ? outcome::holds : outcome::does_not_hold;
+  fail_with(holds.error());
+  return outcome::failed;
+}
+
+bool machine::attend() { return succeeded(thread_.checkpoint()); }
+
+}  // namespace mortise::eval

@@ -1,0 +1,91 @@
+#include "src/eval/machine.h"
+#include "src/eval/strings.h"
+
+namespace mortise::eval {
+namespace {
+
+using maybe_item = result<std::optional<value>>;
+
+// Over any of the built-in containers.
+struct iterator : container {
+  maybe_item advance_by_one();
+
+  template <class Each>
+  void visit(Each each) const {
+    each(source);
+  }
+  void clear() noexcept { source = {}; }
+
+  static constexpr const char* name = "iterator";
+  static const object_type type;
+  value source;  // None once exhausted, so that a list that grows afterwards is not seen
+  std::size_t size_at_start = 0;
+  std::size_t position = 0;
+};
+
+constexpr object_type iterator::type = [] {
+  object_type made = type_for<iterator>();
+  made.next = [](runtime& /*in*/, container& self) {
+    return static_cast<iterator&>(self).advance_by_one();
+  };
+  return made;
+}();
+
+maybe_item iterator::advance_by_one() {
+  if (const sequence* const held = as_sequence(source);
+      held != nullptr && position < held->items.size())
+    return held->items[position++];
+  if (const range* const numbers = as<range>(source);
+      numbers != nullptr && position < numbers->length())
+    return *make_integer(numbers->start + numbers->step * position++);
+  if (is_string(source) && position < bytes_of(source).size()) {
+    const std::size_t start = std::exchange(position, advance(source, position, 1));
+    MORTISE_TRY_LET(item, item_of_string(source, start, position));
+    return item;
+  }
+  if (const dict* const table = as<dict>(source)) {
+    if (table->size() != size_at_start)
+      return fail(RuntimeError, "dictionary changed size during iteration");
+    if (const value* const key = table->next(position).key) return *key;
+  }
+  source = {};
+  return std::nullopt;
+}
+
+}  // namespace
+
+result<value> iterate(runtime& in, const value& over) {
+  if (const container* const held = as_container(over);
+      held != nullptr && type_of(*held).next != nullptr)
+    return over;
+  const result<int128> count = length(over);
+  if (!count) return fail(TypeError, '\'', type_name(over), "' object is not iterable");
+  return adopt(new iterator{{iterator::type, in}, over, static_cast<std::size_t>(*count)});
+}
+
+result<std::optional<value>> next(runtime& in, const value& iterator) {
+  container* const held = as_container(iterator);
+  if (held != nullptr && type_of(*held).next != nullptr) return type_of(*held).next(in, *held);
+  return fail(TypeError, '\'', type_name(iterator), "' object is not an iterator");
+}
+
+result<value_array> items_of(runtime& in, const value& iterable, std::size_t most) {
+  constexpr std::size_t items_between_checkpoints = 4096;
+  if (const sequence* const held = as_sequence(iterable))
+    return copy_of({held->items.begin(), std::min(held->items.size(), most)});
+  MORTISE_TRY_LET(source, iterate(in, iterable));
+  value_array items;
+  if (const range* const numbers = as<range>(iterable))
+    MORTISE_TRY(items.reserve(static_cast<std::size_t>(std::min<int128>(numbers->length(), most))));
+  while (items.size() < most) {
+    MORTISE_TRY_LET(item, next(in, source));
+    if (!item) break;
+    MORTISE_TRY(items.push_back(*std::move(item)));
+    if (items.size() % items_between_checkpoints != 0) continue;
+    MORTISE_TRY_LET(thread, thread_state::current());
+    MORTISE_TRY(thread.checkpoint());
+  }
+  return items;
+}
+
+}  // namespace mortise::eval

@@ -1,0 +1,35 @@
+// Raising from the compiled core.
+#pragma once
+
+#include <mortise/base/stack.h>
+#include <mortise/eval/exceptions.h>
+
+#include "src/base/failure.h"
+
+namespace mortise::eval {
+
+using enum exception_class;
+using mortise::detail::concat;
+
+template <class... Parts>
+[[gnu::cold, gnu::noinline]] error fail(exception_class kind, const Parts&... parts) {
+  return raise(kind, concat(parts...));
+}
+
+[[gnu::cold]] inline error out_of_memory() { return raise(MemoryError, {}); }
+
+// For functions that recurse through data.
+inline result<void> check_stack() {
+  if (!mortise::detail::stack_is_exhausted(mortise::detail::this_thread)) [[likely]]
+    return {};
+  return raise(RecursionError, "the data is nested too deep for the stack");
+}
+
+// Always gives an exception of this runtime.
+value to_exception(runtime& in, const error& failure);
+// An exception, or a new one of a class.
+result<value> instance_of(runtime& in, const value& raised);
+// `wanted` is a class, or a tuple of them.
+result<bool> matches(const value& raised, const value& wanted);
+
+}  // namespace mortise::eval

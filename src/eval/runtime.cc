@@ -1,0 +1,134 @@
+#include <algorithm>
+
+#include "src/eval/machine.h"
+
+namespace mortise::eval {
+namespace {
+
+constinit module_definition<runtime> definition{"mortise.eval"};
+
+struct heap_closer {
+  explicit heap_closer(heap* first) : heaps{first} {}
+  heap_closer(const heap_closer&) = delete;
+  ~heap_closer() {
+    const mortise::detail::fresh_destruction now;
+    for (heap* each : heaps) each->close();
+  }
+
+  std::vector<heap*> heaps;  // A late destructor may have made a second runtime.
+};
+constinit module_definition<heap_closer> last_sweep{"mortise.eval.heap"};
+
+bool needs_admission(const value& given) noexcept {
+  const std::uintptr_t kind = words_of(given).tag;
+  return kind == tag::list || kind == tag::named || kind == tag::other ||
+         kind == tag::borrowed_text;
+}
+
+result<thread_state&> thread_in(const runtime& wanted) {
+  if (current_interpreter_id() == wanted.parts().containers->interpreter_id)
+    return thread_state::current();
+  return error{errc::not_attached, "this thread is not attached to the runtime's interpreter"};
+}
+
+}  // namespace
+
+result<runtime&> runtime::current() {
+  MORTISE_TRY_LET(owner, interpreter::current());
+  if (runtime* const known = *owner.module_state(definition)) return *known;
+  return owner.add_module(definition, {},
+                          new runtime_parts{new heap{owner.id()}, &*owner.table_changes()});
+}
+
+runtime::~runtime() {
+  // The interpreter's other values may still hold cycles. It frees what is added now after those.
+  const interpreter owner = *interpreter::current();
+  if (heap_closer* const waiting = *owner.module_state(last_sweep)) {
+    waiting->heaps.push_back(parts_->containers);
+  } else {
+    (void)owner.add_module(last_sweep, {}, parts_->containers);
+  }
+  delete parts_;
+}
+
+result<value> runtime::make_module(std::string_view name) {
+  MORTISE_TRY(thread_in(*this));
+  const value made = adopt(new module{*this, name});
+  const value own_name = name;
+  MORTISE_TRY(set_attribute(*this, made, "__name__", &own_name));
+  return made;
+}
+
+result<value> runtime::make_function(const code& body, const value& module) {
+  MORTISE_TRY(thread_in(*this));
+  MORTISE_TRY(admit(module));
+  auto* const home = as<eval::module>(module);
+  if (home == nullptr) return fail(TypeError, "expected a module, not ", type_name(module));
+  if (!body->captures.empty())
+    return fail(TypeError, body->name, " is a closure, which only its parent can make");
+  MORTISE_TRY_LET(linked, routine::link(*this, body, *home));
+  return adopt(new function{*this, std::move(linked), *home});
+}
+
+result<value> runtime::run(const code& body, const value& module) {
+  MORTISE_TRY_LET(made, make_function(body, module));
+  return call(made, {});
+}
+
+result<value> runtime::call(const value& callee, const call_arguments& arguments) {
+  MORTISE_TRY_LET(thread, thread_in(*this));
+  if (arguments.names.size() > arguments.all.size() ||
+      !std::ranges::all_of(arguments.names, &is_text))
+    return fail(TypeError, "a call's keywords must be text, each with an argument");
+  MORTISE_TRY_LET(kept, admit(callee));
+  call_arguments given = arguments;
+  value_array admitted;
+  if (std::ranges::any_of(arguments.all, &needs_admission)) {
+    for (const value& each : arguments.all) {
+      MORTISE_TRY_LET(own, admit(each));
+      MORTISE_TRY(admitted.push_back(std::move(own)));
+    }
+    given.all = admitted;
+  }
+  if (function* const called = as<function>(kept)) {
+    machine running{*this, thread};
+    MORTISE_TRY_LET(first, running.enter(*called, given));
+    return running.run(first);
+  }
+  MORTISE_TRY(check_stack());
+  return call_object(*this, kept, given);
+}
+
+result<value> runtime::admit(const value& given) {
+  if (!needs_admission(given)) return given;
+  if (given.kind() == value_kind::text) return value::of(given.inspect());
+  if (given.kind() == value_kind::other) {
+    const container* const held = as_container(given);
+    if (held == nullptr || held->home == parts_->containers) return given;
+    return fail(TypeError, "this ", type_name(given), " belongs to interpreter ",
+                held->home->interpreter_id, ", and cannot be used in another");
+  }
+  MORTISE_TRY(thread_in(*this));
+  MORTISE_TRY(check_stack());
+  value_array items;
+  for (const value& item : given.items()) {
+    MORTISE_TRY_LET(own, admit(item));
+    MORTISE_TRY(items.push_back(std::move(own)));
+  }
+  if (given.kind() == value_kind::list) return tuple::make(*this, std::move(items));
+  const value made = dict::make(*this);
+  for (std::size_t index = 0; index < items.size(); index += 2)
+    MORTISE_TRY(as<dict>(made)->set(items[index], items[index + 1]));
+  return made;
+}
+
+std::size_t runtime::collect() { return thread_in(*this) ? parts_->containers->collect() : 0; }
+
+std::size_t runtime::container_count() const noexcept { return parts_->containers->size(); }
+
+void runtime::watch(const value& data) {
+  if (data.kind() == value_kind::data && thread_in(*this))
+    parts_->containers->watch(*data.inspect().data->root);
+}
+
+}  // namespace mortise::eval

@@ -1,0 +1,24 @@
+// Text and bytes. Text is UTF-8, and is indexed by character.
+#pragma once
+
+#include <span>
+#include <string_view>
+
+#include "src/eval/words.h"
+
+namespace mortise::eval {
+
+inline bool is_string(const value& given) noexcept { return is_text(given) || is_bytes(given); }
+
+// `kind` is tag::text or tag::bytes. These give a MemoryError where a value's constructor aborts.
+result<value> make_string(std::uintptr_t kind, std::string_view contents, std::size_t repeats = 1);
+result<value> join_strings(std::uintptr_t kind, std::span<const value> parts);
+
+// In characters, or for bytes in bytes.
+std::size_t length_of_string(const value& string) noexcept;
+// The offset `count` characters on from the offset `from`, or else the end.
+std::size_t advance(const value& string, std::size_t from, std::size_t count) noexcept;
+// A character, or a byte's number, between two offsets.
+result<value> item_of_string(const value& string, std::size_t start, std::size_t end);
+
+}  // namespace mortise::eval

@@ -1,0 +1,45 @@
+// The events of a frame, and the line that it is on.
+#include "src/eval/machine.h"
+
+namespace mortise::eval {
+
+int activation::line_of(const frame& running) noexcept {
+  const auto& self = static_cast<const activation&>(running);
+  const code_description& source = *self.body().source;
+  for (std::int32_t index = self.index(); index >= 0; --index) {
+    const std::int32_t own = source.instructions[static_cast<std::size_t>(index)].line;
+    if (own != 0) return own;
+    if (self.line != 0) return self.line;  // The tracer saw which ran last.
+  }
+  return source.first_line;
+}
+
+bool machine::fire(trace_event event, const value* argument) {
+  return succeeded(thread_.fire(event, argument));
+}
+
+bool machine::fire_return(value_words returned) {
+  value held = value_access::adopt(returned);
+  if (!fire(trace_event::return_, &held)) return false;
+  value_access::leak(std::move(held));
+  return true;
+}
+
+bool machine::trace_instruction(activation& now) {
+  const instruction& next = now.body().source_of(*now.at);
+  if (next.line != 0) {
+    const bool is_new = std::exchange(now.line, next.line) != next.line;
+    const bool is_again = std::exchange(now.has_jumped_back, false) || next.restarts_line;
+    if ((is_new || is_again) && !fire(trace_event::line, nullptr)) return false;
+  }
+  if (next.op == opcode::jump && next.a <= now.index()) now.has_jumped_back = true;
+  return fire(trace_event::opcode, nullptr);
+}
+
+// The line that it is in the middle of has had its event, or has missed it.
+void machine::resume_tracing(activation& now) noexcept {
+  now.line = activation::line_of(now);
+  now.has_jumped_back = false;
+}
+
+}  // namespace mortise::eval

@@ -1,0 +1,99 @@
+// Raising inside the loop, and finding the handler.
+#include <algorithm>
+
+#include "src/eval/machine.h"
+
+namespace mortise::eval {
+namespace {
+
+template <class Range>
+const Range* range_at(const std::vector<Range>& ranges, std::int32_t index) {
+  const auto found = std::ranges::find_if(
+      ranges, [index](const Range& each) { return each.start <= index && index < each.end; });
+  return found != ranges.end() ? &*found : nullptr;
+}
+
+}  // namespace
+
+// Also in the frames of runs further out. None if there is none.
+value machine::handled_exception() const {
+  for (frame* next = thread_.running_frame(); next != nullptr; next = next->back()) {
+    const activation* const own = activation::from(next);
+    const handling_range* const range =
+        own != nullptr ? range_at(own->body().source->handling, own->index()) : nullptr;
+    if (range != nullptr && as<exception>(own->registers[range->exception_register]) != nullptr)
+      return own->registers[range->exception_register];
+  }
+  return {};
+}
+
+void machine::throw_exception(value raised) {
+  exception& thrown = *as<exception>(raised);
+  const value handled = handled_exception();
+  if (!is_none(handled) && handled.heap_object() != &thrown) thrown.context = handled;
+  raised_ = std::move(raised);
+  is_reraise_ = false;
+}
+
+void machine::fail_with(const error& failure) {
+  value raised = to_exception(runtime_, failure);
+  if (as<exception>(raised)->traceback.empty()) return throw_exception(std::move(raised));
+  raised_ = std::move(raised);  // It has come through C++, from a run further in.
+  is_reraise_ = false;
+}
+
+bool machine::raise_from(activation& now, const step& next) {
+  if (next.op() == opcode::raise) {
+    const result<value> raised = instance_of(runtime_, now.reg(next.a));
+    const bool has_cause = next.mode != 0 && !is_none(now.reg(next.b));
+    const result<value> cause = has_cause ? instance_of(runtime_, now.reg(next.b)) : value{};
+    if (!raised || !cause) return succeeded((raised ? cause : raised).error());
+    if (next.mode != 0) {
+      as<exception>(*raised)->cause = *cause;
+      as<exception>(*raised)->hides_context = true;
+    }
+    throw_exception(*raised);
+    return false;
+  }
+  value again = next.op() == opcode::reraise ? now.reg(next.a) : handled_exception();
+  if (as<exception>(again) == nullptr)
+    return succeeded(fail(RuntimeError, "No active exception to reraise"));
+  raised_ = std::move(again);
+  is_reraise_ = true;
+  return false;
+}
+
+activation* machine::abandon(activation& now) {
+  release_all(now.registers, now.registers + now.callee->register_count);
+  thread_.pop_frame();
+  if (now.outer != nullptr) put(now.outer->reg(now.outer->at->b), {});
+  return now.outer;
+}
+
+activation* machine::unwind(activation* now) {
+  const auto note_frame = [&] {
+    as<exception>(raised_)->traceback.push_back({now->body().source, activation::line_of(*now)});
+  };
+  while (now != nullptr) {
+    if (!std::exchange(is_reraise_, false)) {
+      note_frame();
+      const value passing = raised_;
+      if (!fire(trace_event::exception, &passing)) note_frame();
+    }
+    const bool can_be_caught = as<exception>(raised_)->kind != InterpreterClosed;
+    const handler_range* const handler = range_at(now->body().source->handlers, now->index());
+    if (handler != nullptr && can_be_caught) {
+      if (thread_.is_traced()) resume_tracing(*now);
+      now->at = &now->body().steps[static_cast<std::size_t>(handler->target)];
+      now->registers[handler->exception_register] = std::exchange(raised_, {});
+      // Or a handler that covers itself could loop without ever passing one.
+      if (thread_.is_checkpoint_due() && !attend()) continue;
+      return now;
+    }
+    fire(trace_event::return_, nullptr);
+    now = abandon(*now);
+  }
+  return nullptr;
+}
+
+}  // namespace mortise::eval

@@ -1,0 +1,62 @@
+// Registers as the loop handles them: word by word, with counts changed inline.
+#pragma once
+
+#include <mortise/eval/objects.h>
+
+namespace mortise::eval {
+
+namespace tag = mortise::detail::tag;
+using mortise::detail::value_access;
+using mortise::detail::value_words;
+
+// What a variable holds while it has no value. To all else it is None, so it is safe anywhere.
+inline constexpr value_words unbound_words{tag::null, 1};
+inline value unbound() noexcept { return value_access::adopt(unbound_words); }
+inline bool is_unbound(const value& given) noexcept {
+  return words_of(given).tag == tag::null && words_of(given).payload != 0;
+}
+
+[[gnu::always_inline]] inline void release_words(value_words old) noexcept {
+  if (old.tag >= tag::first_pointer) [[unlikely]]
+    return mortise::detail::release(old);
+  mortise::detail::release(*reinterpret_cast<object*>(old.payload));
+}
+
+// Takes over the count. What was there goes last, since its destructor may run anything.
+[[gnu::always_inline]] inline void put(value& to, value_words given) noexcept {
+  value_words& held = value_access::words_to_change(to);
+  const value_words old{held.tag, held.payload};
+  held.tag = given.tag;
+  asm("" : "+r"(given.payload));  // Or GCC joins the two stores through memory.
+  held.payload = given.payload;
+  if ((old.tag & tag::counted) != 0) [[unlikely]]
+    release_words(old);
+}
+
+// With a count of its own.
+[[gnu::always_inline]] inline value_words copy_words(const value& from) noexcept {
+  value_words words{words_of(from).tag, words_of(from).payload};
+  asm("" : "+r"(words.tag), "+r"(words.payload));
+  if ((words.tag & tag::counted) == 0) [[likely]]
+    return words;
+  if (words.tag >= tag::first_pointer) [[unlikely]] {
+    mortise::detail::retain(words);
+  } else {
+    mortise::detail::retain(*reinterpret_cast<object*>(words.payload));
+  }
+  return words;
+}
+
+[[gnu::always_inline]] inline void release_all(value* first, value* end) noexcept {
+  for (; first != end; ++first) {
+    if ((words_of(*first).tag & tag::counted) != 0) [[unlikely]]
+      put(*first, {});
+  }
+}
+
+inline bool is_real(const value& given) noexcept { return words_of(given).tag == tag::real; }
+inline double real_of(const value& given) noexcept {
+  return __builtin_bit_cast(double, words_of(given).payload);
+}
+
+}  // namespace mortise::eval
