@@ -31,9 +31,10 @@ std::int32_t code_builder::new_registers(std::int32_t count) {
 
 std::int32_t code_builder::constant(const value& given) {
   const value_words& words = words_of(given);
-  std::string key = is_text(given) || is_bytes(given) ? std::string{bytes_of(given)}
-                                                      : std::to_string(words.payload);
-  const auto [known, is_new] = known_constants_.try_emplace({words.tag, std::move(key)}, 0);
+  std::string key = is_text(given) || is_bytes(given)
+                        ? mortise::detail::concat(words.tag, ' ', bytes_of(given))
+                        : mortise::detail::concat(words.tag, ' ', words.payload);
+  const auto [known, is_new] = known_constants_.try_emplace(std::move(key), 0);
   if (is_new) known->second = ~add_to(made_.constants, given);
   return known->second;
 }

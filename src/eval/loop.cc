@@ -138,6 +138,10 @@ template <class T>
   goto general;
 // NOLINTEND(bugprone-macro-parentheses)
 
+// clang-format off
+#ifndef __clang__  // GCC would merge the handlers' last jumps, and those predict better apart.
+[[gnu::optimize("no-crossjumping", "no-gcse", "no-tree-vectorize")]]
+#endif
 result<value> machine::run(activation& first) {
 #define MORTISE_LABELS(name, ...) &&on_##name, &&on_##name##_second,
 #define MORTISE_TRACER(name, ...) &&trace, &&trace,
@@ -181,7 +185,8 @@ unwind:
   if (now == nullptr) return raise(raised_);
   goto enter_frame;
 
-  OPCODE(nop) : NEXT;
+OPCODE(nop):
+  NEXT;
 
   IN_BOTH_FORMS(move, MOVE)
   IN_BOTH_FORMS(add, ARITHMETIC, add)
@@ -203,47 +208,49 @@ unwind:
   IN_BOTH_FORMS(get_item, GET_ITEM)
   IN_BOTH_FORMS(set_item, SET_ITEM)
 
-  OPCODE(require) : if (is_unbound(R(a))) [[unlikely]] goto general;
+OPCODE(require):
+  if (is_unbound(R(a))) [[unlikely]] goto general;
   NEXT;
 
-  OPCODE(load_global) : {
-    const value& global = at_offset(now->callee->globals->globals.data(), pc->b);
-    if (is_unbound(global)) [[unlikely]]
-      goto general;
-    put(R(a), copy_words(global));
-    NEXT;
-  }
+OPCODE(load_global): {
+  const value& global = at_offset(now->callee->globals->globals.data(), pc->b);
+  if (is_unbound(global)) [[unlikely]]
+    goto general;
+  put(R(a), copy_words(global));
+  NEXT;
+}
 
-  OPCODE(store_global)
-      : put(at_offset(now->callee->globals->globals.data(), pc->b), copy_words(R(a)));
+OPCODE(store_global):
+  put(at_offset(now->callee->globals->globals.data(), pc->b), copy_words(R(a)));
   NEXT;
 
-  OPCODE(jump) : JUMP;
+OPCODE(jump):
+  JUMP;
 
-  OPCODE(jump_if)
-      : if (words_of(R(b)).tag == tag::boolean || is_integer(R(b)))
-            [[likely]] JUMP_IF(integer(R(b)) != 0);
+OPCODE(jump_if):
+  if (words_of(R(b)).tag == tag::boolean || is_integer(R(b))) [[likely]]
+    JUMP_IF(integer(R(b)) != 0);
   goto general_jump;
 
-  // Over a range it has the next number, how many are left, and the step; over a list, an index.
-  OPCODE(next_item) : {
-    value* const state = &R(b);
-    if (!is_integer(state[1])) goto general_jump;
-    std::uint64_t& counter = value_access::words_to_change(state[1]).payload;
-    if (is_integer(state[0])) {
-      if (counter == 0) JUMP_IF(false);
-      --counter;
-      const std::int64_t number = integer(state[0]);
-      value_access::words_to_change(state[0]).payload += words_of(state[2]).payload;
-      put(R(c), words_for(number));
-      JUMP_IF(true);
-    }
-    const sequence* const over = as_sequence(state[0]);
-    if (over == nullptr) goto general_jump;
-    if (counter >= over->items.size()) JUMP_IF(false);
-    put(R(c), copy_words(over->items[counter++]));
+// Over a range it has the next number, how many are left, and the step; over a list, an index.
+OPCODE(next_item): {
+  value* const state = &R(b);
+  if (!is_integer(state[1])) goto general_jump;
+  std::uint64_t& counter = value_access::words_to_change(state[1]).payload;
+  if (is_integer(state[0])) {
+    if (counter == 0) JUMP_IF(false);
+    --counter;
+    const std::int64_t number = integer(state[0]);
+    value_access::words_to_change(state[0]).payload += words_of(state[2]).payload;
+    put(R(c), words_for(number));
     JUMP_IF(true);
   }
+  const sequence* const over = as_sequence(state[0]);
+  if (over == nullptr) goto general_jump;
+  if (counter >= over->items.size()) JUMP_IF(false);
+  put(R(c), copy_words(over->items[counter++]));
+  JUMP_IF(true);
+}
 
 on_call: {
   now->at = pc;
@@ -304,49 +311,54 @@ leave_frame:
   resume_tracing(*now);
   goto go_on;
 
-  OPCODE(checkpoint)
-      : OPCODE(unbind)
-      : OPCODE(delete_global)
-      : OPCODE(make_cell)
-      : OPCODE(load_cell)
-      : OPCODE(load_capture)
-      : OPCODE(store_cell)
-      : OPCODE(store_capture)
-      : OPCODE(make_function)
-      : OPCODE(power)
-      : OPCODE(unary)
-      : OPCODE(compare)
-      : OPCODE(begin_loop)
-      : OPCODE(delete_item)
-      : OPCODE(get_attribute)
-      : OPCODE(set_attribute)
-      : OPCODE(delete_attribute)
-      : OPCODE(make_list)
-      : OPCODE(make_tuple)
-      : OPCODE(make_dict)
-      : OPCODE(make_text)
-      : OPCODE(make_slice)
-      : OPCODE(append)
-      : OPCODE(to_tuple)
-      : OPCODE(unpack)
-      : OPCODE(import)
-      : OPCODE(import_from)
-      : OPCODE(raise) : OPCODE(reraise) : OPCODE(reraise_handled) : general : now->at = pc;
+OPCODE(checkpoint):
+OPCODE(unbind):
+OPCODE(delete_global):
+OPCODE(make_cell):
+OPCODE(load_cell):
+OPCODE(load_capture):
+OPCODE(store_cell):
+OPCODE(store_capture):
+OPCODE(make_function):
+OPCODE(power):
+OPCODE(unary):
+OPCODE(compare):
+OPCODE(begin_loop):
+OPCODE(delete_item):
+OPCODE(get_attribute):
+OPCODE(set_attribute):
+OPCODE(delete_attribute):
+OPCODE(make_list):
+OPCODE(make_tuple):
+OPCODE(make_dict):
+OPCODE(make_text):
+OPCODE(make_slice):
+OPCODE(append):
+OPCODE(to_tuple):
+OPCODE(unpack):
+OPCODE(import):
+OPCODE(import_from):
+OPCODE(raise):
+OPCODE(reraise):
+OPCODE(reraise_handled):
+general:
+  now->at = pc;
   if (!execute(*now)) [[unlikely]]
     goto unwind;
   ++pc;
   goto go_on;
 
-  OPCODE(jump_if_matches) : general_jump : {
-    now->at = pc;
-    const outcome decided = decide(*now);
-    if (decided == outcome::failed) [[unlikely]]
-      goto unwind;
-    if ((decided == outcome::holds) == (pc->mode != 0)) {
-      ++pc;
-      goto go_on;
-    }
+OPCODE(jump_if_matches):
+general_jump: {
+  now->at = pc;
+  const outcome decided = decide(*now);
+  if (decided == outcome::failed) [[unlikely]]
+    goto unwind;
+  if ((decided == outcome::holds) == (pc->mode != 0)) {
+    ++pc;
+    goto go_on;
   }
+}
 jump_late:
   now->at = pc;
   if (!attend()) [[unlikely]]
@@ -354,5 +366,6 @@ jump_late:
   pc = &at_offset(pc, pc->a);
   goto go_on;
 }
+// clang-format on
 
 }  // namespace mortise::eval

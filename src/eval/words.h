@@ -25,18 +25,22 @@ inline bool is_unbound(const value& given) noexcept {
 // Takes over the count. What was there goes last, since its destructor may run anything.
 [[gnu::always_inline]] inline void put(value& to, value_words given) noexcept {
   value_words& held = value_access::words_to_change(to);
-  const value_words old{held.tag, held.payload};
+  std::uintptr_t old_tag = held.tag;
+  std::uint64_t old_payload = held.payload;
+  // Or GCC moves both words as one vector, which stalls after they were stored apart.
+  asm("" : "+r"(old_tag));
   held.tag = given.tag;
-  asm("" : "+r"(given.payload));  // Or GCC joins the two stores through memory.
+  asm("" : "+r"(given.payload));
   held.payload = given.payload;
-  if ((old.tag & tag::counted) != 0) [[unlikely]]
-    release_words(old);
+  if ((old_tag & tag::counted) != 0) [[unlikely]]
+    release_words({old_tag, old_payload});
 }
 
 // With a count of its own.
 [[gnu::always_inline]] inline value_words copy_words(const value& from) noexcept {
-  value_words words{words_of(from).tag, words_of(from).payload};
-  asm("" : "+r"(words.tag), "+r"(words.payload));
+  std::uintptr_t kind = words_of(from).tag;
+  asm("" : "+r"(kind));
+  const value_words words{kind, words_of(from).payload};
   if ((words.tag & tag::counted) == 0) [[likely]]
     return words;
   if (words.tag >= tag::first_pointer) [[unlikely]] {

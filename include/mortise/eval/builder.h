@@ -2,8 +2,8 @@
 #pragma once
 
 #include <cstdint>
-#include <map>
 #include <string>
+#include <unordered_map>
 #include <utility>
 #include <vector>
 
@@ -63,7 +63,7 @@ class code_builder {
   std::string mistake_;
   std::vector<std::size_t> jumps_;
   std::vector<std::int32_t> places_;  // of the labels; negative until placed
-  std::map<std::pair<std::uintptr_t, std::string>, std::int32_t> known_constants_;
+  std::unordered_map<std::string, std::int32_t> known_constants_;  // by tag and contents
 };
 
 }  // namespace mortise::eval
