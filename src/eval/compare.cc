@@ -128,7 +128,8 @@ result<bool> contains(runtime& owner, const value& whole, const value& part) {
     return found != nullptr;
   }
   MORTISE_TRY_LET(iterator, iterate(owner, whole));
-  while (true) {
+  for (std::size_t done = 1;; ++done) {
+    MORTISE_TRY(checkpoint_now_and_then(done));
     MORTISE_TRY_LET(item, next(owner, iterator));
     if (!item) return false;
     MORTISE_TRY_LET(is_same, are_equal(*item, part));

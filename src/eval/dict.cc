@@ -48,12 +48,17 @@ result<const value*> dict::find(const value& key) const {
 result<void> dict::set(const value& key, value item) {
   MORTISE_TRY_LET(hashed, hash(key));
   value own_key = is_none(key) ? value{} : key;
-  // Half the slots stay free, and each entry is two values.
-  if (entries_.size() >= slot_count_) MORTISE_TRY(rebuild());
+  if (slot_count_ == 0) MORTISE_TRY(rebuild());
   MORTISE_TRY_LET(found, slot_for(own_key, hashed));
   if (found->number != 0) {
     std::swap(entries_[2 * found->number - 1], item);
     return {};
+  }
+  // Only for a new key, since it moves entries under an iterator. Half the slots stay free, and
+  // each entry is two values.
+  if (entries_.size() >= slot_count_) {
+    MORTISE_TRY(rebuild());
+    return set(own_key, std::move(item));
   }
   MORTISE_TRY(entries_.push_back(std::move(own_key)));
   MORTISE_TRY(entries_.push_back(std::move(item)));

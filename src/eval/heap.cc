@@ -114,7 +114,10 @@ std::size_t heap::collect() {
 }
 
 void heap::close() noexcept {
-  collect();
+  // A C++ callable that goes may have been all that held another cycle.
+  constexpr int most_rounds = 100;
+  for (int round = 0; round < most_rounds && collect() != 0; ++round) {
+  }
   std::exchange(watched_, {});
   std::unique_lock held{mutex_};
   while (!buried_.empty()) {

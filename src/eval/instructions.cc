@@ -158,7 +158,7 @@ result<void> executor::unpack() const {
   if (has_rest) {
     const std::size_t start = step_.mode - 1U;
     const std::size_t count = items.size() - needed;
-    MORTISE_TRY_LET(rest, copy_of({&items[0] + start, count}));
+    MORTISE_TRY_LET(rest, copy_of({items.begin() + start, count}));
     value_array alone;
     MORTISE_TRY(alone.push_back(list::make(in_, std::move(rest))));
     MORTISE_TRY(items.splice(start, count, std::move(alone)));

@@ -21,6 +21,7 @@ struct iterator : container {
   value source;  // None once exhausted, so that a list that grows afterwards is not seen
   std::size_t size_at_start = 0;
   std::size_t position = 0;
+  std::size_t keys_given = 0;
 };
 
 constexpr object_type iterator::type = [] {
@@ -46,7 +47,10 @@ maybe_item iterator::advance_by_one() {
   if (const dict* const table = as<dict>(source)) {
     if (table->size() != size_at_start)
       return fail(RuntimeError, "dictionary changed size during iteration");
-    if (const value* const key = table->next(position).key) return *key;
+    if (const value* const key = table->next(position).key) {
+      if (keys_given++ < size_at_start) return *key;
+      return fail(RuntimeError, "dictionary keys changed during iteration");
+    }
   }
   source = {};
   return std::nullopt;
@@ -69,8 +73,14 @@ result<std::optional<value>> next(runtime& in, const value& iterator) {
   return fail(TypeError, '\'', type_name(iterator), "' object is not an iterator");
 }
 
+result<void> checkpoint_now_and_then(std::size_t items_done) {
+  constexpr std::size_t items_between = 4096;
+  if (items_done % items_between != 0) return {};
+  MORTISE_TRY_LET(thread, thread_state::current());
+  return thread.checkpoint();
+}
+
 result<value_array> items_of(runtime& in, const value& iterable, std::size_t most) {
-  constexpr std::size_t items_between_checkpoints = 4096;
   if (const sequence* const held = as_sequence(iterable))
     return copy_of({held->items.begin(), std::min(held->items.size(), most)});
   MORTISE_TRY_LET(source, iterate(in, iterable));
@@ -81,9 +91,7 @@ result<value_array> items_of(runtime& in, const value& iterable, std::size_t mos
     MORTISE_TRY_LET(item, next(in, source));
     if (!item) break;
     MORTISE_TRY(items.push_back(*std::move(item)));
-    if (items.size() % items_between_checkpoints != 0) continue;
-    MORTISE_TRY_LET(thread, thread_state::current());
-    MORTISE_TRY(thread.checkpoint());
+    MORTISE_TRY(checkpoint_now_and_then(items.size()));
   }
   return items;
 }

@@ -5,19 +5,29 @@
 namespace mortise::eval {
 namespace {
 
-constinit module_definition<runtime> definition{"mortise.eval"};
+// A closing interpreter frees its values in rounds, and what a destructor adds goes in the next. So
+// the runtime puts itself back once, to outlast all that may use it or hold its cycles.
+struct runtime_holder {
+  enum class stage : std::uint8_t { open, last, lent };
 
-struct heap_closer {
-  explicit heap_closer(heap* first) : heaps{first} {}
-  heap_closer(const heap_closer&) = delete;
-  ~heap_closer() {
-    const mortise::detail::fresh_destruction now;
-    for (heap* each : heaps) each->close();
-  }
+  runtime_holder(runtime* of, stage at) noexcept : held{of}, now{at} {}
+  runtime_holder(const runtime_holder&) = delete;
+  ~runtime_holder();
 
-  std::vector<heap*> heaps;  // A late destructor may have made a second runtime.
+  runtime* held;
+  stage now;
 };
-constinit module_definition<heap_closer> last_sweep{"mortise.eval.heap"};
+constinit module_definition<runtime_holder> definition{"mortise.eval"};
+
+runtime_holder::~runtime_holder() {
+  if (now == stage::lent) return;
+  const interpreter owner = *interpreter::current();
+  (void)owner.add_module(definition, {}, held, now == stage::open ? stage::last : stage::lent);
+  if (now == stage::open) return;
+  const mortise::detail::fresh_destruction at_once;
+  delete held;
+  (void)owner.remove_module(definition);
+}
 
 bool needs_admission(const value& given) noexcept {
   const std::uintptr_t kind = words_of(given).tag;
@@ -35,19 +45,13 @@ result<thread_state&> thread_in(const runtime& wanted) {
 
 result<runtime&> runtime::current() {
   MORTISE_TRY_LET(owner, interpreter::current());
-  if (runtime* const known = *owner.module_state(definition)) return *known;
-  return owner.add_module(definition, {},
-                          new runtime_parts{new heap{owner.id()}, &*owner.table_changes()});
+  if (const runtime_holder* const known = *owner.module_state(definition)) return *known->held;
+  auto* const made = new runtime{new runtime_parts{new heap{owner.id()}, &*owner.table_changes()}};
+  return *owner.add_module(definition, {}, made, runtime_holder::stage::open)->held;
 }
 
 runtime::~runtime() {
-  // The interpreter's other values may still hold cycles. It frees what is added now after those.
-  const interpreter owner = *interpreter::current();
-  if (heap_closer* const waiting = *owner.module_state(last_sweep)) {
-    waiting->heaps.push_back(parts_->containers);
-  } else {
-    (void)owner.add_module(last_sweep, {}, parts_->containers);
-  }
+  parts_->containers->close();
   delete parts_;
 }
 

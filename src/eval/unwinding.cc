@@ -30,7 +30,14 @@ value machine::handled_exception() const {
 void machine::throw_exception(value raised) {
   exception& thrown = *as<exception>(raised);
   const value handled = handled_exception();
-  if (!is_none(handled) && handled.heap_object() != &thrown) thrown.context = handled;
+  if (!is_none(handled) && handled.heap_object() != &thrown) {
+    // No chain of contexts comes back to itself.
+    for (exception* next = as<exception>(handled); next != nullptr;
+         next = as<exception>(next->context)) {
+      if (next->context.heap_object() == &thrown) next->context = {};
+    }
+    thrown.context = handled;
+  }
   raised_ = std::move(raised);
   is_reraise_ = false;
 }

@@ -29,6 +29,19 @@ bool ends_flow(opcode op) {
          op == opcode::reraise || op == opcode::reraise_handled;
 }
 
+// Code is shared between interpreters, and no collector sees its constants.
+bool are_immutable(std::span<const value> constants) {
+  for (std::vector<std::span<const value>> pending{constants}; !pending.empty();) {
+    const std::span<const value> next = pending.back();
+    pending.pop_back();
+    for (const value& each : next) {
+      if (each.kind() == value_kind::named || as_container(each) != nullptr) return false;
+      if (each.kind() == value_kind::list) pending.push_back(each.items());
+    }
+  }
+  return true;
+}
+
 // Each of these gives the first fault, or nothing.
 class verifier {
  public:
@@ -44,6 +57,8 @@ class verifier {
         std::cmp_greater(parameters.names.size() + parameters.takes_rest, code_.register_count)) {
       return "its parameters do not fit";
     }
+    if (!are_immutable(code_.constants))
+      return "a constant is a dict, or one of an interpreter's objects";
     if (code_.instructions.empty() || !ends_flow(code_.instructions.back().op))
       return "it can run past its last instruction";
     for (std::size_t index = 0; index < code_.instructions.size(); ++index) {

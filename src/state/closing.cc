@@ -145,6 +145,11 @@ void interpreter_core::tear_down_if_last(thread_core& leaving) noexcept {
   exchange_attachment(this);
   for (int round = 0; round < most_rounds && drop_values(); ++round) {
   }
+  if (scopes_inside != 1) {  // One came to free a handler while a destructor had dropped the lock.
+    awaits_teardown = true;
+    leaving.is_finalising_ = false;
+    return;
+  }
   // An idle thread may exit at any moment, until it is unlinked.
   {
     const std::scoped_lock held{registry::instance().mutex};

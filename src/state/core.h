@@ -28,6 +28,7 @@ enum class entrant : std::uint8_t {
   callback,
   closer,
   cleaner,  // takes the lock only if it is free
+  leaver,   // exits, so it waits only briefly: the holder may be joining it
 };
 
 struct os_thread final : lock_user {

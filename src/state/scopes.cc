@@ -27,6 +27,12 @@ struct exit_watcher {
   ~exit_watcher() { on_thread_exit(); }
 };
 
+interpreter_lock::clock::time_point deadline_for(entrant who) {
+  using clock = interpreter_lock::clock;
+  if (who == entrant::leaver) return clock::now() + std::chrono::milliseconds{250};
+  return who == entrant::cleaner ? clock::time_point::min() : clock::time_point::max();
+}
+
 [[gnu::noinline]] os_thread& make_os_thread() {
   const kept_errno guard;
   if (!has_exited) {
@@ -101,9 +107,7 @@ thread_core* os_thread::push(interpreter_core& core, entrant who) noexcept {
     if (outer_thread != nullptr) suspend();
     is_held = lock.take_as_favourite(*this) ||
               lock.take(*this, {.gives_up = is_privileged ? nullptr : &core.is_closing,
-                                .deadline = who == entrant::cleaner
-                                                ? interpreter_lock::clock::time_point::min()
-                                                : interpreter_lock::clock::time_point::max()});
+                                .deadline = deadline_for(who)});
   }
   if (!is_held || (!is_privileged && core.is_closing) || core.is_torn_down) [[unlikely]] {
     return_to(outer_thread, outer, is_held ? &lock : nullptr);
@@ -245,7 +249,7 @@ void os_thread::retire() noexcept {
   release();
   // It may have been the last inside, and nobody else will come.
   for (interpreter_core* core : closing) {
-    if (const attach_scope::place entered = enter(*core, entrant::cleaner);
+    if (const attach_scope::place entered = enter(*core, entrant::leaver);
         entered.thread != nullptr)
       this_os_thread->end_scope(entered.level);
     core->release();

@@ -148,3 +148,23 @@ TEST_CASE_FIXTURE(with_runtime,
   CHECK_FAILS(eval::compare(vm, comparison::less, first, nested()), raised, "RecursionError");
   CHECK(vm.collect() == 0);
 }
+
+TEST_CASE(
+    "at the close, a destructor can still use the runtime, and what it held is collected too") {
+  const auto token = std::make_shared<int>();
+  std::string cleaned;
+  {
+    with_runtime host;
+    const value inner = cycle_with(host.vm, token);
+    const std::shared_ptr<runtime> cleaner{
+        &host.vm, [&cleaned, inner](runtime* vm) {
+          CHECK(&runtime::current().value() == vm);
+          const value module = vm->make_module("late").value();
+          cleaned = shown((*vm)(vm->make_function(summing(), module).value(), value::list({1, 2})));
+        }};
+    host.define(fibonacci());
+    host.set("cleaner", native("cleaner", [cleaner] {}));
+  }
+  CHECK(cleaned == "3");
+  CHECK(token.use_count() == 1);
+}

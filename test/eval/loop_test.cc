@@ -290,3 +290,14 @@ TEST_CASE_FIXTURE(with_runtime, "one interpreter's containers are an error in an
   CHECK_FAILS(second.run(calling("f", "leaked"), module), raised, "belongs to interpreter");
   CHECK_FAILS(vm(total, value::list({})), not_attached, "not attached");
 }
+
+TEST_CASE_FIXTURE(with_runtime, "raising an earlier exception again makes no circle of contexts") {
+  const value earlier = eval::exception::make(vm, KeyError);
+  const value later = eval::exception::make(vm, ValueError);
+  as<eval::exception>(later)->context = earlier;
+  set("g", native("g", [&]() -> result<void> { return eval::raise(later); }));
+  set("handle", native("handle", [&]() -> result<void> { return eval::raise(earlier); }));
+  CHECK(shown(vm(define(catching(ValueError)))) == "KeyError");
+  CHECK(shown(as<eval::exception>(earlier)->context) == "ValueError()");
+  CHECK(is_none(as<eval::exception>(later)->context));
+}

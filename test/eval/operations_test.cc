@@ -116,3 +116,24 @@ TEST_CASE_FIXTURE(with_runtime,
   eval::delete_item(vm, table, "self").value();
   CHECK_FAILS(next(vm, keys), raised, "changed size");
 }
+
+TEST_CASE_FIXTURE(with_runtime, "a dict's items may change under an iterator, but not its keys") {
+  const value table = dict::make(vm);
+  for (int key = 0; key < 4; ++key) eval::set_item(vm, table, key, key).value();
+  eval::delete_item(vm, table, 0).value();
+  for (const value keys = iterate(vm, table).value(); const auto key = next(vm, keys).value();)
+    eval::set_item(vm, table, *key, 9).value();
+  CHECK(shown(table) == "{1: 9, 2: 9, 3: 9}");
+
+  const value single = vm.admit(value::named({{"a", 0}})).value();
+  const value keys = iterate(vm, single).value();
+  eval::delete_item(vm, single, *next(vm, keys).value()).value();
+  eval::set_item(vm, single, "b", 0).value();
+  CHECK_FAILS(next(vm, keys), raised, "keys changed");
+}
+
+TEST_CASE_FIXTURE(with_runtime, "a search through an endless iterator can be interrupted") {
+  const value endless = iterate(vm, range::make(vm, 0, UINT64_MAX).value()).value();
+  interp.set_async_exception(scope.thread().id(), 1).value();
+  CHECK_FAILS(eval::compare(vm, comparison::in, {}, endless), interrupted, "asynchronous");
+}

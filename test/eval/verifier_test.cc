@@ -65,6 +65,10 @@ TEST_CASE("the verifier names the first fault") {
   CHECK_FAILS(code::verify({.name = "f", .file = {}, .instructions = {{}}}), invalid_argument,
               "run past");
 
+  code_description with_dict = *counting();
+  with_dict.constants.push_back(value::list({value::named({{"key", 1}})}));
+  CHECK_FAILS(code::verify(with_dict), invalid_argument, "a constant is a dict");
+
   code_description orphaned = *counting();
   orphaned.children.push_back(code::verify({.name = "inner",
                                             .file = {},

@@ -81,7 +81,7 @@ struct code_description {
   parameter_list parameters{};
   std::int32_t register_count = 1;
   std::vector<instruction> instructions{};
-  std::vector<value> constants{};  // a value::list stands for a tuple
+  std::vector<value> constants{};  // a value::list stands for a tuple; none is a container
   std::vector<code> children{};
   std::vector<capture_source> captures{};
   std::vector<handler_range> handlers{};

@@ -67,6 +67,8 @@ result<void> set_attribute(runtime& in, const value& of, const value& name, cons
 result<value> iterate(runtime& in, const value& over);
 // Nothing, once it is exhausted.
 result<std::optional<value>> next(runtime& in, const value& iterator);
+// For a loop over an iterator, which may have no end.
+result<void> checkpoint_now_and_then(std::size_t items_done);
 // Up to `most` of them. It passes checkpoints on the way.
 result<value_array> items_of(runtime& in, const value& iterable, std::size_t most = SIZE_MAX);
 
