@@ -22,7 +22,7 @@ namespace {
 
 // `make_step(thread)` gives what is timed, on an attached thread.
 template <class MakeStep>
-void measure_attached(const cell& place, MakeStep make_step) {
+void measure_attached(const cell& place, const MakeStep& make_step) {
   add_benchmark(place, [make_step](benchmark::State& state) {
     const interpreter interp = interpreter::create().value();
     const attached scope = interp.attach().value();
@@ -122,6 +122,7 @@ void add_crowd_benchmarks(const char* row, std::size_t interpreters, std::ptrdif
     add_benchmark({"among many", row, column}, [=](benchmark::State& state) {
       const crowd all{interpreters, threads};
       std::vector<interpreter> ten;
+      ten.reserve(10);
       for (std::size_t index = 0; index < 10; ++index)
         ten.push_back(all.interpreters[index * interpreters / 10]);
       // Long enough to win the lock's favour back from the other threads.

@@ -21,7 +21,8 @@ void add_benchmark(const cell& place, std::function<void(benchmark::State&)> bod
 // Times `step`, which makes one call and says whether its result was right.
 // Each step has a loop of its own, into which it is inlined.
 template <class Step>
-[[gnu::always_inline]] inline void time_steps(benchmark::State& state, Step step) {
+[[gnu::always_inline]] inline void time_steps(benchmark::State& state, const Step& given) {
+  Step step{given};  // NOLINT(performance-unnecessary-copy-initialization): a step may change.
   bool is_right = step();  // The first call may do work once, such as finding errno.
   std::size_t allocations = 0;
   while (state.KeepRunningBatch(state.max_iterations)) {

@@ -35,7 +35,7 @@ result<long> fib(thread_state& thread, long n) {
   static constexpr mortise::code_info code{"fib", __FILE__};
   return call(thread, code, [&]() -> result<long> {
     if (n < 2) return n;
-    const result<long> first = fib(thread, n - 1);
+    result<long> first = fib(thread, n - 1);
     if (!first) return first;
     const result<long> second = fib(thread, n - 2);
     return second ? *first + *second : second;
@@ -57,7 +57,7 @@ result<void> count_call(const value& /*subject*/, const mortise::frame_ref& /*wh
 result<value> load_module(std::string_view name) {
   if (name != profiler.name()) return mortise::error{mortise::errc::not_found, "no such module"};
   const interpreter in = interpreter::current().value();
-  const value module = "<module profiler>";
+  value module = "<module profiler>";
   in.add_module(profiler, module).value();
   in.set_profile(&count_call, module).value();
   return module;

@@ -143,7 +143,7 @@ result<void> update_from_pairs(runtime& in, dict& to, const value& pairs) {
 }
 
 result<value> merge(runtime& in, const value& a, const value& b, bool is_in_place) {
-  const value made = is_in_place ? a : dict::make(in);
+  value made = is_in_place ? a : dict::make(in);
   MORTISE_TRY(update(*as<dict>(made), *as<dict>(a)));
   MORTISE_TRY(as<dict>(b) != nullptr ? update(*as<dict>(made), *as<dict>(b))
                                      : update_from_pairs(in, *as<dict>(made), b));

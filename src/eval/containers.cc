@@ -35,7 +35,8 @@ result<void> value_array::splice(std::size_t start, std::size_t count, value_arr
   MORTISE_TRY(removed.reserve(count));
   if (wanted > capacity_) MORTISE_TRY(reserve(std::max(wanted, size_ + size_ / 2)));
   const auto move_bytes = [](value* to, const value* from, std::size_t values) {
-    if (values != 0) std::memmove(static_cast<void*>(to), from, values * sizeof(value));
+    if (values != 0)
+      std::memmove(static_cast<void*>(to), static_cast<const void*>(from), values * sizeof(value));
   };
   move_bytes(removed.first_, first_ + start, count);
   removed.size_ = count;

@@ -18,7 +18,7 @@ std::string operand_text(const code_description& in, operand_kind kind, std::int
     case operand_kind::label: return concat(" ->", given);
     default:
       if (given >= 0) return concat(" r", given);
-      return ' ' + repr(in.constants[static_cast<std::size_t>(~given)]).value_or("...");
+      return ' ' + repr(in.constants[constant_index(given)]).value_or("...");
   }
 }
 

@@ -125,8 +125,9 @@ std::optional<exception_class> as_class(const value& given) noexcept {
 
 value exception::make(runtime& in, exception_class of, std::span<const value> given) {
   result<value_array> copied = copy_of(given);
+  if (!copied) of = MemoryError;
   value all = tuple::make(in, copied ? *std::move(copied) : value_array{});
-  return adopt(new exception{{type, in}, copied ? of : MemoryError, std::move(all)});
+  return adopt(new exception{{type, in}, of, std::move(all)});
 }
 
 std::string exception::format() const {

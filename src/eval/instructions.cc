@@ -131,7 +131,7 @@ result<value> executor::make_collection() const {
     }
     return join_strings(tag::text, items);
   }
-  const value made = dict::make(in_);
+  value made = dict::make(in_);
   for (std::size_t index = 0; index + 1 < items.size(); index += 2)
     MORTISE_TRY(as<dict>(made)->set(items[index], items[index + 1]));
   return made;
@@ -168,7 +168,7 @@ result<void> executor::unpack() const {
 }
 
 result<value> executor::import_module() const {
-  const result<value> found = thread_.interpreter()->import_module(name(source_.b));
+  result<value> found = thread_.interpreter()->import_module(name(source_.b));
   if (found) return in_.admit(*found);
   if (found.error().code() != errc::not_found) return found;
   return fail(ModuleNotFoundError, "No module named '", name(source_.b), '\'');
@@ -247,8 +247,9 @@ result<bool> executor::decide() {
     case opcode::jump_if_matches: return matches(b(), c());
     case opcode::next_item: {
       MORTISE_TRY_LET(item, next(in_, b()));
-      if (item) now_.reg(step_.c) = *std::move(item);
-      return item.has_value();
+      if (!item) return false;
+      now_.reg(step_.c) = *std::move(item);
+      return true;
     }
     default: {
       const int which = static_cast<int>(step_.op()) - static_cast<int>(opcode::jump_if_less);

@@ -54,7 +54,7 @@ void add_quoted(const value& string, std::string& out) {
     if (const std::size_t place = std::u32string_view{U"\t\n\r\\"}.find(character);
         place != std::u32string_view::npos) {
       out += concat('\\', "tnr\\"[place]);
-    } else if (is_printable(character) && !(is_byte && character > 0x7f)) {
+    } else if (is_printable(character) && (!is_byte || character < 0x80)) {
       if (rest[0] == quote) out += '\\';
       out += rest.substr(0, next.size);
     } else {

@@ -78,7 +78,7 @@ struct routine : object {
   }
   // The name in a `name` or `global` operand of the source.
   const value& name_in(std::int32_t operand) const noexcept {
-    return constants[static_cast<std::size_t>(~operand)];
+    return constants[constant_index(operand)];
   }
 
   const code source;

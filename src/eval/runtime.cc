@@ -57,7 +57,7 @@ runtime::~runtime() {
 
 result<value> runtime::make_module(std::string_view name) {
   MORTISE_TRY(thread_in(*this));
-  const value made = adopt(new module{*this, name});
+  value made = adopt(new module{*this, name});
   const value own_name = name;
   MORTISE_TRY(set_attribute(*this, made, "__name__", &own_name));
   return made;
@@ -120,7 +120,7 @@ result<value> runtime::admit(const value& given) {
     MORTISE_TRY(items.push_back(std::move(own)));
   }
   if (given.kind() == value_kind::list) return tuple::make(*this, std::move(items));
-  const value made = dict::make(*this);
+  value made = dict::make(*this);
   for (std::size_t index = 0; index < items.size(); index += 2)
     MORTISE_TRY(as<dict>(made)->set(items[index], items[index + 1]));
   return made;

@@ -109,7 +109,7 @@ class verifier {
       case operand_kind::count: return given >= 0;
       case operand_kind::name:
       case operand_kind::global:
-        return is_constant(given) && is_text(code_.constants[static_cast<std::size_t>(~given)]);
+        return is_constant(given) && is_text(code_.constants[constant_index(given)]);
       case operand_kind::capture: return is_index(given, code_.captures.size());
       case operand_kind::child: return is_index(given, code_.children.size());
       case operand_kind::label: return is_label(given);

@@ -73,7 +73,7 @@ bool erase_from(object& table, std::string_view name) {
   return true;
 }
 
-bool clear_table(ref<object> table) {
+bool clear_table(const ref<object>& table) {
   if (!table) return false;
   table_object::map entries = std::exchange(as_table(*table).entries, {});
   this_os_thread->note_table_change();

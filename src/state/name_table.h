@@ -16,6 +16,6 @@ ref<object> find_in(const object& table, std::string_view name);
 void set_in(object& table, std::string_view name, ref<object> held);
 bool erase_from(object& table, std::string_view name);
 // Newest first. `table` may be null. Says whether it had anything.
-bool clear_table(ref<object> table);
+bool clear_table(const ref<object>& table);
 
 }  // namespace mortise::detail

@@ -24,4 +24,6 @@ int renamed(void) { return 2; }
 
 char* first_letter(const char* text) { return (char*)text + strspn(text, " "); }
 
-int old_style(int number) { return number + 1; }
+// Under another name, since Clang refuses parameters after the header's `old_style()`.
+int with_parameter(int number) __asm__("old_style");
+int with_parameter(int number) { return number + 1; }

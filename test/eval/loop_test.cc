@@ -274,7 +274,7 @@ TEST_CASE_FIXTURE(with_runtime, "a hook's failure is raised in the frame, at any
 }
 
 TEST_CASE_FIXTURE(with_runtime, "one interpreter's containers are an error in another") {
-  const value own = list::make(vm);
+  value own = list::make(vm);
   const value total = define(summing());
   const interpreter other = interpreter::create().value();
   const attached inner = other.attach().value();

@@ -31,7 +31,7 @@ function bound(Signature* code) {
 template <class Handler>
 callback<int(int)> made_in(const interpreter& home, Handler handler) {
   const attached scope = home.attach().value();
-  return callback<int(int)>{handler, -1};
+  return callback<int(int)>{std::move(handler), -1};
 }
 
 }  // namespace

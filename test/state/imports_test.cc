@@ -96,6 +96,7 @@ TEST_CASE_FIXTURE(importing, "threads that import one module wait for the one th
       })
       .value();
   std::vector<std::jthread> threads;
+  threads.reserve(count);
   const detached away;
   for (int index = 0; index < count; ++index) {
     threads.emplace_back([&] {

@@ -13,6 +13,7 @@ TEST_CASE("one thread at a time runs, through long solo spells and sudden rivals
   volatile long total = 0;
   std::atomic<long> expected{0};
   std::vector<std::jthread> threads;
+  threads.reserve(3);
   for (unsigned seed = 0; seed < 3; ++seed) {
     threads.emplace_back([&, seed] {
       std::minstd_rand random{seed + 1};

@@ -129,6 +129,10 @@ enum class operand_kind : std::uint8_t {
   label,    // the index of an instruction
 };
 
+constexpr std::size_t constant_index(std::int32_t operand) noexcept {
+  return ~static_cast<std::uint32_t>(operand);
+}
+
 struct opcode_info {
   std::string_view name;
   operand_kind operands[3];
