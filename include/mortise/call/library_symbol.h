@@ -56,13 +56,15 @@ class library_call<signature_parts<IsVariadic, Result, Parameters...>> : public 
     return typed{*code, keeper()};
   }
 
-  // A plain call. A missing symbol fails as result::value() does.
-  MORTISE_DETAIL_MAY_THROW Result operator()(Parameters... arguments) const {
+  // A plain call. A missing symbol fails as result::value() does. C's `f()` is called as `f(...)`.
+  MORTISE_DETAIL_ANY_PROTOTYPE MORTISE_DETAIL_MAY_THROW Result
+  operator()(Parameters... arguments) const {
     return code()(arguments...);
   }
   template <class... Extra>
     requires(IsVariadic && sizeof...(Extra) != 0)
-  MORTISE_DETAIL_MAY_THROW Result operator()(Parameters... arguments, Extra... extra) const {
+  MORTISE_DETAIL_ANY_PROTOTYPE MORTISE_DETAIL_MAY_THROW Result operator()(Parameters... arguments,
+                                                                          Extra... extra) const {
     require_c_types<Extra...>();
     return code()(arguments..., extra...);
   }
