@@ -47,6 +47,8 @@ cc_library(
         "awkward.h",
         "parts/awkward_parts.h",
     ],
+    # ASan pads a variable's symbol, whose size then differs from its type's.
+    copts = ["-fno-sanitize=all"],
     defines = ["AWKWARD_LENGTH=5"],
     includes = ["parts"],
     alwayslink = True,
