@@ -44,15 +44,20 @@ mortise_layer(
     deps = [":state"],
 )
 
-cc_library(
-    name = "mortise",
-    hdrs = ["include/mortise/mortise.h"],
-    strip_include_prefix = "include",
+mortise_layer(
+    name = "script",
     deps = [
         ":call",
         ":cdecl",
         ":eval",
     ],
+)
+
+cc_library(
+    name = "mortise",
+    hdrs = ["include/mortise/mortise.h"],
+    strip_include_prefix = "include",
+    deps = [":script"],
 )
 
 # The version stands in MODULE.bazel alone.

@@ -20,7 +20,7 @@ if(NOT TARGET mortise::libffi OR NOT MORTISE_FFI_INCLUDE_DIR)
   message(FATAL_ERROR "Mortise needs libffi and its headers (on Debian, libffi-dev)")
 endif()
 
-file(GLOB sources CONFIGURE_DEPENDS src/*/*.cc)
+file(GLOB sources CONFIGURE_DEPENDS src/*/*.cc src/script/*/*.cc)
 file(GLOB command_sources CONFIGURE_DEPENDS src/cli/*.cc)
 file(GLOB bind_sources CONFIGURE_DEPENDS src/cli/bind/*.cc src/cli/program.cc)
 list(REMOVE_ITEM sources ${command_sources})

@@ -89,11 +89,25 @@ cc_binary(
 )
 
 cc_binary(
-    name = "loop",
-    srcs = ["loop.cc"],
-    linkopts = ["-llua5.4"],
-    deps = [
-        ":table",
-        "//:eval",
+    name = "by_hand.so",
+    srcs = [
+        "callees.h",
+        "lua_binding.c",
+        ":libcallees.so",
+    ],
+    copts = ALIGNED,
+    linkshared = True,
+)
+
+cc_binary(
+    name = "scripts",
+    srcs = [
+        "script_programs.h",
+        "scripts.cc",
+    ],
+    data = [
+        ":by_hand.so",
+        ":libcallees.so",
+        "//:mortise_cli",
     ],
 )

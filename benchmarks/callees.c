@@ -6,6 +6,8 @@ int add_ints(int a, int b) { return a + b; }
 
 double add_doubles(double a, double b) { return a + b; }
 
+double add_four(int a, double b, long c, double d) { return (double)(a + c) + b + d; }
+
 double add_mixed(int a, double b, long c, float d, const int* e, unsigned f) {
   return (double)(a + c + *e + f) + b + d;
 }

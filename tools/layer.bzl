@@ -14,7 +14,7 @@ def mortise_layer(name, **attributes):
     """
     cc_library(
         name = name,
-        srcs = native.glob(["src/%s/*" % name]),
+        srcs = native.glob(["src/%s/**" % name]),
         hdrs = native.glob(["include/mortise/%s/*.h" % name]) + ["include/mortise/%s.h" % name],
         copts = STANDARD + ["-fno-exceptions", "-fno-rtti", "-fstack-clash-protection", "-Wno-psabi"],
         linkstatic = True,

@@ -5,3 +5,4 @@
 #include <mortise/data/cpointer.h>
 #include <mortise/data/field_handle.h>
 #include <mortise/data/fielddesc.h>
+#include <mortise/data/operators.h>

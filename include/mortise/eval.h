@@ -4,6 +4,7 @@
 #include <mortise/eval/builder.h>
 #include <mortise/eval/code.h>
 #include <mortise/eval/containers.h>
+#include <mortise/eval/dialect.h>
 #include <mortise/eval/exceptions.h>
 #include <mortise/eval/native.h>
 #include <mortise/eval/objects.h>

@@ -37,6 +37,7 @@ result<void> detail::foreign_call::come_back() const {
     if (result<void> back = left_->reenter(); !back) outcome = std::move(back);
   }
   thread.saved_errno = *errno_address = captured;
+  thread.errno_address = errno_address;
   const bool is_undisturbed = thread.attached == nullptr && thread.callback_error == nullptr;
   thread.undisturbed_errno = is_undisturbed ? errno_address : nullptr;
   return outcome;

@@ -100,11 +100,17 @@ void prepare_checks(bound_function& function);
 // Null if there is no thunk for so many scalars.
 binding::checked_thunk find_checked_thunk(const ctype& returns, std::size_t integers,
                                           std::size_t reals) noexcept;
+binding::checked_thunk find_leaving_thunk(std::size_t integers, std::size_t reals) noexcept;
 
 // The checked call for any arguments, on which the thunks fall back.
 value_words call_with_values(const binding* function, const value* arguments, std::size_t count,
                              thread_block* thread);
+// The same, with no thunk tried first.
+value_words call_without_thunk(const binding* function, const value* arguments, std::size_t count,
+                               thread_block* thread);
 // The rare end of a checked thunk: the thread was disturbed, or the result is not a plain payload.
 value_words finish_scalar(const bound_function& function, std::uint64_t payload);
+// Likewise of one that left an attachment. `back` is what its reenter() gave.
+value_words finish_return(const bound_function& function, std::uint64_t payload, result<void> back);
 
 }  // namespace mortise::detail

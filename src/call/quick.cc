@@ -113,7 +113,9 @@ void prepare_checks(bound_function& function) {
           ? find_checked_thunk(function.signature->element(), integers, reals)
           : nullptr;
 
-  function.checked = thunk != nullptr ? thunk : &call_with_values;
+  function.checked = thunk != nullptr ? thunk : &call_without_thunk;
+  function.attached = thunk != nullptr ? find_leaving_thunk(integers, reals) : nullptr;
+  if (function.attached == nullptr) function.attached = &call_without_thunk;
   function.parameter_count = parameters.size();
   function.is_scalar = is_scalar;
   if (is_scalar) function.scalar_result = result_rule(function.signature->element());
@@ -134,7 +136,12 @@ void prepare_checks(bound_function& function) {
 }
 
 value_words call_with_values(const binding* function, const value* arguments, std::size_t count,
-                             thread_block* /*thread*/) {
+                             thread_block* thread) {
+  return function->attached(function, arguments, count, thread);
+}
+
+value_words call_without_thunk(const binding* function, const value* arguments, std::size_t count,
+                               thread_block* /*thread*/) {
   const bound_function& bound = as_bound(function);
   if (!bound.is_scalar || count != bound.parameter_count)
     return call_in_full(bound, arguments, count);
@@ -163,6 +170,13 @@ value_words finish_scalar(const bound_function& function, std::uint64_t payload)
   this_thread.saved_errno = errno;
   if (this_thread.callback_error != nullptr) return failure_words(take_callback_error().error());
   return scalar_words(function, payload);
+}
+
+value_words finish_return(const bound_function& function, std::uint64_t payload,
+                          result<void> back) {
+  result<void> called = take_callback_error();
+  if (back && called) return scalar_words(function, payload);
+  return failure_words(std::move(back ? called : back).error());
 }
 
 }  // namespace mortise::detail

@@ -1,7 +1,8 @@
 // The thunks behind checked calls of scalars on x86-64: one for each count of integers and reals.
 //
 // A thunk takes only values that need no conversion, on a thread with nothing to attend to.
-// For anything else, errors too, it starts again in call_with_values().
+// For anything else, errors too, it starts again in call_with_values(). That tries a second thunk,
+// if there are few arguments, which leaves the thread's attachment around the call.
 #include <array>
 #include <utility>
 
@@ -16,6 +17,7 @@ namespace {
 
 constexpr std::size_t most_mixed = 8;       // beyond this many scalars, only integers have thunks
 constexpr std::size_t most_by_result = 12;  // beyond this many, one thunk serves every result
+constexpr std::size_t most_when_leaving = 4;
 
 // The two commonest results need no rule.
 enum class result_class : std::uint8_t { signed_int, real, other };
@@ -25,26 +27,31 @@ struct thunk;
 
 template <result_class Returns, std::size_t... Integer, std::size_t... Real>
 struct thunk<Returns, std::index_sequence<Integer...>, std::index_sequence<Real...>> {
-  static value_words call(const binding* self, const value* arguments, std::size_t count,
-                          thread_block* thread) {
-    const bound_function& function = as_bound(self);
+  [[gnu::always_inline]] static bool take(const bound_function& function, const value* arguments,
+                                          [[maybe_unused]] std::uint64_t* integers,
+                                          [[maybe_unused]] double* reals) {
     [[maybe_unused]] const quick_check* const checks = function.thunk_checks.data();
-    [[maybe_unused]] std::uint64_t integers[sizeof...(Integer) + 1];
-    [[maybe_unused]] double reals[sizeof...(Real) + 1];
     // With one kind of argument, the checks are in the arguments' own order.
     [[maybe_unused]] const auto given = [=](std::size_t index) -> const value_words& {
       constexpr bool is_in_order = sizeof...(Integer) == 0 || sizeof...(Real) == 0;
       return is_in_order ? value_access::words(arguments[index])
                          : words_at(arguments, checks[index]);
     };
+    return (take_integer(checks[Integer], given(Integer), integers[Integer]) && ...) &&
+           (take_real(checks[sizeof...(Integer) + Real], given(sizeof...(Integer) + Real),
+                      reals[Real]) &&
+            ...);
+  }
+
+  static value_words call(const binding* self, const value* arguments, std::size_t count,
+                          thread_block* thread) {
+    const bound_function& function = as_bound(self);
+    std::uint64_t integers[sizeof...(Integer) + 1];
+    double reals[sizeof...(Real) + 1];
     int* const errno_address = thread->undisturbed_errno;
-    const bool is_quick =
-        __builtin_expect(count == sizeof...(Integer) + sizeof...(Real), true) &&
-        __builtin_expect(errno_address != nullptr, true) &&
-        (take_integer(checks[Integer], given(Integer), integers[Integer]) && ...) &&
-        (take_real(checks[sizeof...(Integer) + Real], given(sizeof...(Integer) + Real),
-                   reals[Real]) &&
-         ...);
+    const bool is_quick = __builtin_expect(count == sizeof...(Integer) + sizeof...(Real), true) &&
+                          __builtin_expect(errno_address != nullptr, true) &&
+                          take(function, arguments, integers, reals);
     if (!is_quick) [[unlikely]]
       return call_with_values(self, arguments, count, thread);
 
@@ -70,6 +77,37 @@ struct thunk<Returns, std::index_sequence<Integer...>, std::index_sequence<Real.
     if constexpr (Returns == result_class::real) return {tag::real, payload};
     return {rule.tag, payload};
   }
+
+  // What foreign_call does, where no callback has failed yet.
+  static value_words leave_and_call(const binding* self, const value* arguments, std::size_t count,
+                                    thread_block* thread) {
+    const bound_function& function = as_bound(self);
+    std::uint64_t integers[sizeof...(Integer) + 1];
+    double reals[sizeof...(Real) + 1];
+    attachment* const left = thread->attached;
+    if (count != sizeof...(Integer) + sizeof...(Real) || left == nullptr || function.keeps_lock ||
+        thread->errno_address == nullptr || thread->callback_error != nullptr ||
+        !take(function, arguments, integers, reals)) [[unlikely]]
+      return call_without_thunk(self, arguments, count, thread);
+
+    const bool was_in_call = std::exchange(thread->is_in_checked_call, true);
+    thread->attached = nullptr;
+    left->leave();
+    *thread->errno_address = thread->saved_errno;
+    const auto returned =
+        call_as_variadic<result_registers>(function.address, integers[Integer]..., reals[Real]...);
+    thread->saved_errno = *thread->errno_address;
+    thread->is_in_checked_call = was_in_call;
+    thread->undisturbed_errno = nullptr;
+    thread->attached = left;
+
+    const quick_result& rule = function.scalar_result;
+    const std::uint64_t payload = payload_of(rule, returned);
+    if (result<void> back = left->reenter(); !back || thread->callback_error != nullptr ||
+                                             ((payload | 1) & rule.attention) != 0) [[unlikely]]
+      return finish_return(function, payload, std::move(back));
+    return {rule.tag, payload};
+  }
 };
 
 template <result_class Returns, std::size_t Integers, std::size_t Reals>
@@ -90,7 +128,27 @@ constexpr auto thunks = []<std::size_t... Index>(std::index_sequence<Index...>) 
   return std::array{thunk_for<Returns, Index / row, Index % row>()...};
 }(std::make_index_sequence<(most_thunk_integers + 1) * row>{});
 
+template <std::size_t Integers, std::size_t Reals>
+constexpr binding::checked_thunk leaving_thunk_for() {
+  if constexpr (Integers + Reals <= most_when_leaving) {
+    return &thunk<result_class::other, std::make_index_sequence<Integers>,
+                  std::make_index_sequence<Reals>>::leave_and_call;
+  } else {
+    return nullptr;
+  }
+}
+
+constexpr std::size_t leaving_row = most_when_leaving + 1;
+constexpr auto leaving_thunks = []<std::size_t... Index>(std::index_sequence<Index...>) {
+  return std::array{leaving_thunk_for<Index / leaving_row, Index % leaving_row>()...};
+}(std::make_index_sequence<leaving_row * leaving_row>{});
+
 }  // namespace
+
+binding::checked_thunk find_leaving_thunk(std::size_t integers, std::size_t reals) noexcept {
+  return integers + reals <= most_when_leaving ? leaving_thunks[integers * leaving_row + reals]
+                                               : nullptr;
+}
 
 binding::checked_thunk find_checked_thunk(const ctype& returns, std::size_t integers,
                                           std::size_t reals) noexcept {
@@ -102,6 +160,11 @@ binding::checked_thunk find_checked_thunk(const ctype& returns, std::size_t inte
 }
 
 #else
+
+binding::checked_thunk find_leaving_thunk(std::size_t /*integers*/,
+                                          std::size_t /*reals*/) noexcept {
+  return nullptr;
+}
 
 binding::checked_thunk find_checked_thunk(const ctype& /*returns*/, std::size_t /*integers*/,
                                           std::size_t /*reals*/) noexcept {

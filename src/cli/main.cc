@@ -2,6 +2,7 @@
 
 #include "src/cli/bind/command.h"
 #include "src/cli/commands.h"
+#include "src/cli/run.h"
 
 extern const char mortise_version[];  // The build writes it.
 
@@ -14,10 +15,12 @@ constexpr const char* overview =
        mortise call LIB [DECLS] [--backend native|libffi] [--json] [--explain]
                     NAME-or-PROTOTYPE [--] [ARG...]
        mortise bind HEADER... [-I DIR] [-D NAME[=VALUE]] [-o FILE]
+       mortise run [--trace] FILE [ARG...]
+       mortise
        mortise --version
 
-Shows how C lays out a type, calls a function in a shared library, or writes C++ bindings for a
-header. For more, put --help after a command.
+Shows how C lays out a type, calls a function in a shared library, writes C++ bindings for a
+header, or runs a script. Alone, it gives a prompt. For more, put --help after a command.
 
 Examples:
   mortise call m 'double pow(double, double)' 2 10
@@ -70,14 +73,13 @@ Examples:
   mortise call c -i stdio.h printf '%s has %d legs. ' spider 8
 )";
 
-std::string run(std::span<char*> words) {
-  if (words.empty()) throw usage_error{"a command is needed: layout, call or bind"};
+std::string output_of(std::span<char*> words) {
   const std::string name = words[0];
   if (name == "--help" || name == "-h" || name == "help") return overview;
   if (name == "--version") return std::string{"mortise "} + mortise_version + '\n';
   if (name == "bind") return run_bind(words);
   if (name != "layout" && name != "call")
-    throw usage_error{"there is no command '" + name + "'; there are layout, call and bind"};
+    throw usage_error{"there is no command '" + name + "'; there are layout, call, bind and run"};
 
   const bool is_layout = name == "layout";
   const options given = read_options(is_layout ? command::layout : command::call, words);
@@ -86,6 +88,11 @@ std::string run(std::span<char*> words) {
            (is_layout ? layout_examples : call_examples);
   }
   return is_layout ? run_layout(given) : run_call(given);
+}
+
+int run(std::span<char*> words) {
+  if (words.empty()) return run_prompt();
+  return words[0] == std::string_view{"run"} ? run_script(words) : print_output(output_of(words));
 }
 
 }  // namespace

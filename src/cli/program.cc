@@ -7,13 +7,16 @@
 
 namespace mortise::cli {
 
-int run_program(std::string (*run)(std::span<char*> words), std::span<char*> words) try {
-  const std::string output = run(words);
+int print_output(const std::string& output) {
   if (std::fwrite(output.data(), 1, output.size(), stdout) == output.size() &&
       std::fflush(stdout) == 0)
     return 0;
   std::fprintf(stderr, "mortise: cannot write the output: %s\n", std::strerror(errno));
   return 1;
+}
+
+int run_program(int (*run)(std::span<char*> words), std::span<char*> words) try {
+  return run(words);
 } catch (const usage_error& mistake) {
   std::fprintf(stderr, "mortise: %s\nTry `mortise --help`.\n", mistake.message.c_str());
   return 2;

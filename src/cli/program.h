@@ -11,8 +11,9 @@ struct usage_error {
   std::string message;
 };
 
-// `run` gives what to print, and throws usage_error or a std::exception. Gives the exit status.
-int run_program(std::string (*run)(std::span<char*> words), std::span<char*> words);
+// These give the exit status. `run` may throw usage_error or a std::exception.
+int run_program(int (*run)(std::span<char*> words), std::span<char*> words);
+int print_output(const std::string& output);
 
 // For what getopt answers with ':' or '?' about `word`.
 usage_error bad_option(int answer, const std::string& word);

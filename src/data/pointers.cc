@@ -39,22 +39,6 @@ result<pointer_target> moved(pointer_target pointer, int128 bytes) {
   return pointer;
 }
 
-// The root that views through this pointer share, so that what they store is pinned by the target.
-ref<data_object> root_behind(const pointer_target& pointer, std::size_t size) {
-  if (!pointer.owner) {
-    ref<data_object> root = make_bare_root(pointer.address, size);
-    root->is_foreign = root->is_lasting = true;
-    root->has_bounds = false;
-    return root;
-  }
-  region& owner = *pointer.owner;
-  if (data_object* const root = as_data(owner)) return ref<data_object>::share(root);
-  ref<data_object> root = make_bare_root(owner.address, owner.size);  // of text
-  root->is_read_only = true;
-  root->keeper = pointer.owner;
-  return root;
-}
-
 result<pointer_target> cast_to_pointer(const ctype& type, const host_value& from) {
   datum shown = from.inspect();
   if (shown.kind == value_kind::data && !shown.data->type->is_arithmetic() &&
@@ -156,7 +140,8 @@ result<ref<data_object>> dereference(const pointer_target& from, const std::size
                   ", and the pointer has ", left, " left");
     if (std::size_t offset = 0; flexible_part(*type, offset) != nullptr) size = left;
   }
-  const ref<data_object> root = root_behind(from, size);
+  const ref<data_object> root =
+      from.owner ? root_behind(*from.owner) : ref<data_object>::share(&unknown_root());
   return make_view({root.get(), &*type, static_cast<unsigned char*>(from.address), size,
                     root->is_read_only || type->is_const()});
 }
@@ -176,6 +161,22 @@ result<pointer_target> adopt(const pointer_target& from, ref<deleter> release,
   root->is_adopted = true;
   root->keeper = std::move(release);
   return pointer_target{from.type, from.address, std::move(root)};
+}
+
+result<pointer_target> guarded(const pointer_target& from, ref<deleter> release) {
+  if (!from.owner) return adopt(from, std::move(release), nullptr);
+  const ref<data_object> root = root_behind(*from.owner);
+  MORTISE_TRY_LET(guard, make_view(whole(*root)));
+  guard->has_bounds = root->has_bounds;
+  guard->is_adopted = true;
+  guard->keeper = std::move(release);
+  return pointer_target{from.type, from.address, std::move(guard)};
+}
+
+deleter* deleter_of(const datum& pointer) noexcept {
+  const bool has_owner = pointer.kind == value_kind::pointer && pointer.pointer.owner != nullptr;
+  const data_object* const data = has_owner ? as_data(*pointer.pointer.owner) : nullptr;
+  return data != nullptr && data->is_adopted ? static_cast<deleter*>(data->keeper.get()) : nullptr;
 }
 
 result<loaded> cast(const ctype& type, const host_value& from) {

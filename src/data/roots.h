@@ -8,6 +8,11 @@ namespace mortise::detail {
 // A root over memory that it does not own, with the type `void`. The caller says what keeps it.
 ref<data_object> make_bare_root(void* address, std::size_t size);
 
+// The one root of all memory that nothing is known of. It never goes.
+data_object& unknown_root();
+// The root that views of this memory share, so that what they store is pinned by it.
+ref<data_object> root_behind(region& owner);
+
 // Null if the object is not a cdata's.
 data_object* as_data(region& candidate) noexcept;
 

@@ -26,9 +26,11 @@ constexpr std::size_t heap_alignment = alignof(std::max_align_t);
 constexpr std::size_t inline_offset = round_up(sizeof(data_object), heap_alignment);
 
 // Before the pins go, since C may still follow its pointers.
-void run_deleter(data_object& data) noexcept {
-  if (std::exchange(data.is_adopted, false))
-    static_cast<deleter&>(*data.keeper).run(static_cast<deleter&>(*data.keeper), data.address);
+bool run_deleter(object& going) noexcept {
+  auto& data = static_cast<data_object&>(going);
+  if (!std::exchange(data.is_adopted, false)) return false;
+  static_cast<deleter&>(*data.keeper).run(static_cast<deleter&>(*data.keeper), data.address);
+  return true;
 }
 
 void clear_data(object& garbage) noexcept {
@@ -42,11 +44,11 @@ void clear_data(object& garbage) noexcept {
 
 void destroy_data(object& dead) noexcept {
   auto& data = static_cast<data_object&>(dead);
+  run_deleter(data);
   if (data.root != &data) {
     data.root->borrowers.fetch_sub(1, std::memory_order_release);
     release(*data.root);
   }
-  run_deleter(data);
   delete data.pins;
   std::free(data.allocation);
   data.~data_object();
@@ -72,7 +74,7 @@ datum load_scalar(const typed_region& data) {
 }
 
 constexpr typed_region::operations_table data_operations{
-    {"cdata", &destroy_data, &visit_data, &print_data, &clear_data}, &load_scalar};
+    {"cdata", &destroy_data, &visit_data, &print_data, &clear_data, &run_deleter}, &load_scalar};
 
 ref<data_object> make_object(const ctype& type, std::size_t inline_size) {
   auto* const made =
@@ -179,6 +181,24 @@ ref<data_object> make_bare_root(void* address, std::size_t size) {
   made->address = static_cast<unsigned char*>(address);
   made->size = size;
   return made;
+}
+
+data_object& unknown_root() {
+  static data_object* const root = [] {
+    ref<data_object> made = make_bare_root(nullptr, 0);
+    made->is_foreign = made->is_lasting = true;
+    made->has_bounds = false;
+    return made.leak();
+  }();
+  return *root;
+}
+
+ref<data_object> root_behind(region& owner) {
+  if (data_object* const data = as_data(owner)) return ref<data_object>::share(whole(*data).root);
+  ref<data_object> root = make_bare_root(owner.address, owner.size);  // of text
+  root->is_read_only = true;
+  root->keeper = ref<region>::share(&owner);
+  return root;
 }
 
 result<ref<data_object>> make_foreign_data(const ctype& type, void* address, bool is_read_only,

@@ -2,18 +2,13 @@
 #include <bit>
 #include <cmath>
 
-#include <mortise/eval/operations.h>
-
-#include "src/eval/raising.h"
+#include "src/eval/machine.h"
 #include "src/eval/strings.h"
 
 namespace mortise::eval {
 namespace {
 
 using enum binary_operator;
-
-constexpr const char* spellings[] = {"+",  "-",  "*",  "/", "//", "%",
-                                     "**", "<<", ">>", "&", "|",  "^"};
 
 error overflow() { return fail(OverflowError, "the integer is outside -2**63 to 2**64 - 1"); }
 error zero_division() { return fail(ZeroDivisionError, "division by zero"); }
@@ -29,7 +24,7 @@ result<value> real_power(double a, double b) {
     return fail(ZeroDivisionError, "zero to a negative power");
   const double made = std::pow(a, b);
   if (!std::isfinite(a) || !std::isfinite(b) || std::isfinite(made)) return made;
-  if (std::isnan(made)) return fail(NotImplementedError, "the result is a complex number");
+  if (std::isnan(made)) return fail(UnsupportedError, "the result is a complex number");
   return fail(OverflowError, "the result is too large");
 }
 
@@ -123,39 +118,22 @@ result<value> repeat(runtime& in, const value& repeated, int128 times, bool is_i
   return repeated;
 }
 
-result<void> update(dict& to, const dict& from) {
-  std::size_t position = 0;
-  for (dict::entry next = from.next(position); next.key != nullptr && &to != &from;
-       next = from.next(position))
-    MORTISE_TRY(to.set(*next.key, *next.item));
-  return {};
-}
-
-result<void> update_from_pairs(runtime& in, dict& to, const value& pairs) {
-  MORTISE_TRY_LET(all, items_of(in, pairs));
-  for (const value& pair : all) {
-    MORTISE_TRY_LET(parts, items_of(in, pair));
-    if (parts.size() != 2)
-      return fail(ValueError, "a dict's update needs pairs, not ", parts.size(), " items");
-    MORTISE_TRY(to.set(parts[0], parts[1]));
-  }
-  return {};
-}
-
 result<value> merge(runtime& in, const value& a, const value& b, bool is_in_place) {
   value made = is_in_place ? a : dict::make(in);
-  MORTISE_TRY(update(*as<dict>(made), *as<dict>(a)));
-  MORTISE_TRY(as<dict>(b) != nullptr ? update(*as<dict>(made), *as<dict>(b))
-                                     : update_from_pairs(in, *as<dict>(made), b));
+  MORTISE_TRY(update(in, *as<dict>(made), a));
+  MORTISE_TRY(update(in, *as<dict>(made), b));
   return made;
 }
 
 result<value> concatenate(runtime& in, const value& a, const value& b, bool is_in_place) {
+  if (is_in_place) {
+    MORTISE_TRY(extend(in, *as<list>(a), b));
+    return a;
+  }
   MORTISE_TRY_LET(more, items_of(in, b));
-  MORTISE_TRY_LET(items, copy_of(is_in_place ? std::span<const value>{} : as_sequence(a)->items));
-  value_array& to = is_in_place ? as_sequence(a)->items : items;
-  MORTISE_TRY(to.splice(to.size(), 0, std::move(more)));
-  return is_in_place ? a : like(in, a, std::move(items));
+  MORTISE_TRY_LET(items, copy_of(as_sequence(a)->items));
+  MORTISE_TRY(items.splice(items.size(), 0, std::move(more)));
+  return like(in, a, std::move(items));
 }
 
 }  // namespace
@@ -193,11 +171,7 @@ result<value> binary(runtime& in, binary_operator op, const value& a, const valu
     return concatenate(in, a, b, extends);
   if (op == bit_or && as<dict>(a) != nullptr && (is_in_place || as<dict>(b) != nullptr))
     return merge(in, a, b, is_in_place);
-  if (op == modulo && is_string(a))
-    return fail(NotImplementedError, "the loop has no % formatting");
-  return fail(TypeError, "unsupported operand type(s) for ",
-              spellings[static_cast<std::size_t>(op)], is_in_place ? "=" : "", ": '", type_name(a),
-              "' and '", type_name(b), '\'');
+  return dialect_of(in).binary(in, op, a, b, is_in_place);
 }
 
 result<value> unary(unary_operator op, const value& given) {

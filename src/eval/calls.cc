@@ -1,8 +1,6 @@
 // Calls that the loop cannot make by itself, and the stack that they run on.
 #include <algorithm>
 
-#include <mortise/eval/native.h>
-
 #include "src/eval/machine.h"
 
 namespace mortise::eval {
@@ -11,21 +9,21 @@ namespace {
 constexpr std::size_t smallest_chunk = 256;
 constexpr std::size_t largest_chunk = std::size_t{1} << 20;
 constexpr std::size_t most_idle_stacks = 8;
-constexpr std::uint16_t has_names = 1;
-constexpr std::uint16_t has_spread = 2;
 
 // `spread` keeps what the result refers to, if that is not the registers.
 result<call_arguments> arguments_of(runtime& in, const step& call, const value* first,
                                     value_array& spread) {
   call_arguments given{{first, static_cast<std::size_t>(call.c)}};
-  if ((call.mode & has_names) != 0) {
+  if ((call.mode & call_has_receiver) != 0 && call.c != 0 && is_unbound(*first))
+    given.all = given.all.subspan(1);
+  if ((call.mode & call_has_names) != 0) {
     const tuple* const names = given.all.empty() ? nullptr : as<tuple>(given.all.back());
     if (names == nullptr || names->items.size() >= given.all.size() ||
         !std::ranges::all_of(names->items, &is_text))
       return fail(TypeError, "a call's keywords must be a tuple of their names");
     given = {given.all.first(given.all.size() - 1), names->items};
   }
-  if ((call.mode & has_spread) == 0) return given;
+  if ((call.mode & call_has_spread) == 0) return given;
   if (given.positional().size() != 1) return fail(TypeError, "a call can spread only one sequence");
   MORTISE_TRY_LET(items, items_of(in, given.all.front()));
   for (const value& keyword : given.keywords()) MORTISE_TRY(items.push_back(keyword));
@@ -98,15 +96,12 @@ result<value> call_object(runtime& in, const value& callee, const call_arguments
     const bool is_plain = !returned || returned->heap_object() == nullptr;
     return is_plain ? std::move(returned) : in.admit(*returned);
   }
-  if (const std::optional<exception_class> kind = as_class(callee)) {
-    if (!arguments.names.empty())
-      return fail(TypeError, name_of(*kind), "() takes no keyword arguments");
-    return exception::make(in, *kind, arguments.all);
-  }
+  if (const std::optional<exception_class> kind = as_class(callee))
+    return construct_exception(in, *kind, arguments);
   const container* const held = as_container(callee);
   if (held != nullptr && type_of(*held).call != nullptr)
     return type_of(*held).call(in, callee, arguments);
-  return fail(TypeError, '\'', type_name(callee), "' object is not callable");
+  return dialect_of(in).call(in, callee, arguments);
 }
 
 result<activation&> machine::call_or_fail(activation& now) {
@@ -121,7 +116,10 @@ result<activation&> machine::call_or_fail(activation& now) {
     return push(&now, *called, first, bound);
   }
 
-  const bool has_events = thread_.is_traced() && as<native_function>(callee) != nullptr;
+  const container* const held = as_container(callee);
+  const bool has_events =
+      thread_.is_traced() &&
+      (held != nullptr ? type_of(*held).is_native : as<native_function>(callee) != nullptr);
   if (has_events) MORTISE_TRY(thread_.fire(trace_event::c_call, &callee));
   result<value> returned = call_object(runtime_, callee, arguments);
   if (has_events)
@@ -131,6 +129,14 @@ result<activation&> machine::call_or_fail(activation& now) {
   now.reg(call.a) = *std::move(returned);
   MORTISE_TRY(thread_.checkpoint());
   return now;
+}
+
+bool machine::admit(value_words& returned) {
+  result<value> given = value_access::adopt(returned);
+  if (given && needs_admission(*given)) given = runtime_.admit(*given);
+  if (!given) return succeeded(given.error());
+  returned = words_from(std::move(given));
+  return true;
 }
 
 activation* machine::call(activation& now) {

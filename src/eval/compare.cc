@@ -5,9 +5,8 @@
 #include <cmath>
 #include <compare>
 
-#include <mortise/eval/operations.h>
-
-#include "src/eval/raising.h"
+#include "src/eval/c_values.h"
+#include "src/eval/machine.h"
 #include "src/eval/strings.h"
 
 namespace mortise::eval {
@@ -20,12 +19,8 @@ bool is_same_object(const value& a, const value& b) {
          (is_none(a) || words_of(a).payload == words_of(b).payload);
 }
 
-// A long double holds every one of our integers exactly.
-std::optional<long double> number_of(const value& given) {
-  if (is_real(given)) return real_of(given);
-  if (const std::optional<int128> number = integer_of(given))
-    return static_cast<long double>(*number);
-  return std::nullopt;
+bool are_integers(const value& a, const value& b) {
+  return words_of(a).tag == tag::integer && words_of(b).tag == tag::integer;
 }
 
 bool are_alike_strings(const value& a, const value& b) {
@@ -73,8 +68,10 @@ std::array<int128, 3> normal_form(const range& of) {
 }
 
 result<bool> have_equal_values(const value& a, const value& b) {
-  if (number_of(a) && number_of(b)) return *number_of(a) == *number_of(b);
+  if (are_integers(a, b)) return is_same_object(a, b);
   if (are_alike_strings(a, b)) return bytes_of(a) == bytes_of(b);
+  if (const auto x = number_in(a)) return x == number_in(b);
+  if (const auto x = address_in(a)) return x == address_in(b);
   if (are_alike_sequences(a, b))
     return are_equal_items(as_sequence(a)->items, as_sequence(b)->items);
   if (as<dict>(a) != nullptr && as<dict>(b) != nullptr)
@@ -83,12 +80,19 @@ result<bool> have_equal_values(const value& a, const value& b) {
     return normal_form(*as<range>(a)) == normal_form(*as<range>(b));
   if (as<slice>(a) != nullptr && as<slice>(b) != nullptr)
     return are_equal_items(as<slice>(a)->parts, as<slice>(b)->parts);
+  if (const container* const held = as_container(a); held != nullptr && type_of(*held).equals)
+    return type_of(*held).equals(*held, b);
+  if (const container* const held = as_container(b); held != nullptr && type_of(*held).equals)
+    return type_of(*held).equals(*held, a);
   return is_same_object(a, b);
 }
 
 result<std::partial_ordering> order(comparison op, const value& a, const value& b) {
-  if (number_of(a) && number_of(b)) return *number_of(a) <=> *number_of(b);
+  if (are_integers(a, b)) return *integer_of(a) <=> *integer_of(b);
+  if (is_real(a) && is_real(b)) return real_of(a) <=> real_of(b);
   if (are_alike_strings(a, b)) return bytes_of(a).compare(bytes_of(b)) <=> 0;
+  if (const auto x = number_in(a), y = number_in(b); x && y) return *x <=> *y;
+  if (const auto x = address_in(a), y = address_in(b); x && y) return *x <=> *y;
   if (are_alike_sequences(a, b)) {
     const std::span<const value> first = as_sequence(a)->items;
     const std::span<const value> second = as_sequence(b)->items;
@@ -96,6 +100,9 @@ result<std::partial_ordering> order(comparison op, const value& a, const value& 
     if (index == std::min(first.size(), second.size())) return first.size() <=> second.size();
     return order(op, first[index], second[index]);
   }
+  // One that cannot say whether it equals the other has an order that we do not know.
+  if (const container* const held = as_container(a); held != nullptr && type_of(*held).equals)
+    MORTISE_TRY(type_of(*held).equals(*held, b));
   constexpr const char* spellings[] = {"<", "<=", ">", ">="};
   return fail(TypeError, '\'', spellings[static_cast<std::size_t>(op)],
               "' not supported between instances of '", type_name(a), "' and '", type_name(b),
@@ -113,7 +120,7 @@ result<bool> string_contains(const value& whole, const value& part) {
 }
 
 bool range_contains(const range& whole, const value& part) {
-  const long double number = number_of(part).value_or(NAN);
+  const long double number = number_in(part).value_or(exact_number{NAN}).rounded;
   if (number != std::floor(number) || std::fabs(number) > 0x1p65L) return false;
   const int128 distance = static_cast<int128>(number) - whole.start;
   return distance % whole.step == 0 && distance / whole.step >= 0 &&
@@ -127,14 +134,13 @@ result<bool> contains(runtime& owner, const value& whole, const value& part) {
     MORTISE_TRY_LET(found, table->find(part));
     return found != nullptr;
   }
-  MORTISE_TRY_LET(iterator, iterate(owner, whole));
-  for (std::size_t done = 1;; ++done) {
-    MORTISE_TRY(checkpoint_now_and_then(done));
-    MORTISE_TRY_LET(item, next(owner, iterator));
-    if (!item) return false;
-    MORTISE_TRY_LET(is_same, are_equal(*item, part));
+  const sequence* const held = as_sequence(whole);
+  if (held == nullptr) return dialect_of(owner).contains(owner, whole, part);
+  for (const value& item : held->items) {
+    MORTISE_TRY_LET(is_same, are_equal(item, part));
     if (is_same) return true;
   }
+  return false;
 }
 
 std::uint64_t mixed(std::uint64_t hash, std::uint64_t more) {
@@ -154,12 +160,16 @@ result<std::uint64_t> hash_of_items(std::span<const value> items) {
 }  // namespace
 
 bool is_true(const value& given) noexcept {
-  if (const std::optional<long double> number = number_of(given)) return *number != 0;
+  if (is_none(given)) return false;
+  if (const std::optional<int128> number = integer_of(given)) return *number != 0;
   if (is_string(given)) return !bytes_of(given).empty();
   if (const sequence* const held = as_sequence(given)) return held->items.size() != 0;
   if (const dict* const held = as<dict>(given)) return held->size() != 0;
   if (const range* const held = as<range>(given)) return held->length() != 0;
-  return !given.is_null();
+  if (const container* const held = as_container(given))
+    return type_of(*held).length == nullptr || type_of(*held).length(*held) != 0;
+  if (const std::optional<exact_number> number = number_in(given)) return number->rounded != 0;
+  return address_in(given) != 0U;
 }
 
 result<bool> are_equal(const value& a, const value& b) {
@@ -186,9 +196,15 @@ result<std::uint64_t> hash(const value& of) {
       known.store(std::hash<std::string_view>{}(bytes_of(of)) | 1, std::memory_order_relaxed);
     return known.load(std::memory_order_relaxed);
   }
-  // A whole real has the hash of the integer that it equals.
-  if (is_real(of) && real_of(of) == std::floor(real_of(of)) && std::fabs(real_of(of)) < 0x1p64)
-    return static_cast<std::uint64_t>(static_cast<int128>(real_of(of)));
+  if (integer_of(of)) return words_of(of).payload;
+  // A whole number has the hash of the integer that it equals.
+  if (const std::optional<exact_number> number = number_in(of)) {
+    const long double real = number->rounded;
+    return real == std::floor(real) && std::fabs(real) < 0x1p64L
+               ? static_cast<std::uint64_t>(static_cast<int128>(real))
+               : std::bit_cast<std::uint64_t>(static_cast<double>(real));
+  }
+  if (const std::optional<std::uintptr_t> address = address_in(of)) return *address;
   if (const tuple* const held = as<tuple>(of)) return hash_of_items(held->items);
   if (const slice* const held = as<slice>(of)) return hash_of_items(held->parts);
   if (const range* const held = as<range>(of)) {
@@ -199,6 +215,8 @@ result<std::uint64_t> hash(const value& of) {
   }
   if (as<list>(of) != nullptr || as<dict>(of) != nullptr)
     return fail(TypeError, "unhashable type: '", type_name(of), '\'');
+  if (const container* const held = as_container(of); held != nullptr && type_of(*held).hash)
+    return type_of(*held).hash(*held);
   return is_none(of) ? 0 : words_of(of).payload;
 }
 

@@ -47,6 +47,13 @@ result<void> value_array::splice(std::size_t start, std::size_t count, value_arr
   return {};
 }
 
+value value_array::take(std::size_t index) noexcept {
+  value taken = std::move(first_[index]);
+  std::memmove(static_cast<void*>(first_ + index), static_cast<const void*>(first_ + index + 1),
+               (--size_ - index) * sizeof(value));
+  return taken;
+}
+
 result<value_array> copy_of(std::span<const value> items) {
   value_array made;
   MORTISE_TRY(made.reserve(items.size()));

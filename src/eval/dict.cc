@@ -1,4 +1,5 @@
 // Entries stand in order in one array. An open-addressed table has their hashes and places.
+#include <algorithm>
 #include <bit>
 #include <cstdlib>
 
@@ -73,7 +74,10 @@ result<std::optional<value>> dict::erase(const value& key) {
   value* const item = &entries_[static_cast<std::size_t>(found - entries_.begin())];
   const value old_key = std::exchange(item[-1], value_access::adopt(gap));
   --size_;
-  return std::exchange(*item, {});
+  // A gap's item says where the gaps before it began, so that taking from the end stays quick.
+  auto start = static_cast<std::size_t>(item - 1 - entries_.begin());
+  if (start != 0 && is_gap(item[-3])) start = words_of(item[-2]).payload;
+  return std::exchange(*item, start);
 }
 
 result<void> dict::rebuild() {
@@ -112,6 +116,27 @@ dict::entry dict::next(std::size_t& position) const noexcept {
     if (!is_gap(*key)) return {key, key + 1};
   }
   return {};
+}
+
+dict::entry dict::previous(std::size_t& position) const noexcept {
+  for (position = std::min(position, entries_.size()); position != 0;) {
+    const value* const key = &entries_[position -= 2];
+    if (!is_gap(*key)) return {key, key + 1};
+    position = words_of(key[1]).payload;
+  }
+  return {};
+}
+
+result<dict::entry> dict::cursor::advance(const dict& over) {
+  if (over.size() != size_) {
+    size_ = SIZE_MAX;
+    return fail(RuntimeError, "dictionary changed size during iteration");
+  }
+  const entry found = goes_back_ ? over.previous(position_) : over.next(position_);
+  if (found.key == nullptr) return found;
+  if (left_ == 0) return fail(RuntimeError, "dictionary keys changed during iteration");
+  --left_;
+  return found;
 }
 
 void dict::clear() noexcept {

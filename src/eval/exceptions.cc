@@ -1,5 +1,5 @@
 #include <algorithm>
-#include <set>
+#include <cerrno>
 
 #include "src/eval/machine.h"
 
@@ -62,9 +62,34 @@ std::string summary(exception_class kind, std::string_view message) {
   return concat(name_of(kind), message.empty() ? "" : ": ", message);
 }
 
-std::string summary(const exception& of) {
-  return summary(of.kind,
-                 str(value{ref<object>::share(const_cast<exception*>(&of))}).value_or("..."));
+exception_class class_for(const error& failure) {
+  const bool names_class = failure.code() == errc::raised &&
+                           static_cast<std::uint64_t>(failure.number()) < std::size(classes);
+  return names_class ? static_cast<exception_class>(failure.number()) : class_for(failure.code());
+}
+
+exception_class class_for_errno(int128 number) {
+  switch (number) {
+    case EAGAIN:
+    case EALREADY:
+    case EINPROGRESS: return BlockingIOError;
+    case ECHILD: return ChildProcessError;
+    case EPIPE:
+    case ESHUTDOWN: return BrokenPipeError;
+    case ECONNABORTED: return ConnectionAbortedError;
+    case ECONNREFUSED: return ConnectionRefusedError;
+    case ECONNRESET: return ConnectionResetError;
+    case EEXIST: return FileExistsError;
+    case ENOENT: return FileNotFoundError;
+    case EINTR: return InterruptedError;
+    case EISDIR: return IsADirectoryError;
+    case ENOTDIR: return NotADirectoryError;
+    case EACCES:
+    case EPERM: return PermissionError;
+    case ESRCH: return ProcessLookupError;
+    case ETIMEDOUT: return TimeoutError;
+    default: return OSError;
+  }
 }
 
 value with_message(runtime& in, exception_class kind, std::string_view message) {
@@ -82,26 +107,12 @@ value from_pending_error(runtime& in, const error& failure) {
   return exception::make(in, RuntimeError, {&*own, 1});
 }
 
-void add_traceback(const exception& of, std::string& text) {
-  constexpr std::size_t most_repeats = 3;
-  if (!of.traceback.empty()) text += "Traceback (most recent call last):\n";
-  for (auto next = of.traceback.rbegin(); next != of.traceback.rend();) {
-    const auto end = std::find_if(next, of.traceback.rend(), [&](const traceback_entry& each) {
-      return &*each.in != &*next->in || each.line != next->line;
-    });
-    const auto count = static_cast<std::size_t>(end - next);
-    for (std::size_t shown = 0; shown < std::min(count, most_repeats); ++shown)
-      text += concat("  File \"", next->in->file, "\", line ", next->line, ", in ", next->in->name,
-                     '\n');
-    if (count > most_repeats)
-      text += concat("  [Previous line repeated ",
-                     mortise::detail::counted(count - most_repeats, "more time"), "]\n");
-    next = end;
-  }
-  text += summary(of) + '\n';
-}
-
 }  // namespace
+
+std::string summary(const exception& of) {
+  return summary(of.kind,
+                 str(value{ref<object>::share(const_cast<exception*>(&of))}).value_or("..."));
+}
 
 std::string_view name_of(exception_class named) noexcept {
   return classes[static_cast<std::size_t>(named)].name;
@@ -124,29 +135,30 @@ std::optional<exception_class> as_class(const value& given) noexcept {
 }
 
 value exception::make(runtime& in, exception_class of, std::span<const value> given) {
-  result<value_array> copied = copy_of(given);
+  if (of == OSError && given.size() >= 2 && given.size() <= 3)
+    of = class_for_errno(integer_of(given[0]).value_or(0));
+  const bool has_file = is_subclass(of, OSError) && given.size() == 3 && !is_none(given[2]);
+  result<value_array> copied = copy_of(has_file ? given.first(2) : given);
   if (!copied) of = MemoryError;
   value all = tuple::make(in, copied ? *std::move(copied) : value_array{});
-  return adopt(new exception{{type, in}, of, std::move(all)});
+  return adopt(
+      new exception{{type, in}, of, std::move(all), {}, {}, has_file ? given[2] : value{}});
 }
 
-std::string exception::format() const {
-  std::vector<const exception*> chain;
-  std::set<const exception*> seen;
-  for (const exception* next = this; next != nullptr && seen.insert(next).second;) {
-    chain.push_back(next);
-    next = as<exception>(next->hides_context ? next->cause : next->context);
-  }
-  std::string text;
-  for (auto next = chain.rbegin(); next != chain.rend(); ++next) {
-    if (next != chain.rbegin()) {
-      text += (*next)->hides_context
-                  ? "\nThe above exception was the direct cause of the following exception:\n\n"
-                  : "\nDuring handling of the above exception, another exception occurred:\n\n";
-    }
-    add_traceback(**next, text);
-  }
-  return text;
+result<value> construct_exception(runtime& in, exception_class kind,
+                                  const call_arguments& arguments) {
+  const std::span<const value> given = arguments.all;
+  const bool may_be_named =
+      is_subclass(kind, ImportError) || is_subclass(kind, NameError) || kind == AttributeError;
+  if (!arguments.names.empty() && !may_be_named)
+    return fail(TypeError, name_of(kind), "() takes no keyword arguments");
+  const bool is_odd_os_error =
+      is_subclass(kind, OSError) && given.size() >= 3 &&
+      (given.size() > 3 || is_none(given[2]) || integer_of(given[2]) || is_real(given[2]));
+  if (!arguments.names.empty() || is_odd_os_error || kind == UnicodeDecodeError ||
+      kind == UnicodeEncodeError || (is_subclass(kind, SyntaxError) && given.size() > 1))
+    return fail(UnsupportedError, name_of(kind), "() with these arguments is not supported");
+  return exception::make(in, kind, given);
 }
 
 error raise(exception_class kind, std::string_view message) {
@@ -162,6 +174,14 @@ error raise(const value& raised) {
       .carrying(carried_exception, thrown);
 }
 
+error missing_key(runtime& in, const value& key) {
+  return raise(exception::make(in, KeyError, {&key, 1}));
+}
+
+bool is_raised(const error& failure, exception_class wanted) noexcept {
+  return is_subclass(class_for(failure), wanted);
+}
+
 const exception* exception_in(const error& failure) noexcept {
   return static_cast<const exception*>(failure.payload(carried_exception));
 }
@@ -173,14 +193,13 @@ value to_exception(runtime& in, const error& failure) {
   }
   if (failure.code() == errc::interrupted) return from_pending_error(in, failure);
   std::string_view message = failure.message();
-  if (failure.code() != errc::raised ||
-      std::cmp_greater_equal(static_cast<std::uint64_t>(failure.number()), std::size(classes))) {
+  const exception_class kind = class_for(failure);
+  if (failure.code() != errc::raised) {
     // Another interpreter's closing is an ordinary error here.
     const bool is_foreign_close =
         failure.code() == errc::closed && !interpreter::current()->is_closed();
-    return with_message(in, is_foreign_close ? RuntimeError : class_for(failure.code()), message);
+    return with_message(in, is_foreign_close ? RuntimeError : kind, message);
   }
-  const auto kind = static_cast<exception_class>(failure.number());
   if (message.starts_with(name_of(kind)))
     message.remove_prefix(std::min(message.size(), name_of(kind).size() + 2));
   return with_message(in, kind, message);
@@ -189,7 +208,7 @@ value to_exception(runtime& in, const error& failure) {
 result<value> instance_of(runtime& in, const value& raised) {
   if (as<exception>(raised) != nullptr) return raised;
   if (const std::optional<exception_class> kind = as_class(raised))
-    return exception::make(in, *kind);
+    return construct_exception(in, *kind, {});
   return fail(TypeError, "exceptions must derive from BaseException");
 }
 

@@ -1,12 +1,15 @@
 #include "src/eval/heap.h"
 
 #include <algorithm>
+#include <ranges>
 
 #include "src/eval/machine.h"
 
 namespace mortise::eval {
 namespace {
 
+// Code that keeps making more garbage as it goes is given up on.
+constexpr int most_rounds = 100;
 constexpr object_operations head_operations{"containers", nullptr, nullptr, nullptr};
 
 // At a checkpoint nothing is half done, so destructors can safely run anything. A closing
@@ -90,20 +93,19 @@ void heap::free_buried() noexcept {
 std::size_t heap::collect() {
   if (std::exchange(is_collecting_, true)) return 0;
   free_buried();
-  // A cdata's deleter may call back into the rest and revive it, so those go first, and alone.
+  // Deleters may use the rest, and revive it. Those of later objects tend to need the earlier ones.
   std::vector<ref<object>> garbage = find_garbage();
   const std::size_t found = garbage.size();
-  for (const bool is_foreign_turn : {true, false}) {
-    bool has_cleared = false;
-    for (const ref<object>& each : garbage) {
-      const bool is_foreign = each->operations->destroy != &destroy_container;
-      if (each->operations->clear == nullptr || (is_foreign_turn && !is_foreign)) continue;
-      each->operations->clear(*each);
-      has_cleared = true;
-    }
-    if (!is_foreign_turn || !has_cleared) continue;
+  for (int round = 0; round < most_rounds; ++round) {
+    bool has_run = false;
+    for (const ref<object>& each : std::views::reverse(garbage))
+      has_run |= each->operations->finalise != nullptr && each->operations->finalise(*each);
+    if (!has_run) break;
     garbage.clear();
     garbage = find_garbage();
+  }
+  for (const ref<object>& each : garbage) {
+    if (each->operations->clear != nullptr) each->operations->clear(*each);
   }
   for (const ref<object>& each : watched_.empty() ? std::span<ref<object>>{} : garbage)
     watched_.erase(each.get());
@@ -115,7 +117,6 @@ std::size_t heap::collect() {
 
 void heap::close() noexcept {
   // A C++ callable that goes may have been all that held another cycle.
-  constexpr int most_rounds = 100;
   for (int round = 0; round < most_rounds && collect() != 0; ++round) {
   }
   std::exchange(watched_, {});

@@ -35,11 +35,10 @@ class executor {
   }
   result<value_array> take_span() const;
   result<cell&> operand_cell() const;
-  error unknown_global() const {
-    return fail(NameError, "name '", name(source_.b), "' is not defined");
-  }
 
   result<value> load_builtin() const;
+  result<value> load_attribute() const;
+  result<void> load_method() const;
   result<void> make_function() const;
   result<void> begin_loop() const;
   result<value> make_collection() const;
@@ -73,10 +72,30 @@ result<value> executor::load_builtin() const {
   if (globals().builtins[global_slot()].table_changes == changes)
     return globals().builtins[global_slot()].found;
   const result<value> found = thread_.interpreter()->builtins()->get(name(source_.b));
-  if (!found) return unknown_global();
+  if (!found) return dialect_of(in_).unknown_name(name(source_.b));
   MORTISE_TRY_LET(admitted, in_.admit(*found));
   std::exchange(globals().builtins[global_slot()], {admitted, changes});
   return admitted;
+}
+
+result<value> executor::load_attribute() const {
+  MORTISE_TRY_LET(found, get_attribute(in_, b(), c()));
+  if (module* const home = as<module>(b()); home != nullptr && home->find(name(source_.c)))
+    now_.callee->body->attributes[constant_index(source_.c)] = {home->cache_key,
+                                                                {home->slot_of(name(source_.c))}};
+  return std::move(found);
+}
+
+result<void> executor::load_method() const {
+  value receiver = b();
+  const value* const method = dialect_of(in_).find_method(receiver, name(source_.c));
+  if (method != nullptr) {
+    now_.callee->body->attributes[constant_index(source_.c)] = {
+        .key = attribute_cache::key_for_type(receiver), .method = method};
+  }
+  MORTISE_TRY(store(method != nullptr ? *method : load_attribute()));
+  (&a())[1] = method != nullptr ? std::move(receiver) : unbound();
+  return {};
 }
 
 result<void> executor::make_function() const {
@@ -129,7 +148,7 @@ result<value> executor::make_collection() const {
       MORTISE_TRY_LET(text, str(item));
       item = text;
     }
-    return join_strings(tag::text, items);
+    return items.size() == 1 ? std::move(items[0]) : join_strings(tag::text, items);
   }
   value made = dict::make(in_);
   for (std::size_t index = 0; index + 1 < items.size(); index += 2)
@@ -141,8 +160,7 @@ result<void> executor::append() const {
   list* const to = as<list>(a());
   if (to == nullptr) return fail(TypeError, "cannot append to ", type_name(a()));
   if (step_.mode == 0) return to->items.push_back(b());
-  MORTISE_TRY_LET(items, items_of(in_, b()));
-  return to->items.splice(to->items.size(), 0, std::move(items));
+  return extend(in_, *to, b());
 }
 
 result<void> executor::unpack() const {
@@ -183,15 +201,13 @@ result<void> executor::run() {
   }
   switch (op) {
     case opcode::checkpoint: return thread_.checkpoint();
-    case opcode::unbind:
-      for (value& each : span()) put(each, unbound_words);
-      return {};
     case opcode::require:
       return fail(UnboundLocalError, "cannot access local variable '", name(source_.b),
                   "' where it is not associated with a value");
     case opcode::load_global: return store(load_builtin());
     case opcode::delete_global:
-      if (is_unbound(globals().globals[global_slot()])) return unknown_global();
+      if (is_unbound(globals().globals[global_slot()]))
+        return plain_dialect().unknown_name(name(source_.b));
       put(globals().globals[global_slot()], unbound_words);
       return {};
     case opcode::make_cell: a() = adopt(new cell{{cell::type, in_}, a()}); return {};
@@ -217,7 +233,8 @@ result<void> executor::run() {
     case opcode::get_item: return store(get_item(in_, b(), c()));
     case opcode::set_item: return set_item(in_, b(), c(), a());
     case opcode::delete_item: return delete_item(in_, b(), c());
-    case opcode::get_attribute: return store(get_attribute(b(), c()));
+    case opcode::get_attribute: return store(load_attribute());
+    case opcode::load_method: return load_method();
     case opcode::set_attribute: return set_attribute(in_, b(), c(), &a());
     case opcode::delete_attribute: return set_attribute(in_, b(), c(), nullptr);
     case opcode::make_list:
@@ -235,8 +252,11 @@ result<void> executor::run() {
     case opcode::unpack: return unpack();
     case opcode::import: return store(import_module());
     case opcode::import_from:
-      if (result<value> found = get_attribute(b(), c())) return store(std::move(found));
-      return fail(ImportError, "cannot import name '", name(source_.c), '\'');
+      if (result<value> found = get_attribute(in_, b(), c());
+          found || !is_raised(found.error(), AttributeError))
+        return store(std::move(found));
+      return fail(ImportError, "cannot import name '", name(source_.c), "' from '",
+                  as<module>(b()) != nullptr ? as<module>(b())->own_name : "?", '\'');
     default: __builtin_unreachable();
   }
 }

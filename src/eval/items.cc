@@ -1,6 +1,7 @@
 // Lengths, subscripts, slices and attributes.
 #include <algorithm>
 
+#include "src/eval/c_values.h"
 #include "src/eval/machine.h"
 #include "src/eval/strings.h"
 
@@ -51,10 +52,6 @@ result<int128> index_in(const value& from, const value& key, int128 length) {
   if (index < 0 || index >= length)
     return fail(IndexError, is_text(from) ? "string" : type_name(from), " index out of range");
   return index;
-}
-
-error missing_key(runtime& in, const value& key) {
-  return raise(exception::make(in, KeyError, {&key, 1}));
 }
 
 result<value> slice_of_string(const value& from, const stride& taken) {
@@ -122,14 +119,6 @@ result<void> delete_slice(list& from, const slice& key) {
   return {};
 }
 
-error missing_attribute(const value& of, const value& name) {
-  const module* const home = as<module>(of);
-  return fail(AttributeError,
-              home != nullptr ? concat("module '", home->own_name, '\'')
-                              : concat('\'', type_name(of), "' object"),
-              " has no attribute '", bytes_of(name), '\'');
-}
-
 }  // namespace
 
 result<int128> length(const value& of) {
@@ -137,6 +126,9 @@ result<int128> length(const value& of) {
   if (const sequence* const held = as_sequence(of)) return held->items.size();
   if (const dict* const held = as<dict>(of)) return held->size();
   if (const range* const held = as<range>(of)) return held->length();
+  if (const container* const held = as_container(of); held != nullptr && type_of(*held).length)
+    return type_of(*held).length(*held);
+  if (const std::optional<std::size_t> count = array_length(of)) return *count;
   return fail(TypeError, "object of type '", type_name(of), "' has no len()");
 }
 
@@ -145,8 +137,9 @@ result<value> get_item(runtime& in, const value& from, const value& key) {
     MORTISE_TRY_LET(found, table->find(key));
     return found != nullptr ? result<value>{*found} : missing_key(in, key);
   }
+  if (!is_string(from) && as_sequence(from) == nullptr && as<range>(from) == nullptr)
+    return dialect_of(in).get_item(in, from, key);
   const result<int128> count = length(from);
-  if (!count) return fail(TypeError, '\'', type_name(from), "' object is not subscriptable");
   if (const slice* const part = as<slice>(key)) {
     MORTISE_TRY_LET(taken, stride_of(*part, *count));
     return slice_of(in, from, taken);
@@ -163,8 +156,7 @@ result<value> get_item(runtime& in, const value& from, const value& key) {
 result<void> set_item(runtime& in, const value& into, const value& key, const value& item) {
   if (dict* const table = as<dict>(into)) return table->set(key, item);
   list* const held = as<list>(into);
-  if (held == nullptr)
-    return fail(TypeError, '\'', type_name(into), "' object does not support item assignment");
+  if (held == nullptr) return dialect_of(in).set_item(in, into, key, &item);
   if (const slice* const part = as<slice>(key)) return set_slice(in, *held, *part, item);
   MORTISE_TRY_LET(index, index_in(into, key, held->items.size()));
   held->items[static_cast<std::size_t>(index)] = item;
@@ -177,14 +169,13 @@ result<void> delete_item(runtime& in, const value& from, const value& key) {
     return erased ? result<void>{} : missing_key(in, key);
   }
   list* const held = as<list>(from);
-  if (held == nullptr)
-    return fail(TypeError, '\'', type_name(from), "' object does not support item deletion");
+  if (held == nullptr) return dialect_of(in).set_item(in, from, key, nullptr);
   if (const slice* const part = as<slice>(key)) return delete_slice(*held, *part);
   MORTISE_TRY_LET(index, index_in(from, key, held->items.size()));
   return held->items.splice(static_cast<std::size_t>(index), 1, {});
 }
 
-result<value> get_attribute(const value& of, const value& name) {
+result<value> get_attribute(runtime& in, const value& of, const value& name) {
   if (!is_text(name)) return fail(TypeError, "attribute name must be string");
   const std::string_view wanted = bytes_of(name);
   if (const module* const home = as<module>(of)) {
@@ -199,19 +190,16 @@ result<value> get_attribute(const value& of, const value& name) {
   } else if (as_class(of) && wanted == "__name__") {
     return name_of(*as_class(of));
   }
-  return missing_attribute(of, name);
+  return dialect_of(in).get_attribute(in, of, wanted);
 }
 
 result<void> set_attribute(runtime& in, const value& of, const value& name, const value* item) {
   if (!is_text(name)) return fail(TypeError, "attribute name must be string");
   module* const home = as<module>(of);
-  if (home == nullptr || (item == nullptr && home->find(bytes_of(name)) == nullptr))
-    return missing_attribute(of, name);
-  MORTISE_TRY(in.admit(of));
-  MORTISE_TRY_LET(own, item != nullptr ? in.admit(*item) : unbound());
-  const std::size_t slot = home->slot_of(bytes_of(name));
-  put(home->globals[slot], value_access::leak(std::move(own)));
-  return {};
+  if (home == nullptr || !is_none(home->extension) ||
+      (item == nullptr && home->find(bytes_of(name)) == nullptr))
+    return dialect_of(in).set_attribute(in, of, bytes_of(name), item);
+  return in.define(of, bytes_of(name), item == nullptr ? unbound() : *item);
 }
 
 }  // namespace mortise::eval

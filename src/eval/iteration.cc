@@ -8,6 +8,9 @@ using maybe_item = result<std::optional<value>>;
 
 // Over any of the built-in containers.
 struct iterator : container {
+  static maybe_item on_next(runtime& /*in*/, container& self) {
+    return static_cast<iterator&>(self).advance_by_one();
+  }
   maybe_item advance_by_one();
 
   template <class Each>
@@ -19,18 +22,11 @@ struct iterator : container {
   static constexpr const char* name = "iterator";
   static const object_type type;
   value source;  // None once exhausted, so that a list that grows afterwards is not seen
-  std::size_t size_at_start = 0;
+  dict::cursor cursor;
   std::size_t position = 0;
-  std::size_t keys_given = 0;
 };
 
-constexpr object_type iterator::type = [] {
-  object_type made = type_for<iterator>();
-  made.next = [](runtime& /*in*/, container& self) {
-    return static_cast<iterator&>(self).advance_by_one();
-  };
-  return made;
-}();
+constexpr object_type iterator::type = type_for<iterator>();
 
 maybe_item iterator::advance_by_one() {
   if (const sequence* const held = as_sequence(source);
@@ -45,12 +41,8 @@ maybe_item iterator::advance_by_one() {
     return item;
   }
   if (const dict* const table = as<dict>(source)) {
-    if (table->size() != size_at_start)
-      return fail(RuntimeError, "dictionary changed size during iteration");
-    if (const value* const key = table->next(position).key) {
-      if (keys_given++ < size_at_start) return *key;
-      return fail(RuntimeError, "dictionary keys changed during iteration");
-    }
+    MORTISE_TRY_LET(found, cursor.advance(*table));
+    if (found.key != nullptr) return *found.key;
   }
   source = {};
   return std::nullopt;
@@ -62,9 +54,12 @@ result<value> iterate(runtime& in, const value& over) {
   if (const container* const held = as_container(over);
       held != nullptr && type_of(*held).next != nullptr)
     return over;
-  const result<int128> count = length(over);
-  if (!count) return fail(TypeError, '\'', type_name(over), "' object is not iterable");
-  return adopt(new iterator{{iterator::type, in}, over, static_cast<std::size_t>(*count)});
+  if (!is_string(over) && as_sequence(over) == nullptr && as<dict>(over) == nullptr &&
+      as<range>(over) == nullptr)
+    return dialect_of(in).iterate(in, over);
+  const dict* const table = as<dict>(over);
+  return adopt(new iterator{
+      {iterator::type, in}, over, table != nullptr ? dict::cursor{*table, false} : dict::cursor{}});
 }
 
 result<std::optional<value>> next(runtime& in, const value& iterator) {
@@ -78,6 +73,28 @@ result<void> checkpoint_now_and_then(std::size_t items_done) {
   if (items_done % items_between != 0) return {};
   MORTISE_TRY_LET(thread, thread_state::current());
   return thread.checkpoint();
+}
+
+result<void> extend(runtime& in, list& to, const value& from) {
+  if (as_sequence(from) != nullptr || as<range>(from) != nullptr) {
+    MORTISE_TRY_LET(items, items_of(in, from));
+    return to.items.splice(to.items.size(), 0, std::move(items));
+  }
+  return for_each(in, from, [&](value item) { return to.items.push_back(std::move(item)); });
+}
+
+result<void> update(runtime& in, dict& to, const value& from) {
+  if (const dict* const table = as<dict>(from)) {
+    std::size_t position = 0;
+    for (dict::entry next; table != &to && (next = table->next(position)).key != nullptr;)
+      MORTISE_TRY(to.set(*next.key, *next.item));
+    return {};
+  }
+  return for_each(in, from, [&](const value& pair) -> result<void> {
+    MORTISE_TRY_LET(parts, items_of(in, pair));
+    if (parts.size() == 2) return to.set(parts[0], parts[1]);
+    return fail(ValueError, "a dict's update needs pairs, not ", parts.size(), " items");
+  });
 }
 
 result<value_array> items_of(runtime& in, const value& iterable, std::size_t most) {

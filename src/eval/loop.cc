@@ -76,10 +76,37 @@ template <binary_operator Op>
 
 // Null unless the key is an index inside a list.
 [[gnu::always_inline]] inline value* list_item(const value& of, const value& key) noexcept {
-  list* const held = as<list>(of);
+  sequence* const held = as<list>(of);
   const bool is_inside =
       held != nullptr && is_integer(key) && words_of(key).payload < held->items.size();
   return is_inside ? &held->items[words_of(key).payload] : nullptr;
+}
+
+// Null unless the cache has that global of this module, and it has a value.
+[[gnu::always_inline]] inline const value* cached_global(const value& of,
+                                                         const attribute_cache& cache) noexcept {
+  const module* const home = as<module>(of);
+  const bool is_known =
+      home != nullptr && home->cache_key == cache.key && !is_unbound(home->globals[cache.slot]);
+  return is_known ? &home->globals[cache.slot] : nullptr;
+}
+
+[[gnu::always_inline]] inline value* in_cell(const value& holder) noexcept {
+  cell* const found = as<cell>(holder);
+  return found != nullptr ? &found->held : nullptr;
+}
+
+// Nothing where the general rules must decide.
+[[gnu::always_inline]] inline std::optional<bool> compare_quickly(comparison op, const value& a,
+                                                                  const value& b) noexcept {
+  using enum comparison;
+  if ((op == is || op == is_not) && is_none(b)) return is_none(a) == (op == is);
+  if (op > not_equal || !is_integer(a) || !is_integer(b)) return std::nullopt;
+  // For each comparison, a bit for whether it holds of less, equal and greater.
+  constexpr unsigned truths[] = {0b001, 0b011, 0b100, 0b110, 0b010, 0b101};
+  return (truths[static_cast<std::size_t>(op)] >>
+              ((integer(a) >= integer(b)) + (integer(a) > integer(b))) &
+          1) != 0;
 }
 
 template <class T>
@@ -93,6 +120,9 @@ template <class T>
 // NOLINTBEGIN(bugprone-macro-parentheses): labels and operators are passed.
 #define R(operand) at_offset(registers, pc->operand)
 #define K at_offset(constants, pc->c)
+#define GLOBAL at_offset(now->callee->globals->globals.data(), pc->b)
+#define CACHE(step) at_offset(now->callee->body->attributes.data(), (step)->c)
+#define CAPTURE now->callee->captures[static_cast<std::size_t>(pc->b)]
 #define DISPATCH goto* table[pc->handler]
 #define NEXT goto* table[(++pc)->handler]
 #define JUMP                                     \
@@ -124,6 +154,25 @@ template <class T>
     JUMP_IF(integer(R(b)) op integer(c));                                      \
   if (double x = 0, y = 0; to_real(R(b), x) && to_real(c, y)) JUMP_IF(x op y); \
   goto general_jump;
+#define COMPARISON(c, ...)                                                              \
+  if (const auto holds = compare_quickly(static_cast<comparison>(pc->mode), R(b), c)) { \
+    put(R(a), {tag::boolean, *holds});                                                  \
+    NEXT;                                                                               \
+  }                                                                                     \
+  goto general;
+#define LOAD_CELL(holder)                                                               \
+  if (const value* const held = in_cell(holder); held != nullptr && !is_unbound(*held)) \
+      [[likely]] {                                                                      \
+    put(R(a), copy_words(*held));                                                       \
+    NEXT;                                                                               \
+  }                                                                                     \
+  goto general;
+#define STORE_CELL(holder)                              \
+  if (value* const held = in_cell(holder)) [[likely]] { \
+    put(*held, copy_words(R(a)));                       \
+    NEXT;                                               \
+  }                                                     \
+  goto general;
 #define GET_ITEM(c, ...)                                         \
   if (const value* const item = list_item(R(b), c)) [[likely]] { \
     put(R(a), copy_words(*item));                                \
@@ -155,6 +204,8 @@ result<value> machine::run(activation& first) {
   value* registers = nullptr;
   const value* constants = nullptr;
   value_words returned{};
+  value* arguments = nullptr;
+  std::int32_t count = 0;
 
 begin_frame:
   if (!fire(trace_event::call, nullptr) || !attend()) goto unwind;
@@ -205,6 +256,7 @@ OPCODE(nop):
   IN_BOTH_FORMS(jump_if_greater, COMPARE, >)
   IN_BOTH_FORMS(jump_if_greater_equal, COMPARE, >=)
   IN_BOTH_FORMS(jump_if_equal, COMPARE, ==)
+  IN_BOTH_FORMS(compare, COMPARISON)
   IN_BOTH_FORMS(get_item, GET_ITEM)
   IN_BOTH_FORMS(set_item, SET_ITEM)
 
@@ -212,16 +264,59 @@ OPCODE(require):
   if (is_unbound(R(a))) [[unlikely]] goto general;
   NEXT;
 
-OPCODE(load_global): {
-  const value& global = at_offset(now->callee->globals->globals.data(), pc->b);
-  if (is_unbound(global)) [[unlikely]]
-    goto general;
-  put(R(a), copy_words(global));
+OPCODE(unbind):
+  for (value& each : std::span{&R(b), static_cast<std::size_t>(pc->c)}) put(each, unbound_words);
+  NEXT;
+
+OPCODE(load_cell): LOAD_CELL(R(b))
+OPCODE(load_capture): LOAD_CELL(CAPTURE)
+OPCODE(store_cell): STORE_CELL(R(b))
+OPCODE(store_capture): STORE_CELL(CAPTURE)
+
+// Does the next step too, and so takes no count on the module.
+on_load_global_second:
+  if (const value* const found = cached_global(GLOBAL, CACHE(pc + 1));
+      found != nullptr && table == plain) [[likely]] {
+    put(R(a), copy_words(*found));
+    if ((++pc)->op() == opcode::load_method) put((&R(a))[1], unbound_words);
+    NEXT;
+  }
+on_load_global: {
+  const value* found = &GLOBAL;
+  if (is_unbound(*found)) [[unlikely]] {
+    const module::cached_builtin& builtin =
+        now->callee->globals->builtins[static_cast<std::size_t>(pc->b) / sizeof(value)];
+    if (builtin.table_changes != *runtime_.parts().table_changes) goto general;
+    found = &builtin.found;
+  }
+  put(R(a), copy_words(*found));
   NEXT;
 }
 
-OPCODE(store_global):
-  put(at_offset(now->callee->globals->globals.data(), pc->b), copy_words(R(a)));
+on_store_global:
+  put(GLOBAL, copy_words(R(a)));
+  NEXT;
+on_store_global_second:
+  put(GLOBAL, take_words(R(a)));
+  NEXT;
+
+OPCODE(get_attribute):
+  if (const value* const found = cached_global(R(b), CACHE(pc))) {
+    put(R(a), copy_words(*found));
+    NEXT;
+  }
+  goto general;
+
+OPCODE(load_method):
+  if (const value* const found = cached_global(R(b), CACHE(pc))) {
+    put(R(a), copy_words(*found));
+    put((&R(a))[1], unbound_words);
+    NEXT;
+  }
+  if (CACHE(pc).key != attribute_cache::key_for_type(R(b))) goto general;
+  returned = copy_words(*CACHE(pc).method);
+  put((&R(a))[1], pc->a == pc->b ? take_words(R(b)) : copy_words(R(b)));
+  put(R(a), returned);
   NEXT;
 
 OPCODE(jump):
@@ -252,14 +347,22 @@ OPCODE(next_item): {
   JUMP_IF(true);
 }
 
-on_call: {
+on_call_second:
+  if (pc->mode != call_has_receiver || pc->c == 0) goto general_call;
+  count = pc->c - is_unbound((&R(b))[1]);
+  arguments = &R(b) + 1 + (pc->c - count);
+  goto plain_call;
+on_call:
+  count = pc->c;
+  arguments = &R(b) + 1;
+plain_call: {
   now->at = pc;
   function* const called = as<function>(R(b));
-  value* const arguments = &R(b) + 1;
+  if (called == nullptr) goto native_call;
   activation* const inner = now->inner;
-  if (called == nullptr || called->plain_count != pc->c || inner == nullptr ||
+  if (called->plain_count != count || inner == nullptr ||
       called->register_count > now->room_end - arguments) [[unlikely]] {
-    goto on_call_second;
+    goto general_call;
   }
   inner->start(*called, arguments, now->room_end);
   if (!succeeded(thread.push_frame(*inner))) [[unlikely]]
@@ -273,7 +376,23 @@ on_call: {
   DISPATCH;
 }
 
-on_call_second: {
+native_call: {
+  native_function* const called = as<native_function>(R(b));
+  if (called == nullptr || table != plain) [[unlikely]]
+    goto general_call;
+  returned = words_from(called->call(runtime_, {{arguments, static_cast<std::size_t>(count)}}));
+  if ((returned.tag & tag::counted) != 0 && !admit(returned)) [[unlikely]]
+    goto unwind;
+  put(R(b), {});
+  release_all(arguments, arguments + count);
+  put(R(a), returned);
+  if (thread.is_checkpoint_due() && !attend()) [[unlikely]]
+    goto unwind;
+  ++pc;
+  goto go_on;
+}
+
+general_call: {
   now->at = pc;
   activation* const inner = call(*now);
   if (inner == nullptr) [[unlikely]]
@@ -287,8 +406,7 @@ on_return__second:
   returned = copy_words(K);
   goto leave_frame;
 on_return_:
-  returned = {words_of(R(c)).tag, words_of(R(c)).payload};
-  value_access::words_to_change(R(c)).tag = tag::null;
+  returned = take_words(R(c));
 leave_frame:
   now->at = pc;
   if (table != plain && !fire_return(returned)) [[unlikely]] {
@@ -312,20 +430,13 @@ leave_frame:
   goto go_on;
 
 OPCODE(checkpoint):
-OPCODE(unbind):
 OPCODE(delete_global):
 OPCODE(make_cell):
-OPCODE(load_cell):
-OPCODE(load_capture):
-OPCODE(store_cell):
-OPCODE(store_capture):
 OPCODE(make_function):
 OPCODE(power):
 OPCODE(unary):
-OPCODE(compare):
 OPCODE(begin_loop):
 OPCODE(delete_item):
-OPCODE(get_attribute):
 OPCODE(set_attribute):
 OPCODE(delete_attribute):
 OPCODE(make_list):

@@ -6,7 +6,8 @@
 #include <memory>
 #include <vector>
 
-#include <mortise/eval/operations.h>
+#include <mortise/eval/dialect.h>
+#include <mortise/eval/native.h>
 #include <mortise/eval/runtime.h>
 #include <mortise/state/interpreter.h>
 
@@ -75,11 +76,23 @@ class call_stack {
   std::vector<value_array> chunks_;
 };
 
+const dialect& plain_dialect() noexcept;
+
 struct runtime_parts {
   heap* containers;
   const std::uint64_t* table_changes;  // the interpreter's
   std::vector<std::unique_ptr<call_stack>> idle_stacks{};
+  const dialect* rules = &plain_dialect();
+  std::uint64_t modules_made = 0;
 };
+
+inline const dialect& dialect_of(const runtime& in) noexcept { return *in.parts().rules; }
+
+inline bool needs_admission(const value& given) noexcept {
+  const std::uintptr_t kind = words_of(given).tag;
+  return kind == tag::list || kind == tag::named || kind == tag::other ||
+         kind == tag::borrowed_text;
+}
 
 class machine {
  public:
@@ -104,6 +117,8 @@ class machine {
 
   // calls.cc. Gives the new frame if it calls bytecode, else `now`, or null after a failure.
   activation* call(activation& now);
+  // For what a native function gave, which may be a failure.
+  bool admit(value_words& returned);
   result<activation&> call_or_fail(activation& now);
   result<activation&> push(activation* outer, function& called, value* wanted,
                            const value_array& bound);

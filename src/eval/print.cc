@@ -6,6 +6,7 @@
 #include <unordered_set>
 
 #include "src/base/utf8.h"
+#include "src/eval/c_values.h"
 #include "src/eval/machine.h"
 #include "src/eval/printable.h"
 #include "src/eval/strings.h"
@@ -35,10 +36,6 @@ std::string real_text(double number) {
   const std::string_view fixed{
       text, std::to_chars(text, text + sizeof text, number, std::chars_format::fixed).ptr};
   return concat(fixed, fixed.find('.') == std::string_view::npos ? ".0" : "");
-}
-
-bool is_printable(char32_t character) {
-  return (std::ranges::upper_bound(printable_changes, character) - printable_changes) % 2 != 0;
 }
 
 void add_quoted(const value& string, std::string& out) {
@@ -86,6 +83,7 @@ class printer {
     if (is_none(printed)) return "None";
     if (words_of(printed).tag == tag::boolean) return is_true(printed) ? "True" : "False";
     if (const std::optional<int128> number = integer_of(printed)) return integer_text(*number);
+    if (is_c_value(printed)) return c_value_text(printed);
     return is_real(printed) ? real_text(real_of(printed)) : printed.to_string();
   }
 
@@ -137,6 +135,9 @@ class printer {
     if (const range* const numbers = as<range>(printed)) {
       text += concat("range(", integer_text(numbers->start), ", ", integer_text(numbers->stop),
                      numbers->step != 1 ? ", " + integer_text(numbers->step) : "", ')');
+    } else if (type_of(held).repr != nullptr) {
+      MORTISE_TRY_LET(own, type_of(held).repr(held));
+      text += own;
     } else if (const module* const home = as<module>(printed)) {
       text += concat("<module '", home->own_name, "'>");
     } else {
@@ -154,6 +155,10 @@ class printer {
 
 }  // namespace
 
+bool is_printable(char32_t character) noexcept {
+  return (std::ranges::upper_bound(printable_changes, character) - printable_changes) % 2 != 0;
+}
+
 std::string_view type_name(const value& of) noexcept {
   switch (words_of(of).tag) {
     case tag::null: return "NoneType";
@@ -165,7 +170,8 @@ std::string_view type_name(const value& of) noexcept {
     case tag::bytes: return "bytes";
     default:
       if (const exception* const thrown = as<exception>(of)) return name_of(thrown->kind);
-      return of.heap_object() != nullptr ? of.heap_object()->operations->name : "pointer";
+      return is_c_value(of) || of.heap_object() == nullptr ? "cdata"
+                                                           : of.heap_object()->operations->name;
   }
 }
 
@@ -180,6 +186,13 @@ result<std::string> str(const value& of) {
   const exception* const thrown = as<exception>(of);
   if (thrown == nullptr) return repr(of);
   MORTISE_TRY(check_stack());
+  if (is_subclass(thrown->kind, OSError) && thrown->items().size() == 2) {
+    MORTISE_TRY_LET(number, str(thrown->items()[0]));
+    MORTISE_TRY_LET(reason, str(thrown->items()[1]));
+    MORTISE_TRY_LET(file, repr(thrown->filename));
+    return concat("[Errno ", number, "] ", reason, is_none(thrown->filename) ? "" : ": " + file);
+  }
+  if (is_subclass(thrown->kind, SyntaxError) && thrown->items().empty()) return "None";
   if (thrown->items().size() != 1)
     return thrown->items().empty() ? std::string{} : repr(thrown->arguments);
   return thrown->kind == KeyError ? repr(thrown->items()[0]) : str(thrown->items()[0]);

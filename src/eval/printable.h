@@ -1,10 +1,10 @@
-// Written by tools/printable.py, from Unicode 16.0.0.
+// Written by tools/python_facts.py, from CPython 3.14 and Unicode 16.0.0.
 #pragma once
 
 namespace mortise::eval {
 
-// Characters are printable from the first of these, not from the second, and so on.
 // clang-format off
+// Characters are printable from the first of these, not from the second, and so on.
 inline constexpr char32_t printable_changes[] = {
     0x20, 0x7f, 0xa1, 0xad, 0xae, 0x378, 0x37a, 0x380, 0x384, 0x38b, 0x38c, 0x38d, 0x38e, 0x3a2,
     0x3a3, 0x530, 0x531, 0x557, 0x559, 0x58b, 0x58d, 0x590, 0x591, 0x5c8, 0x5d0, 0x5eb, 0x5ef,

@@ -25,8 +25,11 @@ inline result<void> check_stack() {
   return raise(RecursionError, "the data is nested too deep for the stack");
 }
 
-// Always gives an exception of this runtime.
-value to_exception(runtime& in, const error& failure);
+// "ValueError: no good"
+std::string summary(const exception& of);
+// A call of the class.
+result<value> construct_exception(runtime& in, exception_class kind,
+                                  const call_arguments& arguments);
 // An exception, or a new one of a class.
 result<value> instance_of(runtime& in, const value& raised);
 // `wanted` is a class, or a tuple of them.

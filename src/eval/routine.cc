@@ -8,12 +8,13 @@ namespace {
 constexpr object_operations routine_operations{"routine", &mortise::detail::delete_object<routine>,
                                                nullptr, nullptr};
 constexpr std::int32_t unit = sizeof(value);
-static_assert(sizeof(step) == unit);
+static_assert(sizeof(step) == unit && sizeof(attribute_cache) == unit);
 
 std::int32_t linked_operand(operand_kind kind, std::int32_t given, std::int32_t at,
                             const routine& made, module& home) {
   switch (kind) {
     case operand_kind::reg:
+    case operand_kind::pair:
     case operand_kind::triple:
     case operand_kind::span:
     case operand_kind::callee:
@@ -26,11 +27,23 @@ std::int32_t linked_operand(operand_kind kind, std::int32_t given, std::int32_t 
   }
 }
 
+// The last instruction is no load, so one follows.
+bool takes_second_form(const instruction& given) {
+  if (given.op == opcode::call || given.op == opcode::store_global) return given.mode != 0;
+  if (given.op != opcode::load_global) return given.c < 0;
+  const instruction& after = (&given)[1];
+  return (after.op == opcode::get_attribute || after.op == opcode::load_method) &&
+         after.a == given.a && after.b == given.a;
+}
+
 }  // namespace
 
 constexpr object_type module::type = type_for<module>();
 constexpr object_type cell::type = type_for<cell>();
 constexpr object_type function::type = type_for<function>();
+
+module::module(runtime& in, std::string_view called, value extended_by) :container{type, in},
+    own_name{called}, cache_key{~in.parts().modules_made++}, extension{std::move(extended_by)} {}
 
 std::size_t module::slot_of(std::string_view global) {
   const auto [entry, is_new] = slots.try_emplace(std::string{global}, globals.size());
@@ -52,12 +65,14 @@ void module::clear() noexcept {
     put(globals[slot], unbound_words);
     std::exchange(builtins[slot], {});
   }
+  extension = {};
 }
 
 routine::routine(code of)
     : object{routine_operations},
       source{std::move(of)},
       info{source->name, source->file, &activation::line_of},
+      attributes(source->constants.size()),
       children(source->children.size()) {}
 
 result<ref<routine>> routine::link(runtime& in, const code& source, module& home) {
@@ -74,9 +89,8 @@ result<ref<routine>> routine::link(runtime& in, const code& source, module& home
       return linked_operand(opcode_table[number].operands[which], given,
                             static_cast<std::int32_t>(made->steps.size()), *made, home);
     };
-    const bool is_second_form = next.op == opcode::call ? next.mode != 0 : next.c < 0;
-    made->steps.push_back({static_cast<std::uint16_t>(2 * number + is_second_form), next.mode,
-                           link(0, next.a), link(1, next.b), link(2, next.c)});
+    made->steps.push_back({static_cast<std::uint16_t>(2 * number + takes_second_form(next)),
+                           next.mode, link(0, next.a), link(1, next.b), link(2, next.c)});
   }
   return made;
 }

@@ -20,7 +20,7 @@ struct module : container {
     std::uint64_t table_changes = UINT64_MAX;  // when it was found
   };
 
-  module(runtime& in, std::string_view called) :container{type, in}, own_name{called} {}
+  module(runtime& in, std::string_view called, value extended_by);
 
   // Adds one if there is none. Slots are never removed, since code has their numbers.
   std::size_t slot_of(std::string_view global);
@@ -31,12 +31,15 @@ struct module : container {
   void visit(Each each) const {
     for (const value& global : globals) each(global);
     for (const cached_builtin& builtin : builtins) each(builtin.found);
+    each(extension);
   }
   void clear() noexcept;
 
   static constexpr const char* name = "module";
   static const object_type type;
   const std::string own_name;
+  const std::uint64_t cache_key;  // no other module of its runtime has it, nor any type
+  value extension;
   std::vector<value> globals;
   std::vector<cached_builtin> builtins;  // for each global, what stands in while it is unbound
   std::unordered_map<std::string, std::size_t> slots;
@@ -54,13 +57,30 @@ struct cell : container {
   value held;
 };
 
+// What one name was last found as: a global of a module, or a method of a type.
+struct attribute_cache {
+  static std::uint64_t key_for_type(const value& of) noexcept {
+    return words_of(of).tag == tag::other
+               ? reinterpret_cast<std::uintptr_t>(of.heap_object()->operations)
+               : words_of(of).tag;
+  }
+
+  std::uint64_t key = tag::failure;
+  union {
+    std::size_t slot = 0;
+    const value* method;
+  };
+};
+
 // An instruction whose registers, constants and globals are offsets in bytes, and whose label is
 // one from the step itself.
 struct step {
   opcode op() const noexcept { return static_cast<opcode>(handler / 2); }
   bool has_constant() const noexcept { return handler % 2 != 0; }
 
-  std::uint16_t handler;  // twice the opcode; plus 1 if C is a constant, or a call has a mode
+  // Twice the opcode; plus 1 if C is a constant, a call or a store has a mode, or a global is
+  // loaded only for the next step to take an attribute.
+  std::uint16_t handler;
   std::uint16_t mode;
   std::int32_t a;
   std::int32_t b;
@@ -85,7 +105,8 @@ struct routine : object {
   code_info info;
   std::vector<step> steps;
   std::vector<value> constants;
-  std::vector<ref<routine>> children;  // linked at first use
+  std::vector<attribute_cache> attributes;  // one for each constant
+  std::vector<ref<routine>> children;       // linked at first use
 };
 
 struct function : container {

@@ -29,12 +29,6 @@ runtime_holder::~runtime_holder() {
   (void)owner.remove_module(definition);
 }
 
-bool needs_admission(const value& given) noexcept {
-  const std::uintptr_t kind = words_of(given).tag;
-  return kind == tag::list || kind == tag::named || kind == tag::other ||
-         kind == tag::borrowed_text;
-}
-
 result<thread_state&> thread_in(const runtime& wanted) {
   if (current_interpreter_id() == wanted.parts().containers->interpreter_id)
     return thread_state::current();
@@ -55,13 +49,33 @@ runtime::~runtime() {
   delete parts_;
 }
 
-result<value> runtime::make_module(std::string_view name) {
+result<value> runtime::make_module(std::string_view name, const value& extension) {
   MORTISE_TRY(thread_in(*this));
-  value made = adopt(new module{*this, name});
-  const value own_name = name;
-  MORTISE_TRY(set_attribute(*this, made, "__name__", &own_name));
+  MORTISE_TRY_LET(own, admit(extension));
+  value made = adopt(new module{*this, name, own});
+  MORTISE_TRY(define(made, "__name__", name));
   return made;
 }
+
+result<void> runtime::define(const value& module, std::string_view name, const value& item) {
+  MORTISE_TRY(thread_in(*this));
+  MORTISE_TRY(admit(module));
+  auto* const home = as<eval::module>(module);
+  if (home == nullptr) return fail(TypeError, "expected a module, not ", type_name(module));
+  MORTISE_TRY_LET(own, admit(item));
+  const std::size_t slot = home->slot_of(name);
+  put(home->globals[slot], value_access::leak(std::move(own)));
+  return {};
+}
+
+void runtime::set_dialect(const dialect& rules) noexcept { parts_->rules = &rules; }
+
+const value* extension_of(const value& given) noexcept {
+  const module* const home = as<module>(given);
+  return home != nullptr ? &home->extension : nullptr;
+}
+
+bool is_function(const value& given) noexcept { return as<function>(given) != nullptr; }
 
 result<value> runtime::make_function(const code& body, const value& module) {
   MORTISE_TRY(thread_in(*this));

@@ -8,11 +8,12 @@
 
 namespace mortise::eval {
 
-inline bool is_string(const value& given) noexcept { return is_text(given) || is_bytes(given); }
-
 // `kind` is tag::text or tag::bytes. These give a MemoryError where a value's constructor aborts.
 result<value> make_string(std::uintptr_t kind, std::string_view contents, std::size_t repeats = 1);
 result<value> join_strings(std::uintptr_t kind, std::span<const value> parts);
+
+// As Python's str.isprintable().
+bool is_printable(char32_t character) noexcept;
 
 // In characters, or for bytes in bytes.
 std::size_t length_of_string(const value& string) noexcept;

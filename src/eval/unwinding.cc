@@ -87,7 +87,8 @@ activation* machine::unwind(activation* now) {
       const value passing = raised_;
       if (!fire(trace_event::exception, &passing)) note_frame();
     }
-    const bool can_be_caught = as<exception>(raised_)->kind != InterpreterClosed;
+    const exception_class kind = as<exception>(raised_)->kind;
+    const bool can_be_caught = kind != InterpreterClosed && kind != UnsupportedError;
     const handler_range* const handler = range_at(now->body().source->handlers, now->index());
     if (handler != nullptr && can_be_caught) {
       if (thread_.is_traced()) resume_tracing(*now);

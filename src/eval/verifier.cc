@@ -103,6 +103,7 @@ class verifier {
       case operand_kind::none: return given == 0;
       case operand_kind::reg: return has_registers(given, 1);
       case operand_kind::any: return has_registers(given, 1) || is_constant(given);
+      case operand_kind::pair: return has_registers(given, 2);
       case operand_kind::triple: return has_registers(given, 3);
       case operand_kind::span: return has_registers(given, count);
       case operand_kind::callee: return has_registers(given, count + 1);

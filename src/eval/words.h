@@ -51,16 +51,25 @@ inline bool is_unbound(const value& given) noexcept {
   return words;
 }
 
+// With its count, and leaves None.
+[[gnu::always_inline]] inline value_words take_words(value& from) noexcept {
+  value_words& held = value_access::words_to_change(from);
+  value_words taken{};
+  taken.tag = std::exchange(held.tag, tag::null);
+  asm("" : "+r"(taken.tag));
+  taken.payload = held.payload;
+  return taken;
+}
+// A failure has a tag of its own.
+[[gnu::always_inline]] inline value_words words_from(result<value>&& outcome) noexcept {
+  return take_words(*outcome);
+}
+
 [[gnu::always_inline]] inline void release_all(value* first, value* end) noexcept {
   for (; first != end; ++first) {
     if ((words_of(*first).tag & tag::counted) != 0) [[unlikely]]
       put(*first, {});
   }
-}
-
-inline bool is_real(const value& given) noexcept { return words_of(given).tag == tag::real; }
-inline double real_of(const value& given) noexcept {
-  return __builtin_bit_cast(double, words_of(given).payload);
 }
 
 }  // namespace mortise::eval

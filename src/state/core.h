@@ -237,6 +237,7 @@ class interpreter_core final : public attachment {
   static void take_values(thread_core& thread, std::vector<ref<object>>& taken);
   static void end_records(thread_core& thread) noexcept;
   bool drop_values();
+  result<void> reenter_slowly() noexcept;
   // False if waiting would never end.
   bool wait_for_import(thread_core& thread, const thread_core& importing);
 

@@ -285,6 +285,12 @@ void interpreter_core::leave() noexcept {
 }
 
 result<void> interpreter_core::reenter() noexcept {
+  if (this_os_thread->resume_quickly(this)) [[likely]]
+    return {};
+  return reenter_slowly();
+}
+
+[[gnu::noinline]] result<void> interpreter_core::reenter_slowly() noexcept {
   os_thread& self = *this_os_thread;
   thread_core& thread = *self.scopes.back().thread;
   self.resume(thread);

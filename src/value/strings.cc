@@ -114,7 +114,7 @@ result<std::string> to_std_string(const datum& from) {
       is_array ? shown.data->address : static_cast<unsigned char*>(shown.pointer.address);
   if (start == nullptr) return fail(errc::invalid_argument, "a null pointer holds no string");
   const region* const owner = is_array ? shown.data : shown.pointer.owner;
-  const std::size_t readable = owner != nullptr
+  const std::size_t readable = owner != nullptr && owner->has_bounds
                                    ? static_cast<std::size_t>(owner->address + owner->size - start)
                                    : std::numeric_limits<std::ptrdiff_t>::max();
   if (is_byte(*unit)) return read_units<char>(start, readable, is_array);

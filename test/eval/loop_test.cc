@@ -128,7 +128,7 @@ TEST_CASE_FIXTURE(with_runtime, "imports go through the module table and the imp
   const code importing = finished(b);
   CHECK(shown(vm.run(importing, main)) == "ModuleNotFoundError: No module named 'lib'");
   interp.set_importer([&](std::string_view name) { return vm.make_module(name); }).value();
-  CHECK(shown(vm.run(importing, main)) == "ImportError: cannot import name 'x'");
+  CHECK(shown(vm.run(importing, main)) == "ImportError: cannot import name 'x' from 'lib'");
   const value x = 42;
   eval::set_attribute(vm, interp.modules()->get("lib").value(), "x", &x).value();
   CHECK(shown(vm.run(importing, main)) == "42");

@@ -87,7 +87,7 @@ def outcome(function: Callable[..., Any], *operands: Any) -> str:
         return type(failure).__name__
     if isinstance(made, int) and not -(2**63) <= made < 2**64:
         return "OverflowError"
-    return "NotImplementedError" if isinstance(made, complex) else repr(made)
+    return "UnsupportedError" if isinstance(made, complex) else repr(made)
 
 
 def changed(function: Callable[..., Any]) -> Callable[..., Any]:

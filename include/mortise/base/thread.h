@@ -48,6 +48,7 @@ struct thread_block {
   // The address of errno while a call has nothing else to attend to, so that the fast path tests
   // one word. Whoever sets `attached` or `callback_error` clears it; the slow path restores it.
   int* undisturbed_errno;
+  int* errno_address;  // null until the first checked call
   int saved_errno;
   bool is_in_checked_call;  // A quick call clears it when it ends, so callbacks restore it.
   attachment* attached;

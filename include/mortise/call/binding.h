@@ -45,7 +45,8 @@ struct binding : region {
   using region::region;
 
   raw_thunk raw = nullptr;
-  checked_thunk checked = nullptr;  // for the built-in host; returns the words of a result<value>
+  checked_thunk checked = nullptr;   // for the built-in host; returns the words of a result<value>
+  checked_thunk attached = nullptr;  // the same, but quicker on a thread that has an attachment
   // A thunk that jumps to its target cannot store the result, so the caller does: 4 or 8 bytes.
   std::uint8_t unstored_bytes = 0;
   bool unstored_is_real = false;

@@ -47,6 +47,10 @@ result<ref<data_object>> dereference(const pointer_target& from,
 // `count` bounds the memory, in elements, if it is given.
 result<pointer_target> adopt(const pointer_target& from, ref<deleter> release,
                              const std::size_t* count);
+// As adopt(), but the pointer may have an owner already, which then outlives `release`.
+result<pointer_target> guarded(const pointer_target& from, ref<deleter> release);
+// That of a pointer from either of those, or null.
+deleter* deleter_of(const datum& pointer) noexcept;
 result<loaded> cast(const ctype& type, const host_value& from);
 
 // With room for `count` elements in the flexible array that the type is or ends in.

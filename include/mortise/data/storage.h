@@ -26,6 +26,7 @@ class selector {
   selector(const field_handle& handle) noexcept : path_{handle.path()}, handle_{&handle} {}
   template <std::integral Index>
   selector(Index index) noexcept : index_{index}, is_index_{true} {}
+  selector(int128 index) noexcept : index_{index}, is_index_{true} {}
 
   bool is_index() const noexcept { return is_index_; }
   int128 index() const noexcept { return index_; }
@@ -48,7 +49,7 @@ struct data_object : typed_region {
     is_cdata = true;
   }
 
-  // These are set only in a root.
+  // These are set only in a root; the last two also in the view behind a guarded pointer.
   pin_table* pins = nullptr;   // owned; made by the first store that needs it
   void* allocation = nullptr;  // owned; null if the storage follows this object or is foreign
   ref<object> keeper;          // of storage that it does not own

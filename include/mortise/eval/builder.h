@@ -50,6 +50,8 @@ class code_builder {
 
   void emit(opcode op, operand a = {}, operand b = {}, operand c = {}, std::uint16_t mode = 0);
 
+  std::size_t instruction_count() const noexcept { return made_.instructions.size(); }
+
   // Inner ranges must come before the ones around them.
   void add_handler(label start, label end, label target, std::int32_t exception_register);
   void add_handling(label start, label end, std::int32_t exception_register);

@@ -37,6 +37,8 @@ class value_array {
   }
   // Puts `items` in place of `count` from `start`. Those are dropped once the array is whole again.
   result<void> splice(std::size_t start, std::size_t count, value_array items);
+  // Removes one.
+  value take(std::size_t index) noexcept;
 
  private:
   void swap(value_array& other) noexcept {
@@ -110,6 +112,26 @@ class dict : public container {
   };
   // The next from `position`, which starts at 0.
   entry next(std::size_t& position) const noexcept;
+  // The one before `position`, which starts at SIZE_MAX.
+  entry previous(std::size_t& position) const noexcept;
+
+  // A walk that fails, as Python's does, if the keys change on the way.
+  class cursor {
+   public:
+    cursor() noexcept = default;
+    cursor(const dict& over, bool goes_back) noexcept
+        : size_{over.size()},
+          left_{size_},
+          position_{goes_back ? SIZE_MAX : 0},
+          goes_back_{goes_back} {}
+    result<entry> advance(const dict& over);
+
+   private:
+    std::size_t size_ = 0;
+    std::size_t left_ = 0;
+    std::size_t position_ = 0;
+    bool goes_back_ = false;
+  };
 
   template <class Each>
   void visit(Each each) const {

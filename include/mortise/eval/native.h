@@ -17,6 +17,8 @@ struct native_function : object {
 
   // It must not throw. What it gives is admitted by the caller.
   virtual result<value> call(runtime& in, const call_arguments& arguments) = 0;
+  // A pointer that stands for it in C, or None.
+  virtual value as_pointer() const { return {}; }
 
   static const object_operations type;
   const std::string name;

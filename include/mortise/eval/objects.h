@@ -45,9 +45,26 @@ struct object_type : object_operations {
   result<value> (*call)(runtime& in, const value& self, const call_arguments& arguments) = nullptr;
   // Nothing, once it is exhausted. Only an iterator has this.
   result<std::optional<value>> (*next)(runtime& in, container& self) = nullptr;
+  std::size_t (*length)(const container& self) = nullptr;
+  // Without this, it equals only itself.
+  result<bool> (*equals)(const container& self, const value& other) = nullptr;
+  result<std::uint64_t> (*hash)(const container& self) = nullptr;
+  result<std::string> (*repr)(const container& self) = nullptr;
+  // For a module's extension, `self` is the module. A null `item` deletes.
+  result<value> (*get_attribute)(runtime& in, const value& self, std::string_view name) = nullptr;
+  result<void> (*set_attribute)(runtime& in, const value& self, std::string_view name,
+                                const value* item) = nullptr;
+  result<value> (*get_item)(runtime& in, const value& self, const value& key) = nullptr;
+  result<void> (*set_item)(runtime& in, const value& self, const value& key,
+                           const value* item) = nullptr;
+  result<value> (*iterate)(runtime& in, const value& self) = nullptr;
+  result<bool> (*contains)(runtime& in, const value& self, const value& part) = nullptr;
+  // A call of one fires the `c_` events.
+  bool is_native = false;
 };
 
 // The type of a container that has `name`, and `visit` and `clear` for the values that it holds.
+// A static member `on_call` becomes its `call`, and so on.
 template <class Container>
 constexpr object_type type_for() noexcept {
   object_type made{{Container::name, &destroy_container,
@@ -58,6 +75,22 @@ constexpr object_type type_for() noexcept {
                     },
                     nullptr, [](object& self) noexcept { static_cast<Container&>(self).clear(); }},
                    [](container& dead) noexcept { delete static_cast<Container*>(&dead); }};
+#define MORTISE_DETAIL_SLOT(slot) \
+  if constexpr (requires { &Container::on_##slot; }) made.slot = &Container::on_##slot
+  MORTISE_DETAIL_SLOT(call);
+  MORTISE_DETAIL_SLOT(next);
+  MORTISE_DETAIL_SLOT(length);
+  MORTISE_DETAIL_SLOT(equals);
+  MORTISE_DETAIL_SLOT(hash);
+  MORTISE_DETAIL_SLOT(repr);
+  MORTISE_DETAIL_SLOT(get_attribute);
+  MORTISE_DETAIL_SLOT(set_attribute);
+  MORTISE_DETAIL_SLOT(get_item);
+  MORTISE_DETAIL_SLOT(set_item);
+  MORTISE_DETAIL_SLOT(iterate);
+  MORTISE_DETAIL_SLOT(contains);
+#undef MORTISE_DETAIL_SLOT
+  made.is_native = requires { requires Container::is_native; };
   return made;
 }
 
@@ -109,6 +142,21 @@ inline bool is_text(const value& given) noexcept {
 inline bool is_bytes(const value& given) noexcept {
   return words_of(given).tag == mortise::detail::tag::bytes;
 }
+inline bool is_string(const value& given) noexcept { return is_text(given) || is_bytes(given); }
+inline bool is_real(const value& given) noexcept {
+  return words_of(given).tag == mortise::detail::tag::real;
+}
+inline double real_of(const value& given) noexcept {
+  return __builtin_bit_cast(double, words_of(given).payload);
+}
+// A pointer, a cdata, or a number that is none of Python's.
+inline bool is_c_value(const value& given) noexcept {
+  namespace tag = mortise::detail::tag;
+  const std::uintptr_t kind = words_of(given).tag;
+  return kind >= tag::first_pointer || kind == tag::owned_pointer || kind == tag::data ||
+         kind == tag::boxed_number;
+}
+
 // Of text or bytes.
 inline const mortise::detail::string_object& string_of(const value& given) noexcept {
   return static_cast<const mortise::detail::string_object&>(*given.heap_object());

@@ -19,9 +19,9 @@
   X(unbind, none, span, count, 0)                                                                   \
   /* UnboundLocalError unless r[A], the variable named B, has a value. */                           \
   X(require, reg, name, none, 0)                                                                    \
-  /* r[A] = the global or builtin named B; and the reverse. */                                      \
+  /* r[A] = the global or builtin named B; and the reverse, which in mode 1 empties r[A]. */        \
   X(load_global, reg, global, none, 0)                                                              \
-  X(store_global, reg, global, none, 0)                                                             \
+  X(store_global, reg, global, none, 1)                                                             \
   X(delete_global, none, global, none, 0)                                                           \
   /* r[A] = a cell that holds what r[A] did. */                                                     \
   X(make_cell, reg, none, none, 0)                                                                  \
@@ -72,6 +72,8 @@
   X(get_attribute, reg, reg, name, 0)                                                               \
   X(set_attribute, reg, reg, name, 0)                                                               \
   X(delete_attribute, none, reg, name, 0)                                                           \
+  /* For a call of r[B].C: r[A] = a method and r[A+1] = r[B]; or the attribute, and no value. */    \
+  X(load_method, pair, reg, name, 0)                                                                \
   /* r[A] = one made of C registers from r[B], which it empties. A dict takes keys and items by */  \
   /* turns, and text is their str() joined. */                                                      \
   X(make_list, reg, span, count, 0)                                                                 \
@@ -90,7 +92,8 @@
   /* r[A] = r[B](r[B+1] ... r[B+C]). It empties those, and may change any register above them. */   \
   /* Mode 1: the last is not an argument, but a tuple that names the ones before it. */             \
   /* Mode 2 adds: the first is a sequence of the positional arguments. */                           \
-  X(call, reg, callee, count, 3)                                                                    \
+  /* Mode 4 adds: the first is left out if it has no value, as load_method may leave it. */         \
+  X(call, reg, callee, count, 7)                                                                    \
   X(return_, none, none, any, 0)                                                                    \
   /* r[A] = the module named B; r[A] = the name C from the module r[B], or ImportError. */          \
   X(import, reg, name, none, 0)                                                                     \
@@ -118,7 +121,8 @@ enum class operand_kind : std::uint8_t {
   none,    // 0
   reg,     // a register
   any,     // a register or a constant
-  triple,  // the first of three registers
+  pair,    // the first of two registers
+  triple,  // likewise of three
   span,    // the first of C registers; a register even if C is 0
   callee,  // the first of C + 1 registers
   count,
@@ -128,6 +132,11 @@ enum class operand_kind : std::uint8_t {
   child,    // of this code
   label,    // the index of an instruction
 };
+
+// What the modes of a call are made of.
+inline constexpr std::uint16_t call_has_names = 1;
+inline constexpr std::uint16_t call_has_spread = 2;
+inline constexpr std::uint16_t call_has_receiver = 4;
 
 constexpr std::size_t constant_index(std::int32_t operand) noexcept {
   return ~static_cast<std::uint32_t>(operand);

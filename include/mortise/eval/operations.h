@@ -61,8 +61,12 @@ result<void> set_item(runtime& in, const value& into, const value& key, const va
 result<void> delete_item(runtime& in, const value& from, const value& key);
 
 // `name` is text. A null `item` deletes.
-result<value> get_attribute(const value& of, const value& name);
+result<value> get_attribute(runtime& in, const value& of, const value& name);
 result<void> set_attribute(runtime& in, const value& of, const value& name, const value* item);
+
+// These two keep what they added before a failure. A dict takes another, or pairs.
+result<void> extend(runtime& in, list& to, const value& from);
+result<void> update(runtime& in, dict& to, const value& from);
 
 result<value> iterate(runtime& in, const value& over);
 // Nothing, once it is exhausted.
@@ -71,5 +75,19 @@ result<std::optional<value>> next(runtime& in, const value& iterator);
 result<void> checkpoint_now_and_then(std::size_t items_done);
 // Up to `most` of them. It passes checkpoints on the way.
 result<value_array> items_of(runtime& in, const value& iterable, std::size_t most = SIZE_MAX);
+
+// Calls `each(value)`, which gives a result<void>, until one fails. It passes checkpoints too.
+template <class Each>
+result<void> for_each(runtime& in, const value& iterable, Each each) {
+  const result<value> iterator = iterate(in, iterable);
+  if (!iterator) return iterator.error();
+  for (std::size_t done = 1;; ++done) {
+    result<std::optional<value>> item = next(in, *iterator);
+    if (!item) return std::move(item).error();
+    if (!*item) return {};
+    if (result<void> used = each(**std::move(item)); !used) return used;
+    if (result<void> passed = checkpoint_now_and_then(done); !passed) return passed;
+  }
+}
 
 }  // namespace mortise::eval

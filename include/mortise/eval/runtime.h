@@ -13,6 +13,7 @@
 
 namespace mortise::eval {
 
+class dialect;
 struct runtime_parts;
 
 class runtime {
@@ -26,7 +27,10 @@ class runtime {
   ~runtime();
 
   // A module's attributes are the globals of the code that is run in it.
-  result<value> make_module(std::string_view name);
+  // The type of an `extension` answers for attributes that are not globals, and for every store.
+  result<value> make_module(std::string_view name, const value& extension = {});
+  // Sets a global.
+  result<void> define(const value& module, std::string_view name, const value& item);
   result<value> make_function(const code& body, const value& module);
   // Calls it, with no arguments.
   result<value> run(const code& body, const value& module);
@@ -50,10 +54,18 @@ class runtime {
   // lives until the first collection after its last use.
   void watch(const value& data);
 
+  // It must outlive the runtime, and be set before any code runs.
+  void set_dialect(const dialect& rules) noexcept;
+
   runtime_parts& parts() const noexcept { return *parts_; }
 
  private:
   runtime_parts* parts_;  // owned
 };
+
+// What a module was made with, which may be None. Null for any other value.
+const value* extension_of(const value& module) noexcept;
+// Whether it is a function of bytecode.
+bool is_function(const value& given) noexcept;
 
 }  // namespace mortise::eval

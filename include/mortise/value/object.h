@@ -28,6 +28,9 @@ struct object_operations {
   void (*print)(const object& printed, std::string& out);
   // For a collector: drops what it holds, so that a cycle through it ends. May be null.
   void (*clear)(object& garbage) noexcept = nullptr;
+  // For a collector, before it clears anything: runs any code of the user's that its destruction
+  // would, and says whether there was some. May be null.
+  bool (*finalise)(object& garbage) noexcept = nullptr;
 };
 
 struct object {

@@ -3,5 +3,7 @@
 #include "src/cli/program.h"
 
 int main(int argc, char** argv) {
-  return mortise::cli::run_program(mortise::cli::run_bind, {argv, argv + argc});
+  using namespace mortise::cli;
+  return run_program([](std::span<char*> words) { return print_output(run_bind(words)); },
+                     {argv, argv + argc});
 }

@@ -1,0 +1,144 @@
+// Runs the same programs on Mortise, Lua 5.4, `luajit -joff` and CPython, each as a process. A time
+// is the best of several interleaved runs, less that of the same program with no steps.
+#include <spawn.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+#include <algorithm>
+#include <chrono>
+#include <cmath>
+#include <cstdio>
+#include <cstdlib>
+#include <filesystem>
+#include <fstream>
+#include <stdexcept>
+#include <string>
+#include <vector>
+
+#include "benchmarks/script_programs.h"
+
+namespace {
+
+constexpr int rounds = 7;
+constexpr int starts_per_round = 30;
+
+struct runner {
+  const char* name;
+  std::vector<std::string> command;
+  bool is_lua;
+  std::string start;
+  bool has_callbacks = true;
+};
+
+std::string scratch(const char* ending) {
+  return std::filesystem::temp_directory_path() /
+         ("mortise-benchmark-" + std::to_string(getpid()) + ending);
+}
+
+struct timing {
+  double nanoseconds = HUGE_VAL;
+  std::string output{};
+};
+
+void run(const runner& on, const std::string& source, timing& best) {
+  std::vector<std::string> command = on.command;
+  std::ofstream{command.emplace_back(scratch(".in"))} << source;
+  std::vector<char*> words(command.size() + 1);
+  std::ranges::transform(command, words.begin(), [](std::string& word) { return word.data(); });
+  const std::string output = scratch(".out");
+  std::FILE* const kept = std::fopen(output.c_str(), "we");
+  posix_spawn_file_actions_t files;
+  posix_spawn_file_actions_init(&files);
+  posix_spawn_file_actions_adddup2(&files, fileno(kept), STDOUT_FILENO);
+
+  const auto started = std::chrono::steady_clock::now();
+  pid_t child = 0;
+  int status = posix_spawnp(&child, words[0], &files, nullptr, words.data(), environ);
+  if (status == 0) waitpid(child, &status, 0);
+  const std::chrono::duration<double, std::nano> taken = std::chrono::steady_clock::now() - started;
+  posix_spawn_file_actions_destroy(&files);
+  std::fclose(kept);
+  if (status != 0) throw std::runtime_error{std::string{on.name} + " failed"};
+  best.nanoseconds = std::min(best.nanoseconds, taken.count());
+  std::ifstream{output} >> best.output;
+}
+
+std::string source_of(const program& chosen, const runner& on, long steps) {
+  const std::string n = std::to_string(steps);
+  return on.start + (on.is_lua ? "local function main(n) " + std::string{chosen.lua} +
+                                     " end print(string.format('%.0f', main(" + n + ")))"
+                               : "def main(n):" + std::string{chosen.python} +
+                                     "\nprint('%.0f' % main(" + n + "))");
+}
+
+void print_row(const char* name, const std::vector<double>& times) {
+  std::printf("| %-24s |", name);
+  for (const double time : times) {
+    std::isnan(time) ? std::printf(" %17s |", "")
+                     : std::printf(" %8.1f (%5.2fx) |", time, time / times[0]);
+  }
+  std::printf("\n");
+  std::fflush(stdout);
+}
+
+void compare(const program& chosen, const std::vector<runner>& runners) {
+  std::vector<timing> full(runners.size());
+  std::vector<timing> empty(runners.size());
+  std::vector<double> times(runners.size(), NAN);
+  for (int round = 0; round < rounds; ++round) {
+    for (std::size_t index = 0; index < runners.size(); ++index) {
+      const runner& on = runners[index];
+      if (chosen.needs_callbacks && !on.has_callbacks) continue;
+      run(on, source_of(chosen, on, chosen.steps), full[index]);
+      run(on, source_of(chosen, on, 0), empty[index]);
+      if (full[index].output != full[0].output)
+        throw std::runtime_error{std::string{on.name} + " disagrees"};
+      times[index] = (full[index].nanoseconds - empty[index].nanoseconds) /
+                     (static_cast<double>(chosen.steps) * chosen.units_per_step);
+    }
+  }
+  print_row(chosen.name, times);
+}
+
+void compare_starts(const std::vector<runner>& runners) {
+  std::vector<timing> best(runners.size());
+  for (std::size_t turn = 0; turn < runners.size() * rounds * starts_per_round; ++turn)
+    run(runners[turn % runners.size()], "print(1)", best[turn % runners.size()]);
+  std::vector<double> times(best.size());
+  std::ranges::transform(best, times.begin(),
+                         [](const timing& each) { return each.nanoseconds / 1000; });
+  print_row("start and exit, in µs", times);
+}
+
+}  // namespace
+
+// Any argument picks the programs whose names have it.
+int main(int argc, char** argv) try {
+  std::vector<runner> runners = {
+      {"Mortise", {"./mortise_cli", "run"}, false, std::string{mortise_start}},
+      {"Lua 5.4, by hand", {"lua5.4"}, true, std::string{by_hand_start}, false},
+      {"luajit -joff",
+       {"luajit", "-joff"},
+       true,
+       "local ffi = require 'ffi'" + std::string{lua_ffi_start}}};
+  if (const char* const prefix = std::getenv("MORTISE_CPYTHON"))
+    runners.push_back({"CPython, ctypes",
+                       {prefix + std::string{"/bin/python3"}},
+                       false,
+                       std::string{ctypes_start}});
+
+  std::printf("| %-24s |", "ns for each step");
+  for (const runner& each : runners) std::printf(" %17s |", each.name);
+  std::printf("\n|--------------------------|");
+  for (std::size_t left = runners.size(); left != 0; --left) std::printf("------------------:|");
+  std::printf("\n");
+  const std::string_view wanted = argc > 1 ? argv[1] : "";
+  for (const program& each : programs) {
+    if (std::string_view{each.name}.find(wanted) != std::string_view::npos) compare(each, runners);
+  }
+  if (wanted.empty() || wanted == "start") compare_starts(runners);
+  for (const char* ending : {".in", ".out"}) std::filesystem::remove(scratch(ending));
+} catch (const std::exception& failure) {
+  std::fprintf(stderr, "%s\n", failure.what());
+  return 1;
+}

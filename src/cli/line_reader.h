@@ -1,0 +1,39 @@
+// Lines for the prompt: from a terminal through libedit, with history; or else as they come.
+#pragma once
+
+#include <mortise/call.h>
+
+#include <optional>
+#include <string>
+
+namespace mortise::cli {
+
+class line_reader {
+ public:
+  // Throws if there is a terminal and no libedit.
+  line_reader();
+  line_reader(const line_reader&) = delete;
+  ~line_reader();
+
+  bool is_terminal() const noexcept { return editor_.has_value(); }
+
+  // With its line feed. Empty at the end, and nothing if a signal came first.
+  std::optional<std::string> read(const char* prompt);
+
+ private:
+  // libedit is opened only for a terminal, so that it adds nothing to the start of a script.
+  struct editor {
+    library code = library::open("edit").value();
+    typed_function<int(void*, int, ...)> set =
+        code.function<int(void*, int, ...)>("el_set").value();
+    typed_function<int(void*, void*, int, ...)> history =
+        code.function<int(void*, void*, int, ...)>("history").value();
+    void* state = nullptr;
+    void* lines = nullptr;
+  };
+
+  std::optional<editor> editor_;
+  std::string history_file_;
+};
+
+}  // namespace mortise::cli

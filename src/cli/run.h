@@ -1,0 +1,12 @@
+// `mortise run` and the prompt. Each gives the exit status, and may throw usage_error.
+#pragma once
+
+#include <span>
+
+namespace mortise::cli {
+
+// `words` starts with the command's name.
+int run_script(std::span<char*> words);
+int run_prompt();
+
+}  // namespace mortise::cli

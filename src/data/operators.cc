@@ -1,0 +1,152 @@
+#include <mortise/data/operators.h>
+
+#include <algorithm>
+#include <cstring>
+
+#include <mortise/value/convert.h>
+
+#include "src/base/failure.h"
+#include "src/data/pins.h"
+#include "src/data/roots.h"
+
+namespace mortise {
+namespace detail {
+namespace {
+
+// Memory from a pointer onwards. Its size is SIZE_MAX where nothing bounds it.
+result<located_slot> behind(const datum::pointer_data& pointer) {
+  if (pointer.address == nullptr)
+    return fail(errc::invalid_argument, "this ", pointer.type->name(), " is null");
+  located_slot found{{&unknown_root(), &pointer.type->element(),
+                      static_cast<unsigned char*>(pointer.address), SIZE_MAX,
+                      pointer.type->element().is_const()}};
+  if (pointer.owner == nullptr) return found;
+  data_object* const data = as_data(*pointer.owner);
+  if (data == nullptr) found.made_root = root_behind(*pointer.owner);
+  found.root = data != nullptr ? whole(*data).root : found.made_root.get();
+  found.is_read_only |= found.root->is_read_only;
+  if (found.root->has_bounds)
+    found.size = static_cast<std::size_t>(found.root->address + found.root->size - found.address);
+  return found;
+}
+
+result<located_slot> element_behind(const datum::pointer_data& pointer, int128 index) {
+  MORTISE_TRY_LET(found, behind(pointer));
+  if (!found.type->is_complete())
+    return fail(errc::incomplete_type, "the size of what ", pointer.type->name(),
+                " points to is not known; cast it first");
+  const std::size_t size = found.type->size();
+  const int128 offset = std::clamp<int128>(index, -PTRDIFF_MAX, PTRDIFF_MAX) * size;
+  const bool has_bounds = found.size != SIZE_MAX;
+  const int128 lowest = has_bounds ? found.root->address - found.address : 1 - PTRDIFF_MAX;
+  if (offset < lowest || offset + size > (has_bounds ? found.size : PTRDIFF_MAX - 1))
+    return fail(errc::out_of_range, "this ", found.type->name(), " is outside the ",
+                has_bounds ? counted(found.root->size, "byte") : "memory",
+                " that the pointer points into");
+  found.address = reinterpret_cast<unsigned char*>(reinterpret_cast<std::uintptr_t>(found.address) +
+                                                   static_cast<std::uintptr_t>(offset));
+  std::size_t flexible_offset = 0;
+  const bool takes_all = has_bounds && found.type->is_record() &&
+                         flexible_part(*found.type, flexible_offset) != nullptr;
+  found.size = takes_all ? static_cast<std::size_t>(found.size - offset) : size;
+  return std::move(found);
+}
+
+result<located_slot> memory_at(const datum& start) {
+  const bool is_data =
+      start.kind == value_kind::data && start.data->type->kind() != type_kind::pointer;
+  if (is_data) return located_slot{whole(static_cast<data_object&>(*start.data))};
+  if (start.kind == value_kind::text || start.kind == value_kind::bytes) {
+    auto* const letters = reinterpret_cast<unsigned char*>(const_cast<char*>(start.string.data));
+    return located_slot{
+        {&unknown_root(), &type_of<const char>(), letters, start.string.size + 1, true}};
+  }
+  if (const datum shown = unwrapped(start); shown.kind == value_kind::pointer)
+    return behind(shown.pointer);
+  return fail(errc::type_mismatch, "expected a pointer, a cdata or bytes, got ", describe(start));
+}
+
+result<located_slot> memory_at(const datum& start, std::size_t size, bool writes) {
+  MORTISE_TRY_LET(found, memory_at(start));
+  if (writes && found.is_read_only) return fail(errc::read_only, describe(start), " is read-only");
+  if (size > found.size || size > PTRDIFF_MAX)
+    return fail(errc::out_of_range, describe(start), " does not reach ", counted(size, "byte"));
+  found.size = size;
+  return std::move(found);
+}
+
+bool is_null_pointer(const datum& shown) {
+  return shown.kind == value_kind::pointer && shown.pointer.address == nullptr;
+}
+
+}  // namespace
+
+result<located_slot> locate(const datum& of, const selector& part) {
+  const bool is_data = of.kind == value_kind::data && of.data->type->kind() != type_kind::pointer;
+  const datum shown = is_data || of.kind == value_kind::pointer ? of : unwrapped(of);
+  if (!is_data && shown.kind != value_kind::pointer)
+    return fail(errc::type_mismatch, describe(of), " has no fields or elements");
+  MORTISE_TRY_LET(found, is_data
+                             ? located_slot{whole(static_cast<data_object&>(*of.data))}
+                             : element_behind(shown.pointer, part.is_index() ? part.index() : 0));
+  if (!is_data && part.is_index()) return std::move(found);
+  MORTISE_TRY_LET(selected, select(found, part));
+  return located_slot{selected, std::move(found.made_root)};
+}
+
+result<loaded> load_part(const slot& from) {
+  const bool is_endless =
+      from.type->kind() == type_kind::array && from.size == 0 && !from.root->has_bounds;
+  if (!is_endless) return load(from);
+  MORTISE_TRY_LET(view, make_view(from));
+  MORTISE_TRY_LET(first, address_of(*view, 0));
+  view->type = first.type;  // It now serves only to keep that and the owner.
+  return loaded{datum::of_pointer(*first.type, first.address, first.owner.get()), std::move(view)};
+}
+
+result<pointer_target> decayed(const datum& shown) {
+  if (shown.kind != value_kind::data || shown.data->type->kind() != type_kind::array)
+    return pointer_in(shown);
+  return address_of(static_cast<data_object&>(*shown.data), 0);
+}
+
+}  // namespace detail
+
+result<std::span<const std::byte>> bytes_at(const datum& start, std::size_t size) {
+  if (size == 0 && detail::is_null_pointer(start)) return std::span<const std::byte>{};
+  MORTISE_TRY_LET(found, detail::memory_at(start, size, false));
+  return std::as_bytes(std::span{found.address, size});
+}
+
+result<std::span<const std::byte>> string_at(const datum& start, std::size_t unit_size,
+                                             std::size_t most) {
+  MORTISE_TRY_LET(found, detail::memory_at(start));
+  const std::size_t room = std::min(found.size / unit_size, most);
+  std::size_t count = 0;
+  const auto is_zero = [](unsigned char byte) { return byte == 0; };
+  if (unit_size == 1)
+    count = strnlen(reinterpret_cast<const char*>(found.address),
+                    std::min<std::size_t>(room, PTRDIFF_MAX));
+  while (count < room &&
+         !std::ranges::all_of(std::span{found.address + count * unit_size, unit_size}, is_zero))
+    ++count;
+  if (count == room && room != most && start.kind == value_kind::pointer)
+    return detail::fail(errc::out_of_range, "the string has no NUL before its memory ends");
+  return std::as_bytes(std::span{found.address, count * unit_size});
+}
+
+result<void> copy_bytes(const datum& to, const datum& from, std::size_t size) {
+  if (size == 0 && (detail::is_null_pointer(to) || detail::is_null_pointer(from))) return {};
+  MORTISE_TRY_LET(target, detail::memory_at(to, size, true));
+  MORTISE_TRY_LET(source, detail::memory_at(from, size, false));
+  return detail::copy_pinned(target, source);
+}
+
+result<void> fill_bytes(const datum& to, std::size_t size, unsigned char byte) {
+  MORTISE_TRY_LET(target, detail::memory_at(to, size, true));
+  std::memset(target.address, byte, size);
+  detail::release_pins(target);
+  return {};
+}
+
+}  // namespace mortise

@@ -1,0 +1,75 @@
+#include "src/script/builtins/signature.h"
+
+namespace mortise::script {
+namespace {
+
+struct builtin_function final : native_function {
+  builtin_function(const builtin& of, value given)
+      : native_function{std::string{of.name}}, wrapped{of}, self{std::move(given)} {}
+
+  result<value> call(runtime& in, const call_arguments& arguments) override {
+    MORTISE_TRY(in.admit(self));
+    return wrapped.call(in, self, arguments);
+  }
+
+  const builtin& wrapped;
+  const value self;
+};
+
+}  // namespace
+
+result<int128> to_integer(const value& given) {
+  if (const std::optional<int128> number = integer_of(given)) return *number;
+  return fail(TypeError, '\'', type_name(given), "' object cannot be interpreted as an integer");
+}
+
+const value& invocation::operator[](std::size_t index) const noexcept {
+  static constinit const value none;
+  return has(index) ? *given[index] : none;
+}
+
+result<std::int64_t> invocation::count(std::size_t index, std::int64_t otherwise) const {
+  MORTISE_TRY_LET(number, integer(index, otherwise));
+  if (number > INT64_MAX)
+    return fail(OverflowError, "Python int too large to convert to C ssize_t");
+  return static_cast<std::int64_t>(number);
+}
+
+result<std::string_view> invocation::text(std::size_t index, std::string_view otherwise) const {
+  if (!has(index)) return otherwise;
+  if (is_text(*given[index])) return bytes_of(*given[index]);
+  return fail(TypeError, name, "() argument must be str, not ", type_name(*given[index]));
+}
+
+result<value> builtin::call(runtime& in, const value& self, const call_arguments& arguments) const {
+  invocation bound{in, self, name, arguments};
+  const std::span<const value> positional = arguments.positional();
+  const std::size_t taken = std::min<std::size_t>(positional.size(), parameters.positional);
+  bound.rest = positional.subspan(taken);
+  if (!bound.rest.empty() && !parameters.takes_rest)
+    return fail(TypeError, name, "() takes at most ",
+                counted(parameters.positional, "positional argument"), " (", positional.size(),
+                " given)");
+  for (std::size_t index = 0; index < taken; ++index) bound.given[index] = &positional[index];
+  for (std::size_t index = 0; index < arguments.names.size() && !parameters.takes_any_names;
+       ++index) {
+    const std::string_view keyword = bytes_of(arguments.names[index]);
+    std::size_t place = parameters.nameless;
+    while (place < parameters.count && parameters.names[place] != keyword) ++place;
+    if (place == parameters.count)
+      return fail(TypeError, name, "() got an unexpected keyword argument '", keyword, '\'');
+    if (std::exchange(bound.given[place], &arguments.keywords()[index]) != nullptr)
+      return fail(TypeError, name, "() got multiple values for argument '", keyword, '\'');
+  }
+  for (std::size_t index = taken; index < parameters.required; ++index) {
+    if (!bound.has(index))
+      return fail(TypeError, name, "() missing required argument '", parameters.names[index], '\'');
+  }
+  return run(bound);
+}
+
+value make_native(const builtin& wrapped, value self) {
+  return adopt(new builtin_function{wrapped, std::move(self)});
+}
+
+}  // namespace mortise::script

@@ -1,0 +1,40 @@
+// What every part of the script layer uses.
+#pragma once
+
+#include <string_view>
+
+#include <mortise/eval.h>
+
+#include "src/base/failure.h"
+#include "src/eval/raising.h"
+#include "src/eval/strings.h"
+
+namespace mortise::script {
+
+// The loop's names are this layer's vocabulary. These three are also mortise's own.
+using namespace eval;
+using eval::exception;
+using eval::raise;
+using eval::type_of;
+
+using mortise::detail::counted;
+
+inline constexpr std::string_view outside_the_subset = " is outside Mortise's subset of Python";
+
+// For what CPython would do and we do not. No handler catches it.
+template <class... Parts>
+[[gnu::cold]] error unsupported(const Parts&... what) {
+  return fail(UnsupportedError, what..., outside_the_subset);
+}
+
+// Each of `words` has a space on both sides.
+inline bool is_among(std::string_view words, std::string_view word) {
+  return word.find(' ') == std::string_view::npos &&
+         words.find(concat(' ', word, ' ')) != std::string_view::npos;
+}
+
+inline bool is_dunder(std::string_view name) {
+  return name.starts_with("__") && name.ends_with("__");
+}
+
+}  // namespace mortise::script

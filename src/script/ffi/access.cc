@@ -1,0 +1,135 @@
+// Fields, elements and slices of C data, and arithmetic on pointers.
+#include "src/script/ffi/ffi.h"
+
+namespace mortise::script {
+namespace {
+
+namespace c = mortise::detail;
+
+result<value> get(const value& of, const selector& part) {
+  const result<c::located_slot> found = c::locate(of.inspect(), part);
+  if (!found) return about_part(found.error());
+  const result<c::loaded> read = c::load_part(*found);
+  if (!read) return c::located(read.error(), part);
+  // A bit-field is a number, whatever its type.
+  return found->bit_width != 0 ? value::of(read->shown)
+                               : from_c(*found->type, value::of(read->shown));
+}
+
+// A cycle of cdata alone is closed by a store of something that has pins of its own.
+bool may_close_cycle(const value& stored) {
+  const datum shown = stored.inspect();
+  const region* const owner = shown.kind == value_kind::pointer ? shown.pointer.owner
+                              : shown.kind == value_kind::data  ? shown.data
+                                                                : nullptr;
+  if (owner == nullptr || !owner->is_cdata)
+    return shown.kind == value_kind::list || shown.kind == value_kind::named;
+  return static_cast<const c::data_object*>(static_cast<const c::data_object*>(owner)->root)
+             ->pins != nullptr;
+}
+
+result<void> store(runtime& in, const c::slot& to, const value& item) {
+  MORTISE_TRY_LET(given, to_c(item));
+  MORTISE_TRY(c::store(to, c::host_adapter<builtin_host>::erase({}, &given)));
+  if (to.root->pins != nullptr && may_close_cycle(given))
+    in.watch(value::of(datum::of_data(*to.root)));
+  return {};
+}
+
+result<void> set(runtime& in, const value& of, const selector& part, const value& item) {
+  const value kept = of;  // A destructor that the store sets off may drop any other count.
+  const result<c::located_slot> found = c::locate(kept.inspect(), part);
+  if (!found) return about_part(found.error());
+  result<void> done = store(in, *found, item);
+  return done || done.error().code() == errc::raised ? std::move(done)
+                                                     : c::located(std::move(done).error(), part);
+}
+
+result<int128> index_in(const value& key) {
+  if (const std::optional<int128> index = integer_of(key)) return *index;
+  return fail(TypeError, "cdata indices must be integers or slices, not ", type_name(key));
+}
+
+result<ref<c::data_object>> view_of(const value& whole, const slice& key) {
+  const result<int128> known = length(whole);
+  const auto& [first, last, step] = key.parts;
+  if (!is_none(step) || (is_none(last) && !known))
+    return fail(IndexError, "a slice of C data has no step, and one of a pointer needs its end");
+  MORTISE_TRY_LET(start, is_none(first) ? int128{0} : index_in(first));
+  MORTISE_TRY_LET(stop, is_none(last) ? known : index_in(last));
+  if (start > stop || stop > known.value_or(PTRDIFF_MAX) || (known && start < 0))
+    return fail(IndexError, "the slice is backwards, or outside the array");
+  const auto count = static_cast<std::size_t>(stop - start);
+  MORTISE_TRY_LET(pointer, c::decayed(whole.inspect()));
+  const result<c::pointer_target> moved = c::advanced(pointer, static_cast<std::ptrdiff_t>(start));
+  result<ref<c::data_object>> view = moved ? c::dereference(*moved, &count) : moved.error();
+  return view ? std::move(view) : about_part(std::move(view).error());
+}
+
+}  // namespace
+
+error about_part(error failure) {
+  switch (failure.code()) {
+    case errc::out_of_range: return fail(IndexError, failure.message());
+    case errc::not_found: return fail(AttributeError, failure.message());
+    case errc::invalid_argument: return fail(RuntimeError, failure.message());  // null, as in cffi
+    default: return failure;
+  }
+}
+
+result<value> get_field(const value& of, std::string_view name) {
+  if (const datum number = c::unwrapped(of.inspect());
+      number.kind == value_kind::complex && (name == "real" || name == "imag"))
+    return static_cast<double>(name == "real" ? number.complex.real : number.complex.imaginary);
+  result<value> found = get(of, name);
+  return !found && is_raised(found.error(), TypeError)
+             ? fail(AttributeError, found.error().message())
+             : std::move(found);
+}
+
+result<void> set_field(runtime& in, const value& of, std::string_view name, const value& item) {
+  return set(in, of, name, item);
+}
+
+result<value> get_element(const value& from, const value& key) {
+  if (const slice* const part = as<slice>(key)) {
+    MORTISE_TRY_LET(view, view_of(from, *part));
+    return value::of(datum::of_data(*view));
+  }
+  MORTISE_TRY_LET(index, index_in(key));
+  return get(from, index);
+}
+
+result<void> set_element(runtime& in, const value& into, const value& key, const value& item) {
+  const slice* const part = as<slice>(key);
+  if (part == nullptr) {
+    MORTISE_TRY_LET(index, index_in(key));
+    return set(in, into, index, item);
+  }
+  MORTISE_TRY_LET(view, view_of(into, *part));
+  MORTISE_TRY_LET(items, is_bytes(item) ? item : in(list_type.as_value(), item));
+  if (*length(items) != view->type->length())
+    return fail(ValueError, "the slice needs ", counted(view->type->length(), "value"), ", not ",
+                static_cast<std::size_t>(*length(items)));
+  return store(in, c::whole(*view), items);
+}
+
+std::optional<result<value>> pointer_arithmetic(binary_operator op, const value& a,
+                                                const value& b) {
+  const bool adds = op == binary_operator::add;
+  if (adds && integer_of(a) && !integer_of(b)) return pointer_arithmetic(op, b, a);
+  if (!is_c_value(a) || (!adds && op != binary_operator::subtract)) return std::nullopt;
+  const result<c::pointer_target> from = c::decayed(a.inspect());
+  if (!from) return std::nullopt;
+  if (const std::optional<int128> count = integer_of(b)) {
+    if (*count > PTRDIFF_MAX || *count < -PTRDIFF_MAX)
+      return fail(OverflowError, "the address overflows");
+    return pointer_value(c::advanced(*from, static_cast<std::ptrdiff_t>(adds ? *count : -*count)));
+  }
+  const result<c::pointer_target> other = c::decayed(b.inspect());
+  if (adds || !other) return std::nullopt;
+  MORTISE_TRY_LET(count, c::distance(*from, *other));
+  return count;
+}
+
+}  // namespace mortise::script

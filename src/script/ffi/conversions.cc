@@ -1,0 +1,73 @@
+// Between a script's values and those that C's conversions know.
+#include "src/script/ffi/ffi.h"
+
+namespace mortise::script {
+namespace {
+
+// Lists can share their parts, and so stand for any amount of data.
+constexpr std::size_t most_items = std::size_t{1} << 26;
+
+result<value> initialiser_for(const value& given, std::size_t& items_left) {
+  if (const native_function* const native = as<native_function>(given)) {
+    if (value pointer = native->as_pointer(); !is_none(pointer)) return pointer;
+  }
+  const sequence* const items = as_sequence(given);
+  const dict* const fields = as<dict>(given);
+  if (items == nullptr && fields == nullptr) return given;
+  MORTISE_TRY(check_stack());
+  const auto count = static_cast<std::size_t>(*length(given));
+  if (count > items_left)
+    return fail(MemoryError, "an initialiser can have at most ", most_items, " items");
+  items_left -= count;
+
+  std::vector<value> in_order;
+  for (const value& item : items != nullptr ? items->items : std::span<const value>{}) {
+    MORTISE_TRY_LET(made, initialiser_for(item, items_left));
+    in_order.push_back(std::move(made));
+  }
+  if (items != nullptr) return value::list(in_order);
+  std::vector<std::pair<std::string_view, value>> by_name;
+  std::size_t position = 0;
+  for (dict::entry next; (next = fields->next(position)).key != nullptr;) {
+    if (!is_text(*next.key))
+      return fail(TypeError, "a field's name is a str, not ", type_name(*next.key));
+    MORTISE_TRY_LET(made, initialiser_for(*next.item, items_left));
+    by_name.emplace_back(bytes_of(*next.key), std::move(made));
+  }
+  return value::named(by_name);
+}
+
+}  // namespace
+
+result<value> to_c(const value& given) {
+  std::size_t items_left = most_items;
+  return initialiser_for(given, items_left);
+}
+
+bool is_character(const ctype& type) noexcept {
+  const scalar id = type.scalar();
+  return type.kind() == type_kind::integer && (id == scalar::plain_char || id == scalar::wchar ||
+                                               id == scalar::char16 || id == scalar::char32);
+}
+
+result<value> from_c(const ctype& type, value loaded) {
+  if (!is_character(type)) return loaded;
+  const int128 number = *integer_of(loaded);
+  if (type.scalar() != scalar::plain_char) return character_for(number);
+  const auto letter = static_cast<char>(number);
+  return make_bytes({&letter, 1});
+}
+
+result<value> pointer_value(result<mortise::detail::pointer_target> made) {
+  if (!made) return about_part(std::move(made).error());
+  return value::of(datum::of_pointer(*made->type, made->address, made->owner.get()));
+}
+
+const ctype* c_type_of(const value& given) noexcept {
+  const datum shown = given.inspect();
+  return shown.kind == value_kind::pointer ? shown.pointer.type
+         : shown.kind == value_kind::data  ? &*shown.data->type
+                                           : nullptr;
+}
+
+}  // namespace mortise::script

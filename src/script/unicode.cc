@@ -1,0 +1,79 @@
+#include "src/script/unicode.h"
+
+#include <algorithm>
+#include <span>
+
+#include "src/script/unicode_tables.h"
+
+namespace mortise::script {
+namespace {
+
+// The first run starts after 0, so this is -1 before it.
+std::ptrdiff_t run_of(char32_t character) {
+  return std::ranges::upper_bound(property_starts, character) - property_starts - 1;
+}
+
+bool add_changed(char32_t character, std::span<const case_run> runs,
+                 std::span<const case_expansion> expansions, std::string& to) {
+  const auto number = static_cast<int>(character);
+  if (const auto run = std::ranges::lower_bound(runs, number, {}, &case_run::last);
+      run != runs.end() && run->first <= number && (number - run->first) % run->step == 0) {
+    mortise::detail::append_utf8(to, static_cast<char32_t>(number + run->shift));
+    return true;
+  }
+  const auto longer = std::ranges::lower_bound(expansions, character, {},
+                                               [](const case_expansion& each) { return each[0]; });
+  if (longer == expansions.end() || (*longer)[0] != character) return false;
+  for (const char32_t part : std::span{*longer}.subspan(1)) {
+    if (part != 0) mortise::detail::append_utf8(to, part);
+  }
+  return true;
+}
+
+bool is_continuation(char byte) { return (static_cast<unsigned char>(byte) & 0xc0) == 0x80; }
+
+}  // namespace
+
+bool has_any(char32_t character, unsigned properties) noexcept {
+  const std::ptrdiff_t run = run_of(character);
+  return run >= 0 && (property_bits[run] & properties) != 0;
+}
+
+int decimal_value(char32_t character) noexcept {
+  return static_cast<int>((character - property_starts[run_of(character)]) % 10);
+}
+
+std::string in_case(char32_t character, letter_case wanted) {
+  using enum letter_case;
+  std::string made;
+  const bool has_changed =
+      (wanted == title && add_changed(character, title_runs, title_expansions, made)) ||
+      (wanted == folded && add_changed(character, casefold_runs, casefold_expansions, made)) ||
+      (wanted == upper || wanted == title
+           ? add_changed(character, upper_runs, upper_expansions, made)
+           : add_changed(character, lower_runs, lower_expansions, made));
+  if (!has_changed) mortise::detail::append_utf8(made, character);
+  return made;
+}
+
+char32_t take_last_character(std::string_view& text) noexcept {
+  std::size_t start = text.size() - 1;
+  while (start != 0 && is_continuation(text[start])) --start;
+  std::string_view last = text.substr(start);
+  text = text.substr(0, start);
+  return take_character(last);
+}
+
+std::size_t count_characters(std::string_view text) noexcept {
+  return text.size() - static_cast<std::size_t>(std::ranges::count_if(text, &is_continuation));
+}
+
+bool is_name(std::string_view text) noexcept {
+  if (text.empty() || !has_any(take_character(text), starts_name)) return false;
+  while (!text.empty()) {
+    if (!has_any(take_character(text), continues_name)) return false;
+  }
+  return true;
+}
+
+}  // namespace mortise::script

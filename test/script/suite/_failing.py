@@ -1,0 +1,2 @@
+print("starting")
+print(1 / 0)

@@ -1,0 +1,7 @@
+print("loading", __name__)
+shared = []
+factor = 2
+
+
+def double(x):
+    return factor * x
