@@ -4,15 +4,18 @@
 
 #include <string_view>
 
-// How each runner comes by `lib`, `libc` and `sort_with`.
+// How each runner comes by the C functions. The thread only waits, but makes Mortise's counts
+// atomic.
 inline constexpr std::string_view mortise_start = R"py(
 import ffi
 ffi.cdef("""int add_ints(int, int); double add_doubles(double, double);
   double add_four(int, double, long, double);
-  void qsort(void *, size_t, size_t, int (*)(const int *, const int *));""")
+  void qsort(void *, size_t, size_t, int (*)(const int *, const int *));
+  int pause(void); int pthread_create(long *, void *, int (*)(void), void *);""")
 lib, libc = ffi.dlopen("benchmarks/libcallees.so"), ffi.dlopen("c")
 def int_array(items): return ffi.new("int[]", items)
 def comparator(f): return ffi.callback("int(const int *, const int *)", f)
+def start_thread(): libc.pthread_create(ffi.new("long *"), None, libc.pause, None)
 )py";
 
 inline constexpr std::string_view ctypes_start = R"py(
@@ -24,6 +27,7 @@ lib.add_four.argtypes = c_int, c_double, c_long, c_double
 lib.add_doubles.restype = lib.add_four.restype = c_double
 def int_array(items): return (c_int * len(items))(*items)
 comparator = CFUNCTYPE(c_int, POINTER(c_int), POINTER(c_int))
+def start_thread(): libc.pthread_create(byref(c_long()), None, libc.pause, None)
 )py";
 
 inline constexpr std::string_view by_hand_start = R"lua(
@@ -58,6 +62,12 @@ inline constexpr program programs[] = {
     for i in range(n): x = lib.add_ints(x, 1)
     return x)",
      "local x = 0 for i = 1, n do x = lib.add_ints(x, 1) end return x"},
+    {"the same, with 2 threads", 3'000'000, R"(
+    start_thread()
+    f, x = lib.add_ints, 0
+    for i in range(n): x = f(x, 1)
+    return x)",
+     "local f, x = lib.add_ints, 0 for i = 1, n do x = f(x, 1) end return x"},
     {"`double(double, double)`", 3'000'000, R"(
     f, x = lib.add_doubles, 0.0
     for i in range(n): x = f(x, 1.0)

@@ -20,3 +20,9 @@ cc_binary(
     visibility = ["//test:__subpackages__"],
     deps = ["//:state"],
 )
+
+filegroup(
+    name = "scripts",
+    srcs = glob(["scripts/*.py"]),
+    visibility = ["//test:__subpackages__"],
+)

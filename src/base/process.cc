@@ -7,15 +7,15 @@
 
 #include <array>
 #include <atomic>
-#include <cerrno>
+
+#include "src/base/kept_errno.h"
 
 namespace mortise::detail {
 namespace {
 
 bool membarrier(int command) {
-  const int callers_errno = errno;
+  const kept_errno guard;
   const bool succeeded = syscall(SYS_membarrier, command, 0, 0) == 0;
-  errno = callers_errno;
   return succeeded;
 }
 

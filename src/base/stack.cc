@@ -3,7 +3,8 @@
 #include <pthread.h>
 
 #include <algorithm>
-#include <cerrno>
+
+#include "src/base/kept_errno.h"
 
 namespace mortise::detail {
 
@@ -12,7 +13,7 @@ void measure_stack() noexcept {
   constexpr std::size_t least_reserve = std::size_t{16} << 10;
   constexpr std::size_t most_reserve = std::size_t{256} << 10;
   if (this_thread.stack_end != 0) return;
-  const int callers_errno = errno;
+  const kept_errno guard;
   pthread_attr_t attributes;
   void* end = nullptr;
   std::size_t size = 0;
@@ -22,7 +23,6 @@ void measure_stack() noexcept {
   }
   this_thread.stack_end = reinterpret_cast<std::uintptr_t>(end);
   this_thread.stack_reserve = std::min(std::clamp(size / 4, least_reserve, most_reserve), size / 2);
-  errno = callers_errno;
 }
 
 }  // namespace mortise::detail

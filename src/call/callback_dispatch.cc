@@ -2,13 +2,13 @@
 #include <alloca.h>
 
 #include <algorithm>
-#include <cerrno>
 #include <cstdio>
 
 #include <mortise/types/layout.h>
 #include <mortise/value/convert.h>
 
 #include "src/base/failure.h"
+#include "src/base/kept_errno.h"
 #include "src/call/callback_shape.h"
 #include "src/data/roots.h"
 
@@ -48,10 +48,7 @@ unsigned char* place_of(const piece& part, register_image& registers, unsigned c
 // The VM's own work must not change the errno that C sees.
 template <class Step>
 auto keeping_errno(Step step) {
-  struct restore {
-    int saved = errno;
-    ~restore() { errno = saved; }
-  } const kept;
+  const kept_errno guard;
   return step();
 }
 
@@ -182,6 +179,18 @@ std::size_t mortise_dispatch_callback(const callback_slot* slot, register_image*
   std::memcpy(registers->vectors[0], &returned, sizeof returned);
   lists->pop();
   return 0;
+}
+
+bool visit_home(attachment* home) noexcept {
+  if (this_thread.attached != nullptr || !keeping_errno([home] { return home->enter(); }))
+    return false;
+  exchange_attachment(home);
+  return true;
+}
+
+void leave_home(attachment& home) noexcept {
+  keeping_errno([&home] { home.exit(); });
+  exchange_attachment(nullptr);
 }
 
 void run_callback(const callback_slot& slot, void* result, void* const* arguments) {

@@ -1,9 +1,9 @@
 // Which threads are running which callbacks. See callback_slot.h for the protocol.
 #include <algorithm>
-#include <cerrno>
 #include <mutex>
 #include <vector>
 
+#include "src/base/kept_errno.h"
 #include "src/base/process.h"
 #include "src/call/callback_shape.h"
 
@@ -41,7 +41,7 @@ class registry {
 
   // Frees each released body that no thread runs.
   void collect(callback_body* released) {
-    const int saved = errno;
+    const kept_errno guard;
     std::vector<callback_body*> idle;
     {
       const std::scoped_lock held{lock_};
@@ -56,7 +56,6 @@ class registry {
       }
     }
     for (callback_body* body : idle) free_body(*body);
-    errno = saved;
   }
 
  private:

@@ -1,8 +1,7 @@
 #include <mortise/call/library_symbol.h>
 
-#include <cerrno>
-
 #include "src/base/failure.h"
+#include "src/base/kept_errno.h"
 
 namespace mortise::detail {
 namespace {
@@ -10,10 +9,9 @@ namespace {
 template <class Find>
 result<void*> remembered(std::atomic<void*>& known, Find find) {
   if (void* const address = known.load(std::memory_order_relaxed)) return address;
-  const int callers_errno = errno;
+  const kept_errno guard;
   result<void*> found = find();
   if (found) known.store(*found, std::memory_order_relaxed);
-  errno = callers_errno;
   return found;
 }
 

@@ -52,11 +52,8 @@ result<activation&> call_stack::prepare(activation* outer, function& called, val
     wanted = chunk->begin();
     room_end = chunk->end();
   }
-  activation* next = outer != nullptr       ? outer->inner
-                     : activations_.empty() ? nullptr
-                                            : &activations_.front();
+  activation*& next = outer != nullptr ? outer->inner : first_;
   if (next == nullptr) next = &activations_.emplace_back(called.body->info, outer);
-  if (outer != nullptr) outer->inner = next;
   next->start(called, wanted, room_end);
   return *next;
 }
@@ -80,12 +77,19 @@ result<activation&> machine::push(activation* outer, function& called, value* wa
   return next;
 }
 
-result<activation&> machine::enter(function& called, const call_arguments& arguments) {
-  if (arguments.names.empty() && std::cmp_equal(arguments.all.size(), called.plain_count)) {
-    MORTISE_TRY_LET(first, push(nullptr, called, nullptr, {}));
-    std::ranges::copy(arguments.all, first.registers);
-    return first;
+result<value> machine::call_plainly(function& called, std::span<const value> arguments) {
+  const auto kept = ref<function>::share(&called);
+  activation* first = stack_->restart(called);
+  if (first == nullptr) [[unlikely]] {
+    MORTISE_TRY_LET(made, stack_->prepare(nullptr, called, nullptr));
+    first = &made;
   }
+  MORTISE_TRY(thread_.push_frame(*first));
+  for (value* to = first->registers; const value& each : arguments) put(*to++, copy_words(each));
+  return run(*first);
+}
+
+result<activation&> machine::enter(function& called, const call_arguments& arguments) {
   MORTISE_TRY_LET(bound, bind_arguments(runtime_, called, arguments));
   return push(nullptr, called, nullptr, bound);
 }
@@ -131,12 +135,25 @@ result<activation&> machine::call_or_fail(activation& now) {
   return now;
 }
 
-bool machine::admit(value_words& returned) {
+value_words machine::call_native(native_function& called, std::span<value> arguments) {
+  const value_words returned = words_from(called.call(runtime_, {arguments}));
+  release_all(arguments.data(), arguments.data() + arguments.size());
+  return returned;
+}
+
+value_words machine::admit(value_words returned) {
   result<value> given = value_access::adopt(returned);
   if (given && needs_admission(*given)) given = runtime_.admit(*given);
-  if (!given) return succeeded(given.error());
-  returned = words_from(std::move(given));
-  return true;
+  if (given) return words_from(std::move(given));
+  fail_with(given.error());
+  return {tag::failure, 0};
+}
+
+value_words machine::item_of(const value& from, const value& key) {
+  const value_words found =
+      words_from(is_c_value(from) ? dialect_of(runtime_).get_item(runtime_, from, key)
+                                  : get_item(runtime_, from, key));
+  return found.tag == tag::failure ? admit(found) : found;
 }
 
 activation* machine::call(activation& now) {

@@ -230,7 +230,6 @@ result<void> executor::run() {
     case opcode::unary: return store(unary(static_cast<unary_operator>(step_.mode), b()));
     case opcode::compare: return store(compare(in_, static_cast<comparison>(step_.mode), b(), c()));
     case opcode::begin_loop: return begin_loop();
-    case opcode::get_item: return store(get_item(in_, b(), c()));
     case opcode::set_item: return set_item(in_, b(), c(), a());
     case opcode::delete_item: return delete_item(in_, b(), c());
     case opcode::get_attribute: return store(load_attribute());

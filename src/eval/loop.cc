@@ -17,11 +17,27 @@ namespace {
 [[gnu::always_inline]] inline bool is_integer(const value& given) noexcept {
   return words_of(given).tag == tag::integer;
 }
+// An operand that is in the step itself.
+[[gnu::always_inline]] inline std::int64_t integer(std::int32_t of) noexcept { return of; }
+[[gnu::always_inline]] inline bool is_integer(std::int32_t /*given*/) noexcept { return true; }
+[[gnu::always_inline]] inline bool to_real(std::int32_t given, double& real) noexcept {
+  real = given;
+  return true;
+}
+
 [[gnu::always_inline]] inline value_words words_for(std::int64_t number) noexcept {
   return {tag::integer, static_cast<std::uint64_t>(number)};
 }
-[[gnu::always_inline]] inline value_words words_for(double number) noexcept {
-  return {tag::real, __builtin_bit_cast(std::uint64_t, number)};
+
+// Reals go between memory and vector registers directly, since a chain of sums waits for each move.
+using stored_real [[gnu::may_alias]] = volatile double;
+
+[[gnu::always_inline]] inline void put_real(value& to, double number) noexcept {
+  value_words& held = value_access::words_to_change(to);
+  if ((held.tag & tag::counted) != 0) [[unlikely]]
+    return put(to, {tag::real, __builtin_bit_cast(std::uint64_t, number)});
+  held.tag = tag::real;
+  reinterpret_cast<stored_real&>(held.payload) = number;
 }
 
 // False where the general rules must decide.
@@ -49,17 +65,19 @@ template <binary_operator Op>
 
 // A large integer is left to the general rules, since it may not convert exactly.
 [[gnu::always_inline]] inline bool to_real(const value& given, double& real) noexcept {
-  real = real_of(given);
-  if (is_real(given)) [[likely]]
+  if (is_real(given)) [[likely]] {
+    real = reinterpret_cast<const stored_real&>(words_of(given).payload);
     return true;
+  }
   real = static_cast<double>(integer(given));
   return is_integer(given) && words_of(given).payload + (1ULL << 53) <= 1ULL << 54;
 }
 
 template <binary_operator Op>
-[[gnu::always_inline]] inline bool arithmetic(value& to, const value& a, const value& b) noexcept {
+[[gnu::always_inline]] inline bool arithmetic(value& to, const value& a, const auto& b) noexcept {
   using enum binary_operator;
-  if (Op != divide && is_integer(a) && is_integer(b)) {
+  if (Op != divide && __builtin_expect(is_integer(a), true) &&
+      __builtin_expect(is_integer(b), true)) {
     std::int64_t made = 0;
     if (!on_integers<Op>(integer(a), integer(b), made)) [[unlikely]]
       return false;
@@ -68,7 +86,7 @@ template <binary_operator Op>
   }
   if (double x = 0, y = 0;
       Op <= divide && to_real(a, x) && to_real(b, y) && (Op != divide || y != 0)) {
-    put(to, words_for(Op == add ? x + y : Op == subtract ? x - y : Op == multiply ? x * y : x / y));
+    put_real(to, Op == add ? x + y : Op == subtract ? x - y : Op == multiply ? x * y : x / y);
     return true;
   }
   return false;
@@ -109,6 +127,15 @@ template <binary_operator Op>
           1) != 0;
 }
 
+// A C function's thunk takes its binding, which this layer does not know.
+#ifdef __clang__
+[[clang::no_sanitize("function")]]
+#endif
+[[gnu::always_inline]] inline value_words
+call_thunk(const native_function& called, const value* arguments, std::size_t count) {
+  return called.thunk(called.thunk_state, arguments, count, &mortise::detail::this_thread);
+}
+
 template <class T>
 [[gnu::always_inline]] inline T& at_offset(T* first, std::int32_t bytes) noexcept {
   return *reinterpret_cast<T*>(reinterpret_cast<std::uintptr_t>(first) +
@@ -123,14 +150,15 @@ template <class T>
 #define GLOBAL at_offset(now->callee->globals->globals.data(), pc->b)
 #define CACHE(step) at_offset(now->callee->body->attributes.data(), (step)->c)
 #define CAPTURE now->callee->captures[static_cast<std::size_t>(pc->b)]
+#define IS_DUE (due.load(std::memory_order_relaxed) != 0)
 #define DISPATCH goto* table[pc->handler]
 #define NEXT goto* table[(++pc)->handler]
-#define JUMP                                     \
-  do {                                           \
-    if (thread.is_checkpoint_due()) [[unlikely]] \
-      goto jump_late;                            \
-    pc = &at_offset(pc, pc->a);                  \
-    DISPATCH;                                    \
+#define JUMP                    \
+  do {                          \
+    if (IS_DUE) [[unlikely]]    \
+      goto jump_late;           \
+    pc = &at_offset(pc, pc->a); \
+    DISPATCH;                   \
   } while (false)
 #define JUMP_IF(condition)                    \
   do {                                        \
@@ -138,9 +166,13 @@ template <class T>
     NEXT;                                     \
   } while (false)
 
-#define OPCODE(name) on_##name : on_##name##_second
+#define OPCODE(name) on_##name : on_##name##_second : on_##name##_third
+#define SECOND_FORM(name) on_##name##_second : on_##name##_third
+#define IN_THREE_FORMS(name, body, ...)                                                           \
+  on_##name : body(R(c), __VA_ARGS__) on_##name##_second : body(K, __VA_ARGS__) on_##name##_third \
+      : body(pc->c, __VA_ARGS__)
 #define IN_BOTH_FORMS(name, body, ...) \
-  on_##name : body(R(c), __VA_ARGS__) on_##name##_second : body(K, __VA_ARGS__)
+  on_##name : body(R(c), __VA_ARGS__) SECOND_FORM(name) : body(K, __VA_ARGS__)
 
 #define MOVE(c, ...)        \
   put(R(a), copy_words(c)); \
@@ -150,7 +182,7 @@ template <class T>
     NEXT;                                                        \
   goto general;
 #define COMPARE(c, op)                                                         \
-  if (is_integer(R(b)) && is_integer(c)) [[likely]]                            \
+  if (__builtin_expect(is_integer(R(b)), true) && is_integer(c)) [[likely]]    \
     JUMP_IF(integer(R(b)) op integer(c));                                      \
   if (double x = 0, y = 0; to_real(R(b), x) && to_real(c, y)) JUMP_IF(x op y); \
   goto general_jump;
@@ -178,7 +210,9 @@ template <class T>
     put(R(a), copy_words(*item));                                \
     NEXT;                                                        \
   }                                                              \
-  goto general;
+  now->at = pc;                                                  \
+  returned = item_of(R(b), c);                                   \
+  goto got_item;
 #define SET_ITEM(c, ...)                                   \
   if (value* const item = list_item(R(b), c)) [[likely]] { \
     put(*item, copy_words(R(a)));                          \
@@ -189,15 +223,16 @@ template <class T>
 
 // clang-format off
 #ifndef __clang__  // GCC would merge the handlers' last jumps, and those predict better apart.
-[[gnu::optimize("no-crossjumping", "no-gcse", "no-tree-vectorize")]]
+[[gnu::optimize("no-crossjumping", "no-gcse", "no-tree-vectorize", "omit-frame-pointer")]]
 #endif
 result<value> machine::run(activation& first) {
-#define MORTISE_LABELS(name, ...) &&on_##name, &&on_##name##_second,
-#define MORTISE_TRACER(name, ...) &&trace, &&trace,
+#define MORTISE_LABELS(name, ...) &&on_##name, &&on_##name##_second, &&on_##name##_third,
+#define MORTISE_TRACER(name, ...) &&trace, &&trace, &&trace,
   static const void* const plain[] = {MORTISE_OPCODES(MORTISE_LABELS)};
   static const void* const traced[] = {MORTISE_OPCODES(MORTISE_TRACER)};
 
   thread_state& thread = thread_;
+  const std::atomic<std::uint32_t>& due = thread.checkpoint_flag();
   activation* now = &first;
   const void* const* table = plain;
   const step* pc = nullptr;
@@ -209,11 +244,11 @@ result<value> machine::run(activation& first) {
 
 begin_frame:
   if (!fire(trace_event::call, nullptr) || !attend()) goto unwind;
-  now->at = now->body().steps.data();
+  now->at = now->callee->steps;
 enter_frame:
   pc = now->at;
   registers = now->registers;
-  constants = now->body().constants.data();
+  constants = now->callee->constants;
   table = thread.is_traced() ? traced : plain;
   DISPATCH;
 
@@ -240,25 +275,32 @@ OPCODE(nop):
   NEXT;
 
   IN_BOTH_FORMS(move, MOVE)
-  IN_BOTH_FORMS(add, ARITHMETIC, add)
-  IN_BOTH_FORMS(subtract, ARITHMETIC, subtract)
-  IN_BOTH_FORMS(multiply, ARITHMETIC, multiply)
-  IN_BOTH_FORMS(divide, ARITHMETIC, divide)
-  IN_BOTH_FORMS(floor_divide, ARITHMETIC, floor_divide)
-  IN_BOTH_FORMS(modulo, ARITHMETIC, modulo)
-  IN_BOTH_FORMS(shift_left, ARITHMETIC, shift_left)
-  IN_BOTH_FORMS(shift_right, ARITHMETIC, shift_right)
-  IN_BOTH_FORMS(bit_and, ARITHMETIC, bit_and)
-  IN_BOTH_FORMS(bit_or, ARITHMETIC, bit_or)
-  IN_BOTH_FORMS(bit_xor, ARITHMETIC, bit_xor)
-  IN_BOTH_FORMS(jump_if_less, COMPARE, <)
-  IN_BOTH_FORMS(jump_if_less_equal, COMPARE, <=)
-  IN_BOTH_FORMS(jump_if_greater, COMPARE, >)
-  IN_BOTH_FORMS(jump_if_greater_equal, COMPARE, >=)
-  IN_BOTH_FORMS(jump_if_equal, COMPARE, ==)
+  IN_THREE_FORMS(add, ARITHMETIC, add)
+  IN_THREE_FORMS(subtract, ARITHMETIC, subtract)
+  IN_THREE_FORMS(multiply, ARITHMETIC, multiply)
+  IN_THREE_FORMS(divide, ARITHMETIC, divide)
+  IN_THREE_FORMS(floor_divide, ARITHMETIC, floor_divide)
+  IN_THREE_FORMS(modulo, ARITHMETIC, modulo)
+  IN_THREE_FORMS(shift_left, ARITHMETIC, shift_left)
+  IN_THREE_FORMS(shift_right, ARITHMETIC, shift_right)
+  IN_THREE_FORMS(bit_and, ARITHMETIC, bit_and)
+  IN_THREE_FORMS(bit_or, ARITHMETIC, bit_or)
+  IN_THREE_FORMS(bit_xor, ARITHMETIC, bit_xor)
+  IN_THREE_FORMS(jump_if_less, COMPARE, <)
+  IN_THREE_FORMS(jump_if_less_equal, COMPARE, <=)
+  IN_THREE_FORMS(jump_if_greater, COMPARE, >)
+  IN_THREE_FORMS(jump_if_greater_equal, COMPARE, >=)
+  IN_THREE_FORMS(jump_if_equal, COMPARE, ==)
   IN_BOTH_FORMS(compare, COMPARISON)
   IN_BOTH_FORMS(get_item, GET_ITEM)
   IN_BOTH_FORMS(set_item, SET_ITEM)
+
+got_item:
+  if (returned.tag == tag::failure) [[unlikely]]
+    goto unwind;
+  put(R(a), returned);
+  ++pc;
+  goto go_on;
 
 OPCODE(require):
   if (is_unbound(R(a))) [[unlikely]] goto general;
@@ -274,7 +316,7 @@ OPCODE(store_cell): STORE_CELL(R(b))
 OPCODE(store_capture): STORE_CELL(CAPTURE)
 
 // Does the next step too, and so takes no count on the module.
-on_load_global_second:
+SECOND_FORM(load_global):
   if (const value* const found = cached_global(GLOBAL, CACHE(pc + 1));
       found != nullptr && table == plain) [[likely]] {
     put(R(a), copy_words(*found));
@@ -296,7 +338,7 @@ on_load_global: {
 on_store_global:
   put(GLOBAL, copy_words(R(a)));
   NEXT;
-on_store_global_second:
+SECOND_FORM(store_global):
   put(GLOBAL, take_words(R(a)));
   NEXT;
 
@@ -347,7 +389,7 @@ OPCODE(next_item): {
   JUMP_IF(true);
 }
 
-on_call_second:
+SECOND_FORM(call):
   if (pc->mode != call_has_receiver || pc->c == 0) goto general_call;
   count = pc->c - is_unbound((&R(b))[1]);
   arguments = &R(b) + 1 + (pc->c - count);
@@ -368,10 +410,10 @@ plain_call: {
   if (!succeeded(thread.push_frame(*inner))) [[unlikely]]
     goto unwind;
   now = inner;
-  if (table != plain || thread.is_checkpoint_due()) [[unlikely]]
+  if (table != plain || IS_DUE) [[unlikely]]
     goto begin_frame;
-  pc = called->body->steps.data();
-  constants = called->body->constants.data();
+  pc = called->steps;
+  constants = called->constants;
   registers = arguments;
   DISPATCH;
 }
@@ -380,14 +422,23 @@ native_call: {
   native_function* const called = as<native_function>(R(b));
   if (called == nullptr || table != plain) [[unlikely]]
     goto general_call;
-  returned = words_from(called->call(runtime_, {{arguments, static_cast<std::size_t>(count)}}));
-  if ((returned.tag & tag::counted) != 0 && !admit(returned)) [[unlikely]]
-    goto unwind;
-  put(R(b), {});
-  release_all(arguments, arguments + count);
+  std::uintptr_t tags = 0;
+  for (std::int32_t index = 0; index != count; ++index) tags |= words_of(arguments[index]).tag;
+  if ((tags & tag::counted) == 0 && called->thunk != nullptr) [[likely]] {
+    returned = call_thunk(*called, arguments, static_cast<std::size_t>(count));
+  } else {
+    returned = call_native(*called, {arguments, static_cast<std::size_t>(count)});
+  }
+  if ((returned.tag & tag::counted) != 0) [[unlikely]] {
+    returned = admit(returned);
+    if (returned.tag == tag::failure) goto unwind;
+  }
+  if (pc->a != pc->b) put(R(b), {});
   put(R(a), returned);
-  if (thread.is_checkpoint_due() && !attend()) [[unlikely]]
+  if (IS_DUE && !attend()) [[unlikely]]
     goto unwind;
+  if (!thread.is_traced()) [[likely]]
+    NEXT;
   ++pc;
   goto go_on;
 }
@@ -397,12 +448,15 @@ general_call: {
   activation* const inner = call(*now);
   if (inner == nullptr) [[unlikely]]
     goto unwind;
-  if (std::exchange(now, inner) != inner) goto begin_frame;
+  if (inner != now) {
+    now = inner;
+    goto begin_frame;
+  }
   ++pc;
   goto go_on;
 }
 
-on_return__second:
+SECOND_FORM(return_):
   returned = copy_words(K);
   goto leave_frame;
 on_return_:
@@ -420,8 +474,8 @@ leave_frame:
     return value_access::adopt(returned);
   pc = now->at;
   registers = now->registers;
-  constants = now->body().constants.data();
-  put(R(b), {});
+  constants = now->callee->constants;
+  if (pc->a != pc->b) put(R(b), {});
   put(R(a), returned);
   ++pc;
   if (table == plain) [[likely]]

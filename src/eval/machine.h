@@ -41,11 +41,9 @@ struct activation : frame {
   value& reg(std::int32_t offset) const noexcept {
     return *reinterpret_cast<value*>(reinterpret_cast<char*>(registers) + offset);
   }
-  const value& constant(std::int32_t offset) const noexcept {
-    return body().constants[static_cast<std::size_t>(offset) / sizeof(value)];
-  }
   const value& operand_c(const step& of) const noexcept {
-    return of.has_constant() ? constant(of.c) : reg(of.c);
+    const std::int32_t given = body().source_of(of).c;
+    return given < 0 ? body().constants[constant_index(given)] : reg(of.c);
   }
   // -1 before the first instruction.
   std::int32_t index() const noexcept {
@@ -69,10 +67,18 @@ class call_stack {
 
   // Starts the one inside `outer`, which may be null. Its registers are at `wanted` if they fit.
   result<activation&> prepare(activation* outer, function& called, value* wanted);
+  // The same for the first, with no allocation. Null unless an earlier run has left room.
+  activation* restart(function& called) noexcept {
+    if (first_ == nullptr || std::cmp_less(chunks_[0].size(), called.register_count))
+      return nullptr;
+    first_->start(called, chunks_[0].begin(), chunks_[0].end());
+    return first_;
+  }
   bool is_small() const noexcept { return chunks_.size() <= 4; }
 
  private:
   std::deque<activation> activations_;
+  activation* first_ = nullptr;
   std::vector<value_array> chunks_;
 };
 
@@ -102,7 +108,9 @@ class machine {
   // loop.cc
   result<value> run(activation& first);
 
-  // calls.cc. Pushes a frame for a call from C++, with no event yet.
+  // calls.cc. A whole call from C++, with one argument for each parameter.
+  result<value> call_plainly(function& called, std::span<const value> arguments);
+  // Pushes a frame for a call from C++, with no event yet.
   result<activation&> enter(function& called, const call_arguments& arguments);
 
  private:
@@ -117,8 +125,11 @@ class machine {
 
   // calls.cc. Gives the new frame if it calls bytecode, else `now`, or null after a failure.
   activation* call(activation& now);
-  // For what a native function gave, which may be a failure.
-  bool admit(value_words& returned);
+  // These pass words, which stay in registers. The first empties the arguments, and gives what the
+  // second takes. The others give a bare tag::failure after a failure.
+  value_words call_native(native_function& called, std::span<value> arguments);
+  value_words admit(value_words returned);
+  value_words item_of(const value& from, const value& key);
   result<activation&> call_or_fail(activation& now);
   result<activation&> push(activation* outer, function& called, value* wanted,
                            const value_array& bound);

@@ -36,6 +36,17 @@ bool takes_second_form(const instruction& given) {
          after.a == given.a && after.b == given.a;
 }
 
+std::optional<std::int32_t> immediate_in(const instruction& given, const routine& made) {
+  const bool has_form =
+      (given.op >= opcode::add && given.op <= opcode::bit_xor && given.op != opcode::power) ||
+      (given.op >= opcode::jump_if_less && given.op <= opcode::jump_if_equal);
+  if (!has_form || given.c >= 0) return std::nullopt;
+  const auto [kind, payload] = words_of(made.constants[constant_index(given.c)]);
+  const auto number = static_cast<std::int32_t>(payload);
+  const bool fits = kind == tag::integer && number == static_cast<std::int64_t>(payload);
+  return fits ? std::optional{number} : std::nullopt;
+}
+
 }  // namespace
 
 constexpr object_type module::type = type_for<module>();
@@ -89,8 +100,12 @@ result<ref<routine>> routine::link(runtime& in, const code& source, module& home
       return linked_operand(opcode_table[number].operands[which], given,
                             static_cast<std::int32_t>(made->steps.size()), *made, home);
     };
-    made->steps.push_back({static_cast<std::uint16_t>(2 * number + takes_second_form(next)),
-                           next.mode, link(0, next.a), link(1, next.b), link(2, next.c)});
+    const std::optional<std::int32_t> immediate = immediate_in(next, *made);
+    const step::form form = immediate                 ? step::third
+                            : takes_second_form(next) ? step::second
+                                                      : step::first;
+    made->steps.push_back({static_cast<std::uint16_t>(step::forms * number + form), next.mode,
+                           link(0, next.a), link(1, next.b), immediate.value_or(link(2, next.c))});
   }
   return made;
 }

@@ -75,11 +75,18 @@ struct attribute_cache {
 // An instruction whose registers, constants and globals are offsets in bytes, and whose label is
 // one from the step itself.
 struct step {
-  opcode op() const noexcept { return static_cast<opcode>(handler / 2); }
-  bool has_constant() const noexcept { return handler % 2 != 0; }
+  // Each opcode has a handler for each of these.
+  enum form : std::uint8_t {
+    first,
+    // C is a constant; a call or a store has a mode; or a global is loaded only for the next step
+    // to take an attribute.
+    second,
+    third,  // C is itself an integer
+    forms,
+  };
 
-  // Twice the opcode; plus 1 if C is a constant, a call or a store has a mode, or a global is
-  // loaded only for the next step to take an attribute.
+  opcode op() const noexcept { return static_cast<opcode>(handler / forms); }
+
   std::uint16_t handler;
   std::uint16_t mode;
   std::int32_t a;
@@ -126,6 +133,9 @@ struct function : container {
   std::int32_t plain_count;  // of arguments that need no binding; negative if there is none
   std::int32_t register_count;
   const ref<routine> body;
+  // The body's, one load nearer.
+  const step* const steps = body->steps.data();
+  const value* const constants = body->constants.data();
   module* globals;  // `owner`; null once cleared
   value owner;
   value_array defaults;  // of the last parameters; unbound for a keyword-only one without

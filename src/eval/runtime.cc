@@ -30,8 +30,9 @@ runtime_holder::~runtime_holder() {
 }
 
 result<thread_state&> thread_in(const runtime& wanted) {
-  if (current_interpreter_id() == wanted.parts().containers->interpreter_id)
-    return thread_state::current();
+  auto* const caller = mortise::detail::attached_thread();
+  if (caller != nullptr && caller->interpreter_id() == wanted.parts().containers->interpreter_id)
+    return static_cast<thread_state&>(*caller);
   return error{errc::not_attached, "this thread is not attached to the runtime's interpreter"};
 }
 
@@ -95,6 +96,11 @@ result<value> runtime::run(const code& body, const value& module) {
 
 result<value> runtime::call(const value& callee, const call_arguments& arguments) {
   MORTISE_TRY_LET(thread, thread_in(*this));
+  if (function* const called = as<function>(callee);
+      called != nullptr && called->home == parts_->containers && arguments.names.empty() &&
+      std::cmp_equal(arguments.all.size(), called->plain_count) &&
+      std::ranges::none_of(arguments.all, &needs_admission)) [[likely]]
+    return machine{*this, thread}.call_plainly(*called, arguments.all);
   if (arguments.names.size() > arguments.all.size() ||
       !std::ranges::all_of(arguments.names, &is_text))
     return fail(TypeError, "a call's keywords must be text, each with an argument");

@@ -130,9 +130,9 @@ class interpreter_core final : public attachment {
   }
 
   // registry.cc
-  void retain() noexcept override { count.fetch_add(1, std::memory_order_relaxed); }
+  void retain() noexcept override { count_up(count); }
   void release() noexcept override {
-    if (count.fetch_sub(1, std::memory_order_acq_rel) == 1) [[unlikely]]
+    if (count_down(count)) [[unlikely]]
       expire();
   }
   void expire() noexcept;

@@ -156,10 +156,7 @@ result<collector_counters> interpreter_handle::counters() const {
 
 }  // namespace detail
 
-std::optional<std::uint64_t> current_interpreter_id() noexcept {
-  const detail::thread_core* const caller = detail::current_thread_or_null();
-  return caller != nullptr ? std::optional{caller->interpreter_id()} : std::nullopt;
-}
+detail::thread_core* detail::attached_thread() noexcept { return current_thread_or_null(); }
 
 frame* frame_ref::running() const noexcept {
   const bool may_look = record_ && current_interpreter_id() == record_->interpreter_id;

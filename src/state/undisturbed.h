@@ -3,19 +3,9 @@
 
 #include <pthread.h>
 
-#include <cerrno>
+#include "src/base/kept_errno.h"
 
 namespace mortise::detail {
-
-class kept_errno {
- public:
-  kept_errno() noexcept = default;
-  kept_errno(const kept_errno&) = delete;
-  ~kept_errno() { errno = saved_; }
-
- private:
-  int saved_ = errno;
-};
 
 // A cancelled thread must not unwind out of a queue that others still see it in.
 class undisturbed_wait {

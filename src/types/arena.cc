@@ -5,6 +5,8 @@
 #include <unordered_map>
 #include <unordered_set>
 
+#include <mortise/base/counts.h>
+
 namespace mortise::detail {
 namespace {
 
@@ -44,16 +46,14 @@ arena::arena()
 
 arena& arena::leader() noexcept { return merged_into_ != nullptr ? *merged_into_ : *this; }
 
-void retain(arena& owner) noexcept {
-  owner.leader().count_.fetch_add(1, std::memory_order_relaxed);
-}
+void retain(arena& owner) noexcept { count_up(owner.leader().count_); }
 
 // Iterative, since a chain of structs that point to one another can be of any length.
 void release(arena& owner) noexcept {
   arena* dead = nullptr;
   const auto drop = [&dead](arena& held) {
     arena& group = held.leader();
-    if (group.count_.fetch_sub(1, std::memory_order_acq_rel) == 1) {
+    if (count_down(group.count_)) {
       group.next_to_free_ = std::exchange(dead, &group);
     }
   };

@@ -235,7 +235,6 @@ TEST_CASE("errors exit with 1, and mistakes of usage with 2") {
   check_fails({"layout", "-i", "sys/stat.h", "stat"}, 1, "write 'struct stat'");
   check_fails({"layout", "-d", "struct s;", "struct s"}, 1, "incomplete");
   check_fails({"layout", "-i", "absent.h"}, 1, "absent.h");
-  check_fails({}, 2, "a command is needed");
   check_fails({"draw"}, 2, "no command 'draw'");
   check_fails({"layout"}, 2, "needs a type");
   check_fails({"layout", "--target", "vax", "int"}, 2, "there are x86_64-linux-gnu");

@@ -50,7 +50,7 @@ class Writer:
             f"len(xs[{x}:{y}])",
             f"len(f'{{{x}}}{{{y}!r:>{{abs({z})}}}}')",
             f"(lambda {name}, e={x}: {y} + e)({z})",
-            f"sum([{x} - {own} for {own} in ({y}, {z}) if {self.test(depth + 1)}])",
+            f"sum([{x} - {own} for {own} in ({y}, {z}) if {self.test(depth + 1)}]) % 11",
             f"[lambda: {x} + {own} for {own} in range(2)][0]()",
             f"max(*xs, {x}, key=lambda {name}: {y})",
         ]

@@ -115,6 +115,10 @@ result<void> install(callback_body& body, const ctype& signature, const void* fa
 
 // All that a call of a callback involves, from its arguments' addresses.
 void run_callback(const callback_slot& slot, void* result, void* const* arguments);
+// For a callback whose home is not the thread's attachment. False unless it had none, and has
+// entered.
+bool visit_home(attachment* home) noexcept;
+void leave_home(attachment& home) noexcept;
 // Reports the failure, and writes the fallback.
 void fail_callback(const callback_slot& slot, void* result, error failure);
 
@@ -152,7 +156,9 @@ template <class Handler, class Stored, class Run, class Otherwise>
   if (lists == nullptr) [[unlikely]]
     return otherwise();
   callback_body* const body = lists->push(slot);
-  if (body == nullptr || body->home != thread.attached || stack_is_exhausted(thread)) [[unlikely]] {
+  const bool is_visit = body != nullptr && body->home != thread.attached;
+  if (body == nullptr || stack_is_exhausted(thread) || (is_visit && !visit_home(body->home)))
+      [[unlikely]] {
     lists->pop();
     return otherwise();
   }
@@ -161,6 +167,8 @@ template <class Handler, class Stored, class Run, class Otherwise>
   result<void> done = without_exceptions([&]() __attribute__((always_inline)) {
     return run(static_cast<body_with<Handler>&>(*body), returned);
   });
+  if (is_visit) [[unlikely]]
+    leave_home(*body->home);
   thread.is_in_checked_call = is_in_call;
   if (!done) [[unlikely]]
     returned = fallback_after<Stored>(slot, std::move(done).error());

@@ -6,6 +6,7 @@
 #include <type_traits>
 #include <utility>
 
+#include <mortise/base/thread.h>
 #include <mortise/base/without_exceptions.h>
 #include <mortise/eval/runtime.h>
 
@@ -22,6 +23,13 @@ struct native_function : object {
 
   static const object_operations type;
   const std::string name;
+
+  // It may have a quicker way to be called, for arguments that hold no count and have no names.
+  // That gives the words of a result<value>, as the thunk of a C function does.
+  mortise::detail::value_words (*thunk)(const void* state, const value* arguments,
+                                        std::size_t count,
+                                        mortise::detail::thread_block* thread) = nullptr;
+  const void* thunk_state = nullptr;
 
  protected:
   result<void> require_positional(const call_arguments& arguments, std::size_t wanted) const;

@@ -38,9 +38,6 @@ struct collector_counters {
   std::size_t destruction_depth = 0;  // for putting off deeply nested destruction
 };
 
-// That of the interpreter that the calling thread is attached to, of any host.
-std::optional<std::uint64_t> current_interpreter_id() noexcept;
-
 template <state_host Host>
 class basic_interpreter;
 
@@ -80,6 +77,8 @@ class thread_core {
     return attend();
   }
   bool is_checkpoint_due() const noexcept { return due_->load(std::memory_order_relaxed) != 0; }
+  // What that reads, for a loop to keep nearer.
+  const std::atomic<std::uint32_t>& checkpoint_flag() const noexcept { return *due_; }
 
   // Each success is matched by one leave_recursion(). Past the interpreter's limit, or near the end
   // of the real stack, it gives errc::recursion.
@@ -188,8 +187,16 @@ struct host_table {
 };
 
 result<thread_core&> current_thread(const host_table& host);
+// Of any host. Null if the calling thread is not attached.
+thread_core* attached_thread() noexcept;
 
 }  // namespace detail
+
+// That of the interpreter that the calling thread is attached to, of any host.
+inline std::optional<std::uint64_t> current_interpreter_id() noexcept {
+  const detail::thread_core* const caller = detail::attached_thread();
+  return caller != nullptr ? std::optional{caller->interpreter_id()} : std::nullopt;
+}
 
 template <state_host Host>
 class basic_thread_state : public detail::thread_core {

@@ -11,6 +11,7 @@
 #include <string>
 #include <utility>
 
+#include <mortise/base/counts.h>
 #include <mortise/types/type_ref.h>
 
 namespace mortise {
@@ -90,14 +91,11 @@ void delete_object(object& dead) noexcept {
   delete static_cast<Derived*>(&dead);
 }
 
-inline void retain(object& held) noexcept { held.count.fetch_add(1, std::memory_order_relaxed); }
+inline void retain(object& held) noexcept { count_up(held.count); }
 
 inline void release(object& held) noexcept {
   // Nobody can copy the only handle while it is being dropped, which saves a locked instruction.
-  if (held.count.load(std::memory_order_acquire) == 1 ||
-      held.count.fetch_sub(1, std::memory_order_acq_rel) == 1) {
-    destroy(held);
-  }
+  if (held.count.load(std::memory_order_acquire) == 1 || count_down(held.count)) destroy(held);
 }
 
 }  // namespace detail

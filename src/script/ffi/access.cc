@@ -1,10 +1,9 @@
 // Fields, elements and slices of C data, and arithmetic on pointers.
 #include "src/script/ffi/ffi.h"
+#include "src/script/ffi/quick_access.h"
 
 namespace mortise::script {
 namespace {
-
-namespace c = mortise::detail;
 
 result<value> get(const value& of, const selector& part) {
   const result<c::located_slot> found = c::locate(of.inspect(), part);
@@ -66,6 +65,25 @@ result<ref<c::data_object>> view_of(const value& whole, const slice& key) {
   return view ? std::move(view) : about_part(std::move(view).error());
 }
 
+[[gnu::noinline]] result<value> get_any_field(const value& of, std::string_view name) {
+  if (const datum number = c::unwrapped(of.inspect());
+      number.kind == value_kind::complex && (name == "real" || name == "imag"))
+    return static_cast<double>(name == "real" ? number.complex.real : number.complex.imaginary);
+  result<value> found = get(of, name);
+  return !found && is_raised(found.error(), TypeError)
+             ? fail(AttributeError, found.error().message())
+             : std::move(found);
+}
+
+[[gnu::noinline]] result<value> get_any_element(const value& from, const value& key) {
+  if (const slice* const part = as<slice>(key)) {
+    MORTISE_TRY_LET(view, view_of(from, *part));
+    return value::of(datum::of_data(*view));
+  }
+  MORTISE_TRY_LET(index, index_in(key));
+  return get(from, index);
+}
+
 }  // namespace
 
 error about_part(error failure) {
@@ -78,29 +96,21 @@ error about_part(error failure) {
 }
 
 result<value> get_field(const value& of, std::string_view name) {
-  if (const datum number = c::unwrapped(of.inspect());
-      number.kind == value_kind::complex && (name == "real" || name == "imag"))
-    return static_cast<double>(name == "real" ? number.complex.real : number.complex.imaginary);
-  result<value> found = get(of, name);
-  return !found && is_raised(found.error(), TypeError)
-             ? fail(AttributeError, found.error().message())
-             : std::move(found);
+  return load_at(name.empty() ? quick_place{} : find_quickly(of, 0, name),
+                 [&] { return get_any_field(of, name); });
 }
 
 result<void> set_field(runtime& in, const value& of, std::string_view name, const value& item) {
-  return set(in, of, name, item);
+  return !name.empty() && store_at(find_quickly(of, 0, name), item) ? result<void>{}
+                                                                    : set(in, of, name, item);
 }
 
 result<value> get_element(const value& from, const value& key) {
-  if (const slice* const part = as<slice>(key)) {
-    MORTISE_TRY_LET(view, view_of(from, *part));
-    return value::of(datum::of_data(*view));
-  }
-  MORTISE_TRY_LET(index, index_in(key));
-  return get(from, index);
+  return load_at(find_element(from, key), [&] { return get_any_element(from, key); });
 }
 
 result<void> set_element(runtime& in, const value& into, const value& key, const value& item) {
+  if (store_at(find_element(into, key), item)) return {};
   const slice* const part = as<slice>(key);
   if (part == nullptr) {
     MORTISE_TRY_LET(index, index_in(key));

@@ -5,8 +5,6 @@
 namespace mortise::script {
 namespace {
 
-namespace c = mortise::detail;
-
 // The callback pins the callee, and runs only inside the runtime's interpreter.
 struct script_handler {
   result<value> operator()(std::span<const value> arguments) const {

@@ -26,19 +26,16 @@ void write_log(const void* open_after, std::string_view rest_of_own, std::string
 class foreign_function final : public native_function {
  public:
   foreign_function(function called, bool is_logged)
-      : native_function{called.name()},
-        called_{std::move(called)},
-        is_logged_{is_logged},
-        is_plain_{!is_logged && !is_character(called_.type().element())} {}
+      : native_function{called.name()}, called_{std::move(called)}, is_logged_{is_logged} {
+    if (is_logged || is_character(called_.type().element())) return;
+    thunk = reinterpret_cast<decltype(thunk)>(called_.bound().attached);
+    thunk_state = &called_.bound();
+  }
 
   result<value> call(runtime& /*in*/, const call_arguments& arguments) override {
-    bool is_plain = is_plain_ && arguments.names.empty();
+    bool is_plain = thunk != nullptr && arguments.names.empty();
     for (const value& each : arguments.all) is_plain &= words_of(each).tag != tag::other;
-    if (!is_plain) [[unlikely]]
-      return call_in_full(arguments);
-    const mortise::detail::binding& bound = called_.bound();
-    return value_access::adopt(bound.attached(&bound, arguments.all.data(), arguments.all.size(),
-                                              &mortise::detail::this_thread));
+    return is_plain ? called_.call(arguments.all) : call_in_full(arguments);
   }
 
   value as_pointer() const override { return *called_.pointer(); }
@@ -71,7 +68,6 @@ class foreign_function final : public native_function {
 
   const function called_;
   const bool is_logged_;
-  const bool is_plain_;
 };
 
 }  // namespace

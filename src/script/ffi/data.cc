@@ -6,8 +6,6 @@
 namespace mortise::script {
 namespace {
 
-namespace c = mortise::detail;
-
 result<std::size_t> size_argument(const invocation& call, std::size_t index) {
   MORTISE_TRY_LET(size, call.count(index));
   if (size < 0) return fail(ValueError, call.name, "() cannot take a negative size");

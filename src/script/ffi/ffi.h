@@ -14,6 +14,8 @@
 
 namespace mortise::script {
 
+namespace c = mortise::detail;
+
 // module.cc. It stands behind the module, and is the `self` of its functions.
 struct ffi_state : holder<1> {
   static ffi_state& of(const invocation& call) noexcept { return *as<ffi_state>(call.self); }
@@ -38,7 +40,7 @@ result<value> to_c(const value& given);
 // A `char` comes as bytes, and a wide character as str.
 bool is_character(const ctype& type) noexcept;
 result<value> from_c(const ctype& type, value loaded);
-result<value> pointer_value(result<mortise::detail::pointer_target> made);
+result<value> pointer_value(result<c::pointer_target> made);
 // Of a pointer or a cdata; else null.
 const ctype* c_type_of(const value& given) noexcept;
 

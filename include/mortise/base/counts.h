@@ -1,0 +1,33 @@
+// Counts of references. They are atomic, but take no locked instruction until the process has
+// started a second thread.
+#pragma once
+
+#include <atomic>
+#include <cstdint>
+
+#if __has_include(<sys/single_threaded.h>)
+#include <sys/single_threaded.h>
+#define MORTISE_DETAIL_IS_ALONE (__libc_single_threaded != 0)
+#else
+#define MORTISE_DETAIL_IS_ALONE false
+#endif
+
+namespace mortise::detail {
+
+[[gnu::always_inline]] inline void count_up(std::atomic<std::uintptr_t>& count) noexcept {
+  if (MORTISE_DETAIL_IS_ALONE) {
+    count.store(count.load(std::memory_order_relaxed) + 1, std::memory_order_relaxed);
+  } else {
+    count.fetch_add(1, std::memory_order_relaxed);
+  }
+}
+
+// Says whether that was the last.
+[[gnu::always_inline]] inline bool count_down(std::atomic<std::uintptr_t>& count) noexcept {
+  if (!MORTISE_DETAIL_IS_ALONE) return count.fetch_sub(1, std::memory_order_acq_rel) == 1;
+  const std::uintptr_t left = count.load(std::memory_order_relaxed) - 1;
+  count.store(left, std::memory_order_relaxed);
+  return left == 0;
+}
+
+}  // namespace mortise::detail

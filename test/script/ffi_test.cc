@@ -1,0 +1,174 @@
+// Where `ffi` goes beyond cffi, or follows our rules in place of its. as_cffi.py has the rest.
+#include <fcntl.h>
+
+#include <cerrno>
+
+#include "test/script/support.h"
+
+namespace {
+
+struct with_libc : with_session {
+  explicit with_libc(bool logs = false) : with_session{logs} {
+    REQUIRE(run("import ffi, sys\n"
+                "ffi.header('stdlib.h', 'string.h', 'stdio.h', 'fcntl.h', 'unistd.h', 'pthread.h', "
+                "'complex.h')\n"
+                "c = ffi.dlopen('c')") == "");
+  }
+};
+
+}  // namespace
+
+TEST_CASE_FIXTURE(with_libc, "a header brings its constants, and may stand beside the script") {
+  CHECK(read_as<int>(in.evaluate("c.O_RDWR | c.O_CREAT")) == (O_RDWR | O_CREAT));
+  write_file("own.h",
+             "#include <stdlib.h>\n#define NAME \"own\"\n#define HALF (SCALE / 2.0)\n#define "
+             "SQUARE(x) x * x\n");
+  CHECK(run("ffi.header('own.h', defines=['SCALE=3']); print(c.NAME, c.HALF)") == "own 1.5\n");
+  CHECK_HAS(run("c.SQUARE"), "AttributeError");
+  CHECK_HAS(run("c.size_t"), "is a type");
+  CHECK_HAS(run("c.O_RDWR = 1"), "not a variable");
+  CHECK_HAS(run("ffi.header('absent.h')"), "absent.h");
+  CHECK_HAS(run("ffi.dlopen('absent')"), "OSError");
+  CHECK_HAS(run("ffi.cdef('int f(;')"), "<cdef>:1");
+}
+
+TEST_CASE_FIXTURE(with_libc, "our conversion rules win over cffi's") {
+  CHECK(run("print(c.strlen('é'), c.strtol('12', None, 10), c.strcmp(b'a', 'a'))") == "2 12 0\n");
+  const std::pair<const char*, const char*> refused[] = {
+      {"c.abs(2**31)", "OverflowError: abs(int): argument 1: 2147483648 does not fit"},
+      {"c.strlen(b'a\\0b')", "ValueError"},
+      {"c.strcpy(b'fixed', b'x')", "read-only"},
+      {"ffi.new('double *', 2**53 + 1)", "OverflowError"},
+      {"ffi.new('float *', 1e300)", "OverflowError"},
+      {"c.pipe([0, 0])", "TypeError"},
+      {"c.pipe(ffi.cast('int', 0))", "read-only"},
+      {"c.atexit(lambda: 0)", "ffi.callback"},
+      {"(ffi.new('int[2]') + 1)[1]", "IndexError"},
+      {"ffi.new('int[2]') + 3", "IndexError"},
+      {"ffi.cast('long *', ffi.new('int *'))[0]", "IndexError"},
+      {"ffi.memmove(ffi.new('char[2]'), b'abc', 3)", "IndexError"},
+      {"ffi.unpack(ffi.new('char[2]'), 3)", "IndexError"},
+      {"ffi.string(ffi.new('char[2]', b'ab') + 0)", "no NUL"},
+      {"ffi.cast('int *', 'text')[0] = 1", "read-only"},
+      {"ffi.new('const int[1]')[0] = 1", "read-only"},
+      {"ffi.new('int[1]')[0] = 2**31", "OverflowError"},
+  };
+  for (const auto& [source, words] : refused) CHECK_HAS(run(source), words);
+}
+
+TEST_CASE_FIXTURE(with_libc, "a stored pointer keeps its target, also through memmove") {
+  CHECK(run(R"(
+first, second = ffi.new("char *[1]"), ffi.new("char *[1]")
+first[0] = ffi.gc(c.strdup("kept"), lambda p: (print("freed"), c.free(p)))
+ffi.memmove(second, first, 8)
+first[0] = None
+print(ffi.string(second[0]))
+second[0] = None
+print("after")
+)") == "b'kept'\nfreed\nafter\n");
+  CHECK_HAS(run("ffi.gc(ffi.new('int *'), lambda p: 1 / 0); print('goes on')"),
+            "ZeroDivisionError: division by zero\ngoes on\n");
+}
+
+TEST_CASE_FIXTURE(with_libc, "what C++ passes by value, a script does too") {
+  const std::string source = write_file("by_value.c", R"(
+    union either { double d; long l; };
+    struct bits { unsigned a : 4, b : 4, c : 4; double d; };
+    struct __attribute__((packed)) tight { char c; int i; };
+    struct pair { int x, y; };
+    long of_union(union either u) { return u.l; }
+    double of_bits(struct bits s) { return s.d + s.c; }
+    int of_tight(struct tight s) { return s.i; }
+    int through(struct pair (*g)(struct pair)) { struct pair p = g((struct pair){4, 0}); return 10 * p.x + p.y; }
+    __int128 shifted(__int128 n, int by) { return by > 0 ? n << by : n >> -by; }
+    int total(const int *items, int n) { return n == 0 ? 0 : *items + total(items + 1, n - 1); }
+  )");
+  must_run({c_compiler, "-shared", "-fPIC", source, "-o", source + ".so"});
+  in.set("source", source).value();
+  CHECK(run(R"(
+ffi.header(source)
+own, m = ffi.dlopen(source + ".so"), ffi.dlopen("m")
+print(own.of_union({"l": 77}), own.of_bits([1, 2, 3, 0.5]), own.of_tight((1, 1234)), own.total([1, 2, 3], 3))
+print(own.through(ffi.callback("struct pair(struct pair)", lambda p: {"x": p.x, "y": p.x + 1})))
+wide = own.shifted(3, 100)
+print(own.shifted(wide, -99), wide == own.shifted(3, 100), wide > 2**63, m.csqrt([-4, 0]).imag)
+line = ffi.new("char[40]")
+c.snprintf(line, len(line), "%d %ld %s %.1f %Lg", -1, 2**40, "é", 0.5, c.strtold("2.5", None))
+print(ffi.string(line).decode(), c.div(7, 2))
+)") == "77 3.5 1234 6\n45\n6 True True 2.0\n-1 1099511627776 é 0.5 2.5 <cdata 'div_t' {quot = 3, rem = 1}>\n");
+}
+
+TEST_CASE_FIXTURE(with_libc, "wrap() gives names, defaults, outputs and checks") {
+  CHECK(run(R"(
+parse = ffi.wrap(c.strtol, names=["text", "end", "base"], defaults={"base": 10}, out=["end"])
+number, end = parse("42 " + "apples")
+print(number, ffi.string(end), parse("ff", base=16)[0])
+print(ffi.wrap(c.rand_r, inout=[0])(1)[1] != 1, ffi.wrap(c.abs, keep_lock=True)(-2))
+print(ffi.wrap(c.abs, errcheck=lambda result, function, arguments: (result, function is c.abs, arguments))(-3))
+try: ffi.wrap(c.open, errcheck="negative")("/no/such/file", c.O_RDONLY)
+except FileNotFoundError as e: print(e.errno, e.filename)
+try: ffi.wrap(c.abs, errcheck="nonzero")(2)
+except OSError as e: print(type(e).__name__, e.errno)
+)") == "42 b' apples' 255\nTrue 2\n(3, True, (-3,))\n" + std::to_string(ENOENT) +
+            " open\nOSError 2\n");
+  CHECK_HAS(run("ffi.wrap(c.abs, out=[0])"), "abs");
+  CHECK_HAS(run("ffi.wrap(c.abs, out=[1])"), "no parameter 1");
+  CHECK_HAS(run("ffi.wrap(c.abs, errcheck='odd')"), "'negative'");
+  CHECK_HAS(run("parse('1', bass=2)"), "bass");
+}
+
+TEST_CASE_FIXTURE(with_libc, "a callback's exception comes out of the call, with its traceback") {
+  CHECK(run(R"(
+def compare(a, b): raise KeyError("inside")
+try: c.qsort(ffi.new("int[3]"), 3, 4, ffi.callback("__compar_fn_t", compare))
+except KeyError as e: print(e, e.__traceback__.tb_next.tb_lineno)
+)") == "'inside' 2\n");
+  CHECK_HAS(run("ffi.callback('int(void)', lambda: None)()"), "a callback's result");
+  CHECK_HAS(run("def down(): return again()\nagain = ffi.callback('int(void)', down)\nagain()"),
+            "RecursionError");
+}
+
+TEST_CASE_FIXTURE(with_libc,
+                  "C's threads run callbacks while a call waits, and drop what they were given") {
+  CHECK(run(R"(
+ends = ffi.new("int[2]")
+c.pipe(ends)
+counts = []
+def work(argument):
+    for _ in range(300): counts.append(c.abs(-1))
+    c.write(ends[1], b"x", 1)
+entry = ffi.callback("void *(void *)", work)
+threads = ffi.new("pthread_t[3]")
+for i in range(3): c.pthread_create(threads + i, None, entry, None)
+for i in range(3): c.read(ends[0], ffi.new("char *"), 1)
+for thread in threads: c.pthread_join(thread, None)
+print(sum(counts))
+)") == "900\n");
+  mortise::value pointer = in.evaluate("ffi.gc(ffi.new('int *'), lambda p: print('dropped'))").value();
+  {
+    const mortise::detached elsewhere;
+    pointer = {};
+  }
+  CHECK(run("pass") == "dropped\n");
+}
+
+TEST_CASE_FIXTURE(with_libc, "foreign calls fire the c_ events, and keep errno") {
+  CHECK(run(R"(
+sys.setprofile(lambda frame, event, called: print(event, called.__name__) if event[1] == "_" else None)
+c.close(-1)
+try: c.abs("x")
+except TypeError: sys.setprofile(None)
+for _ in range(3): c.close(-1); ffi.gc(ffi.new("int *"), lambda p: c.rmdir("/no/such/folder"))
+print(ffi.errno)
+)") == "c_call close\nc_return close\nc_call abs\nc_exception abs\nc_call setprofile\n" +
+            std::to_string(EBADF) + "\n");
+}
+
+TEST_CASE("the log has each call with its arguments and result, nested ones too") {
+  with_libc logged{true};
+  CHECK(logged.run("c.strlen('abc'); ffi.wrap(c.abs, names=['n'])(n=-4)") ==
+        "strlen('abc') = 3\nabs(n=-4) = 4\n");
+  CHECK(logged.run("ffi.callback('int(int)', lambda n: c.abs(n))(-1)") ==
+        "function(-1) ...\nabs(-1) = 1\nfunction(-1) = 1\n");
+  CHECK_HAS(logged.run("c.abs(1.5)"), "abs(1.5) failed: ");
+}
