@@ -109,5 +109,6 @@ cc_binary(
         ":by_hand.so",
         ":libcallees.so",
         "//:mortise_cli",
+        "//examples/lua:mortise.so",
     ],
 )

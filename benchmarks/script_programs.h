@@ -85,7 +85,7 @@ inline constexpr program programs[] = {
      R"(local items = ffi.new("int[?]", n + 1)
     for i = 0, n do items[i] = i * 7919 % 100003 end
     ffi.C.qsort(items, n + 1, 4, function(a, b) return a[0] - b[0] end)
-    return items[n / 2])",
+    return items[math.floor(n / 2)])",
      true},
     {"`fib`, for each call", 32, R"(
     global fib

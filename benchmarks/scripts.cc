@@ -117,6 +117,11 @@ int main(int argc, char** argv) try {
   std::vector<runner> runners = {
       {"Mortise", {"./mortise_cli", "run"}, false, std::string{mortise_start}},
       {"Lua 5.4, by hand", {"lua5.4"}, true, std::string{by_hand_start}, false},
+      {"Lua 5.4, Mortise",
+       {"lua5.4"},
+       true,
+       "package.cpath = 'examples/lua/?.so' local ffi = require 'mortise'" +
+           std::string{lua_ffi_start}},
       {"luajit -joff",
        {"luajit", "-joff"},
        true,

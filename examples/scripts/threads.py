@@ -5,7 +5,7 @@ import ffi
 ffi.header("pthread.h")
 libc = ffi.dlopen("c")
 start = ffi.wrap(libc.pthread_create, out=[0], errcheck="nonzero")
-totals = {}
+totals: dict[int, int] = {}
 
 
 def work(argument: ffi.CData) -> None:

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <mortise/value/builtin_host.h>
+#include <mortise/value/cycle_collector.h>
 #include <mortise/value/datum.h>
 #include <mortise/value/host.h>
 #include <mortise/value/object.h>

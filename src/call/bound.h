@@ -65,7 +65,6 @@ struct bound_function : binding {
 
   // For checked calls. With a checked thunk, the integers' checks come first, then the reals'.
   std::size_t parameter_count = 0;
-  bool is_scalar = false;  // every argument and the result has a quick rule
   quick_result scalar_result;
   std::array<quick_check, most_thunk_integers> thunk_checks;
   std::vector<quick_check> other_checks;

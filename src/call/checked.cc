@@ -30,8 +30,8 @@ struct argument {
 // Gives the address of the argument's bytes.
 result<void*> convert(const ctype& type, const host_value& source, bool pins_text,
                       argument& converted) {
-  const datum shown = source.inspect();
   if (type.kind() == type_kind::pointer) {
+    MORTISE_TRY_LET(shown, source.inspect_for(type));
     MORTISE_TRY_LET(pointer, to_pointer(type, shown));
     if (pins_text && pointer.is_host_string) {
       MORTISE_TRY_LET(target, keep_target(pointer, shown, source));
@@ -50,6 +50,7 @@ result<void*> convert(const ctype& type, const host_value& source, bool pins_tex
     converted.kept = std::move(pin);
     return converted.scalar;
   }
+  const datum shown = source.inspect();
   if (type.is_arithmetic() && shown.kind != value_kind::list) {
     MORTISE_TRY(store_number(type, shown, converted.scalar));
     return converted.scalar;

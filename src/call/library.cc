@@ -2,6 +2,10 @@
 
 #include <dlfcn.h>
 
+#include <algorithm>
+#include <mutex>
+#include <vector>
+
 #include <mortise/types/builder.h>
 
 #include "src/base/failure.h"
@@ -111,6 +115,25 @@ result<ref<detail::data_object>> library::find_variable(std::string_view name,
   void* const address = detail::variable_in_use(definition);
   return detail::make_foreign_data(*sized, address, !detail::segment_at(address).is_writable,
                                    opened_);
+}
+
+result<detail::pointer_target> library::find_pointer(std::string_view name,
+                                                     const ctype& type) const {
+  if (type.kind() == type_kind::array && !type.is_complete()) {
+    MORTISE_TRY_LET(start, symbol(symbol_for(name, type)));
+    MORTISE_TRY_LET(first, pointer_to(type.element()));
+    return detail::pointer_target{first, start};
+  }
+  MORTISE_TRY_LET(data, find_variable(name, type));
+  MORTISE_TRY_LET(whole, pointer_to(data->is_read_only ? const_of(type) : type_ref{type}));
+  return detail::pointer_target{whole, data->address, ref<region>::share(data->owner())};
+}
+
+void library::keep_open() const {
+  static std::mutex guard;
+  static auto* const kept = new std::vector<library>;
+  const std::scoped_lock held{guard};
+  if (std::ranges::find(*kept, path(), &library::path) == kept->end()) kept->push_back(*this);
 }
 
 }  // namespace mortise

@@ -40,9 +40,10 @@ int run_script(std::span<char*> words) {
   chosen.arguments.assign(words.begin(), words.end());
 
   const bool is_piped = chosen.arguments[0] == "-";
-  const std::string path = is_piped ? "/dev/stdin" : chosen.arguments[0];
+  const std::string path =
+      is_piped ? "/dev/stdin" : std::filesystem::current_path() / chosen.arguments[0];
   if (access(path.c_str(), R_OK) != 0)
-    throw usage_error{"cannot open '" + path + "': " + std::strerror(errno)};
+    throw usage_error{"cannot open '" + chosen.arguments[0] + "': " + std::strerror(errno)};
   // As in Python, the files beside a link are those beside its target.
   std::error_code ignored;
   chosen.folder = is_piped ? "." : std::filesystem::canonical(path, ignored).parent_path().string();

@@ -64,7 +64,7 @@ result<void> fill_characters(const slot& to, const datum& from) {
                 is_text ? " with its NUL" : "", ", and ", to.type->name(), " has ",
                 element_count(to));
   }
-  std::ranges::copy(stored, reinterpret_cast<char*>(to.address));
+  stored.copy(reinterpret_cast<char*>(to.address), stored.size());
   return {};
 }
 
@@ -170,7 +170,7 @@ result<void> write(const slot& to, const host_value& source, const datum& from) 
 }  // namespace
 
 result<ref<region>> store_pointer(const ctype& type, const host_value& from, void* to) {
-  const datum shown = from.inspect();
+  MORTISE_TRY_LET(shown, from.inspect_for(type));
   MORTISE_TRY_LET(pointer, to_pointer(type, shown));
   MORTISE_TRY_LET(pin, keep_target(pointer, shown, from));
   std::memcpy(to, static_cast<const void*>(&pointer.address), sizeof pointer.address);

@@ -117,7 +117,8 @@ result<ref<data_object>> from_buffer(const ctype& type, const host_value& buffer
   }
   MORTISE_TRY_LET(size, size_within(type, total - offset));
   const slot source = whole(static_cast<data_object&>(*shown.data));
-  const slot part{source.root, &type, source.address + offset, size, type.is_const()};
+  const slot part{source.root, &type,       source.address + offset, size, type.is_const(), 0,
+                  0,           source.guard};
   if (!copies) {
     MORTISE_TRY(check_can_share(type, part.address, !source.is_read_only));
     return make_view(part);

@@ -24,6 +24,7 @@ result<located_slot> behind(const datum::pointer_data& pointer) {
   data_object* const data = as_data(*pointer.owner);
   if (data == nullptr) found.made_root = root_behind(*pointer.owner);
   found.root = data != nullptr ? whole(*data).root : found.made_root.get();
+  found.guard = guard_in(pointer.owner);
   found.is_read_only |= found.root->is_read_only;
   if (found.root->has_bounds)
     found.size = static_cast<std::size_t>(found.root->address + found.root->size - found.address);
@@ -95,8 +96,8 @@ result<located_slot> locate(const datum& of, const selector& part) {
 }
 
 result<loaded> load_part(const slot& from) {
-  const bool is_endless =
-      from.type->kind() == type_kind::array && from.size == 0 && !from.root->has_bounds;
+  const bool is_endless = from.type->kind() == type_kind::array && from.size == 0 &&
+                          (!from.root->has_bounds || from.type->is_complete());
   if (!is_endless) return load(from);
   MORTISE_TRY_LET(view, make_view(from));
   MORTISE_TRY_LET(first, address_of(*view, 0));

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <cstring>
+#include <functional>
 
 #include <mortise/data/pointer_target.h>
 #include <mortise/types/layout.h>
@@ -136,7 +137,12 @@ datum load_pointer(const slot& from) noexcept {
   std::memcpy(static_cast<void*>(&address), from.address, sizeof address);
   region* owner =
       from.root->pins != nullptr ? from.root->pins->find(offset_in_root(from)) : nullptr;
-  if (owner == nullptr || !owner->holds(address)) {
+  // Where its end is unknown, any address from its start may be inside it.
+  const bool may_be_inside =
+      owner != nullptr &&
+      (owner->has_bounds ? owner->holds(address)
+                         : std::greater_equal<const void*>{}(address, owner->address));
+  if (!may_be_inside) {
     // One past the end of C's memory is as likely the start of something else.
     const bool is_inside = from.root->holds(address) && !from.root->is_foreign;
     owner = is_inside ? from.root : nullptr;

@@ -40,7 +40,7 @@ result<pointer_target> moved(pointer_target pointer, int128 bytes) {
 }
 
 result<pointer_target> cast_to_pointer(const ctype& type, const host_value& from) {
-  datum shown = from.inspect();
+  MORTISE_TRY_LET(shown, from.inspect_for(type));
   if (shown.kind == value_kind::data && !shown.data->type->is_arithmetic() &&
       shown.data->type->kind() != type_kind::pointer) {
     return pointer_target{type, shown.data->address, ref<region>::share(shown.data->owner())};
@@ -143,7 +143,7 @@ result<ref<data_object>> dereference(const pointer_target& from, const std::size
   const ref<data_object> root =
       from.owner ? root_behind(*from.owner) : ref<data_object>::share(&unknown_root());
   return make_view({root.get(), &*type, static_cast<unsigned char*>(from.address), size,
-                    root->is_read_only || type->is_const()});
+                    root->is_read_only || type->is_const(), 0, 0, guard_in(from.owner.get())});
 }
 
 result<pointer_target> adopt(const pointer_target& from, ref<deleter> release,
@@ -168,6 +168,7 @@ result<pointer_target> guarded(const pointer_target& from, ref<deleter> release)
   const ref<data_object> root = root_behind(*from.owner);
   MORTISE_TRY_LET(guard, make_view(whole(*root)));
   guard->has_bounds = root->has_bounds;
+  guard->guard = ref<region>::share(guard_in(from.owner.get()));
   guard->is_adopted = true;
   guard->keeper = std::move(release);
   return pointer_target{from.type, from.address, std::move(guard)};

@@ -12,6 +12,8 @@ ref<data_object> make_bare_root(void* address, std::size_t size);
 data_object& unknown_root();
 // The root that views of this memory share, so that what they store is pinned by it.
 ref<data_object> root_behind(region& owner);
+// A pointer's owner is a view only if that guards its root.
+region* guard_in(region* owner) noexcept;
 
 // Null if the object is not a cdata's.
 data_object* as_data(region& candidate) noexcept;

@@ -72,8 +72,14 @@ std::string index_text(const selector& part) {
 }  // namespace
 
 slot member_slot(const slot& record, const field_info& member) noexcept {
-  slot found{record.root, member.type, record.address + member.offset(), member.bit_width / 8,
-             record.is_read_only || member.type->is_const()};
+  slot found{record.root,
+             member.type,
+             record.address + member.offset(),
+             member.bit_width / 8,
+             record.is_read_only || member.type->is_const(),
+             0,
+             0,
+             record.guard};
   if (member.is_bit_field) {
     found.bit_shift = static_cast<std::uint8_t>(member.bit_offset % 8);
     found.bit_width = static_cast<std::uint8_t>(member.bit_width);
@@ -88,8 +94,14 @@ slot member_slot(const slot& record, const field_info& member) noexcept {
 
 slot element_slot(const slot& array, std::size_t index) noexcept {
   const ctype& element = array.type->element();
-  return {array.root, &element, array.address + index * element.size(), element.size(),
-          array.is_read_only || element.is_const()};
+  return {array.root,
+          &element,
+          array.address + index * element.size(),
+          element.size(),
+          array.is_read_only || element.is_const(),
+          0,
+          0,
+          array.guard};
 }
 
 std::size_t element_count(const slot& array) noexcept {

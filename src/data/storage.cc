@@ -58,6 +58,7 @@ void destroy_data(object& dead) noexcept {
 void visit_data(const object& holder, object_visitor each, void* state) {
   const auto& data = static_cast<const data_object&>(holder);
   if (data.root != &data) each(*data.root, state);
+  if (data.guard) each(*data.guard, state);
   if (data.keeper) each(*data.keeper, state);
   if (data.pins != nullptr) data.pins->visit(each, state);
 }
@@ -74,7 +75,9 @@ datum load_scalar(const typed_region& data) {
 }
 
 constexpr typed_region::operations_table data_operations{
-    {"cdata", &destroy_data, &visit_data, &print_data, &clear_data, &run_deleter}, &load_scalar};
+    {"cdata", &destroy_data, &visit_data, &print_data, &clear_data, &run_deleter},
+    &load_scalar,
+    [](const typed_region& root) { return static_cast<const data_object&>(root).pins != nullptr; }};
 
 ref<data_object> make_object(const ctype& type, std::size_t inline_size) {
   auto* const made =
@@ -193,6 +196,11 @@ data_object& unknown_root() {
   return *root;
 }
 
+region* guard_in(region* owner) noexcept {
+  const data_object* const data = owner != nullptr ? as_data(*owner) : nullptr;
+  return data != nullptr && data->root != data ? owner : nullptr;
+}
+
 ref<data_object> root_behind(region& owner) {
   if (data_object* const data = as_data(owner)) return ref<data_object>::share(whole(*data).root);
   ref<data_object> root = make_bare_root(owner.address, owner.size);  // of text
@@ -240,6 +248,7 @@ result<ref<data_object>> make_view(const slot& of) {
   made->address = of.address;
   made->size = of.size;
   made->is_read_only = of.is_read_only;
+  made->guard = ref<region>::share(of.guard);
   made->root = ref<data_object>::share(of.root).leak();
   of.root->borrowers.fetch_add(1, std::memory_order_relaxed);
   return made;

@@ -9,6 +9,31 @@ namespace mortise::eval {
 
 using mortise::detail::counted;
 
+namespace {
+
+error too_many(std::string_view name, std::size_t least, std::size_t most, std::size_t given) {
+  return fail(TypeError, name, "() takes ",
+              least == most ? counted(most, "positional argument")
+                            : concat("from ", least, " to ", most, " positional arguments"),
+              " but ", given, given == 1 ? " was" : " were", " given");
+}
+
+error too_few(std::string_view name, std::string_view kind,
+              std::span<const std::string_view> missing) {
+  std::string listed;
+  for (const std::string_view& each : missing) {
+    const char* const before_last = missing.size() == 2 ? " and " : ", and ";
+    listed += concat(listed.empty()             ? ""
+                     : &each == &missing.back() ? before_last
+                                                : ", ",
+                     '\'', each, '\'');
+  }
+  return fail(TypeError, name, "() missing ",
+              counted(missing.size(), concat("required ", kind, " argument")), ": ", listed);
+}
+
+}  // namespace
+
 result<value_array> bind_arguments(runtime& in, const function& called,
                                    const call_arguments& arguments) {
   const std::string& name = called.body->source->name;
@@ -18,8 +43,7 @@ result<value_array> bind_arguments(runtime& in, const function& called,
   const std::size_t most = count - parameters.keyword_only;
   const std::span<const value> positional = arguments.positional();
   if (positional.size() > most && !parameters.takes_rest)
-    return fail(TypeError, name, "() takes ", counted(most, "positional argument"), ", and got ",
-                positional.size());
+    return too_many(name, std::min(most, count - called.defaults.size()), most, positional.size());
 
   value_array bound;
   MORTISE_TRY(bound.reserve(count + 1));
@@ -40,12 +64,18 @@ result<value_array> bind_arguments(runtime& in, const function& called,
     bound[place] = arguments.keywords()[index];
   }
   const std::size_t first_default = count - called.defaults.size();
+  std::vector<std::string_view> missing;
   for (std::size_t index = 0; index < count; ++index) {
+    if (index == most && !missing.empty()) return too_few(name, "positional", missing);
     if (is_given[index]) continue;
-    if (index < first_default || is_unbound(called.defaults[index - first_default]))
-      return fail(TypeError, name, "() is missing the argument '", parameters.names[index], '\'');
-    bound[index] = called.defaults[index - first_default];
+    if (index < first_default || is_unbound(called.defaults[index - first_default])) {
+      missing.emplace_back(parameters.names[index]);
+    } else {
+      bound[index] = called.defaults[index - first_default];
+    }
   }
+  if (!missing.empty())
+    return too_few(name, count == most ? "positional" : "keyword-only", missing);
   if (parameters.takes_rest) {
     MORTISE_TRY_LET(rest, copy_of(positional.subspan(std::min(most, positional.size()))));
     MORTISE_TRY(bound.push_back(tuple::make(in, std::move(rest))));

@@ -114,7 +114,10 @@ result<bool> string_contains(const value& whole, const value& part) {
     return bytes_of(whole).find(bytes_of(part)) != std::string_view::npos;
   const std::optional<int128> byte = is_bytes(whole) ? integer_of(part) : std::nullopt;
   if (!byte)
-    return fail(TypeError, "a '", type_name(part), "' cannot be in a '", type_name(whole), '\'');
+    return is_text(whole)
+               ? fail(TypeError, "'in <string>' requires string as left operand, not ",
+                      type_name(part))
+               : fail(TypeError, "a bytes-like object is required, not '", type_name(part), '\'');
   if (*byte < 0 || *byte > 255) return fail(ValueError, "byte must be in range(0, 256)");
   return bytes_of(whole).find(static_cast<char>(*byte)) != std::string_view::npos;
 }

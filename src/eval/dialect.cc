@@ -71,6 +71,10 @@ result<value> dialect::binary(runtime& /*in*/, binary_operator op, const value& 
   if (op == binary_operator::add && (is_text(a) || as_sequence(a) != nullptr))
     return fail(TypeError, "can only concatenate ", type_name(a), " (not \"", type_name(b),
                 "\") to ", type_name(a));
+  if (const bool is_first = is_string(a) || as_sequence(a) != nullptr;
+      op == binary_operator::multiply && (is_first || is_string(b) || as_sequence(b) != nullptr))
+    return fail(TypeError, "can't multiply sequence by non-int of type '",
+                type_name(is_first ? b : a), '\'');
   return fail(TypeError, "unsupported operand type(s) for ",
               spellings[static_cast<std::size_t>(op)], is_in_place ? "=" : "", ": '", type_name(a),
               "' and '", type_name(b), '\'');

@@ -65,6 +65,7 @@ result<void> dict::set(const value& key, value item) {
   MORTISE_TRY(entries_.push_back(std::move(item)));
   *found = {hashed, entries_.size() / 2};
   ++size_;
+  ++insertions_;
   return {};
 }
 
@@ -74,10 +75,7 @@ result<std::optional<value>> dict::erase(const value& key) {
   value* const item = &entries_[static_cast<std::size_t>(found - entries_.begin())];
   const value old_key = std::exchange(item[-1], value_access::adopt(gap));
   --size_;
-  // A gap's item says where the gaps before it began, so that taking from the end stays quick.
-  auto start = static_cast<std::size_t>(item - 1 - entries_.begin());
-  if (start != 0 && is_gap(item[-3])) start = words_of(item[-2]).payload;
-  return std::exchange(*item, start);
+  return std::exchange(*item, item - 1 - entries_.begin());
 }
 
 result<void> dict::rebuild() {
@@ -119,12 +117,14 @@ dict::entry dict::next(std::size_t& position) const noexcept {
 }
 
 dict::entry dict::previous(std::size_t& position) const noexcept {
-  for (position = std::min(position, entries_.size()); position != 0;) {
-    const value* const key = &entries_[position -= 2];
-    if (!is_gap(*key)) return {key, key + 1};
-    position = words_of(key[1]).payload;
-  }
-  return {};
+  // A gap's item says from where all are gaps up to it, so that taking from the end stays quick.
+  const std::size_t start = position = std::min(position, entries_.size());
+  while (position != 0 && is_gap(entries_[position - 2]))
+    position = words_of(entries_[position - 1]).payload;
+  if (position != start) entries_[start - 1] = position;
+  if (position == 0) return {};
+  position -= 2;
+  return {&entries_[position], &entries_[position + 1]};
 }
 
 result<dict::entry> dict::cursor::advance(const dict& over) {
@@ -132,11 +132,10 @@ result<dict::entry> dict::cursor::advance(const dict& over) {
     size_ = SIZE_MAX;
     return fail(RuntimeError, "dictionary changed size during iteration");
   }
-  const entry found = goes_back_ ? over.previous(position_) : over.next(position_);
-  if (found.key == nullptr) return found;
-  if (left_ == 0) return fail(RuntimeError, "dictionary keys changed during iteration");
-  --left_;
-  return found;
+  // What CPython does then depends on when it resizes.
+  if (over.insertions_ != insertions_)
+    return fail(UnsupportedError, "a dict's keys changed during iteration");
+  return goes_back_ ? over.previous(position_) : over.next(position_);
 }
 
 void dict::clear() noexcept {

@@ -1,15 +1,12 @@
 #include "src/eval/heap.h"
 
 #include <algorithm>
-#include <ranges>
 
 #include "src/eval/machine.h"
 
 namespace mortise::eval {
 namespace {
 
-// Code that keeps making more garbage as it goes is given up on.
-constexpr int most_rounds = 100;
 constexpr object_operations head_operations{"containers", nullptr, nullptr, nullptr};
 
 // At a checkpoint nothing is half done, so destructors can safely run anything. A closing
@@ -18,6 +15,17 @@ void ask(std::uint64_t interpreter_id, void (*chore)()) {
   const result<interpreter> owner = interpreter::find(interpreter_id);
   if (owner) (void)owner->add_pending_call(chore);
 }
+
+// Containers have room for the collector's sums.
+struct containers_of {
+  static bool is_one(const object& held) { return held.operations->destroy == &destroy_container; }
+  std::uintptr_t* sum_in(object& held) const {
+    auto& own = static_cast<container&>(held);
+    return own.home == home ? &own.explained_counts : nullptr;
+  }
+
+  const heap* home;
+};
 
 }  // namespace
 
@@ -90,26 +98,21 @@ void heap::free_buried() noexcept {
   for (container* each : dead) free(*each);
 }
 
+std::vector<ref<object>> heap::find_garbage() {
+  std::vector<object*> all;
+  all.reserve(size_);
+  for (object* next = all_.collector_links[1]; next != &all_; next = next->collector_links[1]) {
+    static_cast<container*>(next)->explained_counts = 0;
+    all.push_back(next);
+  }
+  return mortise::detail::garbage_search{containers_of{this}, std::move(all)}.run(watched_);
+}
+
 std::size_t heap::collect() {
   if (std::exchange(is_collecting_, true)) return 0;
   free_buried();
-  // Deleters may use the rest, and revive it. Those of later objects tend to need the earlier ones.
-  std::vector<ref<object>> garbage = find_garbage();
-  const std::size_t found = garbage.size();
-  for (int round = 0; round < most_rounds; ++round) {
-    bool has_run = false;
-    for (const ref<object>& each : std::views::reverse(garbage))
-      has_run |= each->operations->finalise != nullptr && each->operations->finalise(*each);
-    if (!has_run) break;
-    garbage.clear();
-    garbage = find_garbage();
-  }
-  for (const ref<object>& each : garbage) {
-    if (each->operations->clear != nullptr) each->operations->clear(*each);
-  }
-  for (const ref<object>& each : watched_.empty() ? std::span<ref<object>>{} : garbage)
-    watched_.erase(each.get());
-  garbage.clear();
+  const std::size_t found =
+      mortise::detail::free_garbage(watched_, [this] { return find_garbage(); });
   threshold_ = std::max(2 * (size_ + watched_.size()), least_threshold);
   is_collecting_ = false;
   return found;
@@ -117,7 +120,7 @@ std::size_t heap::collect() {
 
 void heap::close() noexcept {
   // A C++ callable that goes may have been all that held another cycle.
-  for (int round = 0; round < most_rounds && collect() != 0; ++round) {
+  for (int round = 0; round < mortise::detail::most_collection_rounds && collect() != 0; ++round) {
   }
   std::exchange(watched_, {});
   std::unique_lock held{mutex_};

@@ -7,10 +7,11 @@
 #include <cstddef>
 #include <cstdint>
 #include <mutex>
-#include <unordered_map>
 #include <vector>
 
 #include <mortise/eval/objects.h>
+
+#include "src/value/garbage.h"
 
 namespace mortise::eval {
 
@@ -36,14 +37,14 @@ class heap {
   void free(container& dead) noexcept;
   void free_buried() noexcept;
   void note_growth();
-  // Each has a count for the caller. In collector.cc.
+  // Each has a count for the caller.
   std::vector<ref<object>> find_garbage();
 
   object all_;  // the head of a ring, through collector_links
   std::size_t size_ = 0;
   std::size_t threshold_ = least_threshold;
   bool is_collecting_ = false;
-  std::unordered_map<object*, ref<object>> watched_;
+  mortise::detail::watch_list watched_;
 
   std::mutex mutex_;                // guards these; once closed, the ring too
   std::vector<container*> buried_;  // dropped by threads without the lock

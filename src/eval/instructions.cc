@@ -43,6 +43,7 @@ class executor {
   result<void> begin_loop() const;
   result<value> make_collection() const;
   result<void> append() const;
+  result<value> iterate_to_unpack() const;
   result<void> unpack() const;
   result<value> import_module() const;
 
@@ -163,16 +164,26 @@ result<void> executor::append() const {
   return extend(in_, *to, b());
 }
 
+result<value> executor::iterate_to_unpack() const {
+  result<value> made = iterate(in_, a());
+  return made ? std::move(made)
+              : fail(TypeError, "cannot unpack non-iterable ", type_name(a()), " object");
+}
+
 result<void> executor::unpack() const {
   const std::span<value> targets = span();
   const bool has_rest = step_.mode != 0;
-  MORTISE_TRY_LET(items, items_of(in_, a(), has_rest ? SIZE_MAX : targets.size() + 1));
+  MORTISE_TRY_LET(source, as_sequence(a()) != nullptr ? a() : iterate_to_unpack());
+  MORTISE_TRY_LET(items, items_of(in_, source, has_rest ? SIZE_MAX : targets.size() + 1));
   const std::size_t needed = targets.size() - has_rest;
   if (items.size() < needed)
     return fail(ValueError, "not enough values to unpack (expected ", has_rest ? "at least " : "",
                 needed, ", got ", items.size(), ')');
   if (!has_rest && items.size() > needed)
-    return fail(ValueError, "too many values to unpack (expected ", needed, ')');
+    return fail(
+        ValueError, "too many values to unpack (expected ", needed,
+        as_sequence(source) != nullptr ? concat(", got ", as_sequence(source)->items.size()) : "",
+        ')');
   if (has_rest) {
     const std::size_t start = step_.mode - 1U;
     const std::size_t count = items.size() - needed;
@@ -194,6 +205,7 @@ result<value> executor::import_module() const {
 
 result<void> executor::run() {
   const opcode op = step_.op();
+  if (op == opcode::add && step_.a == step_.b && append_in_place(a(), c())) return {};
   if (op >= opcode::add && op <= opcode::bit_xor) {
     const auto which =
         static_cast<binary_operator>(static_cast<int>(op) - static_cast<int>(opcode::add));

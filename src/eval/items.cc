@@ -43,21 +43,25 @@ result<stride> stride_of(const slice& given, int128 length) {
       static_cast<std::size_t>(distance <= 0 ? 0 : (distance - 1) / (step > 0 ? step : -step) + 1)};
 }
 
-result<int128> index_in(const value& from, const value& key, int128 length) {
+result<int128> index_in(const value& from, const value& key, int128 length, bool changes = false) {
   const std::optional<int128> given = integer_of(key);
   if (!given)
-    return fail(TypeError, type_name(from), " indices must be integers or slices, not ",
-                type_name(key));
+    return is_text(from)
+               ? fail(TypeError, "string indices must be integers, not '", type_name(key), '\'')
+               : fail(TypeError, type_name(from), " indices must be integers or slices, not ",
+                      type_name(key));
   const int128 index = *given < 0 ? *given + length : *given;
   if (index < 0 || index >= length)
-    return fail(IndexError, is_text(from) ? "string" : type_name(from), " index out of range");
+    return fail(IndexError, is_text(from) ? "string" : type_name(from),
+                changes ? " assignment" : "", " index out of range");
   return index;
 }
 
 result<value> slice_of_string(const value& from, const stride& taken) {
   const std::string_view contents = bytes_of(from);
   if (taken.step == 1) {
-    const std::size_t start = advance(from, 0, taken[0]);
+    if (taken.count == length_of_string(from)) return from;
+    const std::size_t start = offset_of(from, taken[0]);
     return make_string(words_of(from).tag,
                        contents.substr(start, advance(from, start, taken.count) - start));
   }
@@ -65,7 +69,7 @@ result<value> slice_of_string(const value& from, const stride& taken) {
   const auto distance = static_cast<std::size_t>(taken.step > 0 ? taken.step : -taken.step);
   std::string made;
   std::size_t at =
-      taken.count == 0 ? 0 : advance(from, 0, taken[taken.step > 0 ? 0 : taken.count - 1]);
+      taken.count == 0 ? 0 : offset_of(from, taken[taken.step > 0 ? 0 : taken.count - 1]);
   for (std::size_t left = taken.count; left != 0; --left, at = advance(from, at, distance)) {
     const std::string_view character = contents.substr(at, advance(from, at, 1) - at);
     taken.step > 0 ? made.append(character) : made.append(character.rbegin(), character.rend());
@@ -107,6 +111,7 @@ result<void> set_slice(runtime& in, list& into, const slice& key, const value& g
 
 result<void> delete_slice(list& from, const slice& key) {
   MORTISE_TRY_LET(taken, stride_of(key, from.items.size()));
+  if (taken.step == 1) return from.items.splice(taken[0], taken.count, {});
   value_array kept;
   MORTISE_TRY(kept.reserve(from.items.size() - taken.count));
   for (std::size_t index = 0; index < from.items.size(); ++index) {
@@ -149,7 +154,7 @@ result<value> get_item(runtime& in, const value& from, const value& key) {
     return make_integer(numbers->start + index * numbers->step);
   if (const sequence* const held = as_sequence(from))
     return held->items[static_cast<std::size_t>(index)];
-  const std::size_t start = advance(from, 0, static_cast<std::size_t>(index));
+  const std::size_t start = offset_of(from, static_cast<std::size_t>(index));
   return item_of_string(from, start, advance(from, start, 1));
 }
 
@@ -158,7 +163,7 @@ result<void> set_item(runtime& in, const value& into, const value& key, const va
   list* const held = as<list>(into);
   if (held == nullptr) return dialect_of(in).set_item(in, into, key, &item);
   if (const slice* const part = as<slice>(key)) return set_slice(in, *held, *part, item);
-  MORTISE_TRY_LET(index, index_in(into, key, held->items.size()));
+  MORTISE_TRY_LET(index, index_in(into, key, held->items.size(), true));
   held->items[static_cast<std::size_t>(index)] = item;
   return {};
 }
@@ -171,7 +176,7 @@ result<void> delete_item(runtime& in, const value& from, const value& key) {
   list* const held = as<list>(from);
   if (held == nullptr) return dialect_of(in).set_item(in, from, key, nullptr);
   if (const slice* const part = as<slice>(key)) return delete_slice(*held, *part);
-  MORTISE_TRY_LET(index, index_in(from, key, held->items.size()));
+  MORTISE_TRY_LET(index, index_in(from, key, held->items.size(), true));
   return held->items.splice(static_cast<std::size_t>(index), 1, {});
 }
 

@@ -150,9 +150,10 @@ std::size_t runtime::collect() { return thread_in(*this) ? parts_->containers->c
 
 std::size_t runtime::container_count() const noexcept { return parts_->containers->size(); }
 
-void runtime::watch(const value& data) {
-  if (data.kind() == value_kind::data && thread_in(*this))
-    parts_->containers->watch(*data.inspect().data->root);
+void runtime::watch(const datum& changed) {
+  if (object* const root = mortise::detail::root_with_pins(changed);
+      root != nullptr && thread_in(*this))
+    parts_->containers->watch(*root);
 }
 
 }  // namespace mortise::eval

@@ -12,6 +12,9 @@ namespace mortise::eval {
 result<value> make_string(std::uintptr_t kind, std::string_view contents, std::size_t repeats = 1);
 result<value> join_strings(std::uintptr_t kind, std::span<const value> parts);
 
+// `string += more` with no copy. False, with nothing done, unless nothing else refers to `string`.
+bool append_in_place(value& string, const value& more) noexcept;
+
 // As Python's str.isprintable().
 bool is_printable(char32_t character) noexcept;
 
@@ -19,6 +22,9 @@ bool is_printable(char32_t character) noexcept;
 std::size_t length_of_string(const value& string) noexcept;
 // The offset `count` characters on from the offset `from`, or else the end.
 std::size_t advance(const value& string, std::size_t from, std::size_t count) noexcept;
+// From a character's index to its offset, or else the end; and back.
+std::size_t offset_of(const value& string, std::size_t index) noexcept;
+std::size_t index_at(const value& string, std::size_t offset) noexcept;
 // A character, or a byte's number, between two offsets.
 result<value> item_of_string(const value& string, std::size_t start, std::size_t end);
 

@@ -3,7 +3,7 @@
 #include "src/script/builtins/formatting.h"
 #include "src/script/ffi/ffi.h"
 #include "src/script/python_names.h"
-#include "src/script/session_state.h"
+#include "src/script/sys/sys.h"
 
 namespace mortise::script {
 namespace {
@@ -50,6 +50,8 @@ class python final : public dialect {
     if (op == modulo && is_string(a)) return format_with_percent(in, a, b);
     if (std::optional<result<value>> moved = pointer_arithmetic(op, a, b)) return *std::move(moved);
     if (op == bit_or && (is_type(a) || is_type(b))) return unsupported("a union of types");
+    if (op == bit_or && (module_table_type.has_instance(a) || module_table_type.has_instance(b)))
+      return unsupported("| on sys.modules");
     if ((op >= bit_and || op == subtract) && (acts_as_set(a) || acts_as_set(b)))
       return unsupported("using a dict's keys or items as a set");
     return dialect::binary(in, op, a, b, is_in_place);

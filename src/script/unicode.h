@@ -42,6 +42,13 @@ inline char32_t take_character(std::string_view& text) noexcept {
 }
 char32_t take_last_character(std::string_view& text) noexcept;
 
+inline bool has_surrogate(std::string_view text) noexcept {
+  for (std::size_t at = 0; (at = text.find('\xed', at)) < text.size() - 1 && !text.empty();) {
+    if (static_cast<unsigned char>(text[++at]) >= 0xa0) return true;
+  }
+  return false;
+}
+
 std::size_t count_characters(std::string_view text) noexcept;
 bool is_name(std::string_view text) noexcept;
 

@@ -47,7 +47,7 @@ result<void> thread_core::enter_near_limit() {
   if (!has_headroom)
     recovery_depth_ = std::max<std::size_t>(depth_ - std::min(depth_ / 4, recursion_headroom), 1);
   if (is_too_deep)
-    return fail(errc::recursion, "the recursion is deeper than the limit of ", limit);
+    return fail(errc::recursion, "maximum recursion depth exceeded; the limit is ", limit);
   return fail(errc::recursion, "the recursion has used up the thread's stack, at a depth of ",
               depth_);
 }

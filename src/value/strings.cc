@@ -3,6 +3,7 @@
 #include <iconv.h>
 
 #include <algorithm>
+#include <cstdlib>
 #include <cstring>
 #include <limits>
 #include <new>
@@ -16,8 +17,7 @@ namespace mortise::detail {
 namespace {
 
 constexpr object_operations string_operations{
-    "string", [](object& dead) noexcept { ::operator delete(static_cast<string_object*>(&dead)); },
-    nullptr,
+    "string", [](object& dead) noexcept { std::free(static_cast<string_object*>(&dead)); }, nullptr,
     [](const object& self, std::string& out) {
       print_quoted(static_cast<const string_object&>(self).view(), true, out);
     }};
@@ -64,9 +64,15 @@ result<std::basic_string<Unit>> read_units(const void* start, std::size_t bytes,
 string_object::string_object() noexcept : region{string_operations} {}
 
 string_object* string_object::allocate(std::size_t size) noexcept {
-  void* const memory = size < PTRDIFF_MAX / 2
-                           ? ::operator new(sizeof(string_object) + size + 1, std::nothrow)
-                           : nullptr;
+  return place_in(size < PTRDIFF_MAX / 2 ? std::malloc(sizeof(string_object) + size + 1) : nullptr,
+                  size);
+}
+
+string_object* string_object::enlarge(string_object& sole, std::size_t size) noexcept {
+  return place_in(std::realloc(static_cast<void*>(&sole), sizeof(string_object) + size + 1), size);
+}
+
+string_object* string_object::place_in(void* memory, std::size_t size) noexcept {
   if (memory == nullptr) return nullptr;
   auto* const made = ::new (memory) string_object;
   made->address = reinterpret_cast<unsigned char*>(made + 1);
@@ -80,7 +86,7 @@ ref<region> copy_string(std::string_view characters) {
   string_object* const made = string_object::allocate(characters.size());
   if (made == nullptr)
     raise(fail(errc::out_of_memory, "there is no memory for a copy of the text"));
-  std::ranges::copy(characters, reinterpret_cast<char*>(made->address));
+  characters.copy(reinterpret_cast<char*>(made->address), characters.size());
   return ref<region>::adopt(made);
 }
 

@@ -3,6 +3,12 @@ load("//test/support:test.bzl", "mortise_test")
 
 GENERATOR = glob(["*.py"])
 
+filegroup(
+    name = "generator",
+    srcs = GENERATOR,
+    visibility = ["//test/lua:__pkg__"],
+)
+
 genrule(
     name = "forms_source",
     srcs = GENERATOR,

@@ -98,7 +98,7 @@ TEST_CASE_FIXTURE(with_runtime, "a cycle of nothing but cdata is found once it i
     second.set("next", first).value();
     const std::shared_ptr<int> token{&released, [](int* count) { ++*count; }};
     second.set("hook", callback<int(int)>{[token](int) { return 0; }}).value();
-    vm.watch(first);
+    vm.watch(first.inspect());
     vm.collect();
     CHECK(static_cast<link_node*>(first.address())->next->next == first.address());
   }

@@ -78,12 +78,12 @@ TEST_CASE_FIXTURE(with_runtime, "arguments are bound by position, by name and sp
   };
   CHECK(with({1}, "key") == "(1, 2, 9, ())");
   CHECK(with({1, 5, 6, 7}, "key") == "(1, 5, 9, (6, 7))");
-  CHECK(with({1}, "b") == "TypeError: show() is missing the argument 'key'");
+  CHECK(with({1}, "b") == "TypeError: show() missing 1 required keyword-only argument: 'key'");
   CHECK(with({1}, "a") == "TypeError: show() got multiple values for argument 'a'");
   CHECK(with({1}, "other") == "TypeError: show() got an unexpected keyword argument 'other'");
   CHECK(contains(with({1}, 3), "TypeError"));
   CHECK(shown(vm(apply, 1, 2, 3, 4)) ==
-        "TypeError: apply() takes 3 positional arguments, and got 4");
+        "TypeError: apply() takes 3 positional arguments but 4 were given");
 }
 
 TEST_CASE_FIXTURE(with_runtime, "a C++ callable is a function in one line") {

@@ -23,6 +23,8 @@ ffi.cdef("""
     void free(void *);
     void qsort(void *, size_t, size_t, int (*)(const void *, const void *));
     int not_in_libc(void);
+    int fileno(FILE *);
+    struct tail { int size; char letters[0]; };
     extern int opterr;
 """)
 c = ffi.dlopen(None)
@@ -101,7 +103,20 @@ def descending(a, b):
 
 c.qsort(numbers, 4, 4, ffi.callback(ffi.typeof(c.qsort).args[3], descending))
 following = ffi.callback("char(char, double)", lambda letter, step: bytes([letter[0] + int(step)]))
+c.qsort(numbers, 2, 4, ffi.callback("int(void *, void *)", lambda a, b: descending(b, a)))
 print(list(numbers), following(b"a", 2.0))
+
+
+def sets_errno():
+    print(ffi.errno)
+    ffi.errno = 9
+
+
+ffi.errno = 7
+ffi.callback("void(void)", sets_errno)()
+room = ffi.new("char[]", b"....tail")
+print(ffi.errno, ffi.string(ffi.cast("struct tail *", room).letters))
+print(ffi.cast("void *", room) + 1 == room + 1, ffi.typeof("enum color") == ffi.typeof("unsigned"))
 
 
 def release(pointer):

@@ -123,7 +123,7 @@ TEST_CASE("scripts and their input can come through pipes, and lost output is an
 TEST_CASE(
     "a callback that fails on C's thread prints its traceback, and one that outlasts the script is "
     "refused") {
-  const finished_process done = run_shell(R"(./mortise_cli run "$1")", R"(
+  const finished_process done = run_shell(R"(./mortise_cli run "$1")", R"py(
 import ffi
 ffi.header("pthread.h", "unistd.h")
 c = ffi.dlopen("c")
@@ -135,7 +135,7 @@ def spins(argument):
 failing, spinning = [ffi.callback("void *(void *)", each) for each in (fails, spins)]
 start(None, spinning, None)
 c.pthread_join(start(None, failing, None)[1], None)
-)");
+)py");
   CHECK(done.status == 0);
   CHECK(done.errors.ends_with("in fails\n    return {}[\"key\"]\nKeyError: 'key'\n"));
 }

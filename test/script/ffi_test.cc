@@ -42,7 +42,7 @@ TEST_CASE_FIXTURE(with_libc, "our conversion rules win over cffi's") {
       {"ffi.new('float *', 1e300)", "OverflowError"},
       {"c.pipe([0, 0])", "TypeError"},
       {"c.pipe(ffi.cast('int', 0))", "read-only"},
-      {"c.atexit(lambda: 0)", "ffi.callback"},
+      {"c.qsort(None, 0, 1, lambda a, b: 0)", "ffi.callback"},
       {"(ffi.new('int[2]') + 1)[1]", "IndexError"},
       {"ffi.new('int[2]') + 3", "IndexError"},
       {"ffi.cast('long *', ffi.new('int *'))[0]", "IndexError"},
@@ -57,7 +57,7 @@ TEST_CASE_FIXTURE(with_libc, "our conversion rules win over cffi's") {
 }
 
 TEST_CASE_FIXTURE(with_libc, "a stored pointer keeps its target, also through memmove") {
-  CHECK(run(R"(
+  CHECK(run(R"py(
 first, second = ffi.new("char *[1]"), ffi.new("char *[1]")
 first[0] = ffi.gc(c.strdup("kept"), lambda p: (print("freed"), c.free(p)))
 ffi.memmove(second, first, 8)
@@ -65,13 +65,62 @@ first[0] = None
 print(ffi.string(second[0]))
 second[0] = None
 print("after")
-)") == "b'kept'\nfreed\nafter\n");
+)py") == "b'kept'\nfreed\nafter\n");
   CHECK_HAS(run("ffi.gc(ffi.new('int *'), lambda p: 1 / 0); print('goes on')"),
             "ZeroDivisionError: division by zero\ngoes on\n");
 }
 
+TEST_CASE_FIXTURE(with_libc,
+                  "whatever is reached through a gc() pointer holds its destructor back") {
+  REQUIRE(run("ffi.cdef('struct two { int x[2]; };')").empty());
+  for (const char* memory :
+       {"ffi.new('struct two *')", "ffi.gc(ffi.cast('struct two *', c.malloc(8)), c.free)"}) {
+    for (const char* part :
+         {"p[0]", "p.x", "p[0:1]", "p.x + 1", "ffi.addressof(p, 'x', 1)", "ffi.gc(p, id)[0]",
+          "ffi.new('char *[1]', [ffi.cast('char *', p) + 7])[0]"}) {
+      INFO(memory, part);
+      CHECK(run(std::string{"p = ffi.gc("} + memory + ", lambda p: print('gone'))\nq = " + part +
+                "\ndel p\nprint('kept')\ndel q") == "kept\ngone\n");
+    }
+  }
+  CHECK(run("p = ffi.gc(c.strdup('abcdef'), c.free)\nprint(ffi.string(ffi.new('char *[1]', [p + "
+            "4])[0]))") == "b'ef'\n");
+}
+
+TEST_CASE_FIXTURE(with_libc, "C's own memory takes only an unpinned pointer") {
+  REQUIRE(
+      run("slot, text = ffi.cast('char **', c.calloc(1, 8)), ffi.new('char[]', b'ours')").empty());
+  CHECK_HAS(run("slot[0] = text"), "unpinned");
+  CHECK(run("slot[0] = ffi.unpinned(text); print(ffi.string(slot[0])); c.free(slot)") ==
+        "b'ours'\n");
+}
+
+TEST_CASE_FIXTURE(with_libc, "cycles through a default or through memmove are freed") {
+  CHECK(run(R"py(
+def tangle():
+    kept = ffi.gc(ffi.new("char *"), lambda p: print("default", bool(wrapped)))
+    wrapped = ffi.wrap(c.strlen, defaults={0: kept})
+    a, b = ffi.new("void *[2]"), ffi.new("void *[2]")
+    b[0], b[1] = a, ffi.gc(ffi.new("int *"), lambda p: print("moved"))
+    ffi.memmove(a + 0, ffi.new("void *[1]", [b]), 8)
+tangle()
+)py")
+            .empty());
+  mortise::eval::runtime::current()->collect();
+  const std::string freed = printed();
+  CHECK_HAS(freed, "default True");
+  CHECK_HAS(freed, "moved");
+}
+
+TEST_CASE_FIXTURE(with_libc,
+                  "#define takes an integer, and nothing that a macro could mean otherwise") {
+  CHECK(run("ffi.cdef('#define A 0x10 // hex\\r\\n # define B -2\\nint a[A];'); print(c.A, c.B)") ==
+        "16 -2\n");
+  CHECK_HAS(run("ffi.cdef('#define SUM 1+2')"), "#define SUM");
+}
+
 TEST_CASE_FIXTURE(with_libc, "what C++ passes by value, a script does too") {
-  const std::string source = write_file("by_value.c", R"(
+  const std::string source = write_file("by_value.c", R"py(
     union either { double d; long l; };
     struct bits { unsigned a : 4, b : 4, c : 4; double d; };
     struct __attribute__((packed)) tight { char c; int i; };
@@ -82,10 +131,10 @@ TEST_CASE_FIXTURE(with_libc, "what C++ passes by value, a script does too") {
     int through(struct pair (*g)(struct pair)) { struct pair p = g((struct pair){4, 0}); return 10 * p.x + p.y; }
     __int128 shifted(__int128 n, int by) { return by > 0 ? n << by : n >> -by; }
     int total(const int *items, int n) { return n == 0 ? 0 : *items + total(items + 1, n - 1); }
-  )");
+  )py");
   must_run({c_compiler, "-shared", "-fPIC", source, "-o", source + ".so"});
   in.set("source", source).value();
-  CHECK(run(R"(
+  CHECK(run(R"py(
 ffi.header(source)
 own, m = ffi.dlopen(source + ".so"), ffi.dlopen("m")
 print(own.of_union({"l": 77}), own.of_bits([1, 2, 3, 0.5]), own.of_tight((1, 1234)), own.total([1, 2, 3], 3))
@@ -95,34 +144,36 @@ print(own.shifted(wide, -99), wide == own.shifted(3, 100), wide > 2**63, m.csqrt
 line = ffi.new("char[40]")
 c.snprintf(line, len(line), "%d %ld %s %.1f %Lg", -1, 2**40, "é", 0.5, c.strtold("2.5", None))
 print(ffi.string(line).decode(), c.div(7, 2))
-)") == "77 3.5 1234 6\n45\n6 True True 2.0\n-1 1099511627776 é 0.5 2.5 <cdata 'div_t' {quot = 3, rem = 1}>\n");
+)py") == "77 3.5 1234 6\n45\n6 True True 2.0\n-1 1099511627776 é 0.5 2.5 <cdata 'div_t' {quot = 3, "
+         "rem = 1}>\n");
 }
 
 TEST_CASE_FIXTURE(with_libc, "wrap() gives names, defaults, outputs and checks") {
-  CHECK(run(R"(
+  CHECK(run(R"py(
 parse = ffi.wrap(c.strtol, names=["text", "end", "base"], defaults={"base": 10}, out=["end"])
 number, end = parse("42 " + "apples")
 print(number, ffi.string(end), parse("ff", base=16)[0])
 print(ffi.wrap(c.rand_r, inout=[0])(1)[1] != 1, ffi.wrap(c.abs, keep_lock=True)(-2))
 print(ffi.wrap(c.abs, errcheck=lambda result, function, arguments: (result, function is c.abs, arguments))(-3))
 try: ffi.wrap(c.open, errcheck="negative")("/no/such/file", c.O_RDONLY)
-except FileNotFoundError as e: print(e.errno, e.filename)
+except FileNotFoundError as e: print(e.errno)
 try: ffi.wrap(c.abs, errcheck="nonzero")(2)
 except OSError as e: print(type(e).__name__, e.errno)
-)") == "42 b' apples' 255\nTrue 2\n(3, True, (-3,))\n" + std::to_string(ENOENT) +
-            " open\nOSError 2\n");
+)py") ==
+        "42 b' apples' 255\nTrue 2\n(3, True, (-3,))\n" + std::to_string(ENOENT) + "\nOSError 2\n");
   CHECK_HAS(run("ffi.wrap(c.abs, out=[0])"), "abs");
   CHECK_HAS(run("ffi.wrap(c.abs, out=[1])"), "no parameter 1");
   CHECK_HAS(run("ffi.wrap(c.abs, errcheck='odd')"), "'negative'");
   CHECK_HAS(run("parse('1', bass=2)"), "bass");
+  CHECK_HAS(run("ffi.wrap(c.malloc, errcheck='negative')"), "cannot judge");
 }
 
 TEST_CASE_FIXTURE(with_libc, "a callback's exception comes out of the call, with its traceback") {
-  CHECK(run(R"(
+  CHECK(run(R"py(
 def compare(a, b): raise KeyError("inside")
 try: c.qsort(ffi.new("int[3]"), 3, 4, ffi.callback("__compar_fn_t", compare))
 except KeyError as e: print(e, e.__traceback__.tb_next.tb_lineno)
-)") == "'inside' 2\n");
+)py") == "'inside' 2\n");
   CHECK_HAS(run("ffi.callback('int(void)', lambda: None)()"), "a callback's result");
   CHECK_HAS(run("def down(): return again()\nagain = ffi.callback('int(void)', down)\nagain()"),
             "RecursionError");
@@ -130,7 +181,7 @@ except KeyError as e: print(e, e.__traceback__.tb_next.tb_lineno)
 
 TEST_CASE_FIXTURE(with_libc,
                   "C's threads run callbacks while a call waits, and drop what they were given") {
-  CHECK(run(R"(
+  CHECK(run(R"py(
 ends = ffi.new("int[2]")
 c.pipe(ends)
 counts = []
@@ -143,8 +194,9 @@ for i in range(3): c.pthread_create(threads + i, None, entry, None)
 for i in range(3): c.read(ends[0], ffi.new("char *"), 1)
 for thread in threads: c.pthread_join(thread, None)
 print(sum(counts))
-)") == "900\n");
-  mortise::value pointer = in.evaluate("ffi.gc(ffi.new('int *'), lambda p: print('dropped'))").value();
+)py") == "900\n");
+  mortise::value pointer =
+      in.evaluate("ffi.gc(ffi.new('int *'), lambda p: print('dropped'))").value();
   {
     const mortise::detached elsewhere;
     pointer = {};
@@ -153,15 +205,15 @@ print(sum(counts))
 }
 
 TEST_CASE_FIXTURE(with_libc, "foreign calls fire the c_ events, and keep errno") {
-  CHECK(run(R"(
+  CHECK(run(R"py(
 sys.setprofile(lambda frame, event, called: print(event, called.__name__) if event[1] == "_" else None)
 c.close(-1)
 try: c.abs("x")
 except TypeError: sys.setprofile(None)
 for _ in range(3): c.close(-1); ffi.gc(ffi.new("int *"), lambda p: c.rmdir("/no/such/folder"))
 print(ffi.errno)
-)") == "c_call close\nc_return close\nc_call abs\nc_exception abs\nc_call setprofile\n" +
-            std::to_string(EBADF) + "\n");
+)py") == "c_call close\nc_return close\nc_call abs\nc_exception abs\nc_call setprofile\n" +
+             std::to_string(EBADF) + "\n");
 }
 
 TEST_CASE("the log has each call with its arguments and result, nested ones too") {

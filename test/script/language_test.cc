@@ -167,7 +167,7 @@ TEST_CASE("a thread with a small stack refuses source that it cannot hold") {
 
 TEST_CASE_FIXTURE(with_session,
                   "deep data is printed, compared and freed without overflowing the stack") {
-  CHECK(run(R"(
+  CHECK(run(R"py(
 import ffi
 def deep(wrap):
     made = ()
@@ -182,7 +182,7 @@ for use in [lambda: repr(a), lambda: a == b, lambda: sorted([a, b]), lambda: ffi
     except RecursionError: print(end="!")
 del a, b
 deep(lambda x: lambda: x)
-)") == "!!!!!!!!!");
+)py") == "!!!!!!!!!");
 }
 
 TEST_CASE_FIXTURE(with_session, "a size that cannot be had is a MemoryError") {

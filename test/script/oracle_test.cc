@@ -26,7 +26,7 @@ long compare(const std::vector<std::string>& what) {
 
 TEST_SUITE("CPython" * doctest::skip(python_in("MORTISE_CPYTHON").empty())) {
   TEST_CASE("the suite gives CPython's output and events, however it was saved") {
-    CHECK(compare({"suite"}) >= 13);
+    CHECK(compare({"suite"}) >= 14);
   }
 
   TEST_CASE("so do random programs") { CHECK(compare({"programs", "1", "120"}) == 120); }

@@ -1,6 +1,7 @@
 """Random uses of the builtins, their methods and the formats, with what CPython makes of each."""
 
 import random
+from collections.abc import Callable
 from typing import Any
 
 PRELUDE = """\
@@ -148,7 +149,7 @@ class Writer:
         return f"{pattern!r}.format({self.scalar()}, {self.anything()}, k={self.real()})"
 
     def expression(self) -> str:
-        forms = [
+        forms: list[Callable[[], str]] = [
             *[self.method_call] * 6,
             *[lambda: f"{self.pick(*FUNCTIONS)}({self.arguments(self.anything())})"] * 3,
             lambda: f"format({self.pick(self.number(), self.text())}, {self.specification()!r})",

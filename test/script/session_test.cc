@@ -55,7 +55,7 @@ TEST_CASE_FIXTURE(with_session, "cycles do not pile up") {
   std::size_t most = 0;
   in.set("note", eval::native("note", [&] { most = std::max(most, vm.container_count()); }))
       .value();
-  CHECK(run(R"(
+  CHECK(run(R"py(
 import ffi
 ffi.cdef("struct node { struct node *next; int (*act)(void); };")
 freed = [0]
@@ -74,7 +74,8 @@ def tangle(i):
 for i in range(50000):
     tangle(i)
     note()
-)").empty());
+)py")
+            .empty());
   CHECK(most < 5000);
   vm.collect();
   CHECK(read_as<int>(in.evaluate("freed[0]")) == 1000);
@@ -82,12 +83,12 @@ for i in range(50000):
 
 TEST_CASE_FIXTURE(with_session,
                   "closing runs what ffi.gc() still owes, with the builtins in place") {
-  CHECK(run(R"(
+  CHECK(run(R"py(
 import ffi
 def last(pointer): print("last", ffi.string(pointer[0]))
 holder = ffi.new("const char **", "words")
 kept = ffi.gc(holder, last)
-)")
+)py")
             .empty());
   close();
   CHECK(printed() == "last b'words'\n");

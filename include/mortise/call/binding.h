@@ -50,6 +50,7 @@ struct binding : region {
   // A thunk that jumps to its target cannot store the result, so the caller does: 4 or 8 bytes.
   std::uint8_t unstored_bytes = 0;
   bool unstored_is_real = false;
+  bool is_scalar = false;  // every argument and the result has a quick rule
   backend used = backend::automatic;
   std::size_t fixed_count = 0;  // of the parameters; the rest were added to a variadic function
   type_ref signature;

@@ -50,6 +50,17 @@ template <class Argument>
   }
 }
 
+[[gnu::always_inline]] inline bool as_plain_words(const datum& shown, value_words& words) noexcept {
+  if (shown.is_wide) return false;
+  if (shown.kind == value_kind::real) {
+    words = {tag::real, __builtin_bit_cast(std::uint64_t, shown.real)};
+    return true;
+  }
+  words = {shown.kind == value_kind::integer ? tag::integer : tag::boolean,
+           static_cast<std::uint64_t>(shown.integer)};
+  return shown.kind == value_kind::integer || shown.kind == value_kind::boolean;
+}
+
 template <class Argument>
 inline constexpr bool is_cheap_to_copy =
     !class_or_union<Argument> || std::is_same_v<Argument, value> || std::is_same_v<Argument, cdata>;
@@ -139,12 +150,23 @@ class basic_function {
             "+r"(payload));  // Or GCC spills both and reloads them as a vector, which stalls.
       return detail::value_access::adopt({tag, payload});
     } else {
-      result<detail::loaded> returned = detail::call_checked(
-          *bound_, detail::host_adapter<Host>::erase(in, arguments.data()), arguments.size());
-      if (!returned) return std::move(returned).error();
-      result<value_type> made = detail::to_host<Host>(in, *returned);
-      if (!made) return detail::in_result_of(*bound_, std::move(made).error());
-      return made;
+      // Plain numbers are built-in values at no cost, and so can take the thunks.
+      constexpr std::size_t most = 16;
+      detail::value_words words[most];
+      std::size_t count = 0;
+      if (!bound_->is_scalar || arguments.size() > most) return call_in_full(arguments, in);
+      for (const value_type& each : arguments) {
+        if (!detail::as_plain_words(Host::inspect(in, each), words[count++]))
+          return call_in_full(arguments, in);
+      }
+      const detail::value_words returned = bound_->checked(
+          bound_.get(), reinterpret_cast<const value*>(words), count, &detail::this_thread);
+      if (returned.tag == detail::tag::integer)
+        return from_c(datum::of(static_cast<std::int64_t>(returned.payload)), in);
+      if (returned.tag == detail::tag::real)
+        return from_c(datum::of(__builtin_bit_cast(double, returned.payload)), in);
+      const result<value> other = detail::value_access::adopt(returned);
+      return other ? from_c(other->inspect(), in) : other.error();
     }
   }
 
@@ -175,6 +197,19 @@ class basic_function {
   }
 
  private:
+  [[gnu::always_inline]] result<value_type> from_c(const datum& returned, context in) const {
+    result<value_type> made = Host::make(in, returned);
+    if (!made) [[unlikely]]
+      return detail::in_result_of(*bound_, std::move(made).error());
+    return made;
+  }
+  [[gnu::noinline]] result<value_type> call_in_full(std::span<const value_type> arguments,
+                                                    context in) const {
+    const result<detail::loaded> returned = detail::call_checked(
+        *bound_, detail::host_adapter<Host>::erase(in, arguments.data()), arguments.size());
+    return returned ? from_c(returned->shown, in) : returned.error();
+  }
+
   template <class... Arguments>
   [[gnu::always_inline]] result<value> call_borrowing(Arguments&... arguments) const {
     if constexpr (sizeof...(Arguments) == 0) {

@@ -53,6 +53,15 @@ class library {
     return basic_cdata<Host>{*std::move(found)};
   }
 
+  // A pointer to one, or for an array of unknown length to its first element.
+  template <host Host = builtin_host>
+  result<basic_cpointer<Host>> address_of(std::string_view name, const ctype& type) const {
+    return basic_cpointer<Host>::wrap(find_pointer(name, type));
+  }
+
+  // Until the process ends. For a language whose programs cannot be asked to keep a handle.
+  void keep_open() const;
+
  private:
   friend class detail::library_symbol;
 
@@ -62,6 +71,7 @@ class library {
   result<ref<detail::binding>> bind(std::string_view name, const ctype& signature,
                                     backend wanted) const;
   result<ref<detail::data_object>> find_variable(std::string_view name, const ctype& type) const;
+  result<detail::pointer_target> find_pointer(std::string_view name, const ctype& type) const;
 
   ref<object> opened_;
 };

@@ -174,6 +174,9 @@ class basic_wrapped_function {
     return results;
   }
 
+  // For a collector: the pins of the defaults, some of them null.
+  std::span<const ref<region>> default_pins() const noexcept { return defaults_; }
+
   template <class... Arguments>
     requires std::is_same_v<Host, builtin_host>
   result<outcome> operator()(Arguments&&... arguments) const {

@@ -82,6 +82,13 @@ class basic_cpointer {
         count ? &*count : nullptr));
   }
 
+  // The same for a pointer that may have an owner already, which then outlives `release`.
+  template <class Release>
+  result<basic_cpointer> guard(Release release) const {
+    return wrap(detail::guarded(
+        to_, ref<detail::deleter>::adopt(new deleter_for<Release>{std::move(release)})));
+  }
+
  private:
   // Converts to any pointer, so that `sqlite3_close` serves as well as `free`.
   struct any_pointer {

@@ -65,11 +65,18 @@ struct slot {
   bool is_read_only;
   std::uint8_t bit_shift = 0;
   std::uint8_t bit_width = 0;  // 0 unless it is a bit-field
+  region* guard = nullptr;
 };
 
 inline slot whole(data_object& data) noexcept {
-  return {static_cast<data_object*>(data.root), &*data.type, data.address, data.size,
-          data.is_read_only};
+  return {static_cast<data_object*>(data.root),
+          &*data.type,
+          data.address,
+          data.size,
+          data.is_read_only,
+          0,
+          0,
+          data.guard.get()};
 }
 
 // Zeroed and aligned. A flexible type may have more than its own size.

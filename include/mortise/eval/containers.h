@@ -115,20 +115,20 @@ class dict : public container {
   // The one before `position`, which starts at SIZE_MAX.
   entry previous(std::size_t& position) const noexcept;
 
-  // A walk that fails, as Python's does, if the keys change on the way.
+  // A walk that fails, if the keys change on the way.
   class cursor {
    public:
     cursor() noexcept = default;
     cursor(const dict& over, bool goes_back) noexcept
         : size_{over.size()},
-          left_{size_},
+          insertions_{over.insertions_},
           position_{goes_back ? SIZE_MAX : 0},
           goes_back_{goes_back} {}
     result<entry> advance(const dict& over);
 
    private:
     std::size_t size_ = 0;
-    std::size_t left_ = 0;
+    std::size_t insertions_ = 0;
     std::size_t position_ = 0;
     bool goes_back_ = false;
   };
@@ -156,6 +156,7 @@ class dict : public container {
   slot* slots_ = nullptr;
   std::size_t slot_count_ = 0;  // a power of two
   std::size_t size_ = 0;
+  std::size_t insertions_ = 0;
 };
 
 struct range : container {

@@ -50,9 +50,9 @@ class runtime {
   // runs at the first checkpoint after the containers have doubled.
   std::size_t collect();
   std::size_t container_count() const noexcept;
-  // Shows the collector a cdata, in case its pins make a cycle with no container in it. That then
-  // lives until the first collection after its last use.
-  void watch(const value& data);
+  // Shows the collector a cdata or what a pointer points into, in case its pins make a cycle with
+  // no container in it. If it has any, it then lives until the first collection after its last use.
+  void watch(const datum& changed);
 
   // It must outlive the runtime, and be set before any code runs.
   void set_dialect(const dialect& rules) noexcept;

@@ -35,14 +35,18 @@ struct datum;
 struct typed_region : region {
   struct operations_table : object_operations {
     datum (*load_scalar)(const typed_region& number_or_pointer);
+    bool (*has_pins)(const typed_region& root);
   };
   explicit typed_region(const operations_table& table) noexcept : region{table} {}
 
   // What a pointer into this data must keep alive. Null for memory of which nothing is known.
-  region* owner() const noexcept { return root->is_lasting && !root->has_bounds ? nullptr : root; }
+  region* owner() const noexcept {
+    return guard ? guard.get() : root->is_lasting && !root->has_bounds ? nullptr : root;
+  }
 
   type_ref type;
   typed_region* root = this;  // owns the storage; a view has a count on it
+  ref<region> guard;          // of the guarded pointer that a view was reached through, if any
 };
 
 struct datum {

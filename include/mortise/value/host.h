@@ -62,9 +62,18 @@ struct host_value {
     datum (*inspect)(const host_value& self);
     result<void> (*for_each)(const host_value& self, item_visitor each, void* state);
     result<ref<region>> (*pin)(const host_value& self);
+    result<datum> (*as_callback)(const host_value& self, const ctype& pointer_type);  // may be null
   };
 
   datum inspect() const { return operations->inspect(*this); }
+  // Where a pointer of this type is wanted.
+  result<datum> inspect_for(const ctype& pointer_type) const {
+    const datum shown = inspect();
+    const bool may_call_back = shown.kind == value_kind::other &&
+                               operations->as_callback != nullptr &&
+                               pointer_type.element().kind() == type_kind::function;
+    return may_call_back ? operations->as_callback(*this, pointer_type) : shown;
+  }
   // The region is empty; the caller says what memory it stands for.
   result<ref<region>> pin() const { return operations->pin(*this); }
   template <class Each>
@@ -135,6 +144,17 @@ class host_adapter {
     if (!made) return std::move(made).error();
     return ref<region>::adopt(new pin_holder{*std::move(made)});
   }
+  // A host that has `as_callback` lets its own functions pass for function pointers. It keeps the
+  // callback that the datum shows alive; for any other value it gives what `inspect` does.
+  static constexpr auto as_callback() {
+    result<datum> (*adapted)(const host_value&, const ctype&) = nullptr;
+    if constexpr (requires { &Host::as_callback; }) {
+      adapted = [](const host_value& self, const ctype& pointer_type) {
+        return Host::as_callback(context_of(self), value_of(self), pointer_type);
+      };
+    }
+    return adapted;
+  }
   // A host whose pins are counts on Mortise's objects shows them to collectors through visit_pin.
   static void visit(const object& holder, object_visitor each, void* state) {
     const typename Host::pin& held = static_cast<const pin_holder&>(holder).pin;
@@ -144,7 +164,8 @@ class host_adapter {
 
   static constexpr object_operations pin_operations{"pin", &delete_object<pin_holder>, &visit,
                                                     nullptr};
-  static constexpr host_value::operations_table table{sizeof(value), &inspect, &for_each, &pin};
+  static constexpr host_value::operations_table table{sizeof(value), &inspect, &for_each, &pin,
+                                                      as_callback()};
 };
 
 }  // namespace detail

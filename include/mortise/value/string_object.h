@@ -14,6 +14,8 @@ namespace mortise::detail {
 struct string_object : region {
   // With `size` bytes for the caller to fill before anyone else sees it. Null if memory runs out.
   static string_object* allocate(std::size_t size) noexcept;
+  // The same, in place of one that only the caller has a count on. That stays if this fails.
+  static string_object* enlarge(string_object& sole, std::size_t size) noexcept;
 
   std::string_view view() const noexcept {
     return {reinterpret_cast<const char*>(address), size - 1};
@@ -22,8 +24,11 @@ struct string_object : region {
   // For whoever computes them to keep; 0 until then.
   mutable std::atomic<std::uint64_t> hash{0};
   mutable std::atomic<std::size_t> character_count{0};
+  // The index and the offset of a character that was looked for, as 32 bits each.
+  mutable std::atomic<std::uint64_t> last_place{0};
 
  private:
+  static string_object* place_in(void* memory, std::size_t size) noexcept;
   string_object() noexcept;
 };
 

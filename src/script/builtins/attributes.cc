@@ -101,6 +101,9 @@ answer builtin_attribute(runtime& in, const value& of, std::string_view name) {
   if (name == "__class__" && as<exception>(of) != nullptr)
     return class_value(as<exception>(of)->kind);
   const value* const extension = extension_of(of);
+  if (extension != nullptr && is_none(*extension) && name != "__getattr__" &&
+      get_attribute(in, of, "__getattr__"))
+    return unsupported("a module's __getattr__");
   if (is_dunder(name) && name != "__name__" && (extension == nullptr || is_none(*extension)))
     return unsupported_attribute(of, name);
   if (is_type(of)) {

@@ -1,4 +1,6 @@
 // The iterators that builtins make, and the functions that use up any.
+#include <mortise/state/thread_state.h>
+
 #include "src/script/builtins/builtin.h"
 
 namespace mortise::script {
@@ -14,8 +16,12 @@ maybe_item next_inside(runtime& in, const value& iterator) {
 maybe_item call_for_item(runtime& in, const value& callee, std::span<const value> arguments) {
   result<value> returned = in.call(callee, {arguments});
   if (returned) return *std::move(returned);
-  if (is_raised(returned.error(), StopIteration)) return std::nullopt;
-  return std::move(returned).error();
+  if (!is_raised(returned.error(), StopIteration)) return std::move(returned).error();
+  // CPython passes that very exception on, which shows only in its arguments and its events.
+  const exception* const stop = exception_in(returned.error());
+  if ((stop != nullptr && !stop->items().empty()) || thread_state::current()->is_traced())
+    return unsupported("ending an iterator with a StopIteration that has arguments, or is traced,");
+  return std::nullopt;
 }
 
 // It holds what it indexes, until it is exhausted.

@@ -77,6 +77,9 @@ result<value> make_float(const invocation& call) {
   if (!call.has(0)) return 0.0;
   if (!is_string(call[0])) {
     const value given = plain_number(call[0]);
+    if (!is_c_value(given) && !to_real(given))
+      return fail(TypeError, "float() argument must be a string or a real number, not '",
+                  type_name(given), '\'');
     MORTISE_TRY_LET(real, is_c_value(given) ? given.as<double>() : to_real(given));
     return real;
   }

@@ -21,7 +21,7 @@ result<std::optional<std::string_view>> window_of(const invocation& call) {
   start = start < 0 ? std::max<int128>(start + size, 0) : start;
   end = std::clamp<int128>(end < 0 ? end + size : end, 0, size);
   if (start > end) return std::nullopt;
-  const std::size_t first = advance(call.self, 0, static_cast<std::size_t>(start));
+  const std::size_t first = offset_of(call.self, static_cast<std::size_t>(start));
   return bytes_of(call.self).substr(
       first, end == size
                  ? nowhere
@@ -45,7 +45,9 @@ result<value> find(const invocation& call) {
   const std::size_t at = !window   ? nowhere
                          : FromEnd ? window->rfind(bytes_of(needle))
                                    : window->find(bytes_of(needle));
-  if (at != nowhere) return length_in(call.self, {bytes_of(call.self).data(), window->data() + at});
+  if (at != nowhere)
+    return index_at(call.self,
+                    static_cast<std::size_t>(window->data() - bytes_of(call.self).data()) + at);
   return MustFind ? fail(ValueError, "substring not found") : result<value>{-1};
 }
 
@@ -117,7 +119,8 @@ result<value> strip(const invocation& call) {
   };
   if (Starts) all.take_while(from_start, goes);
   if (Ends) all.take_while(from_end, goes);
-  return string_like(call.self, all.rest);
+  return all.rest.size() == bytes_of(call.self).size() ? call.self
+                                                       : string_like(call.self, all.rest);
 }
 
 result<void> add_part(value_array& to, const value& model, std::string_view part) {

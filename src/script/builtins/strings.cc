@@ -9,11 +9,10 @@
 namespace mortise::script {
 namespace {
 
-result<std::string_view> codec_name(const invocation& call, std::size_t index, std::string_view otherwise) {
+result<std::string_view> codec_name(const invocation& call, std::size_t index,
+                                    std::string_view otherwise) {
   MORTISE_TRY_LET(name, call.text(index, otherwise));
-  for (std::string_view rest = name; !rest.empty();) {
-    if (mortise::detail::is_surrogate(take_character(rest))) return fail(UnicodeEncodeError, "surrogates not allowed");
-  }
+  if (has_surrogate(name)) return fail(UnicodeEncodeError, "surrogates not allowed");
   if (name.find('\0') != std::string_view::npos) return fail(ValueError, "embedded null character");
   return name;
 }

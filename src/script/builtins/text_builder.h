@@ -28,7 +28,7 @@ class text_builder {
     if (!has_failed_ && more > capacity_ - size_) grow(size_ + std::max(more, size_ / 2 + 32));
     if (has_failed_) return;
     for (const std::size_t end = size_ + more; size_ < end; size_ += part.size())
-      std::ranges::copy(part, letters_ + size_);
+      part.copy(letters_ + size_, part.size());
   }
   void add(char letter) noexcept { add({&letter, 1}); }
 

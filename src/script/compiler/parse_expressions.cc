@@ -57,6 +57,13 @@ node& parser::expression() {
   return make(node_kind::conditional, chosen.where, {&test, &chosen, &expression()});
 }
 
+// Python does not run one either.
+void parser::annotation() {
+  const bool outer = std::exchange(is_in_annotation_, true);
+  expression();
+  is_in_annotation_ = outer;
+}
+
 // disjunction: conjunction ('or' conjunction)*;  conjunction: inversion ('and' inversion)*
 node& parser::conjunction(bool is_and) {
   const std::string_view word = is_and ? "and" : "or";
@@ -210,7 +217,7 @@ node& parser::atom() {
     return is_none(first.constant) ? make(node_kind::huge_integer, first.where)
                                    : make_constant(first.where, first.constant);
   }
-  if (accept("None")) return make_constant(first.where, {});
+  if (accept("None") || (is_in_annotation_ && accept("..."))) return make_constant(first.where, {});
   if (accept("True") || accept("False")) return make_constant(first.where, first.text == "True");
   if (!is_at("(") && !is_at("[") && !is_at("{")) {
     reject_token();
@@ -330,7 +337,6 @@ node& parser::field(node& format) {
 }
 
 // parameters: (NAME ['=' expression] | '*' [NAME]), ... closer
-// Those of a `def` may have annotations, which Python does not run either.
 node& parser::parameters(position where, std::string_view name, std::string_view closer) {
   node& made = make(node_kind::function, where, {nullptr});
   made.text = name;
@@ -353,7 +359,7 @@ node& parser::parameters(position where, std::string_view name, std::string_view
       next.text = make_name(stores).text;
       if (!names.insert(next.text).second)
         source_.report(at, concat("duplicate argument '", next.text, "' in function definition"));
-      if (closer == ")" && accept(":")) expression();
+      if (closer == ")" && accept(":")) annotation();
       if (!is_rest && accept("=")) next.parts[0] = &expression();
       if (next.op == positional && is_after_default && next.parts[0] == nullptr)
         source_.report(at, "parameter without a default follows parameter with a default");

@@ -97,9 +97,8 @@ node& parser::expression_statement() {
   return made;
 }
 
-// Python does not run the annotation either.
 node& parser::annotated(node& target) {
-  expression();
+  annotation();
   if (accept("=")) return make(node_kind::assign, target.where, {&expressions(), &target}, 1);
   if (target.kind != node_kind::name)
     source_.refuse(target.where, "an annotation of an attribute or item with no value");
@@ -132,6 +131,8 @@ node& parser::import_from() {
   node& made = make(node_kind::import_from, where, {&module_name()});
   expect("import");
   if (is_at("*")) source_.refuse(peek().where, "'import *'");
+  if (made[0].text == "__future__" && peek().text == "annotations" && accept(token_kind::name))
+    return make(node_kind::pass, where);
   const bool has_parentheses = accept("(");
   do {
     const std::string_view name = expect_name();
@@ -208,7 +209,7 @@ node& parser::definition() {
   if (is_at("[")) source_.refuse(peek().where, "a list of type parameters");
   expect("(");
   node& function = parameters(where, name.text, ")");
-  if (accept("->")) expression();
+  if (accept("->")) annotation();
   function.parts[0] = &suite();
   return make(node_kind::assign, where, {&function, &name});
 }

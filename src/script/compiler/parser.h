@@ -47,6 +47,7 @@ class parser {
   node& expressions(node& (parser::*item)() = &parser::expression);
   node& maybe_starred(node& (parser::*item)());
   node& expression();
+  void annotation();
   node& disjunction() { return conjunction(false); }
   node& conjunction(bool is_and);
   node& inversion();
@@ -91,6 +92,7 @@ class parser {
   std::deque<node>& nodes_;
   std::size_t next_ = 0;
   std::size_t depth_ = 0;
+  bool is_in_annotation_ = false;
 };
 
 struct binary_symbol {

@@ -110,6 +110,10 @@ void resolver::declare(const node* at, std::set<std::string_view>& seen) {
       break;
     case node_kind::global:
     case node_kind::nonlocal: return declare_outer(*at, seen);
+    case node_kind::try_:  // In the order of the source.
+      declare(parts[0], seen);
+      for (const node* handler : parts.subspan(2)) declare(handler, seen);
+      return declare(parts[1], seen);
     case node_kind::function: parts = parts.subspan(1); break;
     case node_kind::comprehension: return declare((*at)[0].parts[0], seen);
     default: break;

@@ -57,6 +57,7 @@ bool names_utf8(std::string_view encoding) {
 }  // namespace
 
 source::source(std::string_view saved, std::string_view file) : file_{file} {
+  mortise::detail::measure_stack();  // This thread may never have attached.
   if (saved.size() > max_source_size) {
     report({}, concat("the source is longer than ", max_source_size >> 20, " MiB"));
     return;

@@ -28,10 +28,9 @@ bool may_close_cycle(const value& stored) {
 }
 
 result<void> store(runtime& in, const c::slot& to, const value& item) {
-  MORTISE_TRY_LET(given, to_c(item));
+  MORTISE_TRY_LET(given, to_c(item, *to.type));
   MORTISE_TRY(c::store(to, c::host_adapter<builtin_host>::erase({}, &given)));
-  if (to.root->pins != nullptr && may_close_cycle(given))
-    in.watch(value::of(datum::of_data(*to.root)));
+  if (to.root->pins != nullptr && may_close_cycle(given)) in.watch(datum::of_data(*to.root));
   return {};
 }
 
@@ -129,12 +128,17 @@ std::optional<result<value>> pointer_arithmetic(binary_operator op, const value&
   const bool adds = op == binary_operator::add;
   if (adds && integer_of(a) && !integer_of(b)) return pointer_arithmetic(op, b, a);
   if (!is_c_value(a) || (!adds && op != binary_operator::subtract)) return std::nullopt;
-  const result<c::pointer_target> from = c::decayed(a.inspect());
+  result<c::pointer_target> from = c::decayed(a.inspect());
   if (!from) return std::nullopt;
   if (const std::optional<int128> count = integer_of(b)) {
     if (*count > PTRDIFF_MAX || *count < -PTRDIFF_MAX)
       return fail(OverflowError, "the address overflows");
-    return pointer_value(c::advanced(*from, static_cast<std::ptrdiff_t>(adds ? *count : -*count)));
+    const type_ref own = from->type;
+    if (own->element().kind() == type_kind::void_type) from->type = mortise::type_of<char*>();
+    result<c::pointer_target> moved =
+        c::advanced(*from, static_cast<std::ptrdiff_t>(adds ? *count : -*count));
+    if (moved) moved->type = own;
+    return pointer_value(std::move(moved));
   }
   const result<c::pointer_target> other = c::decayed(b.inspect());
   if (adds || !other) return std::nullopt;

@@ -1,4 +1,6 @@
 // Where C's side runs a script's function: callbacks, and destructors.
+#include <cerrno>
+
 #include "src/script/builtins/streams.h"
 #include "src/script/ffi/ffi.h"
 
@@ -7,7 +9,16 @@ namespace {
 
 // The callback pins the callee, and runs only inside the runtime's interpreter.
 struct script_handler {
+  // ffi.errno is C's own meanwhile.
   result<value> operator()(std::span<const value> arguments) const {
+    int& number = errno;
+    const int outer = std::exchange(c::this_thread.saved_errno, number);
+    result<value> returned = call(arguments);
+    number = std::exchange(c::this_thread.saved_errno, outer);
+    return returned;
+  }
+
+  result<value> call(std::span<const value> arguments) const {
     result<value> returned =
         takes_characters ? call_adapted(arguments) : in->call(*callee, {arguments});
     if (returned) [[likely]]
@@ -102,6 +113,7 @@ result<value> make_callback(const invocation& call) {
 result<value> with_destructor(const invocation& call) {
   if (call[0].kind() != value_kind::pointer)
     return fail(TypeError, "gc() needs a pointer, not ", repr(call[0]).value_or({}));
+  if (call[0].is_null() && is_none(call[1])) return nullptr;
   if (is_none(call[1])) {
     c::deleter* const own = c::deleter_of(call[0].inspect());
     if (own == nullptr || own->operations != &script_deleter::table)

@@ -27,14 +27,19 @@ class foreign_function final : public native_function {
  public:
   foreign_function(function called, bool is_logged)
       : native_function{called.name()}, called_{std::move(called)}, is_logged_{is_logged} {
-    if (is_logged || is_character(called_.type().element())) return;
+    const auto takes_function = [](const ctype* each) {
+      return each->element().kind() == type_kind::function;
+    };
+    if (is_logged || is_character(called_.type().element()) ||
+        std::ranges::any_of(called_.type().parameters(), takes_function))
+      return;
     thunk = reinterpret_cast<decltype(thunk)>(called_.bound().attached);
     thunk_state = &called_.bound();
   }
 
   result<value> call(runtime& /*in*/, const call_arguments& arguments) override {
     bool is_plain = thunk != nullptr && arguments.names.empty();
-    for (const value& each : arguments.all) is_plain &= words_of(each).tag != tag::other;
+    for (const value& each : arguments.all) is_plain &= !needs_conversion(each);
     return is_plain ? called_.call(arguments.all) : call_in_full(arguments);
   }
 
@@ -97,7 +102,7 @@ result<value> argument_for(const ctype* parameter, const value& given) {
   if (wants_pointer && is_function(given))
     return error{errc::type_mismatch,
                  "C cannot call a script's function; pass an ffi.callback() of it"};
-  MORTISE_TRY_LET(made, to_c(given));
+  MORTISE_TRY_LET(made, wants_pointer ? to_c(given, *parameter) : to_c(given));
   if (!wants_pointer || made.kind() != value_kind::list || !parameter->element().is_const())
     return std::move(made);
   MORTISE_TRY_LET(type, array_of(parameter->element(), made.items().size()));

@@ -1,4 +1,6 @@
 // Between a script's values and those that C's conversions know.
+#include <mortise/types/compare.h>
+
 #include "src/script/ffi/ffi.h"
 
 namespace mortise::script {
@@ -8,6 +10,12 @@ namespace {
 constexpr std::size_t most_items = std::size_t{1} << 26;
 
 result<value> initialiser_for(const value& given, std::size_t& items_left) {
+  if (!needs_conversion(given)) return given;
+  if (is_text(given)) {
+    const result<std::string> bytes =
+        interpreter::current()->codecs()->encode(bytes_of(given), "utf-8", "surrogateescape");
+    return bytes ? make_bytes(*bytes) : fail(UnicodeEncodeError, bytes.error().message());
+  }
   if (const native_function* const native = as<native_function>(given)) {
     if (value pointer = native->as_pointer(); !is_none(pointer)) return pointer;
   }
@@ -37,7 +45,23 @@ result<value> initialiser_for(const value& given, std::size_t& items_left) {
   return value::named(by_name);
 }
 
+bool are_alike_but_for_const(const ctype& a, const ctype& b) {
+  if (a.kind() != b.kind() || (a.kind() != type_kind::pointer && a.kind() != type_kind::function))
+    return c::compatible_unqualified(a, b);
+  return a.is_variadic() == b.is_variadic() && are_alike_but_for_const(a.element(), b.element()) &&
+         std::ranges::equal(a.parameters(), b.parameters(), [](const ctype* x, const ctype* y) {
+           return are_alike_but_for_const(*x, *y);
+         });
+}
+
 }  // namespace
+
+result<value> to_c(const value& given, const ctype& wanted) {
+  MORTISE_TRY_LET(made, to_c(given));
+  const bool needs_cast =
+      is_function_pointer(made) && are_alike_but_for_const(*c_type_of(made), wanted);
+  return needs_cast ? mortise::cast(wanted, made) : std::move(made);
+}
 
 result<value> to_c(const value& given) {
   std::size_t items_left = most_items;

@@ -159,6 +159,7 @@ result<value> unpack(const invocation& call) {
 result<value> move_memory(const invocation& call) {
   MORTISE_TRY_LET(size, size_argument(call, 2));
   const result<void> done = copy_bytes(call[0].inspect(), call[1].inspect(), size);
+  call.in.watch(call[0].inspect());
   return done ? result<value>{nullptr} : about_part(done.error());
 }
 
@@ -229,6 +230,11 @@ result<value> address_of(const invocation& call) {
   return value::of(datum::of_pointer(*type, data.address, data.owner()));
 }
 
+result<value> unpinned(const invocation& call) {
+  MORTISE_TRY_LET(given, to_c(call[0]));
+  return given.unpinned();
+}
+
 constexpr builtin functions[] = {
     {"addressof", "cdata / *fields", &address_of},
     {"alignof", "cdecl", &alignment_of},
@@ -239,6 +245,7 @@ constexpr builtin functions[] = {
     {"sizeof", "cdecl", &size_of},
     {"string", "cdata maxlen?", &string_function},
     {"unpack", "cdata length", &unpack},
+    {"unpinned", "cdata", &unpinned},
 };
 
 }  // namespace

@@ -11,6 +11,7 @@
 
 #include "src/script/builtins/builtin.h"
 #include "src/script/session_state.h"
+#include "src/script/unicode.h"
 
 namespace mortise::script {
 
@@ -37,6 +38,13 @@ result<value> c_type_function(const invocation& call);
 
 // conversions.cc. Lists, tuples and dicts become initialisers, and a library's function a pointer.
 result<value> to_c(const value& given);
+// Whether that would do anything. A lone surrogate stands for a byte that was not UTF-8, as in
+// sys.argv.
+inline bool needs_conversion(const value& given) noexcept {
+  return words_of(given).tag == tag::other || (is_text(given) && has_surrogate(bytes_of(given)));
+}
+// The same, where the type is known. As in cffi, a function pointer may differ from it in const.
+result<value> to_c(const value& given, const ctype& wanted);
 // A `char` comes as bytes, and a wide character as str.
 bool is_character(const ctype& type) noexcept;
 result<value> from_c(const ctype& type, value loaded);

@@ -1,19 +1,8 @@
 // A library is a module whose attributes are whatever has been declared, looked up at first use.
-#include <map>
-#include <mutex>
-
 #include "src/script/ffi/ffi.h"
 
 namespace mortise::script {
 namespace {
-
-// No script's library is ever closed: its threads, and pointers into it, can outlast any handle.
-void keep_open(const library& opened) {
-  static std::mutex guard;
-  static auto* const all = new std::map<std::string, library>;
-  const std::scoped_lock held{guard};
-  all->try_emplace(opened.path(), opened);
-}
 
 error as_attribute_error(error failure) {
   return failure.code() == errc::not_found || failure.code() == errc::unsupported
@@ -38,22 +27,11 @@ struct library_extension : holder<1> {
                 "' is a type; give its name to ffi.new() or ffi.cast()");
   }
 
-  // A pointer to it; or, for an array with no length, to its first element.
   result<value> variable(const declaration& declared) const {
     if (declared.kind != declaration_kind::variable)
       return fail(AttributeError, '\'', declared.name, "' is not a variable");
-    const ctype& own = *declared.type;
-    if (own.kind() == type_kind::array && !own.is_complete()) {
-      const result<void*> start = opened.symbol(declared.symbol);
-      if (!start) return as_attribute_error(start.error());
-      MORTISE_TRY_LET(first, pointer_to(own.element()));
-      return value::pointer(*first, reinterpret_cast<std::uintptr_t>(*start));
-    }
-    const result<cdata> found = opened.variable(declared.name, own);
-    if (!found) return as_attribute_error(found.error());
-    const typed_region& data = *found->inspect().data;
-    MORTISE_TRY_LET(pointer, pointer_to(data.is_read_only ? const_of(own) : type_ref{own}));
-    return value::of(datum::of_pointer(*pointer, data.address, data.owner()));
+    const result<cpointer> found = opened.address_of(declared.name, *declared.type);
+    return found ? result<value>{*found} : as_attribute_error(found.error());
   }
 
   result<value> function_or_constant(const declaration& declared) const {
@@ -93,9 +71,10 @@ constexpr object_type library_extension::type = type_for<library_extension>();
 }  // namespace
 
 result<value> open_library(const invocation& call) {
-  MORTISE_TRY_LET(name, is_none(call[0]) ? std::string_view{} : call.text(0));
-  MORTISE_TRY_LET(opened, is_none(call[0]) ? library::open() : library::open(name));
-  keep_open(opened);
+  if (!is_none(call[0])) MORTISE_TRY(call.text(0));
+  MORTISE_TRY_LET(name, to_c(call[0]));
+  MORTISE_TRY_LET(opened, is_none(call[0]) ? library::open() : library::open(bytes_of(name)));
+  opened.keep_open();  // Its threads, and pointers into it, can outlast any handle.
   return call.in.make_module(opened.path(),
                              make_holder<library_extension>(call.in, {call.self}, opened));
 }

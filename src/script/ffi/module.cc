@@ -1,38 +1,47 @@
 // The module itself, and its declarations.
 #include "src/script/ffi/ffi.h"
+#include "src/script/numerals.h"
 
 namespace mortise::script {
 namespace {
 
-// cffi takes `#define NAME NUMBER`. An enumerator means the same, and keeps its line.
-std::string with_defines_as_enums(std::string_view text) {
-  std::string made;
-  while (!text.empty()) {
-    const std::string_view line = mortise::detail::first_line(text);
-    text.remove_prefix(std::min(line.size() + 1, text.size()));
-    std::string_view rest = line;
-    const auto take = [&rest](std::string_view wanted) {
-      rest.remove_prefix(std::min(rest.find_first_not_of(" \t"), rest.size()));
-      if (!rest.starts_with(wanted)) return false;
-      rest.remove_prefix(wanted.size());
-      return true;
-    };
-    const bool defines = take("#") && take("define") && take("");
-    const std::size_t name_end = rest.find_first_of(" \t(");
-    if (!defines || name_end == std::string_view::npos || rest[name_end] == '(') {
-      made += concat(line, '\n');
-      continue;
-    }
-    const std::size_t comment = std::min({rest.find("//"), rest.find("/*"), rest.size()});
-    made += concat("enum { ", rest.substr(0, name_end), " =",
-                   rest.substr(name_end, comment - name_end), " };", rest.substr(comment), '\n');
-  }
-  return made;
+std::string_view take_word(std::string_view& line, std::string_view letters) {
+  line.remove_prefix(std::min(line.find_first_not_of(" \t\r"), line.size()));
+  const std::string_view word = line.substr(0, line.find_first_not_of(letters));
+  line.remove_prefix(word.size());
+  return word;
+}
+
+// cffi takes `#define NAME INTEGER`, and an enumerator means the same. Any other line stays.
+void move_define(std::string_view& line, std::string& enums) {
+  constexpr std::string_view letters =
+      "-_0123456789abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ";
+  std::string_view rest = line;
+  if (take_word(rest, "#") != "#" || take_word(rest, letters) != "define") return;
+  const std::string_view name = take_word(rest, letters);
+  const std::string_view number = take_word(rest, letters);
+  take_word(rest, {});
+  const std::string_view digits = number.substr(number.starts_with('-'));
+  if (digits.empty() || digit_value(digits[0]) > 9 || digits.find('-') != std::string_view::npos ||
+      !(rest.empty() || rest.starts_with("//") || rest.starts_with("/*")))
+    return;
+  enums += concat("enum { ", name, " = ", number, " };");
+  line = rest;
 }
 
 result<value> declare(const invocation& call) {
   MORTISE_TRY_LET(text, call.text(0));
-  MORTISE_TRY(ffi_state::of(call).declared.add(with_defines_as_enums(text), "<cdef>"));
+  std::string enums;
+  std::string others;
+  while (!text.empty()) {
+    std::string_view line = mortise::detail::first_line(text);
+    text.remove_prefix(std::min(line.size() + 1, text.size()));
+    move_define(line, enums);
+    enums += '\n';
+    others += concat(line, '\n');
+  }
+  for (const std::string* part : {&enums, &others})
+    MORTISE_TRY(ffi_state::of(call).declared.add(*part, "<cdef>"));
   return nullptr;
 }
 
@@ -40,7 +49,8 @@ result<std::vector<std::string>> texts_in(const invocation& call, std::span<cons
   std::vector<std::string> made;
   for (const value& each : given) {
     if (!is_text(each)) return fail(TypeError, call.name, "() needs str, not ", type_name(each));
-    made.emplace_back(bytes_of(each));
+    MORTISE_TRY_LET(text, to_c(each));
+    made.emplace_back(bytes_of(text));
   }
   return made;
 }
@@ -80,6 +90,8 @@ constexpr object_type ffi_state::type = type_for<ffi_state>();
 
 result<value> ffi_state::on_get_attribute(runtime& /*in*/, const value& module,
                                           std::string_view wanted) {
+  if (wanted == "buffer")
+    return fail(AttributeError, "there is no ffi.buffer; use ffi.unpack() or bytes(p[0:n])");
   return wanted == "errno" ? result<value>{saved_errno()} : missing_attribute(module, wanted);
 }
 
@@ -94,6 +106,7 @@ result<void> ffi_state::on_set_attribute(runtime& /*in*/, const value& /*module*
 
 result<value> make_ffi_module(runtime& in) {
   const value state = make_holder<ffi_state>(in, {dict::make(in)});
+  MORTISE_TRY(as<ffi_state>(state)->declared.add("typedef struct _IO_FILE FILE;", "<ffi>"));
   MORTISE_TRY_LET(module, in.make_module("ffi", state));
   for (const builtin_table table : {builtin_table{functions}, data_functions}) {
     for (const builtin& each : table)

@@ -30,10 +30,12 @@ struct type_value : holder<1> {
   }
 
   static result<bool> on_equals(const container& self, const value& other) {
-    return as<type_value>(other) != nullptr && compatible(of(self), of(*as<type_value>(other)));
+    return as<type_value>(other) != nullptr &&
+           of(self).kind() == of(*as<type_value>(other)).kind() &&
+           compatible(of(self), of(*as<type_value>(other)));
   }
   static result<std::uint64_t> on_hash(const container& self) {
-    return of(self).is_arithmetic() ? 0 : static_cast<std::uint64_t>(of(self).kind());
+    return static_cast<std::uint64_t>(of(self).kind());
   }
   static result<std::string> on_repr(const container& self) {
     return concat("<ctype '", of(self).name(), "'>");
@@ -73,7 +75,9 @@ result<const ctype&> ffi_state::type_named(const value& spelling) const {
   if (const value* const found = known != nullptr ? *known->find(spelling) : nullptr)
     return *reinterpret_cast<const ctype*>(words_of(*found).payload);
   const result<const ctype&> parsed = declared.type(bytes_of(spelling));
-  if (!parsed) return parsed.error().code() == errc::not_found ? fail(ValueError, parsed.error().message()) : parsed.error();
+  if (!parsed)
+    return parsed.error().code() == errc::not_found ? fail(ValueError, parsed.error().message())
+                                                    : parsed.error();
   const ctype& found = *parsed;
   if (known != nullptr) MORTISE_TRY(known->set(spelling, reinterpret_cast<std::uintptr_t>(&found)));
   return found;

@@ -18,6 +18,13 @@ constexpr ready_check ready_checks[] = {{"negative", &checks::negative, true},
 
 // It holds the function as it was given, and a script's check or None.
 struct wrapper : holder<2> {
+  template <class Each>
+  void visit(Each each) const {
+    holder::visit(each);
+    for (const ref<region>& pin : wrapped.default_pins())
+      each(value{ref<object>::share(pin.get())});
+  }
+
   static result<value> on_call(runtime& in, const value& given, const call_arguments& arguments) {
     const wrapper& self = *as<wrapper>(given);
     if (!self.is_logged) return self.call(in, arguments);
@@ -55,9 +62,7 @@ struct wrapper : holder<2> {
             check != nullptr ? check->judge(returned.inspect(), saved_errno()) : result<void>{};
         !judged) {
       const error& failure = judged.error();
-      if (failure.code() != errc::call_failed) return failure;
-      if (check->reports_errno)
-        return os_error(in, static_cast<int>(failure.number()), called.name());
+      if (check->reports_errno) return os_error(in, static_cast<int>(failure.number()));
       const value parts[] = {failure.number(), concat(called.name(), ' ', failure.message())};
       value raised = exception::make(in, OSError, parts);
       as<exception>(raised)->kind = OSError;  // A status is no errno.
@@ -151,6 +156,13 @@ result<value> wrap_function(const invocation& call) {
   if (!is_ready && !is_none(errcheck) && !is_callable(errcheck))
     return fail(TypeError,
                 "errcheck must be a function, 'negative', 'null', 'nonzero' or 'hresult'");
+
+  const ctype& returns = called.type().element();
+  if (is_ready && (check->judge == &checks::null
+                       ? returns.kind() != type_kind::pointer
+                       : !returns.is_integral() || returns.kind() == type_kind::boolean))
+    return fail(TypeError, "errcheck='", check->name, "' cannot judge a result of type ",
+                returns.name());
 
   MORTISE_TRY_LET(rules, read_rules(call, called.type()));
   MORTISE_TRY_LET(wrapped, wrapped_function{called}.with_parameters(rules));

@@ -71,6 +71,16 @@ struct traceback_object : holder<1> {
                            : make_holder<traceback_object>(in, {self.held[0]}, self.index - 1);
   }
 
+  static result<bool> on_equals(const container& given, const value& other) {
+    const auto& self = static_cast<const traceback_object&>(given);
+    const traceback_object* const second = as<traceback_object>(other);
+    return second != nullptr && second->index == self.index &&
+           second->held[0].heap_object() == self.held[0].heap_object();
+  }
+  static result<std::uint64_t> on_hash(const container& self) {
+    return static_cast<const traceback_object&>(self).index;
+  }
+
   static constexpr const char* name = "traceback";
   static const object_type type;
   std::size_t index;

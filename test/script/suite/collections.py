@@ -36,3 +36,18 @@ print(push == items.append, list(map(str.upper, "ab")), type(items) is list, typ
 print(getattr("a", "upper")(), hasattr(1, "nothing"), callable(len), 2**-1, -7 // 2, -7 % 3, 7 / 2, divmod(-7.5, 2))
 long = [0, 1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11, 12, 13, 14, 15, 16, 17, 18, 19, 20, 21, 22, 23, 24, 25, 26, 27, 28, 29, 30, 31, 32, a]
 print(long, {0: 0, 1: 1, 2: 2, 3: 3, 4: 4, 5: 5, 6: 6, 7: 7, 8: 8, 9: 9, 10: 0, 11: 1, 12: 2, 13: 3, 14: 4, 15: 5, 16: 6, a: b})
+
+
+def grow():
+    text = "é"
+    same = text
+    for number in range(4):
+        text += str(number) + "€"
+        print(len(text), text[-2], {text: 1}[text[:1] + text[1:]])
+    text += text
+    return same, [text[at] for at in (9, 2, 17, 0, 8)], text.find("€", 5), text.rfind("1")
+
+
+stack = dict.fromkeys(range(9))
+del stack[7], stack[3], long[:30]
+print(grow(), [stack.popitem()[0] for _ in range(5)], list(reversed(stack)), long)
