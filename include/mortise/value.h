@@ -6,4 +6,5 @@
 #include <mortise/value/datum.h>
 #include <mortise/value/host.h>
 #include <mortise/value/object.h>
+#include <mortise/value/order.h>
 #include <mortise/value/value.h>

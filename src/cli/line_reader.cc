@@ -22,7 +22,7 @@ line_reader::line_reader() {
   if (isatty(STDIN_FILENO) == 0) return;
   std::setlocale(LC_CTYPE, "");
   if (MB_CUR_MAX == 1) std::setlocale(LC_CTYPE, "C.UTF-8");
-  editor& made = editor_.emplace();
+  editor& made = editor_.emplace(editor{});
   made.lines = made.code.function<void*()>("history_init").value()();
   made.state = made.code.function<void*(const char*, void*, void*, void*)>("el_init").value()(
       "mortise", stdin, stderr, stderr);

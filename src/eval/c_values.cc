@@ -1,40 +1,8 @@
 #include "src/eval/c_values.h"
 
-#include <mortise/value/convert.h>
-
 #include "src/eval/raising.h"
 
 namespace mortise::eval {
-
-using mortise::detail::unwrapped;
-
-std::optional<exact_number> number_in(const value& given) noexcept {
-  if (is_real(given)) return exact_number{real_of(given)};
-  if (const std::optional<int128> number = integer_of(given))
-    return exact_number{static_cast<long double>(*number)};
-  if (!is_c_value(given)) return std::nullopt;
-  const datum shown = unwrapped(given.inspect());
-  if (shown.kind == value_kind::real)
-    return exact_number{shown.is_wide ? shown.long_real : shown.real};
-  if (shown.kind != value_kind::integer && shown.kind != value_kind::boolean) return std::nullopt;
-  const auto exact = shown.exact_integer();
-  const uint128 size = exact.magnitude();
-  // Only the first 64 bits go into `rounded`, so that it is exact.
-  const int dropped = size >> 64 != 0 ? 64 - __builtin_clzll(std::uint64_t(size >> 64)) : 0;
-  const uint128 high = size >> dropped << dropped;
-  const long double sign = exact.is_negative ? -1 : 1;
-  return exact_number{sign * static_cast<long double>(high),
-                      sign * static_cast<long double>(size - high)};
-}
-
-std::optional<std::uintptr_t> address_in(const value& given) noexcept {
-  if (!is_c_value(given)) return std::nullopt;
-  const datum shown = unwrapped(given.inspect());
-  if (shown.kind == value_kind::pointer)
-    return reinterpret_cast<std::uintptr_t>(shown.pointer.address);
-  if (shown.kind == value_kind::data) return reinterpret_cast<std::uintptr_t>(shown.data->address);
-  return std::nullopt;
-}
 
 std::optional<std::size_t> array_length(const value& given) noexcept {
   if (words_of(given).tag != tag::data) return std::nullopt;

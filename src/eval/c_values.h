@@ -1,27 +1,27 @@
 // C's pointers, data and wide numbers among the loop's values. They compare and print as in cffi.
 #pragma once
 
-#include <compare>
 #include <cstdint>
 #include <optional>
 #include <string>
+
+#include <mortise/value/order.h>
 
 #include "src/eval/words.h"
 
 namespace mortise::eval {
 
-// Any number up to 128 bits, exactly.
-struct exact_number {
-  long double rounded;
-  long double rest = 0;
+// These two are order.h's, for a value that may be one of Python's own numbers.
+inline std::optional<exact_number> number_in(const value& given) noexcept {
+  if (is_real(given)) return exact_number{real_of(given)};
+  if (const std::optional<int128> number = integer_of(given))
+    return exact_number{static_cast<long double>(*number)};
+  return is_c_value(given) ? mortise::number_in(given.inspect()) : std::nullopt;
+}
+inline std::optional<std::uintptr_t> address_in(const value& given) noexcept {
+  return is_c_value(given) ? mortise::address_in(given.inspect()) : std::nullopt;
+}
 
-  auto operator<=>(const exact_number& other) const = default;
-};
-
-// Of Python's numbers, and of C's that are not complex.
-std::optional<exact_number> number_in(const value& given) noexcept;
-// Of a pointer, an array, a struct or a union.
-std::optional<std::uintptr_t> address_in(const value& given) noexcept;
 std::optional<std::size_t> array_length(const value& given) noexcept;
 std::string c_value_text(const value& given);
 

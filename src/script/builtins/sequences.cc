@@ -91,6 +91,18 @@ result<void> refuse_nans(std::span<const value> keys, int depth = 0) {
   return {};
 }
 
+// It is stable, and passes over what is in order already.
+template <class Less>
+void merge_sort(std::span<std::size_t> order, std::size_t* spare, const Less& is_less) {
+  if (order.size() < 2) return;
+  const std::span first = order.first(order.size() / 2);
+  const std::span second = order.subspan(first.size());
+  merge_sort(first, spare, is_less);
+  merge_sort(second, spare, is_less);
+  if (order.size() > 2 && !is_less(second.front(), first.back())) return;
+  std::copy(spare, std::ranges::merge(first, second, spare, is_less).out, order.begin());
+}
+
 // After a failure the items are as they were.
 result<void> sort_items(runtime& in, value_array& items, const value& key, bool is_reversed) {
   value_array own_keys;
@@ -100,12 +112,12 @@ result<void> sort_items(runtime& in, value_array& items, const value& key, bool 
   }
   const value_array& keys = is_none(key) ? items : own_keys;
   if (items.size() > 1) MORTISE_TRY(refuse_nans(keys));
-  const std::unique_ptr<std::size_t[]> room{new (std::nothrow) std::size_t[items.size()]};
+  const std::unique_ptr<std::size_t[]> room{new (std::nothrow) std::size_t[2 * items.size()]};
   if (!room) return out_of_memory();
   const std::span order{room.get(), items.size()};
   std::iota(order.begin(), order.end(), 0);
   result<void> done;
-  std::ranges::stable_sort(order, [&](std::size_t a, std::size_t b) {
+  merge_sort(order, room.get() + items.size(), [&](std::size_t a, std::size_t b) {
     if (!done) return false;
     result<bool> is_less =
         compare(in, comparison::less, keys[is_reversed ? b : a], keys[is_reversed ? a : b]);

@@ -371,8 +371,10 @@ node& parser::parameters(position where, std::string_view name, std::string_view
   if (needs_keyword) source_.report(peek().where, "named arguments must follow bare *");
   expect(closer);
   // The rest has the last register.
-  std::stable_partition(made.parts.begin() + 1, made.parts.end(),
-                        [](const node* each) { return each->op != the_rest; });
+  if (const auto rest =
+          std::ranges::find(made.parts.begin() + 1, made.parts.end(), the_rest, &node::op);
+      rest != made.parts.end())
+    std::rotate(rest, rest + 1, made.parts.end());
   return made;
 }
 

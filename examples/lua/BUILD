@@ -1,0 +1,31 @@
+load("@rules_cc//cc:defs.bzl", "cc_binary")
+
+cc_binary(
+    name = "mortise.so",
+    srcs = [
+        "machine.cc",
+        "machine.h",
+        "module.cc",
+    ],
+    copts = ["-fvisibility=hidden"],
+    # C may call a callback after Lua has closed, so the code must stay.
+    linkopts = [
+        "-Wl,-z,nodelete",
+        "-Wl,--exclude-libs,ALL",
+    ],
+    linkshared = True,
+    visibility = [
+        "//benchmarks:__pkg__",
+        "//test:__subpackages__",
+    ],
+    deps = [
+        "//:call",
+        "//:cdecl",
+    ],
+)
+
+filegroup(
+    name = "scripts",
+    srcs = glob(["*.lua"]),
+    visibility = ["//test:__subpackages__"],
+)

@@ -1,0 +1,210 @@
+#include "machine.h"
+
+#include <algorithm>
+#include <cerrno>
+
+table_keys keys_of(lua_State* lua, int table) {
+  table_keys found;
+  for (lua_pushnil(lua); lua_next(lua, table) != 0; lua_pop(lua, 1)) {
+    const lua_Integer index = lua_isinteger(lua, -2) != 0 ? lua_tointeger(lua, -2) : -1;
+    if (index >= 0) found.first = std::min(found.first, index);
+    found.last = std::max(found.last, index);
+    if (index < 0) (lua_type(lua, -2) == LUA_TSTRING ? found.has_names : found.has_others) = true;
+  }
+  found.has_others |= found.has_names && found.last >= found.first;
+  return found;
+}
+
+datum lua_host::inspect_object(machine* vm, int at) {
+  lua_State* const lua = vm->now.lua;
+  if (lua_checkstack(lua, 3) == 0) return datum::of_other("value that Lua's stack has no room for");
+  switch (lua_type(lua, at)) {
+    case LUA_TNONE:
+    case LUA_TNIL: return {};
+    case LUA_TBOOLEAN: return datum::of(lua_toboolean(lua, at) != 0);
+    case LUA_TLIGHTUSERDATA:
+      return datum::of_pointer(mortise::type_of<void*>(), lua_touserdata(lua, at));
+    case LUA_TSTRING: {
+      std::size_t size = 0;
+      const char* const letters = lua_tolstring(lua, at, &size);
+      return datum::of_string(value_kind::bytes, {letters, size, nullptr, false});
+    }
+    case LUA_TTABLE: {
+      const table_keys keys = keys_of(lua, at);
+      return keys.has_others ? datum::of_other("table that is neither a list nor all names")
+                             : datum::of_items(keys.has_names);
+    }
+    default: break;
+  }
+  // A C function stands for its box.
+  const bool is_closure =
+      lua_tocfunction(lua, at) == &call_closure && lua_getupvalue(lua, at, 1) != nullptr;
+  const box* const own = vm->box_at(is_closure ? -1 : at);
+  if (is_closure) lua_pop(lua, 1);
+  if (own != nullptr && !own->stand_in.is_null()) return own->stand_in.inspect();
+  if (const auto* const held = vm->held_at<mortise::value>(at)) return held->inspect();
+  const bool is_unknown = own == nullptr && lua_type(lua, at) == LUA_TUSERDATA;
+  return datum::of_other(is_unknown ? "freed or foreign userdata" : luaL_typename(lua, at));
+}
+
+lua_host::pin::pin(machine* owner, int entry) noexcept : vm{owner}, key{entry} { vm->retain(); }
+
+lua_host::pin::~pin() {
+  if (vm == nullptr) return;
+  vm->drop_pin(key);
+  vm->release();
+}
+
+result<lua_host::pin> lua_host::make_pin(machine* vm, int at) {
+  int key = LUA_NOREF;
+  const result<int> done = vm->protect({at}, [&](lua_State* lua) {
+    key = luaL_ref(lua, LUA_REGISTRYINDEX);
+    lua_pushnil(lua);
+  });
+  if (!done) return done.error();
+  lua_pop(vm->now.lua, 1);
+  vm->sweep_pins();
+  return pin{vm, key};
+}
+
+result<int> lua_host::pinned_value(machine* vm, const pin& kept) {
+  if (lua_checkstack(vm->now.lua, 1) == 0) return error{errc::out_of_memory, "Lua's stack is full"};
+  lua_rawgeti(vm->now.lua, LUA_REGISTRYINDEX, kept.key);
+  return lua_gettop(vm->now.lua);
+}
+
+lua_host::callback_scope::callback_scope(machine* owner) : vm{owner} {
+  vm->now.floor = lua_gettop(vm->now.lua);
+}
+
+lua_host::callback_scope::~callback_scope() { lua_settop(vm->now.lua, vm->now.floor); }
+
+// The first error stays on the stack, so that the call of C raises that very value.
+result<int> lua_host::call(machine* vm, int callee, std::span<const int> arguments) {
+  lua_State* const lua = vm->now.lua;
+  const auto count = static_cast<int>(arguments.size());
+  if (lua_checkstack(lua, count + 1) == 0) return error{errc::out_of_memory, "Lua's stack is full"};
+  lua_pushvalue(lua, callee);
+  for (const int at : arguments) lua_pushvalue(lua, at);
+  if (lua_pcall(lua, count, 1, 0) == LUA_OK) return lua_gettop(lua);
+  const error failure{errc::callback_failed, lua_type(lua, -1) == LUA_TSTRING
+                                                 ? lua_tostring(lua, -1)
+                                                 : "a callback failed"};
+  if (vm->now.raised == 0) lua_insert(lua, vm->now.raised = ++vm->now.floor);
+  return failure;
+}
+
+result<datum> new_callback(machine* vm, int function, const ctype& pointer_type) {
+  result<lua_host::pin> pin = lua_host::make_pin(vm, function);
+  if (!pin) return pin.error();
+  const auto kept = std::make_shared<lua_host::pin>(*std::move(pin));
+  const auto handler = [kept](std::span<const int> arguments) {
+    const result<int> callee = lua_host::pinned_value(kept->vm, *kept);
+    mortise::set_saved_errno(errno);
+    result<int> returned = callee ? lua_host::call(kept->vm, *callee, arguments) : callee;
+    errno = mortise::saved_errno();
+    return returned;
+  };
+  mortise::attachment* const before = mortise::exchange_attachment(vm);
+  const result<lua_callback> made = lua_callback::make(pointer_type, handler, nullptr, vm);
+  mortise::exchange_attachment(before);
+  if (!made) return made.error();
+  vm->callbacks.emplace(made->address(), std::pair{*made, kept});
+  return made->inspect();
+}
+
+// One function has one callback of each type, however often it is passed.
+result<datum> lua_host::as_callback(machine* vm, int at, const ctype& pointer_type) {
+  if (!lua_isfunction(vm->now.lua, at)) return inspect(vm, at);
+  const std::pair key{lua_topointer(vm->now.lua, at), &pointer_type.element()};
+  if (const auto known = vm->callbacks_by_function.find(key);
+      known != vm->callbacks_by_function.end())
+    return known->second.inspect();
+  result<datum> made = new_callback(vm, at, pointer_type);
+  if (made) vm->callbacks_by_function[key] = mortise::value::of(*made);
+  return made;
+}
+
+result<void> machine::enter() noexcept {
+  if (is_closed_) return error{errc::closed, "the Lua state is closed"};
+  if (pthread_t self = pthread_self(); waiting.compare_exchange_strong(self, {})) return {};
+  return error{errc::not_attached,
+               "Lua can be called back only on its own thread, while it is calling C"};
+}
+
+void machine::release() noexcept {
+  if (--count_ == 0) delete this;
+}
+
+result<int> machine::push_box(decltype(box::held) held) {
+  box* made = nullptr;
+  const result<int> at = protect({}, [&](lua_State* lua) {
+    made = new (lua_newuserdatauv(lua, sizeof(box), 0)) box{};
+    lua_rawgeti(lua, LUA_REGISTRYINDEX, metatable_key);
+    lua_setmetatable(lua, -2);
+  });
+  if (!at) return at;
+  *made = {this, {&ring_, ring_.neighbours[1]}, std::move(held)};
+  ring_.neighbours[1] = ring_.neighbours[1]->neighbours[0] = made;
+  return at;
+}
+
+box* machine::box_at(int at) const {
+  if (lua_type(now.lua, at) != LUA_TUSERDATA || lua_getmetatable(now.lua, at) == 0) return nullptr;
+  const bool is_ours = lua_topointer(now.lua, -1) == metatable;
+  lua_pop(now.lua, 1);
+  auto* const found = static_cast<box*>(lua_touserdata(now.lua, at));
+  return is_ours && found->vm != nullptr ? found : nullptr;
+}
+
+// What it held goes last, since that can run Lua's code.
+void machine::empty(box& finished) {
+  finished.neighbours[0]->neighbours[1] = finished.neighbours[1];
+  finished.neighbours[1]->neighbours[0] = finished.neighbours[0];
+  const box contents = std::exchange(finished, {});
+}
+
+void machine::drop_pin(int key) {
+  const std::scoped_lock held{mutex_};
+  dropped_pins_.push_back(key);
+}
+
+void machine::sweep_pins() {
+  const std::scoped_lock held{mutex_};
+  for (const int key : std::exchange(dropped_pins_, {}))
+    luaL_unref(now.lua, LUA_REGISTRYINDEX, key);
+}
+
+// Data goes first, since its finalisers may need the functions, and make more.
+void machine::close() {
+  const auto has_data = [](const box* each) {
+    return std::holds_alternative<mortise::value>(each->held);
+  };
+  for (bool has_emptied = true; has_emptied; has_emptied |= cycles.collect() != 0) {
+    std::vector<box*> all;
+    for (box* next = ring_.neighbours[1]; next != &ring_; next = next->neighbours[1])
+      all.push_back(next);
+    has_emptied = std::ranges::any_of(all, has_data);
+    for (box* each : all) {
+      if (has_data(each)) empty(*each);
+    }
+  }
+  is_closed_ = true;
+  module_.vm = nullptr;
+  while (ring_.neighbours[1] != &ring_) empty(*ring_.neighbours[1]);
+  callbacks_by_function.clear();
+  callbacks.clear();
+}
+
+void push_failure(machine* vm, const error& failure) {
+  lua_State* const lua = vm->now.lua;
+  if (failure.code() == errc::callback_failed && vm->now.raised != 0)
+    return lua_settop(lua, vm->now.raised);
+  lua_settop(lua, 0);
+  const result<int> pushed = vm->protect({}, [&](lua_State* inner) {
+    luaL_where(inner, 2);
+    lua_pushlstring(inner, failure.message().data(), failure.message().size());
+    lua_concat(inner, 2);
+  });
+  if (!pushed) lua_pushnil(lua);
+}

@@ -1,0 +1,246 @@
+// One Lua state's side of the FFI: its declarations, its userdata, and its way into callbacks.
+//
+// Lua raises errors with longjmp, which would skip destructors. So whatever can raise runs inside
+// protect(), and a function that Lua calls raises only after all its C++ objects have gone.
+#pragma once
+
+#include <mortise/call.h>
+#include <mortise/cdecl.h>
+#include <mortise/data.h>
+#include <mortise/types.h>
+#include <mortise/value.h>
+#include <pthread.h>
+
+#include <map>
+#include <memory>
+#include <mutex>
+#include <variant>
+
+// Debian keeps each version's headers apart.
+#if __has_include(<lua5.4/lua.hpp>)
+#include <lua5.4/lua.hpp>
+#else
+#include <lua.hpp>
+#endif
+static_assert(LUA_VERSION_NUM == 504);
+
+using mortise::ctype;
+using mortise::datum;
+using mortise::errc;
+using mortise::error;
+using mortise::result;
+using mortise::type_kind;
+using mortise::value_kind;
+
+class machine;
+
+// A value is a place on the stack of the coroutine that called us.
+struct lua_host {
+  using context = machine*;
+  using value = int;
+
+  // An entry in Lua's registry. Any thread may drop it.
+  class pin {
+   public:
+    pin(machine* owner, int entry) noexcept;
+    pin(pin&& other) noexcept : vm{std::exchange(other.vm, nullptr)}, key{other.key} {}
+    ~pin();
+
+    machine* vm;
+    const int key;
+  };
+
+  // Takes off the stack what a callback put there.
+  struct callback_scope {
+    explicit callback_scope(machine* owner);
+    ~callback_scope();
+
+    machine* vm;
+  };
+
+  static datum inspect(machine* vm, int at);
+  static result<int> make(machine* vm, const datum& shown);
+  template <class Each>
+  static result<void> for_each(machine* vm, int table, Each&& each);
+  static result<pin> make_pin(machine* vm, int at);
+  static result<int> pinned_value(machine* vm, const pin& kept);
+  static result<int> call(machine* vm, int callee, std::span<const int> arguments);
+  static result<datum> as_callback(machine* vm, int at, const ctype& pointer_type);
+
+  static datum inspect_object(machine* vm, int at);
+};
+
+using lua_function = mortise::basic_function<lua_host>;
+using lua_callback = mortise::basic_runtime_callback<lua_host>;
+
+// What each of our userdata is. They form a ring, so that closing finds any that Lua will not
+// finalise.
+struct box {
+  machine* vm;  // null once it has been emptied
+  box* neighbours[2];
+  // The value is a pointer, a cdata, or a number that Lua cannot hold.
+  std::variant<std::monostate, mortise::value, mortise::type_ref, mortise::library, lua_function>
+      held;
+  mortise::value stand_in{};  // what C gets: a function's pointer, or data as ffi.gc() guards it
+  std::shared_ptr<std::optional<lua_host::pin>> finaliser{};
+  bool is_dying = false;  // Lua has finalised it once.
+};
+
+// It is each callback's home, and lets in only the thread that is waiting in a call of C.
+class machine final : public mortise::attachment {
+ public:
+  // One call from Lua.
+  struct frame {
+    lua_State* lua;
+    int floor = 0;   // of the callback in progress
+    int raised = 0;  // where the first error of a callback is, if there was one
+  };
+
+  explicit machine(box& module) noexcept : module_{module} {}
+
+  void leave() noexcept override {}
+  result<void> reenter() noexcept override { return {}; }
+  result<void> enter() noexcept override;
+  void exit() noexcept override { waiting = pthread_self(); }
+  void retain() noexcept override { ++count_; }
+  void release() noexcept override;
+
+  // Calls `step(lua)`, which may raise, on copies of those places. Gives the place of its result.
+  template <class Step>
+  result<int> protect(std::initializer_list<int> arguments, Step step);
+  result<int> push_box(decltype(box::held) held);
+  // Null unless it is one of ours, and has not been emptied.
+  box* box_at(int at) const;
+  template <class T>
+  T* held_at(int at) const {
+    box* const own = box_at(at);
+    return own != nullptr ? std::get_if<T>(&own->held) : nullptr;
+  }
+  void empty(box& finished);
+  void drop_pin(int key);
+  void sweep_pins();
+  void close();
+
+  frame now{};
+  std::atomic<pthread_t> waiting{};
+  mortise::declarations declared;
+  mortise::cycle_collector cycles;
+  std::vector<mortise::library> global_libraries;
+  // As in LuaJIT, a callback lasts until it is freed, since C may have kept it.
+  std::map<void*, std::pair<lua_callback, std::shared_ptr<lua_host::pin>>> callbacks;
+  std::map<std::pair<const void*, const ctype*>, mortise::value> callbacks_by_function;
+  int metatable_key = LUA_NOREF;
+  const void* metatable = nullptr;
+
+ private:
+  ~machine() = default;
+
+  box& module_;  // the upvalue of the module's functions
+  box ring_{nullptr, {&ring_, &ring_}, {}};
+  std::atomic<std::size_t> count_{1};
+  std::atomic<bool> is_closed_{false};
+  std::mutex mutex_;  // guards `dropped_pins_`
+  std::vector<int> dropped_pins_;
+};
+
+result<datum> new_callback(machine* vm, int function, const ctype& pointer_type);
+// A C function's closure. Its upvalue is its box.
+int call_closure(lua_State* lua);
+void push_failure(machine* vm, const error& failure);
+
+// What Lua calls. The first upvalue is any box, and `Body` gives the count of its results.
+template <result<int> (*Body)(machine* vm, box& upvalue)>
+int entry(lua_State* lua) {
+  box& upvalue = *static_cast<box*>(lua_touserdata(lua, lua_upvalueindex(1)));
+  machine* const vm = upvalue.vm;
+  if (vm == nullptr) return luaL_error(lua, "the FFI has been closed");
+  const machine::frame outer = std::exchange(vm->now, {lua});
+  int count = -1;
+  if (const result<int> done = Body(vm, upvalue)) [[likely]] {
+    count = *done;
+  } else {
+    push_failure(vm, done.error());
+  }
+  vm->now = outer;
+  return count >= 0 ? count : lua_error(lua);
+}
+
+template <class Step>
+result<int> machine::protect(std::initializer_list<int> arguments, Step step) {
+  lua_State* const lua = now.lua;
+  if (lua_checkstack(lua, LUA_MINSTACK) == 0)
+    return error{errc::out_of_memory, "Lua's stack is full"};
+  lua_pushcfunction(lua, [](lua_State* inner) {
+    Step& run = *static_cast<Step*>(lua_touserdata(inner, -1));
+    lua_pop(inner, 1);
+    run(inner);
+    return 1;
+  });
+  for (const int at : arguments) lua_pushvalue(lua, at);
+  lua_pushlightuserdata(lua, &step);
+  if (lua_pcall(lua, static_cast<int>(arguments.size()) + 1, 1, 0) == LUA_OK)
+    return lua_gettop(lua);
+  lua_pop(lua, 1);
+  return error{errc::out_of_memory, "not enough memory"};
+}
+
+inline datum lua_host::inspect(machine* vm, int at) {
+  if (lua_isinteger(vm->now.lua, at) != 0)
+    return datum::of(std::int64_t{lua_tointeger(vm->now.lua, at)});
+  if (lua_type(vm->now.lua, at) == LUA_TNUMBER) return datum::of(lua_tonumber(vm->now.lua, at));
+  return inspect_object(vm, at);
+}
+
+inline result<int> lua_host::make(machine* vm, const datum& shown) {
+  lua_State* const lua = vm->now.lua;
+  const bool is_nil = shown.kind == value_kind::null ||
+                      (shown.kind == value_kind::pointer && shown.pointer.address == nullptr);
+  if (lua_checkstack(lua, 1) == 0) return error{errc::out_of_memory, "Lua's stack is full"};
+  if (shown.kind == value_kind::integer && !shown.is_wide) {
+    lua_pushinteger(lua, shown.integer);
+  } else if (shown.kind == value_kind::real) {
+    const result<double> rounded =
+        shown.is_wide ? mortise::value::of(shown).as<double>() : shown.real;
+    if (!rounded) return rounded.error();
+    lua_pushnumber(lua, *rounded);
+  } else if (is_nil || shown.kind == value_kind::boolean) {
+    is_nil ? lua_pushnil(lua) : lua_pushboolean(lua, static_cast<int>(shown.integer));
+  } else if (shown.kind == value_kind::text || shown.kind == value_kind::bytes) {
+    return vm->protect({}, [&](lua_State* inner) {
+      lua_pushlstring(inner, shown.string.data, shown.string.size);
+    });
+  } else {
+    return vm->push_box(mortise::value::of(shown));
+  }
+  return lua_gettop(lua);
+}
+
+// A list runs from 0 or 1 to its largest key, since a nil in it may be a null pointer.
+struct table_keys {
+  lua_Integer first = 1;
+  lua_Integer last = 0;
+  bool has_names = false;
+  bool has_others = false;
+};
+table_keys keys_of(lua_State* lua, int table);
+
+template <class Each>
+result<void> lua_host::for_each(machine* vm, int table, Each&& each) {
+  lua_State* const lua = vm->now.lua;
+  if (lua_checkstack(lua, LUA_MINSTACK) == 0)
+    return error{errc::out_of_memory, "Lua's stack is full"};
+  const int top = lua_gettop(lua);
+  const table_keys keys = keys_of(lua, table);
+  result<void> done;
+  for (lua_Integer index = keys.first; done && index <= keys.last; ++index, lua_settop(lua, top)) {
+    lua_rawgeti(lua, table, index);
+    done = each(std::string_view{}, top + 1);
+  }
+  for (lua_pushnil(lua); done && keys.has_names && lua_next(lua, table) != 0;
+       lua_settop(lua, top + 1))
+    done = each(inspect(vm, top + 1).string.view(), top + 2);
+  lua_settop(lua, top);
+  return done;
+}
+
+static_assert(mortise::host<lua_host>);

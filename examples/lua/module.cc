@@ -1,0 +1,551 @@
+// LuaJIT's FFI for stock Lua 5.4: `local ffi = require "mortise"`. See docs/your-vm.md.
+#include <algorithm>
+#include <array>
+#include <numeric>
+
+#include "machine.h"
+
+// Declares `name` as the value of a result, or returns its error.
+#define LET(name, ...)                              \
+  auto name##_result = (__VA_ARGS__);               \
+  if (!name##_result) return name##_result.error(); \
+  auto& name = *name##_result /* NOLINT(bugprone-macro-parentheses): a declarator */
+
+namespace {
+
+using lua_cdata = mortise::basic_cdata<lua_host>;
+using lua_pointer = mortise::basic_cpointer<lua_host>;
+
+datum argument(machine* vm, int at) { return lua_host::inspect(vm, at); }
+bool is_given(machine* vm, int at) { return !lua_isnoneornil(vm->now.lua, at); }
+
+// How a function ends: with the value on top of the stack, or with none.
+result<int> one(const result<int>& pushed) { return pushed ? result<int>{1} : pushed; }
+result<int> one(machine* vm, const datum& shown) { return one(lua_host::make(vm, shown)); }
+result<int> none(const result<void>& done) { return done ? result<int>{0} : done.error(); }
+
+error wrong_argument(machine* vm, int at, const char* wanted) {
+  return {errc::type_mismatch, "argument " + std::to_string(at) + " must be " + wanted +
+                                   ", not a " + luaL_typename(vm->now.lua, at)};
+}
+
+template <class Integer>
+result<Integer> integer_at(machine* vm, int at) {
+  if (lua_isinteger(vm->now.lua, at) == 0) return wrong_argument(vm, at, "an integer");
+  return mortise::value::of(argument(vm, at)).as<Integer>();
+}
+
+// C text, with LuaJIT's `[?]` as C's `[]`.
+result<std::string> text_at(machine* vm, int at) {
+  if (lua_type(vm->now.lua, at) != LUA_TSTRING) return wrong_argument(vm, at, "a string");
+  std::string text{argument(vm, at).string.view()};
+  for (std::size_t mark = 0; (mark = text.find("[?]", mark)) != std::string::npos;)
+    text[++mark] = ' ';
+  return text;
+}
+
+result<const ctype&> type_at(machine* vm, int at) {
+  const datum shown = argument(vm, at);
+  if (shown.kind == value_kind::pointer) return *shown.pointer.type;
+  if (shown.kind == value_kind::data) return *shown.data->type;
+  if (const auto* const own = vm->held_at<mortise::type_ref>(at)) return **own;
+  LET(text, text_at(vm, at));
+  return vm->declared.type(text);
+}
+
+result<int> call(machine* vm, const lua_function& called, int first) {
+  static constexpr auto places = [] {
+    std::array<int, mortise::max_parameters + 2> all{};
+    std::iota(all.begin(), all.end(), 1);
+    return all;
+  }();
+  // Past the limit on arguments, one too many is enough to be refused.
+  const auto count = std::min<std::size_t>(lua_gettop(vm->now.lua), places.size());
+  vm->waiting.store(pthread_self(), std::memory_order_relaxed);
+  const result<int> returned = called.call(std::span{places}.first(count).subspan(first - 1), vm);
+  vm->waiting.store({}, std::memory_order_relaxed);
+  if (!returned) return returned.error();
+  return called.type().element().kind() != type_kind::void_type;
+}
+
+result<int> call_bound(machine* vm, box& self) {
+  return call(vm, std::get<lua_function>(self.held), 1);
+}
+
+// Libraries.
+
+result<int> push_function(machine* vm, const lua_function& found) {
+  LET(pointer, found.pointer());
+  LET(at, vm->push_box(found));
+  vm->box_at(at)->stand_in = mortise::value::of(pointer.inspect());
+  return vm->protect({at}, [](lua_State* lua) { lua_pushcclosure(lua, &call_closure, 1); });
+}
+
+// `ffi.C` has the symbols of each library that was loaded as global too.
+const mortise::library& provider(machine* vm, const box& self, const mortise::declaration& wanted) {
+  const auto& own = std::get<mortise::library>(self.held);
+  const auto has_it = [&](const mortise::library& each) {
+    return each.symbol(wanted.symbol).has_value();
+  };
+  const auto other = std::ranges::find_if(vm->global_libraries, has_it);
+  const bool is_process = own.path() == vm->global_libraries.front().path();
+  return is_process && other != vm->global_libraries.end() ? *other : own;
+}
+
+// The first argument is a table, which keeps the functions and constants that have been found.
+result<int> get_symbol(machine* vm, box& self) {
+  LET(name, text_at(vm, 2));
+  LET(wanted, vm->declared.find(name));
+  const mortise::library& from = provider(vm, self, wanted);
+  if (wanted.kind == mortise::declaration_kind::variable) {
+    LET(pointer, from.address_of<lua_host>(name, *wanted.type));
+    return wanted.type->is_complete() ? one(mortise::get_part<lua_host>(pointer.inspect(), 0, vm))
+                                      : one(vm, pointer.inspect());
+  }
+  if (wanted.value == nullptr && wanted.kind != mortise::declaration_kind::function)
+    return error{errc::not_found, "'" + name + "' is a type; give its name to ffi.new or ffi.cast"};
+  const auto bound = wanted.value == nullptr
+                         ? std::optional{from.function<lua_host>(name, *wanted.type)}
+                         : std::nullopt;
+  if (bound && !*bound) return bound->error();
+  LET(found, bound ? push_function(vm, **bound)
+                   : lua_host::make(vm, mortise::value{*wanted.value}.inspect()));
+  return one(vm->protect({found, 1, 2, found}, [](lua_State* lua) {
+    lua_rawset(lua, 2);
+    lua_settop(lua, 1);
+  }));
+}
+
+result<int> set_symbol(machine* vm, box& self) {
+  LET(name, text_at(vm, 2));
+  LET(wanted, vm->declared.find(name));
+  if (wanted.kind != mortise::declaration_kind::variable || !wanted.type->is_complete())
+    return error{errc::read_only, "'" + name + "' is not a variable that can be set"};
+  LET(pointer, provider(vm, self, wanted).address_of<lua_host>(name, *wanted.type));
+  return none(mortise::set_part<lua_host>(pointer.inspect(), 0, 3, vm));
+}
+
+// An empty table, so that every store comes to us. Behind it is the table of what has been found.
+result<int> push_library(machine* vm, const mortise::library& opened) {
+  opened.keep_open();
+  LET(at, vm->push_box(opened));
+  return vm->protect({at}, [](lua_State* lua) {
+    for (int tables = 0; tables < 4; ++tables) lua_newtable(lua);  // Each with its metatable.
+    for (const auto& [table, event, function] :
+         {std::tuple{5, "__index", &entry<&get_symbol>}, {3, "__newindex", &entry<&set_symbol>}}) {
+      lua_pushvalue(lua, 1);
+      lua_pushcclosure(lua, function, 1);
+      lua_setfield(lua, table, event);
+    }
+    lua_setmetatable(lua, 4);
+    lua_setfield(lua, 3, "__index");
+    lua_setmetatable(lua, 2);
+  });
+}
+
+// The module's functions.
+
+result<int> cdef(machine* vm, box& /*module*/) {
+  LET(text, text_at(vm, 1));
+  return none(vm->declared.add(text, "<cdef>"));
+}
+
+result<int> header(machine* vm, box& /*module*/) {
+  std::vector<std::string> names;
+  for (int at = 1; at == 1 || is_given(vm, at); ++at) {
+    LET(name, text_at(vm, at));
+    names.push_back(name);
+  }
+  return none(vm->declared.add_headers(names));
+}
+
+result<int> load(machine* vm, box& /*module*/) {
+  LET(name, text_at(vm, 1));
+  LET(opened, mortise::library::open(name));
+  if (lua_toboolean(vm->now.lua, 2) != 0) vm->global_libraries.push_back(opened);
+  return one(push_library(vm, opened));
+}
+
+// A type that ends in `[?]` takes its length as the second argument.
+bool needs_length(const ctype& type) {
+  if (type.kind() == type_kind::struct_type)
+    return !type.members().empty() && needs_length(*type.members().back().type);
+  return type.kind() == type_kind::array && !type.is_complete();
+}
+
+// As in LuaJIT, the initialisers may be several arguments, and a single one fills a whole array.
+result<int> gather(machine* vm, const ctype& type, int first) {
+  lua_State* const lua = vm->now.lua;
+  const int last = lua_gettop(lua);
+  const datum shown = argument(vm, first);
+  const bool is_whole =
+      shown.kind == value_kind::list || shown.kind == value_kind::named ||
+      (shown.kind == value_kind::bytes && type.has_elements() && type.element().size() == 1) ||
+      (shown.kind == value_kind::data &&
+       mortise::compatible(shown.data->type->canonical(), type.canonical()));
+  if (first == last && (is_whole || (!type.is_record() && !type.has_elements()))) return first;
+  LET(list,
+      vm->protect({}, [&](lua_State* inner) { lua_createtable(inner, last - first + 1, 0); }));
+  for (int at = first; at <= last; ++at) {
+    lua_pushvalue(lua, at);
+    lua_rawseti(lua, list, at - first + 1);  // There is room, so it cannot raise.
+  }
+  return list;
+}
+
+result<int> make_new(machine* vm, box& /*module*/) {
+  LET(named, type_at(vm, 1));
+  const int first =
+      needs_length(named) && (named.has_elements() || lua_isinteger(vm->now.lua, 2) != 0) ? 3 : 2;
+  LET(length, first == 3 ? integer_at<std::size_t>(vm, 2) : std::size_t{0});
+  const bool is_initialised = lua_gettop(vm->now.lua) >= first;
+  LET(initial, is_initialised ? gather(vm, named, first) : 0);
+  LET(type, first == 3 && named.has_elements() ? mortise::array_of(named.element(), length)
+                                               : mortise::type_ref{named});
+  const bool is_flexible = first == 3 && named.is_record();
+  LET(made, is_flexible      ? lua_cdata::make_flexible(*type, length)
+            : is_initialised ? lua_cdata::make(*type, initial, vm)
+                             : lua_cdata::make(*type));
+  if (is_flexible && is_initialised) {
+    if (result<void> done = made.assign(initial, vm); !done) return done.error();
+  }
+  if (type->has_elements() && is_initialised && lua_istable(vm->now.lua, initial) &&
+      (first == 2 || initial != first)) {
+    const table_keys keys = keys_of(vm->now.lua, initial);
+    for (std::size_t index = 1; keys.first == keys.last && index < made.length(); ++index) {
+      if (auto done = mortise::copy_bytes(made.view(index)->inspect(), made.inspect(),
+                                          type->element().size());
+          !done)
+        return done.error();
+    }
+  }
+  // Lua's collector sees only a small userdata.
+  if (made.size() >= 1024)
+    lua_gc(vm->now.lua, LUA_GCSTEP,
+           static_cast<int>(std::min<std::size_t>(made.size() >> 10, 1 << 20)));
+  // The rest keep their types, which is how they can follow a `...`.
+  const bool is_number =
+      type->size() <= 8 && type->kind() <= type_kind::pointer && type->kind() != type_kind::complex;
+  return is_number ? one(made.load(vm)) : one(vm, made.inspect());
+}
+
+result<int> cast(machine* vm, box& /*module*/) {
+  LET(type, type_at(vm, 1));
+  lua_settop(vm->now.lua, 2);
+  if (argument(vm, 2).kind != value_kind::other || !lua_isfunction(vm->now.lua, 2))
+    return one(mortise::cast<lua_host>(type, 2, vm));
+  LET(made, new_callback(vm, 2, type));
+  return one(vm, made);
+}
+
+result<int> type_of(machine* vm, box& /*module*/) {
+  LET(type, type_at(vm, 1));
+  return one(vm->push_box(mortise::type_ref{type}));
+}
+
+result<int> size_of(machine* vm, box& /*module*/) {
+  if (const datum shown = argument(vm, 1); shown.kind == value_kind::data)
+    return one(vm, datum::of(shown.data->size));
+  LET(type, type_at(vm, 1));
+  if (!needs_length(type) || !is_given(vm, 2))
+    return one(vm, type.is_complete() ? datum::of(type.size()) : datum{});
+  LET(length, integer_at<std::size_t>(vm, 2));
+  LET(sample, lua_cdata::make_flexible(type, length));
+  return one(vm, datum::of(sample.size()));
+}
+
+result<int> align_of(machine* vm, box& /*module*/) {
+  LET(type, type_at(vm, 1));
+  return one(vm, datum::of(type.alignment()));
+}
+
+// For a bit-field, also its first bit and its width.
+result<int> offset_of(machine* vm, box& /*module*/) {
+  LET(type, type_at(vm, 1));
+  LET(name, text_at(vm, 2));
+  const mortise::field_info* const field = type.field(name);
+  if (field == nullptr) return 0;
+  const std::size_t unit = field->is_bit_field ? 8 * field->type->size() : 8;
+  for (const std::size_t part :
+       {field->bit_offset / unit * unit / 8, field->bit_offset % unit, field->bit_width})
+    lua_pushinteger(vm->now.lua, static_cast<lua_Integer>(part));
+  if (!field->is_bit_field) lua_pop(vm->now.lua, 2);
+  return field->is_bit_field ? 3 : 1;
+}
+
+result<int> string(machine* vm, box& /*module*/) {
+  LET(size, is_given(vm, 2) ? integer_at<std::size_t>(vm, 2) : std::size_t{0});
+  LET(found, is_given(vm, 2) ? mortise::bytes_at(argument(vm, 1), size)
+                             : mortise::string_at(argument(vm, 1)));
+  return one(vm, datum::of_string(value_kind::bytes, {reinterpret_cast<const char*>(found.data()),
+                                                      found.size(), nullptr, true}));
+}
+
+result<int> copy(machine* vm, box& /*module*/) {
+  const datum from = argument(vm, 2);
+  LET(size, from.kind == value_kind::bytes && !is_given(vm, 3) ? from.string.size + 1
+                                                               : integer_at<std::size_t>(vm, 3));
+  const result<void> done = mortise::copy_bytes(argument(vm, 1), from, size);
+  vm->cycles.watch(argument(vm, 1));
+  return none(done);
+}
+
+result<int> fill(machine* vm, box& /*module*/) {
+  LET(size, integer_at<std::size_t>(vm, 2));
+  LET(byte, is_given(vm, 3) ? integer_at<std::uint8_t>(vm, 3) : std::uint8_t{0});
+  return none(mortise::fill_bytes(argument(vm, 1), size, byte));
+}
+
+result<int> error_number(machine* vm, box& /*module*/) {
+  const int before = mortise::saved_errno();
+  LET(number, is_given(vm, 1) ? integer_at<int>(vm, 1) : before);
+  mortise::set_saved_errno(number);
+  return one(vm, datum::of(before));
+}
+
+result<int> unpinned(machine* vm, box& /*module*/) {
+  if (argument(vm, 1).kind == value_kind::bytes) return wrong_argument(vm, 1, "a cdata");
+  LET(bare, mortise::value::of(argument(vm, 1)).unpinned());
+  return one(vm, bare.inspect());
+}
+
+void run_finaliser(const lua_host::pin& finaliser, const mortise::value& of) {
+  machine* const vm = finaliser.vm;
+  const int errno_before = mortise::saved_errno();
+  const int top = lua_gettop(vm->now.lua);
+  if (lua_host::pinned_value(vm, finaliser) && lua_host::make(vm, of.inspect()) &&
+      lua_pcall(vm->now.lua, 1, 0, 0) != LUA_OK)
+    lua_warning(vm->now.lua,
+                lua_type(vm->now.lua, -1) == LUA_TSTRING ? lua_tostring(vm->now.lua, -1)
+                                                         : "error in a finaliser",
+                0);
+  lua_settop(vm->now.lua, top);
+  mortise::set_saved_errno(errno_before);
+}
+
+result<int> gc(machine* vm, box& /*module*/) {
+  lua_settop(vm->now.lua, 2);
+  box* const own = vm->box_at(1);
+  const auto* const held = vm->held_at<mortise::value>(1);
+  if (held == nullptr && is_given(vm, 1)) return wrong_argument(vm, 1, "a cdata");
+  if (held != nullptr && own->finaliser) std::exchange(own->finaliser, {})->reset();
+  if (held != nullptr && is_given(vm, 2)) {
+    LET(pin, lua_host::make_pin(vm, 2));
+    const result<mortise::cdata> data = held->as<mortise::cdata>();
+    LET(pointer, data ? mortise::byref(*data) : held->as<mortise::cpointer>());
+    own->finaliser = std::make_shared<std::optional<lua_host::pin>>(std::move(pin));
+    LET(guarded, pointer.guard([finaliser = own->finaliser, of = *held](void* /*address*/) {
+      if (*finaliser) run_finaliser(**finaliser, of);
+    }));
+    own->stand_in = !data                         ? mortise::value{guarded}
+                    : data->type().has_elements() ? *guarded.array(data->length())
+                                                  : *guarded.contents();
+  }
+  lua_settop(vm->now.lua, 1);
+  return 1;
+}
+
+// The methods of a callback, and the metamethods of every box.
+
+result<int> change_callback(machine* vm, box& /*module*/) {
+  const datum shown = argument(vm, 1);
+  const auto found =
+      vm->callbacks.find(shown.kind == value_kind::pointer ? shown.pointer.address : nullptr);
+  if (found == vm->callbacks.end() || vm->box_at(1) == nullptr)
+    return error{errc::not_found, "this is no callback, or it has been freed"};
+  std::erase_if(vm->callbacks_by_function, [&](const auto& each) {
+    return each.second.inspect().pointer.address == found->first;
+  });
+  if (is_given(vm, 2)) {
+    lua_settop(vm->now.lua, 2);
+    lua_rawseti(vm->now.lua, LUA_REGISTRYINDEX, found->second.second->key);
+  } else {
+    vm->callbacks.erase(found);
+    vm->empty(*vm->box_at(1));
+  }
+  return 0;
+}
+
+result<mortise::selector> part_at(machine* vm, int at) {
+  if (lua_type(vm->now.lua, at) == LUA_TSTRING)
+    return mortise::selector{argument(vm, at).string.view()};
+  LET(index, integer_at<std::int64_t>(vm, at));
+  return mortise::selector{index};
+}
+
+result<int> get(machine* vm, box& /*module*/) {
+  datum of = argument(vm, 1);
+  LET(part, part_at(vm, 2));
+  if (of.kind == value_kind::data && of.data->type->kind() == type_kind::complex)
+    of = mortise::cdata::from(of)->load()->inspect();
+  if (of.kind == value_kind::complex && (part.path() == "re" || part.path() == "im"))
+    return one(vm, datum::of(part.path() == "re" ? of.complex.real : of.complex.imaginary));
+  if (of.kind == value_kind::pointer && of.pointer.type->element().kind() == type_kind::function &&
+      (part.path() == "free" || part.path() == "set")) {
+    lua_pushvalue(vm->now.lua, lua_upvalueindex(1));
+    return one(vm->protect(
+        {3}, [](lua_State* lua) { lua_pushcclosure(lua, &entry<&change_callback>, 1); }));
+  }
+  return one(mortise::get_part<lua_host>(of, part, vm));
+}
+
+result<int> set(machine* vm, box& /*module*/) {
+  LET(part, part_at(vm, 2));
+  const result<void> done = mortise::set_part<lua_host>(argument(vm, 1), part, 3, vm);
+  vm->cycles.watch(argument(vm, 1));
+  return none(done);
+}
+
+result<int> call_box(machine* vm, box& module) {
+  if (vm->held_at<mortise::type_ref>(1) != nullptr) return make_new(vm, module);
+  LET(pointer, lua_pointer::from(argument(vm, 1)));
+  LET(called, lua_function::from_pointer(pointer));
+  return call(vm, called, 2);
+}
+
+template <bool Adds>
+result<int> move(machine* vm, box& /*module*/) {
+  const int count_at = Adds && lua_isinteger(vm->now.lua, 1) != 0 ? 1 : 2;
+  LET(pointer, mortise::as_pointer<lua_host>(argument(vm, 3 - count_at)));
+  if (const auto other = mortise::as_pointer<lua_host>(argument(vm, 2)); other && !Adds) {
+    LET(distance, pointer - *other);
+    return one(vm, datum::of(distance));
+  }
+  LET(count, integer_at<std::ptrdiff_t>(vm, count_at));
+  LET(moved, pointer + (Adds ? count : -std::max(count, -PTRDIFF_MAX)));
+  return one(vm, moved.inspect());
+}
+
+bool is_equal(std::partial_ordering found) { return std::is_eq(found); }
+bool is_less(std::partial_ordering found) { return std::is_lt(found); }
+bool is_at_most(std::partial_ordering found) { return std::is_lteq(found); }
+
+template <bool (*Holds)(std::partial_ordering)>
+result<int> compare(machine* vm, box& /*module*/) {
+  const std::partial_ordering found = mortise::order_of(argument(vm, 1), argument(vm, 2));
+  if (found != std::partial_ordering::unordered) return one(vm, datum::of(Holds(found)));
+  if (Holds(std::partial_ordering::less)) return error{errc::type_mismatch, "these have no order"};
+  const auto* const a = vm->held_at<mortise::type_ref>(1);
+  const auto* const b = vm->held_at<mortise::type_ref>(2);
+  return one(vm, datum::of(a != nullptr && b != nullptr && mortise::compatible(*a, *b)));
+}
+
+result<int> to_string(machine* vm, box& /*module*/) {
+  const datum shown = argument(vm, 1);
+  const result<const ctype&> type = type_at(vm, 1);
+  const std::string text =
+      shown.kind == value_kind::other ? (type ? "ctype<" + type->name() + '>' : "freed cdata")
+      : type ? "cdata<" + type->name() + ">: " + mortise::value::of(shown).to_string()
+             : mortise::value::of(shown).to_string() +
+                   (shown.kind == value_kind::integer ? "ULL" : "");
+  return one(vm, mortise::value{text}.inspect());
+}
+
+// Another finaliser of this round may still use the box, so the first round only runs ffi.gc()'s.
+result<int> finalise(machine* vm, box& /*module*/) {
+  box* const own = vm->box_at(1);
+  if (own != nullptr && std::exchange(own->is_dying, true)) {
+    vm->empty(*own);
+  } else if (own != nullptr) {
+    lua_getmetatable(vm->now.lua, 1);
+    lua_setmetatable(vm->now.lua, 1);
+    if (own->finaliser) std::exchange(own->stand_in, {});
+  }
+  return 0;
+}
+
+// The finaliser of an object that nothing refers to, which so runs once in each round.
+result<int> after_collection(machine* vm, box& /*module*/) {
+  vm->cycles.collect_if_due();
+  vm->sweep_pins();
+  lua_getmetatable(vm->now.lua, 1);
+  lua_setmetatable(vm->now.lua, 1);
+  return 0;
+}
+
+int close_machine(lua_State* lua) {
+  if (machine* const vm = std::exchange(*static_cast<machine**>(lua_touserdata(lua, 1)), nullptr)) {
+    vm->now = {lua};
+    vm->close();
+    vm->release();
+  }
+  return 0;
+}
+
+result<int> process_library(machine* vm, box& /*module*/) {
+  LET(opened, mortise::library::open());
+  vm->global_libraries.push_back(opened);
+  return one(push_library(vm, opened));
+}
+
+constexpr luaL_Reg functions[] = {{"alignof", &entry<&align_of>},
+                                  {"cast", &entry<&cast>},
+                                  {"cdef", &entry<&cdef>},
+                                  {"copy", &entry<&copy>},
+                                  {"errno", &entry<&error_number>},
+                                  {"fill", &entry<&fill>},
+                                  {"gc", &entry<&gc>},
+                                  {"header", &entry<&header>},
+                                  {"load", &entry<&load>},
+                                  {"new", &entry<&make_new>},
+                                  {"offsetof", &entry<&offset_of>},
+                                  {"sizeof", &entry<&size_of>},
+                                  {"string", &entry<&string>},
+                                  {"typeof", &entry<&type_of>},
+                                  {"unpinned", &entry<&unpinned>},
+                                  {nullptr, nullptr}};
+
+constexpr luaL_Reg metamethods[] = {{"__index", &entry<&get>},
+                                    {"__newindex", &entry<&set>},
+                                    {"__call", &entry<&call_box>},
+                                    {"__add", &entry<&move<true>>},
+                                    {"__sub", &entry<&move<false>>},
+                                    {"__eq", &entry<&compare<&is_equal>>},
+                                    {"__lt", &entry<&compare<&is_less>>},
+                                    {"__le", &entry<&compare<&is_at_most>>},
+                                    {"__tostring", &entry<&to_string>},
+                                    {"__gc", &entry<&finalise>},
+                                    {nullptr, nullptr}};
+
+// Gives the userdata on top of the stack a finaliser, whose upvalue is at 1.
+void set_finaliser(lua_State* lua, lua_CFunction finaliser) {
+  lua_newtable(lua);
+  lua_pushvalue(lua, 1);
+  lua_pushcclosure(lua, finaliser, 1);
+  lua_setfield(lua, -2, "__gc");
+  lua_setmetatable(lua, -2);
+}
+
+}  // namespace
+
+int call_closure(lua_State* lua) { return entry<&call_bound>(lua); }
+
+// No C++ object lives in here, so anything may raise.
+extern "C" [[gnu::visibility("default")]] int luaopen_mortise(lua_State* lua) {
+  lua_settop(lua, 0);
+  box& module = *new (lua_newuserdatauv(lua, sizeof(box), 0)) box{};
+  // Lua finalises the oldest last, so the machine outlasts every box.
+  machine*& vm = *new (lua_newuserdatauv(lua, sizeof(machine*), 0)) machine* {};
+  set_finaliser(lua, &close_machine);
+  luaL_ref(lua, LUA_REGISTRYINDEX);
+  module.vm = vm = new machine{module};
+
+  lua_newtable(lua);
+  lua_pushvalue(lua, 1);
+  luaL_setfuncs(lua, metamethods, 1);
+  lua_pushliteral(lua, "ffi");
+  lua_setfield(lua, -2, "__metatable");
+  vm->metatable = lua_topointer(lua, -1);
+  vm->metatable_key = luaL_ref(lua, LUA_REGISTRYINDEX);
+  lua_newuserdatauv(lua, 0, 0);
+  set_finaliser(lua, &entry<&after_collection>);
+
+  lua_newtable(lua);
+  lua_pushvalue(lua, 1);
+  luaL_setfuncs(lua, functions, 1);
+  lua_pushvalue(lua, 1);
+  lua_pushcclosure(lua, &entry<&process_library>, 1);
+  lua_call(lua, 0, 1);
+  lua_setfield(lua, -2, "C");
+  return 1;
+}

@@ -1,0 +1,16 @@
+load("//test/support:test.bzl", "mortise_test")
+
+mortise_test(
+    name = "lua_test",
+    size = "medium",
+    data = glob([
+        "*.lua",
+        "*.py",
+    ]) + [
+        "//examples/lua:mortise.so",
+        "//examples/lua:scripts",
+        "//test/abi:generator",
+    ],
+    linkopts = ["-llua5.4"],
+    deps = [],
+)
