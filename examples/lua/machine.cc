@@ -43,8 +43,8 @@ datum lua_host::inspect_object(machine* vm, int at) {
   if (is_closure) lua_pop(lua, 1);
   if (own != nullptr && !own->stand_in.is_null()) return own->stand_in.inspect();
   if (const auto* const held = vm->held_at<mortise::value>(at)) return held->inspect();
-  const bool is_unknown = own == nullptr && lua_type(lua, at) == LUA_TUSERDATA;
-  return datum::of_other(is_unknown ? "freed or foreign userdata" : luaL_typename(lua, at));
+  const bool is_freed = own != nullptr && std::holds_alternative<std::monostate>(own->held);
+  return datum::of_other(is_freed ? "freed callback" : luaL_typename(lua, at));
 }
 
 lua_host::pin::pin(machine* owner, int entry) noexcept : vm{owner}, key{entry} { vm->retain(); }
@@ -109,8 +109,8 @@ result<datum> new_callback(machine* vm, int function, const ctype& pointer_type)
   const result<lua_callback> made = lua_callback::make(pointer_type, handler, nullptr, vm);
   mortise::exchange_attachment(before);
   if (!made) return made.error();
-  vm->callbacks.emplace(made->address(), std::pair{*made, kept});
-  return made->inspect();
+  vm->callbacks.emplace(made->address(), machine::callback{*made, kept});
+  return datum::of_pointer(pointer_type, made->address());
 }
 
 // One function has one callback of each type, however often it is passed.
@@ -118,10 +118,12 @@ result<datum> lua_host::as_callback(machine* vm, int at, const ctype& pointer_ty
   if (!lua_isfunction(vm->now.lua, at)) return inspect(vm, at);
   const std::pair key{lua_topointer(vm->now.lua, at), &pointer_type.element()};
   if (const auto known = vm->callbacks_by_function.find(key);
-      known != vm->callbacks_by_function.end())
-    return known->second.inspect();
+      known != vm->callbacks_by_function.end()) {
+    vm->callbacks.at(known->second).is_shared = true;
+    return datum::of_pointer(pointer_type, known->second);
+  }
   result<datum> made = new_callback(vm, at, pointer_type);
-  if (made) vm->callbacks_by_function[key] = mortise::value::of(*made);
+  if (made) vm->callbacks_by_function[key] = made->pointer.address;
   return made;
 }
 
@@ -137,15 +139,18 @@ void machine::release() noexcept {
 }
 
 result<int> machine::push_box(decltype(box::held) held) {
-  box* made = nullptr;
   const result<int> at = protect({}, [&](lua_State* lua) {
-    made = new (lua_newuserdatauv(lua, sizeof(box), 0)) box{};
+    // It is as large as a box, so that Lua's collector counts that.
+    new (lua_newuserdatauv(lua, sizeof(box), 0)) box* {};
     lua_rawgeti(lua, LUA_REGISTRYINDEX, metatable_key);
-    lua_setmetatable(lua, -2);
+    lua_setmetatable(lua, 1);
+    lua_rawgeti(lua, LUA_REGISTRYINDEX, boxes_key);
+    lua_pushvalue(lua, 1);
+    lua_pushboolean(lua, 1);
+    lua_rawset(lua, 2);
+    lua_settop(lua, 1);
   });
-  if (!at) return at;
-  *made = {this, {&ring_, ring_.neighbours[1]}, std::move(held)};
-  ring_.neighbours[1] = ring_.neighbours[1]->neighbours[0] = made;
+  if (at) box_in(now.lua, *at) = &boxes_.emplace_front(box{this, std::move(held)});
   return at;
 }
 
@@ -153,15 +158,43 @@ box* machine::box_at(int at) const {
   if (lua_type(now.lua, at) != LUA_TUSERDATA || lua_getmetatable(now.lua, at) == 0) return nullptr;
   const bool is_ours = lua_topointer(now.lua, -1) == metatable;
   lua_pop(now.lua, 1);
-  auto* const found = static_cast<box*>(lua_touserdata(now.lua, at));
-  return is_ours && found->vm != nullptr ? found : nullptr;
+  return is_ours ? box_in(now.lua, at) : nullptr;
 }
 
-// What it held goes last, since that can run Lua's code.
-void machine::empty(box& finished) {
-  finished.neighbours[0]->neighbours[1] = finished.neighbours[1];
-  finished.neighbours[1]->neighbours[0] = finished.neighbours[0];
-  const box contents = std::exchange(finished, {});
+template <class Each>
+void machine::for_each_userdata(Each each) {
+  if (lua_rawgeti(now.lua, LUA_REGISTRYINDEX, boxes_key) == LUA_TTABLE) {
+    for (lua_pushnil(now.lua); lua_next(now.lua, -2) != 0; lua_pop(now.lua, 1)) {
+      if (box*& own = box_in(now.lua, -2); own != nullptr) each(own);
+    }
+  }
+  lua_pop(now.lua, 1);
+}
+
+// `__gc` would come too soon, since another finaliser may use or revive the userdata after it.
+// A weak key goes only when nothing can.
+void machine::sweep_boxes() {
+  for_each_userdata([](box* own) { own->is_seen = true; });
+  std::list<box> dead;
+  for (auto next = boxes_.begin(); next != boxes_.end();) {
+    const auto each = next++;
+    if (!std::exchange(each->is_seen, false)) dead.splice(dead.end(), boxes_, each);
+  }
+  while (!dead.empty()) dead.pop_front();  // This can run Lua's code.
+}
+
+void machine::run_finaliser(std::uint64_t number) {
+  const auto due = finalisers.extract(number);
+  if (due.empty()) return;
+  const int errno_before = mortise::saved_errno();
+  const int top = lua_gettop(now.lua);
+  if (lua_host::pinned_value(this, due.mapped().function) &&
+      lua_host::make(this, due.mapped().argument) && lua_pcall(now.lua, 1, 0, 0) != LUA_OK) {
+    const bool has_text = lua_type(now.lua, -1) == LUA_TSTRING;
+    lua_warning(now.lua, has_text ? lua_tostring(now.lua, -1) : "error in a finaliser", 0);
+  }
+  lua_settop(now.lua, top);
+  mortise::set_saved_errno(errno_before);
 }
 
 void machine::drop_pin(int key) {
@@ -175,24 +208,13 @@ void machine::sweep_pins() {
     luaL_unref(now.lua, LUA_REGISTRYINDEX, key);
 }
 
-// Data goes first, since its finalisers may need the functions, and make more.
+// The finalisers run first, from the newest, while all that they may use is whole.
 void machine::close() {
-  const auto has_data = [](const box* each) {
-    return std::holds_alternative<mortise::value>(each->held);
-  };
-  for (bool has_emptied = true; has_emptied; has_emptied |= cycles.collect() != 0) {
-    std::vector<box*> all;
-    for (box* next = ring_.neighbours[1]; next != &ring_; next = next->neighbours[1])
-      all.push_back(next);
-    has_emptied = std::ranges::any_of(all, has_data);
-    for (box* each : all) {
-      if (has_data(each)) empty(*each);
-    }
-  }
+  while (!finalisers.empty()) run_finaliser(finalisers.rbegin()->first);
   is_closed_ = true;
-  module_.vm = nullptr;
-  while (ring_.neighbours[1] != &ring_) empty(*ring_.neighbours[1]);
-  callbacks_by_function.clear();
+  for_each_userdata([](box*& own) { own = nullptr; });
+  boxes_.clear();
+  cycles.collect();
   callbacks.clear();
 }
 

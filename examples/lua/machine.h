@@ -11,6 +11,7 @@
 #include <mortise/value.h>
 #include <pthread.h>
 
+#include <list>
 #include <map>
 #include <memory>
 #include <mutex>
@@ -73,18 +74,19 @@ struct lua_host {
 using lua_function = mortise::basic_function<lua_host>;
 using lua_callback = mortise::basic_runtime_callback<lua_host>;
 
-// What each of our userdata is. They form a ring, so that closing finds any that Lua will not
-// finalise.
+// What each of our userdata points to. The machine owns it.
 struct box {
-  machine* vm;  // null once it has been emptied
-  box* neighbours[2];
+  machine* vm;
   // The value is a pointer, a cdata, or a number that Lua cannot hold.
   std::variant<std::monostate, mortise::value, mortise::type_ref, mortise::library, lua_function>
       held;
   mortise::value stand_in{};  // what C gets: a function's pointer, or data as ffi.gc() guards it
-  std::shared_ptr<std::optional<lua_host::pin>> finaliser{};
-  bool is_dying = false;  // Lua has finalised it once.
+  std::uint64_t finaliser = 0;
+  bool is_seen = false;
 };
+
+// Null once the machine has closed.
+inline box*& box_in(lua_State* lua, int at) { return *static_cast<box**>(lua_touserdata(lua, at)); }
 
 // It is each callback's home, and lets in only the thread that is waiting in a call of C.
 class machine final : public mortise::attachment {
@@ -96,7 +98,15 @@ class machine final : public mortise::attachment {
     int raised = 0;  // where the first error of a callback is, if there was one
   };
 
-  explicit machine(box& module) noexcept : module_{module} {}
+  struct callback {
+    lua_callback made;
+    std::shared_ptr<lua_host::pin> function;
+    bool is_shared = false;  // Its function was passed more than once.
+  };
+  struct finaliser {
+    lua_host::pin function;
+    datum argument;  // Its guard keeps this alive.
+  };
 
   void leave() noexcept override {}
   result<void> reenter() noexcept override { return {}; }
@@ -109,14 +119,15 @@ class machine final : public mortise::attachment {
   template <class Step>
   result<int> protect(std::initializer_list<int> arguments, Step step);
   result<int> push_box(decltype(box::held) held);
-  // Null unless it is one of ours, and has not been emptied.
+  // Null unless it is one of ours.
   box* box_at(int at) const;
   template <class T>
   T* held_at(int at) const {
     box* const own = box_at(at);
     return own != nullptr ? std::get_if<T>(&own->held) : nullptr;
   }
-  void empty(box& finished);
+  void sweep_boxes();
+  void run_finaliser(std::uint64_t number);
   void drop_pin(int key);
   void sweep_pins();
   void close();
@@ -124,19 +135,24 @@ class machine final : public mortise::attachment {
   frame now{};
   std::atomic<pthread_t> waiting{};
   mortise::declarations declared;
+  std::map<std::uint64_t, finaliser> finalisers;
+  std::uint64_t finalisers_made = 0;
   mortise::cycle_collector cycles;
   std::vector<mortise::library> global_libraries;
   // As in LuaJIT, a callback lasts until it is freed, since C may have kept it.
-  std::map<void*, std::pair<lua_callback, std::shared_ptr<lua_host::pin>>> callbacks;
-  std::map<std::pair<const void*, const ctype*>, mortise::value> callbacks_by_function;
+  std::map<void*, callback> callbacks;
+  std::map<std::pair<const void*, const ctype*>, void*> callbacks_by_function;
+  int boxes_key = LUA_NOREF;  // of a table whose weak keys are all our userdata
   int metatable_key = LUA_NOREF;
   const void* metatable = nullptr;
 
  private:
   ~machine() = default;
 
-  box& module_;  // the upvalue of the module's functions
-  box ring_{nullptr, {&ring_, &ring_}, {}};
+  template <class Each>
+  void for_each_userdata(Each each);
+
+  std::list<box> boxes_;  // the newest first
   std::atomic<std::size_t> count_{1};
   std::atomic<bool> is_closed_{false};
   std::mutex mutex_;  // guards `dropped_pins_`
@@ -151,12 +167,12 @@ void push_failure(machine* vm, const error& failure);
 // What Lua calls. The first upvalue is any box, and `Body` gives the count of its results.
 template <result<int> (*Body)(machine* vm, box& upvalue)>
 int entry(lua_State* lua) {
-  box& upvalue = *static_cast<box*>(lua_touserdata(lua, lua_upvalueindex(1)));
-  machine* const vm = upvalue.vm;
-  if (vm == nullptr) return luaL_error(lua, "the FFI has been closed");
+  box* const upvalue = box_in(lua, lua_upvalueindex(1));
+  if (upvalue == nullptr) return luaL_error(lua, "the FFI has been closed");
+  machine* const vm = upvalue->vm;
   const machine::frame outer = std::exchange(vm->now, {lua});
   int count = -1;
-  if (const result<int> done = Body(vm, upvalue)) [[likely]] {
+  if (const result<int> done = Body(vm, *upvalue)) [[likely]] {
     count = *done;
   } else {
     push_failure(vm, done.error());
@@ -178,10 +194,10 @@ result<int> machine::protect(std::initializer_list<int> arguments, Step step) {
   });
   for (const int at : arguments) lua_pushvalue(lua, at);
   lua_pushlightuserdata(lua, &step);
-  if (lua_pcall(lua, static_cast<int>(arguments.size()) + 1, 1, 0) == LUA_OK)
-    return lua_gettop(lua);
+  const int status = lua_pcall(lua, static_cast<int>(arguments.size()) + 1, 1, 0);
+  if (status == LUA_OK) return lua_gettop(lua);
   lua_pop(lua, 1);
-  return error{errc::out_of_memory, "not enough memory"};
+  return error{errc::out_of_memory, status == LUA_ERRMEM ? "not enough memory" : "stack overflow"};
 }
 
 inline datum lua_host::inspect(machine* vm, int at) {

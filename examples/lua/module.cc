@@ -25,8 +25,9 @@ result<int> one(machine* vm, const datum& shown) { return one(lua_host::make(vm,
 result<int> none(const result<void>& done) { return done ? result<int>{0} : done.error(); }
 
 error wrong_argument(machine* vm, int at, const char* wanted) {
-  return {errc::type_mismatch, "argument " + std::to_string(at) + " must be " + wanted +
-                                   ", not a " + luaL_typename(vm->now.lua, at)};
+  const bool is_float = argument(vm, at).kind == value_kind::real;
+  return {errc::type_mismatch, "argument " + std::to_string(at) + " must be " + wanted + ", got " +
+                                   (is_float ? "float" : luaL_typename(vm->now.lua, at))};
 }
 
 template <class Integer>
@@ -49,6 +50,7 @@ result<const ctype&> type_at(machine* vm, int at) {
   if (shown.kind == value_kind::pointer) return *shown.pointer.type;
   if (shown.kind == value_kind::data) return *shown.data->type;
   if (const auto* const own = vm->held_at<mortise::type_ref>(at)) return **own;
+  if (shown.kind != value_kind::bytes) return wrong_argument(vm, at, "a type or a cdata");
   LET(text, text_at(vm, at));
   return vm->declared.type(text);
 }
@@ -61,9 +63,11 @@ result<int> call(machine* vm, const lua_function& called, int first) {
   }();
   // Past the limit on arguments, one too many is enough to be refused.
   const auto count = std::min<std::size_t>(lua_gettop(vm->now.lua), places.size());
+  // A finaliser may call C while another call's arguments are being converted.
+  const pthread_t outer = vm->waiting.load(std::memory_order_relaxed);
   vm->waiting.store(pthread_self(), std::memory_order_relaxed);
   const result<int> returned = called.call(std::span{places}.first(count).subspan(first - 1), vm);
-  vm->waiting.store({}, std::memory_order_relaxed);
+  vm->waiting.store(outer, std::memory_order_relaxed);
   if (!returned) return returned.error();
   return called.type().element().kind() != type_kind::void_type;
 }
@@ -77,7 +81,7 @@ result<int> call_bound(machine* vm, box& self) {
 result<int> push_function(machine* vm, const lua_function& found) {
   LET(pointer, found.pointer());
   LET(at, vm->push_box(found));
-  vm->box_at(at)->stand_in = mortise::value::of(pointer.inspect());
+  vm->box_at(at)->stand_in = *mortise::value::of(pointer.inspect()).unpinned();
   return vm->protect({at}, [](lua_State* lua) { lua_pushcclosure(lua, &call_closure, 1); });
 }
 
@@ -162,7 +166,9 @@ result<int> header(machine* vm, box& /*module*/) {
 result<int> load(machine* vm, box& /*module*/) {
   LET(name, text_at(vm, 1));
   LET(opened, mortise::library::open(name));
-  if (lua_toboolean(vm->now.lua, 2) != 0) vm->global_libraries.push_back(opened);
+  if (lua_toboolean(vm->now.lua, 2) != 0 &&
+      std::ranges::count(vm->global_libraries, opened.path(), &mortise::library::path) == 0)
+    vm->global_libraries.push_back(opened);
   return one(push_library(vm, opened));
 }
 
@@ -187,10 +193,25 @@ result<int> gather(machine* vm, const ctype& type, int first) {
   LET(list,
       vm->protect({}, [&](lua_State* inner) { lua_createtable(inner, last - first + 1, 0); }));
   for (int at = first; at <= last; ++at) {
-    lua_pushvalue(lua, at);
+    lua_isnil(lua, at) ? lua_pushlightuserdata(lua, nullptr) : lua_pushvalue(lua, at);
     lua_rawseti(lua, list, at - first + 1);  // There is room, so it cannot raise.
   }
   return list;
+}
+
+// Copies the first element, with its pins, over the others.
+result<void> repeat_first(const lua_cdata& array) {
+  if (array.type().element().is_const() && array.length() > 1)
+    return error{errc::read_only, "one item cannot fill a const array; give them all"};
+  LET(start, mortise::cast(mortise::type_of<char*>(), mortise::value::of(array.inspect())));
+  LET(bytes, start.as<mortise::cpointer>());
+  for (std::size_t done = array.type().element().size(); done < array.size(); done *= 2) {
+    LET(rest, bytes + static_cast<std::ptrdiff_t>(done));
+    const std::size_t size = std::min(done, array.size() - done);
+    if (auto copied = mortise::copy_bytes(rest.inspect(), bytes.inspect(), size); !copied)
+      return copied;
+  }
+  return {};
 }
 
 result<int> make_new(machine* vm, box& /*module*/) {
@@ -209,18 +230,15 @@ result<int> make_new(machine* vm, box& /*module*/) {
   if (is_flexible && is_initialised) {
     if (result<void> done = made.assign(initial, vm); !done) return done.error();
   }
+  // A table does not fill pointers, since `{p, null}` cannot be told from `{p}`.
   if (type->has_elements() && is_initialised && lua_istable(vm->now.lua, initial) &&
-      (first == 2 || initial != first)) {
+      (initial != first || (first == 2 && type->element().kind() != type_kind::pointer))) {
     const table_keys keys = keys_of(vm->now.lua, initial);
-    for (std::size_t index = 1; keys.first == keys.last && index < made.length(); ++index) {
-      if (auto done = mortise::copy_bytes(made.view(index)->inspect(), made.inspect(),
-                                          type->element().size());
-          !done)
-        return done.error();
-    }
+    if (auto done = keys.first == keys.last ? repeat_first(made) : result<void>{}; !done)
+      return done.error();
   }
   // Lua's collector sees only a small userdata.
-  if (made.size() >= 1024)
+  if (made.size() >= 1024 && lua_gc(vm->now.lua, LUA_GCISRUNNING) == 1)
     lua_gc(vm->now.lua, LUA_GCSTEP,
            static_cast<int>(std::min<std::size_t>(made.size() >> 10, 1 << 20)));
   // The rest keep their types, which is how they can follow a `...`.
@@ -231,7 +249,7 @@ result<int> make_new(machine* vm, box& /*module*/) {
 
 result<int> cast(machine* vm, box& /*module*/) {
   LET(type, type_at(vm, 1));
-  lua_settop(vm->now.lua, 2);
+  if (lua_isnone(vm->now.lua, 2)) return wrong_argument(vm, 2, "given");
   if (argument(vm, 2).kind != value_kind::other || !lua_isfunction(vm->now.lua, 2))
     return one(mortise::cast<lua_host>(type, 2, vm));
   LET(made, new_callback(vm, 2, type));
@@ -250,8 +268,12 @@ result<int> size_of(machine* vm, box& /*module*/) {
   if (!needs_length(type) || !is_given(vm, 2))
     return one(vm, type.is_complete() ? datum::of(type.size()) : datum{});
   LET(length, integer_at<std::size_t>(vm, 2));
-  LET(sample, lua_cdata::make_flexible(type, length));
-  return one(vm, datum::of(sample.size()));
+  const ctype* last = &type;
+  std::size_t offset = 0;
+  for (; last->is_record(); last = last->members().back().type)
+    offset += last->members().back().bit_offset / 8;
+  LET(elements, mortise::array_of(last->element(), length));
+  return one(vm, datum::of(std::max(type.size(), offset + elements->size())));
 }
 
 result<int> align_of(machine* vm, box& /*module*/) {
@@ -304,23 +326,14 @@ result<int> error_number(machine* vm, box& /*module*/) {
 }
 
 result<int> unpinned(machine* vm, box& /*module*/) {
-  if (argument(vm, 1).kind == value_kind::bytes) return wrong_argument(vm, 1, "a cdata");
+  if (argument(vm, 1).kind == value_kind::bytes)
+    return wrong_argument(vm, 1, "a cdata, such as a copy of the text");
   LET(bare, mortise::value::of(argument(vm, 1)).unpinned());
   return one(vm, bare.inspect());
 }
 
-void run_finaliser(const lua_host::pin& finaliser, const mortise::value& of) {
-  machine* const vm = finaliser.vm;
-  const int errno_before = mortise::saved_errno();
-  const int top = lua_gettop(vm->now.lua);
-  if (lua_host::pinned_value(vm, finaliser) && lua_host::make(vm, of.inspect()) &&
-      lua_pcall(vm->now.lua, 1, 0, 0) != LUA_OK)
-    lua_warning(vm->now.lua,
-                lua_type(vm->now.lua, -1) == LUA_TSTRING ? lua_tostring(vm->now.lua, -1)
-                                                         : "error in a finaliser",
-                0);
-  lua_settop(vm->now.lua, top);
-  mortise::set_saved_errno(errno_before);
+bool is_callable(machine* vm, int at) {
+  return lua_isfunction(vm->now.lua, at) || argument(vm, at).kind == value_kind::pointer;
 }
 
 result<int> gc(machine* vm, box& /*module*/) {
@@ -328,18 +341,21 @@ result<int> gc(machine* vm, box& /*module*/) {
   box* const own = vm->box_at(1);
   const auto* const held = vm->held_at<mortise::value>(1);
   if (held == nullptr && is_given(vm, 1)) return wrong_argument(vm, 1, "a cdata");
-  if (held != nullptr && own->finaliser) std::exchange(own->finaliser, {})->reset();
+  if (is_given(vm, 2) && !is_callable(vm, 2)) return wrong_argument(vm, 2, "a function or nil");
+  if (held != nullptr) {
+    vm->finalisers.erase(own->finaliser);
+    own->stand_in = {};
+  }
   if (held != nullptr && is_given(vm, 2)) {
     LET(pin, lua_host::make_pin(vm, 2));
     const result<mortise::cdata> data = held->as<mortise::cdata>();
     LET(pointer, data ? mortise::byref(*data) : held->as<mortise::cpointer>());
-    own->finaliser = std::make_shared<std::optional<lua_host::pin>>(std::move(pin));
-    LET(guarded, pointer.guard([finaliser = own->finaliser, of = *held](void* /*address*/) {
-      if (*finaliser) run_finaliser(**finaliser, of);
-    }));
+    const std::uint64_t number = own->finaliser = ++vm->finalisers_made;
+    LET(guarded, pointer.guard([vm, number](void*) { vm->run_finaliser(number); }, *held));
     own->stand_in = !data                         ? mortise::value{guarded}
                     : data->type().has_elements() ? *guarded.array(data->length())
                                                   : *guarded.contents();
+    vm->finalisers.emplace(number, machine::finaliser{std::move(pin), held->inspect()});
   }
   lua_settop(vm->now.lua, 1);
   return 1;
@@ -353,15 +369,18 @@ result<int> change_callback(machine* vm, box& /*module*/) {
       vm->callbacks.find(shown.kind == value_kind::pointer ? shown.pointer.address : nullptr);
   if (found == vm->callbacks.end() || vm->box_at(1) == nullptr)
     return error{errc::not_found, "this is no callback, or it has been freed"};
-  std::erase_if(vm->callbacks_by_function, [&](const auto& each) {
-    return each.second.inspect().pointer.address == found->first;
-  });
+  if (found->second.is_shared)
+    return error{errc::invalid_argument, "this callback is shared; make your own with ffi.cast"};
+  if (!lua_isnone(vm->now.lua, 2) && !is_callable(vm, 2))
+    return wrong_argument(vm, 2, "a function");
+  std::erase_if(vm->callbacks_by_function,
+                [&](const auto& each) { return each.second == found->first; });
   if (is_given(vm, 2)) {
     lua_settop(vm->now.lua, 2);
-    lua_rawseti(vm->now.lua, LUA_REGISTRYINDEX, found->second.second->key);
+    lua_rawseti(vm->now.lua, LUA_REGISTRYINDEX, found->second.function->key);
   } else {
     vm->callbacks.erase(found);
-    vm->empty(*vm->box_at(1));
+    vm->box_at(1)->held = {};
   }
   return 0;
 }
@@ -434,32 +453,33 @@ result<int> to_string(machine* vm, box& /*module*/) {
   const datum shown = argument(vm, 1);
   const result<const ctype&> type = type_at(vm, 1);
   const std::string text =
-      shown.kind == value_kind::other ? (type ? "ctype<" + type->name() + '>' : "freed cdata")
+      shown.kind == value_kind::other ? (type ? "ctype<" + type->name() + '>' : "freed callback")
       : type ? "cdata<" + type->name() + ">: " + mortise::value::of(shown).to_string()
              : mortise::value::of(shown).to_string() +
                    (shown.kind == value_kind::integer ? "ULL" : "");
   return one(vm, mortise::value{text}.inspect());
 }
 
-// Another finaliser of this round may still use the box, so the first round only runs ffi.gc()'s.
-result<int> finalise(machine* vm, box& /*module*/) {
-  box* const own = vm->box_at(1);
-  if (own != nullptr && std::exchange(own->is_dying, true)) {
-    vm->empty(*own);
-  } else if (own != nullptr) {
-    lua_getmetatable(vm->now.lua, 1);
-    lua_setmetatable(vm->now.lua, 1);
-    if (own->finaliser) std::exchange(own->stand_in, {});
-  }
-  return 0;
+// Gives the userdata on top of the stack a finaliser, whose upvalue is at 1.
+void set_finaliser(lua_State* lua, lua_CFunction finaliser) {
+  lua_newtable(lua);
+  lua_pushvalue(lua, 1);
+  lua_pushcclosure(lua, finaliser, 1);
+  lua_setfield(lua, -2, "__gc");
+  lua_setmetatable(lua, -2);
 }
 
-// The finaliser of an object that nothing refers to, which so runs once in each round.
+// The finaliser of an object that nothing refers to. It makes the next, so it runs in each round.
 result<int> after_collection(machine* vm, box& /*module*/) {
+  const result<int> next = vm->protect({lua_upvalueindex(1)}, [](lua_State* lua) {
+    lua_newuserdatauv(lua, 0, 0);
+    set_finaliser(lua, &entry<&after_collection>);
+  });
+  // Without memory for a new one, this one serves again.
+  if (!next && lua_getmetatable(vm->now.lua, 1) != 0) lua_setmetatable(vm->now.lua, 1);
+  vm->sweep_boxes();
   vm->cycles.collect_if_due();
   vm->sweep_pins();
-  lua_getmetatable(vm->now.lua, 1);
-  lua_setmetatable(vm->now.lua, 1);
   return 0;
 }
 
@@ -504,17 +524,7 @@ constexpr luaL_Reg metamethods[] = {{"__index", &entry<&get>},
                                     {"__lt", &entry<&compare<&is_less>>},
                                     {"__le", &entry<&compare<&is_at_most>>},
                                     {"__tostring", &entry<&to_string>},
-                                    {"__gc", &entry<&finalise>},
                                     {nullptr, nullptr}};
-
-// Gives the userdata on top of the stack a finaliser, whose upvalue is at 1.
-void set_finaliser(lua_State* lua, lua_CFunction finaliser) {
-  lua_newtable(lua);
-  lua_pushvalue(lua, 1);
-  lua_pushcclosure(lua, finaliser, 1);
-  lua_setfield(lua, -2, "__gc");
-  lua_setmetatable(lua, -2);
-}
 
 }  // namespace
 
@@ -522,21 +532,32 @@ int call_closure(lua_State* lua) { return entry<&call_bound>(lua); }
 
 // No C++ object lives in here, so anything may raise.
 extern "C" [[gnu::visibility("default")]] int luaopen_mortise(lua_State* lua) {
-  lua_settop(lua, 0);
-  box& module = *new (lua_newuserdatauv(lua, sizeof(box), 0)) box{};
-  // Lua finalises the oldest last, so the machine outlasts every box.
+  if (lua_rawgetp(lua, LUA_REGISTRYINDEX, functions) == LUA_TTABLE) return 1;
+  lua_settop(lua, 1);
+  // Lua finalises the oldest last, so the machine outlasts all that is made after it.
   machine*& vm = *new (lua_newuserdatauv(lua, sizeof(machine*), 0)) machine* {};
   set_finaliser(lua, &close_machine);
   luaL_ref(lua, LUA_REGISTRYINDEX);
-  module.vm = vm = new machine{module};
+  vm = new machine;
+  vm->now = {lua};
 
   lua_newtable(lua);
+  lua_newtable(lua);
+  lua_pushliteral(lua, "k");
+  lua_setfield(lua, -2, "__mode");
+  lua_setmetatable(lua, -2);
+  vm->boxes_key = luaL_ref(lua, LUA_REGISTRYINDEX);
+  lua_newtable(lua);
+  vm->metatable = lua_topointer(lua, -1);
+  vm->metatable_key = luaL_ref(lua, LUA_REGISTRYINDEX);
+  if (!vm->push_box({})) return luaL_error(lua, "not enough memory");
+  lua_replace(lua, 1);  // It is the upvalue of the module's functions.
+
+  lua_rawgeti(lua, LUA_REGISTRYINDEX, vm->metatable_key);
   lua_pushvalue(lua, 1);
   luaL_setfuncs(lua, metamethods, 1);
   lua_pushliteral(lua, "ffi");
   lua_setfield(lua, -2, "__metatable");
-  vm->metatable = lua_topointer(lua, -1);
-  vm->metatable_key = luaL_ref(lua, LUA_REGISTRYINDEX);
   lua_newuserdatauv(lua, 0, 0);
   set_finaliser(lua, &entry<&after_collection>);
 
@@ -547,5 +568,7 @@ extern "C" [[gnu::visibility("default")]] int luaopen_mortise(lua_State* lua) {
   lua_pushcclosure(lua, &entry<&process_library>, 1);
   lua_call(lua, 0, 1);
   lua_setfield(lua, -2, "C");
+  lua_pushvalue(lua, -1);
+  lua_rawsetp(lua, LUA_REGISTRYINDEX, functions);
   return 1;
 }

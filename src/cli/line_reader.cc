@@ -23,6 +23,7 @@ line_reader::line_reader() {
   std::setlocale(LC_CTYPE, "");
   if (MB_CUR_MAX == 1) std::setlocale(LC_CTYPE, "C.UTF-8");
   editor& made = editor_.emplace(editor{});
+  made.code.keep_open();  // The terminal library never frees its globals.
   made.lines = made.code.function<void*()>("history_init").value()();
   made.state = made.code.function<void*(const char*, void*, void*, void*)>("el_init").value()(
       "mortise", stdin, stderr, stderr);

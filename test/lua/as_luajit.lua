@@ -85,6 +85,10 @@ print(coroutine.wrap(function()
   return items(numbers, 4)
 end)())
 
+local somewhere = ffi.cast("void *", 4096)
+print(ffi.new("void *[3]", somewhere)[2] == somewhere, ffi.new("void *[2]", somewhere, nil)[1] == nil)
+print(items(ffi.new("int[5]", 5), 5), ffi.new("int (*[2])(int)", C.abs, nil)[0](-3))
+
 local function own(label)
   return ffi.gc(C.malloc(1), function(pointer) print("released", label) C.free(pointer) end)
 end

@@ -82,7 +82,7 @@ TEST_CASE("the same script prints the same under LuaJIT") {
 }
 
 TEST_CASE("our own rules hold: conversions, pins, errors and threads") {
-  CHECK(output_of("test/lua/own_rules.lua") == "end\nclosed\tpinned\n");
+  CHECK(output_of("test/lua/own_rules.lua") == "end\nclosed\tpinned\nholder\n");
 }
 
 TEST_CASE("it passes the corpus") {

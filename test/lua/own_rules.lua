@@ -52,6 +52,35 @@ for _ = 1, 100 do
 end
 collect()
 assert(freed == 101)
+for _ = 1, 100 do
+  local a = ffi.gc(ffi.new("struct node"), function(dying) freed = freed + (dying.next == dying and 1 or 0) end)
+  a.next = a
+end
+collect()
+assert(freed == 201)
+
+-- C's memory takes what needs no pin.
+ffi.cdef "struct hooks { int (*step)(int); int (*other)(int); void *data; };"
+local hooks = ffi.cast("struct hooks *", ffi.gc(C.calloc(1, ffi.sizeof("struct hooks")), nil))
+local function twice(n) return 2 * n end
+hooks.step, hooks.other, hooks.data = twice, C.abs, ffi.gc(counted(), nil)
+collect()
+assert(hooks.step(4) == 8 and hooks.other(-4) == 4 and freed == 201)
+hooks.other = twice
+refuses("shared", function() hooks.other:free() end)
+C.free(hooks.data)
+C.free(hooks)
+
+-- A null after one pointer ends the list.
+assert(ffi.new("const char *[2]", {"ls", nil})[1] == nil)
+refuses("takes", ffi.new, "int[3]", 5, nil)
+refuses("give them all", ffi.new, "const int[2]", 5)
+refuses("argument 2", ffi.cast, "int")
+refuses("a function or nil", ffi.gc, holder, 42)
+refuses("a function", function() ffi.cast("void (*)(void)", print):set(nil) end)
+assert(ffi.sizeof("int[?]", 1 << 36) == 1 << 38)
+package.loaded.mortise = nil
+assert(require "mortise" == ffi)
 
 -- A finaliser of Lua's may use data that is newer than its own object.
 local seen
@@ -63,6 +92,37 @@ wrap()
 collect()
 assert(seen == 7)
 
+-- It may also revive it, again and again.
+local pool = {ffi.new("int[1]")}
+local function borrow()
+  local loan = setmetatable({count = table.remove(pool)}, {__gc = function(self) pool[1] = self.count end})
+  loan.count[0] = loan.count[0] + 1
+end
+for _ = 1, 4 do
+  borrow()
+  collect()
+end
+assert(pool[1][0] == 4)
+
+-- Small garbage does not pile up, in either of Lua's modes.
+for _, mode in ipairs {"generational", "incremental"} do
+  collectgarbage(mode)
+  local int4, peak = ffi.typeof("int[4]"), 0
+  for _ = 1, 50000 do
+    ffi.new(int4)
+    peak = math.max(peak, collectgarbage("count"))
+  end
+  assert(peak < 2000, peak)
+end
+
+-- A finaliser that calls C while arguments are converted does not shut the callback out.
+local pair, sorting = ffi.new("int[2]"), 0
+for round = 1, 2000 do
+  counted()
+  C.qsort(pair, 2, 4, function() sorting = round return 0 end)
+  assert(sorting == round)
+end
+
 -- Lua's collector hears of large data.
 local alive, most = 0, 0
 for _ = 1, 300 do
@@ -71,6 +131,14 @@ for _ = 1, 300 do
   ffi.gc(ffi.new("char[?]", 1 << 20), function() alive = alive - 1 end)
 end
 assert(most < 100, most)
+collect()
+collectgarbage("stop")
+for _ = 1, 10 do
+  alive = alive + 1
+  ffi.gc(ffi.new("char[?]", 1 << 20), function() alive = alive - 1 end)
+end
+assert(alive == 10)
+collectgarbage("restart")
 
 -- A freed callback lets its function go, and a failure comes out of the call.
 local functions = setmetatable({}, {__mode = "k"})
@@ -104,8 +172,9 @@ for i = 0, 7 do
   assert(C.pthread_join(threads[i], returned) == 0 and returned[0] == nil and not ran)
 end
 
--- Closing runs the finalisers that only pins still hold back.
-holder.next = holder
-holder.data = ffi.gc(C.strdup("pinned"), function(pointer) print("closed", ffi.string(pointer)) C.free(pointer) end)
+-- Closing runs the finalisers from the newest, also those that pins hold back, on whole data.
+local label = ffi.new("char[8]", "closed")
+holder.next = ffi.gc(holder, function() print("holder") end)
+holder.data = ffi.gc(C.strdup("pinned"), function(pointer) print(ffi.string(label), ffi.string(pointer)) C.free(pointer) end)
 _G.holder = holder
 print("end")

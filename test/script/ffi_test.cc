@@ -12,7 +12,7 @@ struct with_libc : with_session {
     REQUIRE(run("import ffi, sys\n"
                 "ffi.header('stdlib.h', 'string.h', 'stdio.h', 'fcntl.h', 'unistd.h', 'pthread.h', "
                 "'complex.h')\n"
-                "c = ffi.dlopen('c')") == "");
+                "c = ffi.dlopen(None)") == "");
   }
 };
 

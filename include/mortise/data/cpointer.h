@@ -83,10 +83,11 @@ class basic_cpointer {
   }
 
   // The same for a pointer that may have an owner already, which then outlives `release`.
+  // So does `kept`, which a collector of cycles sees, unlike what `release` has captured.
   template <class Release>
-  result<basic_cpointer> guard(Release release) const {
-    return wrap(detail::guarded(
-        to_, ref<detail::deleter>::adopt(new deleter_for<Release>{std::move(release)})));
+  result<basic_cpointer> guard(Release release, value kept = {}) const {
+    return wrap(detail::guarded(to_, ref<detail::deleter>::adopt(new deleter_for<Release>{
+                                         std::move(release), std::move(kept)})));
   }
 
  private:
@@ -102,14 +103,20 @@ class basic_cpointer {
 
   template <class Release>
   struct deleter_for : detail::deleter {
-    explicit deleter_for(Release given) : deleter{table}, release{std::move(given)} {
+    explicit deleter_for(Release given, value needed = {})
+        : deleter{table}, release{std::move(given)}, kept{std::move(needed)} {
       run = [](deleter& self, void* address) {
         (void)static_cast<deleter_for&>(self).release(any_pointer{address});
       };
     }
-    static constexpr object_operations table{"deleter", &detail::delete_object<deleter_for>,
-                                             nullptr, nullptr};
+    static void visit(const object& holder, object_visitor each, void* state) {
+      if (object* const held = static_cast<const deleter_for&>(holder).kept.heap_object())
+        each(*held, state);
+    }
+    static constexpr object_operations table{"deleter", &detail::delete_object<deleter_for>, &visit,
+                                             nullptr};
     Release release;
+    value kept;
   };
 
   explicit basic_cpointer(detail::pointer_target to) noexcept : to_{std::move(to)} {}
