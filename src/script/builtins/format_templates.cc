@@ -215,9 +215,11 @@ class percent_formatter {
       return add_real(made_, real, form);
     }
     const bool is_decimal = form.type == 'd' || form.type == 'i' || form.type == 'u';
-    if (is_decimal && is_real(next) && std::isfinite(real_of(next)) && std::fabs(real_of(next)) >= 0x1p63) {
+    if (is_decimal && is_real(next) && std::isfinite(real_of(next)) &&
+        std::fabs(real_of(next)) >= 0x1p63) {
       if (form.precision > 19) return unsupported("%d of so large a float, with a precision,");
-      return add_real(made_, real_of(next), {form.fill, form.align, form.sign, false, false, form.width, 0, 0, 'f'});
+      return add_real(made_, real_of(next),
+                      {form.fill, form.align, form.sign, false, false, form.width, 0, 0, 'f'});
     }
     MORTISE_TRY_LET(whole, is_decimal && is_real(next) ? in_(int_type.as_value(), next) : next);
     if (const std::optional<int128> number = integer_of(whole))

@@ -17,7 +17,7 @@ def store(items):
 
 ACTIONS = [f, lambda: f(1), lambda: f(1, 2), lambda: f(1, 2, 3, 4), lambda: unpack(1, 2)]
 ACTIONS += [lambda: unpack(1), lambda: unpack([1, 2, 3]), lambda: unpack("a"), lambda: store([])]
-ACTIONS += [lambda: "a" * 1.5, lambda: "a" + 1, lambda: 1 + "a", lambda: "a"[f], lambda: 1 in "a"]
+ACTIONS += [lambda: "a" * 1.5, lambda: "a" + 1, lambda: 1 + "a", lambda: "a"[f], lambda: f in "a"]
 ACTIONS += [lambda: float(None), lambda: int("x"), lambda: None.x, lambda: len(1), lambda: [].pop()]
 for action in ACTIONS:
     try:
