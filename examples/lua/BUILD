@@ -7,7 +7,10 @@ cc_binary(
         "machine.h",
         "module.cc",
     ],
-    copts = ["-fvisibility=hidden"],
+    copts = [
+        "-fvisibility=hidden",
+        "-fno-plt",
+    ],
     # C may call a callback after Lua has closed, so the code must stay.
     linkopts = [
         "-Wl,-z,nodelete",

@@ -47,6 +47,27 @@ datum lua_host::inspect_object(machine* vm, int at) {
   return datum::of_other(is_freed ? "freed callback" : luaL_typename(lua, at));
 }
 
+result<int> lua_host::make_object(machine* vm, const datum& shown) {
+  lua_State* const lua = vm->now.lua;
+  const bool is_nil = shown.kind == value_kind::null ||
+                      (shown.kind == value_kind::pointer && shown.pointer.address == nullptr);
+  if (lua_checkstack(lua, 1) == 0) return error{errc::out_of_memory, "Lua's stack is full"};
+  if (shown.kind == value_kind::real) {
+    const result<double> rounded = mortise::value::of(shown).as<double>();
+    if (!rounded) return rounded.error();
+    lua_pushnumber(lua, *rounded);
+  } else if (is_nil || shown.kind == value_kind::boolean) {
+    is_nil ? lua_pushnil(lua) : lua_pushboolean(lua, static_cast<int>(shown.integer));
+  } else if (shown.kind == value_kind::text || shown.kind == value_kind::bytes) {
+    return vm->protect({}, [&](lua_State* inner) {
+      lua_pushlstring(inner, shown.string.data, shown.string.size);
+    });
+  } else {
+    return vm->push_box(mortise::value::of(shown));
+  }
+  return lua_gettop(lua);
+}
+
 lua_host::pin::pin(machine* owner, int entry) noexcept : vm{owner}, key{entry} { vm->retain(); }
 
 lua_host::pin::~pin() {
@@ -129,7 +150,7 @@ result<datum> lua_host::as_callback(machine* vm, int at, const ctype& pointer_ty
 
 result<void> machine::enter() noexcept {
   if (is_closed_) return error{errc::closed, "the Lua state is closed"};
-  if (pthread_t self = pthread_self(); waiting.compare_exchange_strong(self, {})) return {};
+  if (void* self = __builtin_thread_pointer(); waiting.compare_exchange_strong(self, {})) return {};
   return error{errc::not_attached,
                "Lua can be called back only on its own thread, while it is calling C"};
 }
@@ -141,7 +162,7 @@ void machine::release() noexcept {
 result<int> machine::push_box(decltype(box::held) held) {
   const result<int> at = protect({}, [&](lua_State* lua) {
     // It is as large as a box, so that Lua's collector counts that.
-    new (lua_newuserdatauv(lua, sizeof(box), 0)) box* {};
+    new (lua_newuserdatauv(lua, sizeof(box), 0)) handle{};
     lua_rawgeti(lua, LUA_REGISTRYINDEX, metatable_key);
     lua_setmetatable(lua, 1);
     lua_rawgeti(lua, LUA_REGISTRYINDEX, boxes_key);
@@ -150,7 +171,7 @@ result<int> machine::push_box(decltype(box::held) held) {
     lua_rawset(lua, 2);
     lua_settop(lua, 1);
   });
-  if (at) box_in(now.lua, *at) = &boxes_.emplace_front(box{this, std::move(held)});
+  if (at) handle::at(now.lua, *at) = {this, &boxes_.emplace_front(box{std::move(held)})};
   return at;
 }
 
@@ -158,14 +179,14 @@ box* machine::box_at(int at) const {
   if (lua_type(now.lua, at) != LUA_TUSERDATA || lua_getmetatable(now.lua, at) == 0) return nullptr;
   const bool is_ours = lua_topointer(now.lua, -1) == metatable;
   lua_pop(now.lua, 1);
-  return is_ours ? box_in(now.lua, at) : nullptr;
+  return is_ours ? handle::at(now.lua, at).own : nullptr;
 }
 
 template <class Each>
 void machine::for_each_userdata(Each each) {
   if (lua_rawgeti(now.lua, LUA_REGISTRYINDEX, boxes_key) == LUA_TTABLE) {
     for (lua_pushnil(now.lua); lua_next(now.lua, -2) != 0; lua_pop(now.lua, 1)) {
-      if (box*& own = box_in(now.lua, -2); own != nullptr) each(own);
+      if (handle& found = handle::at(now.lua, -2); found.own != nullptr) each(found);
     }
   }
   lua_pop(now.lua, 1);
@@ -174,7 +195,7 @@ void machine::for_each_userdata(Each each) {
 // `__gc` would come too soon, since another finaliser may use or revive the userdata after it.
 // A weak key goes only when nothing can.
 void machine::sweep_boxes() {
-  for_each_userdata([](box* own) { own->is_seen = true; });
+  for_each_userdata([](handle& each) { each.own->is_seen = true; });
   std::list<box> dead;
   for (auto next = boxes_.begin(); next != boxes_.end();) {
     const auto each = next++;
@@ -212,7 +233,7 @@ void machine::sweep_pins() {
 void machine::close() {
   while (!finalisers.empty()) run_finaliser(finalisers.rbegin()->first);
   is_closed_ = true;
-  for_each_userdata([](box*& own) { own = nullptr; });
+  for_each_userdata([](handle& each) { each = {}; });
   boxes_.clear();
   cycles.collect();
   callbacks.clear();

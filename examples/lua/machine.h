@@ -9,7 +9,6 @@
 #include <mortise/data.h>
 #include <mortise/types.h>
 #include <mortise/value.h>
-#include <pthread.h>
 
 #include <list>
 #include <map>
@@ -69,6 +68,7 @@ struct lua_host {
   static result<datum> as_callback(machine* vm, int at, const ctype& pointer_type);
 
   static datum inspect_object(machine* vm, int at);
+  static result<int> make_object(machine* vm, const datum& shown);
 };
 
 using lua_function = mortise::basic_function<lua_host>;
@@ -76,17 +76,23 @@ using lua_callback = mortise::basic_runtime_callback<lua_host>;
 
 // What each of our userdata points to. The machine owns it.
 struct box {
-  machine* vm;
   // The value is a pointer, a cdata, or a number that Lua cannot hold.
   std::variant<std::monostate, mortise::value, mortise::type_ref, mortise::library, lua_function>
       held;
   mortise::value stand_in{};  // what C gets: a function's pointer, or data as ffi.gc() guards it
   std::uint64_t finaliser = 0;
+  int results = 0;  // of a function
   bool is_seen = false;
 };
 
-// Null once the machine has closed.
-inline box*& box_in(lua_State* lua, int at) { return *static_cast<box**>(lua_touserdata(lua, at)); }
+// What each of our userdata is. Both are null once the machine has closed.
+struct handle {
+  machine* vm;
+  box* own;
+  static handle& at(lua_State* lua, int place) {
+    return *static_cast<handle*>(lua_touserdata(lua, place));
+  }
+};
 
 // It is each callback's home, and lets in only the thread that is waiting in a call of C.
 class machine final : public mortise::attachment {
@@ -111,7 +117,7 @@ class machine final : public mortise::attachment {
   void leave() noexcept override {}
   result<void> reenter() noexcept override { return {}; }
   result<void> enter() noexcept override;
-  void exit() noexcept override { waiting = pthread_self(); }
+  void exit() noexcept override { waiting = __builtin_thread_pointer(); }
   void retain() noexcept override { ++count_; }
   void release() noexcept override;
 
@@ -133,7 +139,7 @@ class machine final : public mortise::attachment {
   void close();
 
   frame now{};
-  std::atomic<pthread_t> waiting{};
+  std::atomic<void*> waiting{};  // the thread that may call back
   mortise::declarations declared;
   std::map<std::uint64_t, finaliser> finalisers;
   std::uint64_t finalisers_made = 0;
@@ -167,9 +173,8 @@ void push_failure(machine* vm, const error& failure);
 // What Lua calls. The first upvalue is any box, and `Body` gives the count of its results.
 template <result<int> (*Body)(machine* vm, box& upvalue)>
 int entry(lua_State* lua) {
-  box* const upvalue = box_in(lua, lua_upvalueindex(1));
-  if (upvalue == nullptr) return luaL_error(lua, "the FFI has been closed");
-  machine* const vm = upvalue->vm;
+  const auto [vm, upvalue] = handle::at(lua, lua_upvalueindex(1));
+  if (vm == nullptr) return luaL_error(lua, "the FFI has been closed");
   const machine::frame outer = std::exchange(vm->now, {lua});
   int count = -1;
   if (const result<int> done = Body(vm, *upvalue)) [[likely]] {
@@ -200,35 +205,23 @@ result<int> machine::protect(std::initializer_list<int> arguments, Step step) {
   return error{errc::out_of_memory, status == LUA_ERRMEM ? "not enough memory" : "stack overflow"};
 }
 
-inline datum lua_host::inspect(machine* vm, int at) {
+// These two are inline for plain numbers, so that those stay in registers.
+[[gnu::always_inline]] inline datum lua_host::inspect(machine* vm, int at) {
   if (lua_isinteger(vm->now.lua, at) != 0)
     return datum::of(std::int64_t{lua_tointeger(vm->now.lua, at)});
   if (lua_type(vm->now.lua, at) == LUA_TNUMBER) return datum::of(lua_tonumber(vm->now.lua, at));
   return inspect_object(vm, at);
 }
 
-inline result<int> lua_host::make(machine* vm, const datum& shown) {
+[[gnu::always_inline]] inline result<int> lua_host::make(machine* vm, const datum& shown) {
   lua_State* const lua = vm->now.lua;
-  const bool is_nil = shown.kind == value_kind::null ||
-                      (shown.kind == value_kind::pointer && shown.pointer.address == nullptr);
-  if (lua_checkstack(lua, 1) == 0) return error{errc::out_of_memory, "Lua's stack is full"};
-  if (shown.kind == value_kind::integer && !shown.is_wide) {
-    lua_pushinteger(lua, shown.integer);
-  } else if (shown.kind == value_kind::real) {
-    const result<double> rounded =
-        shown.is_wide ? mortise::value::of(shown).as<double>() : shown.real;
-    if (!rounded) return rounded.error();
-    lua_pushnumber(lua, *rounded);
-  } else if (is_nil || shown.kind == value_kind::boolean) {
-    is_nil ? lua_pushnil(lua) : lua_pushboolean(lua, static_cast<int>(shown.integer));
-  } else if (shown.kind == value_kind::text || shown.kind == value_kind::bytes) {
-    return vm->protect({}, [&](lua_State* inner) {
-      lua_pushlstring(inner, shown.string.data, shown.string.size);
-    });
-  } else {
-    return vm->push_box(mortise::value::of(shown));
-  }
-  return lua_gettop(lua);
+  const bool is_number = shown.kind == value_kind::integer || shown.kind == value_kind::real;
+  const int at = lua_gettop(lua) + 1;
+  if (!is_number || shown.is_wide || (at > LUA_MINSTACK && lua_checkstack(lua, 1) == 0))
+    return make_object(vm, shown);
+  shown.kind == value_kind::real ? lua_pushnumber(lua, shown.real)
+                                 : lua_pushinteger(lua, shown.integer);
+  return at;
 }
 
 // A list runs from 0 or 1 to its largest key, since a nil in it may be a null pointer.

@@ -55,7 +55,12 @@ result<const ctype&> type_at(machine* vm, int at) {
   return vm->declared.type(text);
 }
 
-result<int> call(machine* vm, const lua_function& called, int first) {
+int results_of(const lua_function& called) {
+  return called.type().element().kind() == type_kind::void_type ? 0 : 1;
+}
+
+[[gnu::always_inline]] inline result<int> call(machine* vm, const lua_function& called, int first,
+                                               int results) {
   static constexpr auto places = [] {
     std::array<int, mortise::max_parameters + 2> all{};
     std::iota(all.begin(), all.end(), 1);
@@ -64,16 +69,16 @@ result<int> call(machine* vm, const lua_function& called, int first) {
   // Past the limit on arguments, one too many is enough to be refused.
   const auto count = std::min<std::size_t>(lua_gettop(vm->now.lua), places.size());
   // A finaliser may call C while another call's arguments are being converted.
-  const pthread_t outer = vm->waiting.load(std::memory_order_relaxed);
-  vm->waiting.store(pthread_self(), std::memory_order_relaxed);
+  void* const outer = vm->waiting.load(std::memory_order_relaxed);
+  vm->waiting.store(__builtin_thread_pointer(), std::memory_order_relaxed);
   const result<int> returned = called.call(std::span{places}.first(count).subspan(first - 1), vm);
   vm->waiting.store(outer, std::memory_order_relaxed);
   if (!returned) return returned.error();
-  return called.type().element().kind() != type_kind::void_type;
+  return results;
 }
 
 result<int> call_bound(machine* vm, box& self) {
-  return call(vm, std::get<lua_function>(self.held), 1);
+  return call(vm, std::get<lua_function>(self.held), 1, self.results);
 }
 
 // Libraries.
@@ -81,6 +86,7 @@ result<int> call_bound(machine* vm, box& self) {
 result<int> push_function(machine* vm, const lua_function& found) {
   LET(pointer, found.pointer());
   LET(at, vm->push_box(found));
+  vm->box_at(at)->results = results_of(found);
   vm->box_at(at)->stand_in = *mortise::value::of(pointer.inspect()).unpinned();
   return vm->protect({at}, [](lua_State* lua) { lua_pushcclosure(lua, &call_closure, 1); });
 }
@@ -419,7 +425,7 @@ result<int> call_box(machine* vm, box& module) {
   if (vm->held_at<mortise::type_ref>(1) != nullptr) return make_new(vm, module);
   LET(pointer, lua_pointer::from(argument(vm, 1)));
   LET(called, lua_function::from_pointer(pointer));
-  return call(vm, called, 2);
+  return call(vm, called, 2, results_of(called));
 }
 
 template <bool Adds>
@@ -528,7 +534,7 @@ constexpr luaL_Reg metamethods[] = {{"__index", &entry<&get>},
 
 }  // namespace
 
-int call_closure(lua_State* lua) { return entry<&call_bound>(lua); }
+[[gnu::flatten]] int call_closure(lua_State* lua) { return entry<&call_bound>(lua); }
 
 // No C++ object lives in here, so anything may raise.
 extern "C" [[gnu::visibility("default")]] int luaopen_mortise(lua_State* lua) {

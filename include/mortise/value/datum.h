@@ -92,21 +92,21 @@ struct datum {
     requires(detail::scalar_of<Number> != scalar::none)
   static datum of(Number number) noexcept {
     constexpr type_kind kind = scalar_type<detail::scalar_of<Number>>().kind();
-    datum made;
+    // Each is made in place. A copy would read the union whole just after a part was stored, and
+    // stall.
     if constexpr (kind == type_kind::boolean) {
-      made = {value_kind::boolean, false, {number != Number{}}};
+      return {value_kind::boolean, false, {number != Number{}}};
     } else if constexpr (kind == type_kind::integer) {
-      made = of(detail::wide_integer::of(number));
+      if constexpr (sizeof(Number) < 8 || (sizeof(Number) == 8 && std::is_signed_v<Number>))
+        return {value_kind::integer, false, {static_cast<std::int64_t>(number)}};
+      return of(detail::wide_integer::of(number));
     } else if constexpr (kind == type_kind::complex) {
-      made = of_complex(__real__ number, __imag__ number);
+      return of_complex(__real__ number, __imag__ number);
     } else if constexpr (sizeof(Number) <= sizeof(double)) {
-      made.kind = value_kind::real;
-      made.real = static_cast<double>(number);
+      return {value_kind::real, false, {.real = static_cast<double>(number)}};
     } else {
-      made = {value_kind::real, true, {}};
-      made.long_real = static_cast<long double>(number);
+      return {value_kind::real, true, {.long_real = static_cast<long double>(number)}};
     }
-    return made;
   }
   static datum of_complex(long double real_part, long double imaginary_part) noexcept {
     datum made{value_kind::complex, false, {}};
