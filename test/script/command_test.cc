@@ -137,7 +137,7 @@ start(None, spinning, None)
 c.pthread_join(start(None, failing, None)[1], None)
 )py");
   CHECK(done.status == 0);
-  CHECK_HAS(done.errors, "in fails\n    return {}[\"key\"]\nKeyError: 'key'\n");
+  CHECK(contains(done.errors, "in fails\n    return {}[\"key\"]\nKeyError: 'key'\n"));
 }
 
 TEST_CASE("Ctrl-C raises KeyboardInterrupt, also in a call that waits") {

@@ -116,10 +116,10 @@ TEST_CASE_FIXTURE(with_session, "nesting is accepted up to 200, and refused beyo
   const std::pair<const char*, const char*> forms[] = {
       {"(", ")"},       {"[", "]"},           {"abs(", ")"}, {"-", ""},     {"not ", ""},
       {"lambda: ", ""}, {"1 if 1 else ", ""}, {"1**", ""},   {"{1: ", "}"}, {"f'{", "}'"}};
-  for (const auto& [before, after] : forms) {
-    INFO(before);
+  for (const auto& form : forms) {
+    INFO(std::string{form.first});
     const auto nested = [&](std::size_t depth) {
-      return repeated(before, depth) + "1" + repeated(after, depth);
+      return repeated(form.first, depth) + "1" + repeated(form.second, depth);
     };
     CHECK(run(nested(max_source_nesting)).empty());
     CHECK_HAS(run(nested(max_source_nesting + 1)), "200");
@@ -142,7 +142,8 @@ TEST_CASE_FIXTURE(with_session, "finally blocks cannot multiply the code without
   std::string source = "def f(x):\n";
   for (std::size_t depth = 1; depth < 20; ++depth) {
     const std::string indent(depth, ' ');
-    source += indent + "try:\n" + repeated(indent + " if x: return\n", 9) + indent + "finally:\n";
+    source.append(indent + "try:\n").append(repeated(indent + " if x: return\n", 9));
+    source.append(indent + "finally:\n");
   }
   CHECK_HAS(run(source + std::string(20, ' ') + "pass"), "too much code");
 }

@@ -53,9 +53,9 @@ inline std::string repeated(std::string_view part, std::size_t count) {
   return made;
 }
 
-#define CHECK_HAS(text, words)             \
-  do {                                     \
-    const std::string checked_text = text; \
-    INFO(checked_text.substr(0, 2000));    \
-    CHECK(contains(checked_text, words));  \
+#define CHECK_HAS(text, words)              \
+  do {                                      \
+    const std::string& checked_text = text; \
+    INFO(checked_text.substr(0, 2000));     \
+    CHECK(contains(checked_text, words));   \
   } while (false)

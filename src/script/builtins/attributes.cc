@@ -37,7 +37,7 @@ constexpr object_type bound_method::type = type_for<bound_method>();
 answer exception_attribute(runtime& in, const value& of, std::string_view name) {
   const exception& thrown = *as<exception>(of);
   const std::span<const value> items = thrown.items();
-  const value first = items.empty() ? value{} : items[0];
+  value first = items.empty() ? value{} : items[0];
   if (name == "__traceback__") return make_traceback(in, of);
   if (name == "__suppress_context__") return thrown.hides_context;
   if (thrown.kind == StopIteration && name == "value") return first;

@@ -60,7 +60,7 @@ class brace_formatter {
     const char* const start = pattern.data();
     for (take_until(pattern, "{}:!["); take_if(pattern, '['); take_until(pattern, "{}:!["))
       take_until(pattern, "]");
-    const std::string_view path{start, pattern.data()};
+    const std::string_view path{start, pattern.begin()};
     const char32_t conversion =
         take_if(pattern, '!') && !pattern.empty() ? take_character(pattern) : 0;
     std::optional<std::string_view> specification = "";

@@ -35,7 +35,7 @@ result<value> change_case(const invocation& call) {
     const std::optional<letter_case> wanted =
         all.is_text || is_letter ? Choose(place) : std::nullopt;
     if (!wanted) {
-      made.add({start, all.rest.data()});
+      made.add({start, all.rest.begin()});
     } else {
       const bool is_final_sigma =
           wanted == lower && place.character == U'Σ' && ends_word(before, all);

@@ -189,8 +189,9 @@ result<value> split_lines(const invocation& call) {
     const std::string_view line =
         all.take_while(from_start, [ends](char32_t each) { return ends.find(each) == nowhere; });
     if (!all.rest.empty() && all.take() == '\r' && all.rest.starts_with('\n')) all.take();
-    MORTISE_TRY(add_part(lines, call.self,
-                         is_true(call[0]) ? std::string_view{line.data(), all.rest.data()} : line));
+    MORTISE_TRY(
+        add_part(lines, call.self,
+                 is_true(call[0]) ? std::string_view{line.begin(), all.rest.begin()} : line));
   }
   return list::make(call.in, std::move(lines));
 }

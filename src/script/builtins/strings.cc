@@ -59,7 +59,8 @@ result<value> bytes_from(const invocation& call) {
   if (!call.has(0) || integer_of(call[0])) {
     MORTISE_TRY_LET(count, call.count(0));
     if (count < 0) return fail(ValueError, "negative count");
-    return make_string(tag::bytes, {"", 1}, static_cast<std::size_t>(count));
+    constexpr char zero = 0;
+    return make_string(tag::bytes, {&zero, 1}, static_cast<std::size_t>(count));
   }
   if (const datum shown = call[0].inspect();
       shown.kind == value_kind::data && shown.data->type->has_elements() &&

@@ -131,7 +131,7 @@ void lexer::scan_field(const quoting& form, int depth) {
   if (peek() == '=') {
     take(1);
     skip_blanks();
-    const std::string_view shown{expression, rest_.data()};
+    const std::string_view shown{expression, rest_.begin()};
     if (shown.find('#') != std::string_view::npos && shown.find('\n') != std::string_view::npos)
       source_.refuse(start, "a comment in a field with '='");
     add(token_kind::field_echo, start, {}, shown);

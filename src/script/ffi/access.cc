@@ -35,6 +35,7 @@ result<void> store(runtime& in, const c::slot& to, const value& item) {
 }
 
 result<void> set(runtime& in, const value& of, const selector& part, const value& item) {
+  // NOLINTNEXTLINE(performance-unnecessary-copy-initialization)
   const value kept = of;  // A destructor that the store sets off may drop any other count.
   const result<c::located_slot> found = c::locate(kept.inspect(), part);
   if (!found) return about_part(found.error());

@@ -19,7 +19,7 @@ struct library_extension : holder<1> {
   result<const declaration&> find(std::string_view wanted) const {
     const ffi_state* const state = as<ffi_state>(held[0]);
     if (state == nullptr) return fail(RuntimeError, "the library has been collected");
-    const result<const declaration&> found = state->declared.find(wanted);
+    result<const declaration&> found = state->declared.find(wanted);
     if (!found) return as_attribute_error(found.error());
     if (found->kind != declaration_kind::type_name && found->kind != declaration_kind::tag)
       return found;

@@ -1,4 +1,5 @@
 #include <chrono>
+#include <cmath>
 
 #include "src/script/builtins/streams.h"
 #include "src/script/python_names.h"
@@ -41,7 +42,7 @@ result<value> set_recursion_limit(const invocation& call) {
 result<value> set_switch_interval(const invocation& call) {
   MORTISE_TRY_LET(seconds, to_real(call[0]));
   if (seconds <= 0) return fail(ValueError, "switch interval must be strictly positive");
-  if (!(seconds >= 1e-6 && seconds <= 86400))
+  if (std::isnan(seconds) || seconds < 1e-6 || seconds > 86400)
     return unsupported("a switch interval below a microsecond or above a day");
   MORTISE_TRY(interpreter::current()->set_switch_interval(
       std::chrono::microseconds{static_cast<std::int64_t>(1e6 * seconds)}));
