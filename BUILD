@@ -114,3 +114,12 @@ filegroup(
         "//test:__subpackages__",
     ],
 )
+
+# test/docs runs the code in these pages.
+exports_files(
+    [
+        "README.md",
+        "docs/tutorial.md",
+    ],
+    visibility = ["//test/docs:__pkg__"],
+)
