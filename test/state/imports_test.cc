@@ -77,7 +77,7 @@ TEST_CASE_FIXTURE(importing,
   CHECK(import("a") == "a with b with half of a");
   CHECK_FAILS(interp.import_module("unentered"), conflict, "circular");
   interp.set_recursion_limit(50).value();
-  CHECK_FAILS(interp.import_module("deeper"), recursion, "limit of 50");
+  CHECK_FAILS(interp.import_module("deeper"), recursion, "the limit is 50");
 }
 
 TEST_CASE_FIXTURE(importing, "threads that import one module wait for the one that loads it") {

@@ -103,7 +103,7 @@ TEST_CASE_FIXTURE(inside, "a frame that was handed out follows the host's, and o
 TEST_CASE_FIXTURE(inside, "the limit permits exactly that depth, and then 50 more, once") {
   CHECK(room_left(thread) == 1000);
   CHECK(room_left(thread) == 50);
-  CHECK_FAILS(thread.enter_recursion(), recursion, "limit of 1000");
+  CHECK_FAILS(thread.enter_recursion(), recursion, "the limit is 1000");
   CHECK_FAILS(interp.set_recursion_limit(1050), out_of_range, "above the current depth");
   unwind(thread, 990);
   CHECK(room_left(thread) == 60);
