@@ -9,5 +9,6 @@ namespace mortise::cli {
 
 std::string run_layout(const options& given);
 std::string run_call(const options& given);
+std::string run_bench(const options& given);
 
 }  // namespace mortise::cli

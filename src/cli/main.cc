@@ -14,13 +14,14 @@ constexpr const char* overview =
     R"(Usage: mortise layout [DECLS] [--target TRIPLE] [--json] [TYPE...]
        mortise call LIB [DECLS] [--backend native|libffi] [--json] [--explain]
                     NAME-or-PROTOTYPE [--] [ARG...]
+       mortise bench LIB [DECLS] [--backend native|libffi] [--json] NAME-or-PROTOTYPE [--] [ARG...]
        mortise bind HEADER... [-I DIR] [-D NAME[=VALUE]] [-o FILE]
        mortise run [--trace] FILE [ARG...]
        mortise
        mortise --version
 
-Shows how C lays out a type, calls a function in a shared library, writes C++ bindings for a
-header, or runs a script. Alone, it gives a prompt. For more, put --help after a command.
+Shows how C lays out a type, calls or times a function in a shared library, writes C++ bindings
+for a header, or runs a script. Alone, it gives a prompt. For more, put --help after a command.
 
 Examples:
   mortise call m 'double pow(double, double)' 2 10
@@ -73,21 +74,45 @@ Examples:
   mortise call c -i stdio.h printf '%s has %d legs. ' spider 8
 )";
 
+constexpr const char* bench_help =
+    R"(Usage: mortise bench LIB [DECLS] [--backend native|libffi] [--json] NAME-or-PROTOTYPE [--] [ARG...]
+
+Times a function through call_raw and through a checked call. It is called over and over for half
+a second, with the same arguments. LIB and ARG are as for `mortise call`.
+
+  --backend NAME    time only this one
+  --json            print an array of {"path", "backend", "nanoseconds"}
+)";
+
+constexpr const char* bench_examples = R"(
+Examples:
+  mortise bench m 'double pow(double, double)' 2 10
+  mortise bench c -i stdlib.h ldiv 17 5
+)";
+
+constexpr struct {
+  std::string_view name;
+  command chosen;
+  const char* help;
+  const char* examples;
+  std::string (*run)(const options&);
+} commands[] = {{"layout", command::layout, layout_help, layout_examples, &run_layout},
+                {"call", command::call, call_help, call_examples, &run_call},
+                {"bench", command::bench, bench_help, bench_examples, &run_bench}};
+
 std::string output_of(std::span<char*> words) {
   const std::string name = words[0];
   if (name == "--help" || name == "-h" || name == "help") return overview;
   if (name == "--version") return std::string{"mortise "} + mortise_version + '\n';
   if (name == "bind") return run_bind(words);
-  if (name != "layout" && name != "call")
-    throw usage_error{"there is no command '" + name + "'; there are layout, call, bind and run"};
-
-  const bool is_layout = name == "layout";
-  const options given = read_options(is_layout ? command::layout : command::call, words);
-  if (given.wants_help) {
-    return std::string{is_layout ? layout_help : call_help} + declarations_help +
-           (is_layout ? layout_examples : call_examples);
+  for (const auto& each : commands) {
+    if (name != each.name) continue;
+    const options given = read_options(each.chosen, words);
+    return given.wants_help ? std::string{each.help} + declarations_help + each.examples
+                            : each.run(given);
   }
-  return is_layout ? run_layout(given) : run_call(given);
+  throw usage_error{"there is no command '" + name +
+                    "'; there are layout, call, bench, bind and run"};
 }
 
 int run(std::span<char*> words) {

@@ -21,6 +21,11 @@ constexpr option call_flags[] = {{"help", no_argument, nullptr, 'h'},
                                  {"explain", no_argument, nullptr, explain},
                                  {"backend", required_argument, nullptr, backend_choice},
                                  {}};
+constexpr option bench_flags[] = {{"help", no_argument, nullptr, 'h'},
+                                  {"json", no_argument, nullptr, json},
+                                  {"backend", required_argument, nullptr, backend_choice},
+                                  {}};
+constexpr const option* flags_by_command[] = {layout_flags, call_flags, bench_flags};
 
 target target_named(std::string triple) {
   // `cc -dumpmachine` may name a vendor too.
@@ -63,7 +68,7 @@ options read_options(command chosen, std::span<char*> words) {
       continue;
     }
     const int flag = getopt_long(count, words.data(), "-:d:i:I:D:h",
-                                 chosen == command::layout ? layout_flags : call_flags, nullptr);
+                                 flags_by_command[static_cast<std::size_t>(chosen)], nullptr);
     if (flag == -1) break;
     switch (flag) {
       case 1: given.operands.emplace_back(optarg); break;

@@ -1,4 +1,4 @@
-// The command line of `mortise layout` and `mortise call`.
+// The command line of `mortise layout`, `call` and `bench`.
 #pragma once
 
 #include <mortise/mortise.h>
@@ -11,7 +11,7 @@
 
 namespace mortise::cli {
 
-enum class command : std::uint8_t { layout, call };
+enum class command : std::uint8_t { layout, call, bench };
 
 struct options {
   struct source {

@@ -249,3 +249,28 @@ TEST_CASE("help has examples, and there is a version") {
     CHECK(contains(output_of(command), "Examples:\n  mortise "));
   CHECK(output_of({"--version"}).starts_with("mortise 0."));
 }
+
+TEST_CASE("bench times each path on each back end, with the arguments that it was given") {
+  const json timed =
+      json::parse(output_of({"bench", "c", "-i", "stdlib.h", "--json", "ldiv", "17", "5"}));
+  std::string ways;
+  for (const json& each : timed) {
+    ways += each["path"].get<std::string>() + '/' + each["backend"].get<std::string>() + ' ';
+    CHECK(each["nanoseconds"] > 0);
+  }
+  CHECK(ways == "call_raw/native call/native call_raw/libffi call/libffi ");
+
+  // Raw calls too must get the right arguments, also after `...`, so every line is the same.
+  const std::string printed =
+      output_of({"bench", "c", "--backend", "libffi", "int dprintf(int, const char *, ...)", "1",
+                 "%s %.1f\n", "x", "2.5"});
+  std::string_view rest = printed;
+  while (rest.starts_with("x 2.5\n")) rest.remove_prefix(6);
+  CHECK(rest.size() < printed.size());
+  CHECK(rest.starts_with("call_raw  libffi"));
+  CHECK(contains(rest, "\ncall      libffi"));
+
+  check_fails({"bench", "c", "int putchar(int)", "65", "66"}, 1, "takes 1 argument, not 2");
+  check_fails({"bench", "c", "int putchar(int)"}, 1, "takes 1 argument, not 0");
+  check_fails({"bench", "c"}, 2, "needs a library");
+}
