@@ -43,6 +43,7 @@ cc_binary(
     name = "call_overhead",
     srcs = [
         "call_overhead.cc",
+        "call_plans.h",
         "callbacks.cc",
         "callees.h",
         "field_access.cc",

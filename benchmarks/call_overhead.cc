@@ -9,6 +9,7 @@
 #include <tuple>
 #include <vector>
 
+#include "benchmarks/call_plans.h"
 #include "benchmarks/callees.h"
 #include "benchmarks/peers.h"
 #include "benchmarks/table.h"
@@ -80,12 +81,34 @@ mortise::value value_of(const T& argument) {
   }
 }
 
+const std::optional<call_plans>& plans() {
+  static const std::optional<call_plans> opened = call_plans::open();
+  return opened;
+}
+
+// Each step binds, and frees what it made.
+void add_binding(const mortise::function& like, const ffi_cif* cif, const char* column) {
+  constexpr const char* binding = "bind";
+  if (plans()) {
+    measure({binding, "libffi plan", column, true}, [cif, with = *plans()] {
+      ffi_cif fresh;
+      void* const plan = with.make(*cif, fresh);
+      with.free(plan);
+      return plan != nullptr;
+    });
+  }
+  measure({binding, "Mortise", column}, [like] {
+    return mortise::function::from_address(like.address(), like.type()).has_value();
+  });
+}
+
 // One signature, for the call site that takes several.
 struct any_call {
   std::shared_ptr<void> arguments;  // `addresses` points into it
   std::vector<void*> addresses;
   mortise::function function;
   ffi_cif* cif;
+  void* plan;
   std::function<void(void*)> direct;
 };
 
@@ -123,6 +146,16 @@ any_call add_shape(const mortise::library& callees, const char* name, const char
             [=] { return is_result<Result>(function(arguments...), expected); });
   }
   ffi_cif* const cif = prepared_cif<Result, Parameters...>();
+  static ffi_cif planned_cif;
+  void* const plan = plans() ? plans()->make(*cif, planned_cif) : nullptr;
+  if (plan != nullptr) {
+    measure({calls, "libffi plan", column, true}, [=, invoke = plans()->invoke] {
+      void** const unchanged = const_cast<void**>(addresses.data());
+      return digest_of_stored<Result>(
+                 [&](void* room) { invoke(plan, FFI_FN(direct), room, unchanged); }) == expected;
+    });
+  }
+  add_binding(bind(backend::automatic), cif, column);
   measure({calls, "ffi_call", column, true}, [=] {
     auto fresh = addresses;  // libffi before 3.7 overwrites the entries of large structs.
     return digest_of_stored<Result>(
@@ -142,8 +175,8 @@ any_call add_shape(const mortise::library& callees, const char* name, const char
       std::memcpy(room, &result, sizeof result);
     }
   };
-  return {
-      stored, {addresses.begin(), addresses.end()}, bind(backend::automatic), cif, call_directly};
+  return {stored,       {addresses.begin(), addresses.end()}, bind(backend::automatic), cif, plan,
+          call_directly};
 }
 
 // One call site takes the shapes in an order too long for a branch predictor to learn.
@@ -174,6 +207,11 @@ void add_shuffled(std::vector<any_call> shapes) {
   add("call_raw", false, [](const any_call& shape, void* room) {
     shape.function.call_raw(room, shape.addresses.data());
   });
+  if (plans()) {
+    add("libffi plan", true, [invoke = plans()->invoke](any_call& shape, void* room) {
+      invoke(shape.plan, FFI_FN(shape.function.address()), room, shape.addresses.data());
+    });
+  }
   add("ffi_call", true, [](const any_call& shape, void* room) {
     std::array<void*, 12> fresh;
     std::ranges::copy(shape.addresses, fresh.begin());
