@@ -20,6 +20,7 @@ namespace mortise::detail {
 
 inline constexpr std::size_t most_thunk_integers = 16;  // six registers, then stack words
 inline constexpr std::size_t most_thunk_vectors = 8;
+inline constexpr std::size_t most_with_records = 6;  // arguments, where there is a struct
 
 // Where a raw thunk finds one register or stack word.
 struct word_source {
@@ -69,6 +70,8 @@ struct bound_function : binding {
   std::array<quick_check, most_thunk_integers> thunk_checks;
   std::vector<quick_check> other_checks;
   std::vector<const quick_check*> checks;  // by parameter
+  const ctype* const* parameter_types = nullptr;
+  const ctype* record_result = nullptr;  // null unless a thunk makes one
 
   bool keeps_lock = false;
   bool is_variadic_call = false;
@@ -100,6 +103,7 @@ void prepare_checks(bound_function& function);
 binding::checked_thunk find_checked_thunk(const ctype& returns, std::size_t integers,
                                           std::size_t reals) noexcept;
 binding::checked_thunk find_leaving_thunk(std::size_t integers, std::size_t reals) noexcept;
+binding::checked_thunk find_record_thunk(bool returns_record, std::size_t count) noexcept;
 
 // The checked call for any arguments, on which the thunks fall back.
 value_words call_with_values(const binding* function, const value* arguments, std::size_t count,

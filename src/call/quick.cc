@@ -9,6 +9,7 @@
 #include <mortise/value/builtin_host.h>
 
 #include "src/call/checked.h"
+#include "src/data/small_data.h"
 
 namespace mortise::detail {
 namespace {
@@ -21,6 +22,7 @@ bool has_scalar_result(const bound_function& function) {
 void set_check(quick_check& check, const ctype& type) {
   check.is_float = type.scalar() == scalar::float32;
   if (travels_as_real(type)) check.tag = tag::real;
+  if (type.is_record()) check.tag = tag::data;
   if (!travels_as_integer(type) || !type.is_integral()) return;
   if (type.scalar() == scalar::boolean) {
     check.tag = tag::boolean;
@@ -36,7 +38,8 @@ void set_check(quick_check& check, const ctype& type) {
 // After the full rules have taken these arguments, pointers of the same types can skip them.
 // Only tags that hold no count will do, since nothing keeps their types alive.
 void remember_pointer_tags(const bound_function& function, const value* arguments) {
-  const bool may_return_text = function.signature->element().kind() == type_kind::pointer;
+  const ctype& returns = function.signature->element();
+  const bool may_return_text = returns.kind() == type_kind::pointer || returns.is_record();
   for (std::size_t index = 0; index < function.parameter_count; ++index) {
     const ctype& parameter = *function.signature->parameters()[index];
     if (parameter.kind() != type_kind::pointer) continue;
@@ -71,6 +74,18 @@ value_words scalar_words(const bound_function& function, std::uint64_t payload) 
     return value_access::leak(std::bit_cast<float>(static_cast<std::uint32_t>(payload)));
   retain(*data_of(type).owner);
   return {rule.tag | tag::counted, payload};
+}
+
+// For a signature that is not all scalars, of whose parameters `quick` are scalars or structs.
+void prepare_record_thunk(bound_function& function, std::size_t quick) {
+  const ctype& returns = function.signature->element().canonical();
+  const bool returns_record = returns.is_record() && is_small(returns);
+  if (quick != function.parameter_count || !(returns_record || has_scalar_result(function))) return;
+  if (const binding::checked_thunk thunk = find_record_thunk(returns_record, quick)) {
+    function.checked = thunk;
+    function.parameter_types = function.signature->parameters().data();
+    function.record_result = returns_record ? &returns : nullptr;
+  }
 }
 
 }  // namespace
@@ -118,7 +133,12 @@ void prepare_checks(bound_function& function) {
   if (function.attached == nullptr) function.attached = &call_without_thunk;
   function.parameter_count = parameters.size();
   function.is_scalar = is_scalar;
-  if (is_scalar) function.scalar_result = result_rule(function.signature->element());
+  if (has_scalar_result(function))
+    function.scalar_result = result_rule(function.signature->element());
+  if (!is_scalar) {
+    const std::size_t records = count_where([](const ctype& type) { return type.is_record(); });
+    prepare_record_thunk(function, integers + reals + records);
+  }
   if (thunk == nullptr) function.other_checks = std::vector<quick_check>(parameters.size());
   function.checks.reserve(parameters.size());
   std::size_t next_integer = 0;

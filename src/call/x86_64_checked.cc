@@ -15,8 +15,10 @@ namespace mortise::detail {
 
 namespace {
 
-constexpr std::size_t most_mixed = 8;       // beyond this many scalars, only integers have thunks
-constexpr std::size_t most_by_result = 12;  // beyond this many, one thunk serves every result
+constexpr std::size_t most_mixed = 8;  // beyond this many scalars, only integers have thunks
+// Beyond these many, one thunk serves every result, which keeps programs small.
+constexpr std::size_t most_by_result = 12;
+constexpr std::size_t most_mixed_by_result = 6;
 constexpr std::size_t most_when_leaving = 4;
 
 // The two commonest results need no rule.
@@ -112,7 +114,8 @@ struct thunk<Returns, std::index_sequence<Integer...>, std::index_sequence<Real.
 
 template <result_class Returns, std::size_t Integers, std::size_t Reals>
 constexpr binding::checked_thunk thunk_for() {
-  if constexpr (Reals == 0 && Integers > most_by_result && Returns != result_class::other) {
+  if constexpr (Integers + Reals > (Reals == 0 ? most_by_result : most_mixed_by_result) &&
+                Returns != result_class::other) {
     return thunk_for<result_class::other, Integers, Reals>();
   } else if constexpr (Reals == 0 || Integers + Reals <= most_mixed) {
     return &thunk<Returns, std::make_index_sequence<Integers>,

@@ -16,6 +16,7 @@
 #include "src/data/pins.h"
 #include "src/data/print.h"
 #include "src/data/roots.h"
+#include "src/data/small_data.h"
 
 namespace mortise::detail {
 namespace {
@@ -132,6 +133,18 @@ const ctype* flexible_part(const ctype& type, std::size_t& offset) noexcept {
 
 data_object* as_data(region& candidate) noexcept {
   return candidate.is_cdata ? static_cast<data_object*>(&candidate) : nullptr;
+}
+
+bool is_small(const ctype& type) noexcept {
+  return type.size() <= largest_inline && type.alignment() <= heap_alignment;
+}
+
+ref<data_object> make_small_data(const ctype& type) {
+  const std::size_t size = type.size();
+  ref<data_object> made = make_object(type, size);
+  made->address = reinterpret_cast<unsigned char*>(made.get()) + inline_offset;
+  std::memset(made->address, 0, size);
+  return made;
 }
 
 result<ref<data_object>> make_data(const ctype& type) {

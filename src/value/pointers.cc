@@ -95,8 +95,11 @@ result<converted_pointer> to_pointer(const ctype& type, const datum& from) {
       // NULL is the integer 0 in C++, as in C.
       if (from.kind == value_kind::integer && from.exact_integer().bits == 0)
         return converted_pointer{};
-      return fail(errc::type_mismatch, type.name(), " takes a pointer, a cdata or null, not ",
-                  describe(from));
+      return fail(errc::type_mismatch, type.name(), " takes a pointer, a cdata",
+                  from_string(type, datum::of_string(value_kind::text, {"", 0, nullptr, false}))
+                      ? ", text"
+                      : "",
+                  " or null, not ", describe(from));
   }
 }
 

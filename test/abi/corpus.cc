@@ -185,6 +185,7 @@ tally corpus::check_calls(const form& types, mortise::backend backend) const {
 
     std::vector<value> listed;
     std::vector<value> stored;
+    std::vector<value> mixed;  // as the thunks for structs take them
     std::vector<void*> addresses;
     for (std::size_t index = 0; index < parameters.size(); ++index) {
       const ctype& type = declared(expected["params"][index]);
@@ -192,6 +193,7 @@ tally corpus::check_calls(const form& types, mortise::backend backend) const {
       const cdata data = cdata::make(type, given).value();
       stored.emplace_back(data);
       listed.push_back(parameters[index]->is_partial() ? stored.back() : given);
+      mixed.push_back(type.is_record() ? stored.back() : given);
       addresses.push_back(data.address());
     }
     const ctype& returns = declared(expected["returns"]);
@@ -202,7 +204,8 @@ tally corpus::check_calls(const form& types, mortise::backend backend) const {
     bound->call_raw(raw.address(), addresses.data());
     const bool raw_is_right = is_right(raw);
     const bool checked_is_right =
-        is_right(cdata::make(returns, bound->call(listed).value()).value());
+        is_right(cdata::make(returns, bound->call(listed).value()).value()) &&
+        is_right(cdata::make(returns, bound->call(mixed).value()).value());
     // For a variadic function, this takes the extra types from the values.
     const bool data_is_right = is_right(cdata::make(returns, bare->call(stored).value()).value());
     CHECK(raw_is_right);

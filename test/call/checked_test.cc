@@ -281,3 +281,51 @@ TEST_CASE("a second host makes the same calls") {
     CHECK(std::strcmp(static_cast<const char*>(found.address), "tail") == 0);
   });
 }
+
+TEST_CASE("a call with structs checks their types, and keeps errno and a callback's error") {
+  const auto scale = +[](three_floats given, float by) {
+    if (by == 0) mortise::set_callback_error({mortise::errc::not_found, "from the callback"});
+    errno += 1;
+    return three_floats{given.x * by, given.y * by, given.z * by};
+  };
+  const auto first = +[](three_floats given, float by) {
+    if (by == 0) mortise::set_callback_error({mortise::errc::not_found, "from the callback"});
+    errno += 1;
+    return given.x * by;
+  };
+  const auto bind = []<class Signature>(Signature* target) {
+    return mortise::function::from_address(reinterpret_cast<void*>(target),
+                                           mortise::type_of<Signature>())
+        .value();
+  };
+  const cdata given = cdata::copy_of(three_floats{1, 2, 3}).value();
+  const cdata other = cdata::copy_of(three_bytes{1, 2, 3}).value();
+  for (int round = 0; round < 2; ++round) {
+    CHECK(bind(scale)(given, 2.0).value().as<three_floats>().value().z == 6);
+    CHECK(bind(first)(given, 0.5).value().as<float>().value() == 0.5F);
+    for (const mortise::function& each : {bind(scale), bind(first)}) {
+      mortise::set_saved_errno(40);
+      CHECK(each(given, 1.0).has_value());
+      CHECK(mortise::saved_errno() == 41);
+      CHECK_FAILS(each(given, 0.0), not_found, "from the callback");
+      CHECK_FAILS(each(other, 1.0), type_mismatch, "argument 1");
+      CHECK_FAILS(each(given, 1e300), out_of_range, "argument 2");
+      CHECK_FAILS(each(given), argument_count, "2 arguments");
+    }
+  }
+}
+
+TEST_CASE("a refusal offers text only for a pointer that takes it") {
+  CHECK_FAILS(BOUND(name_twice)(42), type_mismatch, "a cdata, text or null");
+  CHECK_FAILS(cdata::make(mortise::type_of<char*>(), 42), type_mismatch, "a cdata or null");
+}
+
+TEST_CASE("a returned struct keeps the text that it points into, at every call") {
+  const mortise::function name_of = BOUND(name_twice);
+  for (int round = 0; round < 3; ++round) {
+    std::string text(40, 'x');
+    const cdata made = name_of(text).value().as<cdata>().value();
+    text.assign(40, 'y');
+    CHECK(made.get("name").value().as<std::string>().value() == std::string(39, 'x'));
+  }
+}

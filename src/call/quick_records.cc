@@ -1,0 +1,86 @@
+// Checked calls that take or return structs, where each struct is a cdata already.
+//
+// Only a thread with no attachment comes this way. With a lock to drop, the arguments' storage must
+// be held in place until it has been copied, which the general path does.
+#include <cerrno>
+
+#include <mortise/types/compare.h>
+
+#include "src/call/quick.h"
+#include "src/data/small_data.h"
+
+namespace mortise::detail {
+namespace {
+
+[[gnu::always_inline]] inline bool take(const quick_check& check, const ctype* type,
+                                        const value& argument, std::uint64_t& word,
+                                        void*& address) {
+  const value_words& given = value_access::words(argument);
+  address = &word;
+  if (!take_integer(check, given, word)) return false;
+  if (given.tag == tag::data) {
+    const auto& data = *static_cast<const typed_region*>(reinterpret_cast<const object*>(word));
+    address = data.address;
+    return __builtin_expect(&*data.type == type, true) ||
+           (data.size >= type->size() && compatible_unqualified(*type, *data.type));
+  }
+  if (double narrowed = 0; check.is_float) {
+    if (!take_real(check, given, narrowed)) return false;
+    word = std::bit_cast<std::uint64_t>(narrowed);
+  }
+  return true;
+}
+
+template <bool ReturnsRecord, std::size_t... Index>
+value_words call_with_records(const binding* self, const value* arguments, std::size_t count,
+                              thread_block* thread) {
+  const bound_function& function = as_bound(self);
+  std::uint64_t words[sizeof...(Index) + 1];
+  void* addresses[sizeof...(Index) + 1]{};
+  int* const errno_address = thread->undisturbed_errno;
+  if (count != sizeof...(Index) || errno_address == nullptr ||
+      !(take(function.other_checks[Index], function.parameter_types[Index], arguments[Index],
+             words[Index], addresses[Index]) &&
+        ...)) [[unlikely]]
+    return call_without_thunk(self, arguments, count, thread);
+
+  const auto call = [&](void* returned) __attribute__((always_inline)) {
+    *errno_address = thread->saved_errno;
+    thread->is_in_checked_call = true;
+    call_raw(function, returned, addresses);
+    thread->is_in_checked_call = false;
+    thread->saved_errno = *errno_address;
+  };
+  if constexpr (ReturnsRecord) {
+    ref<data_object> made = make_small_data(*function.record_result);
+    call(made->address);
+    if (thread->callback_error != nullptr) [[unlikely]]
+      return failure_words(take_callback_error().error());
+    return {tag::data, reinterpret_cast<std::uintptr_t>(static_cast<object*>(made.leak()))};
+  } else {
+    std::uint64_t word = 0;
+    call(&word);
+    const quick_result& rule = function.scalar_result;
+    const std::uint64_t payload = payload_of(rule, {word, std::bit_cast<double>(word)});
+    if (thread->callback_error != nullptr || ((payload | 1) & rule.attention) != 0) [[unlikely]]
+      return finish_scalar(function, payload);
+    return {rule.tag, payload};
+  }
+}
+
+template <bool ReturnsRecord>
+constexpr auto thunks = []<std::size_t... Count>(std::index_sequence<Count...>) {
+  constexpr auto thunk_for = []<std::size_t... Index>(std::index_sequence<Index...>) {
+    return &call_with_records<ReturnsRecord, Index...>;
+  };
+  return std::array{thunk_for(std::make_index_sequence<Count>{})...};
+}(std::make_index_sequence<most_with_records + 1>{});
+
+}  // namespace
+
+binding::checked_thunk find_record_thunk(bool returns_record, std::size_t count) noexcept {
+  if (count > most_with_records) return nullptr;
+  return returns_record ? thunks<true>[count] : thunks<false>[count];
+}
+
+}  // namespace mortise::detail
