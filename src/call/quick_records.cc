@@ -35,7 +35,7 @@ template <bool ReturnsRecord, std::size_t... Index>
 value_words call_with_records(const binding* self, const value* arguments, std::size_t count,
                               thread_block* thread) {
   const bound_function& function = as_bound(self);
-  std::uint64_t words[sizeof...(Index) + 1];
+  [[maybe_unused]] std::uint64_t words[sizeof...(Index) + 1];
   void* addresses[sizeof...(Index) + 1]{};
   int* const errno_address = thread->undisturbed_errno;
   if (count != sizeof...(Index) || errno_address == nullptr ||
