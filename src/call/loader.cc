@@ -3,9 +3,11 @@
 #include <dirent.h>
 #include <dlfcn.h>
 #include <link.h>
+#include <unistd.h>
 
 #include <algorithm>
 #include <cerrno>
+#include <climits>
 #include <cstdio>
 #include <cstring>
 
@@ -138,7 +140,8 @@ class search {
  private:
   void note(std::string_view attempt) { tried += concat("\n  ", attempt); }
 
-  [[gnu::cold]] outcome open(const std::string& file) {
+  [[gnu::cold]] outcome open(std::string file) {
+    if (file.find('/') != std::string::npos && !make_unambiguous(file)) return outcome::broken;
     if (void* const handle = dlopen(file.c_str(), RTLD_NOW | RTLD_LOCAL)) {
       modules.emplace_back(handle);
       return outcome::opened;
@@ -156,6 +159,28 @@ class search {
     }
     note(culprit.empty() ? concat(file, ": ", reason) : reason);
     return culprit == file ? outcome::absent : outcome::broken;
+  }
+
+  // The loader knows an open library by its name, so "./a.so" could give another folder's. It also
+  // replaces a few variables in a path, with no way to quote them.
+  [[gnu::cold]] bool make_unambiguous(std::string& path) {
+    if (char folder[PATH_MAX]; path[0] != '/') {
+      if (getcwd(folder, sizeof folder) == nullptr) {
+        note(concat(path, ": the current folder: ", std::strerror(errno)));
+        return false;
+      }
+      path = concat(folder, '/', std::string_view{path}.substr(path.starts_with("./") ? 2 : 0));
+    }
+    for (std::size_t at = 0; (at = path.find('$', at)) != std::string::npos;) {
+      at += 1;
+      const std::size_t start = path[at] == '{' ? at + 1 : at;
+      const std::size_t end = path.find_first_not_of("ABCDEFGHIJKLMNOPQRSTUVWXYZ", start);
+      const std::string_view word = std::string_view{path}.substr(start, end - start);
+      if (word != "ORIGIN" && word != "LIB" && word != "PLATFORM") continue;
+      note(concat(path, ": the loader would replace $", word, " in this path"));
+      return false;
+    }
+    return true;
   }
 
   [[gnu::cold]] outcome open_script(const std::string& script,

@@ -129,6 +129,22 @@ TEST_CASE("a failure names what was tried") {
               "NUL");
 }
 
+TEST_CASE("a path means the file that is there now, whatever else is open") {
+  const std::filesystem::path before = std::filesystem::current_path();
+  std::vector<library> opened;
+  for (const int number : {1, 2}) {
+    const std::string digit = std::to_string(number);
+    const std::filesystem::path built =
+        build_library("folder$" + digit + "/same.so", "int which(void) { return " + digit + "; }");
+    std::filesystem::current_path(built.parent_path());
+    opened.push_back(library::open("./same.so").value());
+    std::filesystem::current_path(before);
+    CHECK(opened.back().function<int()>("which").value()() == number);
+  }
+  CHECK_FAILS(library::open("/usr/$LIB/libm.so.6"), load_failed, "would replace $LIB");
+  CHECK_FAILS(library::open("${ORIGIN}/x.so"), load_failed, "would replace $ORIGIN");
+}
+
 TEST_CASE("a symbol can be asked for by version") {
   const library opened =
       library::open(
