@@ -147,7 +147,8 @@ result<value> executor::make_collection() const {
     for (value& item : items) {
       if (is_text(item)) continue;
       MORTISE_TRY_LET(text, str(item));
-      item = text;
+      MORTISE_TRY_LET(made, make_string(tag::text, text));
+      item = std::move(made);
     }
     return items.size() == 1 ? std::move(items[0]) : join_strings(tag::text, items);
   }

@@ -1,6 +1,7 @@
 // Lengths, subscripts, slices and attributes.
 #include <algorithm>
 
+#include "src/base/room.h"
 #include "src/eval/c_values.h"
 #include "src/eval/machine.h"
 #include "src/eval/strings.h"
@@ -72,6 +73,7 @@ result<value> slice_of_string(const value& from, const stride& taken) {
       taken.count == 0 ? 0 : offset_of(from, taken[taken.step > 0 ? 0 : taken.count - 1]);
   for (std::size_t left = taken.count; left != 0; --left, at = advance(from, at, distance)) {
     const std::string_view character = contents.substr(at, advance(from, at, 1) - at);
+    if (!mortise::detail::make_room(made, character.size())) return out_of_memory();
     taken.step > 0 ? made.append(character) : made.append(character.rbegin(), character.rend());
   }
   if (taken.step < 0) std::ranges::reverse(made);

@@ -5,6 +5,7 @@
 #include <cstdio>
 #include <unordered_set>
 
+#include "src/base/room.h"
 #include "src/base/utf8.h"
 #include "src/eval/c_values.h"
 #include "src/eval/machine.h"
@@ -13,6 +14,8 @@
 
 namespace mortise::eval {
 namespace {
+
+using mortise::detail::make_room;
 
 // Data that shares its parts can have a text of exponential length.
 constexpr std::size_t longest_text = std::size_t{1} << 30;
@@ -38,12 +41,13 @@ std::string real_text(double number) {
   return concat(fixed, fixed.find('.') == std::string_view::npos ? ".0" : "");
 }
 
-void add_quoted(const value& string, std::string& out) {
+result<void> add_quoted(const value& string, std::string& out) {
   std::string_view rest = bytes_of(string);
   const bool has_apostrophe = rest.find('\'') != std::string_view::npos;
   const char quote = has_apostrophe && rest.find('"') == std::string_view::npos ? '"' : '\'';
   out += concat(is_bytes(string) ? "b" : "", quote);
   while (!rest.empty()) {
+    if (!make_room(out, 0)) return out_of_memory();
     mortise::detail::utf8_step next = mortise::detail::read_utf8(rest, true);
     const bool is_byte = is_bytes(string) || next.fault != nullptr;
     if (is_byte) next = {static_cast<unsigned char>(rest[0]), 1};
@@ -60,19 +64,21 @@ void add_quoted(const value& string, std::string& out) {
     rest.remove_prefix(next.size);
   }
   out += quote;
+  return {};
 }
 
 class printer {
  public:
   result<void> add(const value& printed) {
-    if (text.size() > longest_text) return out_of_memory();
-    if (is_string(printed)) {
-      add_quoted(printed, text);
-    } else if (container* const held = as_container(printed)) {
-      return add_container(printed, *held);
-    } else {
-      text += scalar_text(printed);
-    }
+    if (text.size() > longest_text || !make_room(text, 0)) return out_of_memory();
+    if (is_string(printed)) return add_quoted(printed, text);
+    if (container* const held = as_container(printed)) return add_container(printed, *held);
+    return add_text(scalar_text(printed));
+  }
+
+  result<void> add_text(std::string_view more) {
+    if (!make_room(text, more.size())) return out_of_memory();
+    text += more;
     return {};
   }
 
@@ -94,8 +100,7 @@ class printer {
       if (&item != items.data()) text += ", ";
       MORTISE_TRY(add(item));
     }
-    text += after;
-    return {};
+    return add_text(after);
   }
 
   result<void> add_entries(const dict& table) {
@@ -137,7 +142,7 @@ class printer {
                      numbers->step != 1 ? ", " + integer_text(numbers->step) : "", ')');
     } else if (type_of(held).repr != nullptr) {
       MORTISE_TRY_LET(own, type_of(held).repr(held));
-      text += own;
+      return add_text(own);
     } else if (const module* const home = as<module>(printed)) {
       text += concat("<module '", home->own_name, "'>");
     } else {
@@ -182,7 +187,11 @@ result<std::string> repr(const value& of) {
 }
 
 result<std::string> str(const value& of) {
-  if (is_text(of)) return std::string{bytes_of(of)};
+  printer made;
+  if (is_text(of)) {
+    MORTISE_TRY(made.add_text(bytes_of(of)));
+    return std::move(made.text);
+  }
   const exception* const thrown = as<exception>(of);
   if (thrown == nullptr) return repr(of);
   MORTISE_TRY(check_stack());
@@ -190,7 +199,10 @@ result<std::string> str(const value& of) {
     MORTISE_TRY_LET(number, str(thrown->items()[0]));
     MORTISE_TRY_LET(reason, str(thrown->items()[1]));
     MORTISE_TRY_LET(file, repr(thrown->filename));
-    return concat("[Errno ", number, "] ", reason, is_none(thrown->filename) ? "" : ": " + file);
+    const std::string_view parts[] = {"[Errno ", number, "] ", reason, ": ", file};
+    for (const std::string_view part : std::span{parts}.first(is_none(thrown->filename) ? 4 : 6))
+      MORTISE_TRY(made.add_text(part));
+    return std::move(made.text);
   }
   if (is_subclass(thrown->kind, SyntaxError) && thrown->items().empty()) return "None";
   if (thrown->items().size() != 1)

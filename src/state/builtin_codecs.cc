@@ -1,5 +1,6 @@
 // UTF-8, ASCII and Latin-1, with faults cut where CPython cuts them.
 #include "src/base/failure.h"
+#include "src/base/room.h"
 #include "src/base/utf8.h"
 #include "src/state/codec_tables.h"
 
@@ -23,6 +24,11 @@ constexpr encoding encodings[] = {
     {"latin-1", " latin_1 latin1 latin l1 iso_8859_1 iso8859_1 8859 cp819 ", 0x100,
      "ordinal not in range(256)"}};
 
+result<void> room_in(std::string& made, std::size_t more = 0) {
+  if (make_room(made, more)) return {};
+  return fail(errc::out_of_memory, "there is no memory for the converted text");
+}
+
 result<codec_repair> repair(const codec_fault& fault, codec_error_handler& on_fault) {
   MORTISE_TRY_LET(repaired, on_fault(fault));
   if (repaired.resume_at <= fault.start || repaired.resume_at > fault.input.size()) {
@@ -42,6 +48,7 @@ result<std::size_t> encode_run(const encoding& to, std::string_view text, std::s
     if (next.fault != nullptr)
       return fail(errc::invalid_argument, "the text is not UTF-8 at byte ", at, ": ", next.fault);
     if (!to.has(next.character)) break;
+    MORTISE_TRY(room_in(bytes));
     if (to.end == all_of_unicode) {
       bytes += text.substr(at, next.size);
     } else {
@@ -66,6 +73,7 @@ result<std::string> encode(const encoding& to, std::string_view text,
     }
     MORTISE_TRY_LET(repaired, repair(fault, on_fault));
     if (repaired.is_bytes) {
+      MORTISE_TRY(room_in(bytes, repaired.replacement.size()));
       bytes += repaired.replacement;
     } else {
       MORTISE_TRY_LET(taken, encode_run(to, repaired.replacement, 0, bytes));
@@ -82,6 +90,7 @@ result<std::string> decode(const encoding& from, std::string_view bytes,
     utf8_step next{static_cast<unsigned char>(bytes[at]), 1};
     if (from.end == all_of_unicode) next = read_utf8(bytes.substr(at), false);
     if (next.fault == nullptr && from.has(next.character)) {
+      MORTISE_TRY(room_in(text));
       append_utf8(text, next.character);
       at += next.size;
       continue;
@@ -89,6 +98,7 @@ result<std::string> decode(const encoding& from, std::string_view bytes,
     const std::string_view reason = next.fault != nullptr ? next.fault : from.reason;
     MORTISE_TRY_LET(repaired,
                     repair({from.name, false, bytes, at, at + next.size, reason}, on_fault));
+    MORTISE_TRY(room_in(text, repaired.replacement.size()));
     text += repaired.replacement;
     at = repaired.resume_at;
   }

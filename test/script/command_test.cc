@@ -140,6 +140,27 @@ c.pthread_join(start(None, failing, None)[1], None)
   CHECK(contains(done.errors, "in fails\n    return {}[\"key\"]\nKeyError: 'key'\n"));
 }
 
+#ifndef __clang__  // Clang builds with sanitizers, which cannot run under a cap.
+TEST_CASE("under a cap on memory, whatever a script makes too large is a MemoryError") {
+  const finished_process done = run_shell(R"(ulimit -v 50000; ./mortise_cli run "$1")", R"py(
+import ffi
+N = 1 << 33
+sizes = [lambda: "a" * N, lambda: [0] * N, lambda: bytes(N), lambda: list(range(N)),
+         lambda: "a".center(N), lambda: f"{1:2000000000}", lambda: ffi.new("char[]", N),
+         lambda: dict(zip(range(N), range(N)))]
+copies = [lambda: big + big, lambda: big[::-1], lambda: big.encode(), lambda: repr(big),
+          lambda: f"{[big]}", lambda: ascii(big), lambda: str(OSError(1, big))]
+def tried(action):
+    try: action()
+    except MemoryError: return "refused"
+print([tried(each) for each in sizes].count("refused"))
+big = "x" * (32 << 20)
+print([tried(each) for each in copies].count("refused"))
+)py");
+  CHECK_MESSAGE(done.output == "8\n7\n", done.errors);
+}
+#endif
+
 TEST_CASE("Ctrl-C raises KeyboardInterrupt, also in a call that waits") {
   for (const char* wait : {"while True: pass", "while True: c.pause()", "input()"}) {
     const std::string script = write_file(

@@ -1,6 +1,7 @@
 // str and bytes: making them, and converting between them.
 #include <mortise/state/interpreter.h>
 
+#include "src/base/room.h"
 #include "src/script/builtins/builtin.h"
 #include "src/script/builtins/formatting.h"
 #include "src/script/numerals.h"
@@ -177,6 +178,7 @@ result<std::string> ascii_repr(const value& of) {
   MORTISE_TRY_LET(text, repr(of));
   std::string made;
   for (std::string_view rest = text; !rest.empty();) {
+    if (!mortise::detail::make_room(made, 0)) return out_of_memory();
     const char32_t character = take_character(rest);
     character < 0x80 ? made += static_cast<char>(character)
                      : made += mortise::detail::escape(character);
