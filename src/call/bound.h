@@ -20,7 +20,7 @@ namespace mortise::detail {
 
 inline constexpr std::size_t most_thunk_integers = 16;  // six registers, then stack words
 inline constexpr std::size_t most_thunk_vectors = 8;
-inline constexpr std::size_t most_with_records = 6;  // arguments, where there is a struct
+inline constexpr std::size_t most_with_records = 16;  // arguments, where there is a struct
 
 // Where a raw thunk finds one register or stack word.
 struct word_source {

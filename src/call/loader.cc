@@ -87,11 +87,12 @@ std::string read_start(const std::string& path, std::size_t most) {
     return !name.starts_with(stem + '.') ||
            name.find_first_not_of("0123456789.", stem.size()) != std::string::npos;
   });
-  std::ranges::sort(names, [](const std::string& a, const std::string& b) {
-    return strverscmp(a.c_str(), b.c_str()) > 0;
-  });
-  for (std::string& name : names) {
-    if (std::ranges::find(out, name) == out.end()) out.push_back(std::move(name));
+  // There are few, and std::sort would add 5 KB to every program.
+  while (!names.empty()) {
+    const auto newest = std::ranges::max_element(
+        names, [](const auto& a, const auto& b) { return strverscmp(a.c_str(), b.c_str()) < 0; });
+    if (std::ranges::find(out, *newest) == out.end()) out.push_back(*newest);
+    names.erase(newest);
   }
 }
 

@@ -31,18 +31,23 @@ namespace {
   return true;
 }
 
-template <bool ReturnsRecord, std::size_t... Index>
+// `Most` is the count of arguments, unless it is most_with_records.
+template <bool ReturnsRecord, std::size_t Most>
 value_words call_with_records(const binding* self, const value* arguments, std::size_t count,
                               thread_block* thread) {
   const bound_function& function = as_bound(self);
-  [[maybe_unused]] std::uint64_t words[sizeof...(Index) + 1];
-  void* addresses[sizeof...(Index) + 1]{};
+  const std::size_t wanted = Most == most_with_records ? function.parameter_count : Most;
   int* const errno_address = thread->undisturbed_errno;
-  if (count != sizeof...(Index) || errno_address == nullptr ||
-      !(take(function.other_checks[Index], function.parameter_types[Index], arguments[Index],
-             words[Index], addresses[Index]) &&
-        ...)) [[unlikely]]
+  if (count != wanted || errno_address == nullptr) [[unlikely]]
     return call_without_thunk(self, arguments, count, thread);
+  std::uint64_t words[Most];
+  void* addresses[Most];
+  addresses[0] = nullptr;
+  for (std::size_t index = 0; index < wanted; ++index) {
+    if (!take(function.other_checks[index], function.parameter_types[index], arguments[index],
+              words[index], addresses[index])) [[unlikely]]
+      return call_without_thunk(self, arguments, count, thread);
+  }
 
   const auto call = [&](void* returned) __attribute__((always_inline)) {
     *errno_address = thread->saved_errno;
@@ -69,18 +74,17 @@ value_words call_with_records(const binding* self, const value* arguments, std::
 }
 
 template <bool ReturnsRecord>
-constexpr auto thunks = []<std::size_t... Count>(std::index_sequence<Count...>) {
-  constexpr auto thunk_for = []<std::size_t... Index>(std::index_sequence<Index...>) {
-    return &call_with_records<ReturnsRecord, Index...>;
-  };
-  return std::array{thunk_for(std::make_index_sequence<Count>{})...};
-}(std::make_index_sequence<most_with_records + 1>{});
+binding::checked_thunk thunk_for(std::size_t count) {
+  return count == 1   ? &call_with_records<ReturnsRecord, 1>
+         : count == 2 ? &call_with_records<ReturnsRecord, 2>
+                      : &call_with_records<ReturnsRecord, most_with_records>;
+}
 
 }  // namespace
 
 binding::checked_thunk find_record_thunk(bool returns_record, std::size_t count) noexcept {
   if (count > most_with_records) return nullptr;
-  return returns_record ? thunks<true>[count] : thunks<false>[count];
+  return returns_record ? thunk_for<true>(count) : thunk_for<false>(count);
 }
 
 }  // namespace mortise::detail
