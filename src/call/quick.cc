@@ -172,13 +172,8 @@ value_words call_without_thunk(const binding* function, const value* arguments, 
   for (std::size_t index = 0; index < count; ++index) {
     const quick_check& check = *bound.checks[index];
     addresses[index] = &words[index];
-    if (!take_integer(check, words_at(arguments, check), words[index]))
+    if (!take_word(check, words_at(arguments, check), words[index]))
       return call_in_full(bound, arguments, count);
-    if (double narrowed = 0; check.is_float) {
-      if (!take_real(check, words_at(arguments, check), narrowed))
-        return call_in_full(bound, arguments, count);
-      words[index] = std::bit_cast<std::uint64_t>(narrowed);
-    }
   }
   std::uint64_t word = 0;
   if (auto done = call_guarded(bound, &word, addresses); !done)

@@ -45,6 +45,17 @@ quick_result result_rule(const ctype& type);
   return true;
 }
 
+// For an argument of any kind, where call_raw() will read the word.
+[[gnu::always_inline]] inline bool take_word(const quick_check& check, const value_words& given,
+                                             std::uint64_t& word) noexcept {
+  if (!take_integer(check, given, word)) return false;
+  if (double narrowed = 0; check.is_float) {
+    if (!take_real(check, given, narrowed)) return false;
+    word = std::bit_cast<std::uint64_t>(narrowed);
+  }
+  return true;
+}
+
 [[gnu::always_inline]] inline std::uint64_t payload_of(const quick_result& rule,
                                                        result_registers returned) noexcept {
   const std::uint64_t bits = (returned.integer & rule.integer_mask) |

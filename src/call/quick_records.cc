@@ -17,16 +17,12 @@ namespace {
                                         void*& address) {
   const value_words& given = value_access::words(argument);
   address = &word;
-  if (!take_integer(check, given, word)) return false;
+  if (!take_word(check, given, word)) return false;
   if (given.tag == tag::data) {
     const auto& data = *static_cast<const typed_region*>(reinterpret_cast<const object*>(word));
     address = data.address;
     return __builtin_expect(&*data.type == type, true) ||
            (data.size >= type->size() && compatible_unqualified(*type, *data.type));
-  }
-  if (double narrowed = 0; check.is_float) {
-    if (!take_real(check, given, narrowed)) return false;
-    word = std::bit_cast<std::uint64_t>(narrowed);
   }
   return true;
 }

@@ -1,6 +1,7 @@
 // Fields, elements and slices of C data, and arithmetic on pointers.
 #include "src/script/ffi/ffi.h"
 #include "src/script/ffi/quick_access.h"
+#include "src/value/garbage.h"
 
 namespace mortise::script {
 namespace {
@@ -18,13 +19,8 @@ result<value> get(const value& of, const selector& part) {
 // A cycle of cdata alone is closed by a store of something that has pins of its own.
 bool may_close_cycle(const value& stored) {
   const datum shown = stored.inspect();
-  const region* const owner = shown.kind == value_kind::pointer ? shown.pointer.owner
-                              : shown.kind == value_kind::data  ? shown.data
-                                                                : nullptr;
-  if (owner == nullptr || !owner->is_cdata)
-    return shown.kind == value_kind::list || shown.kind == value_kind::named;
-  return static_cast<const c::data_object*>(static_cast<const c::data_object*>(owner)->root)
-             ->pins != nullptr;
+  return shown.kind == value_kind::list || shown.kind == value_kind::named ||
+         c::root_with_pins(shown) != nullptr;
 }
 
 result<void> store(runtime& in, const c::slot& to, const value& item) {
