@@ -3,6 +3,12 @@ load("//tools:layer.bzl", "STANDARD", "mortise_layer")
 
 package(default_visibility = ["//visibility:public"])
 
+config_setting(
+    name = "optimised",
+    values = {"compilation_mode": "opt"},
+    visibility = ["//visibility:private"],
+)
+
 mortise_layer(name = "base")
 
 mortise_layer(

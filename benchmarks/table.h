@@ -37,7 +37,8 @@ template <class Step>
 
 template <class Step>
 void measure(const cell& place, const Step& step) {
-  add_benchmark(place, [step](benchmark::State& state) { time_steps(state, step); });
+  add_benchmark(
+      place, [step](benchmark::State& state) __attribute__((flatten)) { time_steps(state, step); });
 }
 
 // Returns the exit status.

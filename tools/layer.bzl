@@ -16,7 +16,11 @@ def mortise_layer(name, **attributes):
         name = name,
         srcs = native.glob(["src/%s/**" % name]),
         hdrs = native.glob(["include/mortise/%s/*.h" % name]) + ["include/mortise/%s.h" % name],
-        copts = STANDARD + ["-fno-exceptions", "-fno-rtti", "-fstack-clash-protection", "-Wno-psabi"],
+        copts = STANDARD + ["-fno-exceptions", "-fno-rtti", "-fstack-clash-protection", "-Wno-psabi"] + select({
+            # As -O2 does elsewhere. Bazel's toolchain keeps it, at a cost to each thunk and the loop.
+            ":optimised": ["-fomit-frame-pointer"],
+            "//conditions:default": [],
+        }),
         linkstatic = True,
         strip_include_prefix = "include",
         **attributes

@@ -3,6 +3,8 @@ load("@rules_cc//cc:defs.bzl", "cc_binary")
 cc_binary(
     name = "mortise.so",
     srcs = [
+        "arguments.h",
+        "libraries.cc",
         "machine.cc",
         "machine.h",
         "module.cc",

@@ -1,5 +1,5 @@
 # Part of Mortise's own build, which says where Lua's headers are. Lua itself supplies the symbols.
-add_library(mortise_lua MODULE machine.cc module.cc)
+add_library(mortise_lua MODULE libraries.cc machine.cc module.cc)
 set_target_properties(mortise_lua PROPERTIES PREFIX "" OUTPUT_NAME mortise CXX_VISIBILITY_PRESET hidden)
 target_include_directories(mortise_lua SYSTEM PRIVATE ${MORTISE_LUA_INCLUDE_DIR})
 target_compile_options(mortise_lua PRIVATE -fno-plt)

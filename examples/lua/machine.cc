@@ -9,9 +9,10 @@ table_keys keys_of(lua_State* lua, int table) {
     const lua_Integer index = lua_isinteger(lua, -2) != 0 ? lua_tointeger(lua, -2) : -1;
     if (index >= 0) found.first = std::min(found.first, index);
     found.last = std::max(found.last, index);
-    if (index < 0) (lua_type(lua, -2) == LUA_TSTRING ? found.has_names : found.has_others) = true;
+    found.names += lua_type(lua, -2) == LUA_TSTRING ? 1 : 0;
+    found.has_others |= index < 0 && lua_type(lua, -2) != LUA_TSTRING;
   }
-  found.has_others |= found.has_names && found.last >= found.first;
+  found.has_others |= found.names != 0 && found.last >= found.first;
   return found;
 }
 
@@ -32,7 +33,7 @@ datum lua_host::inspect_object(machine* vm, int at) {
     case LUA_TTABLE: {
       const table_keys keys = keys_of(lua, at);
       return keys.has_others ? datum::of_other("table that is neither a list nor all names")
-                             : datum::of_items(keys.has_names);
+                             : datum::of_items(keys.names != 0);
     }
     default: break;
   }
@@ -108,9 +109,7 @@ result<int> lua_host::call(machine* vm, int callee, std::span<const int> argumen
   lua_pushvalue(lua, callee);
   for (const int at : arguments) lua_pushvalue(lua, at);
   if (lua_pcall(lua, count, 1, 0) == LUA_OK) return lua_gettop(lua);
-  const error failure{errc::callback_failed, lua_type(lua, -1) == LUA_TSTRING
-                                                 ? lua_tostring(lua, -1)
-                                                 : "a callback failed"};
+  const error failure{errc::callback_failed, error_text(lua)};
   if (vm->now.raised == 0) lua_insert(lua, vm->now.raised = ++vm->now.floor);
   return failure;
 }
@@ -161,6 +160,7 @@ void machine::release() noexcept {
 
 result<int> machine::push_box(decltype(box::held) held) {
   const result<int> at = protect({}, [&](lua_State* lua) {
+    if (sentinel_key != LUA_NOREF) renew_sentinel(lua);
     // It is as large as a box, so that Lua's collector counts that.
     new (lua_newuserdatauv(lua, sizeof(box), 0)) handle{};
     lua_rawgeti(lua, LUA_REGISTRYINDEX, metatable_key);
@@ -175,6 +175,17 @@ result<int> machine::push_box(decltype(box::held) held) {
   return at;
 }
 
+void machine::renew_sentinel(lua_State* lua) const {
+  lua_rawgeti(lua, LUA_REGISTRYINDEX, boxes_key);
+  if (lua_rawgeti(lua, -1, 1) == LUA_TNIL) {
+    lua_newuserdatauv(lua, 0, 0);
+    lua_rawgeti(lua, LUA_REGISTRYINDEX, sentinel_key);
+    lua_setmetatable(lua, -2);
+    lua_rawseti(lua, -3, 1);
+  }
+  lua_pop(lua, 2);
+}
+
 box* machine::box_at(int at) const {
   if (lua_type(now.lua, at) != LUA_TUSERDATA || lua_getmetatable(now.lua, at) == 0) return nullptr;
   const bool is_ours = lua_topointer(now.lua, -1) == metatable;
@@ -186,6 +197,7 @@ template <class Each>
 void machine::for_each_userdata(Each each) {
   if (lua_rawgeti(now.lua, LUA_REGISTRYINDEX, boxes_key) == LUA_TTABLE) {
     for (lua_pushnil(now.lua); lua_next(now.lua, -2) != 0; lua_pop(now.lua, 1)) {
+      if (lua_type(now.lua, -2) != LUA_TUSERDATA) continue;
       if (handle& found = handle::at(now.lua, -2); found.own != nullptr) each(found);
     }
   }
@@ -211,8 +223,8 @@ void machine::run_finaliser(std::uint64_t number) {
   const int top = lua_gettop(now.lua);
   if (lua_host::pinned_value(this, due.mapped().function) &&
       lua_host::make(this, due.mapped().argument) && lua_pcall(now.lua, 1, 0, 0) != LUA_OK) {
-    const bool has_text = lua_type(now.lua, -1) == LUA_TSTRING;
-    lua_warning(now.lua, has_text ? lua_tostring(now.lua, -1) : "error in a finaliser", 0);
+    lua_warning(now.lua, "error in a finaliser: ", 1);
+    lua_warning(now.lua, error_text(now.lua), 0);
   }
   lua_settop(now.lua, top);
   mortise::set_saved_errno(errno_before);
@@ -249,5 +261,5 @@ void push_failure(machine* vm, const error& failure) {
     lua_pushlstring(inner, failure.message().data(), failure.message().size());
     lua_concat(inner, 2);
   });
-  if (!pushed) lua_pushnil(lua);
+  if (!pushed) lua_rawgeti(lua, LUA_REGISTRYINDEX, vm->no_room_key);
 }

@@ -20,6 +20,7 @@
 #if __has_include(<lua5.4/lua.hpp>)
 #include <lua5.4/lua.hpp>
 #else
+#include <algorithm>
 #include <lua.hpp>
 #endif
 static_assert(LUA_VERSION_NUM == 504);
@@ -132,6 +133,9 @@ class machine final : public mortise::attachment {
     box* const own = box_at(at);
     return own != nullptr ? std::get_if<T>(&own->held) : nullptr;
   }
+  // The sentinel is garbage, so its finaliser runs after each collection. Lua may fail to call
+  // that, so each new box also makes sure of the next sentinel. It can raise.
+  void renew_sentinel(lua_State* lua) const;
   void sweep_boxes();
   void run_finaliser(std::uint64_t number);
   void drop_pin(int key);
@@ -144,11 +148,14 @@ class machine final : public mortise::attachment {
   std::map<std::uint64_t, finaliser> finalisers;
   std::uint64_t finalisers_made = 0;
   mortise::cycle_collector cycles;
-  std::vector<mortise::library> global_libraries;
   // As in LuaJIT, a callback lasts until it is freed, since C may have kept it.
   std::map<void*, callback> callbacks;
   std::map<std::pair<const void*, const ctype*>, void*> callbacks_by_function;
-  int boxes_key = LUA_NOREF;  // of a table whose weak keys are all our userdata
+  // These are of entries in Lua's registry.
+  int boxes_key =
+      LUA_NOREF;  // a weak table, whose keys are our userdata and whose item 1 the sentinel
+  int sentinel_key = LUA_NOREF;  // its metatable
+  int no_room_key = LUA_NOREF;   // the error for when no other can be made
   int metatable_key = LUA_NOREF;
   const void* metatable = nullptr;
 
@@ -164,6 +171,11 @@ class machine final : public mortise::attachment {
   std::mutex mutex_;  // guards `dropped_pins_`
   std::vector<int> dropped_pins_;
 };
+
+// Of the error on top of the stack.
+inline const char* error_text(lua_State* lua) {
+  return lua_type(lua, -1) == LUA_TSTRING ? lua_tostring(lua, -1) : "an error that is no string";
+}
 
 result<datum> new_callback(machine* vm, int function, const ctype& pointer_type);
 // A C function's closure. Its upvalue is its box.
@@ -201,8 +213,10 @@ result<int> machine::protect(std::initializer_list<int> arguments, Step step) {
   lua_pushlightuserdata(lua, &step);
   const int status = lua_pcall(lua, static_cast<int>(arguments.size()) + 1, 1, 0);
   if (status == LUA_OK) return lua_gettop(lua);
+  // A hook can raise too, as lua5.4's does for Ctrl-C.
+  error failure{status == LUA_ERRMEM ? errc::out_of_memory : errc::interrupted, error_text(lua)};
   lua_pop(lua, 1);
-  return error{errc::out_of_memory, status == LUA_ERRMEM ? "not enough memory" : "stack overflow"};
+  return failure;
 }
 
 // These two are inline for plain numbers, so that those stay in registers.
@@ -228,7 +242,7 @@ result<int> machine::protect(std::initializer_list<int> arguments, Step step) {
 struct table_keys {
   lua_Integer first = 1;
   lua_Integer last = 0;
-  bool has_names = false;
+  int names = 0;
   bool has_others = false;
 };
 table_keys keys_of(lua_State* lua, int table);
@@ -245,9 +259,19 @@ result<void> lua_host::for_each(machine* vm, int table, Each&& each) {
     lua_rawgeti(lua, table, index);
     done = each(std::string_view{}, top + 1);
   }
-  for (lua_pushnil(lua); done && keys.has_names && lua_next(lua, table) != 0;
-       lua_settop(lua, top + 1))
-    done = each(inspect(vm, top + 1).string.view(), top + 2);
+  // The names are listed first, since lua_next would raise if `each` let a hook change the table.
+  if (lua_checkstack(lua, keys.names + LUA_MINSTACK) == 0)
+    return error{errc::out_of_memory, "Lua's stack is full"};
+  for (lua_pushnil(lua);
+       keys.names != 0 && lua_gettop(lua) <= top + keys.names && lua_next(lua, table) != 0;)
+    lua_copy(lua, -2, -1);
+  const int listed = std::min(lua_gettop(lua), top + keys.names);
+  for (int name = top + 1; done && name <= listed; ++name) {
+    lua_settop(lua, listed);
+    lua_pushvalue(lua, name);
+    lua_rawget(lua, table);
+    done = each(inspect(vm, name).string.view(), listed + 1);
+  }
   lua_settop(lua, top);
   return done;
 }

@@ -1,49 +1,11 @@
 // LuaJIT's FFI for stock Lua 5.4: `local ffi = require "mortise"`. See docs/your-vm.md.
 #include <algorithm>
-#include <array>
-#include <numeric>
 
-#include "machine.h"
-
-// Declares `name` as the value of a result, or returns its error.
-#define LET(name, ...)                              \
-  auto name##_result = (__VA_ARGS__);               \
-  if (!name##_result) return name##_result.error(); \
-  auto& name = *name##_result /* NOLINT(bugprone-macro-parentheses): a declarator */
+#include "arguments.h"
 
 namespace {
 
 using lua_cdata = mortise::basic_cdata<lua_host>;
-using lua_pointer = mortise::basic_cpointer<lua_host>;
-
-datum argument(machine* vm, int at) { return lua_host::inspect(vm, at); }
-bool is_given(machine* vm, int at) { return !lua_isnoneornil(vm->now.lua, at); }
-
-// How a function ends: with the value on top of the stack, or with none.
-result<int> one(const result<int>& pushed) { return pushed ? result<int>{1} : pushed; }
-result<int> one(machine* vm, const datum& shown) { return one(lua_host::make(vm, shown)); }
-result<int> none(const result<void>& done) { return done ? result<int>{0} : done.error(); }
-
-error wrong_argument(machine* vm, int at, const char* wanted) {
-  const bool is_float = argument(vm, at).kind == value_kind::real;
-  return {errc::type_mismatch, "argument " + std::to_string(at) + " must be " + wanted + ", got " +
-                                   (is_float ? "float" : luaL_typename(vm->now.lua, at))};
-}
-
-template <class Integer>
-result<Integer> integer_at(machine* vm, int at) {
-  if (lua_isinteger(vm->now.lua, at) == 0) return wrong_argument(vm, at, "an integer");
-  return mortise::value::of(argument(vm, at)).as<Integer>();
-}
-
-// C text, with LuaJIT's `[?]` as C's `[]`.
-result<std::string> text_at(machine* vm, int at) {
-  if (lua_type(vm->now.lua, at) != LUA_TSTRING) return wrong_argument(vm, at, "a string");
-  std::string text{argument(vm, at).string.view()};
-  for (std::size_t mark = 0; (mark = text.find("[?]", mark)) != std::string::npos;)
-    text[++mark] = ' ';
-  return text;
-}
 
 result<const ctype&> type_at(machine* vm, int at) {
   const datum shown = argument(vm, at);
@@ -53,104 +15,6 @@ result<const ctype&> type_at(machine* vm, int at) {
   if (shown.kind != value_kind::bytes) return wrong_argument(vm, at, "a type or a cdata");
   LET(text, text_at(vm, at));
   return vm->declared.type(text);
-}
-
-int results_of(const lua_function& called) {
-  return called.type().element().kind() == type_kind::void_type ? 0 : 1;
-}
-
-[[gnu::always_inline]] inline result<int> call(machine* vm, const lua_function& called, int first,
-                                               int results) {
-  static constexpr auto places = [] {
-    std::array<int, mortise::max_parameters + 2> all{};
-    std::iota(all.begin(), all.end(), 1);
-    return all;
-  }();
-  // Past the limit on arguments, one too many is enough to be refused.
-  const auto count = std::min<std::size_t>(lua_gettop(vm->now.lua), places.size());
-  // A finaliser may call C while another call's arguments are being converted.
-  void* const outer = vm->waiting.load(std::memory_order_relaxed);
-  vm->waiting.store(__builtin_thread_pointer(), std::memory_order_relaxed);
-  const result<int> returned = called.call(std::span{places}.first(count).subspan(first - 1), vm);
-  vm->waiting.store(outer, std::memory_order_relaxed);
-  if (!returned) return returned.error();
-  return results;
-}
-
-result<int> call_bound(machine* vm, box& self) {
-  return call(vm, std::get<lua_function>(self.held), 1, self.results);
-}
-
-// Libraries.
-
-result<int> push_function(machine* vm, const lua_function& found) {
-  LET(pointer, found.pointer());
-  LET(at, vm->push_box(found));
-  vm->box_at(at)->results = results_of(found);
-  vm->box_at(at)->stand_in = *mortise::value::of(pointer.inspect()).unpinned();
-  return vm->protect({at}, [](lua_State* lua) { lua_pushcclosure(lua, &call_closure, 1); });
-}
-
-// `ffi.C` has the symbols of each library that was loaded as global too.
-const mortise::library& provider(machine* vm, const box& self, const mortise::declaration& wanted) {
-  const auto& own = std::get<mortise::library>(self.held);
-  const auto has_it = [&](const mortise::library& each) {
-    return each.symbol(wanted.symbol).has_value();
-  };
-  const auto other = std::ranges::find_if(vm->global_libraries, has_it);
-  const bool is_process = own.path() == vm->global_libraries.front().path();
-  return is_process && other != vm->global_libraries.end() ? *other : own;
-}
-
-// The first argument is a table, which keeps the functions and constants that have been found.
-result<int> get_symbol(machine* vm, box& self) {
-  LET(name, text_at(vm, 2));
-  LET(wanted, vm->declared.find(name));
-  const mortise::library& from = provider(vm, self, wanted);
-  if (wanted.kind == mortise::declaration_kind::variable) {
-    LET(pointer, from.address_of<lua_host>(name, *wanted.type));
-    return wanted.type->is_complete() ? one(mortise::get_part<lua_host>(pointer.inspect(), 0, vm))
-                                      : one(vm, pointer.inspect());
-  }
-  if (wanted.value == nullptr && wanted.kind != mortise::declaration_kind::function)
-    return error{errc::not_found, "'" + name + "' is a type; give its name to ffi.new or ffi.cast"};
-  const auto bound = wanted.value == nullptr
-                         ? std::optional{from.function<lua_host>(name, *wanted.type)}
-                         : std::nullopt;
-  if (bound && !*bound) return bound->error();
-  LET(found, bound ? push_function(vm, **bound)
-                   : lua_host::make(vm, mortise::value{*wanted.value}.inspect()));
-  return one(vm->protect({found, 1, 2, found}, [](lua_State* lua) {
-    lua_rawset(lua, 2);
-    lua_settop(lua, 1);
-  }));
-}
-
-result<int> set_symbol(machine* vm, box& self) {
-  LET(name, text_at(vm, 2));
-  LET(wanted, vm->declared.find(name));
-  if (wanted.kind != mortise::declaration_kind::variable || !wanted.type->is_complete())
-    return error{errc::read_only, "'" + name + "' is not a variable that can be set"};
-  LET(pointer, provider(vm, self, wanted).address_of<lua_host>(name, *wanted.type));
-  return none(mortise::set_part<lua_host>(pointer.inspect(), 0, 3, vm));
-}
-
-// An empty table, so that every store comes to us. Behind it is the table of what has been found.
-result<int> push_library(machine* vm, const mortise::library& opened) {
-  opened.keep_open();
-  LET(at, vm->push_box(opened));
-  return vm->protect({at}, [](lua_State* lua) {
-    for (int tables = 0; tables < 4; ++tables) lua_newtable(lua);  // Each with its metatable.
-    for (const auto& [table, event, function] :
-         {std::tuple{5, "__index", &entry<&get_symbol>}, {3, "__newindex", &entry<&set_symbol>}}) {
-      lua_pushvalue(lua, 1);
-      lua_pushcclosure(lua, function, 1);
-      lua_setfield(lua, table, event);
-    }
-    lua_setmetatable(lua, 4);
-    lua_setfield(lua, 3, "__index");
-    lua_setmetatable(lua, 2);
-  });
 }
 
 // The module's functions.
@@ -169,20 +33,10 @@ result<int> header(machine* vm, box& /*module*/) {
   return none(vm->declared.add_headers(names));
 }
 
-result<int> load(machine* vm, box& /*module*/) {
-  LET(name, text_at(vm, 1));
-  LET(opened, mortise::library::open(name));
-  if (lua_toboolean(vm->now.lua, 2) != 0 &&
-      std::ranges::count(vm->global_libraries, opened.path(), &mortise::library::path) == 0)
-    vm->global_libraries.push_back(opened);
-  return one(push_library(vm, opened));
-}
-
 // A type that ends in `[?]` takes its length as the second argument.
 bool needs_length(const ctype& type) {
-  if (type.kind() == type_kind::struct_type)
-    return !type.members().empty() && needs_length(*type.members().back().type);
-  return type.kind() == type_kind::array && !type.is_complete();
+  std::size_t offset = 0;
+  return mortise::flexible_part(type, offset) != nullptr;
 }
 
 // As in LuaJIT, the initialisers may be several arguments, and a single one fills a whole array.
@@ -274,11 +128,8 @@ result<int> size_of(machine* vm, box& /*module*/) {
   if (!needs_length(type) || !is_given(vm, 2))
     return one(vm, type.is_complete() ? datum::of(type.size()) : datum{});
   LET(length, integer_at<std::size_t>(vm, 2));
-  const ctype* last = &type;
   std::size_t offset = 0;
-  for (; last->is_record(); last = last->members().back().type)
-    offset += last->members().back().bit_offset / 8;
-  LET(elements, mortise::array_of(last->element(), length));
+  LET(elements, mortise::array_of(mortise::flexible_part(type, offset)->element(), length));
   return one(vm, datum::of(std::max(type.size(), offset + elements->size())));
 }
 
@@ -422,10 +273,7 @@ result<int> set(machine* vm, box& /*module*/) {
 }
 
 result<int> call_box(machine* vm, box& module) {
-  if (vm->held_at<mortise::type_ref>(1) != nullptr) return make_new(vm, module);
-  LET(pointer, lua_pointer::from(argument(vm, 1)));
-  LET(called, lua_function::from_pointer(pointer));
-  return call(vm, called, 2, results_of(called));
+  return vm->held_at<mortise::type_ref>(1) != nullptr ? make_new(vm, module) : call_pointer(vm);
 }
 
 template <bool Adds>
@@ -466,23 +314,19 @@ result<int> to_string(machine* vm, box& /*module*/) {
   return one(vm, mortise::value{text}.inspect());
 }
 
-// Gives the userdata on top of the stack a finaliser, whose upvalue is at 1.
-void set_finaliser(lua_State* lua, lua_CFunction finaliser) {
+// Pushes a metatable with a finaliser, whose upvalue is at 1.
+void push_finaliser(lua_State* lua, lua_CFunction finaliser) {
   lua_newtable(lua);
   lua_pushvalue(lua, 1);
   lua_pushcclosure(lua, finaliser, 1);
   lua_setfield(lua, -2, "__gc");
-  lua_setmetatable(lua, -2);
 }
 
-// The finaliser of an object that nothing refers to. It makes the next, so it runs in each round.
 result<int> after_collection(machine* vm, box& /*module*/) {
-  const result<int> next = vm->protect({lua_upvalueindex(1)}, [](lua_State* lua) {
-    lua_newuserdatauv(lua, 0, 0);
-    set_finaliser(lua, &entry<&after_collection>);
+  (void)vm->protect({}, [vm](lua_State* lua) {
+    vm->renew_sentinel(lua);
+    lua_pushnil(lua);
   });
-  // Without memory for a new one, this one serves again.
-  if (!next && lua_getmetatable(vm->now.lua, 1) != 0) lua_setmetatable(vm->now.lua, 1);
   vm->sweep_boxes();
   vm->cycles.collect_if_due();
   vm->sweep_pins();
@@ -496,12 +340,6 @@ int close_machine(lua_State* lua) {
     vm->release();
   }
   return 0;
-}
-
-result<int> process_library(machine* vm, box& /*module*/) {
-  LET(opened, mortise::library::open());
-  vm->global_libraries.push_back(opened);
-  return one(push_library(vm, opened));
 }
 
 constexpr luaL_Reg functions[] = {{"alignof", &entry<&align_of>},
@@ -534,22 +372,21 @@ constexpr luaL_Reg metamethods[] = {{"__index", &entry<&get>},
 
 }  // namespace
 
-[[gnu::flatten]] int call_closure(lua_State* lua) { return entry<&call_bound>(lua); }
-
 // No C++ object lives in here, so anything may raise.
 extern "C" [[gnu::visibility("default")]] int luaopen_mortise(lua_State* lua) {
   if (lua_rawgetp(lua, LUA_REGISTRYINDEX, functions) == LUA_TTABLE) return 1;
   lua_settop(lua, 1);
   // Lua finalises the oldest last, so the machine outlasts all that is made after it.
   machine*& vm = *new (lua_newuserdatauv(lua, sizeof(machine*), 0)) machine* {};
-  set_finaliser(lua, &close_machine);
+  push_finaliser(lua, &close_machine);
+  lua_setmetatable(lua, -2);
   luaL_ref(lua, LUA_REGISTRYINDEX);
   vm = new machine;
   vm->now = {lua};
 
   lua_newtable(lua);
   lua_newtable(lua);
-  lua_pushliteral(lua, "k");
+  lua_pushliteral(lua, "kv");
   lua_setfield(lua, -2, "__mode");
   lua_setmetatable(lua, -2);
   vm->boxes_key = luaL_ref(lua, LUA_REGISTRYINDEX);
@@ -564,8 +401,10 @@ extern "C" [[gnu::visibility("default")]] int luaopen_mortise(lua_State* lua) {
   luaL_setfuncs(lua, metamethods, 1);
   lua_pushliteral(lua, "ffi");
   lua_setfield(lua, -2, "__metatable");
-  lua_newuserdatauv(lua, 0, 0);
-  set_finaliser(lua, &entry<&after_collection>);
+  push_finaliser(lua, &entry<&after_collection>);
+  vm->sentinel_key = luaL_ref(lua, LUA_REGISTRYINDEX);
+  lua_pushliteral(lua, "Lua has no room on its stack or its heap");
+  vm->no_room_key = luaL_ref(lua, LUA_REGISTRYINDEX);
 
   lua_newtable(lua);
   lua_pushvalue(lua, 1);

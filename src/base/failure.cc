@@ -1,10 +1,15 @@
 #include "src/base/failure.h"
 
+#include "src/base/utf8.h"
+
 namespace mortise::detail {
 
-void text_part::append_to(std::string& text) const {
+void text_part::append_to(std::string& text, std::size_t most) const {
   switch (form_) {
-    case form::sized: text.append(letters_, number_); break;
+    case form::sized:
+      text += start_of({letters_, number_}, most);
+      if (number_ > most) text += "...";
+      break;
     case form::c_string: text += letters_; break;
     case form::signed_number: text += std::to_string(static_cast<std::int64_t>(number_)); break;
     case form::unsigned_number: text += std::to_string(number_); break;
@@ -13,11 +18,19 @@ void text_part::append_to(std::string& text) const {
 
 std::string join(std::initializer_list<text_part> parts) {
   std::string text;
-  for (const text_part& part : parts) part.append_to(text);
+  for (const text_part& part : parts) part.append_to(text, SIZE_MAX);
   return text;
 }
 
-error join_error(errc code, std::initializer_list<text_part> parts) { return {code, join(parts)}; }
+std::string join_message(std::initializer_list<text_part> parts) {
+  std::string text;
+  for (const text_part& part : parts) part.append_to(text, std::size_t{1} << 20);
+  return text;
+}
+
+error join_error(errc code, std::initializer_list<text_part> parts) {
+  return {code, join_message(parts)};
+}
 
 std::string counted(std::size_t count, std::string_view noun) {
   return concat(count, ' ', noun, count == 1 ? "" : "s");

@@ -38,7 +38,7 @@ class text_part {
       : number_{static_cast<std::uint64_t>(number)},
         form_{std::is_signed_v<Number> ? form::signed_number : form::unsigned_number} {}
 
-  void append_to(std::string& text) const;
+  void append_to(std::string& text, std::size_t most) const;
 
  private:
   enum class form : std::uint8_t { sized, c_string, signed_number, unsigned_number };
@@ -49,6 +49,8 @@ class text_part {
 };
 
 std::string join(std::initializer_list<text_part> parts);
+// A message may quote anything that a user gave, so each part of one is cut at 1 MiB.
+[[gnu::cold]] std::string join_message(std::initializer_list<text_part> parts);
 [[gnu::cold]] error join_error(errc code, std::initializer_list<text_part> parts);
 
 template <class... Parts>
@@ -63,6 +65,12 @@ template <class... Parts>
 
 inline std::string_view first_line(std::string_view text) {
   return text.substr(0, text.find('\n'));
+}
+
+// Each of `words` has a space on both sides.
+inline bool is_among(std::string_view words, std::string_view word) {
+  return word.size() < words.size() && word.find(' ') == std::string_view::npos &&
+         words.find(concat(' ', word, ' ')) != std::string_view::npos;
 }
 
 // "1 byte", "2 bytes".

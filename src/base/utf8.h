@@ -16,6 +16,14 @@ struct utf8_step {
 
 inline bool is_surrogate(char32_t character) { return character >= 0xd800 && character <= 0xdfff; }
 
+inline bool is_continuation(char byte) { return (static_cast<unsigned char>(byte) & 0xc0) == 0x80; }
+
+// At most `most` bytes from the start of `text`, in whole characters.
+inline std::string_view start_of(std::string_view text, std::size_t most) {
+  while (most != 0 && most < text.size() && is_continuation(text[most])) --most;
+  return text.substr(0, most);
+}
+
 // `text` is not empty.
 inline utf8_step read_utf8(std::string_view text, bool takes_surrogates) {
   const auto byte = [text](std::size_t at) {

@@ -1,4 +1,5 @@
 // The AArch64 classifier (AAPCS64 section 6.8), as Linux uses it.
+#include <algorithm>
 #include <map>
 
 #include <mortise/types/layout.h>
@@ -21,13 +22,33 @@ struct uniform_reals {
 };
 constexpr uniform_reals mixed{.is_uniform = false};
 
+bool starts_with_vector(const ctype& type) {
+  if (type.kind() == type_kind::array) return starts_with_vector(type.element());
+  return type.kind() == type_kind::vector ||
+         (!type.members().empty() && starts_with_vector(*type.members().front().type));
+}
+
+// GCC takes a struct for the complex number or vector that fills it, whatever else of no size it
+// has.
+bool is_wrapped_complex_or_vector(const ctype& type) {
+  if (type.kind() == type_kind::array)
+    return type.length() == 1 && is_wrapped_complex_or_vector(type.element());
+  if (type.kind() != type_kind::struct_type || type.is_partial())
+    return type.kind() == type_kind::complex || type.kind() == type_kind::vector;
+  return std::ranges::all_of(type.members(), [&](const field_info& member) {
+    return member.type->is_complete() &&
+           (member.bit_width == 0 ||
+            (member.type->size() == type.size() && is_wrapped_complex_or_vector(*member.type)));
+  });
+}
+
 class classifier {
  public:
   explicit classifier(compiler dialect) : dialect_{dialect} {}
 
   result<uniform_reals> reals_in(const ctype& given) {
     const ctype& type = given.canonical();
-    if (type.size() > 64) return mixed;
+    if (type.size() > 64 || (dialect_ == compiler::clang && data_of(given).is_atomic)) return mixed;
     switch (type.kind()) {
       case type_kind::real: return uniform_reals{true, false, type.size(), 1};
       case type_kind::complex: return uniform_reals{true, false, type.size() / 2, 2};
@@ -55,7 +76,8 @@ class classifier {
   static result<uniform_reals> observed_reals(const ctype& type) {
     if (!has_probe(type)) return undescribed_by_value(type);
     const std::size_t count = observe_passing(type).vector_registers;
-    return count == 0 ? mixed : uniform_reals{true, false, type.size() / count, count};
+    return count == 0 ? mixed
+                      : uniform_reals{true, starts_with_vector(type), type.size() / count, count};
   }
 
   result<uniform_reals> reals_in_record(const ctype& type) {
@@ -89,14 +111,26 @@ result<std::uint32_t> vector_registers_for(const ctype& type) {
     return reals.is_uniform && reals.count <= 4 ? static_cast<std::uint32_t>(reals.count) : 0U;
   };
   MORTISE_TRY_LET(by_gcc, classifier{compiler::gcc}.reals_in(type));
+  if (type.kind() == type_kind::real) return 1U;
   MORTISE_TRY_LET(by_clang, classifier{compiler::clang}.reals_in(type));
-  if (count_of(by_gcc) != count_of(by_clang) || is_only_padding(type)) return disputed();
+  if (count_of(by_gcc) != count_of(by_clang) || is_only_padding(type) ||
+      (count_of(by_gcc) == 0 && type.size() <= 32 && is_wrapped_complex_or_vector(type)))
+    return disputed();
   return count_of(by_gcc);
 }
 
 // An attribute on a struct itself does not count here, but one on a member does.
 result<bool> is_aligned_to_16(const ctype& given, bool is_in_vectors) {
   const ctype& type = given.canonical();
+  if (type.is_record() && !type.is_partial() && data_of(type).member_alignment < 16) {
+    // Clang counts what _Atomic adds, and GCC the type of a bit-field even if it is packed.
+    const auto is_wide_bit_field = [](const field_info& member) {
+      return member.is_bit_field && member.type->alignment() >= 16;
+    };
+    if ((data_of(given).is_atomic && type.size() == 16) ||
+        std::ranges::any_of(type.members(), is_wide_bit_field))
+      return disputed();
+  }
   if (type.alignment() < 16 || !type.is_record()) return type.alignment() >= 16;
   if (!type.is_partial()) return data_of(type).member_alignment >= 16;
   if (!is_in_vectors) return observe_passing(type).integer_registers == 3;
@@ -105,13 +139,13 @@ result<bool> is_aligned_to_16(const ctype& given, bool is_in_vectors) {
               "its alignment on the stack is not known; describe it with record<> or the builder");
 }
 
-void add_pieces(const ctype& type, piece first, std::uint32_t count, std::vector<piece>& out) {
+void add_pieces(const ctype& type, piece first, std::uint32_t count, std::span<piece>& out) {
   const auto size = static_cast<std::uint32_t>(type.size());
   const std::uint32_t step = first.where == place::vector_register ? size / count : 8;
   first.is_signed = type.is_integral() && type.is_signed();
   for (; first.offset < size; first.offset += step, ++first.index) {
     first.size = std::min(step, size - first.offset);
-    out.push_back(first);
+    append(out, first);
   }
 }
 
@@ -158,7 +192,7 @@ result<void> plan_argument(const ctype& type, std::uint32_t argument, call_plan&
     next += needed;
   }
   if (whole.where == place::stack || is_reference) {
-    plan.arguments.push_back(whole);
+    append(plan.arguments, whole);
   } else {
     add_pieces(type, whole, vectors, plan.arguments);
   }
@@ -167,8 +201,9 @@ result<void> plan_argument(const ctype& type, std::uint32_t argument, call_plan&
 
 }  // namespace
 
-result<call_plan> plan_aarch64(const ctype& returns, std::span<const ctype* const> parameters) {
-  return plan_with(&plan_result, &plan_argument, returns, parameters);
+result<void> plan_aarch64(const ctype& returns, std::span<const ctype* const> parameters,
+                          call_plan& plan) {
+  return plan_with<plan_result, plan_argument>(returns, parameters, plan);
 }
 
 }  // namespace mortise::detail

@@ -5,16 +5,10 @@
 
 #include "src/base/failure.h"
 #include "src/call/bound.h"
+#include "src/call/probe.h"
 
 namespace mortise::detail {
 namespace {
-
-#ifdef __x86_64__
-constexpr bool has_thunks = target::native == target::x86_64_linux_gnu;
-#else
-constexpr bool has_thunks = false;
-#endif
-constexpr bool has_classifier = target::native != target::other;
 
 void visit_function(const object& function, object_visitor each, void* state) {
   if (const ref<object>& keeper = static_cast<const bound_function&>(function).keeper)
@@ -26,15 +20,21 @@ void print_function(const object& function, std::string& out) {
   out += bound.signature->declaration(bound.name);
 }
 
-constexpr object_operations function_operations{"function", &delete_object<bound_function>,
-                                                &visit_function, &print_function};
+void destroy_function(object& dead) noexcept {
+  auto& function = static_cast<bound_function&>(dead);
+  function.~bound_function();
+  ::operator delete(&function);
+}
 
-result<void> check_by_value(const ctype& type) {
+constexpr object_operations function_operations{"function", &destroy_function, &visit_function,
+                                                &print_function};
+
+[[gnu::always_inline]] inline result<void> check_by_value(const ctype& type) {
   if (!type.is_complete())
     return fail(errc::incomplete_type, "its size is not known; pass a pointer");
   if (type.is_big_endian())
     return fail(errc::unsupported, "C passes no number in big-endian order");
-  if (type.is_partial() && type.fields().empty() && data_of(type.canonical()).probe == nullptr) {
+  if (type.is_partial() && type.fields().empty() && !has_probe(type)) {
     return undescribed_by_value(type);
   }
   return {};
@@ -51,20 +51,23 @@ bool has_only_plain_scalars(const ctype& signature) {
 result<void> prepare(bound_function& function, backend wanted) {
   const ctype& signature = *function.signature;
   MORTISE_TRY(check_signature(signature));
-  if (wanted == backend::native && !has_thunks) {
+  if (wanted == backend::native && !is_x86_64) {
     return fail(errc::unsupported, "this machine has no native back end; use libffi");
   }
-  function.used = wanted != backend::libffi && has_thunks ? backend::native : backend::libffi;
+  function.used = wanted != backend::libffi && is_x86_64 ? backend::native : backend::libffi;
   if (function.promoted) {
     prepare_promotion(function);
+    function.stack_needed = as_bound(function.promoted.get()).stack_needed;
     return {};
+  }
+  if (function.used == backend::libffi) {
+    // We copy each argument once, and libffi twice.
+    for (const ctype* type : signature.parameters()) function.stack_needed += 3 * type->size();
   }
   if (function.used == backend::libffi && (!has_classifier || has_only_plain_scalars(signature))) {
     return prepare_portable_libffi(function);
   }
-  MORTISE_TRY_LET(plan, plan_call(signature.element(), signature.parameters()));
-  function.plan = std::move(plan);
-  if constexpr (has_thunks) {
+  if constexpr (is_x86_64) {
     if (function.used == backend::native) return prepare_thunks(function);
   }
   return prepare_libffi(function);
@@ -72,10 +75,12 @@ result<void> prepare(bound_function& function, backend wanted) {
 
 ref<bound_function> start_binding(std::string_view name, void* address, const ctype& signature,
                                   ref<object> keeper) {
-  auto function = ref<bound_function>::adopt(new bound_function{function_operations});
+  void* const memory =
+      ::operator new(sizeof(bound_function) + signature.parameters().size() * sizeof(quick_check));
+  auto function = ref<bound_function>::adopt(::new (memory) bound_function{function_operations});
   function->address = static_cast<unsigned char*>(address);
   function->is_lasting = true;
-  function->name = name;
+  function->name.append(name);  // Quicker than assigning.
   function->signature = signature;
   function->keeper = std::move(keeper);
   return function;
@@ -101,8 +106,9 @@ result<void> check_signature(const ctype& signature) {
     return about_result(
         returns, fail(errc::unsupported, "nothing shows that C's pointer is a host's value"));
   }
-  if (auto valid = check_by_value(returns); !valid && returns.kind() != type_kind::void_type) {
-    return about_result(returns, std::move(valid).error());
+  if (returns.kind() != type_kind::void_type) {
+    if (auto valid = check_by_value(returns); !valid)
+      return about_result(returns, std::move(valid).error());
   }
   std::size_t total = 0;
   for (std::size_t index = 0; index < signature.parameters().size(); ++index) {
@@ -118,9 +124,15 @@ result<void> check_signature(const ctype& signature) {
   return {};
 }
 
+result<void> keep_plan(bound_function& function) {
+  MORTISE_TRY_LET(plan, plan_call(function.signature->element(), function.signature->parameters()));
+  function.plan = std::move(plan);
+  return {};
+}
+
 result<ref<binding>> bind(std::string_view name, void* address, const ctype& signature,
                           backend wanted, ref<object> keeper) {
-  const ctype& type = signature.kind() == type_kind::pointer ? signature.element() : signature;
+  const ctype& type = function_in(signature);
   if (type.kind() != type_kind::function) {
     return fail(errc::type_mismatch, "cannot bind ", name, ": ", signature.name(),
                 " is not a function type");
@@ -152,6 +164,12 @@ result<ref<binding>> bind_extra(const binding& function, std::span<const type_re
   if (!declared.is_variadic()) {
     return fail(errc::type_mismatch, function.name,
                 " is not variadic, so it takes no extra arguments");
+  }
+  for (const ctype& type : extra) {
+    if (data_of(type).has_odd_promotion) {
+      return fail(errc::unsupported, function.name, " cannot take ", type.name(),
+                  " as an extra argument, since compilers promote it differently");
+    }
   }
   std::vector<type_ref> parameters;
   parameters.reserve(function.fixed_count + extra.size());

@@ -9,7 +9,6 @@
 #include <cstddef>
 #include <cstdint>
 #include <memory>
-#include <vector>
 
 #include <mortise/call/binding.h>
 
@@ -21,6 +20,9 @@ namespace mortise::detail {
 inline constexpr std::size_t most_thunk_integers = 16;  // six registers, then stack words
 inline constexpr std::size_t most_thunk_vectors = 8;
 inline constexpr std::size_t most_with_records = 16;  // arguments, where there is a struct
+
+// A thread's reserve of stack is larger, so a call that needs only this much is not tested.
+inline constexpr std::size_t most_untested_stack = 8192;
 
 // Where a raw thunk finds one register or stack word.
 struct word_source {
@@ -38,6 +40,8 @@ struct quick_check {
   std::uint64_t span = ~std::uint64_t{};
   std::uint32_t value_offset = 0;  // in bytes, in the array of arguments
   bool is_float = false;
+
+  std::size_t index() const noexcept { return value_offset / sizeof(value); }
 };
 
 // How a scalar result's registers become a built-in value, without a branch.
@@ -64,24 +68,28 @@ struct bound_function : binding {
   std::array<word_source, most_thunk_vectors> vector_sources{};
   std::array<word_source, 2> result_places{};  // of the two registers that a thunk gets back
 
-  // For checked calls. With a checked thunk, the integers' checks come first, then the reals'.
+  // For checked calls.
   std::size_t parameter_count = 0;
   quick_result scalar_result;
-  std::array<quick_check, most_thunk_integers> thunk_checks;
-  std::vector<quick_check> other_checks;
-  std::vector<const quick_check*> checks;  // by parameter
   const ctype* const* parameter_types = nullptr;
   const ctype* record_result = nullptr;  // null unless a thunk makes one
 
+  std::size_t stack_needed = 0;  // for copies of arguments
   bool keeps_lock = false;
   bool is_variadic_call = false;
   std::unique_ptr<variadic_cache> variations;  // null unless it takes extra arguments
   ref<binding> promoted;  // makes the raw call, where an extra argument must be widened first
 
-  call_plan plan;
+  owned_plan plan;  // null unless a call has to follow it
   std::unique_ptr<libffi_call, libffi_deleter> libffi;
   ref<object> keeper;
 };
+
+// A function that can be called has a check for each parameter, in the same allocation. With a
+// thunk for scalars, the integers' come first and then the reals'; otherwise they are in order.
+inline const quick_check* checks_of(const bound_function& function) noexcept {
+  return reinterpret_cast<const quick_check*>(&function + 1);
+}
 
 inline const bound_function& as_bound(const binding* function) noexcept {
   return *static_cast<const bound_function*>(function);
@@ -90,7 +98,10 @@ inline const bound_function& as_bound(const binding* function) noexcept {
 // What no back end could do with this function type.
 result<void> check_signature(const ctype& signature);
 
-// Each of these sets `raw` and what it needs, from `plan` where the ABI has a classifier.
+// Sets `plan`. The ABI has a classifier.
+result<void> keep_plan(bound_function& function);
+
+// Each of these sets `raw` and what it needs.
 result<void> prepare_thunks(bound_function& function);
 result<void> prepare_libffi(bound_function& function);
 // Gives libffi C's own types, and refuses those that it cannot describe. For any ABI.
@@ -111,7 +122,8 @@ value_words call_with_values(const binding* function, const value* arguments, st
 // The same, with no thunk tried first.
 value_words call_without_thunk(const binding* function, const value* arguments, std::size_t count,
                                thread_block* thread);
-// The rare end of a checked thunk: the thread was disturbed, or the result is not a plain payload.
+// The rare ends of a checked thunk: the thread was disturbed, or the result is not a plain payload.
+value_words finish_plain(value_words returned);
 value_words finish_scalar(const bound_function& function, std::uint64_t payload);
 // Likewise of one that left an attachment. `back` is what its reenter() gave.
 value_words finish_return(const bound_function& function, std::uint64_t payload, result<void> back);

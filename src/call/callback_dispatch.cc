@@ -32,18 +32,11 @@ callback_error_hook set_callback_error_hook(callback_error_hook hook) noexcept {
 namespace detail {
 namespace {
 
-constexpr std::size_t largest_in_registers = 64;
+constexpr std::size_t largest_in_registers = passing_probe::largest_in_registers;
 
 struct alignas(largest_in_registers) gathered {
   unsigned char bytes[largest_in_registers];
 };
-
-unsigned char* place_of(const piece& part, register_image& registers, unsigned char* stack) {
-  if (part.where == place::stack) return stack + part.index;
-  return part.where == place::integer_register
-             ? reinterpret_cast<unsigned char*>(&registers.integers[part.index])
-             : registers.vectors[part.index];
-}
 
 // The VM's own work must not change the errno that C sees.
 template <class Step>
@@ -104,7 +97,7 @@ auto keeping_errno(Step step) {
   gathered room[17];
   std::size_t used = 0;
   std::fill_n(arguments, count, &room[16]);
-  for (const piece& part : shape.plan.arguments) {
+  for (const piece& part : shape.plan->arguments) {
     unsigned char* const from = place_of(part, registers, stack);
     void*& argument = arguments[part.argument];
     if (part.is_reference) {
@@ -117,9 +110,9 @@ auto keeping_errno(Step step) {
     }
   }
   gathered returned{};
-  run_body(slot, running.body(), this_thread, shape.plan.result_in_memory ? memory : &returned,
+  run_body(slot, running.body(), this_thread, shape.plan->result_in_memory ? memory : &returned,
            arguments);
-  for (const piece& part : shape.plan.result) {
+  for (const piece& part : shape.plan->result) {
     const std::uint64_t word =
         load_word(returned.bytes + part.offset, smaller(part.size, 8), part.is_signed);
     std::memcpy(place_of(part, registers, stack),
@@ -127,14 +120,14 @@ auto keeping_errno(Step step) {
                 larger(part.size, 8));
   }
   const bool is_x87 =
-      !shape.plan.result.empty() && shape.plan.result[0].where == place::x87_register;
-  return is_x87 ? shape.plan.result.size() : 0;
+      !shape.plan->result.empty() && shape.plan->result[0].where == place::x87_register;
+  return is_x87 ? shape.plan->result.size() : 0;
 }
 
 }  // namespace
 
 void find_sources(callback_shape& shape) {
-  const call_plan& plan = shape.plan;
+  const call_plan& plan = *shape.plan;
   const std::span<const ctype* const> types = shape.signature->parameters();
   const bool has_small_result =
       !plan.result_in_memory && shape.fallback.size() <= 8 && plan.result.size() <= 1;
@@ -201,13 +194,13 @@ void run_callback(const callback_slot& slot, void* result, void* const* argument
 std::uint64_t run_callback(const callback_slot& slot, const std::uint64_t* words) {
   register_image registers{};
   std::copy_n(words, register_signature::integers, registers.integers);
-  for (std::size_t index = 0; index < slot.shape->plan.vector_registers; ++index) {
+  for (std::size_t index = 0; index < slot.shape->plan->vector_registers; ++index) {
     std::memcpy(registers.vectors[index], &words[register_signature::integers + index],
                 sizeof *words);
   }
   mortise_dispatch_callback(&slot, &registers, nullptr, nullptr);
-  const bool is_real = !slot.shape->plan.result.empty() &&
-                       slot.shape->plan.result[0].where == place::vector_register;
+  const bool is_real = !slot.shape->plan->result.empty() &&
+                       slot.shape->plan->result[0].where == place::vector_register;
   return is_real ? load_word(registers.vectors[0], 8, false) : registers.integers[0];
 }
 

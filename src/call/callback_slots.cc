@@ -7,6 +7,7 @@
 
 #include "src/base/failure.h"
 #include "src/base/process.h"
+#include "src/base/room.h"
 #include "src/call/callback_shape.h"
 #include "src/call/quick.h"
 
@@ -78,13 +79,14 @@ result<std::unique_ptr<callback_shape>> make_shape(const ctype& function, const 
   auto shape = std::make_unique<callback_shape>(shape_operations);
   shape->signature = function;
   shape->fixed_count = shape->parameter_count = function.parameters().size();
+  if (!has_room(function.element().size()))
+    return fail(errc::out_of_memory, "there is no memory for its fallback result");
   shape->fallback.resize(function.element().size());
   if (fallback != nullptr)
     std::copy_n(static_cast<const unsigned char*>(fallback), shape->fallback.size(),
                 shape->fallback.begin());
-  if (target::native != target::other) {
-    MORTISE_TRY_LET(plan, plan_call(function.element(), function.parameters()));
-    shape->plan = std::move(plan);
+  if (has_classifier) {
+    MORTISE_TRY(keep_plan(*shape));
     find_sources(*shape);
   }
   return shape;
@@ -93,7 +95,7 @@ result<std::unique_ptr<callback_shape>> make_shape(const ctype& function, const 
 void* choose_entry(const callback_shape& shape, const quick_entries& entries,
                    register_signature& registers) {
   if (entries.typed != nullptr) return entries.typed;
-  const call_plan& plan = shape.plan;
+  const call_plan& plan = *shape.plan;
   // A narrow signed result would have to be extended.
   const bool has_plain_result =
       plan.result.empty() || plan.result[0].size >= 4 || !plan.result[0].is_signed;
@@ -124,7 +126,7 @@ callback_body::callback_body() noexcept : region{callback_operations} {}
 
 result<void> install(callback_body& body, const ctype& signature, const void* fallback,
                      const quick_entries& entries) {
-  const ctype& function = signature.kind() == type_kind::pointer ? signature.element() : signature;
+  const ctype& function = function_in(signature);
   result<std::unique_ptr<callback_shape>> shape = make_shape(function, fallback);
   if (!shape) return std::move(shape).error().prefixed("cannot make a callback: ");
   MORTISE_TRY_LET(pointer_type, pointer_to(function));

@@ -6,6 +6,7 @@
 #include <memory>
 #include <span>
 
+#include <mortise/base/stack.h>
 #include <mortise/data/fielddesc.h>
 #include <mortise/data/pointer_target.h>
 #include <mortise/types/compare.h>
@@ -152,6 +153,14 @@ error in_result_of(const binding& function, error failure) {
 }
 
 result<void> call_guarded(const bound_function& function, void* result, void* const* arguments) {
+  if (function.stack_needed > most_untested_stack) [[unlikely]] {
+    measure_stack();
+    if (stack_is_below(this_thread.stack_end, this_thread.stack_reserve + function.stack_needed)) {
+      return in_call_to(function,
+                        fail(errc::recursion, "the thread's stack has no room for ",
+                             function.stack_needed, " bytes of arguments; pass a pointer"));
+    }
+  }
   const foreign_call away{function.keeps_lock};
   call_raw(function, result, arguments);
   return away.come_back();

@@ -28,28 +28,28 @@ error failed_with_errno(std::string_view what, int number) {
 
 }  // namespace
 
-result<void> negative(const datum& returned, int errno_after) {
+result<void> negative(const ctype& type, const datum& returned, int errno_after) {
   if (returned.kind != value_kind::integer) return cannot_judge(returned, "an integer");
-  // A size_t has no negative values, and C fails with (size_t)-1.
   const detail::wide_integer number = returned.exact_integer();
-  if (!number.is_negative && number.bits != ~std::uint64_t{}) return {};
-  return failed_with_errno(concat(static_cast<std::int64_t>(number.bits)), errno_after);
+  if (!number.is_negative && number.bits != detail::low_bits<uint128>(8 * type.size())) return {};
+  return failed_with_errno(concat(number.is_negative ? static_cast<std::int64_t>(number.bits) : -1),
+                           errno_after);
 }
 
-result<void> null(const datum& returned, int errno_after) {
+result<void> null(const ctype& /*type*/, const datum& returned, int errno_after) {
   if (returned.kind != value_kind::pointer) return cannot_judge(returned, "a pointer");
   if (returned.pointer.address != nullptr) return {};
   return failed_with_errno("null", errno_after);
 }
 
-result<void> nonzero(const datum& returned, int /*errno_after*/) {
+result<void> nonzero(const ctype& /*type*/, const datum& returned, int /*errno_after*/) {
   if (returned.kind != value_kind::integer) return cannot_judge(returned, "an integer");
   const auto status = static_cast<std::int64_t>(returned.exact_integer().bits);
   if (returned.exact_integer().bits == 0) return {};
   return error{errc::call_failed, concat("returned the status ", status), status};
 }
 
-result<void> hresult(const datum& returned, int /*errno_after*/) {
+result<void> hresult(const ctype& /*type*/, const datum& returned, int /*errno_after*/) {
   if (returned.kind != value_kind::integer) return cannot_judge(returned, "an integer");
   const auto status = static_cast<std::uint32_t>(returned.exact_integer().bits);
   if (status >> 31 == 0) return {};

@@ -1,6 +1,8 @@
 // Says in words where a plan puts each argument.
 #include <mortise/call/binding.h>
 
+#include <vector>
+
 #include "src/base/failure.h"
 #include "src/call/plan.h"
 
@@ -8,10 +10,9 @@ namespace mortise {
 namespace {
 
 using detail::concat;
+using detail::is_x86_64;
 using detail::piece;
 using detail::place;
-
-constexpr bool is_x86_64 = target::native == target::x86_64_linux_gnu;
 
 std::string name_of(const piece& part, bool is_result) {
   constexpr const char* argument_registers[] = {"rdi", "rsi", "rdx", "rcx", "r8", "r9"};
@@ -43,7 +44,7 @@ std::string places_of(std::span<const piece> parts, const ctype& type, bool is_r
 }  // namespace
 
 result<std::string> detail::explain(const binding& bound) {
-  if (target::native == target::other)
+  if (!has_classifier)
     return fail(errc::unsupported, "on this machine only libffi knows where arguments go");
   const ctype& signature = *bound.signature;
   std::vector<const ctype*> types{signature.parameters().begin(), signature.parameters().end()};
@@ -52,7 +53,7 @@ result<std::string> detail::explain(const binding& bound) {
   MORTISE_TRY_LET(plan, plan_call(signature.element(), types));
 
   std::string text;
-  std::span<const piece> rest = plan.arguments;
+  std::span<const piece> rest = plan->arguments;
   for (std::size_t index = 0; index < types.size(); ++index) {
     std::size_t count = 0;
     while (count < rest.size() && rest[count].argument == index) ++count;
@@ -61,9 +62,9 @@ result<std::string> detail::explain(const binding& bound) {
     rest = rest.subspan(count);
   }
   return concat(text, "result (", signature.element().name(), "): ",
-                plan.result_in_memory
+                plan->result_in_memory
                     ? concat("memory, at the address in ", is_x86_64 ? "rdi" : "x8")
-                    : places_of(plan.result, signature.element(), true),
+                    : places_of(plan->result, signature.element(), true),
                 '\n');
 }
 

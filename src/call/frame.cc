@@ -7,10 +7,7 @@ void fill_frame(const call_plan& plan, void* const* arguments, register_image& r
   for (const piece& part : plan.arguments) {
     const unsigned char* const from =
         static_cast<const unsigned char*>(arguments[part.argument]) + part.offset;
-    void* const to = part.where == place::stack ? static_cast<void*>(stack + part.index)
-                     : part.where == place::integer_register
-                         ? static_cast<void*>(&registers.integers[part.index])
-                         : registers.vectors[part.index];
+    void* const to = place_of(part, registers, stack);
     if (part.is_reference) {
       std::memcpy(to, static_cast<const void*>(&from), sizeof from);
     } else if (part.size <= 8) {

@@ -31,6 +31,13 @@ struct register_image {
   alignas(16) unsigned char vectors[8][16];
 };
 
+inline unsigned char* place_of(const piece& part, register_image& registers, unsigned char* stack) {
+  if (part.where == place::stack) return stack + part.index;
+  return part.where == place::integer_register
+             ? reinterpret_cast<unsigned char*>(&registers.integers[part.index])
+             : registers.vectors[part.index];
+}
+
 // Fills the registers and `stack`. A piece that is a reference takes `arguments`' own pointer, so
 // the caller must have made the copy.
 void fill_frame(const call_plan& plan, void* const* arguments, register_image& registers,

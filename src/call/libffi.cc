@@ -74,7 +74,7 @@ ffi_type* result_stand_in(libffi_call& call, const call_plan& plan) {
 }
 result_registers call_by_plan(const binding* self, void* const* arguments, void* result) {
   const bound_function& function = as_bound(self);
-  const call_plan& plan = function.plan;
+  const call_plan& plan = *function.plan;
   const std::span<const ctype* const> types = function.signature->parameters();
 
   auto* const sources = static_cast<void**>(alloca((types.size() + 1) * sizeof(void*)));
@@ -215,7 +215,7 @@ result_registers call_portably(const binding* self, void* const* arguments, void
 }  // namespace
 
 result<void> prepare_stand_ins(bound_function& function) {
-  const call_plan& plan = function.plan;
+  const call_plan& plan = *function.plan;
   function.libffi.reset(new libffi_call);
   libffi_call& call = *function.libffi;
   // On AArch64 the stack is given word by word, and words go there once the registers are full.
@@ -233,8 +233,8 @@ result<void> prepare_stand_ins(bound_function& function) {
 }
 
 result<void> prepare_libffi(bound_function& function) {
-  const call_plan& plan = function.plan;
-  if (plan.stack_alignment > 16) {
+  MORTISE_TRY(keep_plan(function));
+  if (function.plan->stack_alignment > 16) {
     return fail(errc::unsupported,
                 "libffi cannot align an argument to more than 16 bytes; use the native back end, "
                 "or pass a pointer");

@@ -14,8 +14,6 @@
 
 namespace mortise::detail {
 
-inline constexpr bool is_x86_64 = target::native == target::x86_64_linux_gnu;
-
 // libffi keeps pointers into all of these, so none may move once the cif is prepared.
 struct libffi_call {
   ffi_type* make_struct(std::vector<ffi_type*> members, std::size_t preset_size = 0) {

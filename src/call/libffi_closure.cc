@@ -10,7 +10,7 @@ namespace {
 
 void enter_by_plan(ffi_cif* /*cif*/, void* result, void** values, void* data) {
   const auto& slot = *static_cast<const callback_slot*>(data);
-  const call_plan& plan = slot.shape->plan;
+  const call_plan& plan = *slot.shape->plan;
   register_image registers{};
   void** next = values;
   for (std::size_t index = 0; index < slot.shape->libffi->integer_stand_ins; ++index)
@@ -44,14 +44,14 @@ void enter_portably(ffi_cif* /*cif*/, void* result, void** values, void* data) {
 }  // namespace
 
 result<void> prepare_closure(callback_slot& slot) {
-  constexpr bool has_plan = target::native != target::other;
-  MORTISE_TRY(has_plan ? prepare_stand_ins(*slot.shape) : prepare_portable_libffi(*slot.shape));
+  MORTISE_TRY(has_classifier ? prepare_stand_ins(*slot.shape)
+                             : prepare_portable_libffi(*slot.shape));
   if (slot.closure == nullptr) slot.closure = ffi_closure_alloc(sizeof(ffi_closure), &slot.code);
   if (slot.closure == nullptr)
     return fail(errc::out_of_memory, "libffi cannot get executable memory");
   const ffi_status status =
       ffi_prep_closure_loc(static_cast<ffi_closure*>(slot.closure), &slot.shape->libffi->cif,
-                           has_plan ? &enter_by_plan : &enter_portably, &slot, slot.code);
+                           has_classifier ? &enter_by_plan : &enter_portably, &slot, slot.code);
   if (status != FFI_OK)
     return fail(errc::unsupported, "libffi refuses it, with status ", static_cast<int>(status));
   return {};

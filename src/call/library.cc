@@ -1,9 +1,12 @@
 #include <mortise/call/library.h>
 
 #include <dlfcn.h>
+#include <link.h>
 
 #include <algorithm>
+#include <atomic>
 #include <mutex>
+#include <tuple>
 #include <vector>
 
 #include <mortise/types/builder.h>
@@ -18,14 +21,29 @@ namespace {
 using detail::fail;
 using detail::module_handle;
 
+constexpr std::size_t longest_symbol = 1 << 20;
+
 struct open_library : object {
   explicit open_library(std::vector<module_handle> opened)
       : object{table}, modules{std::move(opened)}, path{detail::path_of(modules.front())} {}
 
   static constexpr object_operations table{"library", &detail::delete_object<open_library>, nullptr,
                                            nullptr};
+  bool is_program() const { return detail::map_of(modules.front()).l_name[0] == '\0'; }
+
+  // The program's symbols include those of any library that was opened with RTLD_GLOBAL.
+  void hold(const link_map& provider) const {
+    module_handle handle = detail::reopen(provider, is_kept ? RTLD_NODELETE : 0);
+    const std::scoped_lock held{lock};
+    if (handle && std::ranges::find(providers, handle) == providers.end())
+      providers.push_back(std::move(handle));
+  }
+
   std::vector<module_handle> modules;
   std::string path;
+  mutable std::atomic<bool> is_kept{false};
+  mutable std::mutex lock;  // of `providers`
+  mutable std::vector<module_handle> providers;
 };
 
 const open_library& as_library(const ref<object>& opened) {
@@ -57,24 +75,43 @@ result<void*> library::symbol(std::string_view name) const {
   if (name.find('\0') != std::string_view::npos) {
     return fail(errc::invalid_argument, "a symbol's name cannot hold a NUL");
   }
-  // nm prints the default version after two at signs.
-  const bool has_version = name.find('@') != std::string_view::npos;
-  const std::string plain{name.substr(0, name.find('@'))};
-  const std::string version{name.substr(name.rfind('@') + 1)};
-  for (const module_handle& module : as_library(opened_).modules) {
-    void* const address = has_version ? dlvsym(module.get(), plain.c_str(), version.c_str())
-                                      : dlsym(module.get(), plain.c_str());
-    if (address != nullptr) return address;
+  if (name.size() > longest_symbol)
+    return fail(errc::not_found, "a symbol's name cannot have ", name.size(), " bytes");
+  const detail::symbol_name wanted{name};
+  const open_library& own = as_library(opened_);
+  const bool home_matters = wanted.has_version || own.modules.size() > 1 || own.is_program();
+  void* found = nullptr;
+  const link_map* provider = nullptr;
+  bool is_null = false;
+  for (const module_handle& module : own.modules) {
+    dlerror();
+    void* const address = wanted.has_version
+                              ? dlvsym(module.get(), wanted.plain.c_str(), wanted.version.c_str())
+                              : dlsym(module.get(), wanted.plain.c_str());
+    is_null |= dlerror() == nullptr && address == nullptr;
+    const link_map* const home =
+        address != nullptr && home_matters ? detail::module_at(address) : nullptr;
+    if (address == nullptr ||
+        (wanted.has_version && home != nullptr && !detail::has_versions(*home)))
+      continue;
+    // As for the linker, a script's own members come before what they depend on.
+    const bool is_own = home == &detail::map_of(module);
+    if (found == nullptr || is_own) std::tie(found, provider) = std::pair{address, home};
+    if (is_own) break;
   }
-  const bool lacks_version = has_version && symbol(plain).has_value();
+  if (provider != nullptr && own.is_program()) own.hold(*provider);
+  if (found != nullptr) return found;
+  if (is_null) return fail(errc::not_found, "the symbol '", name, "' in ", path(), " is null");
+  const bool lacks_version = wanted.has_version && symbol(wanted.plain).has_value();
   return fail(errc::not_found, path(), " has no ",
-              lacks_version ? detail::concat("version '", version, "' of the ") : "", "symbol '",
-              plain, "'");
+              lacks_version ? detail::concat("version '", wanted.version, "' of the ") : "",
+              "symbol '", wanted.plain, "'");
 }
 
 result<void*> library::find_code(std::string_view name) const {
   MORTISE_TRY_LET(address, symbol(name));
-  if (!detail::segment_at(address).is_executable || detail::symbol_at(address).is_variable) {
+  if (!detail::segment_at(address).is_executable ||
+      detail::symbol_at(address, detail::symbol_name{name}).is_variable) {
     return fail(errc::type_mismatch, "'", name, "' in ", path(), " is a variable, not a function");
   }
   return address;
@@ -89,12 +126,15 @@ result<ref<detail::binding>> library::bind(std::string_view name, const ctype& s
 result<ref<detail::data_object>> library::find_variable(std::string_view name,
                                                         const ctype& type) const {
   MORTISE_TRY_LET(definition, symbol(symbol_for(name, type)));
-  const detail::symbol_facts facts = detail::symbol_at(definition);
-  const detail::segment_facts segment = detail::segment_at(definition);
+  // Another module's symbol may stand in for it, and it is that one's size and kind that count.
+  const detail::symbol_name wanted{symbol_for(name, type)};
+  void* const address = detail::variable_in_use(definition, wanted);
+  const detail::symbol_facts facts = detail::symbol_at(address, wanted);
+  const detail::segment_facts segment = detail::segment_at(address);
   if (!segment.is_mapped) {
-    return fail(
-        errc::unsupported, "'", name, "' in ", path(),
-        " is thread-local, so a view could outlive it; symbol() gives this thread's address");
+    return fail(errc::unsupported, "'", name, "' in ", path(),
+                " is thread-local or lies outside the library, so a view could outlive it; "
+                "symbol() gives its address");
   }
   if (facts.is_function || (segment.is_executable && !facts.is_variable)) {
     return fail(errc::type_mismatch, "'", name, "' in ", path(), " is a function, not a variable");
@@ -106,34 +146,36 @@ result<ref<detail::data_object>> library::find_variable(std::string_view name,
     return fail(errc::type_mismatch, "'", name, "' in ", path(), " has ",
                 detail::counted(facts.size, "byte"), ", and ", type.name(), " has ", type.size());
   }
-  type_ref sized = type;
-  if (type.kind() == type_kind::array && !type.is_complete() && facts.size != 0 &&
-      type.element().size() != 0) {
-    MORTISE_TRY_LET(array, array_of(type.element(), facts.size / type.element().size()));
-    sized = array;
-  }
-  void* const address = detail::variable_in_use(definition);
-  return detail::make_foreign_data(*sized, address, !detail::segment_at(address).is_writable,
-                                   opened_);
+  const bool lacks_length = type.kind() == type_kind::array && !type.is_complete();
+  const std::size_t unit = lacks_length ? type.element().size() : 0;
+  MORTISE_TRY_LET(sized, lacks_length ? array_of(type.element(), unit != 0 ? facts.size / unit : 0)
+                                      : type_ref{type});
+  MORTISE_TRY_LET(data, detail::make_foreign_data(*sized, address, !segment.is_writable, opened_));
+  data->has_bounds = !lacks_length || facts.size != 0;
+  return std::move(data);
 }
 
 result<detail::pointer_target> library::find_pointer(std::string_view name,
                                                      const ctype& type) const {
-  if (type.kind() == type_kind::array && !type.is_complete()) {
-    MORTISE_TRY_LET(start, symbol(symbol_for(name, type)));
-    MORTISE_TRY_LET(first, pointer_to(type.element()));
-    return detail::pointer_target{first, start};
-  }
   MORTISE_TRY_LET(data, find_variable(name, type));
-  MORTISE_TRY_LET(whole, pointer_to(data->is_read_only ? const_of(type) : type_ref{type}));
-  return detail::pointer_target{whole, data->address, ref<region>::share(data->owner())};
+  const ctype& pointee = type.is_complete() ? type : type.element();
+  MORTISE_TRY_LET(pointer, pointer_to(data->is_read_only ? const_of(pointee) : type_ref{pointee}));
+  return detail::pointer_target{pointer, data->address, ref<region>::share(data.get())};
+}
+
+void library::make_global() const {
+  if (as_library(opened_).is_program()) return;
+  for (const module_handle& module : as_library(opened_).modules)
+    detail::reopen(detail::map_of(module), RTLD_GLOBAL);
 }
 
 void library::keep_open() const {
-  static std::mutex guard;
-  static auto* const kept = new std::vector<library>;
-  const std::scoped_lock held{guard};
-  if (std::ranges::find(*kept, path(), &library::path) == kept->end()) kept->push_back(*this);
+  const open_library& own = as_library(opened_);
+  const std::scoped_lock held{own.lock};
+  own.is_kept = true;
+  for (const std::vector<module_handle>* each : {&own.modules, &std::as_const(own.providers)}) {
+    for (const module_handle& module : *each) detail::reopen(detail::map_of(module), RTLD_NODELETE);
+  }
 }
 
 }  // namespace mortise

@@ -3,15 +3,17 @@
 #include <dirent.h>
 #include <dlfcn.h>
 #include <link.h>
+#include <sys/stat.h>
 #include <unistd.h>
 
 #include <algorithm>
+#include <cctype>
 #include <cerrno>
 #include <climits>
-#include <cstdio>
 #include <cstring>
 
 #include "src/base/failure.h"
+#include "src/base/file.h"
 
 namespace mortise::detail {
 namespace {
@@ -21,16 +23,28 @@ constexpr std::size_t longest_loader_cache = 1 << 26;
 constexpr std::size_t most_scripts = 16;  // ends a script that includes itself
 
 // Empty if it cannot be read.
-std::string read_start(const std::string& path, std::size_t most) {
-  const std::unique_ptr<std::FILE, int (*)(std::FILE*)> file{std::fopen(path.c_str(), "rbe"),
-                                                             &std::fclose};
-  std::string contents;
-  for (char block[4096]; file && contents.size() < most;) {
-    const std::size_t got = std::fread(block, 1, sizeof block, file.get());
-    contents.append(block, got);
-    if (got < sizeof block) break;
+std::string start_of_file(const std::string& path, std::size_t most) {
+  return read_start(path, most).value_or("");
+}
+
+// Such as one that is still being copied. The loader would map it, and then die of SIGBUS.
+[[gnu::cold]] bool is_cut_short(const std::string& path) {
+  const std::string start = start_of_file(path, 0);
+  Elf64_Ehdr header{};
+  start.copy(reinterpret_cast<char*>(&header), sizeof header);
+  struct stat status{};
+  if (!start.starts_with(ELFMAG) || header.e_ident[EI_CLASS] != ELFCLASS64 ||
+      stat(path.c_str(), &status) != 0)
+    return false;
+  Elf64_Phdr segment{};
+  for (std::size_t at = header.e_phoff, left = header.e_phnum; left != 0 && at < start.size();
+       at += sizeof segment, --left) {
+    start.copy(reinterpret_cast<char*>(&segment), sizeof segment, at);
+    if (segment.p_type == PT_LOAD &&
+        segment.p_offset + segment.p_filesz > static_cast<std::size_t>(status.st_size))
+      return true;
   }
-  return contents;
+  return false;
 }
 
 // The shared libraries that a linker script's GROUP and INPUT commands name.
@@ -55,9 +69,12 @@ std::string read_start(const std::string& path, std::size_t most) {
       length = std::min(word.size() + (is_quoted ? 1 : 0), script.size());
       const bool is_input =
           commands.size() == 1 && (commands[0] == "GROUP" || commands[0] == "INPUT");
-      if (is_input && word != "AS_NEEDED" && !word.ends_with(".a") && !word.ends_with(".o")) {
-        inputs.push_back(word.starts_with("-l") ? concat("lib", word.substr(2), ".so")
-                                                : std::string{word});
+      // GCC's own library is always an archive.
+      const bool is_static = word.ends_with(".a") || word.ends_with(".o") || word == "-lgcc";
+      if (is_input && word != "AS_NEEDED" && !is_static) {
+        inputs.push_back(word.starts_with("-l:")  ? std::string{word.substr(3)}
+                         : word.starts_with("-l") ? concat("lib", word.substr(2), ".so")
+                                                  : std::string{word});
       }
     }
     script.remove_prefix(length);
@@ -91,7 +108,12 @@ std::string read_start(const std::string& path, std::size_t most) {
   while (!names.empty()) {
     const auto newest = std::ranges::max_element(
         names, [](const auto& a, const auto& b) { return strverscmp(a.c_str(), b.c_str()) < 0; });
-    if (std::ranges::find(out, *newest) == out.end()) out.push_back(*newest);
+    // Programs ask for libz.so.1, which says which libz.so.1.* is in use.
+    const auto stands_for_it = [&](const std::string& name) {
+      return newest->starts_with(name) && (*newest)[name.size()] == '.';
+    };
+    if (std::ranges::find(out, *newest) == out.end() && std::ranges::none_of(names, stands_for_it))
+      out.push_back(*newest);
     names.erase(newest);
   }
 }
@@ -107,7 +129,7 @@ std::string read_start(const std::string& path, std::size_t most) {
     add_versions(stem, std::move(names), found);
   }
   // Every format of the cache keeps its file names as C strings, which is all that we need.
-  const std::string cache = read_start("/etc/ld.so.cache", longest_loader_cache);
+  const std::string cache = start_of_file("/etc/ld.so.cache", longest_loader_cache);
   std::vector<std::string> names;
   const std::string wanted = concat('/', stem, '.');
   for (std::size_t at = cache.find(wanted); at != std::string::npos;
@@ -143,6 +165,10 @@ class search {
 
   [[gnu::cold]] outcome open(std::string file) {
     if (file.find('/') != std::string::npos && !make_unambiguous(file)) return outcome::broken;
+    if (file[0] == '/' && is_cut_short(file)) {
+      note(concat(file, ": the file is cut short"));
+      return outcome::broken;
+    }
     if (void* const handle = dlopen(file.c_str(), RTLD_NOW | RTLD_LOCAL)) {
       modules.emplace_back(handle);
       return outcome::opened;
@@ -153,13 +179,25 @@ class search {
     const std::size_t end = reason.find(file + ": ");
     const std::string culprit = end == std::string::npos ? "" : reason.substr(0, end) + file;
     if (culprit.find('/') != std::string::npos) {
-      const std::string contents = read_start(culprit, longest_script);
+      const std::string contents = start_of_file(culprit, longest_script);
       const bool is_text = contents.find('\0') == std::string::npos;
       const std::vector<std::string> inputs = script_inputs(is_text ? contents : "");
       if (!inputs.empty()) return open_script(culprit, inputs);
     }
     note(culprit.empty() ? concat(file, ": ", reason) : reason);
-    return culprit == file ? outcome::absent : outcome::broken;
+    return culprit == file && !was_passed_over(file) ? outcome::absent : outcome::broken;
+  }
+
+  // The loader says of some files that are there what it says of those that are not.
+  [[gnu::cold]] bool was_passed_over(const std::string& file) {
+    for (const std::string& folder :
+         file[0] == '/' ? std::vector<std::string>(1) : search_directories()) {
+      const std::string path = concat(folder, folder.empty() ? "" : "/", file);
+      if (struct stat status{}; lstat(path.c_str(), &status) != 0) continue;
+      note(concat(path, ": this is a broken link, or no library that this machine can read"));
+      return true;
+    }
+    return false;
   }
 
   // The loader knows an open library by its name, so "./a.so" could give another folder's. It also
@@ -175,9 +213,10 @@ class search {
     for (std::size_t at = 0; (at = path.find('$', at)) != std::string::npos;) {
       at += 1;
       const std::size_t start = path[at] == '{' ? at + 1 : at;
-      const std::size_t end = path.find_first_not_of("ABCDEFGHIJKLMNOPQRSTUVWXYZ", start);
+      std::size_t end = start;
+      while (std::isalnum(static_cast<unsigned char>(path[end])) != 0 || path[end] == '_') ++end;
       const std::string_view word = std::string_view{path}.substr(start, end - start);
-      if (word != "ORIGIN" && word != "LIB" && word != "PLATFORM") continue;
+      if (!is_among(" ORIGIN LIB PLATFORM ", word) || (start != at && path[end] != '}')) continue;
       note(concat(path, ": the loader would replace $", word, " in this path"));
       return false;
     }
@@ -187,12 +226,12 @@ class search {
   [[gnu::cold]] outcome open_script(const std::string& script,
                                     const std::vector<std::string>& inputs) {
     note(concat(script, ": a linker script",
-                ++scripts_ > most_scripts ? " that includes itself" : ""));
+                ++scripts_ > most_scripts ? " that includes itself, or the 17th in a row" : ""));
     if (scripts_ > most_scripts) return outcome::broken;
     for (const std::string& input : inputs) {
       // As the linker does, look beside the script first.
       const std::string beside = concat(script.substr(0, script.rfind('/') + 1), input);
-      const bool is_beside = input[0] != '/' && !read_start(beside, 1).empty();
+      const bool is_beside = input[0] != '/' && !start_of_file(beside, 1).empty();
       if (open_with_versions(is_beside ? beside : input) != outcome::opened) return outcome::broken;
     }
     return outcome::opened;
@@ -219,6 +258,9 @@ void module_closer::operator()(void* handle) const noexcept { dlclose(handle); }
                 "a library's name cannot be empty or hold a NUL; open() with no name gives the "
                 "running program");
   }
+  // The loader would copy it to the stack.
+  if (name.size() >= PATH_MAX)
+    return fail(errc::load_failed, "a library's name cannot have ", name.size(), " bytes");
   search attempt;
   for (const std::string& file : files_named_by(name)) {
     const search::outcome found = attempt.open_with_versions(file);
@@ -234,11 +276,19 @@ result<module_handle> open_running_program() {
   return program;
 }
 
-std::string path_of(const module_handle& module) {
+const link_map& map_of(const module_handle& module) {
   link_map* map = nullptr;
-  const bool has_name = dlinfo(module.get(), RTLD_DI_LINKMAP, static_cast<void*>(&map)) == 0 &&
-                        map->l_name[0] != '\0';
-  return has_name ? map->l_name : program_invocation_name;
+  dlinfo(module.get(), RTLD_DI_LINKMAP, static_cast<void*>(&map));  // It cannot fail on a handle.
+  return *map;
+}
+
+std::string path_of(const module_handle& module) {
+  const char* const name = map_of(module).l_name;
+  return name[0] != '\0' ? name : program_invocation_name;
+}
+
+module_handle reopen(const link_map& module, int flags) {
+  return module_handle{dlopen(module.l_name, RTLD_LAZY | RTLD_NOLOAD | flags)};
 }
 
 }  // namespace mortise::detail

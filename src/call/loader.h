@@ -8,6 +8,8 @@
 
 #include <mortise/base/result.h>
 
+struct link_map;
+
 namespace mortise::detail {
 
 struct module_closer {
@@ -19,6 +21,9 @@ using module_handle = std::unique_ptr<void, module_closer>;
 result<std::vector<module_handle>> open_modules(std::string_view name);
 result<module_handle> open_running_program();
 
+const link_map& map_of(const module_handle& module);
 std::string path_of(const module_handle& module);
+// Another handle on a module that is loaded.
+module_handle reopen(const link_map& module, int flags = 0);
 
 }  // namespace mortise::detail

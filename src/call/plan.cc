@@ -8,14 +8,18 @@
 namespace mortise::detail {
 namespace {
 
+// Unions of unions can reach one type by exponentially many ways.
 bool has_data(const ctype& type, std::set<const ctype*>& searched) {
   const ctype& item = type.item().canonical();
   if (type.size() == 0) return false;
   if (!item.is_record() || item.is_partial()) return true;
-  return searched.insert(&item).second &&
-         std::ranges::any_of(item.members(), [&](const field_info& member) {
-           return member.is_bit_field ? !member.name.empty() : has_data(*member.type, searched);
-         });
+  return std::ranges::any_of(item.members(), [&](const field_info& member) {
+    if (member.is_bit_field) return !member.name.empty();
+    const ctype& inner = member.type->item().canonical();
+    const bool is_new =
+        member.type->size() != 0 && (!inner.is_record() || searched.insert(&inner).second);
+    return is_new && has_data(*member.type, searched);
+  });
 }
 
 }  // namespace
@@ -27,25 +31,18 @@ bool is_only_padding(const ctype& type) {
 
 error disputed() {
   return fail(errc::unsupported,
-              "GCC and Clang pass this type differently, because of an unnamed bit-field, an array "
-              "of no length or a misaligned member; pass a pointer");
+              "GCC and Clang pass this type differently, because of an odd bit-field, an array "
+              "of no length, a misaligned member or _Atomic; pass a pointer");
 }
 
-result<call_plan> plan_call(const ctype& returns, std::span<const ctype* const> parameters) {
-  if constexpr (target::native == target::x86_64_linux_gnu) return plan_x86_64(returns, parameters);
-  return plan_aarch64(returns, parameters);
-}
-
-result<call_plan> plan_with(result_planner plan_result, argument_planner plan_argument,
-                            const ctype& returns, std::span<const ctype* const> parameters) {
-  call_plan plan;
-  plan.arguments.reserve(parameters.size());
-  if (auto done = plan_result(returns, plan); !done)
-    return about_result(returns, std::move(done).error());
-  for (std::uint32_t index = 0; index < parameters.size(); ++index) {
-    if (auto done = plan_argument(*parameters[index], index, plan); !done) {
-      return about_argument(index, *parameters[index], std::move(done).error());
-    }
+result<owned_plan> plan_call(const ctype& returns, std::span<const ctype* const> parameters) {
+  auto* const memory = static_cast<call_plan*>(
+      ::operator new(sizeof(call_plan) + (parameters.size() + 1) * most_pieces * sizeof(piece)));
+  owned_plan plan{::new (memory) call_plan{reinterpret_cast<piece*>(memory + 1)}};
+  if constexpr (is_x86_64) {
+    MORTISE_TRY(plan_x86_64(returns, parameters, *plan));
+  } else {
+    MORTISE_TRY(plan_aarch64(returns, parameters, *plan));
   }
   return plan;
 }

@@ -6,14 +6,17 @@
 
 #include <cstddef>
 #include <cstdint>
+#include <memory>
+#include <new>
 #include <span>
-#include <vector>
 
 #include <mortise/base/result.h>
 #include <mortise/types/ctype.h>
 
 namespace mortise::detail {
 
+inline constexpr bool is_x86_64 = target::native == target::x86_64_linux_gnu;
+inline constexpr bool has_classifier = target::native != target::other;
 inline constexpr std::size_t max_bytes_by_value = std::size_t{1} << 20;
 
 enum class place : std::uint8_t { integer_register, vector_register, x87_register, stack };
@@ -29,9 +32,16 @@ struct piece {
   std::uint32_t size = 0;
 };
 
+// No argument or result has more.
+inline constexpr std::size_t most_pieces = 4;
+
+// It borrows the memory of its pieces.
 struct call_plan {
-  std::vector<piece> arguments;
-  std::vector<piece> result;
+  // `room` is for most_pieces of the result, and as many of each argument.
+  explicit call_plan(piece* room) noexcept : arguments{room + most_pieces, 0}, result{room, 0} {}
+
+  std::span<piece> arguments;
+  std::span<piece> result;
   // The caller passes the result's address: on x86-64 in integer register 0, on AArch64 in x8.
   bool result_in_memory = false;
   std::uint32_t integer_registers = 0;
@@ -41,17 +51,41 @@ struct call_plan {
 };
 
 // An error names the argument or the result, but not the function.
-result<call_plan> plan_x86_64(const ctype& returns, std::span<const ctype* const> parameters);
-result<call_plan> plan_aarch64(const ctype& returns, std::span<const ctype* const> parameters);
+result<void> plan_x86_64(const ctype& returns, std::span<const ctype* const> parameters,
+                         call_plan& plan);
+result<void> plan_aarch64(const ctype& returns, std::span<const ctype* const> parameters,
+                          call_plan& plan);
 
-// Whichever of those is this machine's.
-result<call_plan> plan_call(const ctype& returns, std::span<const ctype* const> parameters);
+// Whichever of those is this machine's, in memory that the plan owns.
+struct plan_deleter {
+  void operator()(call_plan* plan) const noexcept { ::operator delete(plan); }
+};
+using owned_plan = std::unique_ptr<call_plan, plan_deleter>;
+result<owned_plan> plan_call(const ctype& returns, std::span<const ctype* const> parameters);
+
+// "argument 2 (struct point): ...". `index` counts from 0.
+[[gnu::cold]] error about_argument(std::size_t index, const ctype& type, error failure);
+[[gnu::cold]] error about_result(const ctype& type, error failure);
 
 // What the classifiers share.
-using result_planner = result<void> (*)(const ctype& type, call_plan& plan);
-using argument_planner = result<void> (*)(const ctype& type, std::uint32_t index, call_plan& plan);
-result<call_plan> plan_with(result_planner plan_result, argument_planner plan_argument,
-                            const ctype& returns, std::span<const ctype* const> parameters);
+
+inline void append(std::span<piece>& pieces, const piece& next) noexcept {
+  ::new (pieces.data() + pieces.size()) piece{next};
+  pieces = {pieces.data(), pieces.size() + 1};
+}
+
+template <auto PlanResult, auto PlanArgument>
+result<void> plan_with(const ctype& returns, std::span<const ctype* const> parameters,
+                       call_plan& plan) {
+  if (auto done = PlanResult(returns, plan); !done)
+    return about_result(returns, std::move(done).error());
+  for (std::uint32_t index = 0; index < parameters.size(); ++index) {
+    if (auto done = PlanArgument(*parameters[index], index, plan); !done)
+      return about_argument(index, *parameters[index], std::move(done).error());
+  }
+  return {};
+}
+
 error undescribed_by_value(const ctype& type);
 
 // GCC and Clang read each ABI differently for a few odd structs. We cannot know which built the
@@ -60,9 +94,5 @@ enum class compiler : std::uint8_t { gcc, clang };
 error disputed();
 // Has a size, but no data. The compilers differ on whether it takes any room.
 bool is_only_padding(const ctype& type);
-
-// "argument 2 (struct point): ...". `index` counts from 0.
-error about_argument(std::size_t index, const ctype& type, error failure);
-error about_result(const ctype& type, error failure);
 
 }  // namespace mortise::detail

@@ -16,32 +16,53 @@ struct alignas(largest) block {
   unsigned char bytes[2 * largest];
 };
 
-// The mark in vector register n reads as the double n. Its upper half is all ones.
 using vector_mark = double __attribute__((vector_size(16)));
-vector_mark vector(double number) { return vector_mark{number, std::bit_cast<double>(~0UL)}; }
 
 #ifdef __x86_64__
 
 constexpr unsigned char stack_byte = 0xee;
 constexpr unsigned char upper_half_byte = 0xff;
 
-// Each byte of integer register n's mark is 0xa0 + n.
-constexpr std::uintptr_t integer(std::uintptr_t number) {
-  return (0xa0 + number) * 0x0101010101010101;
-}
+// Each byte of a register's mark is the same: `base`, plus the number of the register, plus this
+// for a vector register.
+constexpr unsigned vector_marks = 8;
 
-observed_passing observe(const passing_probe& probe, std::size_t size) {
+passing_probe::report pass_marks(const passing_probe& probe, unsigned base) {
+  const auto integer = [base](unsigned number) { return (base + number) * 0x0101010101010101UL; };
+  const auto vector = [&](unsigned number) {
+    return vector_mark{std::bit_cast<double>(integer(vector_marks + number)),
+                       std::bit_cast<double>(~0UL)};
+  };
   block stack{};
   std::memset(stack.bytes, stack_byte, sizeof stack.bytes);
   passing_probe::report seen{};
   call_as<void>(probe.sink, &seen, integer(0), integer(1), integer(2), vector(0), vector(1),
                 vector(2), stack);
+  return seen;
+}
+
+observed_passing observe(const passing_probe& probe, std::size_t size) {
+  // A word that came in no register holds whatever was on the stack, so one mark proves nothing.
+  constexpr unsigned base = 0xa0;
+  constexpr unsigned other_base = 0x50;
+  const passing_probe::report seen = pass_marks(probe, base);
+  const passing_probe::report again = pass_marks(probe, other_base);
+  const auto came_in = [&](std::size_t word, unsigned mark) {
+    for (std::size_t at = 8 * word; at < 8 * word + 8; ++at) {
+      if (seen.bytes[at] == base + mark && again.bytes[at] == other_base + mark) return true;
+    }
+    return false;
+  };
 
   observed_passing found{};
-  found.integer_registers = static_cast<std::uint8_t>((seen.next_integer & 0xff) - 0xa0);
-  found.vector_registers = static_cast<std::uint8_t>(seen.next_real);
+  found.integer_registers = static_cast<std::uint8_t>(seen.next_integer - base);
+  found.vector_registers =
+      static_cast<std::uint8_t>(std::bit_cast<std::uint64_t>(seen.next_real) - base - vector_marks);
   found.starts_in_vector =
-      found.vector_registers != 0 && (found.integer_registers == 0 || seen.bytes[0] != 0xa0);
+      found.vector_registers != 0 && (found.integer_registers == 0 || !came_in(0, 0));
+  const unsigned first_mark = found.starts_in_vector ? vector_marks : 0;
+  found.skips_first_word = found.integer_registers + found.vector_registers == 1 &&
+                           !came_in(0, first_mark) && came_in(1, first_mark);
   found.fills_wide_vector = found.vector_registers == 1 && found.integer_registers == 0 &&
                             (size > 16 || (size == 16 && seen.bytes[8] == upper_half_byte));
   if (found.integer_registers + found.vector_registers != 0) return found;
@@ -61,6 +82,9 @@ observed_passing observe(const passing_probe& probe, std::size_t size) {
 #else
 
 constexpr block zeroes{};
+
+// The mark in vector register n reads as the double n.
+vector_mark vector(double number) { return vector_mark{number, 0}; }
 
 // A large struct arrives as an address, so the mark in integer register n is that of zeroes.
 const unsigned char* integer(std::size_t number) { return zeroes.bytes + 16 * number; }

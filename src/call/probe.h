@@ -9,11 +9,12 @@
 namespace mortise::detail {
 
 struct observed_passing {
-  std::uint16_t integer_registers;  // with any that were skipped to align it
+  std::uint8_t integer_registers;  // with any that were skipped to align it
   std::uint8_t vector_registers;
   bool is_known;
   // These are for x86-64 alone.
   bool starts_in_vector;
+  bool skips_first_word;  // which is padding, or an empty member
   bool fills_wide_vector;
   bool is_on_stack;
   bool returns_in_memory;

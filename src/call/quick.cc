@@ -10,6 +10,7 @@
 
 #include "src/call/checked.h"
 #include "src/data/small_data.h"
+#include "src/value/strings.h"
 
 namespace mortise::detail {
 namespace {
@@ -19,20 +20,26 @@ bool has_scalar_result(const bound_function& function) {
   return type.kind() == type_kind::void_type || travels_as_integer(type) || travels_as_real(type);
 }
 
-void set_check(quick_check& check, const ctype& type) {
-  check.is_float = type.scalar() == scalar::float32;
-  if (travels_as_real(type)) check.tag = tag::real;
-  if (type.is_record()) check.tag = tag::data;
-  if (!travels_as_integer(type) || !type.is_integral()) return;
-  if (type.scalar() == scalar::boolean) {
-    check.tag = tag::boolean;
-    return;
+void make_check(void* place, const ctype& type, std::size_t index) {
+  quick_check& check = *::new (place) quick_check{};
+  check.value_offset = static_cast<std::uint32_t>(index * sizeof(value));
+  const auto expect = [&check](std::uintptr_t kind) {
+    check.tag.store(kind, std::memory_order_relaxed);
+  };
+  if (travels_as_real(type)) {
+    check.is_float = type.scalar() == scalar::float32;
+    expect(tag::real);
+  } else if (type.is_record()) {
+    expect(tag::data);
+  } else if (type.scalar() == scalar::boolean) {
+    expect(tag::boolean);
+  } else if (type.is_integral() && travels_as_integer(type)) {
+    // An integer's payload is signed, so the upper half of uint64_t goes the long way.
+    const std::size_t bits = 8 * type.size();
+    expect(tag::integer);
+    check.low = type.is_signed() ? ~low_bits<std::uint64_t>(bits - 1) : 0;
+    check.span = low_bits<std::uint64_t>(type.is_signed() ? bits : std::min<std::size_t>(bits, 63));
   }
-  // An integer's payload is signed, so the upper half of uint64_t goes the long way.
-  const std::size_t bits = 8 * type.size();
-  check.tag = tag::integer;
-  check.low = type.is_signed() ? ~low_bits<std::uint64_t>(bits - 1) : 0;
-  check.span = low_bits<std::uint64_t>(type.is_signed() ? bits : std::min<std::size_t>(bits, 63));
 }
 
 // After the full rules have taken these arguments, pointers of the same types can skip them.
@@ -40,17 +47,16 @@ void set_check(quick_check& check, const ctype& type) {
 void remember_pointer_tags(const bound_function& function, const value* arguments) {
   const ctype& returns = function.signature->element();
   const bool may_return_text = returns.kind() == type_kind::pointer || returns.is_record();
-  for (std::size_t index = 0; index < function.parameter_count; ++index) {
-    const ctype& parameter = *function.signature->parameters()[index];
+  for (const quick_check& check : std::span{checks_of(function), function.parameter_count}) {
+    const ctype& parameter = *function.signature->parameters()[check.index()];
     if (parameter.kind() != type_kind::pointer) continue;
-    const std::uintptr_t given = value_access::words(arguments[index]).tag;
-    const bool is_plain_text = given == tag::borrowed_text && !may_return_text &&
-                               parameter.element().scalar() != scalar::wchar;
+    const std::uintptr_t given = words_at(arguments, check).tag;
+    const bool is_plain_text =
+        given == tag::borrowed_text && !may_return_text && !is_wide_character(parameter.element());
     const bool is_static_pointer = given >= tag::first_pointer && (given & tag::counted) == 0;
-    std::atomic<std::uintptr_t>& remembered = function.checks[index]->tag;
     if ((given == tag::null || is_plain_text || is_static_pointer) &&
-        remembered.load(std::memory_order_relaxed) != given) {
-      remembered.store(given, std::memory_order_relaxed);
+        check.tag.load(std::memory_order_relaxed) != given) {
+      check.tag.store(given, std::memory_order_relaxed);
     }
   }
 }
@@ -68,7 +74,7 @@ value_words call_in_full(const bound_function& function, const value* arguments,
 value_words scalar_words(const bound_function& function, std::uint64_t payload) {
   const quick_result& rule = function.scalar_result;
   const ctype& type = function.signature->element();
-  if (((payload | 1) & rule.attention) == 0) return {rule.tag, payload};
+  if (!needs_attention(rule, payload)) return {rule.tag, payload};
   if (rule.tag == tag::integer) return {tag::large_integer, payload};
   if (rule.tag == tag::real)
     return value_access::leak(std::bit_cast<float>(static_cast<std::uint32_t>(payload)));
@@ -80,7 +86,9 @@ value_words scalar_words(const bound_function& function, std::uint64_t payload) 
 void prepare_record_thunk(bound_function& function, std::size_t quick) {
   const ctype& returns = function.signature->element().canonical();
   const bool returns_record = returns.is_record() && is_small(returns);
-  if (quick != function.parameter_count || !(returns_record || has_scalar_result(function))) return;
+  if (quick != function.parameter_count || !(returns_record || has_scalar_result(function)) ||
+      function.stack_needed > most_untested_stack)
+    return;
   if (const binding::checked_thunk thunk = find_record_thunk(returns_record, quick)) {
     function.checked = thunk;
     function.parameter_types = function.signature->parameters().data();
@@ -89,15 +97,6 @@ void prepare_record_thunk(bound_function& function, std::size_t quick) {
 }
 
 }  // namespace
-
-bool travels_as_integer(const ctype& type) {
-  return (type.is_integral() && type.size() <= 8 && type.scalar() != scalar::variant_bool) ||
-         type.kind() == type_kind::pointer;
-}
-
-bool travels_as_real(const ctype& type) {
-  return type.scalar() == scalar::float32 || type.scalar() == scalar::float64;
-}
 
 quick_result result_rule(const ctype& type) {
   constexpr std::uint64_t always = 1;
@@ -116,12 +115,18 @@ quick_result result_rule(const ctype& type) {
 
 void prepare_checks(bound_function& function) {
   const std::span<const ctype* const> parameters = function.signature->parameters();
-  const auto count_where = [&](bool (*holds)(const ctype&)) {
-    return static_cast<std::size_t>(
-        std::ranges::count_if(parameters, [&](const ctype* type) { return holds(*type); }));
-  };
-  const std::size_t integers = count_where(&travels_as_integer);
-  const std::size_t reals = count_where(&travels_as_real);
+  std::size_t integers = 0;
+  std::size_t reals = 0;
+  std::size_t records = 0;
+  for (const ctype* type : parameters) {
+    if (travels_as_integer(*type)) {
+      ++integers;
+    } else if (travels_as_real(*type)) {
+      ++reals;
+    } else if (type->is_record()) {
+      ++records;
+    }
+  }
   const bool is_scalar = has_scalar_result(function) && integers + reals == parameters.size();
   const binding::checked_thunk thunk =
       is_scalar && function.used == backend::native && !function.promoted
@@ -135,23 +140,13 @@ void prepare_checks(bound_function& function) {
   function.is_scalar = is_scalar;
   if (has_scalar_result(function))
     function.scalar_result = result_rule(function.signature->element());
-  if (!is_scalar) {
-    const std::size_t records = count_where([](const ctype& type) { return type.is_record(); });
-    prepare_record_thunk(function, integers + reals + records);
-  }
-  if (thunk == nullptr) function.other_checks = std::vector<quick_check>(parameters.size());
-  function.checks.reserve(parameters.size());
-  std::size_t next_integer = 0;
-  std::size_t next_real = integers;
+  if (!is_scalar) prepare_record_thunk(function, integers + reals + records);
+
+  auto* next = const_cast<quick_check*>(checks_of(function));
+  quick_check* next_real = next + integers;
   for (std::size_t index = 0; index < parameters.size(); ++index) {
     const ctype& type = *parameters[index];
-    quick_check& check =
-        thunk == nullptr
-            ? function.other_checks[index]
-            : function.thunk_checks[travels_as_real(type) ? next_real++ : next_integer++];
-    check.value_offset = static_cast<std::uint32_t>(index * sizeof(value));
-    set_check(check, type);
-    function.checks.push_back(&check);
+    make_check(thunk != nullptr && travels_as_real(type) ? next_real++ : next++, type, index);
   }
 }
 
@@ -169,8 +164,8 @@ value_words call_without_thunk(const binding* function, const value* arguments, 
   // On a little-endian machine, a word's address is that of any narrower integer in it.
   auto* const words = static_cast<std::uint64_t*>(alloca((count + 1) * sizeof(std::uint64_t)));
   auto* const addresses = static_cast<void**>(alloca((count + 1) * sizeof(void*)));
-  for (std::size_t index = 0; index < count; ++index) {
-    const quick_check& check = *bound.checks[index];
+  for (const quick_check& check : std::span{checks_of(bound), count}) {
+    const std::size_t index = check.index();
     addresses[index] = &words[index];
     if (!take_word(check, words_at(arguments, check), words[index]))
       return call_in_full(bound, arguments, count);
@@ -181,10 +176,15 @@ value_words call_without_thunk(const binding* function, const value* arguments, 
   return scalar_words(bound, payload_of(bound.scalar_result, {word, std::bit_cast<double>(word)}));
 }
 
-value_words finish_scalar(const bound_function& function, std::uint64_t payload) {
+value_words finish_plain(value_words returned) {
   this_thread.saved_errno = errno;
   if (this_thread.callback_error != nullptr) return failure_words(take_callback_error().error());
-  return scalar_words(function, payload);
+  return returned;
+}
+
+value_words finish_scalar(const bound_function& function, std::uint64_t payload) {
+  const value_words failed = finish_plain({});
+  return failed.tag == tag::failure ? failed : scalar_words(function, payload);
 }
 
 value_words finish_return(const bound_function& function, std::uint64_t payload,

@@ -2,15 +2,22 @@
 #pragma once
 
 #include <bit>
-#include <cmath>
+#include <cfloat>
 #include <cstdint>
 
 #include "src/call/bound.h"
 
 namespace mortise::detail {
 
-bool travels_as_integer(const ctype& type);
-bool travels_as_real(const ctype& type);
+inline bool travels_as_integer(const ctype& type) {
+  return (type.is_integral() && type.size() <= 8 && type.scalar() != scalar::variant_bool) ||
+         type.kind() == type_kind::pointer;
+}
+
+inline bool travels_as_real(const ctype& type) {
+  return type.scalar() == scalar::float32 || type.scalar() == scalar::float64;
+}
+
 // For void, or a type that travels as one of those.
 quick_result result_rule(const ctype& type);
 
@@ -38,9 +45,10 @@ quick_result result_rule(const ctype& type);
     return false;
   word = std::bit_cast<double>(given.payload);
   if (check.is_float) [[unlikely]] {
-    const auto narrowed = static_cast<float>(word);
-    if (std::isinf(narrowed)) return false;
-    word = std::bit_cast<double>(std::uint64_t{std::bit_cast<std::uint32_t>(narrowed)});
+    // Without its sign, a larger double has larger bits. So infinities and NaNs go the long way.
+    if (given.payload << 1 > std::bit_cast<std::uint64_t>(double{FLT_MAX}) << 1) return false;
+    using floats = float __attribute__((vector_size(8)));
+    word = std::bit_cast<double>(floats{static_cast<float>(word), 0});
   }
   return true;
 }
@@ -61,6 +69,11 @@ quick_result result_rule(const ctype& type);
   const std::uint64_t bits = (returned.integer & rule.integer_mask) |
                              (std::bit_cast<std::uint64_t>(returned.real) & rule.real_mask);
   return (bits ^ rule.sign_bit) - rule.sign_bit;
+}
+
+[[gnu::always_inline]] inline bool needs_attention(const quick_result& rule,
+                                                   std::uint64_t payload) noexcept {
+  return ((payload | 1) & rule.attention) != 0;
 }
 
 }  // namespace mortise::detail

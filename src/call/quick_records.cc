@@ -40,7 +40,7 @@ value_words call_with_records(const binding* self, const value* arguments, std::
   void* addresses[Most];
   addresses[0] = nullptr;
   for (std::size_t index = 0; index < wanted; ++index) {
-    if (!take(function.other_checks[index], function.parameter_types[index], arguments[index],
+    if (!take(checks_of(function)[index], function.parameter_types[index], arguments[index],
               words[index], addresses[index])) [[unlikely]]
       return call_without_thunk(self, arguments, count, thread);
   }
@@ -53,7 +53,8 @@ value_words call_with_records(const binding* self, const value* arguments, std::
     thread->saved_errno = *errno_address;
   };
   if constexpr (ReturnsRecord) {
-    ref<data_object> made = make_small_data(*function.record_result);
+    ref<data_object> made =
+        make_small_data(*function.record_result, function.record_result->size());
     call(made->address);
     if (thread->callback_error != nullptr) [[unlikely]]
       return failure_words(take_callback_error().error());
@@ -63,7 +64,7 @@ value_words call_with_records(const binding* self, const value* arguments, std::
     call(&word);
     const quick_result& rule = function.scalar_result;
     const std::uint64_t payload = payload_of(rule, {word, std::bit_cast<double>(word)});
-    if (thread->callback_error != nullptr || ((payload | 1) & rule.attention) != 0) [[unlikely]]
+    if (thread->callback_error != nullptr || needs_attention(rule, payload)) [[unlikely]]
       return finish_scalar(function, payload);
     return {rule.tag, payload};
   }

@@ -36,6 +36,7 @@ result<const ctype&> type_for(const datum& shown) {
     case value_kind::pointer: return type_of<const void*>();
     case value_kind::data: {
       const ctype& type = shown.data->type->canonical();
+      if (data_of(*shown.data->type).has_odd_promotion) return *shown.data->type;  // to be refused
       if (type.kind() == type_kind::array || type.kind() == type_kind::pointer)
         return type_of<const void*>();
       return type.is_integral() && type.size() <= 8 ? integer_for(unwrapped(shown).exact_integer())

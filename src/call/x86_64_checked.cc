@@ -32,7 +32,7 @@ struct thunk<Returns, std::index_sequence<Integer...>, std::index_sequence<Real.
   [[gnu::always_inline]] static bool take(const bound_function& function, const value* arguments,
                                           [[maybe_unused]] std::uint64_t* integers,
                                           [[maybe_unused]] double* reals) {
-    [[maybe_unused]] const quick_check* const checks = function.thunk_checks.data();
+    [[maybe_unused]] const quick_check* const checks = checks_of(function);
     // With one kind of argument, the checks are in the arguments' own order.
     [[maybe_unused]] const auto given = [=](std::size_t index) -> const value_words& {
       constexpr bool is_in_order = sizeof...(Integer) == 0 || sizeof...(Real) == 0;
@@ -64,20 +64,23 @@ struct thunk<Returns, std::index_sequence<Integer...>, std::index_sequence<Real.
 
     thread->is_in_checked_call = false;
 
-    const quick_result& rule = function.scalar_result;
-    const std::uint64_t payload =
-        Returns == result_class::signed_int
-            ? static_cast<std::uint64_t>(static_cast<std::int32_t>(returned.integer))
-        : Returns == result_class::real ? std::bit_cast<std::uint64_t>(returned.real)
-                                        : payload_of(rule, returned);
-    const bool is_plain = Returns != result_class::other || ((payload | 1) & rule.attention) == 0;
     const int* const still_undisturbed = thread->undisturbed_errno;
-    if (still_undisturbed == nullptr || !is_plain) [[unlikely]]
-      return finish_scalar(function, payload);
+    value_words words{tag::real, std::bit_cast<std::uint64_t>(returned.real)};
+    if constexpr (Returns == result_class::other) {
+      const quick_result& rule = function.scalar_result;
+      words = {rule.tag, payload_of(rule, returned)};
+      if (still_undisturbed == nullptr || needs_attention(rule, words.payload)) [[unlikely]]
+        return finish_scalar(function, words.payload);
+    } else {
+      if constexpr (Returns == result_class::signed_int)
+        words = {tag::integer,
+                 static_cast<std::uint64_t>(static_cast<std::int32_t>(returned.integer))};
+      // Without `function`, which then need not be kept across the call.
+      if (still_undisturbed == nullptr) [[unlikely]]
+        return finish_plain(words);
+    }
     thread->saved_errno = *still_undisturbed;
-    if constexpr (Returns == result_class::signed_int) return {tag::integer, payload};
-    if constexpr (Returns == result_class::real) return {tag::real, payload};
-    return {rule.tag, payload};
+    return words;
   }
 
   // What foreign_call does, where no callback has failed yet.
@@ -105,8 +108,8 @@ struct thunk<Returns, std::index_sequence<Integer...>, std::index_sequence<Real.
 
     const quick_result& rule = function.scalar_result;
     const std::uint64_t payload = payload_of(rule, returned);
-    if (result<void> back = left->reenter(); !back || thread->callback_error != nullptr ||
-                                             ((payload | 1) & rule.attention) != 0) [[unlikely]]
+    if (result<void> back = left->reenter();
+        !back || thread->callback_error != nullptr || needs_attention(rule, payload)) [[unlikely]]
       return finish_return(function, payload, std::move(back));
     return {rule.tag, payload};
   }

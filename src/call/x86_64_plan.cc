@@ -56,6 +56,7 @@ result<classes> observed_classes(const ctype& type) {
   const int words = seen.integer_registers + seen.vector_registers;
   if (words == 0) return classes{};
   const word_class first = seen.starts_in_vector ? word_class::sse : word_class::integer;
+  if (seen.skips_first_word) return classes{word_class::none, first};
   const bool second_is_sse = seen.vector_registers > (seen.starts_in_vector ? 1 : 0);
   return classes{first, words == 1      ? word_class::none
                         : second_is_sse ? word_class::sse
@@ -71,6 +72,7 @@ class classifier {
     const ctype& type = given.canonical();
     if (type.kind() == type_kind::vector || type.item().scalar() == scalar::float128)
       return uses_wide_vector(type);
+    if (dialect_ == compiler::clang && data_of(given).is_atomic) return in_memory;
     if (type.kind() == type_kind::array) return classify_array(type, offset);
     if (!type.is_record()) return classify_scalar(type, offset);
 
@@ -81,6 +83,8 @@ class classifier {
         found, type.is_partial() ? classify_partial(type, offset) : classify_record(type, offset));
     return known_[{&type, offset}] = found;
   }
+
+  result<classes> classify_outermost(const ctype& record) { return classify_record(record, 0); }
 
  private:
   static classes classify_scalar(const ctype& type, std::size_t offset) {
@@ -149,6 +153,10 @@ class classifier {
       } else if (member.type->is_complete()) {
         MORTISE_TRY_LET(next, classify(*member.type, at));
         all = merge(all, next);
+        // GCC takes a complex half that does not start its word to run on into the next.
+        if (dialect_ == compiler::gcc && member.type->scalar() == scalar::complex_float16 &&
+            at % 8 != 0 && offset + type.size() > 8)
+          all[1] = merge(all[1], word_class::sse);
       }
     }
     return tidied(all);
@@ -186,56 +194,73 @@ bool may_be_one_wide_vector(const ctype& type, std::set<const ctype*>& seen) {
   if (type.kind() == type_kind::vector) return true;
   if (type.kind() == type_kind::array)
     return type.length() == 1 && may_be_one_wide_vector(type.element(), seen);
-  if (!seen.insert(&type.canonical()).second) return false;
   if (type.is_partial() && has_probe(type) && observe_passing(type).fills_wide_vector) return true;
   for (const field_info& member : type.members()) {
-    if (member.type->size() == type.size() && may_be_one_wide_vector(*member.type, seen))
+    if (member.type->size() == type.size() && seen.insert(&member.type->canonical()).second &&
+        may_be_one_wide_vector(*member.type, seen))
       return true;
   }
   return false;
 }
 
-result<classes> classify(const ctype& type) {
+result<classes> classify_any(const ctype& type) {
   if (type.kind() == type_kind::complex && type.element().scalar() == scalar::float128)
     return in_memory;
   if (is_only_padding(type)) return disputed();
   if (type.size() > 16) {
     std::set<const ctype*> seen;
     const bool is_vector_sized = type.size() == 32 || type.size() == 64;
-    if (is_vector_sized && may_be_one_wide_vector(type, seen)) return uses_wide_vector(type);
+    if (type.kind() == type_kind::vector || (is_vector_sized && may_be_one_wide_vector(type, seen)))
+      return uses_wide_vector(type);
     return in_memory;
   }
-  MORTISE_TRY_LET(by_gcc, classifier{compiler::gcc}.classify(type, 0));
-  if (!type.is_record()) return by_gcc;
-  MORTISE_TRY_LET(by_clang, classifier{compiler::clang}.classify(type, 0));
+  if (data_of(type).is_atomic && (type.is_record() || type.kind() == type_kind::complex))
+    return disputed();
+  if (!type.is_record()) return classifier{compiler::gcc}.classify(type, 0);
+  if (type.is_partial()) return observed_classes(type.canonical());
+  MORTISE_TRY_LET(by_gcc, classifier{compiler::gcc}.classify_outermost(type.canonical()));
+  MORTISE_TRY_LET(by_clang, classifier{compiler::clang}.classify_outermost(type.canonical()));
   if (by_gcc != by_clang) return disputed();
   return by_gcc;
+}
+
+[[gnu::always_inline]] inline result<classes> classify(const ctype& type) {
+  // Most types are one word, and binding is quicker for saying so first.
+  if (type.size() <= 8) {
+    if (type.is_integral() || type.kind() == type_kind::pointer)
+      return classes{word_class::integer};
+    if (type.kind() == type_kind::real) return classes{word_class::sse};
+  }
+  return classify_any(type);
 }
 
 std::uint32_t count_of(const classes& words, word_class kind) {
   return (words[0] == kind ? 1U : 0U) + (words[1] == kind ? 1U : 0U);
 }
 
-void add_register_pieces(const ctype& type, const classes& words, std::uint32_t argument,
-                         std::uint32_t& integers, std::uint32_t& vectors, std::vector<piece>& out) {
+[[gnu::always_inline]] inline void add_register_pieces(const ctype& type, const classes& words,
+                                                       std::uint32_t argument,
+                                                       std::uint32_t& integers,
+                                                       std::uint32_t& vectors,
+                                                       std::span<piece>& out) {
   for (std::uint32_t word = 0; word < 2; ++word) {
     if (words[word] == word_class::none) continue;
     const bool is_integer = words[word] == word_class::integer;
-    out.push_back(
-        {.where = is_integer ? place::integer_register : place::vector_register,
-         .is_signed = type.is_integral() && type.is_signed(),
-         .index = is_integer ? integers++ : vectors++,
-         .argument = argument,
-         .offset = 8 * word,
-         .size = static_cast<std::uint32_t>(smaller(8, type.size() - std::size_t{8} * word))});
+    append(out,
+           {.where = is_integer ? place::integer_register : place::vector_register,
+            .is_signed = type.is_integral() && type.is_signed(),
+            .index = is_integer ? integers++ : vectors++,
+            .argument = argument,
+            .offset = 8 * word,
+            .size = static_cast<std::uint32_t>(smaller(8, type.size() - std::size_t{8} * word))});
   }
 }
 
 result<void> plan_result(const ctype& type, call_plan& plan) {
   if (type.kind() == type_kind::void_type) return {};
   if (type.scalar() == scalar::complex_long_double) {
-    plan.result = {{.where = place::x87_register, .index = 0, .offset = 0, .size = 16},
-                   {.where = place::x87_register, .index = 1, .offset = 16, .size = 16}};
+    append(plan.result, {.where = place::x87_register, .index = 0, .offset = 0, .size = 16});
+    append(plan.result, {.where = place::x87_register, .index = 1, .offset = 16, .size = 16});
     return {};
   }
   MORTISE_TRY_LET(words, classify(type));
@@ -243,7 +268,7 @@ result<void> plan_result(const ctype& type, call_plan& plan) {
     plan.result_in_memory = true;
     plan.integer_registers = 1;
   } else if (words[0] == word_class::x87) {
-    plan.result = {{.where = place::x87_register, .size = 16}};
+    append(plan.result, {.where = place::x87_register, .size = 16});
   } else {
     std::uint32_t integers = 0;
     std::uint32_t vectors = 0;
@@ -263,11 +288,11 @@ result<void> plan_argument(const ctype& type, std::uint32_t argument, call_plan&
   }
   const std::size_t alignment = larger(8, type.canonical().alignment());  // A typedef's is ignored.
   const std::size_t offset = round_up(plan.stack_size, alignment);
-  plan.arguments.push_back({.where = place::stack,
-                            .is_signed = type.is_integral() && type.is_signed(),
-                            .index = static_cast<std::uint32_t>(offset),
-                            .argument = argument,
-                            .size = static_cast<std::uint32_t>(type.size())});
+  append(plan.arguments, {.where = place::stack,
+                          .is_signed = type.is_integral() && type.is_signed(),
+                          .index = static_cast<std::uint32_t>(offset),
+                          .argument = argument,
+                          .size = static_cast<std::uint32_t>(type.size())});
   plan.stack_size = offset + round_up(type.size(), 8);
   plan.stack_alignment = larger(plan.stack_alignment, alignment);
   return {};
@@ -275,8 +300,9 @@ result<void> plan_argument(const ctype& type, std::uint32_t argument, call_plan&
 
 }  // namespace
 
-result<call_plan> plan_x86_64(const ctype& returns, std::span<const ctype* const> parameters) {
-  return plan_with(&plan_result, &plan_argument, returns, parameters);
+result<void> plan_x86_64(const ctype& returns, std::span<const ctype* const> parameters,
+                         call_plan& plan) {
+  return plan_with<plan_result, plan_argument>(returns, parameters, plan);
 }
 
 }  // namespace mortise::detail

@@ -217,8 +217,7 @@ void* pick_stack_thunk(std::size_t registers, std::span<const word_source> words
 
 // Lists each word's source, and gives the count of integer and stack words, if thunks can take
 // them.
-std::optional<std::size_t> list_sources(bound_function& function) {
-  const call_plan& plan = function.plan;
+std::optional<std::size_t> list_sources(bound_function& function, const call_plan& plan) {
   const std::size_t count =
       plan.stack_size != 0 ? integer_registers + plan.stack_size / 8 : plan.integer_registers;
   if (count > most_thunk_integers || plan.stack_alignment > 16) return std::nullopt;
@@ -242,9 +241,21 @@ std::optional<std::size_t> list_sources(bound_function& function) {
   return count;
 }
 
-bool prepare_stages(bound_function& function, bool returns_pair) {
-  const call_plan& plan = function.plan;
-  const std::optional<std::size_t> count = list_sources(function);
+bool returns_pair(const call_plan& plan) {
+  return plan.result.size() == 2 && plan.result[0].where == plan.result[1].where;
+}
+
+void list_result_places(bound_function& function, const call_plan& plan) {
+  for (const piece& part : plan.result) {
+    const bool is_second =
+        returns_pair(plan) ? part.index == 1 : part.where == place::vector_register;
+    function.result_places[is_second ? 1 : 0] = {0, static_cast<std::uint8_t>(part.size), false,
+                                                 part.offset};
+  }
+}
+
+bool prepare_stages(bound_function& function, const call_plan& plan) {
+  const std::optional<std::size_t> count = list_sources(function, plan);
   if (!count || (!plan.result.empty() && plan.result[0].where == place::x87_register)) return false;
   const std::span<const word_source> integers{function.integer_sources.data(), *count};
 
@@ -257,7 +268,7 @@ bool prepare_stages(bound_function& function, bool returns_pair) {
     if (last == nullptr) last = pick_integer_thunk<left_to_caller>(integers);
     function.unstored_bytes = static_cast<std::uint8_t>(is_one_word ? plan.result[0].size : 0);
     function.unstored_is_real = is_one_word && plan.result[0].where == place::vector_register;
-  } else if (!returns_pair) {
+  } else if (!returns_pair(plan)) {
     last = pick_integer_thunk<result_registers>(integers);
   } else if (plan.result[0].where == place::integer_register) {
     last = pick_integer_thunk<integer_pair>(integers);
@@ -265,6 +276,7 @@ bool prepare_stages(bound_function& function, bool returns_pair) {
     last = pick_integer_thunk<vector_pair>(integers);
   }
   if (last == nullptr) return false;
+  list_result_places(function, plan);
   function.after_vectors = last;
   void* const first =
       plan.vector_registers == 0
@@ -302,7 +314,7 @@ result_registers call_with_image(const binding* self, void* const* arguments, vo
   register_image registers{};
   stack_image<Size> stack;
   registers.integers[0] = reinterpret_cast<std::uintptr_t>(result);
-  fill_frame(function.plan, arguments, registers, stack.bytes);
+  fill_frame(*function.plan, arguments, registers, stack.bytes);
   const std::uint64_t* const word = registers.integers;
   const auto vector = [&registers](std::size_t index) {
     return std::bit_cast<double>(load_word(registers.vectors[index], 8, false));
@@ -314,39 +326,48 @@ result_registers call_with_image(const binding* self, void* const* arguments, vo
   return {};
 }
 
+// 64 bytes, 256, 1024 and so on. Alignment can stretch the largest arguments to twice their size.
+constexpr std::size_t image_size(std::size_t step) {
+  return smaller(64UL << 2 * step, 2 * max_bytes_by_value);
+}
+
 template <class Returned>
-void* pick_image_thunk(std::size_t size) {
-  // 64 bytes, 256, 1024 and so on. Alignment can stretch the largest arguments to twice their size.
-  const std::size_t step = (std::bit_width(larger(size, 64) - 1) - 5U) / 2;
+void* pick_image_thunk(std::size_t step) {
   return pick<9>(step, [](auto at) {
-    return reinterpret_cast<void*>(
-        &call_with_image<Returned, smaller(64UL << 2 * at, 2 * max_bytes_by_value)>);
+    return reinterpret_cast<void*>(&call_with_image<Returned, image_size(at)>);
   });
 }
 
 }  // namespace
 
 result<void> prepare_thunks(bound_function& function) {
-  const call_plan& plan = function.plan;
-  const bool is_pair = plan.result.size() == 2 && plan.result[0].where == plan.result[1].where;
-  for (const piece& part : plan.result) {
-    const bool is_second = is_pair ? part.index == 1 : part.where == place::vector_register;
-    function.result_places[is_second ? 1 : 0] = {0, static_cast<std::uint8_t>(part.size), false,
-                                                 part.offset};
+  // The stages need no plan once they are chosen, so theirs takes no allocation.
+  constexpr std::size_t most_staged = most_thunk_integers + most_thunk_vectors;
+  const ctype& signature = *function.signature;
+  if (signature.parameters().size() <= most_staged) {
+    alignas(piece) unsigned char room[(most_staged + 1) * most_pieces * sizeof(piece)];
+    call_plan plan{reinterpret_cast<piece*>(room)};
+    MORTISE_TRY(plan_x86_64(signature.element(), signature.parameters(), plan));
+    if (prepare_stages(function, plan)) return {};
   }
-  if (prepare_stages(function, is_pair)) return {};
+  MORTISE_TRY(keep_plan(function));
+  const call_plan& plan = *function.plan;
+  const bool is_pair = returns_pair(plan);
+  list_result_places(function, plan);
   if (plan.stack_alignment > most_stack_alignment) {
     return fail(errc::limit_exceeded, "an argument is aligned to more than ", most_stack_alignment,
                 " bytes; pass a pointer");
   }
   const std::size_t size = larger(plan.stack_size, plan.stack_alignment);
+  const std::size_t step = (std::bit_width(larger(size, 64) - 1) - 5U) / 2;
+  function.stack_needed = 2 * image_size(step);  // It is filled, and then copied.
   const place first = plan.result.empty() ? place::integer_register : plan.result[0].where;
   void* const thunk = first == place::x87_register
-                          ? (is_pair ? pick_image_thunk<complex_long_double>(size)
-                                     : pick_image_thunk<long double>(size))
-                      : !is_pair                         ? pick_image_thunk<result_registers>(size)
-                      : first == place::integer_register ? pick_image_thunk<integer_pair>(size)
-                                                         : pick_image_thunk<vector_pair>(size);
+                          ? (is_pair ? pick_image_thunk<complex_long_double>(step)
+                                     : pick_image_thunk<long double>(step))
+                      : !is_pair                         ? pick_image_thunk<result_registers>(step)
+                      : first == place::integer_register ? pick_image_thunk<integer_pair>(step)
+                                                         : pick_image_thunk<vector_pair>(step);
   function.raw = reinterpret_cast<binding::raw_thunk>(thunk);
   return {};
 }

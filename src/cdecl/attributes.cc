@@ -9,12 +9,31 @@ namespace {
 constexpr std::size_t biggest_alignment = 16;  // `aligned`, with no number, on every target
 
 // These change a type or a calling convention in ways that we do not follow.
-constexpr std::string_view unsupported_attributes[] = {
-    "address_space",    "arm_sve_vector_bits", "ext_vector_type",  "hardbool",
-    "interrupt",        "matrix_type",         "ms_abi",           "neon_polyvector_type",
-    "neon_vector_type", "overloadable",        "pass_object_size", "preserve_all",
-    "preserve_most",    "preserve_none",       "randomize_layout", "regcall",
-    "swiftasynccall",   "swiftcall",           "vectorcall"};
+constexpr std::string_view unsupported_attributes[] = {"aarch64_sve_pcs",
+                                                       "aarch64_vector_pcs",
+                                                       "address_space",
+                                                       "arm_sve_vector_bits",
+                                                       "ext_vector_type",
+                                                       "hardbool",
+                                                       "intel_ocl_bicc",
+                                                       "interrupt",
+                                                       "matrix_type",
+                                                       "ms_abi",
+                                                       "neon_polyvector_type",
+                                                       "neon_vector_type",
+                                                       "no_callee_saved_registers",
+                                                       "no_caller_saved_registers",
+                                                       "overloadable",
+                                                       "pass_dynamic_object_size",
+                                                       "pass_object_size",
+                                                       "preserve_all",
+                                                       "preserve_most",
+                                                       "preserve_none",
+                                                       "randomize_layout",
+                                                       "regcall",
+                                                       "swiftasynccall",
+                                                       "swiftcall",
+                                                       "vectorcall"};
 
 std::string_view without_underscores(std::string_view name) {
   const bool is_wrapped = name.size() > 4 && name.starts_with("__") && name.ends_with("__");
@@ -66,8 +85,8 @@ void parser::type_attributes(attributes& found) {
 
 // attribute: name ("(" arguments ")")?
 void parser::attribute(attributes& found, bool is_known_vendor, bool is_declspec) {
-  const std::string_view name =
-      is_known_vendor ? without_underscores(current_.name->name) : std::string_view{};
+  const std::string_view spelled = without_underscores(current_.name->name);
+  const std::string_view name = is_known_vendor ? spelled : std::string_view{};
   advance();
   if (name == (is_declspec ? "align" : "aligned")) {
     const bool has_number = accept('(') && !accept(')');
@@ -101,8 +120,9 @@ void parser::attribute(attributes& found, bool is_known_vendor, bool is_declspec
   if (name == "ms_struct") found.rules = layout_rules::microsoft;
   if (name == "gcc_struct" && facts_of(names_.machine).rules != layout_rules::gcc)
     found.unsupported = name;
-  if (std::ranges::find(unsupported_attributes, name) != std::end(unsupported_attributes))
-    found.unsupported = name;
+  // Whoever's it is: Clang has these under its own name too.
+  if (std::ranges::find(unsupported_attributes, spelled) != std::end(unsupported_attributes))
+    found.unsupported = spelled;
   if (is('(')) skip_brackets();
 }
 

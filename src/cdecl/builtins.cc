@@ -84,8 +84,12 @@ void declare_builtins(scope& names) {
   name_all(char8, {"char8_t"});
   name_all(char16, {"char16_t"});
   name_all(char32, {"char32_t"});
-  name_all(float16, {"_Float16", "__fp16"});
-  name_all(float32, {"_Float32"});
+  name_all(float16, {"_Float16"});
+  for (const auto& [name, id] : {std::pair{"__fp16", float16}, {"_Float32", float32}}) {
+    type_data data = variant_data(names.basic(id));
+    data.has_odd_promotion = true;
+    name_type(name, names.home->add(data));
+  }
   name_all(float64, {"_Float64", "_Float32x"});
   name_all(long_double, {"_Float64x", "__float80"});
   name_all(names.machine == target::aarch64_linux_gnu ? long_double : float128,

@@ -81,6 +81,7 @@ void parser::pointer_step(declarator& found) {
     if (meaning == keyword::const_word || meaning == keyword::ignored ||
         meaning == keyword::atomic_word) {
       step.is_const |= meaning == keyword::const_word;
+      step.is_atomic |= meaning == keyword::atomic_word;
       advance();
     } else if (meaning == keyword::unsupported_type) {
       fail_at(current_, errc::unsupported, "'", current_.text, "' is not supported");
@@ -156,6 +157,8 @@ const ctype& parser::as_parameter(const token& at, const ctype& type) {
       !names_.transparent_unions.contains(&type.canonical()))
     return type;
   const ctype& first = *type.members().front().type;
+  if (first.size() == type.size() && (first.is_record() || first.has_elements()))
+    fail_at(at, errc::unsupported, "a transparent union of aggregates is not supported");
   if (first.size() != type.size() || (!first.is_integral() && first.kind() != type_kind::pointer))
     return type;  // GCC then ignores it.
   if (first.kind() != type_kind::pointer || type.members().size() == 1) return first;
@@ -184,6 +187,7 @@ const ctype& parser::apply(const specifiers& given, const declarator& found, con
       type = &checked(found.at, names_.pointer_to(*type));
       if (step.kind == type_kind::pointer && step.number != 0)
         type = &make_realigned(*names_.home, *type, step.number);
+      if (step.is_atomic) type = &atomic_of(*type);
       if (step.is_const) type = &names_.const_of(*type);
       continue;
     }

@@ -4,6 +4,7 @@
 #include <array>
 
 #include "src/base/failure.h"
+#include "src/base/utf8.h"
 
 namespace mortise::detail {
 namespace {
@@ -25,7 +26,6 @@ constexpr auto name_letters = [] {
 }();
 
 bool is_name_letter(char letter) { return name_letters[static_cast<unsigned char>(letter)]; }
-bool continues_character(char byte) { return (static_cast<unsigned char>(byte) & 0xc0) == 0x80; }
 
 void reject(token& read, const char* complaint) {
   read.kind = token_kind::invalid;
@@ -270,7 +270,7 @@ std::string lexer::explain(const token& at, std::string_view message) const {
   std::string_view after = std::string_view{at.text.begin(), end_}.substr(0, context_shown);
   after = after.substr(0, after.find_first_of("\r\n"));
   const auto spare_bytes =
-      before.size() > longest_counted ? 0 : std::ranges::count_if(before, &continues_character);
+      before.size() > longest_counted ? 0 : std::ranges::count_if(before, &is_continuation);
   const std::size_t column = before.size() - static_cast<std::size_t>(spare_bytes) + 1;
   if (before.size() > context_shown) before.remove_prefix(before.size() - context_shown);
 
@@ -280,7 +280,7 @@ std::string lexer::explain(const token& at, std::string_view message) const {
       '?');
   std::string indent;
   for (const char letter : before) {
-    if (!continues_character(letter)) indent += letter == '\t' ? '\t' : ' ';
+    if (!is_continuation(letter)) indent += letter == '\t' ? '\t' : ' ';
   }
   return concat(at.file->name, ':', at.line, ':', column, ": ", message, "\n  ", line, "\n  ",
                 indent, '^');

@@ -37,6 +37,13 @@ enum class token_kind : std::uint8_t {
 
 constexpr token_kind punctuator(char letter) noexcept { return static_cast<token_kind>(letter); }
 
+constexpr bool opens(token_kind kind) {
+  return kind == punctuator('(') || kind == punctuator('[') || kind == punctuator('{');
+}
+constexpr bool closes(token_kind kind) {
+  return kind == punctuator(')') || kind == punctuator(']') || kind == punctuator('}');
+}
+
 struct token {
   token_kind kind = token_kind::end;
   std::uint8_t pack = 0;  // the #pragma pack in force
@@ -49,6 +56,10 @@ struct token {
     const char* complaint;   // about an invalid token
   };
 };
+
+inline keyword word_of(const token& read) {
+  return read.kind == token_kind::identifier ? read.name->word : keyword::none;
+}
 
 struct macro_directive {
   symbol* name;

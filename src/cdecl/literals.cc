@@ -11,6 +11,7 @@
 #include <mortise/types/bits.h>
 
 #include "src/base/failure.h"
+#include "src/base/utf8.h"
 
 namespace mortise::detail {
 namespace {
@@ -64,13 +65,6 @@ scalar integer_type(std::uint64_t number, std::size_t longs, bool is_unsigned, b
   return facts_of(machine).long_size == 8 ? scalar::signed_int128 : scalar::unsigned_long_long;
 }
 
-void append_utf8(char32_t character, std::string& out) {
-  const int extra = character < 0x80 ? 0 : character < 0x800 ? 1 : character < 0x10000 ? 2 : 3;
-  out += static_cast<char>((extra == 0 ? 0 : 0xff00U >> (extra + 1)) | character >> 6 * extra);
-  for (int left = extra - 1; left >= 0; --left)
-    out += static_cast<char>(0x80 | (character >> 6 * left & 0x3f));
-}
-
 // Takes one escape, from after its backslash.
 const char* append_escape(std::string_view& rest, string_literal& joined) {
   constexpr std::string_view letters = "abefnrtvE";
@@ -101,7 +95,7 @@ const char* append_escape(std::string_view& rest, string_literal& joined) {
   if (is_byte) {
     joined.bytes += static_cast<char>(number);
   } else {
-    append_utf8(number, joined.bytes);
+    append_utf8(joined.bytes, number);
   }
   joined.characters += static_cast<char32_t>(number);
   return nullptr;

@@ -66,6 +66,7 @@ class parser {
   struct derivation {
     type_kind kind;
     bool is_const = false;
+    bool is_atomic = false;
     bool has_length = false;
     more_arguments more = more_arguments::none;
     std::size_t number = 0;  // a pointer's alignment, an array's length, a count of parameters

@@ -199,9 +199,10 @@ const ctype& parser::typeof_specifier() {
 const ctype& parser::atomic_of(const ctype& type) {
   const bool is_raised =
       type.size() > type.alignment() && type.size() <= 16 && is_valid_alignment(type.size());
-  if (!is_raised) return type;
-  type_data data = realigned_data(type, type.size());
-  data.is_raised_by_atomic = true;
+  if (type.kind() == type_kind::array || type.kind() == type_kind::function) return type;
+  type_data data = is_raised ? realigned_data(type, type.size()) : variant_data(type);
+  data.is_atomic = true;
+  data.is_raised_by_atomic |= is_raised;
   return names_.home->add(data);
 }
 

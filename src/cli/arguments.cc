@@ -8,7 +8,6 @@
 
 #include "src/base/failure.h"
 #include "src/cli/json.h"
-#include "src/data/select.h"
 
 namespace mortise::cli {
 namespace {

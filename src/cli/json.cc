@@ -103,7 +103,7 @@ void write(const datum& shown, std::string& out) {
   switch (shown.kind) {
     case value_kind::boolean:
     case value_kind::integer: return detail::print(datum::of(shown.exact_integer()), out);
-    case value_kind::real: out += json_real(shown.is_wide ? shown.long_real : shown.real); return;
+    case value_kind::real: out += json_real(shown.exact_real()); return;
     case value_kind::complex:
       out +=
           concat('[', json_real(shown.complex.real), ", ", json_real(shown.complex.imaginary), ']');

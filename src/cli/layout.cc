@@ -74,7 +74,7 @@ class drawing {
       text_ = concat(shown.name, "  /* ", totals, " */\n");
       return;
     }
-    const bool has_keyword = shown.name.starts_with(keyword_of(type));
+    const bool has_keyword = shown.name.find(keyword_of(type)) != std::string::npos;
     line(0,
          concat(has_keyword
                     ? shown.name

@@ -49,12 +49,11 @@ result<void> fill_characters(const slot& to, const datum& from) {
   const ctype& unit = to.type->element();
   const bool is_text = from.kind == value_kind::text;
   std::string_view stored = from.string.view();
-  std::wstring wide;
+  std::string wide;
   if (is_text) MORTISE_TRY(check_no_nul(stored));
-  if (is_text && unit.scalar() == scalar::wchar) {
-    MORTISE_TRY_LET(widened, widen(stored));
-    wide = std::move(widened);
-    stored = {reinterpret_cast<const char*>(wide.data()), wide.size() * sizeof(wchar_t)};
+  if (is_text && is_wide_character(unit)) {
+    MORTISE_TRY_LET(widened, widen(stored, unit));
+    stored = wide = std::move(widened);
   } else if (!is_byte(unit)) {
     return fail(errc::type_mismatch, to.type->name(), " takes a list, not ", describe(from));
   }

@@ -65,11 +65,13 @@ result<ref<data_object>> make_flexible(const ctype& type, std::size_t count) {
 
 result<ref<data_object>> make_string(const ctype& unit, std::string_view text,
                                      std::size_t capacity) {
-  MORTISE_TRY_LET(wide, unit.scalar() == scalar::wchar ? widen(text) : std::wstring{});
-  const std::size_t needed = (unit.scalar() == scalar::wchar ? wide.size() : text.size()) + 1;
+  MORTISE_TRY_LET(wide, is_byte(unit) ? std::string{} : widen(text, unit));
+  const std::size_t needed = (is_byte(unit) ? text.size() : wide.size() / unit.size()) + 1;
   MORTISE_TRY_LET(type, array_of(unit, capacity != 0 ? capacity : needed));
   MORTISE_TRY_LET(made, make_data(*type));
-  const value initial = text;
+  MORTISE_TRY_LET(copy, copy_string(text));
+  const value initial =
+      value_access::adopt({tag::text, reinterpret_cast<std::uintptr_t>(copy.leak())});
   constexpr builtin_host::context none;
   MORTISE_TRY(store(whole(*made), host_adapter<builtin_host>::erase(none, &initial), true));
   return made;
@@ -89,7 +91,9 @@ result<ref<data_object>> from_memory(const ctype& type, std::span<const std::byt
 }
 
 result<ref<data_object>> copy_memory(const ctype& type, std::span<const std::byte> memory) {
-  MORTISE_TRY_LET(size, size_within(type, memory.size()));
+  MORTISE_TRY_LET(size, memory.size() == type.size() && type.is_record()
+                            ? memory.size()
+                            : size_within(type, memory.size()));
   MORTISE_TRY_LET(made, make_data(type, size));
   if (size != 0) std::memcpy(made->address, memory.data(), size);
   return made;

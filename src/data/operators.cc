@@ -8,6 +8,7 @@
 #include "src/base/failure.h"
 #include "src/data/pins.h"
 #include "src/data/roots.h"
+#include "src/value/strings.h"
 
 namespace mortise {
 namespace detail {
@@ -123,14 +124,7 @@ result<std::span<const std::byte>> string_at(const datum& start, std::size_t uni
                                              std::size_t most) {
   MORTISE_TRY_LET(found, detail::memory_at(start));
   const std::size_t room = std::min(found.size / unit_size, most);
-  std::size_t count = 0;
-  const auto is_zero = [](unsigned char byte) { return byte == 0; };
-  if (unit_size == 1)
-    count = strnlen(reinterpret_cast<const char*>(found.address),
-                    std::min<std::size_t>(room, PTRDIFF_MAX));
-  while (count < room &&
-         !std::ranges::all_of(std::span{found.address + count * unit_size, unit_size}, is_zero))
-    ++count;
+  const std::size_t count = detail::count_to_nul(found.address, unit_size, room);
   if (count == room && room != most && start.kind == value_kind::pointer)
     return detail::fail(errc::out_of_range, "the string has no NUL before its memory ends");
   return std::as_bytes(std::span{found.address, count * unit_size});

@@ -64,7 +64,7 @@ result<pointer_target> cast_to_pointer(const ctype& type, const host_value& from
 result<datum> cast_to_integer(const ctype& type, const datum& from) {
   uint128 bits = 0;
   if (from.kind == value_kind::real) {
-    const long double number = from.is_wide ? from.long_real : from.real;
+    const long double number = from.exact_real();
     if (type.kind() == type_kind::boolean) return datum::of(number != 0);
     if (!(std::fabs(number) < 0x1p127L))
       return fail(errc::out_of_range, describe(from), " has no integer to wrap");

@@ -42,8 +42,8 @@ void print_characters(std::string_view characters, std::string& out) {
 void print_pointer(const datum& pointer, std::string& out) {
   const bool is_string = pointer.pointer.type->element().scalar() == scalar::plain_char;
   if (is_string && pointer.pointer.owner != nullptr) {
-    if (const result<std::string> text = to_std_string(pointer))
-      return print_characters(*text, out);
+    if (const result<c_string> text = c_string_in(pointer))
+      return print_characters(text->bytes, out);
   }
   std::string with_type;
   print(pointer, with_type);

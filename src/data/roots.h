@@ -2,6 +2,7 @@
 #pragma once
 
 #include <mortise/data/storage.h>
+#include <mortise/types/builder.h>
 
 namespace mortise::detail {
 
@@ -20,8 +21,5 @@ data_object* as_data(region& candidate) noexcept;
 
 // That the size of the type, or of its elements if it is an array, is known on this machine.
 result<void> check_can_exist(const ctype& type);
-
-// The array of unknown length that a type is, or ends in, with its offset. Null if there is none.
-const ctype* flexible_part(const ctype& type, std::size_t& offset) noexcept;
 
 }  // namespace mortise::detail

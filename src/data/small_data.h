@@ -2,12 +2,43 @@
 #pragma once
 
 #include <mortise/data/storage.h>
+#include <mortise/types/layout.h>
+
+#include "src/data/spare_blocks.h"
 
 namespace mortise::detail {
 
+inline constexpr std::size_t heap_alignment = alignof(std::max_align_t);
+inline constexpr std::size_t inline_offset = round_up(sizeof(data_object), heap_alignment);
+inline constexpr std::size_t largest_inline = 256;
+// Storage up to this size comes in a block that a thread can use again.
+inline constexpr std::size_t largest_in_block = 32;
+
+extern const typed_region::operations_table data_operations;
+
 // `type` can exist.
-bool is_small(const ctype& type) noexcept;
-// make_data() for such a type, which has nothing left to check.
-ref<data_object> make_small_data(const ctype& type);
+inline bool is_small(const ctype& type) noexcept {
+  return type.size() <= largest_inline && type.alignment() <= heap_alignment;
+}
+
+// make_data() with nothing left to check: `size` is at most largest_inline, and the heap's own
+// alignment will do.
+[[gnu::always_inline]] inline ref<data_object> make_small_data(const ctype& type,
+                                                               std::size_t size) {
+  const bool is_block = __builtin_expect(size <= largest_in_block, true);
+  auto* const memory =
+      static_cast<unsigned char*>(is_block ? take_block(inline_offset + largest_in_block)
+                                           : ::operator new(inline_offset + size));
+  auto* const made = ::new (memory) data_object{data_operations, type};
+  made->address = memory + inline_offset;
+  made->size = size;
+  made->is_block = is_block;
+  if (is_block) {
+    std::memset(made->address, 0, largest_in_block);
+  } else {
+    std::memset(made->address, 0, size);
+  }
+  return ref<data_object>::adopt(made);
+}
 
 }  // namespace mortise::detail

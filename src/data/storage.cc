@@ -21,11 +21,6 @@
 namespace mortise::detail {
 namespace {
 
-// Storage up to this size shares one allocation with its object.
-constexpr std::size_t largest_inline = 256;
-constexpr std::size_t heap_alignment = alignof(std::max_align_t);
-constexpr std::size_t inline_offset = round_up(sizeof(data_object), heap_alignment);
-
 // Before the pins go, since C may still follow its pointers.
 bool run_deleter(object& going) noexcept {
   auto& data = static_cast<data_object&>(going);
@@ -52,8 +47,19 @@ void destroy_data(object& dead) noexcept {
   }
   delete data.pins;
   std::free(data.allocation);
+  const bool is_block = data.is_block;
   data.~data_object();
+  if (is_block) return give_back_block(&data);
   ::operator delete(&data);
+}
+
+void discard_data(typed_region& dead) noexcept {
+  auto& data = static_cast<data_object&>(dead);
+  if (!data.is_block || data.pins != nullptr || data.allocation != nullptr || data.keeper ||
+      data.guard) [[unlikely]]
+    return destroy(data);
+  data.type.~type_ref();
+  give_back_block(&data);
 }
 
 void visit_data(const object& holder, object_visitor each, void* state) {
@@ -75,18 +81,8 @@ datum load_scalar(const typed_region& data) {
                                     : load_pointer(slot_of(data));
 }
 
-constexpr typed_region::operations_table data_operations{
-    {"cdata", &destroy_data, &visit_data, &print_data, &clear_data, &run_deleter},
-    &load_scalar,
-    [](const typed_region& root) { return static_cast<const data_object&>(root).pins != nullptr; }};
-
-ref<data_object> make_object(const ctype& type, std::size_t inline_size) {
-  auto* const made =
-      ::new (::operator new(inline_offset + inline_size)) data_object{data_operations};
-  made->type = type;
-  made->size = type.size();
-  made->is_read_only = type.is_const();
-  return ref<data_object>::adopt(made);
+ref<data_object> make_object(const ctype& type) {
+  return ref<data_object>::adopt(new data_object{data_operations, type});
 }
 
 std::size_t slack_for(const ctype& type) {
@@ -109,6 +105,12 @@ result<void*> allocate(const ctype& type, std::size_t size) {
 
 }  // namespace
 
+constinit const typed_region::operations_table data_operations{
+    {"cdata", &destroy_data, &visit_data, &print_data, &clear_data, &run_deleter},
+    &load_scalar,
+    [](const typed_region& root) { return static_cast<const data_object&>(root).pins != nullptr; },
+    &discard_data};
+
 result<void> check_can_exist(const ctype& type) {
   if (!type.is_complete()) {
     return fail(errc::incomplete_type, "there can be no data of type ", type.name(),
@@ -121,30 +123,8 @@ result<void> check_can_exist(const ctype& type) {
   return {};
 }
 
-const ctype* flexible_part(const ctype& type, std::size_t& offset) noexcept {
-  if (type.kind() == type_kind::array) return type.is_complete() ? nullptr : &type;
-  if (type.kind() != type_kind::struct_type || type.members().empty()) return nullptr;
-  const field_info& last = *std::max_element(
-      type.members().rbegin(), type.members().rend(),
-      [](const field_info& a, const field_info& b) { return a.bit_offset < b.bit_offset; });
-  offset += last.offset();
-  return flexible_part(*last.type, offset);
-}
-
 data_object* as_data(region& candidate) noexcept {
   return candidate.is_cdata ? static_cast<data_object*>(&candidate) : nullptr;
-}
-
-bool is_small(const ctype& type) noexcept {
-  return type.size() <= largest_inline && type.alignment() <= heap_alignment;
-}
-
-ref<data_object> make_small_data(const ctype& type) {
-  const std::size_t size = type.size();
-  ref<data_object> made = make_object(type, size);
-  made->address = reinterpret_cast<unsigned char*>(made.get()) + inline_offset;
-  std::memset(made->address, 0, size);
-  return made;
 }
 
 result<ref<data_object>> make_data(const ctype& type) {
@@ -154,17 +134,12 @@ result<ref<data_object>> make_data(const ctype& type) {
 
 result<ref<data_object>> make_data(const ctype& type, std::size_t size) {
   MORTISE_TRY(check_can_exist(type.kind() == type_kind::array ? type.element() : type));
-  const std::size_t needed = size + slack_for(type);
-  const bool is_inline = needed <= largest_inline;
-  ref<data_object> made = make_object(type, is_inline ? needed : 0);
+  if (size <= largest_inline && type.alignment() <= heap_alignment)
+    return make_small_data(type, size);
+  ref<data_object> made = make_object(type);
   made->size = size;
-  if (is_inline) {
-    made->address = aligned_for(type, reinterpret_cast<unsigned char*>(made.get()) + inline_offset);
-    std::memset(made->address, 0, size);
-  } else {
-    MORTISE_TRY_LET(allocation, allocate(type, size));
-    made->address = aligned_for(type, made->allocation = allocation);
-  }
+  MORTISE_TRY_LET(allocation, allocate(type, size));
+  made->address = aligned_for(type, made->allocation = allocation);
   return made;
 }
 
@@ -193,7 +168,7 @@ result<void> resize(data_object& data, std::size_t size) {
 }
 
 ref<data_object> make_bare_root(void* address, std::size_t size) {
-  ref<data_object> made = make_object(type_of<void>(), 0);
+  ref<data_object> made = make_object(type_of<void>());
   made->address = static_cast<unsigned char*>(address);
   made->size = size;
   return made;
@@ -257,7 +232,7 @@ result<ref<data_object>> make_view(const slot& of) {
     return fail(errc::type_mismatch,
                 "a bit-field has no address, so it has no view; use get and set");
   }
-  ref<data_object> made = make_object(*of.type, 0);
+  ref<data_object> made = make_object(*of.type);
   made->address = of.address;
   made->size = of.size;
   made->is_read_only = of.is_read_only;

@@ -96,11 +96,6 @@ result<value> on_integers(binary_operator op, int128 a, int128 b) {
   }
 }
 
-value like(runtime& in, const value& model, value_array items) {
-  return as<list>(model) != nullptr ? list::make(in, std::move(items))
-                                    : tuple::make(in, std::move(items));
-}
-
 result<value> repeat(runtime& in, const value& repeated, int128 times, bool is_in_place) {
   if (times > INT64_MAX) return fail(OverflowError, "cannot fit 'int' into an index-sized integer");
   const auto count = static_cast<std::size_t>(times < 0 ? 0 : times);
@@ -113,7 +108,8 @@ result<value> repeat(runtime& in, const value& repeated, int128 times, bool is_i
   while (made.size() < size) {
     for (const value& item : items) MORTISE_TRY(made.push_back(item));
   }
-  if (!is_in_place || as<list>(repeated) == nullptr) return like(in, repeated, std::move(made));
+  if (!is_in_place || as<list>(repeated) == nullptr)
+    return sequence_like(in, repeated, std::move(made));
   as<list>(repeated)->items = std::move(made);
   return repeated;
 }
@@ -133,7 +129,7 @@ result<value> concatenate(runtime& in, const value& a, const value& b, bool is_i
   MORTISE_TRY_LET(more, items_of(in, b));
   MORTISE_TRY_LET(items, copy_of(as_sequence(a)->items));
   MORTISE_TRY(items.splice(items.size(), 0, std::move(more)));
-  return like(in, a, std::move(items));
+  return sequence_like(in, a, std::move(items));
 }
 
 }  // namespace

@@ -7,7 +7,6 @@
 
 #include "src/eval/c_values.h"
 #include "src/eval/machine.h"
-#include "src/eval/strings.h"
 
 namespace mortise::eval {
 namespace {

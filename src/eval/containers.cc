@@ -3,7 +3,7 @@
 #include <cstdlib>
 #include <cstring>
 
-#include "src/eval/raising.h"
+#include "src/eval/machine.h"
 
 namespace mortise::eval {
 
@@ -65,6 +65,18 @@ result<value> range::make(runtime& in, int128 start, int128 stop, int128 step) {
   if (step == 0) return fail(ValueError, "range() arg 3 must not be zero");
   for (const int128 bound : {start, stop, step}) MORTISE_TRY(make_integer(bound));
   return adopt(new range{{type, in}, start, stop, step});
+}
+
+value sequence_like(runtime& in, const value& model, value_array items) {
+  return as<list>(model) != nullptr ? list::make(in, std::move(items))
+                                    : tuple::make(in, std::move(items));
+}
+
+result<value> dict_of(runtime& in, std::span<const value> keys_and_items) {
+  value made = dict::make(in);
+  for (std::size_t index = 0; index + 1 < keys_and_items.size(); index += 2)
+    MORTISE_TRY(as<dict>(made)->set(keys_and_items[index], keys_and_items[index + 1]));
+  return made;
 }
 
 }  // namespace mortise::eval

@@ -1,7 +1,6 @@
 #include <mortise/eval/dialect.h>
 
 #include "src/eval/machine.h"
-#include "src/eval/strings.h"
 
 namespace mortise::eval {
 namespace {
@@ -104,6 +103,33 @@ result<value> dialect::call(runtime& /*in*/, const value& callee,
 
 error dialect::unknown_name(std::string_view name) const {
   return fail(NameError, "name '", name, "' is not defined");
+}
+
+result<value> get_attribute(runtime& in, const value& of, const value& name) {
+  if (!is_text(name)) return fail(TypeError, "attribute name must be string");
+  const std::string_view wanted = bytes_of(name);
+  if (const module* const home = as<module>(of)) {
+    if (const value* const found = home->find(wanted)) return *found;
+  } else if (const exception* const thrown = as<exception>(of)) {
+    if (wanted == "args") return thrown->arguments;
+    if (wanted == "__cause__") return thrown->cause;
+    if (wanted == "__context__") return thrown->context;
+  } else if (const function* const made = as<function>(of);
+             made != nullptr && wanted == "__name__") {
+    return made->body->source->name;
+  } else if (as_class(of) && wanted == "__name__") {
+    return name_of(*as_class(of));
+  }
+  return dialect_of(in).get_attribute(in, of, wanted);
+}
+
+result<void> set_attribute(runtime& in, const value& of, const value& name, const value* item) {
+  if (!is_text(name)) return fail(TypeError, "attribute name must be string");
+  module* const home = as<module>(of);
+  if (home == nullptr || !is_none(home->extension) ||
+      (item == nullptr && home->find(bytes_of(name)) == nullptr))
+    return dialect_of(in).set_attribute(in, of, bytes_of(name), item);
+  return in.define(of, bytes_of(name), item == nullptr ? unbound() : *item);
 }
 
 }  // namespace mortise::eval

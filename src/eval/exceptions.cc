@@ -59,7 +59,7 @@ exception_class class_for(errc code) {
 }
 
 std::string summary(exception_class kind, std::string_view message) {
-  return concat(name_of(kind), message.empty() ? "" : ": ", message);
+  return mortise::detail::join_message({name_of(kind), message.empty() ? "" : ": ", message});
 }
 
 exception_class class_for(const error& failure) {

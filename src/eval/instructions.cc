@@ -152,10 +152,7 @@ result<value> executor::make_collection() const {
     }
     return items.size() == 1 ? std::move(items[0]) : join_strings(tag::text, items);
   }
-  value made = dict::make(in_);
-  for (std::size_t index = 0; index + 1 < items.size(); index += 2)
-    MORTISE_TRY(as<dict>(made)->set(items[index], items[index + 1]));
-  return made;
+  return dict_of(in_, items);
 }
 
 result<void> executor::append() const {

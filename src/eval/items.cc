@@ -38,10 +38,7 @@ result<stride> stride_of(const slice& given, int128 length) {
   };
   const int128 start = bound(given.parts[0], step > 0 ? lowest : highest);
   const int128 stop = bound(given.parts[1], step > 0 ? highest : lowest);
-  const int128 distance = step > 0 ? stop - start : start - stop;
-  return stride{
-      start, stop, step,
-      static_cast<std::size_t>(distance <= 0 ? 0 : (distance - 1) / (step > 0 ? step : -step) + 1)};
+  return stride{start, stop, step, static_cast<std::size_t>(range::length_of(start, stop, step))};
 }
 
 result<int128> index_in(const value& from, const value& key, int128 length, bool changes = false) {
@@ -93,8 +90,7 @@ result<value> slice_of(runtime& in, const value& from, const stride& taken) {
   MORTISE_TRY(items.reserve(taken.count));
   for (std::size_t index = 0; index < taken.count; ++index)
     MORTISE_TRY(items.push_back(as_sequence(from)->items[taken[index]]));
-  return as<list>(from) != nullptr ? list::make(in, std::move(items))
-                                   : tuple::make(in, std::move(items));
+  return sequence_like(in, from, std::move(items));
 }
 
 result<void> set_slice(runtime& in, list& into, const slice& key, const value& given) {
@@ -180,33 +176,6 @@ result<void> delete_item(runtime& in, const value& from, const value& key) {
   if (const slice* const part = as<slice>(key)) return delete_slice(*held, *part);
   MORTISE_TRY_LET(index, index_in(from, key, held->items.size(), true));
   return held->items.splice(static_cast<std::size_t>(index), 1, {});
-}
-
-result<value> get_attribute(runtime& in, const value& of, const value& name) {
-  if (!is_text(name)) return fail(TypeError, "attribute name must be string");
-  const std::string_view wanted = bytes_of(name);
-  if (const module* const home = as<module>(of)) {
-    if (const value* const found = home->find(wanted)) return *found;
-  } else if (const exception* const thrown = as<exception>(of)) {
-    if (wanted == "args") return thrown->arguments;
-    if (wanted == "__cause__") return thrown->cause;
-    if (wanted == "__context__") return thrown->context;
-  } else if (const function* const made = as<function>(of);
-             made != nullptr && wanted == "__name__") {
-    return made->body->source->name;
-  } else if (as_class(of) && wanted == "__name__") {
-    return name_of(*as_class(of));
-  }
-  return dialect_of(in).get_attribute(in, of, wanted);
-}
-
-result<void> set_attribute(runtime& in, const value& of, const value& name, const value* item) {
-  if (!is_text(name)) return fail(TypeError, "attribute name must be string");
-  module* const home = as<module>(of);
-  if (home == nullptr || !is_none(home->extension) ||
-      (item == nullptr && home->find(bytes_of(name)) == nullptr))
-    return dialect_of(in).set_attribute(in, of, bytes_of(name), item);
-  return in.define(of, bytes_of(name), item == nullptr ? unbound() : *item);
 }
 
 }  // namespace mortise::eval

@@ -170,4 +170,8 @@ result<value> call_object(runtime& in, const value& callee, const call_arguments
 result<value_array> bind_arguments(runtime& in, const function& called,
                                    const call_arguments& arguments);
 
+// containers.cc. A list if `model` is one, and otherwise a tuple.
+value sequence_like(runtime& in, const value& model, value_array items);
+result<value> dict_of(runtime& in, std::span<const value> keys_and_items);
+
 }  // namespace mortise::eval

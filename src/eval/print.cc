@@ -3,13 +3,13 @@
 #include <charconv>
 #include <cmath>
 #include <cstdio>
+#include <unordered_map>
 #include <unordered_set>
 
 #include "src/base/room.h"
 #include "src/base/utf8.h"
 #include "src/eval/c_values.h"
 #include "src/eval/machine.h"
-#include "src/eval/printable.h"
 #include "src/eval/strings.h"
 
 namespace mortise::eval {
@@ -19,6 +19,7 @@ using mortise::detail::make_room;
 
 // Data that shares its parts can have a text of exponential length.
 constexpr std::size_t longest_text = std::size_t{1} << 30;
+constexpr std::size_t shortest_remembered = 1 << 12;
 
 std::string integer_text(int128 number) {
   return number < 0 ? concat(static_cast<std::int64_t>(number))
@@ -118,14 +119,25 @@ class printer {
   result<void> add_container(const value& printed, const container& held) {
     MORTISE_TRY(check_stack());
     const bool can_hold_itself = as_sequence(printed) != nullptr || as<dict>(printed) != nullptr;
+    if (const auto known = long_texts_.find(&held); known != long_texts_.end()) {
+      const auto [start, size] = known->second;
+      if (text.size() + size > longest_text || !make_room(text, size)) return out_of_memory();
+      text.append(text, start, size);
+      return {};
+    }
     if (can_hold_itself && !open_.insert(&held).second) {
+      ++cycles_met_;
       text += as<list>(printed) != nullptr   ? "[...]"
               : as<dict>(printed) != nullptr ? "{...}"
                                              : "(...)";
       return {};
     }
+    const std::size_t start = text.size();
+    const std::size_t cycles_before = cycles_met_;
     MORTISE_TRY(add_contents(printed, held));
     open_.erase(&held);
+    if (text.size() - start >= shortest_remembered && cycles_met_ == cycles_before)
+      long_texts_[&held] = {start, text.size() - start};
     return {};
   }
 
@@ -156,13 +168,12 @@ class printer {
   }
 
   std::unordered_set<const container*> open_;
+  // Where each long text lies, unless a cycle makes it depend on the way there.
+  std::unordered_map<const container*, std::pair<std::size_t, std::size_t>> long_texts_;
+  std::size_t cycles_met_ = 0;
 };
 
 }  // namespace
-
-bool is_printable(char32_t character) noexcept {
-  return (std::ranges::upper_bound(printable_changes, character) - printable_changes) % 2 != 0;
-}
 
 std::string_view type_name(const value& of) noexcept {
   switch (words_of(of).tag) {

@@ -13,7 +13,7 @@ using mortise::detail::concat;
 
 template <class... Parts>
 [[gnu::cold, gnu::noinline]] error fail(exception_class kind, const Parts&... parts) {
-  return raise(kind, concat(parts...));
+  return raise(kind, mortise::detail::join_message({parts...}));
 }
 
 [[gnu::cold]] inline error out_of_memory() { return raise(MemoryError, {}); }

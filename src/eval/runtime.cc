@@ -36,6 +36,13 @@ result<thread_state&> thread_in(const runtime& wanted) {
   return error{errc::not_attached, "this thread is not attached to the runtime's interpreter"};
 }
 
+result<module*> module_in(runtime& in, const value& given) {
+  MORTISE_TRY(thread_in(in));
+  MORTISE_TRY(in.admit(given));
+  if (module* const home = as<module>(given)) return home;
+  return fail(TypeError, "expected a module, not ", type_name(given));
+}
+
 }  // namespace
 
 result<runtime&> runtime::current() {
@@ -59,10 +66,7 @@ result<value> runtime::make_module(std::string_view name, const value& extension
 }
 
 result<void> runtime::define(const value& module, std::string_view name, const value& item) {
-  MORTISE_TRY(thread_in(*this));
-  MORTISE_TRY(admit(module));
-  auto* const home = as<eval::module>(module);
-  if (home == nullptr) return fail(TypeError, "expected a module, not ", type_name(module));
+  MORTISE_TRY_LET(home, module_in(*this, module));
   MORTISE_TRY_LET(own, admit(item));
   const std::size_t slot = home->slot_of(name);
   put(home->globals[slot], value_access::leak(std::move(own)));
@@ -79,10 +83,7 @@ const value* extension_of(const value& given) noexcept {
 bool is_function(const value& given) noexcept { return as<function>(given) != nullptr; }
 
 result<value> runtime::make_function(const code& body, const value& module) {
-  MORTISE_TRY(thread_in(*this));
-  MORTISE_TRY(admit(module));
-  auto* const home = as<eval::module>(module);
-  if (home == nullptr) return fail(TypeError, "expected a module, not ", type_name(module));
+  MORTISE_TRY_LET(home, module_in(*this, module));
   if (!body->captures.empty())
     return fail(TypeError, body->name, " is a closure, which only its parent can make");
   MORTISE_TRY_LET(linked, routine::link(*this, body, *home));
@@ -140,10 +141,7 @@ result<value> runtime::admit(const value& given) {
     MORTISE_TRY(items.push_back(std::move(own)));
   }
   if (given.kind() == value_kind::list) return tuple::make(*this, std::move(items));
-  value made = dict::make(*this);
-  for (std::size_t index = 0; index < items.size(); index += 2)
-    MORTISE_TRY(as<dict>(made)->set(items[index], items[index + 1]));
-  return made;
+  return dict_of(*this, items);
 }
 
 std::size_t runtime::collect() { return thread_in(*this) ? parts_->containers->collect() : 0; }

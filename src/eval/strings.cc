@@ -2,6 +2,8 @@
 
 #include <algorithm>
 
+#include "src/base/utf8.h"
+#include "src/eval/printable.h"
 #include "src/eval/raising.h"
 
 namespace mortise::eval {
@@ -9,7 +11,7 @@ namespace {
 
 using mortise::detail::string_object;
 
-bool is_continuation(char byte) { return (static_cast<unsigned char>(byte) & 0xc0) == 0x80; }
+using mortise::detail::is_continuation;
 
 template <class Fill>
 result<value> filled(std::uintptr_t kind, std::size_t size, Fill fill) {
@@ -75,6 +77,10 @@ bool append_in_place(value& string, const value& more) noexcept {
 }
 
 // The first byte always starts a character, so that text from C++ that is not UTF-8 stays safe.
+bool is_printable(char32_t character) noexcept {
+  return (std::ranges::upper_bound(printable_changes, character) - printable_changes) % 2 != 0;
+}
+
 std::size_t length_of_string(const value& string) noexcept {
   const std::string_view contents = bytes_of(string);
   if (is_bytes(string) || contents.empty()) return contents.size();

@@ -18,6 +18,7 @@ using eval::raise;
 using eval::type_of;
 
 using mortise::detail::counted;
+using mortise::detail::is_among;
 
 inline constexpr std::string_view outside_the_subset = " is outside Mortise's subset of Python";
 
@@ -25,12 +26,6 @@ inline constexpr std::string_view outside_the_subset = " is outside Mortise's su
 template <class... Parts>
 [[gnu::cold]] error unsupported(const Parts&... what) {
   return fail(UnsupportedError, what..., outside_the_subset);
-}
-
-// Each of `words` has a space on both sides.
-inline bool is_among(std::string_view words, std::string_view word) {
-  return word.find(' ') == std::string_view::npos &&
-         words.find(concat(' ', word, ' ')) != std::string_view::npos;
 }
 
 inline bool is_dunder(std::string_view name) {

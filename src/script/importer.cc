@@ -4,6 +4,7 @@
 #include <cerrno>
 #include <memory>
 
+#include "src/base/file.h"
 #include "src/script/builtins/builtin.h"
 #include "src/script/compiler/source.h"
 #include "src/script/ffi/ffi.h"
@@ -16,15 +17,7 @@ namespace {
 
 // It stops a little past the limit, for the compiler to refuse.
 result<std::string> read_source(runtime& in, const std::string& path) {
-  const std::unique_ptr<std::FILE, int (*)(std::FILE*)> file{std::fopen(path.c_str(), "rbe"),
-                                                             &std::fclose};
-  std::string text;
-  while (file && !std::feof(file.get()) && !std::ferror(file.get()) &&
-         text.size() <= max_source_size) {
-    char block[4096];
-    text.append(block, std::fread(block, 1, sizeof block, file.get()));
-  }
-  if (file && !std::ferror(file.get())) return text;
+  if (auto text = mortise::detail::read_start(path, max_source_size)) return *std::move(text);
   const int cause = errno;
   return os_error(in, cause, from_system_text(path).value_or({}));
 }

@@ -40,6 +40,7 @@ std::optional<double> read_real(std::string_view text) {
   };
   if (!is_digit(0) && !text.starts_with('.')) return std::nullopt;
   std::string plain;
+  plain.reserve(text.size());
   for (std::size_t at = 0; at < text.size(); ++at) {
     if (text[at] == '_' && is_digit(at - 1) && is_digit(at + 1)) continue;
     plain += text[at];

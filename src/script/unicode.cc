@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <span>
 
+#include "src/base/utf8.h"
 #include "src/script/unicode_tables.h"
 
 namespace mortise::script {
@@ -30,7 +31,7 @@ bool add_changed(char32_t character, std::span<const case_run> runs,
   return true;
 }
 
-bool is_continuation(char byte) { return (static_cast<unsigned char>(byte) & 0xc0) == 0x80; }
+using mortise::detail::is_continuation;
 
 }  // namespace
 

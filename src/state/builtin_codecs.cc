@@ -109,7 +109,7 @@ result<std::string> decode(const encoding& from, std::string_view bytes,
 
 std::optional<codec> builtin_codec(std::string_view name) {
   for (const encoding& each : encodings) {
-    if (each.aliases.find(concat(' ', name, ' ')) == std::string_view::npos) continue;
+    if (!is_among(each.aliases, name)) continue;
     return codec{std::string{each.name},
                  [&each](std::string_view text, codec_error_handler& on_fault) {
                    return encode(each, text, on_fault);

@@ -5,16 +5,17 @@
 #include <algorithm>
 
 #include "src/base/failure.h"
+#include "src/base/kept_errno.h"
 #include "src/state/codec_tables.h"
 #include "src/state/core.h"
 #include "src/state/name_table.h"
-#include "src/state/undisturbed.h"
 
 namespace mortise::detail {
 namespace {
 
 // An exit handler or a destructor that keeps adding more is given up on.
 constexpr int most_rounds = 100;
+constexpr std::size_t most_late_handlers = 1 << 16;  // or ones that each add two would fill memory
 
 }  // namespace
 
@@ -52,6 +53,7 @@ result<void> interpreter_core::close() noexcept {
   do note(run_pending_calls(thread));
   while (has_calls);
   for (int round = 0; round < most_rounds && !exit_handlers.empty(); ++round) {
+    if (round != 0 && exit_handlers.size() > most_late_handlers) break;
     for (auto handlers = std::exchange(exit_handlers, {}); !handlers.empty(); handlers.pop_back())
       note((*handlers.back())());
   }

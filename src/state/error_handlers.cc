@@ -1,5 +1,6 @@
 // The codecs' ready-made error handlers.
 #include "src/base/failure.h"
+#include "src/base/room.h"
 #include "src/base/utf8.h"
 #include "src/state/codec_tables.h"
 
@@ -9,43 +10,47 @@ namespace {
 
 constexpr char32_t escaped_bytes = 0xdc00;  // surrogateescape's stand-in for a byte is this plus it
 
-// Its characters when encoding, and its bytes when decoding.
-std::u32string units_of(const codec_fault& fault) {
-  std::u32string units;
-  for (std::string_view rest =
-           fault.input.substr(0, fault.end).substr(std::min(fault.start, fault.end));
-       !rest.empty();) {
-    const utf8_step next = fault.is_encoding ? read_utf8(rest, true)
-                                             : utf8_step{static_cast<unsigned char>(rest[0]), 1};
-    units += next.character;
-    rest.remove_prefix(next.size);
+// The part of the input at fault. Its units are characters when encoding, and bytes when decoding.
+std::string_view part_of(const codec_fault& fault) {
+  return fault.input.substr(0, fault.end).substr(std::min(fault.start, fault.end));
+}
+
+char32_t take_unit(const codec_fault& fault, std::string_view& rest) {
+  const utf8_step next =
+      fault.is_encoding ? read_utf8(rest, true) : utf8_step{static_cast<unsigned char>(rest[0]), 1};
+  rest.remove_prefix(next.size);
+  return next.character;
+}
+
+result<codec_repair> replace_each(const codec_fault& fault, std::string (*stand_in)(char32_t)) {
+  codec_repair made{{}, fault.end};
+  for (std::string_view rest = part_of(fault); !rest.empty();) {
+    if (!make_room(made.replacement, 0)) return no_room_for_text();
+    made.replacement += stand_in(take_unit(fault, rest));
   }
-  return units;
+  return made;
 }
 
 result<codec_repair> replace(const codec_fault& fault) {
-  return codec_repair{fault.is_encoding ? std::string(units_of(fault).size(), '?') : "\xef\xbf\xbd",
-                      fault.end};
+  if (!fault.is_encoding) return codec_repair{"\xef\xbf\xbd", fault.end};
+  return replace_each(fault, [](char32_t /*unit*/) { return std::string{'?'}; });
 }
 
 result<codec_repair> backslash_replace(const codec_fault& fault) {
-  codec_repair made{{}, fault.end};
-  for (const char32_t unit : units_of(fault)) made.replacement += escape(unit);
-  return made;
+  return replace_each(fault, &escape);
 }
 
 result<codec_repair> xml_replace(const codec_fault& fault) {
   if (!fault.is_encoding) return fail(errc::type_mismatch, "xmlcharrefreplace cannot decode");
-  codec_repair made{{}, fault.end};
-  for (const char32_t unit : units_of(fault)) made.replacement += concat("&#", unsigned{unit}, ';');
-  return made;
+  return replace_each(fault, [](char32_t unit) { return concat("&#", unsigned{unit}, ';'); });
 }
 
 result<codec_repair> surrogate_escape(const codec_fault& fault) {
   codec_repair made{{}, fault.start, fault.is_encoding};
-  for (const char32_t unit : units_of(fault)) {
-    const char32_t byte = fault.is_encoding ? unit - escaped_bytes : unit;
+  for (std::string_view rest = part_of(fault); !rest.empty();) {
+    const char32_t byte = take_unit(fault, rest) - (fault.is_encoding ? escaped_bytes : 0);
     if (byte < 0x80 || byte > 0xff) break;
+    if (!make_room(made.replacement, 0)) return no_room_for_text();
     if (fault.is_encoding) {
       made.replacement += static_cast<char>(byte);
     } else {
@@ -83,11 +88,11 @@ ref<codec_error_handler> builtin_error_handler(std::string_view name) {
 }  // namespace detail
 
 error codec_fault::to_error() const {
-  const std::u32string units = detail::units_of(*this);
+  std::string_view part = detail::part_of(*this);
   return {errc::invalid_text,
           detail::concat(encoding, " cannot ", is_encoding ? "encode" : "decode",
-                         units.empty() ? "" : ' ' + detail::escape(units[0]), " at byte ", start,
-                         ": ", reason),
+                         part.empty() ? "" : ' ' + detail::escape(detail::take_unit(*this, part)),
+                         " at byte ", start, ": ", reason),
           static_cast<std::int64_t>(start)};
 }
 

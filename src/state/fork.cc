@@ -3,9 +3,9 @@
 #include <memory>
 #include <set>
 
+#include "src/base/kept_errno.h"
 #include "src/base/process.h"
 #include "src/state/core.h"
-#include "src/state/undisturbed.h"
 
 namespace mortise::detail {
 namespace {

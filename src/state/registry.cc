@@ -3,8 +3,8 @@
 #include <cstdio>
 
 #include "src/base/failure.h"
+#include "src/base/kept_errno.h"
 #include "src/state/core.h"
-#include "src/state/undisturbed.h"
 
 namespace mortise::detail {
 

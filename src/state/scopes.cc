@@ -4,8 +4,8 @@
 #include <algorithm>
 
 #include "src/base/failure.h"
+#include "src/base/kept_errno.h"
 #include "src/state/core.h"
-#include "src/state/undisturbed.h"
 
 namespace mortise {
 namespace detail {

@@ -1,4 +1,4 @@
-// Guards for what the state layer does in the middle of someone else's C.
+// A guard for a wait of the state layer in the middle of someone else's C.
 #pragma once
 
 #include <pthread.h>

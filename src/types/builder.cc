@@ -1,5 +1,6 @@
 #include <mortise/types/builder.h>
 
+#include <algorithm>
 #include <utility>
 #include <vector>
 
@@ -16,6 +17,16 @@ result<type_ref> owned(result<const ctype&> made) {
 }
 
 }  // namespace
+
+const ctype* flexible_part(const ctype& type, std::size_t& offset) noexcept {
+  if (type.kind() == type_kind::array) return type.is_complete() ? nullptr : &type;
+  if (type.kind() != type_kind::struct_type || type.members().empty()) return nullptr;
+  const field_info& last = *std::max_element(
+      type.members().rbegin(), type.members().rend(),
+      [](const field_info& a, const field_info& b) { return a.bit_offset < b.bit_offset; });
+  offset += last.offset();
+  return flexible_part(*last.type, offset);
+}
 
 result<type_ref> pointer_to(const ctype& pointee) {
   return owned(make_pointer(*arena::create(), pointee));

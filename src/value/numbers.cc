@@ -62,9 +62,10 @@ bool is_integer(const datum& shown) {
 
 // A character type takes a string of exactly one of its units.
 result<uint128> character_to_bits(const ctype& type, const datum& from) {
-  if (type.scalar() == scalar::wchar && from.kind == value_kind::text) {
-    MORTISE_TRY_LET(wide, widen(from.string.view()));
-    if (wide.size() == 1) return static_cast<std::uint32_t>(wide[0]);
+  if (is_wide_character(type) && from.kind == value_kind::text) {
+    MORTISE_TRY_LET(wide, widen(from.string.view(), type));
+    if (wide.size() == type.size())
+      return load_number(scalar_type(type.scalar()), wide.data()).exact_integer().bits;
   } else if (from.string.size == 1) {
     return static_cast<unsigned char>(from.string.data[0]);
   }
@@ -144,7 +145,7 @@ result<uint128> to_bits(const ctype& type, std::size_t width, const datum& from)
     return type.scalar() == scalar::variant_bool ? 0 - bits : bits;
   }
   const bool is_whole = width == width_of(type);
-  const bool is_character = type.scalar() == scalar::plain_char || type.scalar() == scalar::wchar;
+  const bool is_character = type.scalar() == scalar::plain_char || is_wide_character(type);
   const bool is_string = number.kind == value_kind::text || number.kind == value_kind::bytes;
   if (is_character && is_whole && is_string) return character_to_bits(type, number);
 

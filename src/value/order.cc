@@ -8,8 +8,7 @@ namespace mortise {
 
 std::optional<exact_number> number_in(const datum& given) noexcept {
   const datum shown = detail::unwrapped(given);
-  if (shown.kind == value_kind::real)
-    return exact_number{shown.is_wide ? shown.long_real : shown.real};
+  if (shown.kind == value_kind::real) return exact_number{shown.exact_real()};
   if (shown.kind != value_kind::integer && shown.kind != value_kind::boolean) return std::nullopt;
   const detail::wide_integer exact = shown.exact_integer();
   const uint128 size = exact.magnitude();

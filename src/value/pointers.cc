@@ -23,7 +23,7 @@ error mismatch(const ctype& type, const datum& from, const ctype& given) {
   const ctype& wanted = type.element();
   if (wanted.is_record() && given.is_record() && wanted.tag() == given.tag()) {
     const std::string differences = diff(wanted.canonical(), given.canonical());
-    message += concat(", which differs: ", differences.substr(0, differences.find('\n')));
+    message += concat(", which differs: ", first_line(differences));
   }
   return error{errc::type_mismatch, std::move(message)};
 }
@@ -63,7 +63,7 @@ result<converted_pointer> from_data(const ctype& type, const datum& from) {
 
 result<converted_pointer> from_string(const ctype& type, const datum& from) {
   const ctype& wanted = type.element();
-  const bool is_wide = wanted.scalar() == scalar::wchar && from.kind == value_kind::text;
+  const bool is_wide = is_wide_character(wanted) && from.kind == value_kind::text;
   if (!is_wide && !is_byte(wanted) && !is_void(wanted)) {
     return fail(errc::type_mismatch, "expected ", type.name(), ", got ", describe(from));
   }
@@ -76,9 +76,8 @@ result<converted_pointer> from_string(const ctype& type, const datum& from) {
                                   .owner = from.string.owner,
                                   .is_host_string = from.string.owner == nullptr});
   }
-  MORTISE_TRY_LET(wide, widen(from.string.view()));
-  ref<region> copy = copy_string(
-      {reinterpret_cast<const char*>(wide.c_str()), (wide.size() + 1) * sizeof(wchar_t)});
+  MORTISE_TRY_LET(wide, widen(from.string.view(), wanted));
+  MORTISE_TRY_LET(copy, copy_string(wide.append(wanted.size(), '\0')));
   return unless_it_drops_const(type, from, true, {copy->address, copy.get(), copy});
 }
 
@@ -107,7 +106,7 @@ result<ref<region>> keep_target(converted_pointer& pointer, const datum& from,
                                 const host_value& source) {
   if (!pointer.is_host_string) return ref<region>::share(pointer.owner);
   if (from.string.is_transient) {
-    ref<region> copy = copy_string(from.string.view());
+    MORTISE_TRY_LET(copy, copy_string(from.string.view()));
     pointer.address =
         copy->address + (static_cast<const char*>(pointer.address) - from.string.data);
     return copy;

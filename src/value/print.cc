@@ -46,7 +46,7 @@ void print_real(long double number, std::string& out) {
     case value_kind::null: out += "null"; return;
     case value_kind::boolean: out += shown.integer != 0 ? "true" : "false"; return;
     case value_kind::integer: return print_integer(shown.exact_integer(), out);
-    case value_kind::real: return print_real(shown.is_wide ? shown.long_real : shown.real, out);
+    case value_kind::real: return print_real(shown.exact_real(), out);
     case value_kind::complex:
       print_real(shown.complex.real, out);
       if (!std::signbit(shown.complex.imaginary)) out += '+';

@@ -7,11 +7,13 @@
 #include <cstring>
 #include <limits>
 #include <new>
+#include <span>
 
 #include <mortise/value/convert.h>
 #include <mortise/value/string_object.h>
 
 #include "src/base/failure.h"
+#include "src/base/room.h"
 
 namespace mortise::detail {
 namespace {
@@ -22,41 +24,36 @@ constexpr object_operations string_operations{
       print_quoted(static_cast<const string_object&>(self).view(), true, out);
     }};
 
-template <class To, class From>
-result<std::basic_string<To>> recode(const char* to_encoding, const char* from_encoding,
-                                     std::basic_string_view<From> text) {
-  iconv_t converter = iconv_open(to_encoding, from_encoding);
-  if (reinterpret_cast<std::intptr_t>(converter) == -1) {
-    return fail(errc::unsupported, "iconv cannot convert ", from_encoding, " to ", to_encoding);
-  }
-  std::basic_string<To> recoded(text.size() * 4 / sizeof(To), To{});
-  auto* input = reinterpret_cast<char*>(const_cast<From*>(text.data()));
-  auto* output = reinterpret_cast<char*>(recoded.data());
-  std::size_t input_left = text.size() * sizeof(From);
-  std::size_t output_left = recoded.size() * sizeof(To);
+const char* encoding_of(const ctype& unit) { return unit.size() == 2 ? "UTF-16LE" : "WCHAR_T"; }
+
+// Between UTF-8 and wide characters.
+result<std::string> recode(std::string_view text, const ctype& unit, bool widens) {
+  const char* const from = widens ? "UTF-8" : encoding_of(unit);
+  const char* const to = widens ? encoding_of(unit) : "UTF-8";
+  std::string recoded;
+  const std::size_t most = widens ? text.size() * unit.size() : text.size() / unit.size() * 4;
+  if (!make_room(recoded, most)) return no_room_for_text();
+  recoded.resize(most);
+  iconv_t converter = iconv_open(to, from);
+  if (reinterpret_cast<std::intptr_t>(converter) == -1)
+    return fail(errc::unsupported, "iconv cannot convert ", from, " to ", to);
+  auto* input = const_cast<char*>(text.data());
+  char* output = recoded.data();
+  std::size_t input_left = text.size();
+  std::size_t output_left = most;
   iconv(converter, &input, &input_left, &output, &output_left);
   iconv_close(converter);
   if (input_left != 0) {
-    return fail(errc::invalid_argument, "the text is not valid ", from_encoding, " at position ",
-                text.size() - input_left / sizeof(From));
+    return fail(errc::invalid_argument, "the text is not valid ", from, " at position ",
+                (text.size() - input_left) / (widens ? 1 : unit.size()));
   }
-  recoded.resize(recoded.size() - output_left / sizeof(To));
+  recoded.resize(most - output_left);
   return recoded;
 }
 
-// Reads up to a NUL. An array may be full instead; what a pointer points to may not.
-template <class Unit>
-result<std::basic_string<Unit>> read_units(const void* start, std::size_t bytes, bool may_be_full) {
-  std::basic_string<Unit> text;
-  for (std::size_t at = 0; at + sizeof(Unit) <= bytes; at += sizeof(Unit)) {
-    Unit unit{};
-    std::memcpy(&unit, static_cast<const char*>(start) + at, sizeof unit);
-    if (unit == 0) return text;
-    text += unit;
-  }
-  if (may_be_full) return text;
-  return fail(errc::out_of_range, "the string has no NUL in the ", counted(bytes, "byte"),
-              " that its pointer may read");
+result<std::string> copy_of(std::string_view text) {
+  if (!has_room(text.size() + 1)) return no_room_for_text();
+  return std::string{text};
 }
 
 }  // namespace
@@ -82,16 +79,26 @@ string_object* string_object::place_in(void* memory, std::size_t size) noexcept 
   return made;
 }
 
-ref<region> copy_string(std::string_view characters) {
+result<ref<region>> copy_string(std::string_view characters) {
   string_object* const made = string_object::allocate(characters.size());
-  if (made == nullptr)
-    raise(fail(errc::out_of_memory, "there is no memory for a copy of the text"));
+  if (made == nullptr) return no_room_for_text();
   characters.copy(reinterpret_cast<char*>(made->address), characters.size());
   return ref<region>::adopt(made);
 }
 
-result<std::wstring> widen(std::string_view text) {
-  return recode<wchar_t>("WCHAR_T", "UTF-8", text);
+result<std::string> widen(std::string_view text, const ctype& unit) {
+  return recode(text, unit, true);
+}
+
+std::size_t count_to_nul(const unsigned char* start, std::size_t unit_size, std::size_t most) {
+  if (unit_size == 1)
+    return strnlen(reinterpret_cast<const char*>(start), std::min<std::size_t>(most, PTRDIFF_MAX));
+  const auto is_zero = [](unsigned char byte) { return byte == 0; };
+  std::size_t count = 0;
+  while (count < most &&
+         !std::ranges::all_of(std::span{start + count * unit_size, unit_size}, is_zero))
+    ++count;
+  return count;
 }
 
 result<void> check_no_nul(std::string_view characters) {
@@ -101,17 +108,13 @@ result<void> check_no_nul(std::string_view characters) {
               nul);
 }
 
-result<std::string> to_std_string(const datum& from) {
-  const datum shown = unwrapped(from);
-  if (shown.kind == value_kind::text || shown.kind == value_kind::bytes) {
-    return std::string{shown.string.view()};
-  }
+result<c_string> c_string_in(const datum& shown) {
   const bool is_array =
       shown.kind == value_kind::data && shown.data->type->kind() == type_kind::array;
   const ctype* const unit = is_array                            ? &shown.data->type->element()
                             : shown.kind == value_kind::pointer ? &shown.pointer.type->element()
                                                                 : nullptr;
-  if (unit == nullptr || (!is_byte(*unit) && unit->scalar() != scalar::wchar)) {
+  if (unit == nullptr || (!is_byte(*unit) && !is_wide_character(*unit))) {
     return fail(errc::type_mismatch,
                 "expected text, bytes, or a pointer to or array of characters, got ",
                 describe(shown));
@@ -123,9 +126,21 @@ result<std::string> to_std_string(const datum& from) {
   const std::size_t readable = owner != nullptr && owner->has_bounds
                                    ? static_cast<std::size_t>(owner->address + owner->size - start)
                                    : std::numeric_limits<std::ptrdiff_t>::max();
-  if (is_byte(*unit)) return read_units<char>(start, readable, is_array);
-  MORTISE_TRY_LET(wide, read_units<wchar_t>(start, readable, is_array));
-  return recode<char>("UTF-8", "WCHAR_T", std::wstring_view{wide});
+  const std::size_t count = count_to_nul(start, unit->size(), readable / unit->size());
+  // An array may be full instead; what a pointer points to may not.
+  if (count == readable / unit->size() && !is_array) {
+    return fail(errc::out_of_range, "the string has no NUL in the ", counted(readable, "byte"),
+                " that its pointer may read");
+  }
+  return c_string{{reinterpret_cast<const char*>(start), count * unit->size()}, unit};
+}
+
+result<std::string> to_std_string(const datum& from) {
+  const datum shown = unwrapped(from);
+  if (shown.kind == value_kind::text || shown.kind == value_kind::bytes)
+    return copy_of(shown.string.view());
+  MORTISE_TRY_LET(found, c_string_in(shown));
+  return is_byte(*found.unit) ? copy_of(found.bytes) : recode(found.bytes, *found.unit, false);
 }
 
 void print_quoted(std::string_view characters, bool is_text, std::string& out) {

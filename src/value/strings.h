@@ -14,8 +14,25 @@ inline bool is_byte(const ctype& type) {
   return type.kind() == type_kind::integer && type.size() == 1;
 }
 
-// From UTF-8.
-result<std::wstring> widen(std::string_view text);
+// wchar_t, char16_t or char32_t.
+inline bool is_wide_character(const ctype& type) {
+  const scalar id = type.scalar();
+  return type.kind() == type_kind::integer && !type.is_big_endian() &&
+         (id == scalar::wchar || id == scalar::char16 || id == scalar::char32);
+}
+
+// From UTF-8, to the bytes of such characters.
+result<std::string> widen(std::string_view text, const ctype& unit);
+
+// The bytes before the NUL of what a pointer or an array of characters holds, and their type.
+struct c_string {
+  std::string_view bytes;
+  const ctype* unit;
+};
+result<c_string> c_string_in(const datum& shown);
+
+// How many units of `unit_size` bytes come before the first that is zero, up to `most`.
+std::size_t count_to_nul(const unsigned char* start, std::size_t unit_size, std::size_t most);
 
 // Fails if C would see only the start of `characters`.
 result<void> check_no_nul(std::string_view characters);

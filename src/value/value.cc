@@ -8,6 +8,7 @@
 #include <mortise/value/convert.h>
 
 #include "src/base/failure.h"
+#include "src/base/utf8.h"
 
 namespace mortise {
 namespace {
@@ -81,6 +82,12 @@ struct list_object : object {
       const object* const inner = items[index].heap_object();
       if (inner != nullptr && inner->operations == &table) {
         static_cast<const list_object*>(inner)->print_within(depth + 1, out);
+      } else if (datum shown = items[index].inspect();
+                 (shown.kind == value_kind::text || shown.kind == value_kind::bytes) &&
+                 shown.string.size > longest_printed_list) {
+        shown.string.size = detail::start_of(shown.string.view(), longest_printed_list).size();
+        detail::print(shown, out);
+        out += "...";
       } else {
         out += items[index].to_string();
       }
@@ -128,11 +135,18 @@ void detail::retain(value_words counted) noexcept {
 }
 
 void detail::release(value_words counted) noexcept {
+  if (counted.tag == tag::data) {
+    auto& data = as_object<typed_region>(counted);
+    if (drop_count(data))
+      static_cast<const typed_region::operations_table*>(data.operations)->discard(data);
+    return;
+  }
   if (counted.tag >= tag::first_pointer) return release(*data_of(pointer_type_of(counted)).owner);
   release(*reinterpret_cast<object*>(counted.payload));
 }
 
-value::value(std::string_view text) : value{adopt(tag::text, detail::copy_string(text).leak())} {}
+value::value(std::string_view text)
+    : value{adopt(tag::text, detail::copy_string(text).value().leak())} {}
 
 value::value(const constant& declared) {
   const auto bits = static_cast<uint128>(declared.integer);
@@ -155,7 +169,7 @@ value::value(const constant& declared) {
 value value::bytes(std::span<const std::byte> contents) {
   const std::string_view characters{reinterpret_cast<const char*>(contents.data()),
                                     contents.size()};
-  return adopt(tag::bytes, detail::copy_string(characters).leak());
+  return adopt(tag::bytes, detail::copy_string(characters).value().leak());
 }
 
 value value::list(std::span<const value> items) {
@@ -295,7 +309,8 @@ result<void> detail::read_as(value_words from, const ctype& type, void* to) {
     std::memcpy(to, static_cast<const void*>(&pointer.address), sizeof pointer.address);
     return {};
   }
-  if (shown.kind != value_kind::data || !compatible_unqualified(type, *shown.data->type)) {
+  if (shown.kind != value_kind::data || shown.data->size < type.size() ||
+      !compatible_unqualified(type, *shown.data->type)) {
     return fail(errc::type_mismatch, "expected a ", type.name(), ", got ", describe(shown));
   }
   std::memcpy(to, shown.data->address, type.size());

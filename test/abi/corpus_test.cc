@@ -2,7 +2,6 @@
 // MORTISE_SEED picks another seed, and MORTISE_CORPUS names a corpus that is already built.
 #include "test/abi/corpus.h"
 
-#include <cstdlib>
 #include <string>
 
 #include "test/abi/forms.h"
@@ -12,11 +11,6 @@
 using mortise::backend;
 
 namespace {
-
-std::string setting(const char* name, const std::string& fallback) {
-  const char* const given = std::getenv(name);
-  return given != nullptr ? given : fallback;
-}
 
 std::string generate(int seed, int types, int functions, bool with_clang,
                      const std::string& flags) {

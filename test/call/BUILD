@@ -22,6 +22,7 @@ mortise_test(
         "callback_test.cc",
         "checked_test.cc",
         "fixture.h",
+        "odd_types_test.cc",
         "portable_test.cc",
         "shapes.h",
         "system_test.cc",
@@ -43,9 +44,21 @@ mortise_test(
     deps = ["//:mortise"],
 )
 
+cc_binary(
+    name = "libunused_variable.so",
+    testonly = True,
+    srcs = ["unused_variable.c"],
+    linkshared = True,
+)
+
 mortise_test(
     name = "library_test",
+    srcs = [
+        "library_test.cc",
+        ":libunused_variable.so",
+    ],
     data = [
+        ":libunused_variable.so",
         "//examples:sqlite",
         "//examples:tour",
     ],

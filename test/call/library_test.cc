@@ -9,6 +9,8 @@
 #include "test/support/check.h"
 #include "test/support/process.h"
 
+extern "C" int never_named;
+
 using mortise::cdata;
 using mortise::library;
 using mortise::type_of;
@@ -75,6 +77,8 @@ TEST_CASE("a short name finds the newest versioned file") {
   CHECK(answer_with_path("versioned", "libonly.so") == "10");
   CHECK(answer_with_path("versioned", "libonly.so.2") == "2");
   CHECK(answer_with_path("versioned", "only-more") == "99");
+  answering("versioned/libonly.so.10.5", 105);  // Programs would not use it.
+  CHECK(answer_with_path("versioned", "only") == "10");
   answering("versioned/libonly.so", 7);
   CHECK(answer_with_path("versioned", "only") == "7");
 }
@@ -89,6 +93,15 @@ TEST_CASE("a broken library is reported, not passed over for another version") {
                 {"-L" + scratch_path("broken"), "-lneeded"});
   std::filesystem::remove(needed);
   CHECK(contains(answer_with_path("broken", "two"), "libtwo.so: libneeded.so: cannot open"));
+
+  const std::string first = scratch_path("broken/libtwo.so");
+  std::filesystem::remove(first);
+  std::filesystem::create_symlink("libtwo.so.2", first);
+  CHECK(contains(answer_with_path("broken", "two"), "a broken link"));
+  CHECK_FAILS(library::open(first), load_failed, "a broken link");
+  const std::string whole = read_file(scratch_path("broken/libtwo.so.1"));
+  CHECK_FAILS(library::open(write_file("broken/half.so", whole.substr(0, 1024))), load_failed,
+              "cut short");
 }
 
 TEST_CASE("a linker script is read as people write it") {
@@ -108,6 +121,19 @@ TEST_CASE("a linker script is read as people write it") {
   CHECK(both.symbol("answer").has_value());
   CHECK(both.symbol("cos").has_value());
 
+  build_library("script/libwith_libc.so",
+                "int puts(const char*); int say(void) { return puts(0); }");
+  build_library("script/librand.so", "int rand(void) { return -5; }");
+  const library pair =
+      library::open(write_file("script/libpair.so", "GROUP(libwith_libc.so -l:librand.so -lgcc)"))
+          .value();
+  CHECK(pair.function<int()>("rand").value()() == -5);
+
+  std::string chain = real;
+  for (int count = 1; count <= 17; ++count) {
+    chain = write_file("script/chain" + std::to_string(count) + ".so", "INPUT(" + chain + ")");
+    CHECK(library::open(chain).has_value() == (count <= 16));
+  }
   CHECK_FAILS(library::open(write_file("script/libloop.so", "INPUT(libloop.so)")), load_failed,
               "includes itself");
   CHECK_FAILS(library::open(write_file("script/libgone.so", "INPUT(libgone.so.1)")), load_failed,
@@ -121,6 +147,7 @@ TEST_CASE("a failure names what was tried") {
   CHECK_FAILS(absent, load_failed, "cannot open the library 'no-such-library'");
   CHECK_FAILS(absent, load_failed, "libno-such-library.so: cannot open");
   CHECK_FAILS(absent, load_failed, "libno-such-library.so.*: none");
+  CHECK_FAILS(library::open(std::string(9'000'000, 'x')), load_failed, "9000000 bytes");
   CHECK_FAILS(library::open(""), invalid_argument, "empty");
   CHECK_FAILS(library::open(std::string_view{"m\0x", 3}), invalid_argument, "NUL");
   CHECK_FAILS(library::open("m").value().symbol("no_such_symbol"), not_found,
@@ -143,6 +170,7 @@ TEST_CASE("a path means the file that is there now, whatever else is open") {
   }
   CHECK_FAILS(library::open("/usr/$LIB/libm.so.6"), load_failed, "would replace $LIB");
   CHECK_FAILS(library::open("${ORIGIN}/x.so"), load_failed, "would replace $ORIGIN");
+  CHECK(answer_of(answering("$LIBs/${LIB/a.so", 4)) == 4);
 }
 
 TEST_CASE("a symbol can be asked for by version") {
@@ -157,6 +185,10 @@ TEST_CASE("a symbol can be asked for by version") {
   CHECK(opened.function<int()>("answer@@V2").value()() == 2);
   CHECK(read_as<int>(opened.function("answer@V1", type_of<int()>()).value()()) == 1);
   CHECK_FAILS(opened.symbol("answer@V3"), not_found, "no version 'V3' of the symbol 'answer'");
+  CHECK_FAILS(opened.symbol("answer@junk@V1"), not_found, "no version");
+  const library plain =
+      library::open(build_library("libplain.so", "int answer;", {"-nostdlib"})).value();
+  CHECK_FAILS(plain.symbol("answer@V1"), not_found, "no version 'V1'");
 }
 
 TEST_CASE("functions and variables keep their library open, and no longer") {
@@ -205,11 +237,66 @@ TEST_CASE("global variables are read and written in place, within what the libra
   CHECK(opened.function<int()>("read_slot").value()() == 5);
 }
 
+TEST_CASE("an array of unknown length is checked as any other variable") {
+  const std::string path = build_library("libarrays.so", R"(
+      const int fixed[2] = {1, 2};  int open_ended[2];  __thread int own[2];  void code(void) {}
+      __asm__(".data; .globl unsized; unsized: .long 5, 6; .text");)");
+  std::optional opened = library::open(path).value();
+  const auto start_of = [&](const char* name) {
+    return opened->address_of(name, type_of<int[]>());
+  };
+  CHECK_FAILS(start_of("own"), unsupported, "thread-local");
+  CHECK_FAILS(start_of("code"), type_mismatch, "is a function");
+  CHECK_FAILS(start_of("fixed").value().contents().value().assign(0), read_only, "read-only");
+  CHECK_FAILS(start_of("open_ended").value().array(3), out_of_range, "");
+  const mortise::cpointer unsized = start_of("unsized").value();
+  opened.reset();
+  CHECK(unsized.array(2).value().get<int>(1).value() == 6);
+}
+
+TEST_CASE("a variable's size is that of the symbol which is named, and in use") {
+  const library aliased = library::open(build_library("libaliased.so", R"(
+      int big[8];
+      __asm__(".globl head; .type head, @object; .set head, big; .size head, 4");)"))
+                              .value();
+  CHECK(aliased.variable("big", type_of<int[]>()).value().length() == 8);
+  CHECK(aliased.variable("head", type_of<int[]>()).value().length() == 1);
+
+  library::open(build_library("libsmall.so", "int interposed;")).value().keep_open();
+  library::open(scratch_path("libsmall.so")).value().make_global();
+  const library large =
+      library::open(build_library("liblarge.so",
+                                  "int interposed[100]; int *where(void) { return interposed; }"))
+          .value();
+  CHECK_FAILS(large.variable("interposed", type_of<int[100]>()), type_mismatch, "has 4 bytes");
+}
+
+TEST_CASE("the running program holds a global library whose symbol it gave") {
+  const std::string path = build_library("libglobal.so", "int from_global = 3;");
+  std::optional global = library::open(path).value();
+  CHECK_FALSE(library::open().value().symbol("from_global").has_value());
+  global->make_global();
+  const cdata variable = library::open().value().variable("from_global", type_of<int>()).value();
+  global.reset();
+  CHECK(read_as<int>(variable.load()) == 3);
+}
+
+TEST_CASE("keep_open() keeps each member of a linker script") {
+  library::open(answering("kept/libfirst.so", 1)).value().keep_open();
+  const std::string second = answering("kept/libsecond.so", 2);
+  library::open(write_file("kept/libboth.so", "INPUT(libfirst.so libsecond.so)"))
+      .value()
+      .keep_open();
+  CHECK(is_loaded(second));
+}
+
 TEST_CASE("a variable that this program also names is the one that the library uses") {
   const library libc = library::open("c").value();
   CHECK(libc.variable("optind", type_of<int>()).value().address() == &optind);
   CHECK(libc.variable("environ", type_of<char**>()).value().address() ==
         static_cast<void*>(&environ));
+  const library linked = library::open("test/call/libunused_variable.so").value();
+  CHECK(linked.variable("never_named", type_of<int>()).value().address() == &never_named);
 }
 
 TEST_CASE("the SQLite example runs its queries") {

@@ -48,5 +48,7 @@ TEST_CASE("the shapes that libffi cannot describe are refused") {
               "aligned");
   CHECK_FAILS(prepare_with<record<>>(), unsupported, "empty");
   CHECK_FAILS(prepare_with<mortise::int128>(), unsupported, "__int128");
+  CHECK(prepare_with<record<field<"bytes", char[65536]>>>().has_value());
+  CHECK_FAILS((prepare_with<record<field<"bytes", char[65537]>>>()), unsupported, "too many");
   CHECK_FAILS(prepare_with<deceptive>(), unsupported, "not listed");
 }

@@ -161,6 +161,11 @@ TEST_CASE("--explain shows the registers, and calls nothing") {
 }
 #endif
 
+TEST_CASE("a const struct is drawn as a struct") {
+  CHECK(output_of({"layout", "-d", "struct s { int a; };", "const struct s"})
+            .starts_with("const struct s {"));
+}
+
 TEST_CASE("layout --json has the compiler's figures") {
   const json event =
       json::parse(output_of({"layout", "-i", "sys/epoll.h", "--json", "struct epoll_event"}))[0];

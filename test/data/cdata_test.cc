@@ -8,6 +8,7 @@
 #include <cstdint>
 #include <cstring>
 #include <optional>
+#include <thread>
 #include <vector>
 
 #include "test/support/check.h"
@@ -272,4 +273,36 @@ TEST_CASE("data prints readably, and briefly") {
   CHECK(cdata::make(type, value::list({1, 0.1, "desk", nullptr, "ab"})).value().to_string() ==
         R"(struct lamp {state = on, watts = 0.1, label = "desk", next = null, code = "ab"})");
   CHECK(cdata::make(type_of<int[1000][1000][100]>()).value().to_string().size() < 100'000);
+}
+
+TEST_CASE("printing stops after 64 elements, or 1,024 characters") {
+  CHECK(cdata::make(type_of<int[64]>()).value().to_string().ends_with("0, 0}"));
+  CHECK(cdata::make(type_of<int[65]>()).value().to_string().ends_with("0, ...}"));
+  CHECK(cdata::make_string(std::string(1024, 'x')).value().to_string().ends_with("x\""));
+  CHECK(cdata::make_string(std::string(1025, 'x')).value().to_string().ends_with("x\"..."));
+}
+
+TEST_CASE("get<T>() converts, and says which part did not fit") {
+  const cdata made = cdata::make(type_of<record<field<"x", int>>>(), value::list({300})).value();
+  CHECK(made.get<long>("x").value() == 300);
+  CHECK_FAILS(made.get<signed char>("x"), out_of_range, "field 'x'");
+  CHECK_FAILS(made.get<int>("y"), not_found, "y");
+}
+
+TEST_CASE("small data starts afresh in memory that other data has had, on any thread") {
+  const auto churn = [] {
+    for (int round = 0; round < 3; ++round) {
+      std::vector<value> held;
+      for (int count = 0; count < 20; ++count) {
+        const cdata made = cdata::make(type_of<const char* [4]>()).value();
+        CHECK(std::ranges::count(made.bytes(), std::byte{}) == 32);
+        CHECK_FALSE(made.is_read_only());
+        made.set(count % 4, count % 2 == 0 ? value{"pinned"} : value{}).value();
+        held.emplace_back(made);
+        held.emplace_back(cdata::make(type_of<const int>()).value());
+      }
+    }
+  };
+  churn();
+  std::thread{churn}.join();
 }

@@ -65,11 +65,6 @@ code code_for(const std::string& name, int which, std::uint16_t mode, std::size_
   return finished(b);
 }
 
-std::string setting(const char* name, const char* otherwise) {
-  const char* const given = std::getenv(name);
-  return given != nullptr ? given : otherwise;
-}
-
 }  // namespace
 
 TEST_CASE_FIXTURE(with_runtime, "operators, subscripts and repr() agree with CPython") {

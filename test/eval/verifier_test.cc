@@ -1,8 +1,8 @@
-#include <cstdlib>
 #include <functional>
 #include <random>
 
 #include "test/eval/programs.h"
+#include "test/support/process.h"
 
 namespace {
 
@@ -106,8 +106,7 @@ TEST_CASE("the disassembler shows operands by their kinds") {
 
 // MORTISE_SEED picks the mutations. The sanitizers are most of the check.
 TEST_CASE("mutated bytecode is refused or runs, and leaves the thread as it was") {
-  const char* const seed = std::getenv("MORTISE_SEED");
-  std::minstd_rand random{seed != nullptr ? static_cast<unsigned>(std::stoul(seed)) : 1};
+  std::minstd_rand random{setting("MORTISE_SEED", 1)};
   const code originals[] = {fibonacci(), summing(), catching(exception_class::Exception),
                             counting(), shuffling()};
   int runs = 0;

@@ -160,6 +160,29 @@ local again
 again = ffi.cast("void (*)(void)", function() again() end)
 refuses("stack", again)
 
+-- A collection at the limit of nested calls, where Lua can call no finaliser, is not the last.
+local function deep() collectgarbage() pcall(deep) end
+deep()
+freed = 0
+for _ = 1, 100 do counted() end
+collect()
+assert(freed == 100)
+
+-- A hook may raise, or change a table that is being read.
+local fields = {name = "first", data = "second"}
+debug.sethook(function() for key = 1, 20 do fields["k" .. key] = true fields["k" .. key] = nil end end, "c")
+local hooked = ffi.new("struct { const char *name, *data; }", fields)
+debug.sethook()
+assert(ffi.string(hooked.name) == "first" and ffi.string(hooked.data) == "second")
+local strerror, calls = C.strerror, 0
+refuses("interrupted!", function()
+  debug.sethook(function() calls = calls + 1 if calls == 2 then error("interrupted!") end end, "c")
+  local text = strerror(1)
+  return text
+end)
+debug.sethook()
+refuses("a table", getmetatable(getmetatable(C).__index).__index, 1, "labs")
+
 -- C's threads are refused, also while Lua is busy.
 local ran = false
 local threads, returned = ffi.new("pthread_t[8]"), ffi.new("void *[1]")

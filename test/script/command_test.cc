@@ -141,6 +141,23 @@ c.pthread_join(start(None, failing, None)[1], None)
 }
 
 #ifndef __clang__  // Clang builds with sanitizers, which cannot run under a cap.
+TEST_CASE("under a cap on memory, a huge value can be converted, or quoted in an error") {
+  const finished_process done = run_shell(R"(ulimit -v 70000; ./mortise_cli run "$1")", R"py(
+import ffi, sys
+big = "\u00e9" * (16 << 20)
+doubled = [1]
+for _ in range(40): doubled = [doubled, doubled]
+for action in [lambda: int(big), lambda: float(big), lambda: big.encode("ascii"), lambda: {}[big],
+               lambda: big.encode("ascii", "backslashreplace"), lambda: [].index(big),
+               lambda: big.encode("ascii", "xmlcharrefreplace"), lambda: getattr(sys, big),
+               lambda: ffi.dlopen(big), lambda: ffi.new("wchar_t[]", big), lambda: repr(doubled),
+               lambda: ffi.new("int[2]", doubled), lambda: ffi.new("char[]", [0] * (1 << 20) * 2)]:
+    try: action()
+    except Exception: print(end="!")
+)py");
+  CHECK_MESSAGE(done.output == std::string(13, '!'), done.errors.substr(0, 500));
+}
+
 TEST_CASE("under a cap on memory, whatever a script makes too large is a MemoryError") {
   const finished_process done = run_shell(R"(ulimit -v 50000; ./mortise_cli run "$1")", R"py(
 import ffi

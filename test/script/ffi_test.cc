@@ -224,3 +224,50 @@ TEST_CASE("the log has each call with its arguments and result, nested ones too"
         "function(-1) ...\nabs(-1) = 1\nfunction(-1) = 1\n");
   CHECK_HAS(logged.run("c.abs(1.5)"), "abs(1.5) failed: ");
 }
+
+TEST_CASE_FIXTURE(with_libc, "cdef() takes a #define only outside comments, and all or nothing") {
+  CHECK(run(R"py(
+ffi.cdef("\ufeff/*\r\n#define OLD 4\r\n*/\r\n#define OLD 5 // /*\r\nstruct s {\r#define N 2\rint a[N]; };")
+print(c.OLD, ffi.sizeof("struct s"))
+)py") == "5 8\n");
+  CHECK_HAS(run(R"(ffi.cdef("#define A 1\nint oops(;"))"), "<cdef>:2");
+  CHECK_HAS(run(R"(ffi.cdef("\n\n#define OLD 6"))"), "<cdef>:3");
+  CHECK_HAS(run("c.A"), "not declared");
+}
+
+TEST_CASE_FIXTURE(with_libc, "offsetof() follows no pointer but the one that it is given") {
+  CHECK(run("ffi.cdef('struct n { long a; struct n *next; };')").empty());
+  CHECK(run("print(ffi.offsetof('struct n *', 'next'))") == "8\n");
+  CHECK_HAS(run("ffi.offsetof('struct n *', 'next', 'next')"), "Error");
+  CHECK_HAS(run("ffi.offsetof('struct n *', 'next', 3)"), "has no elements");
+}
+
+TEST_CASE_FIXTURE(with_libc,
+                  "new() finds the length of wide text, and of a nested flexible array") {
+  CHECK(run(R"py(
+ffi.cdef("struct t { int n; struct { int k; char a[]; }; };")
+print(ffi.string(ffi.new("struct t *", {"a": b"abc"}).a))
+for unit in "char16_t", "char32_t":
+    made = ffi.new(unit + "[]", "h\U0001f600")
+    print(len(made), ffi.string(made) == "h\U0001f600")
+)py") == "b'abc'\n4 True\n3 True\n");
+}
+
+TEST_CASE_FIXTURE(with_libc, "a wrapped function converts extra arguments as a plain one does") {
+  CHECK(run(R"py(
+for write in c.snprintf, ffi.wrap(c.snprintf):
+    text = ffi.new("char[40]")
+    write(text, 40, "%s%.0s", "a\udcff", c.abs)
+    print(ffi.string(text))
+)py") == "b'a\\xff'\nb'a\\xff'\n");
+}
+
+TEST_CASE_FIXTURE(with_libc, "an initialiser's items are counted before any is converted") {
+  CHECK_HAS(run("ffi.new('int[2]', [[0] * 8192] * 8192)"), "at most 67108864 items");
+}
+
+TEST_CASE("the log cuts a value at 200 bytes") {
+  with_libc logging{true};
+  CHECK_HAS(logging.run("c.strlen('x' * 198)"), "x') = 198");
+  CHECK_HAS(logging.run("c.strlen('x' * 199)"), "x...) = 199");
+}

@@ -148,21 +148,42 @@ TEST_CASE_FIXTURE(with_session, "finally blocks cannot multiply the code without
   CHECK_HAS(run(source + std::string(20, ' ') + "pass"), "too much code");
 }
 
+TEST_CASE_FIXTURE(with_session, "each limit on source is where the manual puts it") {
+  const auto nested = [](const std::string& head, std::size_t depth) {
+    std::string source;
+    for (std::size_t level = 0; level < depth; ++level) source += std::string(level, ' ') + head;
+    return source + std::string(depth, ' ') + "pass\n";
+  };
+  CHECK(run(nested("if 1:\n", 99)).empty());
+  CHECK_HAS(run(nested("if 1:\n", 100)), "IndentationError");
+  CHECK(run(nested("for x in [1]:\n", 21)).empty());
+  CHECK_HAS(run(nested("for x in [1]:\n", 22)), "SyntaxError");
+  CHECK(run("f'{1:{1:{1}}}'").empty());
+  CHECK_HAS(run("f'{1:{1:{1:{1}}}}'"), "SyntaxError");
+  CHECK(run("print(len(format(1.0, '.1048576f')), len(format(1, '01048576,')))") ==
+        "1048578 1048577\n");
+  CHECK_HAS(run("format(1.0, '.1048577f')"), "UnsupportedError");
+  CHECK_HAS(run("format(1, '01048577,')"), "UnsupportedError");
+  CHECK_HAS(run(repeated("x\n", max_source_tokens / 2 + 1)), "more than 4194304 tokens");
+}
+
+TEST_CASE_FIXTURE(with_session, "shared parts print alike, unless a cycle goes through them") {
+  CHECK(run(R"py(
+part = ["x" * 5000]
+text = "['" + "x" * 5000 + "']"
+print(repr([part, (part,)]) == "[" + text + ", (" + text + ",)]")
+a, b = [part], [part]
+a.append(b); b.append(a)
+print(repr([a, b]).replace(text, "p"))
+)py") == "True\n[[p, [p, [...]]], [p, [p, [...]]]]\n");
+}
+
 TEST_CASE("a thread with a small stack refuses source that it cannot hold") {
-  pthread_attr_t small;
-  pthread_attr_init(&small);
-  pthread_attr_setstacksize(&small, 96 << 10);
   std::string message;
-  pthread_t thread;
-  REQUIRE(pthread_create(
-              &thread, &small,
-              [](void* to) -> void* {
-                const auto made = compile(repeated("(", 200) + "1" + repeated(")", 200), "deep.py");
-                *static_cast<std::string*>(to) = made ? "compiled" : made.error().message();
-                return nullptr;
-              },
-              &message) == 0);
-  pthread_join(thread, nullptr);
+  on_stack_of(96 << 10, [&] {
+    const auto made = compile(repeated("(", 200) + "1" + repeated(")", 200), "deep.py");
+    message = made ? "compiled" : made.error().message();
+  });
   CHECK((message == "compiled" || message.starts_with("RecursionError")));
 }
 

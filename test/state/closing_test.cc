@@ -52,6 +52,23 @@ TEST_CASE("closing runs pending calls and handlers, then frees every value, all 
   CHECK_FAILS(interp.set_async_exception(1, 1), closed, "is closed");
 }
 
+TEST_CASE("exit handlers that add more come to an end") {
+  for (const int each : {1, 2}) {
+    const interpreter interp = interpreter::create().value();
+    int runs = 0;
+    const std::function<void()> again = [&] {
+      ++runs;
+      for (int count = 0; count < each; ++count) interp.add_exit_handler(again).value();
+    };
+    {
+      const attached scope = interp.attach().value();
+      interp.add_exit_handler(again).value();
+    }
+    interp.close().value();
+    CHECK(runs == (each == 1 ? 100 : 2 * 65'536 - 1));
+  }
+}
+
 TEST_CASE("an interpreter closes when its last handle and scope have gone") {
   int closings = 0;
   {

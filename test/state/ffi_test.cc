@@ -207,9 +207,8 @@ TEST_CASE("a host with a context keeps its values as pins") {
 }
 
 TEST_CASE("a process with a C thread that still calls back exits cleanly, 1,000 times in a row") {
-  const char* const runs = std::getenv("MORTISE_SHUTDOWN_RUNS");
   const char* const ways[] = {"return", "close", "exit_attached", "static_scope"};
-  for (int count = 0; count < (runs != nullptr ? std::stoi(runs) : 1000); ++count) {
+  for (unsigned count = 0; count < setting("MORTISE_SHUTDOWN_RUNS", 1000); ++count) {
     const finished_process done = run({"test/state/shutdown", ways[count % 4]});
     REQUIRE_MESSAGE(done.status == 0, std::string{ways[count % 4]}, ": ", done.errors);
     REQUIRE(done.errors == "");

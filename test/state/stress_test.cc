@@ -3,7 +3,6 @@
 #include <mortise/call.h>
 
 #include <array>
-#include <cstdlib>
 #include <mutex>
 #include <optional>
 #include <random>
@@ -11,15 +10,11 @@
 #include <vector>
 
 #include "test/state/support.h"
+#include "test/support/process.h"
 
 using namespace mortise;
 
 namespace {
-
-unsigned setting(const char* name, unsigned otherwise) {
-  const char* const given = std::getenv(name);
-  return given != nullptr ? static_cast<unsigned>(std::stoul(given)) : otherwise;
-}
 
 struct totals {
   std::atomic<long> made{0};

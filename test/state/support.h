@@ -13,6 +13,7 @@
 #include <thread>
 
 #include "test/support/check.h"
+#include "test/support/process.h"
 
 using namespace std::chrono_literals;
 
@@ -33,20 +34,6 @@ inline mortise::interpreter own_lock_interpreter() {
 inline void on_other_thread(const std::function<void()>& body) {
   const mortise::detached away;
   std::thread{body}.join();
-}
-
-inline void on_stack_of(std::size_t size, std::function<void()> body) {
-  pthread_attr_t attributes;
-  pthread_attr_init(&attributes);
-  pthread_attr_setstacksize(&attributes, size);
-  pthread_t thread;
-  const auto start = [](void* given) -> void* {
-    (*static_cast<std::function<void()>*>(given))();
-    return nullptr;
-  };
-  REQUIRE(pthread_create(&thread, &attributes, start, &body) == 0);
-  pthread_join(thread, nullptr);
-  pthread_attr_destroy(&attributes);
 }
 
 // Says whether `body` gave true in a child process.

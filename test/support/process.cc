@@ -2,6 +2,7 @@
 
 #include <doctest/doctest.h>
 #include <fcntl.h>
+#include <pthread.h>
 #include <spawn.h>
 #include <sys/wait.h>
 #include <unistd.h>
@@ -11,10 +12,14 @@
 #include <fstream>
 #include <sstream>
 
+std::string setting(const char* name, const std::string& otherwise) {
+  const char* const given = std::getenv(name);
+  return given != nullptr ? given : otherwise;
+}
+
 std::string scratch_path(std::string_view name) {
   static const std::filesystem::path folder = [] {
-    const char* const given = std::getenv("TEST_TMPDIR");
-    std::string pattern = std::string{given != nullptr ? given : "/tmp"} + "/mortise-XXXXXX";
+    std::string pattern = setting("TEST_TMPDIR", "/tmp") + "/mortise-XXXXXX";
     REQUIRE(mkdtemp(pattern.data()) != nullptr);
     return pattern;
   }();
@@ -59,4 +64,18 @@ std::string must_run(const std::vector<std::string>& command) {
   const finished_process done = run(command);
   REQUIRE_MESSAGE(done.status == 0, command[0], ": ", done.errors.substr(0, 4000));
   return done.output;
+}
+
+void on_stack_of(std::size_t size, std::function<void()> body) {
+  pthread_attr_t attributes;
+  pthread_attr_init(&attributes);
+  pthread_attr_setstacksize(&attributes, size);
+  pthread_t thread;
+  const auto start = [](void* given) -> void* {
+    (*static_cast<std::function<void()>*>(given))();
+    return nullptr;
+  };
+  REQUIRE(pthread_create(&thread, &attributes, start, &body) == 0);
+  pthread_join(thread, nullptr);
+  pthread_attr_destroy(&attributes);
 }

@@ -188,3 +188,25 @@ TEST_CASE("limits are refused just past their edge") {
   CHECK_FAILS(struct_builder{"s"}.add("a", huge).add("b", huge).finish(), limit_exceeded,
               "overflows");
 }
+
+TEST_CASE("sizes, alignments and names stop at their limits") {
+  constexpr std::size_t largest = std::size_t{1} << 60;
+  CHECK(array_of(type_of<char>(), largest).has_value());
+  CHECK_FAILS(array_of(type_of<char>(), largest + 1), limit_exceeded, "overflows");
+  const auto aligned = [](std::size_t alignment) {
+    return struct_builder{"s", {.alignment = alignment}}.add("x", type_of<int>()).finish();
+  };
+  CHECK(aligned(1 << 28).has_value());
+  CHECK_FAILS(aligned(1 << 29), invalid_type, "align");
+
+  const type_ref wide =
+      pointer_to(mortise::function_type(type_of<int>(), std::vector<type_ref>(800, type_of<int>()))
+                     .value())
+          .value();
+  CHECK_FALSE(contains(wide->name(), "etc."));
+  type_ref nested = wide;
+  for (int level = 0; level < 100; ++level)
+    nested = pointer_to(mortise::function_type(type_of<int>(), {wide, nested}).value()).value();
+  CHECK(contains(nested->name(), "etc."));
+  CHECK(nested->name().size() < 4200);
+}

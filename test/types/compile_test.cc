@@ -39,6 +39,13 @@ void check_one_error(const std::string& source, const char* words,
 
 }  // namespace
 
+TEST_CASE("a MORTISE_STRUCT of 513 members does not compile") {
+  std::string names = "m0";
+  for (int index = 1; index < 513; ++index) names += ", m" + std::to_string(index);
+  check_one_error("struct wide { int " + names + "; }; MORTISE_STRUCT(wide, " + names + ");",
+                  "512");
+}
+
 TEST_CASE("a wrong MORTISE_STRUCT gives one error, used or not") {
   const std::string point =
       "struct point { int x, y; int point::* member; private: int hidden; };\n";

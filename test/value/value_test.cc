@@ -190,3 +190,9 @@ TEST_CASE("a program's own object is destroyed once, by whichever thread is last
   }
   CHECK(destroyed == 1);
 }
+
+TEST_CASE("a list prints only the start of a huge item") {
+  const std::string printed = value::list({std::string(1 << 20, 'x'), 1}).to_string();
+  CHECK(printed.size() < 70'000);
+  CHECK(printed.ends_with("x\"..., ...]"));
+}

@@ -57,6 +57,11 @@ struct binding : region {
   std::string name;
 };
 
+// Wherever a signature is asked for, a pointer to a function will do.
+constexpr const ctype& function_in(const ctype& signature) noexcept {
+  return signature.kind() == type_kind::pointer ? signature.element() : signature;
+}
+
 // `keeper`, which may be null, keeps the code in place.
 result<ref<binding>> bind(std::string_view name, void* address, const ctype& signature,
                           backend wanted, ref<object> keeper);

@@ -91,7 +91,7 @@ struct typed_handler {
     const auto run =
         [&](body_with<typed_handler>& body, stored& returned)
             __attribute__((always_inline)) { return body.handler.call(&returned, arguments...); };
-    return static_cast<Result>(enter_quickly<typed_handler, stored>(
+    return static_cast<Result>(enter_quickly<typed_handler, stored, false>(
         *slot, run, [&] { return enter_slowly(*slot, arguments...); }));
   }
   [[gnu::noinline]] static stored enter_slowly(const callback_slot& slot, Parameters... arguments) {
@@ -220,8 +220,7 @@ class basic_runtime_callback : public detail::callback_handle {
   static result<basic_runtime_callback> make(const ctype& signature, Handler handler,
                                              const value_type* fallback = nullptr,
                                              context in = detail::no_context<Host>()) {
-    const ctype& function =
-        signature.kind() == type_kind::pointer ? signature.element() : signature;
+    const ctype& function = detail::function_in(signature);
     result<ref<detail::data_object>> stored = ref<detail::data_object>{};
     if (fallback != nullptr) stored = detail::make_data(function.element());
     if (!stored) return std::move(stored).error();

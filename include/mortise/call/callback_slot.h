@@ -16,6 +16,7 @@
 
 #include <mortise/base/stack.h>
 #include <mortise/base/without_exceptions.h>
+#include <mortise/call/binding.h>
 #include <mortise/data/storage.h>
 
 namespace mortise {
@@ -148,7 +149,8 @@ template <class Stored>
 }
 
 // What every quick entry does. `run(body, result)` needs a live body on a thread that is at home.
-template <class Handler, class Stored, class Run, class Otherwise>
+// Going there costs every call its saved registers, so only a VM's own callbacks do it inline.
+template <class Handler, class Stored, bool Visits, class Run, class Otherwise>
 [[gnu::always_inline]] inline Stored enter_quickly(const callback_slot& slot, Run run,
                                                    Otherwise otherwise) {
   thread_block& thread = this_thread;
@@ -157,8 +159,8 @@ template <class Handler, class Stored, class Run, class Otherwise>
     return otherwise();
   callback_body* const body = lists->push(slot);
   const bool is_visit = body != nullptr && body->home != thread.attached;
-  if (body == nullptr || stack_is_exhausted(thread) || (is_visit && !visit_home(body->home)))
-      [[unlikely]] {
+  if (body == nullptr || stack_is_exhausted(thread) ||
+      (is_visit && !(Visits && visit_home(body->home)))) [[unlikely]] {
     lists->pop();
     return otherwise();
   }
@@ -179,16 +181,11 @@ template <class Handler, class Stored, class Run, class Otherwise>
 // The long way, from the words of a register_signature. Gives the result's word.
 std::uint64_t run_callback(const callback_slot& slot, const std::uint64_t* words);
 
-struct callback_result {
-  std::uint64_t integer;
-  double real;
-};
-
 // The result goes in both registers, and C reads the one that its type says.
 template <class Handler, bool TakesValues, class... Reals>
-callback_result enter_with_registers(std::uint64_t i0, std::uint64_t i1, std::uint64_t i2,
-                                     std::uint64_t i3, std::uint64_t i4, const callback_slot* slot,
-                                     Reals... reals) {
+result_registers enter_with_registers(std::uint64_t i0, std::uint64_t i1, std::uint64_t i2,
+                                      std::uint64_t i3, std::uint64_t i4, const callback_slot* slot,
+                                      Reals... reals) {
   std::uint64_t words[] = {i0, i1, i2, i3, i4, __builtin_bit_cast(std::uint64_t, reals)...};
   const auto run = [&words](body_with<Handler>& body,
                             std::uint64_t& returned) __attribute__((always_inline)) {
@@ -215,16 +212,15 @@ callback_result enter_with_registers(std::uint64_t i0, std::uint64_t i1, std::ui
       return done;
     }
   };
-  const auto word =
-      enter_quickly<Handler, std::uint64_t>(*slot, run, [&] { return run_callback(*slot, words); });
+  const auto word = enter_quickly<Handler, std::uint64_t, TakesValues>(
+      *slot, run, [&] { return run_callback(*slot, words); });
   return {word, __builtin_bit_cast(double, word)};
 }
 
 // Saving the vector registers is a good part of the cost, so there is an entry that does not.
 template <class Handler, bool TakesValues>
 void* register_entry(const ctype& signature) noexcept {
-  const ctype& function = signature.kind() == type_kind::pointer ? signature.element() : signature;
-  for (const ctype* parameter : function.parameters()) {
+  for (const ctype* parameter : function_in(signature).parameters()) {
     if (parameter->is_integral() || parameter->kind() == type_kind::pointer) continue;
     return reinterpret_cast<void*>(
         &enter_with_registers<Handler, TakesValues, double, double, double, double, double, double,

@@ -7,18 +7,18 @@
 
 namespace mortise {
 
-using result_check = result<void> (*)(const datum& returned, int errno_after);
+using result_check = result<void> (*)(const ctype& type, const datum& returned, int errno_after);
 
 namespace checks {
 
-// A negative number means failure, and errno says why.
-result<void> negative(const datum& returned, int errno_after);
+// A negative number means failure, and errno says why. So does an unsigned type's `(T)-1`.
+result<void> negative(const ctype& type, const datum& returned, int errno_after);
 // Likewise a null pointer.
-result<void> null(const datum& returned, int errno_after);
+result<void> null(const ctype& type, const datum& returned, int errno_after);
 // Any status but 0 is an error code.
-result<void> nonzero(const datum& returned, int errno_after);
+result<void> nonzero(const ctype& type, const datum& returned, int errno_after);
 // Windows' HRESULT, signed or not: its top bit means failure.
-result<void> hresult(const datum& returned, int errno_after);
+result<void> hresult(const ctype& type, const datum& returned, int errno_after);
 
 }  // namespace checks
 }  // namespace mortise

@@ -192,6 +192,7 @@ class basic_function {
   // Replaces ffi_call: a bare call, with no checks, errno or attachment. Each of `arguments`
   // points to an object of its parameter's type, and is left unchanged. Exactly the size of the
   // result type is written to `result`, which is aligned for it, and may be null only for void.
+  // The callee must have no other way to that memory, since it may build a struct in place.
   [[gnu::always_inline]] void call_raw(void* result, void* const* arguments) const noexcept {
     detail::call_raw(*bound_, result, arguments);
   }

@@ -21,7 +21,7 @@ class library {
  public:
   // A short name ("z"), a file name ("libz.so.1") or a path (anything with a slash).
   static result<library> open(std::string_view name);
-  // The running program, with the libraries that it was linked to.
+  // The running program, with the libraries that it was linked to and any that are global.
   static result<library> open();
 
   // The file that was opened.
@@ -61,6 +61,8 @@ class library {
 
   // Until the process ends. For a language whose programs cannot be asked to keep a handle.
   void keep_open() const;
+  // As RTLD_GLOBAL: the running program, and libraries that open later, see its symbols.
+  void make_global() const;
 
  private:
   friend class detail::library_symbol;

@@ -185,16 +185,27 @@ class typed_call<signature_parts<IsVariadic, Result, Parameters...>, IsChecked> 
       const foreign_call away{keeps_lock_};
       pointer_(arguments...);
       result<void> done = away.come_back();
-      return done && check_ != nullptr ? check_({}, saved_errno()) : std::move(done);
+      return done && check_ != nullptr ? check_(type_of<void>(), {}, saved_errno())
+                                       : std::move(done);
     } else {
       const foreign_call away{keeps_lock_};
       const Result returned = pointer_(arguments...);
       result<void> done = away.come_back();
-      if (done && check_ != nullptr) done = check_(datum_of(returned), saved_errno());
+      if (done && check_ != nullptr)
+        done = check_(number_type<Result>(), datum_of(returned), saved_errno());
       return done ? result<Result>{returned} : std::move(done).error();
     }
   }
 
+  // Other types need no description here, and may have none.
+  template <class T>
+  static const ctype& number_type() {
+    if constexpr (std::is_enum_v<T>) {
+      return number_type<std::underlying_type_t<T>>();
+    } else {
+      return scalar_type<scalar_of<std::remove_cv_t<T>>>();
+    }
+  }
   template <class T>
   static datum datum_of(const T& returned) {
     if constexpr (std::is_pointer_v<T>) {

@@ -140,8 +140,8 @@ class basic_wrapped_function {
     return made;
   }
   basic_wrapped_function with_errcheck(result_check check) const {
-    return with_errcheck([check](const report& done) {
-      return check(Host::inspect(done.in, done.results.returned), saved_errno());
+    return with_errcheck([check, type = &function_.type().element()](const report& done) {
+      return check(*type, Host::inspect(done.in, done.results.returned), saved_errno());
     });
   }
 

@@ -117,6 +117,15 @@ class basic_cdata {
           return result<value_type>{std::move(read)};  // Only `read` need be in memory.
         });
   }
+  // get(), then value::as<T>().
+  template <class T>
+    requires std::is_same_v<value_type, value>
+  result<T> get(const selector& part) const {
+    const result<value> read = get(part);
+    if (!read) return read.error();
+    result<T> converted = read->template as<T>();
+    return converted ? std::move(converted) : detail::located(std::move(converted).error(), part);
+  }
   // All or nothing. An aggregate takes a cdata of its type, a list or a named list, and what a
   // list leaves out becomes zero. An array of characters also takes text or bytes.
   result<void> set(const selector& part, const value_type& from,

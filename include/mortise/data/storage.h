@@ -45,7 +45,9 @@ namespace detail {
 class pin_table;
 
 struct data_object : typed_region {
-  explicit data_object(const operations_table& table) noexcept : typed_region{table} {
+  data_object(const operations_table& table, const ctype& held) noexcept
+      : typed_region{table, held} {
+    is_read_only = held.is_const();
     is_cdata = true;
   }
 
@@ -54,6 +56,7 @@ struct data_object : typed_region {
   void* allocation = nullptr;  // owned; null if the storage follows this object or is foreign
   ref<object> keeper;          // of storage that it does not own
   bool is_adopted = false;     // `keeper` is a deleter
+  bool is_block = false;       // it lies in one of a thread's spare blocks
 };
 
 // One place in a root's storage. It borrows the root and the type.

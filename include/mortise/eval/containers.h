@@ -163,7 +163,8 @@ struct range : container {
   // ValueError for a step of 0. The bounds are the loop's integers.
   static result<value> make(runtime& in, int128 start, int128 stop, int128 step = 1);
 
-  int128 length() const noexcept {
+  int128 length() const noexcept { return length_of(start, stop, step); }
+  static int128 length_of(int128 start, int128 stop, int128 step) noexcept {
     const int128 distance = step > 0 ? stop - start : start - stop;
     return distance <= 0 ? 0 : (distance - 1) / (step > 0 ? step : -step) + 1;
   }

@@ -10,6 +10,7 @@
 namespace mortise::script {
 
 inline constexpr std::size_t max_source_size = std::size_t{16} << 20;
+inline constexpr std::size_t max_source_tokens = std::size_t{1} << 22;  // with the ends of lines
 inline constexpr std::size_t max_source_nesting = 200;
 
 enum class source_kind : std::uint8_t {

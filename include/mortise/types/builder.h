@@ -20,6 +20,9 @@ result<type_ref> pointer_to(const ctype& pointee);
 result<type_ref> array_of(const ctype& element, std::size_t length);
 // `element[]`, for the last member of a struct.
 result<type_ref> flexible_array_of(const ctype& element);
+// The array of unknown length that a type is, or ends in, or else null. Adds its offset to
+// `offset`.
+const ctype* flexible_part(const ctype& type, std::size_t& offset) noexcept;
 type_ref const_of(const ctype& type);
 // A number, or an array of numbers, stored with its most significant byte first.
 result<type_ref> big_endian_of(const ctype& type);

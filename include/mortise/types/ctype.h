@@ -58,8 +58,10 @@ struct type_data {
   bool is_partial = false;
   bool is_variadic = false;
   bool is_unprototyped = false;
-  bool is_raised_by_atomic =
-      false;  // in alignment, which GCC and Clang treat differently in arrays
+  // These three are set only in a variant. GCC and Clang differ on what each of them does.
+  bool is_atomic = false;
+  bool is_raised_by_atomic = false;  // in alignment
+  bool has_odd_promotion = false;    // `_Float32` or `__fp16`, as a variadic argument
   bool has_base = false;
   bool has_lazy_element = false;
   bool has_lazy_members = false;
@@ -257,7 +259,9 @@ constexpr type_data variant_data(const ctype& of) noexcept {
           .target = from.target,
           .is_variant = true,
           .is_const = from.is_const,
+          .is_atomic = from.is_atomic,
           .is_raised_by_atomic = from.is_raised_by_atomic,
+          .has_odd_promotion = from.has_odd_promotion,
           .depth = from.depth,
           .alignment = from.is_variant ? from.alignment : 0,
           .name = from.is_variant ? from.name : std::string_view{},

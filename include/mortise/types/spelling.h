@@ -13,21 +13,22 @@ namespace mortise::detail {
 // Nameless types that share their parts can have spellings of exponential length.
 inline constexpr std::size_t longest_spelling = 4096;
 
+// `spent` is how much has been written outside `out`.
 template <class Type>
-void spell(const Type& type, std::string declarator, std::string& out);
+void spell(const Type& type, std::string declarator, std::string& out, std::size_t spent = 0);
 
 template <class Type>
-void spell_parameters(const Type& function, std::string& out) {
+void spell_parameters(const Type& function, std::string& out, std::size_t spent = 0) {
   const char* separator = "";
   out += '(';
   for (const Type* parameter : function.parameters()) {
     out += separator;
     separator = ", ";
-    if (out.size() > longest_spelling) {
+    if (spent + out.size() > longest_spelling) {
       out += "etc.";
       break;
     }
-    spell(*parameter, {}, out);
+    spell(*parameter, {}, out, spent);
   }
   if (function.is_variadic() && !function.is_unprototyped()) out.append(separator).append("...");
   if (function.parameters().empty() && !function.is_variadic()) out += "void";
@@ -36,24 +37,24 @@ void spell_parameters(const Type& function, std::string& out) {
 
 // Appends the declaration of `declarator` as a `type`.
 template <class Type>
-void spell(const Type& type, std::string declarator, std::string& out) {
+void spell(const Type& type, std::string declarator, std::string& out, std::size_t spent) {
   const type_kind kind = type.kind();
   std::string_view name = type.declared_name();
   if (name.empty() && kind == type_kind::pointer) {
     if (type.is_const()) declarator.insert(0, declarator.empty() ? "const" : "const ");
     declarator.insert(0, 1, '*');
-    return spell(type.element(), std::move(declarator), out);
+    return spell(type.element(), std::move(declarator), out, spent);
   }
   if (name.empty() && (kind == type_kind::array || kind == type_kind::function)) {
     if (declarator.starts_with('*')) declarator.insert(0, 1, '(').push_back(')');
     if (kind == type_kind::function) {
-      spell_parameters(type, declarator);
+      spell_parameters(type, declarator, spent + out.size());
     } else {
       declarator += '[';
       if (type.is_complete()) declarator += std::to_string(type.length());
       declarator += ']';
     }
-    return spell(type.element(), std::move(declarator), out);
+    return spell(type.element(), std::move(declarator), out, spent);
   }
   if (type.is_const()) out += "const ";
   if (!name.empty()) {

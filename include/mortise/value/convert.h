@@ -39,7 +39,7 @@ result<ref<region>> keep_target(converted_pointer& pointer, const datum& from,
                                 const host_value& source);
 
 // Immutable, and followed by a NUL that counts towards the region's size.
-ref<region> copy_string(std::string_view characters);
+result<ref<region>> copy_string(std::string_view characters);
 
 // The characters of text or bytes, or the C string that a pointer or array holds.
 result<std::string> to_std_string(const datum& from);

@@ -36,8 +36,11 @@ struct typed_region : region {
   struct operations_table : object_operations {
     datum (*load_scalar)(const typed_region& number_or_pointer);
     bool (*has_pins)(const typed_region& root);
+    // As detail::destroy(), but quicker for data that holds nothing.
+    void (*discard)(typed_region& dead) noexcept;
   };
-  explicit typed_region(const operations_table& table) noexcept : region{table} {}
+  typed_region(const operations_table& table, const ctype& held) noexcept
+      : region{table}, type{held} {}
 
   // What a pointer into this data must keep alive. Null for memory of which nothing is known.
   region* owner() const noexcept {
@@ -138,6 +141,7 @@ struct datum {
     return {are_named ? value_kind::named : value_kind::list, false, {}};
   }
 
+  long double exact_real() const noexcept { return is_wide ? long_real : real; }
   // Of an integer or a boolean.
   detail::wide_integer exact_integer() const noexcept {
     return is_wide ? wide_integer : detail::wide_integer::of(integer);

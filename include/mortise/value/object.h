@@ -39,7 +39,7 @@ struct object {
 
   const object_operations* operations;
   std::atomic<std::uintptr_t> count{1};
-  object* collector_links[2]{};  // a collector's own; Mortise never touches them
+  object* collector_links[2]{};  // for the collector that made the object
 };
 
 // An object that keeps a range of memory alive. Pins are counts on these.
@@ -93,9 +93,14 @@ void delete_object(object& dead) noexcept {
 
 inline void retain(object& held) noexcept { count_up(held.count); }
 
-inline void release(object& held) noexcept {
+// Gives up a count, and says whether the caller must now destroy the object.
+[[gnu::always_inline]] inline bool drop_count(object& held) noexcept {
   // Nobody can copy the only handle while it is being dropped, which saves a locked instruction.
-  if (held.count.load(std::memory_order_acquire) == 1 || count_down(held.count)) destroy(held);
+  return held.count.load(std::memory_order_acquire) == 1 || count_down(held.count);
+}
+
+inline void release(object& held) noexcept {
+  if (drop_count(held)) destroy(held);
 }
 
 }  // namespace detail

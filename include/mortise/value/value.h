@@ -69,6 +69,22 @@ result<void> read_as(value_words from, const ctype& type, void* to);
 struct value_access;
 
 template <class T>
+[[gnu::always_inline]] inline T load_struct(const unsigned char* from) noexcept {
+  if constexpr (sizeof(T) == 16) {
+    // A call has just stored it from two registers, and one wide load of that would stall.
+    std::uint64_t words[2];
+    std::memcpy(&words[0], from, 8);
+    std::memcpy(&words[1], from + 8, 8);
+    asm("" : "+r"(words[0]), "+r"(words[1]));
+    return __builtin_bit_cast(T, words);
+  } else {
+    unsigned char bytes[sizeof(T)];
+    std::memcpy(bytes, from, sizeof bytes);
+    return __builtin_bit_cast(T, bytes);
+  }
+}
+
+template <class T>
 concept complex_class = requires(const T number) {
   requires std::is_floating_point_v<typename T::value_type>;
   number.imag();
@@ -256,6 +272,12 @@ inline result<T> value::as() const {
     } else if constexpr (std::is_same_v<T, double>) {
       if (words_.tag == detail::tag::real) [[likely]]
         return __builtin_bit_cast(T, words_.payload);
+    } else if constexpr (std::is_class_v<T> && std::is_trivially_copyable_v<T>) {
+      const auto* const data = reinterpret_cast<const typed_region*>(words_.payload);
+      if (words_.tag == detail::tag::data && &*data->type == &type_of<T>() &&
+          data->size >= sizeof(T)) [[likely]] {
+        return detail::load_struct<T>(data->address);
+      }
     }
     alignas(T) unsigned char read[sizeof(T)]{};
     if (auto done = detail::read_as(words_, type_of<T>(), read); !done) {

@@ -102,9 +102,7 @@ header_survey::header_survey(const detail::c_compiler& compiler,
       included = included_name(line);
     } else if (const line_marker marker{line.starts_with("# ") ? line : ""}; marker.enters) {
       const bool was_asked_for = std::ranges::find(headers, included) != headers.end();
-      const bool is_of_library =
-          marker.is_system &&
-          library_headers.find(concat(' ', included, ' ')) != std::string_view::npos;
+      const bool is_of_library = marker.is_system && detail::is_among(library_headers, included);
       are_own.push_back(was_asked_for || (!are_own.empty() && are_own.back() && !is_of_library));
       if (are_own.back()) own_files_.insert(marker.file);
       if (!marker.file.starts_with('<')) all_files_.insert(marker.file);

@@ -4,7 +4,6 @@
 
 #include "src/script/builtins/builtin.h"
 #include "src/script/builtins/formatting.h"
-#include "src/script/numerals.h"
 #include "src/script/unicode.h"
 
 namespace mortise::script {

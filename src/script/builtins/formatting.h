@@ -41,4 +41,10 @@ result<value> converted(const value& given, char letter);
 result<value> format_method(const invocation& call);
 result<value> format_with_percent(runtime& in, const value& pattern, const value& given);
 
+// converted(), as a builtin.
+template <char Letter>
+result<value> convert(const invocation& call) {
+  return converted(call[0], Letter);
+}
+
 }  // namespace mortise::script

@@ -9,11 +9,6 @@
 namespace mortise::script {
 namespace {
 
-template <char Letter>
-result<value> convert(const invocation& call) {
-  return converted(call[0], Letter);
-}
-
 result<value> display(const invocation& call) {
   if (is_none(call[0])) return nullptr;
   MORTISE_TRY_LET(text, repr(call[0]));

@@ -4,6 +4,7 @@
 
 #include <mortise/value/convert.h>
 
+#include "src/base/room.h"
 #include "src/script/builtins/builtin.h"
 #include "src/script/builtins/formatting.h"
 #include "src/script/numerals.h"
@@ -33,8 +34,11 @@ struct numeral {
 };
 
 // Without the space around it and its sign, and with the digits of any script as ASCII's.
-numeral numeral_in(const value& string) {
+result<numeral> numeral_in(const value& string) {
   numeral found;
+  // A real's digits are copied once more.
+  if (!mortise::detail::has_room(2 * bytes_of(string).size())) return out_of_memory();
+  found.digits.reserve(bytes_of(string).size());
   for (std::string_view rest = bytes_of(string); !rest.empty();) {
     const char32_t character = take_character(rest);
     const bool is_wide = character >= 0x80 && is_text(string);
@@ -57,7 +61,8 @@ result<value> make_int(const invocation& call) {
   if (base != 0 && (base < 2 || base > 36))
     return fail(ValueError, "int() base must be >= 2 and <= 36, or 0");
   if (is_string(call[0])) {
-    const auto [digits, is_negative] = numeral_in(call[0]);
+    MORTISE_TRY_LET(found, numeral_in(call[0]));
+    const auto& [digits, is_negative] = found;
     if (const std::optional<int128> number = read_integer(digits, static_cast<int>(base)))
       return make_integer(is_negative ? -*number : *number);
     return fail(ValueError, "invalid literal for int() with base ", static_cast<int>(base), ": ",
@@ -83,7 +88,8 @@ result<value> make_float(const invocation& call) {
     MORTISE_TRY_LET(real, is_c_value(given) ? given.as<double>() : to_real(given));
     return real;
   }
-  auto [digits, is_negative] = numeral_in(call[0]);
+  MORTISE_TRY_LET(found, numeral_in(call[0]));
+  auto& [digits, is_negative] = found;
   for (char& letter : digits)
     letter = letter >= 'A' && letter <= 'Z' ? static_cast<char>(letter | 0x20) : letter;
   const std::optional<double> number = digits == "inf" || digits == "infinity" ? INFINITY

@@ -118,11 +118,6 @@ result<value> ordinal(const invocation& call) {
   return std::uint32_t{take_character(text)};
 }
 
-template <char Letter>
-result<value> convert(const invocation& call) {
-  return converted(call[0], Letter);
-}
-
 constexpr builtin functions[] = {
     {"ascii", "object /", &convert<'a'>},
     {"chr", "i /", &character_function},

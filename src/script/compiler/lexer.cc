@@ -43,6 +43,10 @@ std::string described(char32_t character) {
 std::vector<token> lexer::run() && {
   start_line();
   for (skip_blanks(); !rest_.empty(); skip_blanks()) {
+    if (tokens_.size() >= max_source_tokens) {
+      fail_at(here(), concat("the source has more than ", max_source_tokens, " tokens"));
+      break;
+    }
     if (peek() != '\n') {
       scan_token();
       continue;

@@ -6,8 +6,6 @@
 namespace mortise::script {
 namespace {
 
-constexpr int tightest_precedence = 5;
-
 template <class Enum>
 std::uint8_t as_op(Enum given) {
   return static_cast<std::uint8_t>(given);
@@ -109,9 +107,7 @@ node& parser::arithmetic(int precedence) {
   node& first = factor();
   node* made = nullptr;
   while (const binary_symbol* const symbol =
-             is_at(token_kind::symbol) && precedence <= tightest_precedence
-                 ? find_binary(peek().text)
-                 : nullptr) {
+             is_at(token_kind::symbol) ? find_binary(peek().text) : nullptr) {
     if (symbol->precedence < precedence) break;
     take();
     if (made == nullptr) made = &make(node_kind::arithmetic, first.where, {&first});

@@ -73,7 +73,7 @@ variable* resolver::local(std::string_view name) {
   if (is_new && scope_->outer != nullptr) {
     std::deque<variable>& all = scope_->frame->variables;
     entry->second =
-        &all.emplace_back(variable{name, scope_->frame, static_cast<std::int32_t>(all.size())});
+        &all.emplace_back(variable{scope_->frame, static_cast<std::int32_t>(all.size())});
   }
   return entry->second;
 }

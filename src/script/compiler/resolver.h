@@ -11,7 +11,6 @@
 namespace mortise::script {
 
 struct variable {
-  std::string_view name;
   const scope* frame;  // the function or module whose register it has
   std::int32_t place;
   bool is_captured = false;

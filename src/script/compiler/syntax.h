@@ -43,7 +43,7 @@ enum class node_kind : std::uint8_t {
   assign,      // operand, targets...; also `def` and `import`; `op` is 1 if it is annotated
   augmented,   // target, operand
   annotation,  // name
-  delete_,     // targets...
+  delete_,     // target
   pass,
   break_,
   continue_,

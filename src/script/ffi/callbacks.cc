@@ -91,7 +91,7 @@ struct script_deleter : c::deleter {
 
 result<value> make_callback(const invocation& call) {
   MORTISE_TRY_LET(named, ffi_state::of(call).type_named(call[0]));
-  const ctype& signature = named.kind() == type_kind::pointer ? named.element() : named;
+  const ctype& signature = c::function_in(named);
   if (signature.kind() != type_kind::function)
     return fail(TypeError, "expected a function ctype, got '", named.name(), '\'');
   if (!is_callable(call[1]))

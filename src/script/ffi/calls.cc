@@ -1,4 +1,5 @@
 // Calls of C functions.
+#include "src/base/utf8.h"
 #include "src/script/builtins/streams.h"
 #include "src/script/ffi/foreign_call.h"
 
@@ -10,9 +11,7 @@ constexpr std::size_t longest_logged_value = 200;
 std::string logged(const value& shown) {
   std::string text = repr(shown).value_or("...");
   if (text.size() <= longest_logged_value) return text;
-  std::size_t end = longest_logged_value;
-  while ((text[end] & 0xc0) == 0x80) --end;
-  return text.substr(0, end) + "...";
+  return concat(c::start_of(text, longest_logged_value), "...");
 }
 
 // Another call's line must not run on from one that is open.

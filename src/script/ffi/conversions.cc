@@ -1,6 +1,7 @@
 // Between a script's values and those that C's conversions know.
 #include <mortise/types/compare.h>
 
+#include "src/base/room.h"
 #include "src/script/ffi/ffi.h"
 
 namespace mortise::script {
@@ -9,7 +10,32 @@ namespace {
 // Lists can share their parts, and so stand for any amount of data.
 constexpr std::size_t most_items = std::size_t{1} << 26;
 
-result<value> initialiser_for(const value& given, std::size_t& items_left) {
+struct tally {
+  std::size_t items = 0;
+  std::size_t bytes = 0;  // that converting them takes, roughly
+};
+
+result<void> add_up(const value& given, tally& total) {
+  const sequence* const items = as_sequence(given);
+  const dict* const fields = as<dict>(given);
+  if (items == nullptr && fields == nullptr) return {};
+  MORTISE_TRY(check_stack());
+  const std::size_t count = items != nullptr ? items->items.size() : fields->size();
+  total.items += count;
+  total.bytes += 128 + count * (items != nullptr ? 32 : 192);
+  if (total.items > most_items)
+    return fail(MemoryError, "an initialiser can have at most ", most_items, " items");
+  for (const value& item : items != nullptr ? items->items : std::span<const value>{})
+    MORTISE_TRY(add_up(item, total));
+  std::size_t position = 0;
+  for (dict::entry next; fields != nullptr && (next = fields->next(position)).key != nullptr;) {
+    total.bytes += is_text(*next.key) ? bytes_of(*next.key).size() : 0;
+    MORTISE_TRY(add_up(*next.item, total));
+  }
+  return {};
+}
+
+result<value> initialiser_for(const value& given) {
   if (!needs_conversion(given)) return given;
   if (is_text(given)) {
     const result<std::string> bytes =
@@ -23,14 +49,11 @@ result<value> initialiser_for(const value& given, std::size_t& items_left) {
   const dict* const fields = as<dict>(given);
   if (items == nullptr && fields == nullptr) return given;
   MORTISE_TRY(check_stack());
-  const auto count = static_cast<std::size_t>(*length(given));
-  if (count > items_left)
-    return fail(MemoryError, "an initialiser can have at most ", most_items, " items");
-  items_left -= count;
 
   std::vector<value> in_order;
+  if (items != nullptr) in_order.reserve(items->items.size());
   for (const value& item : items != nullptr ? items->items : std::span<const value>{}) {
-    MORTISE_TRY_LET(made, initialiser_for(item, items_left));
+    MORTISE_TRY_LET(made, initialiser_for(item));
     in_order.push_back(std::move(made));
   }
   if (items != nullptr) return value::list(in_order);
@@ -39,7 +62,7 @@ result<value> initialiser_for(const value& given, std::size_t& items_left) {
   for (dict::entry next; (next = fields->next(position)).key != nullptr;) {
     if (!is_text(*next.key))
       return fail(TypeError, "a field's name is a str, not ", type_name(*next.key));
-    MORTISE_TRY_LET(made, initialiser_for(*next.item, items_left));
+    MORTISE_TRY_LET(made, initialiser_for(*next.item));
     by_name.emplace_back(bytes_of(*next.key), std::move(made));
   }
   return value::named(by_name);
@@ -64,8 +87,10 @@ result<value> to_c(const value& given, const ctype& wanted) {
 }
 
 result<value> to_c(const value& given) {
-  std::size_t items_left = most_items;
-  return initialiser_for(given, items_left);
+  tally total;
+  MORTISE_TRY(add_up(given, total));
+  if (!c::has_room(total.bytes)) return out_of_memory();
+  return initialiser_for(given);
 }
 
 bool is_character(const ctype& type) noexcept {

@@ -1,5 +1,4 @@
 // ffi's functions on C data.
-#include "src/data/roots.h"
 #include "src/script/ffi/ffi.h"
 #include "src/script/unicode.h"
 
@@ -20,8 +19,15 @@ result<std::size_t> take_length(const ctype& array, value& initial) {
     initial = value::list({});
     return static_cast<std::size_t>(*count);
   }
-  if (is_string(initial))
-    return 1 + (array.element().size() == 1 ? bytes_of(initial).size() : length_of_string(initial));
+  if (is_string(initial)) {
+    const std::string_view text = bytes_of(initial);
+    const auto needs_pair = [](unsigned char byte) { return byte >= 0xf0; };
+    if (array.element().size() == 1) return 1 + text.size();
+    return 1 + length_of_string(initial) +
+           (array.element().size() == 2
+                ? static_cast<std::size_t>(std::ranges::count_if(text, needs_pair))
+                : 0);
+  }
   if (initial.kind() == value_kind::list) return initial.items().size();
   return fail(TypeError, array.name(), " needs a length or its items, not ", type_name(initial));
 }
@@ -40,6 +46,7 @@ result<std::size_t> take_flexible_length(const ctype& type, value& initial) {
     initial = value::list(items);
     return count;
   }
+  if (last.is_anonymous()) return take_flexible_length(*last.type, initial);
   std::size_t count = 0;
   std::vector<std::pair<std::string_view, value>> fields;
   for (std::size_t index = 0; index < items.size(); index += 2) {
@@ -59,7 +66,7 @@ result<value> make_new(const invocation& call) {
   const ctype& type = is_pointer ? named.element() : named;
   MORTISE_TRY_LET(initial, to_c(call[1]));
   std::size_t offset = 0;
-  const bool is_flexible = c::flexible_part(type, offset) != nullptr;
+  const bool is_flexible = flexible_part(type, offset) != nullptr;
   MORTISE_TRY_LET(count, is_flexible ? take_flexible_length(type, initial) : std::size_t{0});
   MORTISE_TRY_LET(sized,
                   is_flexible && !is_pointer ? array_of(type.element(), count) : type_ref{type});
@@ -186,8 +193,9 @@ result<value> offset_of(const invocation& call) {
   MORTISE_TRY_LET(named, ffi_state::of(call).type_named(call[0]));
   const ctype* type = &named;
   int128 offset = 0;
-  for (const value& step : call.arguments.all.subspan(1)) {
-    const bool is_through_pointer = type == &named && named.kind() == type_kind::pointer;
+  const std::span<const value> steps = call.arguments.all.subspan(1);
+  for (const value& step : steps) {
+    const bool is_through_pointer = &step == steps.data() && named.kind() == type_kind::pointer;
     if (!is_text(step)) {
       MORTISE_TRY_LET(index, to_integer(step));
       if (!type->has_elements() && !is_through_pointer)

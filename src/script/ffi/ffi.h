@@ -33,6 +33,9 @@ struct ffi_state : holder<1> {
 };
 result<value> make_ffi_module(runtime& in);
 
+// defines.cc. cffi takes `#define NAME INTEGER` anywhere. Empty if the text has none.
+result<std::string> with_defines_as_enums(std::string_view text);
+
 // types.cc
 result<value> c_type_function(const invocation& call);
 

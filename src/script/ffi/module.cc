@@ -1,47 +1,13 @@
 // The module itself, and its declarations.
 #include "src/script/ffi/ffi.h"
-#include "src/script/numerals.h"
 
 namespace mortise::script {
 namespace {
 
-std::string_view take_word(std::string_view& line, std::string_view letters) {
-  line.remove_prefix(std::min(line.find_first_not_of(" \t\r"), line.size()));
-  const std::string_view word = line.substr(0, line.find_first_not_of(letters));
-  line.remove_prefix(word.size());
-  return word;
-}
-
-// cffi takes `#define NAME INTEGER`, and an enumerator means the same. Any other line stays.
-void move_define(std::string_view& line, std::string& enums) {
-  constexpr std::string_view letters =
-      "-_0123456789abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ";
-  std::string_view rest = line;
-  if (take_word(rest, "#") != "#" || take_word(rest, letters) != "define") return;
-  const std::string_view name = take_word(rest, letters);
-  const std::string_view number = take_word(rest, letters);
-  take_word(rest, {});
-  const std::string_view digits = number.substr(number.starts_with('-'));
-  if (digits.empty() || digit_value(digits[0]) > 9 || digits.find('-') != std::string_view::npos ||
-      !(rest.empty() || rest.starts_with("//") || rest.starts_with("/*")))
-    return;
-  enums += concat("enum { ", name, " = ", number, " };");
-  line = rest;
-}
-
 result<value> declare(const invocation& call) {
   MORTISE_TRY_LET(text, call.text(0));
-  std::string enums;
-  std::string others;
-  while (!text.empty()) {
-    std::string_view line = mortise::detail::first_line(text);
-    text.remove_prefix(std::min(line.size() + 1, text.size()));
-    move_define(line, enums);
-    enums += '\n';
-    others += concat(line, '\n');
-  }
-  for (const std::string* part : {&enums, &others})
-    MORTISE_TRY(ffi_state::of(call).declared.add(*part, "<cdef>"));
+  MORTISE_TRY_LET(moved, with_defines_as_enums(text));
+  MORTISE_TRY(ffi_state::of(call).declared.add(moved.empty() ? text : moved, "<cdef>"));
   return nullptr;
 }
 

@@ -44,7 +44,7 @@ struct type_value : holder<1> {
   static result<value> on_get_attribute(runtime& in, const value& self, std::string_view wanted) {
     const ctype& own = of(*as<type_value>(self));
     const std::string_view kind = kind_name(own);
-    const ctype& signature = own.kind() == type_kind::pointer ? own.element() : own;
+    const ctype& signature = c::function_in(own);
     if (wanted == "cname") return own.name();
     if (wanted == "kind") return kind;
     if (wanted == "item" && (kind == "pointer" || kind == "array")) return make(in, own.element());

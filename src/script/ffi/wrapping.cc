@@ -44,7 +44,14 @@ struct wrapper : holder<2> {
     named.reserve(arguments.names.size());
     for (const value& keyword : arguments.names)
       named.emplace_back(bytes_of(keyword), arguments.keywords()[named.size()]);
-    MORTISE_TRY_LET(outcome, wrapped.call(arguments.positional(), named));
+    // The converters see only parameters, and not a variadic function's further arguments.
+    MORTISE_TRY_LET(positional, copy_of(arguments.positional()));
+    for (std::size_t index = called.type().parameters().size() - out_count;
+         index < positional.size(); ++index) {
+      MORTISE_TRY_LET(extra, argument_for(nullptr, positional[index]));
+      positional[index] = std::move(extra);
+    }
+    MORTISE_TRY_LET(outcome, wrapped.call(positional, named));
     MORTISE_TRY_LET(returned, checked(in, std::move(outcome.returned), arguments));
     if (outputs.empty()) return std::move(returned);
     value_array all;
@@ -59,7 +66,9 @@ struct wrapper : holder<2> {
 
   result<value> checked(runtime& in, value returned, const call_arguments& arguments) const {
     if (const result<void> judged =
-            check != nullptr ? check->judge(returned.inspect(), saved_errno()) : result<void>{};
+            check != nullptr
+                ? check->judge(called.type().element(), returned.inspect(), saved_errno())
+                : result<void>{};
         !judged) {
       const error& failure = judged.error();
       if (check->reports_errno) return os_error(in, static_cast<int>(failure.number()));
@@ -80,6 +89,7 @@ struct wrapper : holder<2> {
   function called;
   wrapped_function wrapped;
   std::vector<const ctype*> outputs;
+  std::size_t out_count;  // of the outputs that take no argument
   const ready_check* check;
   bool is_logged;
 };
@@ -178,8 +188,10 @@ result<value> wrap_function(const invocation& call) {
   }
   MORTISE_TRY_LET(state, session_state::current());
   return make_holder<wrapper>(call.in, {call[0], is_ready ? value{} : errcheck}, called,
-                              std::move(wrapped), std::move(outputs), is_ready ? check : nullptr,
-                              state.chosen.logs_foreign_calls);
+                              std::move(wrapped), std::move(outputs),
+                              static_cast<std::size_t>(std::ranges::count(
+                                  rules, direction::out, &wrapped_function::parameter::direction)),
+                              is_ready ? check : nullptr, state.chosen.logs_foreign_calls);
 }
 
 }  // namespace mortise::script
