@@ -64,8 +64,9 @@ struct bound_function : binding {
 
   // For raw thunks.
   void* after_vectors = nullptr;  // the thunk for the integers, or else the function itself
-  std::array<word_source, most_thunk_integers> integer_sources{};
-  std::array<word_source, most_thunk_vectors> vector_sources{};
+  // Only those in use are set.
+  std::array<word_source, most_thunk_integers> integer_sources;
+  std::array<word_source, most_thunk_vectors> vector_sources;
   std::array<word_source, 2> result_places{};  // of the two registers that a thunk gets back
 
   // For checked calls.

@@ -25,6 +25,7 @@ bool has_data(const ctype& type, std::set<const ctype*>& searched) {
 }  // namespace
 
 bool is_only_padding(const ctype& type) {
+  if (type.is_partial()) return false;
   std::set<const ctype*> searched;
   return type.size() != 0 && !has_data(type, searched);
 }

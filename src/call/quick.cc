@@ -15,11 +15,6 @@
 namespace mortise::detail {
 namespace {
 
-bool has_scalar_result(const bound_function& function) {
-  const ctype& type = function.signature->element();
-  return type.kind() == type_kind::void_type || travels_as_integer(type) || travels_as_real(type);
-}
-
 void make_check(void* place, const ctype& type, std::size_t index) {
   quick_check& check = *::new (place) quick_check{};
   check.value_offset = static_cast<std::uint32_t>(index * sizeof(value));
@@ -83,10 +78,10 @@ value_words scalar_words(const bound_function& function, std::uint64_t payload) 
 }
 
 // For a signature that is not all scalars, of whose parameters `quick` are scalars or structs.
-void prepare_record_thunk(bound_function& function, std::size_t quick) {
+void prepare_record_thunk(bound_function& function, std::size_t quick, bool has_scalar_result) {
   const ctype& returns = function.signature->element().canonical();
   const bool returns_record = returns.is_record() && is_small(returns);
-  if (quick != function.parameter_count || !(returns_record || has_scalar_result(function)) ||
+  if (quick != function.parameter_count || !(returns_record || has_scalar_result) ||
       function.stack_needed > most_untested_stack)
     return;
   if (const binding::checked_thunk thunk = find_record_thunk(returns_record, quick)) {
@@ -97,21 +92,6 @@ void prepare_record_thunk(bound_function& function, std::size_t quick) {
 }
 
 }  // namespace
-
-quick_result result_rule(const ctype& type) {
-  constexpr std::uint64_t always = 1;
-  const auto mask = low_bits<std::uint64_t>(8 * type.size());
-  const std::uint64_t top_bit = mask ^ mask >> 1;
-  if (type.kind() == type_kind::void_type) return {};
-  if (travels_as_real(type)) return {tag::real, 0, mask, 0, type.size() == 4 ? always : 0};
-  if (type.scalar() == scalar::boolean) return {tag::boolean, 1};
-  if (type.kind() == type_kind::pointer) {
-    return {reinterpret_cast<std::uintptr_t>(&type), mask, 0, 0,
-            data_of(type).owner != nullptr ? always : 0};
-  }
-  if (type.is_signed()) return {tag::integer, mask, 0, top_bit};
-  return {tag::integer, mask, 0, 0, type.size() == 8 ? top_bit : 0};
-}
 
 void prepare_checks(bound_function& function) {
   const std::span<const ctype* const> parameters = function.signature->parameters();
@@ -127,10 +107,13 @@ void prepare_checks(bound_function& function) {
       ++records;
     }
   }
-  const bool is_scalar = has_scalar_result(function) && integers + reals == parameters.size();
+  const ctype& returns = function.signature->element();
+  const bool has_scalar_result = returns.kind() == type_kind::void_type ||
+                                 travels_as_integer(returns) || travels_as_real(returns);
+  const bool is_scalar = has_scalar_result && integers + reals == parameters.size();
   const binding::checked_thunk thunk =
       is_scalar && function.used == backend::native && !function.promoted
-          ? find_checked_thunk(function.signature->element(), integers, reals)
+          ? find_checked_thunk(returns, integers, reals)
           : nullptr;
 
   function.checked = thunk != nullptr ? thunk : &call_without_thunk;
@@ -138,9 +121,8 @@ void prepare_checks(bound_function& function) {
   if (function.attached == nullptr) function.attached = &call_without_thunk;
   function.parameter_count = parameters.size();
   function.is_scalar = is_scalar;
-  if (has_scalar_result(function))
-    function.scalar_result = result_rule(function.signature->element());
-  if (!is_scalar) prepare_record_thunk(function, integers + reals + records);
+  if (has_scalar_result) function.scalar_result = result_rule(returns);
+  if (!is_scalar) prepare_record_thunk(function, integers + reals + records, has_scalar_result);
 
   auto* next = const_cast<quick_check*>(checks_of(function));
   quick_check* next_real = next + integers;

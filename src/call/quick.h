@@ -19,7 +19,20 @@ inline bool travels_as_real(const ctype& type) {
 }
 
 // For void, or a type that travels as one of those.
-quick_result result_rule(const ctype& type);
+[[gnu::always_inline]] inline quick_result result_rule(const ctype& type) {
+  constexpr std::uint64_t always = 1;
+  const auto mask = low_bits<std::uint64_t>(8 * type.size());
+  const std::uint64_t top_bit = mask ^ mask >> 1;
+  if (type.kind() == type_kind::void_type) return {};
+  if (travels_as_real(type)) return {tag::real, 0, mask, 0, type.size() == 4 ? always : 0};
+  if (type.scalar() == scalar::boolean) return {tag::boolean, 1};
+  if (type.kind() == type_kind::pointer) {
+    return {reinterpret_cast<std::uintptr_t>(&type), mask, 0, 0,
+            data_of(type).owner != nullptr ? always : 0};
+  }
+  if (type.is_signed()) return {tag::integer, mask, 0, top_bit};
+  return {tag::integer, mask, 0, 0, type.size() == 8 ? top_bit : 0};
+}
 
 [[gnu::always_inline]] inline const value_words& words_at(const value* arguments,
                                                           const quick_check& check) noexcept {

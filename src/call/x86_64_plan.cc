@@ -203,7 +203,8 @@ bool may_be_one_wide_vector(const ctype& type, std::set<const ctype*>& seen) {
   return false;
 }
 
-result<classes> classify_any(const ctype& type) {
+result<classes> classify(const ctype& type) {
+  if (type.is_integral() && type.size() <= 8) return classes{word_class::integer};
   if (type.kind() == type_kind::complex && type.element().scalar() == scalar::float128)
     return in_memory;
   if (is_only_padding(type)) return disputed();
@@ -224,25 +225,29 @@ result<classes> classify_any(const ctype& type) {
   return by_gcc;
 }
 
-[[gnu::always_inline]] inline result<classes> classify(const ctype& type) {
-  // Most types are one word, and binding is quicker for saying so first.
-  if (type.size() <= 8) {
-    if (type.is_integral() || type.kind() == type_kind::pointer)
-      return classes{word_class::integer};
-    if (type.kind() == type_kind::real) return classes{word_class::sse};
-  }
-  return classify_any(type);
+// Most types are one word in a register, and binding is quicker for saying so first.
+[[gnu::always_inline]] inline bool add_whole_word(const ctype& type, std::uint32_t argument,
+                                                  std::uint32_t& integers, std::uint32_t& vectors,
+                                                  std::span<piece>& out) {
+  const auto size = static_cast<std::uint32_t>(type.size());
+  const bool is_integer = type.is_integral() || type.kind() == type_kind::pointer;
+  if (size > 8 || (is_integer ? integers == integer_register_count
+                              : type.kind() != type_kind::real || vectors == vector_register_count))
+    return false;
+  append(out, {.where = is_integer ? place::integer_register : place::vector_register,
+               .is_signed = type.is_integral() && type.is_signed(),
+               .index = is_integer ? integers++ : vectors++,
+               .argument = argument,
+               .size = size});
+  return true;
 }
 
 std::uint32_t count_of(const classes& words, word_class kind) {
   return (words[0] == kind ? 1U : 0U) + (words[1] == kind ? 1U : 0U);
 }
 
-[[gnu::always_inline]] inline void add_register_pieces(const ctype& type, const classes& words,
-                                                       std::uint32_t argument,
-                                                       std::uint32_t& integers,
-                                                       std::uint32_t& vectors,
-                                                       std::span<piece>& out) {
+void add_register_pieces(const ctype& type, const classes& words, std::uint32_t argument,
+                         std::uint32_t& integers, std::uint32_t& vectors, std::span<piece>& out) {
   for (std::uint32_t word = 0; word < 2; ++word) {
     if (words[word] == word_class::none) continue;
     const bool is_integer = words[word] == word_class::integer;
@@ -258,6 +263,9 @@ std::uint32_t count_of(const classes& words, word_class kind) {
 
 result<void> plan_result(const ctype& type, call_plan& plan) {
   if (type.kind() == type_kind::void_type) return {};
+  std::uint32_t integers = 0;
+  std::uint32_t vectors = 0;
+  if (add_whole_word(type, 0, integers, vectors, plan.result)) return {};
   if (type.scalar() == scalar::complex_long_double) {
     append(plan.result, {.where = place::x87_register, .index = 0, .offset = 0, .size = 16});
     append(plan.result, {.where = place::x87_register, .index = 1, .offset = 16, .size = 16});
@@ -270,14 +278,14 @@ result<void> plan_result(const ctype& type, call_plan& plan) {
   } else if (words[0] == word_class::x87) {
     append(plan.result, {.where = place::x87_register, .size = 16});
   } else {
-    std::uint32_t integers = 0;
-    std::uint32_t vectors = 0;
     add_register_pieces(type, words, 0, integers, vectors, plan.result);
   }
   return {};
 }
 
 result<void> plan_argument(const ctype& type, std::uint32_t argument, call_plan& plan) {
+  if (add_whole_word(type, argument, plan.integer_registers, plan.vector_registers, plan.arguments))
+    return {};
   MORTISE_TRY_LET(words, classify(type));
   if (words != in_memory && words[0] != word_class::x87 &&
       plan.integer_registers + count_of(words, word_class::integer) <= integer_register_count &&

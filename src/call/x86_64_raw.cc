@@ -221,6 +221,8 @@ std::optional<std::size_t> list_sources(bound_function& function, const call_pla
   const std::size_t count =
       plan.stack_size != 0 ? integer_registers + plan.stack_size / 8 : plan.integer_registers;
   if (count > most_thunk_integers || plan.stack_alignment > 16) return std::nullopt;
+  if (plan.stack_size != 0) std::fill_n(function.integer_sources.begin(), count, word_source{});
+  if (plan.result_in_memory) function.integer_sources[0] = {0, result_address, false, 0};
   for (const piece& part : plan.arguments) {
     for (std::uint32_t at = 0; at < part.size; at += 8) {
       word_source& source =
@@ -233,6 +235,7 @@ std::optional<std::size_t> list_sources(bound_function& function, const call_pla
                 part.offset + at};
     }
   }
+  if (plan.stack_size == 0) return count;
   // A word that the callee ignores repeats the first on the stack, which keeps a pattern uniform.
   for (std::size_t index = plan.result_in_memory ? 1 : 0; index < count; ++index) {
     word_source& source = function.integer_sources[index];

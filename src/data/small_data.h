@@ -21,23 +21,26 @@ inline bool is_small(const ctype& type) noexcept {
   return type.size() <= largest_inline && type.alignment() <= heap_alignment;
 }
 
+// `memory` has room for the object and for `size` bytes after it, which the caller zeroes.
+[[gnu::always_inline]] inline data_object* place_data(void* memory, const ctype& type,
+                                                      std::size_t size) {
+  auto* const made = ::new (memory) data_object{data_operations, type};
+  made->address = static_cast<unsigned char*>(memory) + inline_offset;
+  made->size = size;
+  return made;
+}
+
+ref<data_object> make_data_beyond_block(const ctype& type, std::size_t size);
+
 // make_data() with nothing left to check: `size` is at most largest_inline, and the heap's own
 // alignment will do.
 [[gnu::always_inline]] inline ref<data_object> make_small_data(const ctype& type,
                                                                std::size_t size) {
-  const bool is_block = __builtin_expect(size <= largest_in_block, true);
-  auto* const memory =
-      static_cast<unsigned char*>(is_block ? take_block(inline_offset + largest_in_block)
-                                           : ::operator new(inline_offset + size));
-  auto* const made = ::new (memory) data_object{data_operations, type};
-  made->address = memory + inline_offset;
-  made->size = size;
-  made->is_block = is_block;
-  if (is_block) {
-    std::memset(made->address, 0, largest_in_block);
-  } else {
-    std::memset(made->address, 0, size);
-  }
+  if (size > largest_in_block) [[unlikely]]
+    return make_data_beyond_block(type, size);
+  data_object* const made = place_data(take_block(inline_offset + largest_in_block), type, size);
+  made->is_block = true;
+  std::memset(made->address, 0, largest_in_block);
   return ref<data_object>::adopt(made);
 }
 

@@ -127,6 +127,12 @@ data_object* as_data(region& candidate) noexcept {
   return candidate.is_cdata ? static_cast<data_object*>(&candidate) : nullptr;
 }
 
+ref<data_object> make_data_beyond_block(const ctype& type, std::size_t size) {
+  data_object* const made = place_data(::operator new(inline_offset + size), type, size);
+  std::memset(made->address, 0, size);
+  return ref<data_object>::adopt(made);
+}
+
 result<ref<data_object>> make_data(const ctype& type) {
   MORTISE_TRY(check_can_exist(type));
   return make_data(type, type.size());

@@ -1,5 +1,6 @@
 #include <mortise/eval/dialect.h>
 
+#include "src/base/room.h"
 #include "src/eval/machine.h"
 
 namespace mortise::eval {
@@ -15,6 +16,13 @@ const object_type& slots_of(const value& given) {
 const value& owner_of_attributes(const value& given) {
   const value* const extension = extension_of(given);
   return extension != nullptr ? *extension : given;
+}
+
+result<void> check_name(const value& name) {
+  if (!is_text(name)) return fail(TypeError, "attribute name must be string");
+  // Tables copy it.
+  if (!mortise::detail::has_room(2 * bytes_of(name).size())) return out_of_memory();
+  return {};
 }
 
 }  // namespace
@@ -106,7 +114,7 @@ error dialect::unknown_name(std::string_view name) const {
 }
 
 result<value> get_attribute(runtime& in, const value& of, const value& name) {
-  if (!is_text(name)) return fail(TypeError, "attribute name must be string");
+  MORTISE_TRY(check_name(name));
   const std::string_view wanted = bytes_of(name);
   if (const module* const home = as<module>(of)) {
     if (const value* const found = home->find(wanted)) return *found;
@@ -124,7 +132,7 @@ result<value> get_attribute(runtime& in, const value& of, const value& name) {
 }
 
 result<void> set_attribute(runtime& in, const value& of, const value& name, const value* item) {
-  if (!is_text(name)) return fail(TypeError, "attribute name must be string");
+  MORTISE_TRY(check_name(name));
   module* const home = as<module>(of);
   if (home == nullptr || !is_none(home->extension) ||
       (item == nullptr && home->find(bytes_of(name)) == nullptr))
