@@ -11,8 +11,12 @@ void text_part::append_to(std::string& text, std::size_t most) const {
       if (number_ > most) text += "...";
       break;
     case form::c_string: text += letters_; break;
-    case form::signed_number: text += std::to_string(static_cast<std::int64_t>(number_)); break;
-    case form::unsigned_number: text += std::to_string(number_); break;
+    case form::signed_number:
+    case form::unsigned_number: {
+      const bool is_negative = form_ == form::signed_number && number_ >> 63 != 0;
+      if (is_negative) text += '-';
+      text += std::to_string(is_negative ? 0 - number_ : number_);
+    }
   }
 }
 

@@ -147,7 +147,7 @@ result<ref<binding>> bind(std::string_view name, void* address, const ctype& sig
   return finish_binding(std::move(function), wanted);
 }
 
-ref<binding> keeping_lock(const binding& function) {
+[[gnu::cold]] ref<binding> keeping_lock(const binding& function) {
   const bound_function& original = as_bound(&function);
   ref<bound_function> made =
       start_binding(function.name, function.address, *function.signature, original.keeper);
@@ -159,7 +159,8 @@ ref<binding> keeping_lock(const binding& function) {
   return *finish_binding(std::move(made), function.used);  // It was bound once already.
 }
 
-result<ref<binding>> bind_extra(const binding& function, std::span<const type_ref> extra) {
+[[gnu::cold]] result<ref<binding>> bind_extra(const binding& function,
+                                              std::span<const type_ref> extra) {
   const ctype& declared = *function.signature;
   if (!declared.is_variadic()) {
     return fail(errc::type_mismatch, function.name,

@@ -2,8 +2,9 @@
 
 namespace mortise::detail {
 
-void fill_frame(const call_plan& plan, void* const* arguments, register_image& registers,
-                unsigned char* stack) noexcept {
+void fill_frame(const call_plan& plan, void* const* arguments, void* result,
+                register_image& registers, unsigned char* stack) noexcept {
+  registers = {{reinterpret_cast<std::uintptr_t>(result)}, {}};
   for (const piece& part : plan.arguments) {
     const unsigned char* const from =
         static_cast<const unsigned char*>(arguments[part.argument]) + part.offset;

@@ -40,7 +40,7 @@ inline unsigned char* place_of(const piece& part, register_image& registers, uns
 
 // Fills the registers and `stack`. A piece that is a reference takes `arguments`' own pointer, so
 // the caller must have made the copy.
-void fill_frame(const call_plan& plan, void* const* arguments, register_image& registers,
-                unsigned char* stack) noexcept;
+void fill_frame(const call_plan& plan, void* const* arguments, void* result,
+                register_image& registers, unsigned char* stack) noexcept;
 
 }  // namespace mortise::detail

@@ -56,7 +56,7 @@ ffi_type* memory_stand_in(libffi_call& call, std::size_t size) {
   return call.make_struct({call.make_struct({&ffi_type_uint8}, 128)}, size);
 }
 
-ffi_type* result_stand_in(libffi_call& call, const call_plan& plan) {
+[[gnu::cold]] ffi_type* result_stand_in(libffi_call& call, const call_plan& plan) {
   if (plan.result_in_memory && !is_x86_64) return memory_stand_in(call, 128);
   if (plan.result_in_memory) return &ffi_type_pointer;  // A callee gives the address back.
   if (plan.result.empty()) return &ffi_type_void;
@@ -85,10 +85,9 @@ result_registers call_by_plan(const binding* self, void* const* arguments, void*
         MORTISE_ALIGNED_ALLOCA(part.size, types[part.argument]->alignment());
     sources[part.argument] = std::memcpy(copy, arguments[part.argument], part.size);
   }
-  register_image registers{};
-  registers.integers[0] = reinterpret_cast<std::uintptr_t>(result);
+  register_image registers;
   unsigned char* const stack = MORTISE_ALIGNED_ALLOCA(plan.stack_size, 16);
-  fill_frame(plan, sources, registers, stack);
+  fill_frame(plan, sources, result, registers, stack);
 
   // Built for each call, because libffi before 3.7 overwrites it.
   const std::size_t count = function.libffi->parameters.size();
@@ -116,7 +115,7 @@ class portable_types {
  public:
   explicit portable_types(libffi_call& call) : call_{call} {}
 
-  result<ffi_type*> of(const ctype& given) {
+  [[gnu::cold]] result<ffi_type*> of(const ctype& given) {
     const ctype& type = given.canonical();
     if (type.kind() != type_kind::struct_type) {
       if (ffi_type* const found = of_scalar(type)) return found;
@@ -214,7 +213,7 @@ result_registers call_portably(const binding* self, void* const* arguments, void
 
 }  // namespace
 
-result<void> prepare_stand_ins(bound_function& function) {
+[[gnu::cold]] result<void> prepare_stand_ins(bound_function& function) {
   const call_plan& plan = *function.plan;
   function.libffi.reset(new libffi_call);
   libffi_call& call = *function.libffi;
@@ -242,7 +241,7 @@ result<void> prepare_libffi(bound_function& function) {
   return prepare_stand_ins(function);
 }
 
-result<void> prepare_portable_libffi(bound_function& function) {
+[[gnu::cold]] result<void> prepare_portable_libffi(bound_function& function) {
   function.libffi.reset(new libffi_call);
   portable_types types{*function.libffi};
   const ctype& signature = *function.signature;

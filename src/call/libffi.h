@@ -16,7 +16,7 @@ namespace mortise::detail {
 
 // libffi keeps pointers into all of these, so none may move once the cif is prepared.
 struct libffi_call {
-  ffi_type* make_struct(std::vector<ffi_type*> members, std::size_t preset_size = 0) {
+  [[gnu::cold]] ffi_type* make_struct(std::vector<ffi_type*> members, std::size_t preset_size = 0) {
     members.push_back(nullptr);
     ffi_type** const elements = member_lists.emplace_back(std::move(members)).data();
     const auto alignment = static_cast<unsigned short>(preset_size != 0 ? 8 : 0);

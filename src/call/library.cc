@@ -71,7 +71,7 @@ result<library> library::open() {
 
 const std::string& library::path() const noexcept { return as_library(opened_).path; }
 
-result<void*> library::symbol(std::string_view name) const {
+[[gnu::cold]] result<void*> library::symbol(std::string_view name) const {
   if (name.find('\0') != std::string_view::npos) {
     return fail(errc::invalid_argument, "a symbol's name cannot hold a NUL");
   }
@@ -123,8 +123,8 @@ result<ref<detail::binding>> library::bind(std::string_view name, const ctype& s
   return detail::bind(name, address, signature, wanted, opened_);
 }
 
-result<ref<detail::data_object>> library::find_variable(std::string_view name,
-                                                        const ctype& type) const {
+[[gnu::cold]] result<ref<detail::data_object>> library::find_variable(std::string_view name,
+                                                                      const ctype& type) const {
   MORTISE_TRY_LET(definition, symbol(symbol_for(name, type)));
   // Another module's symbol may stand in for it, and it is that one's size and kind that count.
   const detail::symbol_name wanted{symbol_for(name, type)};
@@ -155,21 +155,21 @@ result<ref<detail::data_object>> library::find_variable(std::string_view name,
   return std::move(data);
 }
 
-result<detail::pointer_target> library::find_pointer(std::string_view name,
-                                                     const ctype& type) const {
+[[gnu::cold]] result<detail::pointer_target> library::find_pointer(std::string_view name,
+                                                                   const ctype& type) const {
   MORTISE_TRY_LET(data, find_variable(name, type));
   const ctype& pointee = type.is_complete() ? type : type.element();
   MORTISE_TRY_LET(pointer, pointer_to(data->is_read_only ? const_of(pointee) : type_ref{pointee}));
   return detail::pointer_target{pointer, data->address, ref<region>::share(data.get())};
 }
 
-void library::make_global() const {
+[[gnu::cold]] void library::make_global() const {
   if (as_library(opened_).is_program()) return;
   for (const module_handle& module : as_library(opened_).modules)
     detail::reopen(detail::map_of(module), RTLD_GLOBAL);
 }
 
-void library::keep_open() const {
+[[gnu::cold]] void library::keep_open() const {
   const open_library& own = as_library(opened_);
   const std::scoped_lock held{own.lock};
   own.is_kept = true;

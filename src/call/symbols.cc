@@ -110,7 +110,7 @@ class tables {
 };
 
 // For a variable that its library's code never names, which so has no slot to ask.
-void* programs_copy(const link_map& source, const symbol_name& name) {
+[[gnu::cold]] void* programs_copy(const link_map& source, const symbol_name& name) {
   const tables own{source};
   const Elf64_Sym* const defined = own.definition_of(name);
   const result<module_handle> handle = open_running_program();
@@ -134,7 +134,7 @@ void* programs_copy(const link_map& source, const symbol_name& name) {
 
 }  // namespace
 
-symbol_name::symbol_name(std::string_view written)
+[[gnu::cold]] symbol_name::symbol_name(std::string_view written)
     : plain{written.substr(0, written.find('@'))}, has_version{plain.size() != written.size()} {
   written.remove_prefix(plain.size());
   if (has_version) version = written.substr(written.starts_with("@@") ? 2 : 1);
@@ -186,7 +186,7 @@ symbol_facts symbol_at(const void* address, const symbol_name& name) {
   return {kind == STT_OBJECT, kind == STT_FUNC, found->st_size};
 }
 
-void* variable_in_use(void* definition, const symbol_name& name) {
+[[gnu::cold]] void* variable_in_use(void* definition, const symbol_name& name) {
   const link_map* const module = module_at(definition);
   if (module == nullptr) return definition;
   const tables own{*module};

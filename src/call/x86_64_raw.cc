@@ -314,10 +314,9 @@ template <class Returned>
 template <class Returned, std::size_t Size>
 result_registers call_with_image(const binding* self, void* const* arguments, void* result) {
   const bound_function& function = as_bound(self);
-  register_image registers{};
+  register_image registers;
   stack_image<Size> stack;
-  registers.integers[0] = reinterpret_cast<std::uintptr_t>(result);
-  fill_frame(*function.plan, arguments, registers, stack.bytes);
+  fill_frame(*function.plan, arguments, result, registers, stack.bytes);
   const std::uint64_t* const word = registers.integers;
   const auto vector = [&registers](std::size_t index) {
     return std::bit_cast<double>(load_word(registers.vectors[index], 8, false));

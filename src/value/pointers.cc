@@ -18,7 +18,7 @@ bool starts_with(const ctype& given, const ctype& wanted) {
   return false;
 }
 
-error mismatch(const ctype& type, const datum& from, const ctype& given) {
+[[gnu::cold]] error mismatch(const ctype& type, const datum& from, const ctype& given) {
   std::string message = concat("expected ", type.name(), ", got ", describe(from));
   const ctype& wanted = type.element();
   if (wanted.is_record() && given.is_record() && wanted.tag() == given.tag()) {

@@ -143,7 +143,7 @@ result<std::string> to_std_string(const datum& from) {
   return is_byte(*found.unit) ? copy_of(found.bytes) : recode(found.bytes, *found.unit, false);
 }
 
-void print_quoted(std::string_view characters, bool is_text, std::string& out) {
+[[gnu::cold]] void print_quoted(std::string_view characters, bool is_text, std::string& out) {
   constexpr std::string_view escaped = "\"\\\n\r\t";
   out += '"';
   for (const char letter : characters) {
