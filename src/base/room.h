@@ -32,6 +32,14 @@ inline bool make_room(std::string& text, std::size_t more) {
   return true;
 }
 
+// For what grows by many small allocations: asks, each time that `count` has doubled, for as much
+// as all that came before may have taken.
+inline bool has_room_to_double(std::size_t count, std::size_t bytes_each) {
+  constexpr std::size_t first_asked = 1 << 13;
+  constexpr std::size_t slack = 12 << 20;  // since large blocks come in huge pages
+  return (count & (count - 1)) != 0 || count < first_asked || has_room(count * bytes_each + slack);
+}
+
 [[gnu::cold]] inline error no_room_for_text() {
   return fail(errc::out_of_memory, "there is no memory for a copy of the text");
 }

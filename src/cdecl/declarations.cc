@@ -12,7 +12,9 @@ using detail::parser;
 using detail::scope;
 
 result<void> check_length(std::string_view text) {
-  if (text.size() <= max_declaration_text) return {};
+  // One name may be all of it, and be copied to a table and into a message.
+  if (text.size() <= max_declaration_text)
+    return detail::has_room(4 * text.size()) ? result<void>{} : detail::no_room_for_text();
   return fail(errc::limit_exceeded, "the text has ", text.size(), " bytes, and the most is 64 MiB");
 }
 

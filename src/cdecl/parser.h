@@ -13,6 +13,7 @@
 #include <vector>
 
 #include "src/base/failure.h"
+#include "src/base/room.h"
 #include "src/cdecl/arithmetic.h"
 #include "src/cdecl/lexer.h"
 
@@ -99,7 +100,10 @@ class parser {
 
   // parser.cc: tokens, failures, and recovery.
   void advance() {
-    if (!failure_) lexer_.next(current_);
+    if (failure_) return;
+    lexer_.next(current_);
+    if (!has_room_to_double(++token_count_, 200)) [[unlikely]]
+      stop(current_, errc::out_of_memory, "there is no memory for the rest of the text");
   }
   bool is(token_kind kind) const noexcept { return current_.kind == kind; }
   bool is(char letter) const noexcept { return current_.kind == punctuator(letter); }
@@ -225,6 +229,7 @@ class parser {
   scope& names_;
   lexer lexer_;
   arithmetic arithmetic_;
+  std::size_t token_count_ = 0;
   token current_;
   token failed_at_;  // what was current then
   std::optional<error> failure_;

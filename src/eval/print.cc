@@ -48,7 +48,14 @@ result<void> add_quoted(const value& string, std::string& out) {
   const char quote = has_apostrophe && rest.find('"') == std::string_view::npos ? '"' : '\'';
   out += concat(is_bytes(string) ? "b" : "", quote);
   while (!rest.empty()) {
-    if (!make_room(out, 0)) return out_of_memory();
+    const auto is_plain = [quote](char letter) {
+      return letter >= ' ' && letter <= '~' && letter != '\\' && letter != quote;
+    };
+    const std::string_view plain{rest.begin(), std::ranges::find_if_not(rest, is_plain)};
+    if (!make_room(out, plain.size())) return out_of_memory();
+    out += plain;
+    rest.remove_prefix(plain.size());
+    if (rest.empty()) break;
     mortise::detail::utf8_step next = mortise::detail::read_utf8(rest, true);
     const bool is_byte = is_bytes(string) || next.fault != nullptr;
     if (is_byte) next = {static_cast<unsigned char>(rest[0]), 1};

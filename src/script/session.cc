@@ -91,7 +91,8 @@ int session::report(const error& failure) const {
   if (is_none(status)) return 0;
   if (const std::optional<int128> number = integer_of(status))
     return *number > INT64_MAX ? 255 : static_cast<int>(*number & 255);
-  write_diagnostic(str(status).value_or({}) + '\n');
+  if (const result<std::string> message = str(status)) write_diagnostic(*message);
+  write_diagnostic("\n");
   return 1;
 }
 

@@ -150,12 +150,14 @@ for _ in range(40): doubled = [doubled, doubled]
 for action in [lambda: int(big), lambda: float(big), lambda: big.encode("ascii"), lambda: {}[big],
                lambda: big.encode("ascii", "backslashreplace"), lambda: [].index(big),
                lambda: big.encode("ascii", "xmlcharrefreplace"), lambda: getattr(sys, big),
+               lambda: ffi.cdef(big), lambda: ffi.header(big), lambda: "a".encode(big),
+               lambda: ffi.cdef("enum {" + ",".join(["a%d" % i for i in range(200000)]) + "};"),
                lambda: ffi.dlopen(big), lambda: ffi.new("wchar_t[]", big), lambda: repr(doubled),
                lambda: ffi.new("int[2]", doubled), lambda: ffi.new("char[]", [0] * (1 << 20) * 2)]:
     try: action()
     except Exception: print(end="!")
 )py");
-  CHECK_MESSAGE(done.output == std::string(13, '!'), done.errors.substr(0, 500));
+  CHECK_MESSAGE(done.output == std::string(17, '!'), done.errors.substr(0, 500));
 }
 
 TEST_CASE("under a cap on memory, whatever a script makes too large is a MemoryError") {

@@ -4,6 +4,7 @@
 
 #include <mortise/script/compile.h>
 
+#include "src/base/room.h"
 #include "src/script/numerals.h"
 #include "src/script/unicode.h"
 
@@ -45,15 +46,15 @@ std::vector<token> lexer::run() && {
   for (skip_blanks(); !rest_.empty(); skip_blanks()) {
     if (tokens_.size() >= max_source_tokens) {
       fail_at(here(), concat("the source has more than ", max_source_tokens, " tokens"));
-      break;
-    }
-    if (peek() != '\n') {
+    } else if (!has_room_) {
+      fail_at(here(), "there is no memory for the rest of the source", MemoryError);
+    } else if (peek() != '\n') {
       scan_token();
-      continue;
+    } else {
+      add(token_kind::newline, here());
+      take(1);
+      start_line();
     }
-    add(token_kind::newline, here());
-    take(1);
-    start_line();
   }
   if (!brackets_.empty())
     fail_at_end(brackets_.back().where, concat('\'', brackets_.back().text, "' was never closed"));
@@ -75,6 +76,8 @@ std::string_view lexer::take(std::size_t size) noexcept {
 
 void lexer::add(token_kind kind, position where, std::string_view text, value constant) {
   tokens_.push_back({kind, where, text, std::move(constant)});
+  // With their nodes, and their code.
+  has_room_ &= mortise::detail::has_room_to_double(tokens_.size(), 400);
 }
 
 void lexer::fail_at(position where, std::string_view message, exception_class kind) {

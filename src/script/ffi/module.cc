@@ -1,4 +1,5 @@
 // The module itself, and its declarations.
+#include "src/base/room.h"
 #include "src/script/ffi/ffi.h"
 
 namespace mortise::script {
@@ -16,6 +17,7 @@ result<std::vector<std::string>> texts_in(const invocation& call, std::span<cons
   for (const value& each : given) {
     if (!is_text(each)) return fail(TypeError, call.name, "() needs str, not ", type_name(each));
     MORTISE_TRY_LET(text, to_c(each));
+    if (!c::has_room(4 * bytes_of(text).size())) return out_of_memory();
     made.emplace_back(bytes_of(text));
   }
   return made;

@@ -1,4 +1,5 @@
 // ffi.wrap(): a C function with names, defaults and outputs for its parameters, and a check.
+#include "src/base/room.h"
 #include "src/script/ffi/foreign_call.h"
 
 namespace mortise::script {
@@ -124,8 +125,10 @@ result<parameter_rules> read_rules(const invocation& call, const ctype& signatur
   if (!is_none(call[1]) &&
       (is_text(call[1]) || names.size() != rules.size() || !std::ranges::all_of(names, &is_text)))
     return fail(TypeError, "names must be a list of ", rules.size(), " str");
-  for (std::size_t index = 0; index < names.size(); ++index)
+  for (std::size_t index = 0; index < names.size(); ++index) {
+    if (!c::has_room(4 * bytes_of(names[index]).size())) return out_of_memory();
     rules[index].name = bytes_of(names[index]);
+  }
   MORTISE_TRY(for_each_parameter(call.in, rules, call[2],
                                  [](auto& rule, const value* item) -> result<void> {
                                    if (item == nullptr)
