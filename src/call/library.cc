@@ -55,6 +55,41 @@ std::string_view symbol_for(std::string_view name, const ctype& type) {
   return rename != nullptr && rename->name == name ? rename->symbol : name;
 }
 
+// It has no bounds if neither the type nor the symbol gives its length.
+[[gnu::cold]] result<ref<detail::data_object>> place_of(const library& from,
+                                                        const ref<object>& keeper,
+                                                        std::string_view name, const ctype& type) {
+  MORTISE_TRY_LET(definition, from.symbol(symbol_for(name, type)));
+  // Another module's symbol may stand in for it, and it is that one's size and kind that count.
+  const detail::symbol_name wanted{symbol_for(name, type)};
+  void* const address = detail::variable_in_use(definition, wanted);
+  const detail::symbol_facts facts = detail::symbol_at(address, wanted);
+  const detail::segment_facts segment = detail::segment_at(address);
+  if (!segment.is_mapped) {
+    return fail(errc::unsupported, "'", name, "' in ", from.path(),
+                " is thread-local or lies outside the library, so a view could outlive it; "
+                "symbol() gives its address");
+  }
+  if (facts.is_function || (segment.is_executable && !facts.is_variable)) {
+    return fail(errc::type_mismatch, "'", name, "' in ", from.path(),
+                " is a function, not a variable");
+  }
+  // Only an aggregate can sensibly describe just the start of a variable.
+  const bool is_aggregate = type.is_record() || type.has_elements();
+  if (facts.size != 0 && type.is_complete() &&
+      (is_aggregate ? type.size() > facts.size : type.size() != facts.size)) {
+    return fail(errc::type_mismatch, "'", name, "' in ", from.path(), " has ",
+                detail::counted(facts.size, "byte"), ", and ", type.name(), " has ", type.size());
+  }
+  const bool lacks_length = type.kind() == type_kind::array && !type.is_complete();
+  const std::size_t unit = lacks_length ? type.element().size() : 0;
+  MORTISE_TRY_LET(sized, lacks_length ? array_of(type.element(), unit != 0 ? facts.size / unit : 0)
+                                      : type_ref{type});
+  MORTISE_TRY_LET(data, detail::make_foreign_data(*sized, address, !segment.is_writable, keeper));
+  data->has_bounds = !lacks_length || facts.size != 0;
+  return std::move(data);
+}
+
 }  // namespace
 
 result<library> library::open(std::string_view name) {
@@ -123,41 +158,17 @@ result<ref<detail::binding>> library::bind(std::string_view name, const ctype& s
   return detail::bind(name, address, signature, wanted, opened_);
 }
 
-[[gnu::cold]] result<ref<detail::data_object>> library::find_variable(std::string_view name,
-                                                                      const ctype& type) const {
-  MORTISE_TRY_LET(definition, symbol(symbol_for(name, type)));
-  // Another module's symbol may stand in for it, and it is that one's size and kind that count.
-  const detail::symbol_name wanted{symbol_for(name, type)};
-  void* const address = detail::variable_in_use(definition, wanted);
-  const detail::symbol_facts facts = detail::symbol_at(address, wanted);
-  const detail::segment_facts segment = detail::segment_at(address);
-  if (!segment.is_mapped) {
-    return fail(errc::unsupported, "'", name, "' in ", path(),
-                " is thread-local or lies outside the library, so a view could outlive it; "
-                "symbol() gives its address");
-  }
-  if (facts.is_function || (segment.is_executable && !facts.is_variable)) {
-    return fail(errc::type_mismatch, "'", name, "' in ", path(), " is a function, not a variable");
-  }
-  // Only an aggregate can sensibly describe just the start of a variable.
-  const bool is_aggregate = type.is_record() || type.has_elements();
-  if (facts.size != 0 && type.is_complete() &&
-      (is_aggregate ? type.size() > facts.size : type.size() != facts.size)) {
-    return fail(errc::type_mismatch, "'", name, "' in ", path(), " has ",
-                detail::counted(facts.size, "byte"), ", and ", type.name(), " has ", type.size());
-  }
-  const bool lacks_length = type.kind() == type_kind::array && !type.is_complete();
-  const std::size_t unit = lacks_length ? type.element().size() : 0;
-  MORTISE_TRY_LET(sized, lacks_length ? array_of(type.element(), unit != 0 ? facts.size / unit : 0)
-                                      : type_ref{type});
-  MORTISE_TRY_LET(data, detail::make_foreign_data(*sized, address, !segment.is_writable, opened_));
-  data->has_bounds = !lacks_length || facts.size != 0;
-  return std::move(data);
+result<ref<detail::data_object>> library::find_variable(std::string_view name,
+                                                        const ctype& type) const {
+  MORTISE_TRY_LET(data, place_of(*this, opened_, name, type));
+  if (data->has_bounds) return std::move(data);
+  return fail(errc::incomplete_type, path(), " does not say how long '", name,
+              "' is; use address_of()");
 }
 
 [[gnu::cold]] result<detail::pointer_target> library::find_pointer(std::string_view name,
                                                                    const ctype& type) const {
-  MORTISE_TRY_LET(data, find_variable(name, type));
+  MORTISE_TRY_LET(data, place_of(*this, opened_, name, type));
   const ctype& pointee = type.is_complete() ? type : type.element();
   MORTISE_TRY_LET(pointer, pointer_to(data->is_read_only ? const_of(pointee) : type_ref{pointee}));
   return detail::pointer_target{pointer, data->address, ref<region>::share(data.get())};

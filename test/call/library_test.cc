@@ -249,6 +249,7 @@ TEST_CASE("an array of unknown length is checked as any other variable") {
   CHECK_FAILS(start_of("code"), type_mismatch, "is a function");
   CHECK_FAILS(start_of("fixed").value().contents().value().assign(0), read_only, "read-only");
   CHECK_FAILS(start_of("open_ended").value().array(3), out_of_range, "");
+  CHECK_FAILS(opened->variable("unsized", type_of<int[]>()), incomplete_type, "how long");
   const mortise::cpointer unsized = start_of("unsized").value();
   opened.reset();
   CHECK(unsized.array(2).value().get<int>(1).value() == 6);
