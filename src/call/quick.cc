@@ -5,6 +5,8 @@
 
 #include <algorithm>
 #include <cerrno>
+#include <cfloat>
+#include <cstring>
 
 #include <mortise/value/builtin_host.h>
 
@@ -54,6 +56,28 @@ void remember_pointer_tags(const bound_function& function, const value* argument
       check.tag.store(given, std::memory_order_relaxed);
     }
   }
+}
+
+// An integer for a real that surely holds it.
+bool take_integer_as_real(const quick_check& check, const value_words& given, std::uint64_t& word) {
+  const auto number = static_cast<std::int64_t>(given.payload);
+  const std::int64_t most = std::int64_t{1} << (check.is_float ? FLT_MANT_DIG : DBL_MANT_DIG);
+  return given.tag == tag::integer && number >= -most && number <= most &&
+         take_word(check, {tag::real, std::bit_cast<std::uint64_t>(static_cast<double>(number))},
+                   word);
+}
+
+// Text or bytes for a C string, where no result can point into it. Null if it is not that.
+region* take_string(const bound_function& function, const quick_check& check,
+                    const value_words& given, std::uint64_t& word) {
+  const ctype& type = *function.signature->parameters()[check.index()];
+  if ((given.tag != tag::text && given.tag != tag::bytes) || type.kind() != type_kind::pointer ||
+      !type.element().is_const() || type.element().scalar() != scalar::plain_char ||
+      function.signature->element().kind() == type_kind::pointer)
+    return nullptr;
+  auto* const text = static_cast<region*>(reinterpret_cast<object*>(given.payload));
+  word = reinterpret_cast<std::uintptr_t>(text->address);
+  return std::memchr(text->address, 0, text->size - 1) == nullptr ? text : nullptr;
 }
 
 value_words call_in_full(const bound_function& function, const value* arguments,
@@ -146,15 +170,22 @@ value_words call_without_thunk(const binding* function, const value* arguments, 
   // On a little-endian machine, a word's address is that of any narrower integer in it.
   auto* const words = static_cast<std::uint64_t*>(alloca((count + 1) * sizeof(std::uint64_t)));
   auto* const addresses = static_cast<void**>(alloca((count + 1) * sizeof(void*)));
+  auto* const strings = static_cast<region**>(alloca((count + 1) * sizeof(void*)));
+  std::size_t string_count = 0;
   for (const quick_check& check : std::span{checks_of(bound), count}) {
-    const std::size_t index = check.index();
-    addresses[index] = &words[index];
-    if (!take_word(check, words_at(arguments, check), words[index]))
-      return call_in_full(bound, arguments, count);
+    const value_words& given = words_at(arguments, check);
+    std::uint64_t& next = words[check.index()];
+    addresses[check.index()] = &next;
+    if (take_word(check, given, next) || take_integer_as_real(check, given, next)) continue;
+    strings[string_count] = take_string(bound, check, given, next);
+    if (strings[string_count++] == nullptr) return call_in_full(bound, arguments, count);
   }
+  // A callback could overwrite the values that hold them.
+  for (region* text : std::span{strings, string_count}) retain(*text);
   std::uint64_t word = 0;
-  if (auto done = call_guarded(bound, &word, addresses); !done)
-    return failure_words(std::move(done).error());
+  result<void> done = call_guarded(bound, &word, addresses);
+  for (region* text : std::span{strings, string_count}) release(*text);
+  if (!done) return failure_words(std::move(done).error());
   return scalar_words(bound, payload_of(bound.scalar_result, {word, std::bit_cast<double>(word)}));
 }
 

@@ -329,3 +329,21 @@ TEST_CASE("a returned struct keeps the text that it points into, at every call")
     CHECK(made.get("name").value().as<std::string>().value() == std::string(39, 'x'));
   }
 }
+
+TEST_CASE("an integer passes for a real, and held text for a C string, by the usual rules") {
+  const auto libm = mortise::library::open("m").value();
+  const auto wide = libm.function("fabs", mortise::type_of<double(double)>()).value();
+  const auto narrow = libm.function("fabsf", mortise::type_of<float(float)>()).value();
+  constexpr long exact = 1L << 53;
+  CHECK(read_as<double>(wide(-exact)) == static_cast<double>(exact));
+  CHECK(read_as<double>(wide(2 * exact)) == static_cast<double>(2 * exact));
+  CHECK_FAILS(wide(exact + 1), out_of_range, "exact");
+  CHECK(read_as<double>(narrow(-(1 << 24))) == 1 << 24);
+  CHECK_FAILS(narrow((1 << 24) + 1), out_of_range, "exact");
+
+  const auto libc = mortise::library::open("c").value();
+  const auto length = libc.function("strlen", mortise::type_of<std::size_t(const char*)>()).value();
+  CHECK(read_as<int>(length(mortise::value{"hello"})) == 5);
+  CHECK_FAILS(length(mortise::value::bytes("a\0b")), invalid_argument, "NUL");
+  CHECK_FAILS(length(7), type_mismatch, "argument 1");
+}
