@@ -48,6 +48,8 @@ cc_binary(
     name = "libunused_variable.so",
     testonly = True,
     srcs = ["unused_variable.c"],
+    # Clang's ASan would add its padding to the symbol's size.
+    copts = ["-fno-sanitize=all"],
     linkshared = True,
 )
 

@@ -153,13 +153,13 @@ TEST_CASE("ready-made checks turn a failure into an error with its number") {
   CHECK(closed.error().number() == EBADF);
   CHECK_FAILS(WRAP(getenv).with_errcheck(checks::null)("NO_SUCH_VARIABLE"), call_failed,
               "returned null");
-  // C's way with an unsigned result, as in inet_addr.
-  const auto as_unsigned =
-      shapes().function<unsigned(int, int)>("add").value().checked(checks::negative);
-  CHECK_FAILS(as_unsigned(0, -1), call_failed, "returned -1");
-  CHECK(as_unsigned(0, -2).value() == UINT_MAX - 1);
-  const wrapped_function narrow{shapes().function("add", type_of<unsigned(int, int)>()).value()};
-  CHECK_FAILS(narrow.with_errcheck(checks::negative)(0, -1), call_failed, "returned -1");
+  const library libc = library::open("c").value();
+  using parser = unsigned(const char*);
+  const auto parse = libc.function<parser>("inet_addr").value().checked(checks::negative);
+  CHECK_FAILS(parse("bad"), call_failed, "returned -1");
+  CHECK(parse("254.255.255.255").value() == UINT_MAX - 1);
+  const wrapped_function narrow{libc.function("inet_addr", type_of<parser>()).value()};
+  CHECK_FAILS(narrow.with_errcheck(checks::negative)("bad"), call_failed, "returned -1");
   const wrapped_function sum{BOUND(add)};
   CHECK(sum.with_errcheck(checks::nonzero)(1, -1).has_value());
   CHECK(sum.with_errcheck(checks::nonzero)(1, 4).error().number() == 5);
