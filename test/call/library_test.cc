@@ -131,7 +131,8 @@ TEST_CASE("a linker script is read as people write it") {
 
   std::string chain = real;
   for (int count = 1; count <= 17; ++count) {
-    chain = write_file("script/chain" + std::to_string(count) + ".so", "INPUT(" + chain + ")");
+    chain = write_file("script/chain" + std::to_string(count) + ".so",
+                       chain.insert(0, "INPUT(").append(")"));
     CHECK(library::open(chain).has_value() == (count <= 16));
   }
   CHECK_FAILS(library::open(write_file("script/libloop.so", "INPUT(libloop.so)")), load_failed,

@@ -60,8 +60,7 @@ TEST_CASE("what GCC and Clang pass differently is refused") {
         "struct s { void *_Atomic p; long b; }; void f(struct s);",
         "typedef _Atomic int A; struct s { A a[2]; }; void f(struct s);",
         "struct s { int a, b; }; void f(_Atomic struct s);", "void f(_Atomic _Complex float);",
-        "struct __attribute__((aligned(16))) s { float a; _Float16 _Complex b; }; void f(struct "
-        "s);"}) {
+        "struct s { _Alignas(16) float a; _Float16 _Complex b; }; void f(struct s);"}) {
     INFO(std::string{text});
     CHECK_FAILS(plan(text, target::x86_64_linux_gnu), unsupported, "GCC and Clang");
   }

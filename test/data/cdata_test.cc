@@ -286,7 +286,7 @@ TEST_CASE("get<T>() converts, and says which part did not fit") {
   const cdata made = cdata::make(type_of<record<field<"x", int>>>(), value::list({300})).value();
   CHECK(made.get<long>("x").value() == 300);
   CHECK_FAILS(made.get<signed char>("x"), out_of_range, "field 'x'");
-  CHECK_FAILS(made.get<int>("y"), not_found, "y");
+  CHECK_FAILS(made.get<int>("y"), not_found, "no field 'y'");
 }
 
 TEST_CASE("small data starts afresh in memory that other data has had, on any thread") {
