@@ -10,6 +10,7 @@
 #include <mortise/types.h>
 #include <mortise/value.h>
 
+#include <algorithm>
 #include <list>
 #include <map>
 #include <memory>
@@ -20,7 +21,6 @@
 #if __has_include(<lua5.4/lua.hpp>)
 #include <lua5.4/lua.hpp>
 #else
-#include <algorithm>
 #include <lua.hpp>
 #endif
 static_assert(LUA_VERSION_NUM == 504);
@@ -152,9 +152,8 @@ class machine final : public mortise::attachment {
   std::map<void*, callback> callbacks;
   std::map<std::pair<const void*, const ctype*>, void*> callbacks_by_function;
   // These are of entries in Lua's registry.
-  int boxes_key =
-      LUA_NOREF;  // a weak table, whose keys are our userdata and whose item 1 the sentinel
-  int sentinel_key = LUA_NOREF;  // its metatable
+  int boxes_key = LUA_NOREF;     // a weak table: our userdata are keys, and the sentinel is item 1
+  int sentinel_key = LUA_NOREF;  // the sentinel's metatable
   int no_room_key = LUA_NOREF;   // the error for when no other can be made
   int metatable_key = LUA_NOREF;
   const void* metatable = nullptr;
