@@ -149,8 +149,10 @@ void find_sources(callback_shape& shape) {
                               plan.result[0].is_signed, 0};
 }
 
-std::size_t mortise_dispatch_callback(const callback_slot* slot, register_image* registers,
-                                      unsigned char* stack, void* memory) {
+// `used`, because link-time optimisation does not see the call in the trampolines' assembly.
+[[gnu::used]] std::size_t mortise_dispatch_callback(const callback_slot* slot,
+                                                    register_image* registers, unsigned char* stack,
+                                                    void* memory) {
   thread_block& thread = this_thread;
   callback_thread* const lists = thread.callbacks;
   const callback_shape& shape = *slot->shape;

@@ -75,7 +75,8 @@ observed_passing observe(const passing_probe& probe, std::size_t size) {
   call_as<void>(probe.source, &first, &second, &third);
   found.returns_in_memory = third != nullptr;
   found.is_on_stack = size > 16 || seen.bytes[0] == stack_byte;
-  if (found.is_on_stack && !found.returns_in_memory) asm volatile("fstp %%st(0)" ::: "memory");
+  if (found.is_on_stack && !found.returns_in_memory)
+    asm volatile("fstp {%%st(0)|st(0)}" ::: "memory");
   return found;
 }
 

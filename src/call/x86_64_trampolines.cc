@@ -7,7 +7,8 @@
 
 namespace mortise::detail {
 
-callback_slot mortise_callback_slots[static_callback_count];
+// `used`, because link-time optimisation does not see the references in the assembly below.
+[[gnu::used]] callback_slot mortise_callback_slots[static_callback_count];
 
 #ifdef __x86_64__
 
@@ -19,7 +20,16 @@ static_assert(sizeof(register_image) == 192 && offsetof(register_image, vectors)
 
 // A trampoline moves the sixth integer argument to r10, and puts its slot in that one's place.
 // The general entry saves the registers as an image, and loads the result from the same image.
+//
+// The text selects AT&T syntax, whatever -masm says. Clang restores its own syntax afterwards. GCC
+// must be told to, which only an asm statement in a function can do; the function is never called.
+// Labels have names, because with -masm=intel Clang reads `1b` as a binary number.
+// clang-format off
+#ifndef __clang__
+[[gnu::used]] static void assemble_trampolines() {
+#endif
 asm(R"(
+  .att_syntax
   .pushsection .text.mortise_trampolines, "ax", @progbits
   .globl mortise_trampolines, mortise_general_entry
   .hidden mortise_trampolines, mortise_general_entry
@@ -56,8 +66,8 @@ mortise_general_entry:
   leaq 208(%rsp), %rdx
   callq mortise_dispatch_callback
   testq %rax, %rax
-  jnz 2f
-1:
+  jnz .Lmortise_x87_result
+.Lmortise_return:
   movq (%rsp), %rax
   movq 8(%rsp), %rdx
   movq 64(%rsp), %xmm0
@@ -67,17 +77,22 @@ mortise_general_entry:
   .cfi_def_cfa_offset 8
   retq
   .cfi_restore_state
-2:
+.Lmortise_x87_result:
   cmpq $1, %rax
-  je 3f
+  je .Lmortise_last_x87_part
   fldt 80(%rsp)
-3:
+.Lmortise_last_x87_part:
   fldt 64(%rsp)
-  jmp 1b
+  jmp .Lmortise_return
   .cfi_endproc
   .size mortise_general_entry, . - mortise_general_entry
   .popsection
 )");
+#ifndef __clang__
+asm volatile("{|.intel_syntax noprefix}" : : : "memory");
+}
+#endif
+// clang-format on
 
 extern "C" [[gnu::visibility("hidden")]] char mortise_trampolines[];
 extern "C" [[gnu::visibility("hidden")]] char mortise_general_entry[];

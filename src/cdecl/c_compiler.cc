@@ -5,12 +5,14 @@
 #include <sys/mman.h>
 #include <sys/wait.h>
 #include <unistd.h>
+#include <wordexp.h>
 
 #include <algorithm>
 #include <cerrno>
 #include <csignal>
 #include <cstdlib>
 #include <cstring>
+#include <mutex>
 
 #include "src/base/failure.h"
 
@@ -19,11 +21,72 @@ namespace {
 
 constexpr std::size_t longest_excerpt = 4096;
 
-constexpr std::string_view layout_flags[] = {
-    "-fpack-struct",      "-fshort-",        "-fsigned-char",      "-funsigned-",
-    "-fsso-struct",       "-fms-extensions", "-fplan9-extensions", "-mabi=ms",
-    "-malign-double",     "-mlong-double-",  "-mms-bitfields",     "-m128bit-long-double",
-    "-m96bit-long-double"};
+// A compiler's flag that chooses a layout rule. Of the flags for one rule, the last wins.
+struct layout_flag {
+  std::string_view rule;
+  std::string_view spelling;  // A final '=' or '-' matches any value.
+  bool is_default;            // for the target
+
+  bool matches(std::string_view word) const {
+    const bool takes_value = spelling.ends_with('=') || spelling.ends_with('-');
+    return takes_value ? word.starts_with(spelling) : word == spelling;
+  }
+};
+
+// Fails if the command leaves any layout rule other than the target's default.
+result<void> check_layout_flags(const std::vector<std::string>& command, target machine) {
+  const target_facts facts = facts_of(machine);
+  const bool is_microsoft = facts.rules == layout_rules::microsoft;
+  const bool has_x87 = machine == target::x86_64_linux_gnu || machine == target::i686_linux_gnu;
+  const layout_flag flags[] = {
+      {"char", "-fsigned-char", facts.char_is_signed},
+      {"char", "-fno-unsigned-char", facts.char_is_signed},
+      {"char", "-funsigned-char", !facts.char_is_signed},
+      {"char", "-fno-signed-char", !facts.char_is_signed},
+      {"bit-field sign", "-fsigned-bitfields", true},
+      {"bit-field sign", "-fno-unsigned-bitfields", true},
+      {"bit-field sign", "-funsigned-bitfields", false},
+      {"bit-field sign", "-fno-signed-bitfields", false},
+      {"bit-field layout", "-mms-bitfields", is_microsoft},
+      {"bit-field layout", "-mno-ms-bitfields", !is_microsoft},
+      {"enum", "-fshort-enums", false},
+      {"enum", "-fno-short-enums", true},
+      {"wchar_t", "-fshort-wchar", facts.wchar_size == 2},
+      {"wchar_t", "-fno-short-wchar", facts.wchar_size != 2},
+      {"packing", "-fpack-struct", false},
+      {"packing", "-fno-pack-struct", true},
+      {"packing limit", "-fpack-struct=", false},  // -fno-pack-struct does not undo this flag.
+      {"byte order", "-fsso-struct=native", true},
+      {"byte order", "-fsso-struct=little-endian", true},
+      {"byte order", "-fsso-struct=", false},
+      {"Microsoft C", "-fms-extensions", is_microsoft},
+      {"Microsoft C", "-fno-ms-extensions", true},
+      {"Plan 9 C", "-fplan9-extensions", false},
+      {"Plan 9 C", "-fno-plan9-extensions", true},
+      {"convention", "-mabi=ms", is_microsoft},
+      {"convention", "-mabi=sysv", !is_microsoft},
+      {"double", "-malign-double", facts.eight_byte_alignment == 8},
+      {"double", "-mno-align-double", facts.eight_byte_alignment == 4},
+      {"long double format", "-mlong-double-64", facts.long_double_size == 8},
+      {"long double format", "-mlong-double-80", has_x87},
+      {"long double format", "-mlong-double-", false},
+      {"long double size", "-m96bit-long-double", facts.long_double_size == 12},
+      {"long double size", "-m128bit-long-double", facts.long_double_size == 16}};
+
+  std::vector<std::string_view> settled;
+  for (std::size_t left = command.size(); left != 0; --left) {
+    const std::string& word = command[left - 1];
+    const layout_flag* const flag =
+        std::ranges::find_if(flags, [&](const layout_flag& each) { return each.matches(word); });
+    if (flag == std::end(flags) || std::ranges::count(settled, flag->rule) != 0) continue;
+    if (!flag->is_default) {
+      return fail(errc::unsupported, "the compiler's flag ", word,
+                  " changes layouts in a way that is not followed");
+    }
+    settled.push_back(flag->rule);
+  }
+  return {};
+}
 
 // Never 0, 1 or 2, even in a program that has closed those, since the child needs them free.
 class descriptor {
@@ -53,18 +116,34 @@ std::string read_from(int source, std::size_t most) {
   return text;
 }
 
-std::vector<std::string> usual_compiler(target machine) {
-  std::vector<std::string> words;
+// Splits and expands $CC as a shell would, but runs no command.
+result<std::vector<std::string>> words_of_cc() {
   const char* const chosen = std::getenv("CC");
-  for (std::string_view rest = chosen != nullptr ? chosen : ""; !rest.empty();) {
-    const std::string_view word = rest.substr(0, rest.find_first_of(" \t"));
-    if (!word.empty()) words.emplace_back(word);
-    rest.remove_prefix(std::min(word.size() + 1, rest.size()));
-  }
-  if (!words.empty()) return words;
-  if (machine == target::native) return {"cc"};
-  if (machine == target::x86_64_windows_msvc) return {"clang", "--target=x86_64-windows-msvc"};
-  return {concat(facts_of(machine).triple, "-gcc")};
+  if (chosen == nullptr) return std::vector<std::string>{};
+  static std::mutex lock;  // wordexp() is not thread-safe.
+  const std::scoped_lock held{lock};
+  wordexp_t split{};
+  const int failure = wordexp(chosen, &split, WRDE_NOCMD);
+  std::vector<std::string> words;
+  if (failure == 0) words.assign(split.we_wordv, split.we_wordv + split.we_wordc);
+  if (failure == 0 || failure == WRDE_NOSPACE) wordfree(&split);
+  if (failure == 0) return words;
+  return fail(failure == WRDE_NOSPACE ? errc::out_of_memory : errc::invalid_argument,
+              "cannot split CC=", chosen, " into words: ",
+              failure == WRDE_CMDSUB    ? "command substitution is not allowed"
+              : failure == WRDE_BADCHAR ? "a newline or one of |&;<>(){} needs quotes"
+              : failure == WRDE_NOSPACE ? "out of memory"
+                                        : "a quote or an expansion is incomplete");
+}
+
+result<std::vector<std::string>> usual_compiler(target machine) {
+  using command = std::vector<std::string>;
+  result<command> chosen = words_of_cc();
+  if (!chosen || !chosen->empty()) return chosen;
+  if (machine == target::native) return command{"cc"};
+  if (machine == target::x86_64_windows_msvc)
+    return command{"clang", "--target=x86_64-windows-msvc"};
+  return command{concat(facts_of(machine).triple, "-gcc")};
 }
 
 }  // namespace
@@ -76,7 +155,12 @@ std::string_view compiler_output::excerpt() const noexcept {
 
 result<c_compiler> c_compiler::configure(const import_options& options, target machine) {
   c_compiler made;
-  made.command_ = options.compiler.empty() ? usual_compiler(machine) : options.compiler;
+  made.command_ = options.compiler;
+  if (made.command_.empty()) {
+    MORTISE_TRY_LET(usual, usual_compiler(machine));
+    made.command_ = std::move(usual);
+  }
+  MORTISE_TRY(check_layout_flags(made.command_, machine));
   // Each is joined to its flag, and a relative folder starts with "./", so that none can be read
   // as another flag, a response file or the system root.
   for (const std::string& folder : options.include_directories) {
@@ -91,11 +175,6 @@ result<c_compiler> c_compiler::configure(const import_options& options, target m
     made.command_.push_back("-D" + definition);
   }
   for (const std::string& word : made.command_) {
-    if (std::ranges::any_of(layout_flags,
-                            [&](std::string_view flag) { return word.starts_with(flag); })) {
-      return fail(errc::unsupported, "the compiler's flag ", word,
-                  " changes layouts in a way that is not followed");
-    }
     if (word.find('\0') != std::string::npos)
       return fail(errc::invalid_argument, "a compiler's argument cannot hold a NUL");
   }

@@ -128,11 +128,8 @@ template <binary_operator Op>
 }
 
 // A C function's thunk takes its binding, which this layer does not know.
-#ifdef __clang__
-[[clang::no_sanitize("function")]]
-#endif
-[[gnu::always_inline]] inline value_words
-call_thunk(const native_function& called, const value* arguments, std::size_t count) {
+MORTISE_DETAIL_ANY_PROTOTYPE [[gnu::always_inline]] inline value_words call_thunk(
+    const native_function& called, const value* arguments, std::size_t count) {
   return called.thunk(called.thunk_state, arguments, count, &mortise::detail::this_thread);
 }
 

@@ -1,6 +1,7 @@
 // repr() and str(), as CPython writes them.
 #include <algorithm>
 #include <charconv>
+#include <climits>
 #include <cmath>
 #include <cstdio>
 #include <unordered_map>

@@ -193,6 +193,57 @@ TEST_CASE("folders, definitions and odd names reach the preprocessor as they are
               "not a definition");
 }
 
+TEST_CASE("a flag that changes layouts is refused, unless a later flag restores the default") {
+  using mortise::target;
+  const std::string header = write_file("plain.h", "struct s { char c; };");
+  const auto import_for = [&](target machine, std::vector<std::string> command) {
+    const std::string triple{mortise::facts_of(machine).triple};
+    command.insert(command.begin(), {"clang-19", "--target=" + triple});
+    return declarations{machine}.add_headers({header}, {.compiler = command});
+  };
+  const target x86 = target::x86_64_linux_gnu;
+  const target arm = target::aarch64_linux_gnu;
+
+  CHECK(import_for(x86, {"-fsigned-char"}).has_value());
+  CHECK(import_for(x86, {"-funsigned-char", "-fno-unsigned-char"}).has_value());
+  CHECK(import_for(x86, {"-fshort-enums", "-fno-short-enums", "-mlong-double-80"}).has_value());
+  CHECK(import_for(arm, {"-fsigned-char", "-funsigned-char"}).has_value());
+  CHECK(import_for(target::x86_64_windows_msvc, {"-fshort-wchar", "-mms-bitfields"}).has_value());
+
+  CHECK_FAILS(import_for(x86, {"-fsigned-char", "-funsigned-char"}), unsupported,
+              "-funsigned-char");
+  CHECK_FAILS(import_for(x86, {"-fno-signed-char"}), unsupported, "-fno-signed-char");
+  CHECK_FAILS(import_for(x86, {"-fshort-enums", "-fsigned-char"}), unsupported, "-fshort-enums");
+  CHECK_FAILS(import_for(x86, {"-fpack-struct=2", "-fno-pack-struct"}), unsupported, "struct=2");
+  CHECK_FAILS(import_for(x86, {"-mlong-double-128"}), unsupported, "-mlong-double-128");
+  CHECK_FAILS(import_for(arm, {"-fsigned-char"}), unsupported, "-fsigned-char");
+}
+
+TEST_CASE("CC is split as a shell splits it, and runs no other command") {
+  const std::string header = write_file("sized.h", "struct s { char a[SIZE]; };");
+  const std::string wrapper = write_file("a path/cc", "#!/bin/sh\nexec gcc \"$@\"\n");
+  must_run({"chmod", "+x", wrapper});
+  const auto import_with = [&](const std::string& command) {
+    const std::string earlier = setting("CC", "");
+    setenv("CC", command.c_str(), 1);
+    auto read = declarations::import(header);
+    setenv("CC", earlier.c_str(), 1);
+    return read;
+  };
+
+  for (const std::string& command :
+       {'"' + wrapper + "\" -O2 -DSIZE=3", '\'' + wrapper + "'\t'-DSIZE=(1 + 2)' ",
+        std::string{R"( gcc -DSIZE=1\ +\ 2)"}}) {
+    CAPTURE(command);
+    const declarations read = import_with(command).value();
+    CHECK(read.type("struct s").value().size() == 3);
+  }
+  CHECK_FAILS(import_with("$(echo gcc)"), invalid_argument, "command substitution");
+  CHECK_FAILS(import_with("\"`echo gcc`\""), invalid_argument, "command substitution");
+  CHECK_FAILS(import_with("gcc; true"), invalid_argument, "needs quotes");
+  CHECK_FAILS(import_with("\"gcc"), invalid_argument, "incomplete");
+}
+
 TEST_CASE("a header that cannot be read fails, and adds nothing") {
   CHECK_FAILS(declarations::import("stdio.h", {.compiler = {"gcc", "-fpack-struct"}}), unsupported,
               "-fpack-struct");

@@ -12,6 +12,8 @@
 #include <string_view>
 #include <utility>
 
+#include <mortise/base/indirect_calls.h>
+
 // Mortise is built without exceptions and its users often with them. Functions whose body
 // depends on that get two symbols, or the linker would pick one behaviour for both.
 #ifdef __cpp_exceptions
@@ -90,7 +92,8 @@ class error {
   }
 
   // The same error, with a count on `payload`. It must not have one yet.
-  error carrying(const detail::payload_operations& kind, void* payload) && noexcept {
+  MORTISE_DETAIL_ANY_TARGET error carrying(const detail::payload_operations& kind,
+                                           void* payload) && noexcept {
     kind.retain(payload);
     record_->payload_kind = &kind;
     record_->payload = payload;
@@ -113,11 +116,12 @@ class error {
   };
 
   error() noexcept = default;
-  [[gnu::cold, gnu::noinline]] static record* copy(const record& from) {
+  [[gnu::cold, gnu::noinline]] MORTISE_DETAIL_ANY_TARGET static record* copy(const record& from) {
     if (from.payload != nullptr) from.payload_kind->retain(from.payload);
     return new record{from};
   }
-  [[gnu::cold, gnu::noinline]] static void destroy(record* dead) noexcept {
+  [[gnu::cold, gnu::noinline]] MORTISE_DETAIL_ANY_TARGET static void destroy(
+      record* dead) noexcept {
     if (dead->payload != nullptr) dead->payload_kind->release(dead->payload);
     delete dead;
   }

@@ -16,7 +16,8 @@ void measure_stack() noexcept;
 [[gnu::always_inline]] inline bool stack_is_below(std::uintptr_t end, std::size_t bytes) noexcept {
   std::uintptr_t position = 0;
 #ifdef __x86_64__
-  asm volatile("mov %%rsp, %0" : "=r"(position));  // The built-in would cost a frame pointer.
+  // The built-in would cost a frame pointer. The second form is for -masm=intel.
+  asm volatile("mov {%%rsp, %0|%0, rsp}" : "=r"(position));
 #else
   position = reinterpret_cast<std::uintptr_t>(__builtin_frame_address(0));
 #endif

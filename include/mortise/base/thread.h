@@ -14,7 +14,7 @@ namespace mortise {
 
 // A virtual machine's side of foreign calls, typically the dropping and retaking of its lock.
 // The VM owns it, and keeps it alive while any thread has it installed or is away in C.
-class attachment {
+class MORTISE_DETAIL_ANY_SUBCLASS attachment {
  public:
   // Control is about to leave for C. Until reenter(), the thread has no current attachment.
   virtual void leave() noexcept = 0;
@@ -31,7 +31,8 @@ class attachment {
   virtual void release() noexcept {}
   // A released callback's handler may own the VM's values. `destroy(handler)` must be called once,
   // now or later, wherever those can be freed. Any thread may ask, so this should not wait.
-  virtual void dispose(void (*destroy)(void* handler) noexcept, void* handler) noexcept {
+  MORTISE_DETAIL_ANY_TARGET virtual void dispose(void (*destroy)(void* handler) noexcept,
+                                                 void* handler) noexcept {
     destroy(handler);
   }
 

@@ -13,13 +13,6 @@
 #include <mortise/data/storage.h>
 #include <mortise/value/value.h>
 
-// Thunks are called through a shorter prototype than their own. See src/call/call_as.h.
-#ifdef __clang__
-#define MORTISE_DETAIL_ANY_PROTOTYPE [[clang::no_sanitize("function")]]
-#else
-#define MORTISE_DETAIL_ANY_PROTOTYPE
-#endif
-
 namespace mortise {
 
 // What makes the machine-level call. Both give the same results.

@@ -140,8 +140,8 @@ class basic_function {
 
   // Converts and checks every argument before C is entered. Around the call it tells the thread's
   // attachment, and exchanges errno with saved_errno(). A void function gives null.
-  [[gnu::always_inline]] result<value_type> call(std::span<const value_type> arguments,
-                                                 context in = detail::no_context<Host>()) const {
+  MORTISE_DETAIL_ANY_PROTOTYPE [[gnu::always_inline]] result<value_type> call(
+      std::span<const value_type> arguments, context in = detail::no_context<Host>()) const {
     if constexpr (std::is_same_v<Host, builtin_host>) {
       auto [tag, payload] =
           bound_->checked(bound_.get(), arguments.data(), arguments.size(), &detail::this_thread);

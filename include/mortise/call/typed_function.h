@@ -178,7 +178,7 @@ class typed_call<signature_parts<IsVariadic, Result, Parameters...>, IsChecked> 
 
  private:
   template <class... Arguments>
-  auto call(Arguments... arguments) const {
+  MORTISE_DETAIL_ANY_PROTOTYPE auto call(Arguments... arguments) const {
     if constexpr (!IsChecked) {
       return pointer_(arguments...);
     } else if constexpr (std::is_void_v<Result>) {

@@ -140,9 +140,10 @@ class basic_wrapped_function {
     return made;
   }
   basic_wrapped_function with_errcheck(result_check check) const {
-    return with_errcheck([check, type = &function_.type().element()](const report& done) {
-      return check(*type, Host::inspect(done.in, done.results.returned), saved_errno());
-    });
+    return with_errcheck(
+        [check, type = &function_.type().element()](const report& done) MORTISE_DETAIL_ANY_TARGET {
+          return check(*type, Host::inspect(done.in, done.results.returned), saved_errno());
+        });
   }
 
   result<outcome> call(std::span<const value_type> positional,

@@ -218,7 +218,8 @@ auto basic_cdata<Host>::from(const datum& shown) -> result<basic_cdata> {
 }
 
 template <host Host>
-auto basic_cdata<Host>::load(const detail::slot& from, context in) -> result<value_type> {
+MORTISE_DETAIL_ANY_TARGET auto basic_cdata<Host>::load(const detail::slot& from, context in)
+    -> result<value_type> {
   const fielddesc<Host>* const number = fielddesc_table<Host>::find_number(*from.type);
   if (number != nullptr && from.bit_width == 0) {
     return (from.type->is_big_endian() ? number->get_swapped : number->get)(in, from.address);
@@ -229,7 +230,9 @@ auto basic_cdata<Host>::load(const detail::slot& from, context in) -> result<val
 }
 
 template <host Host>
-result<void> basic_cdata<Host>::store(const detail::slot& to, const value_type& from, context in) {
+MORTISE_DETAIL_ANY_TARGET result<void> basic_cdata<Host>::store(const detail::slot& to,
+                                                                const value_type& from,
+                                                                context in) {
   const fielddesc<Host>* const number = fielddesc_table<Host>::find_number(*to.type);
   const bool takes_lists = to.type->kind() == type_kind::complex;
   if (number == nullptr || to.bit_width != 0 || to.is_read_only || takes_lists) {

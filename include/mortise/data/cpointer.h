@@ -105,11 +105,12 @@ class basic_cpointer {
   struct deleter_for : detail::deleter {
     explicit deleter_for(Release given, value needed = {})
         : deleter{table}, release{std::move(given)}, kept{std::move(needed)} {
-      run = [](deleter& self, void* address) {
+      run = [](deleter& self, void* address) MORTISE_DETAIL_ANY_TARGET {
         (void)static_cast<deleter_for&>(self).release(any_pointer{address});
       };
     }
-    static void visit(const object& holder, object_visitor each, void* state) {
+    MORTISE_DETAIL_ANY_TARGET static void visit(const object& holder, object_visitor each,
+                                                void* state) {
       if (object* const held = static_cast<const deleter_for&>(holder).kept.heap_object())
         each(*held, state);
     }

@@ -10,7 +10,7 @@
 
 namespace mortise::eval {
 
-class dialect {
+class MORTISE_DETAIL_ANY_SUBCLASS dialect {
  public:
   // A callable that takes `of` first, or null. It is asked once for each type, and must never go.
   virtual const value* find_method(const value& of, std::string_view name) const;

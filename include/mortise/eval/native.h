@@ -12,7 +12,7 @@
 
 namespace mortise::eval {
 
-struct native_function : object {
+struct MORTISE_DETAIL_ANY_SUBCLASS native_function : object {
   explicit native_function(std::string called) : object{type}, name{std::move(called)} {}
   virtual ~native_function() = default;
 

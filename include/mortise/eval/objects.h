@@ -69,9 +69,10 @@ template <class Container>
 constexpr object_type type_for() noexcept {
   object_type made{{Container::name, &destroy_container,
                     [](const object& self, object_visitor each, void* state) {
-                      static_cast<const Container&>(self).visit([=](const value& held) {
-                        if (object* const target = held.heap_object()) each(*target, state);
-                      });
+                      static_cast<const Container&>(self).visit(
+                          [=](const value& held) MORTISE_DETAIL_ANY_TARGET {
+                            if (object* const target = held.heap_object()) each(*target, state);
+                          });
                     },
                     nullptr, [](object& self) noexcept { static_cast<Container&>(self).clear(); }},
                    [](container& dead) noexcept { delete static_cast<Container*>(&dead); }};

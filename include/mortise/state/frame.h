@@ -31,7 +31,9 @@ class frame {
   frame(const frame&) = delete;
   frame& operator=(const frame&) = delete;
 
-  int current_line() const noexcept { return code->line_of ? code->line_of(*this) : line; }
+  MORTISE_DETAIL_ANY_TARGET int current_line() const noexcept {
+    return code->line_of ? code->line_of(*this) : line;
+  }
   // The caller's frame, while this one is pushed.
   frame* back() const noexcept { return back_; }
 

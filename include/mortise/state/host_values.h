@@ -87,7 +87,9 @@ template <class Result, class... Parameters>
 struct callable : object {
   using object::object;
 
-  result<Result> operator()(Parameters... arguments) { return invoke(*this, arguments...); }
+  MORTISE_DETAIL_ANY_TARGET result<Result> operator()(Parameters... arguments) {
+    return invoke(*this, arguments...);
+  }
 
   template <class Function>
   MORTISE_DETAIL_MAY_THROW static ref<callable> of(Function function);

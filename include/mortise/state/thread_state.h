@@ -290,12 +290,13 @@ class basic_thread_state : public detail::thread_core {
       const detail::hook called = hooks_[static_cast<std::size_t>(kind)];  // It may replace itself.
       ref<object> earlier = std::exchange(error_, {});
       is_in_hook_ = true;
-      result<void> done = detail::without_exceptions([&]() -> result<void> {
-        const result<value_type> subject = values::value_of(in, *called.subject);
-        if (!subject) return subject.error();
-        return reinterpret_cast<hook_function>(called.function)(*subject, top_frame(), event,
-                                                                argument);
-      });
+      result<void> done =
+          detail::without_exceptions([&]() MORTISE_DETAIL_ANY_TARGET -> result<void> {
+            const result<value_type> subject = values::value_of(in, *called.subject);
+            if (!subject) return subject.error();
+            return reinterpret_cast<hook_function>(called.function)(*subject, top_frame(), event,
+                                                                    argument);
+          });
       is_in_hook_ = false;
       if (!done) return done;
       error_ = std::move(earlier);

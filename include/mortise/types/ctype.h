@@ -12,6 +12,7 @@
 #include <string>
 #include <string_view>
 
+#include <mortise/base/indirect_calls.h>
 #include <mortise/types/format.h>
 #include <mortise/types/kind.h>
 #include <mortise/types/spelling.h>
@@ -150,7 +151,7 @@ class ctype {
 
   // What a pointer points to, an array holds, a function returns, an enum is stored as, or a
   // complex number is a pair of. For other kinds, the type itself.
-  constexpr const ctype& element() const noexcept {
+  MORTISE_DETAIL_ANY_TARGET constexpr const ctype& element() const noexcept {
     if (shared().has_lazy_element) return shared().lazy_element();
     const bool has_element = has_elements() || kind() == type_kind::pointer ||
                              kind() == type_kind::function || kind() == type_kind::complex ||
@@ -163,13 +164,13 @@ class ctype {
   constexpr const ctype& item() const noexcept { return has_elements() ? element().item() : *this; }
 
   // The members as declared, with the base, anonymous members and unnamed bit-fields.
-  constexpr std::span<const field_info> members() const noexcept {
+  MORTISE_DETAIL_ANY_TARGET constexpr std::span<const field_info> members() const noexcept {
     const detail::type_data& data = shared();
     if (!is_record()) return {};
     return {data.has_lazy_members ? data.lazy_members() : data.members, data.member_count};
   }
   // The members that have names, with those of the base and of anonymous members as its own.
-  constexpr std::span<const field_info> fields() const noexcept {
+  MORTISE_DETAIL_ANY_TARGET constexpr std::span<const field_info> fields() const noexcept {
     const detail::type_data& data = shared();
     return {data.has_lazy_members ? data.lazy_members() : data.fields, data.field_count};
   }

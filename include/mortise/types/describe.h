@@ -309,11 +309,11 @@ template <class T>
 struct described_struct {
   using listed = description<T>;
   static constexpr const ctype& type() noexcept {
-    constexpr const ctype& natural = struct_descriptor<T, hash_of(listed::mortise_names)>::natural;
-    if constexpr (listed::template mortise_alignment<int> == natural.alignment()) {
-      return natural;
+    using described = struct_descriptor<T, hash_of(listed::mortise_names)>;
+    if constexpr (listed::template mortise_alignment<int> == described::natural.alignment()) {
+      return described::natural;
     } else {
-      return realigned_descriptor<natural, listed::template mortise_alignment<int>>;
+      return realigned_descriptor<described::natural, listed::template mortise_alignment<int>>;
     }
   }
 };

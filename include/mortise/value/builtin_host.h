@@ -35,7 +35,8 @@ struct builtin_host {
 
   static result<pin> make_pin(context /*none*/, const value& kept) { return kept; }
   static result<value> pinned_value(context /*none*/, const pin& kept) { return kept; }
-  static void visit_pin(const pin& kept, object_visitor each, void* state) {
+  MORTISE_DETAIL_ANY_TARGET static void visit_pin(const pin& kept, object_visitor each,
+                                                  void* state) {
     if (object* const held = kept.heap_object()) each(*held, state);
   }
 };

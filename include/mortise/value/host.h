@@ -65,9 +65,9 @@ struct host_value {
     result<datum> (*as_callback)(const host_value& self, const ctype& pointer_type);  // may be null
   };
 
-  datum inspect() const { return operations->inspect(*this); }
+  MORTISE_DETAIL_ANY_TARGET datum inspect() const { return operations->inspect(*this); }
   // Where a pointer of this type is wanted.
-  result<datum> inspect_for(const ctype& pointer_type) const {
+  MORTISE_DETAIL_ANY_TARGET result<datum> inspect_for(const ctype& pointer_type) const {
     const datum shown = inspect();
     const bool may_call_back = shown.kind == value_kind::other &&
                                operations->as_callback != nullptr &&
@@ -75,9 +75,9 @@ struct host_value {
     return may_call_back ? operations->as_callback(*this, pointer_type) : shown;
   }
   // The region is empty; the caller says what memory it stands for.
-  result<ref<region>> pin() const { return operations->pin(*this); }
+  MORTISE_DETAIL_ANY_TARGET result<ref<region>> pin() const { return operations->pin(*this); }
   template <class Each>
-  result<void> for_each(Each each) const {
+  MORTISE_DETAIL_ANY_TARGET result<void> for_each(Each each) const {
     const item_visitor call = [](void* state, std::string_view name, const host_value& item) {
       return (*static_cast<Each*>(state))(name, item);
     };
@@ -135,7 +135,7 @@ class host_adapter {
   }
   static result<void> for_each(const host_value& self, host_value::item_visitor each, void* state) {
     return Host::for_each(context_of(self), value_of(self),
-                          [&](std::string_view name, const value& item) {
+                          [&](std::string_view name, const value& item) MORTISE_DETAIL_ANY_TARGET {
                             return each(state, name, erase(context_of(self), &item));
                           });
   }
