@@ -10,12 +10,11 @@
 #include <vector>
 
 #include "benchmarks/call_plans.h"
-#include "benchmarks/callees.h"
+#include "benchmarks/callee_types.h"
+#include "benchmarks/digest.h"
+#include "benchmarks/everyday.h"
 #include "benchmarks/peers.h"
 #include "benchmarks/table.h"
-
-MORTISE_STRUCT(pair, x, y);
-MORTISE_STRUCT(quad, a, b, c, d);
 
 namespace {
 
@@ -23,42 +22,6 @@ using mortise::backend;
 
 constexpr const char* calls = "call";
 constexpr const char* shuffled = "6 shuffled";
-
-// Any result as one word, so that checking it costs every path one comparison.
-template <class T>
-std::uint64_t digest(const T& result) {
-  if constexpr (std::is_same_v<T, pair>) {
-    return digest(result.x) - 2 * digest(result.y);
-  } else if constexpr (std::is_same_v<T, double>) {
-    return __builtin_bit_cast(std::uint64_t, result);
-  } else {
-    return static_cast<std::uint64_t>(result);
-  }
-}
-
-template <class Result, class Call>
-[[gnu::always_inline]] inline std::uint64_t digest_of_call(Call call) {
-  if constexpr (std::is_void_v<Result>) {
-    call();
-    return 0;
-  } else {
-    return digest(call());
-  }
-}
-
-// `call` is given room for the result, as much as libffi asks for.
-template <class Result, class Call>
-[[gnu::always_inline]] inline std::uint64_t digest_of_stored(Call call) {
-  alignas(16) unsigned char room[16];
-  call(room);
-  return digest_of_call<Result>([&] {
-    if constexpr (!std::is_void_v<Result>) {
-      Result result;
-      std::memcpy(&result, room, sizeof result);
-      return result;
-    }
-  });
-}
 
 template <class Result>
 [[gnu::always_inline]] inline bool is_result(const mortise::result<mortise::value>& outcome,
@@ -69,15 +32,6 @@ template <class Result>
   } else {
     const mortise::result<Result> read = outcome->as<Result>();
     return read && digest(*read) == expected;
-  }
-}
-
-template <class T>
-mortise::value value_of(const T& argument) {
-  if constexpr (std::is_class_v<T>) {
-    return mortise::cdata::copy_of(argument).value();
-  } else {
-    return argument;
   }
 }
 
@@ -237,6 +191,9 @@ int main(int argc, char** argv) try {
   auto* const direct = callees.function<decltype(add_ints)>("add_ints").value().get();
   add_data_benchmarks(direct);
   add_callback_benchmarks(direct);
+  add_everyday_call_benchmarks(callees);
+  add_everyday_data_benchmarks(direct);
+  add_job_benchmarks();
   return run_benchmarks(argc, argv);
 } catch (const std::exception& failure) {
   std::fprintf(stderr, "%s\n", failure.what());

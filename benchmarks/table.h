@@ -9,14 +9,35 @@
 
 #include "benchmarks/allocations.h"
 
+// Reference counts stay atomic once a second thread has started, so all cells of one thread run
+// first, and the others in a second phase.
+enum class thread_use {
+  one,
+  two,  // the second thread is idle
+  // The second thread competes. The least time would be that of a repetition in which it was not
+  // running, so the figure is the median of the repetitions that set the counter "overlapped".
+  contended,
+};
+
 struct cell {
   std::string table;
-  std::string row;  // the first row of a table is the base of its ratios
+  std::string row;
   std::string column;
   bool is_peer = false;  // a peer's wrong result is reported; one of ours fails the run
+  // The name of the cell that the ratio is to. By default, that is the first cell in the column.
+  std::string base{};
+  thread_use threads = thread_use::one;
+  // A job runs once in each of a few repetitions, and its figures are divided by its items.
+  std::size_t job_items = 0;
+
+  // What --benchmark_filter matches.
+  std::string name() const { return table + '/' + row + '/' + column; }
 };
 
 void add_benchmark(const cell& place, std::function<void(benchmark::State&)> body);
+
+// Shows the time of one cell divided by the time of another, if both were measured.
+void add_quotient(const cell& place, const cell& dividend, const cell& divisor);
 
 // Times `step`, which makes one call and says whether its result was right.
 // Each step has a loop of its own, into which it is inlined.
@@ -41,7 +62,7 @@ void measure(const cell& place, const Step& step) {
       place, [step](benchmark::State& state) __attribute__((flatten)) { time_steps(state, step); });
 }
 
-// Returns the exit status.
+// Runs the cells that match the filter, and the bases of their ratios. Returns the exit status.
 int run_benchmarks(int argc, char** argv);
 
 void add_field_benchmarks();
