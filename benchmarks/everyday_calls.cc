@@ -1,5 +1,5 @@
-// The signatures of everyday calls, and the two columns that need their C++ types: the direct call
-// and operator(). Every result is compared with that of a direct call.
+// The signatures of everyday calls, and the columns that need their C++ types: the direct call,
+// operator(), into() and the folded function. Every result is compared with that of a direct call.
 #include <array>
 #include <random>
 #include <tuple>
@@ -85,6 +85,16 @@ struct callee<Signature, Result(Parameters...)> {
     measure(everyday_cell(row, "operator()"), [=, called = function] {
       return digest_of_value<Result, builtin_host>(called(arguments...), {}) == expected;
     });
+    const std::array<value, sizeof...(Arguments)> values{value_of(arguments)...};
+    measure(everyday_cell(row, "folded"), [=, called = library.folded<Signature>(symbol).value()] {
+      return digest_of_value<Result, builtin_host>(called.call(values), {}) == expected;
+    });
+    if constexpr (std::is_class_v<Result>) {
+      measure(everyday_cell(row, "into()"), [=, called = function] {
+        Result returned{};
+        return called.into(returned, arguments...) && digest(returned) == expected;
+      });
+    }
     return call;
   }
 

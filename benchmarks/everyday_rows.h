@@ -37,6 +37,6 @@ inline constexpr const char* unit_row = "2 ints";
 
 cell everyday_cell(const char* row, const char* column);
 
-// These add every column but "direct" and "operator()".
+// These add every column that needs no C++ types.
 void add_row(const char* row, const everyday_call& call);
 void add_row(const char* row, const std::vector<everyday_call>& calls, const call_order& order);

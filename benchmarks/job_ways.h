@@ -1,9 +1,9 @@
-// Three ways for a job to use a C library, with one interface:
+// The ways for a job to use a C library, with one interface:
 //
 //   bind<Signature>(name)             a callable for the function
 //   make<T>(type name)                a zeroed object, to pass for a T*
 //   load(object)                      the value of such an object
-//   get, set(object, member, name)    one of its fields
+//   field(object, member, name)       one of its fields, for get(object, field) and set(...)
 //   text(pointer)                     the characters that a result points to
 #pragma once
 
@@ -46,12 +46,15 @@ struct direct_way {
     return *from.held;
   }
   template <class T, class Field>
-  static Field get(const object<T>& from, Field T::* member, const char* /*name*/) {
+  static auto field(const object<T>& /*of*/, Field T::* member, const char* /*name*/) {
+    return member;
+  }
+  template <class T, class Field>
+  static Field get(const object<T>& from, Field T::* member) {
     return *from.held.*member;
   }
   template <class T, class Field>
-  static void set(const object<T>& to, Field T::* member, const char* /*name*/,
-                  std::type_identity_t<Field> from) {
+  static void set(const object<T>& to, Field T::* member, std::type_identity_t<Field> from) {
     *to.held.*member = from;
   }
   static std::string_view text(const unsigned char* pointer) {
@@ -92,14 +95,23 @@ struct checked_way {
     return mortise::cdata::make(library.header.type(type).value()).value();
   }
   static mortise::value load(const mortise::cdata& from) { return from.load().value(); }
+  template <class Field, class Part>
+  struct typed_part {
+    Part part;
+  };
   template <class T, class Field>
-  static Field get(const mortise::cdata& from, Field T::* /*member*/, const char* name) {
-    return from.get<Field>(name).value();
+  static auto field(const mortise::cdata& of, Field T::* /*member*/, const char* name) {
+    return typed_part<Field, mortise::field_handle>{
+        mortise::field_handle::resolve(of.type(), name).value()};
   }
-  template <class T, class Field>
-  static void set(const mortise::cdata& to, Field T::* /*member*/, const char* name,
+  template <class Field, class Part>
+  static Field get(const mortise::cdata& from, const typed_part<Field, Part>& field) {
+    return from.get<Field>(field.part).value();
+  }
+  template <class Field, class Part>
+  static void set(const mortise::cdata& to, const typed_part<Field, Part>& field,
                   std::type_identity_t<Field> from) {
-    to.set(name, from).value();
+    to.set(field.part, from).value();
   }
   static std::string_view text(const mortise::value& pointer) {
     return direct_way::text(pointer.as<const unsigned char*>().value());
@@ -118,5 +130,13 @@ struct checked_way {
         return function(arguments...).value().template as<Result>().value();
       }
     };
+  }
+};
+
+// Looks each field up by its name, at every use.
+struct checked_by_name_way : checked_way {
+  template <class T, class Field>
+  static auto field(const mortise::cdata& /*of*/, Field T::* /*member*/, const char* name) {
+    return typed_part<Field, std::string_view>{name};
   }
 };

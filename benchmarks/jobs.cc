@@ -18,7 +18,7 @@
 namespace {
 
 #define BIND(name) way.template bind<decltype(name)>(#name)
-#define FIELD(name) &z_stream::name, #name
+#define FIELD(name) way.field(stream, &z_stream::name, #name)
 
 constexpr int row_count = 100'000;
 constexpr std::size_t piece_size = 64;
@@ -102,19 +102,23 @@ bytes sample_text() {
 // Runs deflate or inflate over the input. Both its input and its output go a piece at a time.
 template <class Way, class Stream, class Run>
 bytes pump(const Way& way, const Stream& stream, const Run& run, bytes& input, int last_flush) {
+  const auto next_in = FIELD(next_in);
+  const auto avail_in = FIELD(avail_in);
+  const auto next_out = FIELD(next_out);
+  const auto avail_out = FIELD(avail_out);
   bytes output;
   output.reserve(stream_size);
   std::array<Bytef, piece_size> piece;
   int status = Z_OK;
   for (std::size_t at = 0; at < input.size(); at += piece_size) {
     const std::size_t size = std::min(piece_size, input.size() - at);
-    way.set(stream, FIELD(next_in), &input[at]);
-    way.set(stream, FIELD(avail_in), static_cast<uInt>(size));
+    way.set(stream, next_in, &input[at]);
+    way.set(stream, avail_in, static_cast<uInt>(size));
     for (uInt room = 0; room == 0 && status != Z_STREAM_END;) {
-      way.set(stream, FIELD(next_out), piece.data());
-      way.set(stream, FIELD(avail_out), piece_size);
+      way.set(stream, next_out, piece.data());
+      way.set(stream, avail_out, piece_size);
       status = run(stream, at + size == input.size() ? last_flush : Z_NO_FLUSH);
-      room = way.get(stream, FIELD(avail_out));
+      room = way.get(stream, avail_out);
       output.insert(output.end(), piece.begin(), piece.end() - room);
     }
   }
@@ -159,6 +163,7 @@ void add_job(const char* column, std::size_t items, const std::shared_ptr<const 
   add("direct", direct_way{*library});
   add("ffi_call", ffi_call_way{{*library}});
   add("checked", checked_way{*library});
+  add("checked, fields by name", checked_by_name_way{{*library}});
 }
 
 }  // namespace

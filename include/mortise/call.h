@@ -3,8 +3,11 @@
 
 #include <mortise/call/callback.h>
 #include <mortise/call/checks.h>
+#include <mortise/call/folded_function.h>
+#include <mortise/call/folded_table.h>
 #include <mortise/call/function.h>
 #include <mortise/call/library.h>
 #include <mortise/call/library_symbol.h>
+#include <mortise/call/prepared_signature.h>
 #include <mortise/call/typed_function.h>
 #include <mortise/call/wrapped_function.h>

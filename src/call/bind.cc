@@ -1,166 +1,110 @@
-// Checks a signature, and chooses the back end that will call it.
-#include <algorithm>
+// Makes a binding from an address and a type, and chooses the back end that will call it.
+#include <memory>
+#include <vector>
 
 #include <mortise/types/builder.h>
 
 #include "src/base/failure.h"
-#include "src/call/bound.h"
-#include "src/call/probe.h"
+#include "src/call/layouts.h"
 
 namespace mortise::detail {
 namespace {
 
+constexpr std::size_t longest_listed_signature = 120;
+
+void destroy_function(object& dead) noexcept {
+  const std::unique_ptr<binding> function{static_cast<binding*>(&dead)};
+  const std::unique_ptr<variations> extras{function->extras};
+  if (extras == nullptr) return;
+  for (variations::variation* next : extras->lists) {
+    while (next != nullptr) delete std::exchange(next, next->next);
+  }
+}
+
 void visit_function(const object& function, object_visitor each, void* state) {
-  if (const ref<object>& keeper = static_cast<const bound_function&>(function).keeper)
+  if (const ref<object>& keeper = static_cast<const binding&>(function).keeper)
     each(*keeper, state);
 }
 
 void print_function(const object& function, std::string& out) {
-  const auto& bound = static_cast<const bound_function&>(function);
+  const auto& bound = static_cast<const binding&>(function);
   out += bound.signature->declaration(bound.name);
 }
 
-void destroy_function(object& dead) noexcept {
-  auto& function = static_cast<bound_function&>(dead);
-  function.~bound_function();
-  ::operator delete(&function);
+constexpr object_operations function_operations{"function",      &destroy_function, &visit_function,
+                                                &print_function, nullptr,           nullptr,
+                                                &all_loan_lists};
+
+passing passing_for(backend used) {
+  return used == backend::native ? passing::native : passing::libffi;
 }
 
-constexpr object_operations function_operations{"function", &destroy_function, &visit_function,
-                                                &print_function};
-
-[[gnu::always_inline]] inline result<void> check_by_value(const ctype& type) {
-  if (!type.is_complete())
-    return fail(errc::incomplete_type, "its size is not known; pass a pointer");
-  if (type.is_big_endian())
-    return fail(errc::unsupported, "C passes no number in big-endian order");
-  if (type.is_partial() && type.fields().empty() && !has_probe(type)) {
-    return undescribed_by_value(type);
-  }
-  return {};
-}
-
-bool has_only_plain_scalars(const ctype& signature) {
-  const auto is_plain = [](const ctype* type) {
-    return !type->is_record() && !type->has_elements() && type->kind() != type_kind::complex &&
-           type->size() <= 8 && type->scalar() != scalar::float16;
-  };
-  return is_plain(&signature.element()) && std::ranges::all_of(signature.parameters(), is_plain);
-}
-
-result<void> prepare(bound_function& function, backend wanted) {
-  const ctype& signature = *function.signature;
-  MORTISE_TRY(check_signature(signature));
-  if (wanted == backend::native && !is_x86_64) {
-    return fail(errc::unsupported, "this machine has no native back end; use libffi");
-  }
-  function.used = wanted != backend::libffi && is_x86_64 ? backend::native : backend::libffi;
-  if (function.promoted) {
-    prepare_promotion(function);
-    function.stack_needed = as_bound(function.promoted.get()).stack_needed;
-    return {};
-  }
-  if (function.used == backend::libffi) {
-    // We copy each argument once, and libffi twice.
-    for (const ctype* type : signature.parameters()) function.stack_needed += 3 * type->size();
-  }
-  if (function.used == backend::libffi && (!has_classifier || has_only_plain_scalars(signature))) {
-    return prepare_portable_libffi(function);
-  }
-  if constexpr (is_x86_64) {
-    if (function.used == backend::native) return prepare_thunks(function);
-  }
-  return prepare_libffi(function);
-}
-
-ref<bound_function> start_binding(std::string_view name, void* address, const ctype& signature,
-                                  ref<object> keeper) {
-  void* const memory =
-      ::operator new(sizeof(bound_function) + signature.parameters().size() * sizeof(quick_check));
-  auto function = ref<bound_function>::adopt(::new (memory) bound_function{function_operations});
+ref<binding> make_binding(std::string_view name, void* address, const ctype& signature,
+                          ref<call_layout> layout, backend used, ref<object> keeper) {
+  auto function = ref<binding>::adopt(new binding{function_operations});
   function->address = static_cast<unsigned char*>(address);
   function->is_lasting = true;
-  function->name.append(name);  // Quicker than assigning.
+  function->layout = std::move(layout);
+  function->returns = &signature.element();
+  function->used = used;
+  function->fixed_count = signature.parameters().size();
+  if (signature.is_variadic()) function->extras = new variations;
   function->signature = signature;
   function->keeper = std::move(keeper);
+  function->name.append(name);  // Quicker than assigning.
   return function;
 }
 
-result<ref<binding>> finish_binding(ref<bound_function> function, backend wanted) {
-  if (auto done = prepare(*function, wanted); !done) {
-    return std::move(done).error().prefixed(concat("cannot bind ", function->name, ": "));
-  }
-  prepare_checks(*function);
-  return function;
+ref<binding> make_variant(const binding& original, const ctype& signature,
+                          ref<call_layout> layout) {
+  ref<binding> made = make_binding(original.name, original.address, signature, std::move(layout),
+                                   original.used, original.keeper);
+  made->fixed_count = original.fixed_count;
+  made->keeps_lock = original.keeps_lock;
+  return made;
 }
 
-}  // namespace
-
-result<void> check_signature(const ctype& signature) {
-  if (!signature.is_native()) {
-    return fail(errc::unsupported, "its types are laid out for ",
-                facts_of(signature.target()).triple, ", not for this machine");
-  }
-  const ctype& returns = signature.element();
-  if (returns.kind() == type_kind::host_object) {
-    return about_result(
-        returns, fail(errc::unsupported, "nothing shows that C's pointer is a host's value"));
-  }
-  if (returns.kind() != type_kind::void_type) {
-    if (auto valid = check_by_value(returns); !valid)
-      return about_result(returns, std::move(valid).error());
-  }
-  std::size_t total = 0;
-  for (std::size_t index = 0; index < signature.parameters().size(); ++index) {
-    const ctype& parameter = *signature.parameters()[index];
-    if (auto valid = check_by_value(parameter); !valid)
-      return about_argument(index, parameter, std::move(valid).error());
-    total += parameter.size();
-    if (total > max_bytes_by_value) {
-      return fail(errc::limit_exceeded,
-                  "its arguments take more than 1 MiB by value; pass a pointer");
-    }
-  }
-  return {};
+error cannot_bind(std::string_view name, error failure) {
+  return std::move(failure).prefixed(concat("cannot bind ", name, ": "));
 }
 
-result<void> keep_plan(bound_function& function) {
-  MORTISE_TRY_LET(plan, plan_call(function.signature->element(), function.signature->parameters()));
-  function.plan = std::move(plan);
-  return {};
-}
-
-result<ref<binding>> bind(std::string_view name, void* address, const ctype& signature,
-                          backend wanted, ref<object> keeper) {
+result<ref<binding>> bind_at(std::string_view name, void* address, const ctype& signature,
+                             backend wanted, ref<object> keeper) {
   const ctype& type = function_in(signature);
   if (type.kind() != type_kind::function) {
     return fail(errc::type_mismatch, "cannot bind ", name, ": ", signature.name(),
                 " is not a function type");
   }
-  if (address == nullptr)
+  if (wanted == backend::native && !has_classifier)
+    return cannot_bind(name,
+                       fail(errc::unsupported, "this machine has no native back end; use libffi"));
+  const backend used =
+      wanted != backend::libffi && has_classifier ? backend::native : backend::libffi;
+  result<ref<call_layout>> layout = layout_for(type, passing_for(used));
+  if (!layout) return cannot_bind(name, std::move(layout).error());
+  return make_binding(name, address, type, *std::move(layout), used, std::move(keeper));
+}
+
+}  // namespace
+
+result<ref<binding>> bind(std::string_view name, void* address, const ctype& signature,
+                          backend wanted, ref<object> keeper) {
+  if (address == nullptr && function_in(signature).kind() == type_kind::function)
     return fail(errc::invalid_argument, "cannot bind ", name, ": its address is null");
-
-  ref<bound_function> function = start_binding(name, address, type, std::move(keeper));
-  function->fixed_count = type.parameters().size();
-  function->is_variadic_call = type.is_variadic();
-  if (type.is_variadic()) function->variations = std::make_unique<variadic_cache>();
-  return finish_binding(std::move(function), wanted);
+  return bind_at(name, address, signature, wanted, std::move(keeper));
 }
 
-[[gnu::cold]] ref<binding> keeping_lock(const binding& function) {
-  const bound_function& original = as_bound(&function);
-  ref<bound_function> made =
-      start_binding(function.name, function.address, *function.signature, original.keeper);
-  made->fixed_count = function.fixed_count;
-  made->is_variadic_call = original.is_variadic_call;
-  made->promoted = original.promoted;
-  if (original.variations) made->variations = std::make_unique<variadic_cache>();
+result<ref<binding>> bind_signature(const ctype& signature, backend wanted) {
+  return bind_at("function", nullptr, signature, wanted, {});
+}
+
+ref<binding> keeping_lock(const binding& function) {
+  ref<binding> made = make_variant(function, *function.signature, function.layout);
   made->keeps_lock = true;
-  return *finish_binding(std::move(made), function.used);  // It was bound once already.
+  return made;
 }
 
-[[gnu::cold]] result<ref<binding>> bind_extra(const binding& function,
-                                              std::span<const type_ref> extra) {
+result<ref<binding>> bind_extra(const binding& function, std::span<const type_ref> extra) {
   const ctype& declared = *function.signature;
   if (!declared.is_variadic()) {
     return fail(errc::type_mismatch, function.name,
@@ -177,21 +121,21 @@ result<ref<binding>> bind(std::string_view name, void* address, const ctype& sig
   for (const ctype* fixed : declared.parameters()) parameters.emplace_back(*fixed);
   parameters.insert(parameters.end(), extra.begin(), extra.end());
   MORTISE_TRY_LET(signature, function_type(declared.element(), parameters));
-  ref<bound_function> made =
-      start_binding(function.name, function.address, *signature, as_bound(&function).keeper);
-  made->fixed_count = function.fixed_count;
-  made->is_variadic_call = true;
-  made->keeps_lock = as_bound(&function).keeps_lock;
+  result<ref<call_layout>> layout =
+      make_layout(*signature, function.fixed_count, true, passing_for(function.used));
+  if (!layout) return cannot_bind(function.name, std::move(layout).error());
+  return make_variant(function, *signature, *std::move(layout));
+}
 
-  std::vector<type_ref> widened;
-  widened.reserve(extra.size());
-  for (const ctype& type : extra) widened.emplace_back(promoted(type));
-  const auto address_of = [](const type_ref& type) { return &*type; };
-  if (!std::ranges::equal(extra, widened, {}, address_of, address_of)) {
-    MORTISE_TRY_LET(inner, bind_extra(function, widened));
-    made->promoted = inner;
-  }
-  return finish_binding(std::move(made), function.used);
+error in_call_to(const binding& function, error failure) {
+  std::string parameters;
+  spell_parameters(*function.signature, parameters);
+  if (parameters.size() > longest_listed_signature) parameters.clear();
+  return std::move(failure).prefixed(concat(function.name, parameters, ": "));
+}
+
+error in_result_of(const binding& function, error failure) {
+  return in_call_to(function, std::move(failure).prefixed("the result: "));
 }
 
 }  // namespace mortise::detail

@@ -4,8 +4,8 @@
 #include <algorithm>
 #include <cstdio>
 
-#include <mortise/types/layout.h>
 #include <mortise/value/convert.h>
+#include <mortise/value/loans.h>
 
 #include "src/base/failure.h"
 #include "src/base/kept_errno.h"
@@ -78,102 +78,51 @@ auto keeping_errno(Step step) {
     return fail_callback(slot, to,
                          fail(errc::recursion, "callbacks have used up the thread's stack"));
   }
-  const bool is_in_call = thread.is_in_checked_call;
+  const enclosing_call outer{thread};
   result<void> done = body->home == nullptr || body->home == thread.attached
                           ? body->invoke(*body, to, arguments)
                           : invoke_at_home(*body, to, arguments);
-  thread.is_in_checked_call = is_in_call;
+  outer.resume(thread);
   if (!done) [[unlikely]]
     fail_callback(slot, to, std::move(done).error());
 }
 
-[[gnu::noinline]] std::size_t dispatch_any(const callback_slot& slot, register_image& registers,
-                                           unsigned char* stack, void* memory) {
-  const callback_shape& shape = *slot.shape;
-  const running_callback running{slot};
-  const std::size_t count = shape.parameter_count;
-  auto* const arguments = static_cast<void**>(alloca((count + 1) * sizeof(void*)));
-  // No more arguments than there are registers can need gathering. An empty one points at the last.
-  gathered room[17];
-  std::size_t used = 0;
-  std::fill_n(arguments, count, &room[16]);
-  for (const piece& part : shape.plan->arguments) {
-    unsigned char* const from = place_of(part, registers, stack);
-    void*& argument = arguments[part.argument];
-    if (part.is_reference) {
-      std::memcpy(static_cast<void*>(&argument), from, sizeof argument);
-    } else if (part.where == place::stack) {
-      argument = from;
-    } else {
-      if (argument == &room[16]) argument = &(room[used++] = {});
-      std::memcpy(static_cast<unsigned char*>(argument) + part.offset, from, part.size);
-    }
-  }
-  gathered returned{};
-  run_body(slot, running.body(), this_thread, shape.plan->result_in_memory ? memory : &returned,
-           arguments);
-  for (const piece& part : shape.plan->result) {
-    const std::uint64_t word =
-        load_word(returned.bytes + part.offset, smaller(part.size, 8), part.is_signed);
-    std::memcpy(place_of(part, registers, stack),
-                part.size <= 8 ? static_cast<const void*>(&word) : returned.bytes + part.offset,
-                larger(part.size, 8));
-  }
-  const bool is_x87 =
-      !shape.plan->result.empty() && shape.plan->result[0].where == place::x87_register;
-  return is_x87 ? shape.plan->result.size() : 0;
-}
-
 }  // namespace
-
-void find_sources(callback_shape& shape) {
-  const call_plan& plan = *shape.plan;
-  const std::span<const ctype* const> types = shape.signature->parameters();
-  const bool has_small_result =
-      !plan.result_in_memory && shape.fallback.size() <= 8 && plan.result.size() <= 1;
-  shape.is_direct = has_small_result && types.size() <= callback_shape::most_direct &&
-                    plan.arguments.size() == types.size();
-  for (std::size_t index = 0; shape.is_direct && index < types.size(); ++index) {
-    const piece& part = plan.arguments[index];
-    shape.is_direct =
-        part.argument == index && !part.is_reference && part.size == types[index]->size();
-    const std::size_t in_image = part.where == place::integer_register
-                                     ? offsetof(register_image, integers) + 8 * part.index
-                                     : offsetof(register_image, vectors) + 16 * part.index;
-    shape.sources[index] = {
-        static_cast<std::uint32_t>(part.where == place::stack ? part.index : in_image),
-        part.where == place::stack};
-  }
-  if (!plan.result.empty())
-    shape.result_places[0] = {0, static_cast<std::uint8_t>(plan.result[0].size),
-                              plan.result[0].is_signed, 0};
-}
 
 // `used`, because link-time optimisation does not see the call in the trampolines' assembly.
 [[gnu::used]] std::size_t mortise_dispatch_callback(const callback_slot* slot,
-                                                    register_image* registers, unsigned char* stack,
-                                                    void* memory) {
-  thread_block& thread = this_thread;
-  callback_thread* const lists = thread.callbacks;
-  const callback_shape& shape = *slot->shape;
-  if (lists == nullptr || !shape.is_direct) [[unlikely]]
-    return dispatch_any(*slot, *registers, stack, memory);
-
-  callback_body* const body = lists->push(*slot);
-  void* arguments[callback_shape::most_direct];
-  for (std::size_t index = 0; index < shape.parameter_count; ++index) {
-    const callback_shape::source where = shape.sources[index];
-    arguments[index] =
-        (where.is_on_stack ? stack : reinterpret_cast<unsigned char*>(registers)) + where.offset;
+                                                    register_image* registers,
+                                                    unsigned char* stack) {
+  const running_callback running{*slot};
+  const call_layout& layout = *slot->shape->layout;
+  const auto at = [=](std::uint32_t place) {
+    return place < sizeof *registers ? reinterpret_cast<unsigned char*>(registers) + place
+                                     : stack + (place - sizeof *registers);
+  };
+  auto* const arguments = static_cast<void**>(alloca((layout.parameter_count + 1) * sizeof(void*)));
+  // Only an argument in registers can be in several parts.
+  gathered room[integer_registers + vector_registers];
+  gathered* unused = room;
+  for (const step& next : layout.steps) {
+    void*& argument = arguments[next.argument];
+    if (next.is_reference) {
+      argument = reinterpret_cast<void*>(read_word(at(next.reference_place), 8));
+    } else if (next.is_whole) {
+      argument = at(next.place);
+    } else {
+      if (next.is_first) argument = &(*unused++ = {});
+      std::memcpy(static_cast<unsigned char*>(argument) + next.offset, at(next.place), next.size);
+    }
   }
-  std::uint64_t returned = 0;
-  run_body(*slot, body, thread, &returned, arguments);
-  const word_source result = shape.result_places[0];
-  registers->integers[0] = returned =
-      result.size != 0 ? load_word(&returned, result.size, result.is_signed) : 0;
-  std::memcpy(registers->vectors[0], &returned, sizeof returned);
-  lists->pop();
-  return 0;
+  gathered returned{};
+  run_body(*slot, running.body(), this_thread,
+           layout.returns_in_memory
+               ? reinterpret_cast<void*>(registers->integers[result_address_register])
+               : &returned,
+           arguments);
+  for (const step& next : layout.result_steps)
+    put_in_frame(next, &returned, reinterpret_cast<unsigned char*>(registers));
+  return layout.how.x87_results;
 }
 
 bool visit_home(attachment* home) noexcept {
@@ -193,23 +142,16 @@ void run_callback(const callback_slot& slot, void* result, void* const* argument
   run_body(slot, running.body(), this_thread, result, arguments);
 }
 
-std::uint64_t run_callback(const callback_slot& slot, const std::uint64_t* words) {
-  register_image registers{};
-  std::copy_n(words, register_signature::integers, registers.integers);
-  for (std::size_t index = 0; index < slot.shape->plan->vector_registers; ++index) {
-    std::memcpy(registers.vectors[index], &words[register_signature::integers + index],
-                sizeof *words);
-  }
-  mortise_dispatch_callback(&slot, &registers, nullptr, nullptr);
-  const bool is_real = !slot.shape->plan->result.empty() &&
-                       slot.shape->plan->result[0].where == place::vector_register;
-  return is_real ? load_word(registers.vectors[0], 8, false) : registers.integers[0];
+std::uint64_t run_callback(const callback_slot& slot, register_image& registers) {
+  mortise_dispatch_callback(&slot, &registers, nullptr);
+  const std::span<const step> result_steps = slot.shape->layout->result_steps;
+  return result_steps.empty() ? 0 : read_word(address_in(registers, result_steps[0]), 8);
 }
 
 void fail_callback(const callback_slot& slot, void* result, error failure) {
   std::ranges::copy(slot.shape->fallback, static_cast<unsigned char*>(result));
   keeping_errno([&] {
-    if (this_thread.is_in_checked_call) return set_callback_error(std::move(failure));
+    if (is_in_checked_call()) return set_callback_error(std::move(failure));
     error_hook.load()(failure);
   });
 }

@@ -9,10 +9,18 @@
 #include "src/base/process.h"
 #include "src/base/room.h"
 #include "src/call/callback_shape.h"
-#include "src/call/quick.h"
 
 namespace mortise::detail {
+
+// `used`, because link-time optimisation does not see the references in the trampolines' assembly.
+[[gnu::used]] callback_slot mortise_callback_slots[static_callback_count];
+
 namespace {
+
+void* general_entry() noexcept {
+  if constexpr (has_classifier) return mortise_general_entry;
+  return nullptr;
+}
 
 class slot_pool {
  public:
@@ -25,16 +33,28 @@ class slot_pool {
   // A fresh static slot if there is one, then the oldest that has served its time, then a new one.
   callback_slot& take() {
     const std::scoped_lock held{lock_};
-    if (target::native == target::x86_64_linux_gnu && static_used_ < static_callback_count) {
-      callback_slot& slot = mortise_callback_slots[static_used_];
-      slot.code = trampoline_at(static_used_++);
-      return slot;
+    if constexpr (has_classifier) {
+      if (static_used_ < static_callback_count) {
+        callback_slot& slot = mortise_callback_slots[static_used_];
+        slot.code = first_trampoline() + trampoline_size * static_used_++;
+        return slot;
+      }
     }
     if (quarantine_.size() <= callback_quarantine || is_running_anywhere(*quarantine_.front()))
       return overflow_.emplace_back();
     callback_slot& slot = *quarantine_.front();
     quarantine_.pop_front();
     return slot;
+  }
+
+  // Making a pointer type takes longer than all the rest of making a callback, so recent ones are
+  // kept. Each keeps its function type alive, as a slot in quarantine does.
+  result<type_ref> pointer_type_for(const ctype& function) {
+    const std::scoped_lock held{lock_};
+    type_ref& known = pointer_types_[wanted_key(function) >> 58];
+    if (&known->element() == &function) return known;
+    MORTISE_TRY_LET(made, pointer_to(function));
+    return known = made;
   }
 
   void give_back(callback_slot& slot) {
@@ -50,6 +70,7 @@ class slot_pool {
   }
 
   std::mutex lock_;
+  type_ref pointer_types_[64];
   std::size_t static_used_ = 0;
   std::deque<callback_slot> overflow_;
   std::deque<callback_slot*> quarantine_;
@@ -66,58 +87,30 @@ void visit_callback(const object& holder, object_visitor each, void* state) {
     each(*pinned, state);
 }
 
-constexpr object_operations callback_operations{"callback", &destroy_callback, &visit_callback,
-                                                nullptr};
-constexpr object_operations shape_operations{"callback shape", nullptr, nullptr, nullptr};
+constexpr object_operations callback_operations{
+    "callback", &destroy_callback, &visit_callback, nullptr, nullptr, nullptr, &all_loan_lists};
 
-result<std::unique_ptr<callback_shape>> make_shape(const ctype& function, const void* fallback) {
+result<ref<call_layout>> layout_of_callback(const ctype& function) {
   if (function.kind() != type_kind::function)
     return fail(errc::type_mismatch, function.name(), " is not a function type");
   if (function.is_variadic())
     return fail(errc::unsupported, "nothing says what arguments ", function.name(), " would get");
-  MORTISE_TRY(check_signature(function));
-  auto shape = std::make_unique<callback_shape>(shape_operations);
-  shape->signature = function;
-  shape->fixed_count = shape->parameter_count = function.parameters().size();
   if (!has_room(function.element().size()))
     return fail(errc::out_of_memory, "there is no memory for its fallback result");
-  shape->fallback.resize(function.element().size());
-  if (fallback != nullptr)
-    std::copy_n(static_cast<const unsigned char*>(fallback), shape->fallback.size(),
-                shape->fallback.begin());
-  if (has_classifier) {
-    MORTISE_TRY(keep_plan(*shape));
-    find_sources(*shape);
-  }
-  return shape;
+  return layout_for(function, has_classifier ? passing::native : passing::closure);
 }
 
-void* choose_entry(const callback_shape& shape, const quick_entries& entries,
-                   register_signature& registers) {
-  if (entries.typed != nullptr) return entries.typed;
-  const call_plan& plan = *shape.plan;
-  // A narrow signed result would have to be extended.
-  const bool has_plain_result =
-      plan.result.empty() || plan.result[0].size >= 4 || !plan.result[0].is_signed;
-  if (!shape.is_direct || !has_plain_result || plan.stack_size != 0 ||
-      plan.integer_registers > register_signature::integers) {
-    return general_callback_entry();
-  }
-  bool has_rules = true;
-  for (const piece& part : plan.arguments) {
-    const ctype& type = *shape.signature->parameters()[part.argument];
-    has_rules &= travels_as_integer(type) || type.scalar() == scalar::float64;
-    const quick_result rule = has_rules ? result_rule(type) : quick_result{};
-    const bool is_counted = type.kind() == type_kind::pointer && data_of(type).owner != nullptr;
-    registers.arguments[registers.count++] = {
-        part.where == place::integer_register ? part.index
-                                              : register_signature::integers + part.index,
-        rule.tag | (is_counted ? std::uintptr_t{tag::counted} : 0),
-        rule.integer_mask | rule.real_mask, rule.sign_bit,
-        rule.tag == tag::integer ? rule.attention : 0};
-  }
-  if (has_rules && entries.for_values != nullptr) return entries.for_values;
-  return entries.for_addresses != nullptr ? entries.for_addresses : general_callback_entry();
+void* choose_entry(const call_layout& layout, const inline_entry& entry) {
+  if (entry.typed != nullptr) return entry.typed;
+  const auto has_one_register = [](const step& next) {
+    return next.is_whole && !next.is_block() && next.place != 8 * entry_integers &&
+           next.place < sizeof(register_image);
+  };
+  const bool suits = entry.for_registers != nullptr && layout.can_jump &&
+                     !layout.returns_in_memory &&
+                     std::ranges::all_of(layout.steps, has_one_register);
+  void* const chosen = suits ? entry.for_registers(layout) : nullptr;
+  return chosen != nullptr ? chosen : general_entry();
 }
 
 }  // namespace
@@ -125,23 +118,31 @@ void* choose_entry(const callback_shape& shape, const quick_entries& entries,
 callback_body::callback_body() noexcept : region{callback_operations} {}
 
 result<void> install(callback_body& body, const ctype& signature, const void* fallback,
-                     const quick_entries& entries) {
+                     const inline_entry& entry) {
   const ctype& function = function_in(signature);
-  result<std::unique_ptr<callback_shape>> shape = make_shape(function, fallback);
-  if (!shape) return std::move(shape).error().prefixed("cannot make a callback: ");
-  MORTISE_TRY_LET(pointer_type, pointer_to(function));
+  result<ref<call_layout>> layout = layout_of_callback(function);
+  if (!layout) return std::move(layout).error().prefixed("cannot make a callback: ");
+  MORTISE_TRY_LET(pointer_type, slot_pool::instance().pointer_type_for(function));
 
   callback_slot& slot = slot_pool::instance().take();
-  const std::unique_ptr<callback_shape> earlier{std::exchange(slot.shape, shape->release())};
+  if (slot.shape == nullptr) slot.shape = new callback_shape;
+  callback_shape& shape = *slot.shape;
+  shape.layout = *std::move(layout);
+  shape.signature = function;
+  shape.fallback.assign(function.element().size(), 0);
+  if (fallback != nullptr)
+    std::copy_n(static_cast<const unsigned char*>(fallback), shape.fallback.size(),
+                shape.fallback.begin());
   if (slot.code != nullptr && slot.closure == nullptr) {
-    slot.entry = choose_entry(*slot.shape, entries, body.registers);
+    slot.entry = choose_entry(*shape.layout, entry);
   } else if (auto done = prepare_closure(slot); !done) {
     slot_pool::instance().give_back(slot);
     return std::move(done).error().prefixed("cannot make a callback: ");
   }
   body.slot = &slot;
   body.address = static_cast<unsigned char*>(slot.code);
-  body.pointer_type = pointer_type;
+  body.layout = shape.layout.get();
+  body.pointer_type = std::move(pointer_type);
   body.home = current_attachment();
   if (body.home != nullptr) body.home->retain();
   slot.body.store(&body, std::memory_order_release);
@@ -152,7 +153,7 @@ void free_body(callback_body& body) noexcept {
   callback_slot& slot = *body.slot;
   attachment* const home = body.home;
   // A typed entry belongs to the program, which may be a plug-in that is unloaded next.
-  std::atomic_ref{slot.entry}.store(general_callback_entry(), std::memory_order_relaxed);
+  std::atomic_ref{slot.entry}.store(general_entry(), std::memory_order_relaxed);
   if (home == nullptr) {
     body.free(body);
   } else {

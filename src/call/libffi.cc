@@ -9,45 +9,54 @@
 #include <mortise/types/layout.h>
 
 #include "src/base/failure.h"
-#include "src/call/frame.h"
 
 namespace mortise::detail {
 
-void libffi_deleter::operator()(libffi_call* prepared) const noexcept { delete prepared; }
-
 namespace {
 
-constexpr std::size_t integer_register_count = is_x86_64 ? 6 : 8;
 constexpr std::size_t most_portable_members = 1 << 16;
 
-result<void> prepare_cif(bound_function& function, ffi_type* returns, binding::raw_thunk thunk,
-                         bool are_c_types) {
-  libffi_call& call = *function.libffi;
+// Most calls have few arguments, and a fixed array is quicker to make than one of their own size.
+constexpr std::size_t few_parameters = 16;
+
+template <bool HasFew>
+result_registers invoke_libffi(const invocation& how, void* address, const register_image* frame,
+                               register_image* results) {
+  const libffi_call& call = *how.libffi;
+  // Built for each call, because libffi before 3.7 overwrites it.
+  void* few[few_parameters];
+  void** values = few;
+  if constexpr (!HasFew) values = static_cast<void**>(alloca(call.places.size() * sizeof(void*)));
+  auto* const words = reinterpret_cast<unsigned char*>(const_cast<register_image*>(frame));
+  void** next = values;
+  for (const std::uint32_t offset : call.places) *next++ = words + offset;
+  void* const to = rarely(call.takes_result_address)
+                       ? reinterpret_cast<void*>(frame->integers[result_address_register])
+                       : results;
+  ffi_call(&call.cif, reinterpret_cast<void (*)()>(address), to, values);
+  auto* const bytes = reinterpret_cast<unsigned char*>(results);
+  // libffi leaves the padding of an x87 number as it was.
+  for (std::size_t index = 0; rarely(index < how.x87_results); ++index)
+    std::memset(bytes + 16 * index + 10, 0, 6);
+  const std::uint64_t word =
+      rarely(call.cif.rtype == &ffi_type_float) ? read_word(bytes, 4) : read_word(bytes, 8);
+  return {word, __builtin_bit_cast(double, word)};
+}
+
+// Stand-ins need no `fixed_count`: both ABIs that we classify pass extra arguments like any other.
+result<void> prepare_cif(call_layout& layout, ffi_type* returns, std::size_t fixed_count) {
+  libffi_call& call = *layout.how.libffi;
   const auto count = static_cast<unsigned>(call.parameters.size());
-  // Stand-ins need no such care: both ABIs that we plan for pass extra arguments like any other.
-  const auto fixed = static_cast<unsigned>(function.fixed_count);
-  const bool is_variadic = function.is_variadic_call && fixed != 0 && are_c_types;
-  const ffi_status status = is_variadic ? ffi_prep_cif_var(&call.cif, FFI_DEFAULT_ABI, fixed, count,
-                                                           returns, call.parameters.data())
-                                        : ffi_prep_cif(&call.cif, FFI_DEFAULT_ABI, count, returns,
-                                                       call.parameters.data());
+  const ffi_status status =
+      fixed_count != 0
+          ? ffi_prep_cif_var(&call.cif, FFI_DEFAULT_ABI, static_cast<unsigned>(fixed_count), count,
+                             returns, call.parameters.data())
+          : ffi_prep_cif(&call.cif, FFI_DEFAULT_ABI, count, returns, call.parameters.data());
   if (status != FFI_OK)
     return fail(errc::unsupported, "libffi refuses it, with status ", static_cast<int>(status));
-  function.raw = thunk;
+  layout.invoke = count <= few_parameters ? &invoke_libffi<true> : &invoke_libffi<false>;
   return {};
 }
-
-void invoke(const bound_function& function, void* result, void** values) {
-  ffi_call(&function.libffi->cif, reinterpret_cast<void (*)()>(function.address), result, values);
-}
-
-unsigned char* align_up(void* memory, std::size_t alignment) {
-  return reinterpret_cast<unsigned char*>(
-      round_up(reinterpret_cast<std::uintptr_t>(memory), alignment));
-}
-
-// In the caller's frame, where it is freed, since call_raw has no way to report a failed malloc.
-#define MORTISE_ALIGNED_ALLOCA(size, alignment) align_up(alloca((size) + (alignment)), alignment)
 
 // Stand-ins, by a plan.
 
@@ -71,42 +80,6 @@ ffi_type* memory_stand_in(libffi_call& call, std::size_t size) {
   for (const piece& part : plan.result)
     members.push_back(part.where == place::integer_register ? &ffi_type_uint64 : vector);
   return members.size() == 1 ? members[0] : call.make_struct(std::move(members));
-}
-result_registers call_by_plan(const binding* self, void* const* arguments, void* result) {
-  const bound_function& function = as_bound(self);
-  const call_plan& plan = *function.plan;
-  const std::span<const ctype* const> types = function.signature->parameters();
-
-  auto* const sources = static_cast<void**>(alloca((types.size() + 1) * sizeof(void*)));
-  std::copy_n(arguments, types.size(), sources);
-  for (const piece& part : plan.arguments) {
-    if (!part.is_reference) continue;
-    unsigned char* const copy =
-        MORTISE_ALIGNED_ALLOCA(part.size, types[part.argument]->alignment());
-    sources[part.argument] = std::memcpy(copy, arguments[part.argument], part.size);
-  }
-  register_image registers;
-  unsigned char* const stack = MORTISE_ALIGNED_ALLOCA(plan.stack_size, 16);
-  fill_frame(plan, sources, result, registers, stack);
-
-  // Built for each call, because libffi before 3.7 overwrites it.
-  const std::size_t count = function.libffi->parameters.size();
-  auto* const values = static_cast<void**>(alloca((count + 1) * sizeof(void*)));
-  std::size_t next = 0;
-  for (; next < function.libffi->integer_stand_ins; ++next)
-    values[next] = &registers.integers[next];
-  for (std::size_t index = 0; index < plan.vector_registers; ++index)
-    values[next++] = registers.vectors[index];
-  for (std::size_t offset = 0; next < count; offset += 8) values[next++] = stack + offset;
-
-  alignas(16) unsigned char returned[64]{};
-  invoke(function, plan.result_in_memory && !is_x86_64 ? result : returned, values);
-  const unsigned char* from = returned;
-  for (const piece& part : plan.result) {
-    std::memcpy(static_cast<unsigned char*>(result) + part.offset, from, part.size);
-    from += size_of_stand_in(part);
-  }
-  return {};
 }
 
 // C's own types, for any ABI.
@@ -192,68 +165,53 @@ class portable_types {
   std::map<const ctype*, ffi_type*> known_;
 };
 
-result_registers call_portably(const binding* self, void* const* arguments, void* result) {
-  const bound_function& function = as_bound(self);
-  const std::span<const ctype* const> types = function.signature->parameters();
-  // Some ports read a struct in whole words, or let the callee write to it, so each gets a copy.
-  auto* const values = static_cast<void**>(alloca((types.size() + 1) * sizeof(void*)));
-  for (std::size_t index = 0; index < types.size(); ++index) {
-    values[index] = arguments[index];
-    if (!types[index]->is_record()) continue;
-    unsigned char* const copy = MORTISE_ALIGNED_ALLOCA(round_up(types[index]->size(), 16), 16);
-    values[index] = std::memcpy(copy, arguments[index], types[index]->size());
-  }
-  // libffi writes a small result as whole registers.
-  const std::size_t size = function.signature->element().size();
-  alignas(16) unsigned char returned[64]{};
-  invoke(function, size <= sizeof returned ? returned : result, values);
-  if (size != 0 && size <= sizeof returned) std::memcpy(result, returned, size);
-  return {};
-}
-
 }  // namespace
 
-[[gnu::cold]] result<void> prepare_stand_ins(bound_function& function) {
-  const call_plan& plan = *function.plan;
-  function.libffi.reset(new libffi_call);
-  libffi_call& call = *function.libffi;
+[[gnu::cold]] result<void> prepare_stand_ins(call_layout& layout, const call_plan& plan) {
+  libffi_call& call = *(layout.how.libffi = new libffi_call);
+  const auto add = [&call](ffi_type* type, place where, std::size_t index) {
+    call.parameters.push_back(type);
+    call.places.push_back(place_of({.where = where, .index = static_cast<std::uint32_t>(index)}));
+  };
   // On AArch64 the stack is given word by word, and words go there once the registers are full.
-  call.integer_stand_ins =
-      plan.stack_size != 0 && !is_x86_64 ? integer_register_count : plan.integer_registers;
-  call.parameters.assign(call.integer_stand_ins, &ffi_type_uint64);
-  call.parameters.insert(call.parameters.end(), plan.vector_registers,
-                         is_x86_64 ? &ffi_type_double : &ffi_type_longdouble);
-  if (!is_x86_64) {
-    call.parameters.insert(call.parameters.end(), plan.stack_size / 8, &ffi_type_uint64);
-  } else if (plan.stack_size != 0) {
-    call.parameters.push_back(memory_stand_in(call, plan.stack_size));
+  const std::size_t integers =
+      plan.stack_size != 0 && !is_x86_64 ? integer_registers : plan.integer_registers;
+  for (std::size_t index = 0; index < integers; ++index)
+    add(&ffi_type_uint64, place::integer_register, index);
+  for (std::size_t index = 0; index < plan.vector_registers; ++index)
+    add(is_x86_64 ? &ffi_type_double : &ffi_type_longdouble, place::vector_register, index);
+  if (is_x86_64 && plan.stack_size != 0)
+    add(memory_stand_in(call, plan.stack_size), place::stack, 0);
+  for (std::size_t offset = 0; !is_x86_64 && offset < plan.stack_size; offset += 8)
+    add(&ffi_type_uint64, place::stack, offset);
+
+  call.takes_result_address = plan.result_in_memory && !is_x86_64;
+  std::uint32_t offset = 0;
+  for (std::size_t index = 0; index < layout.result_steps.size(); ++index) {
+    const place where = plan.result[index].where;
+    const bool is_word =
+        where == place::integer_register || (is_x86_64 && where == place::vector_register);
+    layout.result_steps[index].place = std::exchange(offset, offset + (is_word ? 8 : 16));
   }
-  return prepare_cif(function, result_stand_in(call, plan), &call_by_plan, false);
+  return prepare_cif(layout, result_stand_in(call, plan), 0);
 }
 
-result<void> prepare_libffi(bound_function& function) {
-  MORTISE_TRY(keep_plan(function));
-  if (function.plan->stack_alignment > 16) {
-    return fail(errc::unsupported,
-                "libffi cannot align an argument to more than 16 bytes; use the native back end, "
-                "or pass a pointer");
+[[gnu::cold]] result<void> prepare_c_types(call_layout& layout, const ctype& returns,
+                                           std::span<const ctype* const> parameters,
+                                           std::size_t fixed_count) {
+  libffi_call& call = *(layout.how.libffi = new libffi_call);
+  portable_types types{call};
+  result<ffi_type*> returned = types.of(returns);
+  if (!returned) return about_result(returns, std::move(returned).error());
+  for (const step& next : layout.steps) {
+    const ctype& parameter = *parameters[next.argument];
+    result<ffi_type*> type = types.of(parameter);
+    if (!type) return about_argument(next.argument, parameter, std::move(type).error());
+    call.parameters.push_back(*type);
+    call.places.push_back(next.place);
   }
-  return prepare_stand_ins(function);
-}
-
-[[gnu::cold]] result<void> prepare_portable_libffi(bound_function& function) {
-  function.libffi.reset(new libffi_call);
-  portable_types types{*function.libffi};
-  const ctype& signature = *function.signature;
-  result<ffi_type*> returns = types.of(signature.element());
-  if (!returns) return about_result(signature.element(), std::move(returns).error());
-  for (const ctype* parameter : signature.parameters()) {
-    std::vector<ffi_type*>& listed = function.libffi->parameters;
-    result<ffi_type*> type = types.of(*parameter);
-    if (!type) return about_argument(listed.size(), *parameter, std::move(type).error());
-    listed.push_back(*type);
-  }
-  return prepare_cif(function, *returns, &call_portably, true);
+  call.takes_result_address = layout.returns_in_memory;
+  return prepare_cif(layout, *returned, fixed_count);
 }
 
 }  // namespace mortise::detail

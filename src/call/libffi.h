@@ -1,16 +1,17 @@
 // The one gateway to libffi.
 //
 // libffi cannot describe unions, bit-fields or packing, and some releases misplace plain structs.
-// So where we have a plan, it gets only stand-ins that it cannot get wrong: one scalar for each
-// register, and an image of the stack. Elsewhere it gets C's types, or the shape is refused.
+// So where we have a classifier, libffi gets only stand-ins that it cannot get wrong: one scalar
+// for each register, and an image of the stack. Elsewhere it gets C's types, or the shape is
+// refused. Either way its arguments are places in a frame, and it is one more invoker.
 #pragma once
 
 #include <ffi.h>
 
-#include <deque>
+#include <list>
 #include <vector>
 
-#include "src/call/bound.h"
+#include "src/call/layouts.h"
 
 namespace mortise::detail {
 
@@ -25,18 +26,16 @@ struct libffi_call {
 
   mutable ffi_cif cif{};  // ffi_call only reads it.
   std::vector<ffi_type*> parameters;
-  std::deque<ffi_type> structs;
-  std::deque<std::vector<ffi_type*>> member_lists;
-  std::size_t integer_stand_ins = 0;
+  std::vector<std::uint32_t> places;  // of each parameter, in a frame
+  bool takes_result_address = false;  // libffi, and not the frame, passes that address on
+  std::list<ffi_type> structs;
+  std::list<std::vector<ffi_type*>> member_lists;
 };
 
-inline std::size_t size_of_stand_in(const piece& part) {
-  return part.where == place::integer_register ||
-                 (is_x86_64 && part.where == place::vector_register)
-             ? 8
-             : 16;
-}
-
-result<void> prepare_stand_ins(bound_function& function);
+// Each of these sets the layout's invoker. The result's steps then refer to libffi's own buffer.
+result<void> prepare_stand_ins(call_layout& layout, const call_plan& plan);
+// `fixed_count` is 0 unless the call is variadic.
+result<void> prepare_c_types(call_layout& layout, const ctype& returns,
+                             std::span<const ctype* const> parameters, std::size_t fixed_count);
 
 }  // namespace mortise::detail

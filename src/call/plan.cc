@@ -3,6 +3,9 @@
 #include <algorithm>
 #include <set>
 
+#include <mortise/types/layout.h>
+#include <mortise/value/word_format.h>
+
 #include "src/base/failure.h"
 
 namespace mortise::detail {
@@ -22,6 +25,36 @@ bool has_data(const ctype& type, std::set<const ctype*>& searched) {
   });
 }
 
+result<void> place_result(const ctype& type, call_plan& plan) {
+  // libffi writes a small result as whole registers, so that needs room to spare.
+  plan.result_in_memory = type.size() > passing_probe::largest_in_registers;
+  if (plan.result_in_memory) {
+    plan.integer_registers = result_address_register == 0 ? 1 : 0;
+  } else if (type.size() != 0) {
+    append(plan.result,
+           {.where = place::integer_register, .size = static_cast<std::uint32_t>(type.size())});
+  }
+  return {};
+}
+
+// Scalars take the registers' places while those last, so that thunks can serve libffi too.
+result<void> place_argument(const ctype& type, std::uint32_t argument, call_plan& plan) {
+  const word_format format = format_of(type);
+  std::uint32_t& used = format.is_real() ? plan.vector_registers : plan.integer_registers;
+  piece whole{.where = format.is_real() ? place::vector_register : place::integer_register,
+              .argument = argument,
+              .size = static_cast<std::uint32_t>(type.size())};
+  if (format.is_scalar() && used < integer_registers) {
+    whole.index = used++;
+  } else {
+    whole.where = place::stack;
+    whole.index = static_cast<std::uint32_t>(plan.stack_size);
+    plan.stack_size += round_up(type.size(), 16);  // Some ports read a struct in whole words.
+  }
+  append(plan.arguments, whole);
+  return {};
+}
+
 }  // namespace
 
 bool is_only_padding(const ctype& type) {
@@ -36,11 +69,14 @@ error disputed() {
               "of no length, a misaligned member or _Atomic; pass a pointer");
 }
 
-result<owned_plan> plan_call(const ctype& returns, std::span<const ctype* const> parameters) {
+result<owned_plan> plan_call(const ctype& returns, std::span<const ctype* const> parameters,
+                             bool for_c_types) {
   auto* const memory = static_cast<call_plan*>(
       ::operator new(sizeof(call_plan) + (parameters.size() + 1) * most_pieces * sizeof(piece)));
   owned_plan plan{::new (memory) call_plan{reinterpret_cast<piece*>(memory + 1)}};
-  if constexpr (is_x86_64) {
+  if (for_c_types) {
+    MORTISE_TRY(plan_with<place_result, place_argument>(returns, parameters, *plan));
+  } else if constexpr (is_x86_64) {
     MORTISE_TRY(plan_x86_64(returns, parameters, *plan));
   } else {
     MORTISE_TRY(plan_aarch64(returns, parameters, *plan));

@@ -1,7 +1,7 @@
 // Where each part of each argument, and of the result, travels in one call.
 //
-// A classifier makes the plan once, when a function is bound. Both back ends follow it, so libffi
-// never classifies an aggregate on an ABI that we know.
+// A classifier makes the plan, and layouts.cc turns it into steps. Both back ends follow those, so
+// libffi never classifies an aggregate on an ABI that we know.
 #pragma once
 
 #include <cstddef>
@@ -11,12 +11,11 @@
 #include <span>
 
 #include <mortise/base/result.h>
+#include <mortise/call/abi.h>
 #include <mortise/types/ctype.h>
 
 namespace mortise::detail {
 
-inline constexpr bool is_x86_64 = target::native == target::x86_64_linux_gnu;
-inline constexpr bool has_classifier = target::native != target::other;
 inline constexpr std::size_t max_bytes_by_value = std::size_t{1} << 20;
 
 enum class place : std::uint8_t { integer_register, vector_register, x87_register, stack };
@@ -56,12 +55,14 @@ result<void> plan_x86_64(const ctype& returns, std::span<const ctype* const> par
 result<void> plan_aarch64(const ctype& returns, std::span<const ctype* const> parameters,
                           call_plan& plan);
 
-// Whichever of those is this machine's, in memory that the plan owns.
+// Whichever of those is this machine's, in memory that the plan owns. A plan `for_c_types` follows
+// no ABI: it only gives each argument a place in the frame, from which libffi will take it.
 struct plan_deleter {
   void operator()(call_plan* plan) const noexcept { ::operator delete(plan); }
 };
 using owned_plan = std::unique_ptr<call_plan, plan_deleter>;
-result<owned_plan> plan_call(const ctype& returns, std::span<const ctype* const> parameters);
+result<owned_plan> plan_call(const ctype& returns, std::span<const ctype* const> parameters,
+                             bool for_c_types = false);
 
 // "argument 2 (struct point): ...". `index` counts from 0.
 [[gnu::cold]] error about_argument(std::size_t index, const ctype& type, error failure);

@@ -5,7 +5,7 @@
 #include <bit>
 #include <cstring>
 
-#include "src/call/call_as.h"
+#include <mortise/call/abi.h>
 
 namespace mortise::detail {
 namespace {
@@ -17,6 +17,13 @@ struct alignas(largest) block {
 };
 
 using vector_mark = double __attribute__((vector_size(16)));
+
+template <class Result, class Code, class... Arguments>
+MORTISE_DETAIL_ANY_PROTOTYPE [[gnu::always_inline]] inline Result call_as(
+    Code* code, const Arguments&... arguments) {
+  return reinterpret_cast<Result (*)(Arguments...)>(reinterpret_cast<void (*)()>(code))(
+      arguments...);
+}
 
 #ifdef __x86_64__
 

@@ -6,7 +6,6 @@
 #include <mortise/types/compare.h>
 
 #include "src/base/failure.h"
-#include "src/call/checked.h"
 #include "src/data/select.h"
 
 namespace mortise::detail {

@@ -1,35 +1,14 @@
 // The static pool of callback addresses. It is assembled with the library, so no page is ever both
 // writable and executable. C++ cannot say this: each address must pass on its own identity and
 // leave every argument as it is.
-#include <cstddef>
-
-#include "src/call/callback_shape.h"
-
-namespace mortise::detail {
-
-// `used`, because link-time optimisation does not see the references in the assembly below.
-[[gnu::used]] callback_slot mortise_callback_slots[static_callback_count];
-
 #ifdef __x86_64__
 
-// The numbers in the text below.
-constexpr std::size_t trampoline_size = 32;
-static_assert(static_callback_count == 2048 && sizeof(callback_slot) == 40 &&
-              offsetof(callback_slot, entry) == 0);
-static_assert(sizeof(register_image) == 192 && offsetof(register_image, vectors) == 64);
+#include "src/call/callback_shape.h"
+#include "src/call/x86_64_assembly.h"
 
 // A trampoline moves the sixth integer argument to r10, and puts its slot in that one's place.
 // The general entry saves the registers as an image, and loads the result from the same image.
-//
-// The text selects AT&T syntax, whatever -masm says. Clang restores its own syntax afterwards. GCC
-// must be told to, which only an asm statement in a function can do; the function is never called.
-// Labels have names, because with -masm=intel Clang reads `1b` as a binary number.
-// clang-format off
-#ifndef __clang__
-[[gnu::used]] static void assemble_trampolines() {
-#endif
-asm(R"(
-  .att_syntax
+MORTISE_X86_64_ASSEMBLY(trampolines, R"(
   .pushsection .text.mortise_trampolines, "ax", @progbits
   .globl mortise_trampolines, mortise_general_entry
   .hidden mortise_trampolines, mortise_general_entry
@@ -49,8 +28,8 @@ mortise_trampolines:
 mortise_general_entry:
   .cfi_startproc
   endbr64
-  subq $200, %rsp
-  .cfi_def_cfa_offset 208
+  subq $216, %rsp
+  .cfi_def_cfa_offset 224
   movq %rdi, (%rsp)
   movq %rsi, 8(%rsp)
   movq %rdx, 16(%rsp)
@@ -58,55 +37,40 @@ mortise_general_entry:
   movq %r8, 32(%rsp)
   movq %r10, 40(%rsp)
   .irp n, 0, 1, 2, 3, 4, 5, 6, 7
-  movq %xmm\n, 64 + 16 * \n(%rsp)
+  movq %xmm\n, 80 + 16 * \n(%rsp)
   .endr
-  movq %rdi, %rcx
   movq %r9, %rdi
   movq %rsp, %rsi
-  leaq 208(%rsp), %rdx
+  leaq 224(%rsp), %rdx
   callq mortise_dispatch_callback
   testq %rax, %rax
   jnz .Lmortise_x87_result
 .Lmortise_return:
   movq (%rsp), %rax
   movq 8(%rsp), %rdx
-  movq 64(%rsp), %xmm0
-  movq 80(%rsp), %xmm1
+  movq 80(%rsp), %xmm0
+  movq 96(%rsp), %xmm1
   .cfi_remember_state
-  addq $200, %rsp
+  addq $216, %rsp
   .cfi_def_cfa_offset 8
   retq
   .cfi_restore_state
 .Lmortise_x87_result:
   cmpq $1, %rax
   je .Lmortise_last_x87_part
-  fldt 80(%rsp)
+  fldt 96(%rsp)
 .Lmortise_last_x87_part:
-  fldt 64(%rsp)
+  fldt 80(%rsp)
   jmp .Lmortise_return
   .cfi_endproc
   .size mortise_general_entry, . - mortise_general_entry
   .popsection
-)");
-#ifndef __clang__
-asm volatile("{|.intel_syntax noprefix}" : : : "memory");
-}
-#endif
-// clang-format on
+)")
 
-extern "C" [[gnu::visibility("hidden")]] char mortise_trampolines[];
-extern "C" [[gnu::visibility("hidden")]] char mortise_general_entry[];
+namespace mortise::detail {
 
-void* trampoline_at(std::size_t index) noexcept {
-  return mortise_trampolines + trampoline_size * index;
-}
-void* general_callback_entry() noexcept { return mortise_general_entry; }
-
-#else
-
-void* trampoline_at(std::size_t /*index*/) noexcept { return nullptr; }
-void* general_callback_entry() noexcept { return nullptr; }
-
-#endif
+char* first_trampoline() noexcept { return mortise_trampolines; }
 
 }  // namespace mortise::detail
+
+#endif

@@ -3,8 +3,7 @@
 #include <cstring>
 #include <vector>
 
-#include <mortise/data/fielddesc.h>
-#include <mortise/data/storage.h>
+#include <mortise/data/access.h>
 #include <mortise/types/compare.h>
 #include <mortise/value/convert.h>
 
@@ -35,8 +34,13 @@ bool comes_in_parts(const slot& to, const datum& from) {
 
 result<void> write(const slot& to, const host_value& source, const datum& from);
 
-result<void> write_part(const slot& to, const host_value& source, const selector& part) {
-  result<void> done = write(to, source, source.inspect());
+[[gnu::always_inline]] inline result<void> write_part(const slot& to, const host_value& source,
+                                                      const auto& name_or_index) {
+  const datum shown = source.inspect();
+  // The slot is being initialised, so it may be const, and holds no pin.
+  if (usually(to_number(format_in(to), datum_view<>{shown}, to.address))) return {};
+  result<void> done = write(slot{to}, source, shown);
+  const selector part{name_or_index};
   if (done || (!part.is_index() && part.path().empty())) return done;
   return located(std::move(done).error(), part);
 }
@@ -89,19 +93,27 @@ result<void> fill_members(const slot& to, const host_value& source) {
                 " are not known; its MORTISE_STRUCT must be visible wherever it is used");
   }
   const bool is_union = to.type->kind() == type_kind::union_type;
-  std::vector<const field_info*> filled;
+  std::size_t filled = 0;
+  std::size_t filled_end = 0;  // in bits
+  std::vector<const field_info*> skipped;
   const auto takes_item = [&](const field_info& member) {
     if (member.is_bit_field && member.name.empty()) return false;
-    if (is_union) return filled.empty();
-    return !to.type->is_partial() || std::ranges::none_of(filled, [&](const field_info* earlier) {
-      return earlier->overlaps(member);
-    });
+    if (is_union) return filled == 0;
+    if (!to.type->is_partial() || member.bit_offset >= filled_end) return true;
+    const bool shares_storage =
+        std::any_of(members.data(), &member, [&](const field_info& earlier) {
+          return earlier.overlaps(member) && std::ranges::count(skipped, &earlier) == 0;
+        });
+    if (shares_storage) skipped.push_back(&member);
+    return !shares_storage;
   };
   auto next = members.begin();
   return source.for_each([&](std::string_view /*name*/, const host_value& item) -> result<void> {
-    next = std::find_if(next, members.end(), takes_item);
-    if (next == members.end()) return too_many_items(to, filled.size());
-    const field_info& member = *filled.emplace_back(&*next++);
+    while (next != members.end() && !takes_item(*next)) ++next;
+    if (next == members.end()) return too_many_items(to, filled);
+    const field_info& member = *next++;
+    ++filled;
+    filled_end = std::max(filled_end, member.bit_end());
     return write_part(member_slot(to, member), item, member.name);
   });
 }

@@ -14,44 +14,26 @@ namespace mortise {
 namespace detail {
 namespace {
 
-// Memory from a pointer onwards. Its size is SIZE_MAX where nothing bounds it.
 result<located_slot> behind(const datum::pointer_data& pointer) {
   if (pointer.address == nullptr)
     return fail(errc::invalid_argument, "this ", pointer.type->name(), " is null");
-  located_slot found{{&unknown_root(), &pointer.type->element(),
-                      static_cast<unsigned char*>(pointer.address), SIZE_MAX,
-                      pointer.type->element().is_const()}};
-  if (pointer.owner == nullptr) return found;
-  data_object* const data = as_data(*pointer.owner);
-  if (data == nullptr) found.made_root = root_behind(*pointer.owner);
-  found.root = data != nullptr ? whole(*data).root : found.made_root.get();
-  found.guard = guard_in(pointer.owner);
-  found.is_read_only |= found.root->is_read_only;
-  if (found.root->has_bounds)
-    found.size = static_cast<std::size_t>(found.root->address + found.root->size - found.address);
-  return found;
+  if (pointer.owner == nullptr) return located_slot{memory_behind(pointer, unknown_root())};
+  ref<data_object> root = root_behind(*pointer.owner);
+  return located_slot{memory_behind(pointer, *root), std::move(root)};
 }
 
 result<located_slot> element_behind(const datum::pointer_data& pointer, int128 index) {
   MORTISE_TRY_LET(found, behind(pointer));
+  if (move_to_element(found, index)) {
+    trim_unless_flexible(found);
+    return std::move(found);
+  }
   if (!found.type->is_complete())
     return fail(errc::incomplete_type, "the size of what ", pointer.type->name(),
                 " points to is not known; cast it first");
-  const std::size_t size = found.type->size();
-  const int128 offset = std::clamp<int128>(index, -PTRDIFF_MAX, PTRDIFF_MAX) * size;
-  const bool has_bounds = found.size != SIZE_MAX;
-  const int128 lowest = has_bounds ? found.root->address - found.address : 1 - PTRDIFF_MAX;
-  if (offset < lowest || offset + size > (has_bounds ? found.size : PTRDIFF_MAX - 1))
-    return fail(errc::out_of_range, "this ", found.type->name(), " is outside the ",
-                has_bounds ? counted(found.root->size, "byte") : "memory",
-                " that the pointer points into");
-  found.address = reinterpret_cast<unsigned char*>(reinterpret_cast<std::uintptr_t>(found.address) +
-                                                   static_cast<std::uintptr_t>(offset));
-  std::size_t flexible_offset = 0;
-  const bool takes_all = has_bounds && found.type->is_record() &&
-                         flexible_part(*found.type, flexible_offset) != nullptr;
-  found.size = takes_all ? static_cast<std::size_t>(found.size - offset) : size;
-  return std::move(found);
+  return fail(errc::out_of_range, "this ", found.type->name(), " is outside the ",
+              found.root->has_bounds ? counted(found.root->size, "byte") : "memory",
+              " that the pointer points into");
 }
 
 result<located_slot> memory_at(const datum& start) {

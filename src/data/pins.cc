@@ -6,6 +6,7 @@
 
 #include <mortise/data/pointer_target.h>
 #include <mortise/types/layout.h>
+#include <mortise/value/loans.h>
 
 #include "src/base/failure.h"
 
@@ -35,8 +36,13 @@ void keep(const slot& to, std::size_t offset, ref<region> target) {
 }  // namespace
 
 ref<region> pin_table::put(std::size_t offset, ref<region> target) {
-  if (offset % step_ != 0) step_ = 1;
+  if (offset % sizeof(void*) != 0) step_ = 1;
   return std::exchange(targets_[offset], std::move(target));
+}
+
+ref<region> pin_table::take(std::size_t offset) {
+  auto taken = targets_.extract(offset);
+  return taken ? std::move(taken.mapped()) : ref<region>{};
 }
 
 region* pin_table::find(std::size_t offset) const noexcept {
@@ -93,13 +99,18 @@ void release_pins(const slot& overwritten) noexcept {
   }
 }
 
-result<void> write_pinned(const slot& to, const void* address, ref<region> target) {
+void release_pin(data_object& root, const unsigned char* overwritten) noexcept {
+  root.pins->take(static_cast<std::size_t>(overwritten - root.address));
+}
+
+[[gnu::flatten]] result<void> write_pinned(const slot& to, const void* address,
+                                           ref<region> target) {
   if (target) MORTISE_TRY(check_can_pin(*to.root, *target));
   std::memcpy(to.address, static_cast<const void*>(&address), sizeof address);
   if (target) {
     keep(to, 0, std::move(target));
-  } else {
-    release_pins(to);
+  } else if (to.root->pins != nullptr) {
+    release_pin(*to.root, to.address);
   }
   return {};
 }
@@ -128,7 +139,7 @@ void pin_written_pointers(data_object& output, std::span<region* const> candidat
     std::memcpy(static_cast<void*>(&address), output.address + offset, sizeof address);
     const auto found = std::ranges::find_if(
         candidates, [address](const region* owner) { return owner->holds(address); });
-    if (found != candidates.end()) keep(all, offset, ref<region>::share(*found));
+    if (found != candidates.end()) keep(all, offset, share_borrowed(**found));
   }
 }
 

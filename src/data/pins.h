@@ -19,6 +19,7 @@ class pin_table {
 
   // Returns the target that it replaces.
   ref<region> put(std::size_t offset, ref<region> target);
+  ref<region> take(std::size_t offset);
   // Null if there is none, or the pointer is into the root.
   region* find(std::size_t offset) const noexcept;
 
@@ -40,12 +41,6 @@ class pin_table {
 inline std::size_t offset_in_root(const slot& place) noexcept {
   return static_cast<std::size_t>(place.address - place.root->address);
 }
-
-// Writes `address`, and makes `target`, which may be null, the slot's pin.
-result<void> write_pinned(const slot& to, const void* address, ref<region> target);
-
-// Copies `to.size` bytes with their pins. The two may overlap.
-result<void> copy_pinned(const slot& to, const slot& from);
 
 // The pointer in a slot, with its owner if it still points into what was pinned or into the root.
 datum load_pointer(const slot& from) noexcept;

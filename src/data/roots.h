@@ -1,20 +1,15 @@
 // Making and recognising the roots of storage.
 #pragma once
 
-#include <mortise/data/storage.h>
-#include <mortise/types/builder.h>
+#include <mortise/data/slot.h>
 
 namespace mortise::detail {
 
 // A root over memory that it does not own, with the type `void`. The caller says what keeps it.
 ref<data_object> make_bare_root(void* address, std::size_t size);
 
-// The one root of all memory that nothing is known of. It never goes.
-data_object& unknown_root();
 // The root that views of this memory share, so that what they store is pinned by it.
 ref<data_object> root_behind(region& owner);
-// A pointer's owner is a view only if that guards its root.
-region* guard_in(region* owner) noexcept;
 
 // Null if the object is not a cdata's.
 data_object* as_data(region& candidate) noexcept;

@@ -42,7 +42,7 @@ result<found_field> find_path(const ctype& record, std::string_view path) {
   std::size_t bit_offset = 0;
   bool is_const = false;
   // A described member's own name may have dots, so the whole of what is left is tried first.
-  const field_info* field = within->field(path);
+  const field_info* field = search_field(record, path);
   for (; field == nullptr; field = within->field(path)) {
     const std::size_t dot = path.find('.');
     const field_info* const outer = within->field(path.substr(0, dot));
@@ -71,46 +71,6 @@ std::string index_text(const selector& part) {
 
 }  // namespace
 
-slot member_slot(const slot& record, const field_info& member) noexcept {
-  slot found{record.root,
-             member.type,
-             record.address + member.offset(),
-             member.bit_width / 8,
-             record.is_read_only || member.type->is_const(),
-             0,
-             0,
-             record.guard};
-  if (member.is_bit_field) {
-    found.bit_shift = static_cast<std::uint8_t>(member.bit_offset % 8);
-    found.bit_width = static_cast<std::uint8_t>(member.bit_width);
-  } else if (std::size_t offset = 0;
-             !member.type->is_complete() ||
-             (record.size > record.type->size() && member.bit_end() == 8 * record.type->size() &&
-              flexible_part(*member.type, offset) != nullptr)) {
-    found.size = record.size - member.offset();
-  }
-  return found;
-}
-
-slot element_slot(const slot& array, std::size_t index) noexcept {
-  const ctype& element = array.type->element();
-  return {array.root,
-          &element,
-          array.address + index * element.size(),
-          element.size(),
-          array.is_read_only || element.is_const(),
-          0,
-          0,
-          array.guard};
-}
-
-std::size_t element_count(const slot& array) noexcept {
-  const ctype& type = *array.type;
-  if (!type.has_elements()) return 0;
-  if (type.is_complete() || type.element().size() == 0) return type.length();
-  return array.size / type.element().size();
-}
-
 result<slot> select(const slot& within, const selector& part) {
   const ctype& type = *within.type;
   if (const field_handle* const handle = part.handle()) {
@@ -129,11 +89,9 @@ result<slot> select(const slot& within, const selector& part) {
     return field_slot(within, found.field, found.is_const);
   }
   if (!type.has_elements()) return fail(errc::type_mismatch, type.name(), " is not an array");
-  if (part.index() < 0 || part.index() >= element_count(within)) {
-    return fail(errc::out_of_range, "index ", index_text(part), " is outside ", type.name(),
-                ", which has ", counted(element_count(within), "element"));
-  }
-  return element_slot(within, static_cast<std::size_t>(part.index()));
+  if (slot found = within; move_to_part(found, part)) return found;
+  return fail(errc::out_of_range, "index ", index_text(part), " is outside ", type.name(),
+              ", which has ", counted(element_count(within), "element"));
 }
 
 error located_in(error failure, std::string_view place) {

@@ -4,7 +4,7 @@
 #include <mortise/data/storage.h>
 #include <mortise/types/layout.h>
 
-#include "src/data/spare_blocks.h"
+#include "src/value/spare_blocks.h"
 
 namespace mortise::detail {
 
@@ -13,6 +13,7 @@ inline constexpr std::size_t inline_offset = round_up(sizeof(data_object), heap_
 inline constexpr std::size_t largest_inline = 256;
 // Storage up to this size comes in a block that a thread can use again.
 inline constexpr std::size_t largest_in_block = 32;
+static_assert(inline_offset + largest_in_block == block_size);
 
 extern const typed_region::operations_table data_operations;
 
@@ -38,7 +39,7 @@ ref<data_object> make_data_beyond_block(const ctype& type, std::size_t size);
                                                                std::size_t size) {
   if (size > largest_in_block) [[unlikely]]
     return make_data_beyond_block(type, size);
-  data_object* const made = place_data(take_block(inline_offset + largest_in_block), type, size);
+  data_object* const made = place_data(take_block(), type, size);
   made->is_block = true;
   std::memset(made->address, 0, largest_in_block);
   return ref<data_object>::adopt(made);

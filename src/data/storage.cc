@@ -11,6 +11,7 @@
 #include <mortise/data/pointer_target.h>
 #include <mortise/types/layout.h>
 #include <mortise/value/convert.h>
+#include <mortise/value/loans.h>
 
 #include "src/base/failure.h"
 #include "src/data/pins.h"
@@ -38,11 +39,22 @@ void clear_data(object& garbage) noexcept {
   delete std::exchange(data.pins, nullptr);
 }
 
+// Small data that holds nothing needs no destructor but its type's.
+[[gnu::always_inline]] inline bool free_if_plain(data_object& data) noexcept {
+  if (!data.is_block || data.pins != nullptr || data.allocation != nullptr || data.keeper ||
+      data.guard) [[unlikely]]
+    return false;
+  data.type.~type_ref();
+  give_back_block(&data);
+  return true;
+}
+
 void destroy_data(object& dead) noexcept {
   auto& data = static_cast<data_object&>(dead);
+  if (free_if_plain(data)) return;
   run_deleter(data);
   if (data.root != &data) {
-    data.root->borrowers.fetch_sub(1, std::memory_order_release);
+    count_down(data.root->referrers);
     release(*data.root);
   }
   delete data.pins;
@@ -54,12 +66,7 @@ void destroy_data(object& dead) noexcept {
 }
 
 void discard_data(typed_region& dead) noexcept {
-  auto& data = static_cast<data_object&>(dead);
-  if (!data.is_block || data.pins != nullptr || data.allocation != nullptr || data.keeper ||
-      data.guard) [[unlikely]]
-    return destroy(data);
-  data.type.~type_ref();
-  give_back_block(&data);
+  if (!free_if_plain(static_cast<data_object&>(dead))) destroy(dead);
 }
 
 void visit_data(const object& holder, object_visitor each, void* state) {
@@ -106,7 +113,7 @@ result<void*> allocate(const ctype& type, std::size_t size) {
 }  // namespace
 
 constinit const typed_region::operations_table data_operations{
-    {"cdata", &destroy_data, &visit_data, &print_data, &clear_data, &run_deleter},
+    {"cdata", &destroy_data, &visit_data, &print_data, &clear_data, &run_deleter, &all_loan_lists},
     &load_scalar,
     [](const typed_region& root) { return static_cast<const data_object&>(root).pins != nullptr; },
     &discard_data};
@@ -134,6 +141,8 @@ ref<data_object> make_data_beyond_block(const ctype& type, std::size_t size) {
 }
 
 result<ref<data_object>> make_data(const ctype& type) {
+  if (type.is_complete() && type.is_native() && is_small(type)) [[likely]]
+    return make_small_data(type, type.size());
   MORTISE_TRY(check_can_exist(type));
   return make_data(type, type.size());
 }
@@ -155,7 +164,7 @@ result<void> resize(data_object& data, std::size_t size) {
   if (size < data.type->size())
     return fail(errc::out_of_range, data.type->name(), " needs at least ",
                 counted(data.type->size(), "byte"));
-  if (data.borrowers.load(std::memory_order_acquire) != 0 ||
+  if (is_borrowed(data) || data.referrers.load(std::memory_order_acquire) != 0 ||
       (data.pins != nullptr && data.pins->points_into_root())) {
     return fail(errc::in_use,
                 "views or pointers refer to this storage, and resizing would strand them");
@@ -180,19 +189,11 @@ ref<data_object> make_bare_root(void* address, std::size_t size) {
   return made;
 }
 
-data_object& unknown_root() {
-  static data_object* const root = [] {
-    ref<data_object> made = make_bare_root(nullptr, 0);
-    made->is_foreign = made->is_lasting = true;
-    made->has_bounds = false;
-    return made.leak();
-  }();
-  return *root;
-}
-
-region* guard_in(region* owner) noexcept {
-  const data_object* const data = owner != nullptr ? as_data(*owner) : nullptr;
-  return data != nullptr && data->root != data ? owner : nullptr;
+data_object& make_unknown_root() {
+  ref<data_object> made = make_bare_root(nullptr, 0);
+  made->is_foreign = made->is_lasting = true;
+  made->has_bounds = false;
+  return *made.leak();
 }
 
 ref<data_object> root_behind(region& owner) {
@@ -244,7 +245,7 @@ result<ref<data_object>> make_view(const slot& of) {
   made->is_read_only = of.is_read_only;
   made->guard = ref<region>::share(of.guard);
   made->root = ref<data_object>::share(of.root).leak();
-  of.root->borrowers.fetch_add(1, std::memory_order_relaxed);
+  count_up(of.root->referrers);
   return made;
 }
 

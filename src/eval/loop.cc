@@ -127,12 +127,6 @@ template <binary_operator Op>
           1) != 0;
 }
 
-// A C function's thunk takes its binding, which this layer does not know.
-MORTISE_DETAIL_ANY_PROTOTYPE [[gnu::always_inline]] inline value_words call_thunk(
-    const native_function& called, const value* arguments, std::size_t count) {
-  return called.thunk(called.thunk_state, arguments, count, &mortise::detail::this_thread);
-}
-
 template <class T>
 [[gnu::always_inline]] inline T& at_offset(T* first, std::int32_t bytes) noexcept {
   return *reinterpret_cast<T*>(reinterpret_cast<std::uintptr_t>(first) +
@@ -422,7 +416,7 @@ native_call: {
   std::uintptr_t tags = 0;
   for (std::int32_t index = 0; index != count; ++index) tags |= words_of(arguments[index]).tag;
   if ((tags & tag::counted) == 0 && called->thunk != nullptr) [[likely]] {
-    returned = call_thunk(*called, arguments, static_cast<std::size_t>(count));
+    returned = called->thunk(*called, arguments, static_cast<std::size_t>(count));
   } else {
     returned = call_native(*called, {arguments, static_cast<std::size_t>(count)});
   }

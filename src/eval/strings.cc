@@ -2,6 +2,8 @@
 
 #include <algorithm>
 
+#include <mortise/value/loans.h>
+
 #include "src/base/utf8.h"
 #include "src/eval/printable.h"
 #include "src/eval/raising.h"
@@ -18,6 +20,7 @@ result<value> filled(std::uintptr_t kind, std::size_t size, Fill fill) {
   string_object* const made = string_object::allocate(size);
   if (made == nullptr) return out_of_memory();
   fill(reinterpret_cast<char*>(made->address));
+  made->finish();
   return value_access::adopt({kind, reinterpret_cast<std::uintptr_t>(static_cast<object*>(made))});
 }
 
@@ -64,13 +67,15 @@ result<value> join_strings(std::uintptr_t kind, std::span<const value> parts) {
 
 bool append_in_place(value& string, const value& more) noexcept {
   if (!is_string(string) || words_of(string).tag != words_of(more).tag || &string == &more ||
-      string.heap_object()->count.load(std::memory_order_acquire) != 1)
+      string.heap_object()->count.load(std::memory_order_acquire) != 1 ||
+      mortise::detail::is_borrowed(*string.heap_object()))
     return false;
   const std::size_t size = bytes_of(string).size();
   string_object* const grown = string_object::enlarge(
       static_cast<string_object&>(*string.heap_object()), size + bytes_of(more).size());
   if (grown == nullptr) return false;
   bytes_of(more).copy(reinterpret_cast<char*>(grown->address) + size, bytes_of(more).size());
+  grown->finish(size);
   value_access::words_to_change(string).payload =
       reinterpret_cast<std::uintptr_t>(static_cast<object*>(grown));
   return true;

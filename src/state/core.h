@@ -77,7 +77,6 @@ struct os_thread final : lock_user {
   bool resume_quickly(const attachment* left) noexcept;
   const std::shared_ptr<interpreter_lock>& innermost_lock() const noexcept;
 
-  thread_core* current = nullptr;  // null while it holds no lock
   scope_stack scopes;
   bool has_ended_scopes = false;  // that had to outlast one inside them
   bool is_temporary = false;      // since the thread's own thread-local objects have gone

@@ -18,13 +18,13 @@ constexpr std::uint32_t longest_streak_for_favour = 4096;
 }  // namespace
 
 interpreter_lock::~interpreter_lock() {
-  if (lock_user* const favourite = favourite_) favourite->release();
+  if (lock_holder* const favoured = favourite) static_cast<lock_user*>(favoured)->release();
 }
 
 bool interpreter_lock::take(lock_user& user, const patience& limits) noexcept {
   user.holding.store(this, std::memory_order_relaxed);
   std::unique_lock held{mutex_};
-  if (favourite_ != nullptr && favourite_ != &user) end_favour();
+  if (favourite != nullptr && favourite != &user) end_favour();
   if (limits.is_urgent) last_holder_ = nullptr;  // It may hold several locks, so it wins no favour.
   // A rival that ended our favour may have seen us about to take it, and left it to us.
   if (holder_ == &user) return true;
@@ -100,15 +100,15 @@ void interpreter_lock::give_to(lock_user& user) noexcept {
   streak_ = std::exchange(last_holder_, &user) == &user && first_ == nullptr ? streak_ + 1 : 0;
   if (streak_ < streak_for_favour_ || !can_order_all_threads()) return;
   user.retain();
-  favourite_ = &user;
+  favourite = &user;
 }
 
 void interpreter_lock::end_favour() noexcept {
-  lock_user* const favourite = favourite_.exchange(nullptr);
+  auto* const favoured = static_cast<lock_user*>(favourite.exchange(nullptr));
   // A sandbox may have come to forbid it. No store waits in a core for this long.
   if (!order_all_threads()) std::this_thread::sleep_for(std::chrono::milliseconds{50});
-  if (favourite->holding.load(std::memory_order_acquire) != this) holder_ = nullptr;
-  favourite->release();
+  if (favoured->holding.load(std::memory_order_acquire) != this) holder_ = nullptr;
+  favoured->release();
   streak_ = 0;
   streak_for_favour_ = std::min(2 * streak_for_favour_, longest_streak_for_favour);
 }
@@ -119,10 +119,10 @@ void interpreter_lock::wake_waiters() noexcept {
 }
 
 bool interpreter_lock::reset_in_child(lock_user* survivor, const lock_user& stand_in) noexcept {
-  lock_user* const favourite = favourite_.exchange(nullptr);
-  const bool is_held = holder_ != nullptr && (favourite == nullptr || favourite->holding == this);
+  auto* const favoured = static_cast<lock_user*>(favourite.exchange(nullptr));
+  const bool is_held = holder_ != nullptr && (favoured == nullptr || favoured->holding == this);
   const bool was_torn = is_held && holder_ != survivor && holder_ != &stand_in;
-  if (favourite != nullptr) favourite->release();
+  if (favoured != nullptr) favoured->release();
   std::construct_at(&mutex_);
   holder_ = survivor != nullptr && survivor->holding == this ? survivor : nullptr;
   first_ = last_ = nullptr;

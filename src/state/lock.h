@@ -14,23 +14,22 @@
 #include <cstdint>
 #include <mutex>
 
+#include <mortise/base/biased_lock.h>
+
 namespace mortise::detail {
 
-class interpreter_lock;
-
-// One thread, which holds at most one lock. A lock keeps its favourite's record alive.
-struct lock_user {
+// A lock keeps its favourite's record alive.
+struct lock_user : lock_holder {
   virtual ~lock_user() = default;
   void retain() noexcept { count.fetch_add(1, std::memory_order_relaxed); }
   void release() noexcept {
     if (count.fetch_sub(1, std::memory_order_acq_rel) == 1) delete this;
   }
 
-  std::atomic<const interpreter_lock*> holding{nullptr};
   std::atomic<std::size_t> count{1};
 };
 
-class alignas(64) interpreter_lock {
+class alignas(64) interpreter_lock : public biased_lock {
  public:
   using clock = std::chrono::steady_clock;
 
@@ -44,20 +43,12 @@ class alignas(64) interpreter_lock {
   ~interpreter_lock();
 
   bool seems_to_favour(const lock_user& user) const noexcept {
-    return favourite_.load(std::memory_order_relaxed) == &user;
-  }
-  // A failure must be followed by take() or drop().
-  [[gnu::always_inline]] bool take_as_favourite(lock_user& user) noexcept {
-    user.holding.store(this, std::memory_order_relaxed);
-    std::atomic_signal_fence(std::memory_order_seq_cst);
-    return favourite_.load(std::memory_order_acquire) == &user;
+    return favourite.load(std::memory_order_relaxed) == &user;
   }
   // False only if its patience ends. This and drop() keep errno.
   bool take(lock_user& user, const patience& limits) noexcept;
   [[gnu::always_inline]] void drop(lock_user& user) noexcept {
-    user.holding.store(nullptr, std::memory_order_release);
-    std::atomic_signal_fence(std::memory_order_seq_cst);
-    if (favourite_.load(std::memory_order_relaxed) != &user) [[unlikely]]
+    if (!drop_as_favourite(user)) [[unlikely]]
       drop_slowly(user);
   }
 
@@ -85,10 +76,9 @@ class alignas(64) interpreter_lock {
   void end_favour() noexcept;
   void give_to(lock_user& user) noexcept;
 
-  std::atomic<lock_user*> favourite_{nullptr};  // counted; null while anyone waits
   std::atomic<bool> must_hand_over_{false};
 
-  std::mutex mutex_;                   // guards the rest, and stores to those two
+  std::mutex mutex_;  // guards the rest, and stores to that flag and to `favourite`
   const lock_user* holder_ = nullptr;  // or the favourite, whether it holds the lock or not
   const lock_user* last_holder_ = nullptr;
   std::uint32_t streak_ = 0;

@@ -245,6 +245,7 @@ void os_thread::retire() noexcept {
     }
   }
   states = {};
+  this_thread.inline_lock = nullptr;
   this_os_thread = nullptr;
   release();
   // It may have been the last inside, and nobody else will come.
@@ -285,9 +286,16 @@ void interpreter_core::leave() noexcept {
 }
 
 result<void> interpreter_core::reenter() noexcept {
-  if (this_os_thread->resume_quickly(this)) [[likely]]
-    return {};
-  return reenter_slowly();
+  os_thread& self = *this_os_thread;
+  if (!self.resume_quickly(this)) [[unlikely]]
+    return reenter_slowly();
+  if (thread_block& thread = this_thread; thread.attached == this) {
+    thread.inline_lock = lock.get();
+    thread.holder = &self;
+    self.resumed = self.current;
+    self.is_closing = &is_closing;
+  }
+  return {};
 }
 
 [[gnu::noinline]] result<void> interpreter_core::reenter_slowly() noexcept {

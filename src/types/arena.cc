@@ -2,6 +2,7 @@
 
 #include <sys/mman.h>
 
+#include <chrono>
 #include <unordered_map>
 #include <unordered_set>
 
@@ -36,31 +37,56 @@ constinit union lasting {
   huge_page_resource resource;
 } bulk;
 
+// Unlike the key, this tells apart a type's const form, and arrays of different lengths.
+std::uint64_t exact_key(const ctype& type) {
+  const std::uint64_t length = type.is_complete() && type.has_elements() ? type.length() + 1 : 0;
+  return scrambled(scrambled(key_of(type)) + length) + (type.is_const() ? 1 : 0);
+}
+
 }  // namespace
 
 std::pmr::memory_resource* bulk_memory() noexcept { return &bulk.resource; }
 
-arena::arena()
-    : serial_{last_serial.fetch_add(1, std::memory_order_relaxed) + 1},
-      memory_{sizeof(ctype), bulk_memory()} {}
+std::uint64_t next_serial() noexcept {
+  if (std::uint64_t unset = 0; last_serial.load(std::memory_order_relaxed) == 0) {
+    const auto now = std::chrono::steady_clock::now().time_since_epoch().count();
+    last_serial.compare_exchange_strong(unset,
+                                        scrambled(scrambled(static_cast<std::uint64_t>(now)) +
+                                                  reinterpret_cast<std::uintptr_t>(&last_serial)));
+  }
+  return last_serial.fetch_add(1, std::memory_order_relaxed) + 1;
+}
+
+arena::arena() : serial_{next_serial()}, memory_{sizeof(ctype), bulk_memory()} {}
+
+ctype& arena::add(const type_data& data) {
+  ctype& made = *::new (allocate<ctype>(1)) ctype{data};
+  type_access::to_complete(made).owner = this;
+  const std::uint64_t key =
+      data.is_variant                   ? key_of(*data.element)
+      : data.kind == type_kind::pointer ? scrambled(exact_key(*data.element) + 2)
+      : data.kind == type_kind::array   ? scrambled(exact_key(*data.element) + 4)
+                                        : scrambled(scrambled(serial_) + key_of(made));
+  type_access::set_key(made, key);
+  return made;
+}
 
 arena& arena::leader() noexcept { return merged_into_ != nullptr ? *merged_into_ : *this; }
 
 void retain(arena& owner) noexcept { count_up(owner.leader().count_); }
 
-// Iterative, since a chain of structs that point to one another can be of any length.
 void release(arena& owner) noexcept {
-  arena* dead = nullptr;
-  const auto drop = [&dead](arena& held) {
-    arena& group = held.leader();
-    if (count_down(group.count_)) {
-      group.next_to_free_ = std::exchange(dead, &group);
-    }
-  };
-  drop(owner);
-  while (dead != nullptr) {
+  if (arena& group = owner.leader(); count_down(group.count_)) arena::free_group(group);
+}
+
+// Iterative, since a chain of structs that point to one another can be of any length.
+[[gnu::noinline]] void arena::free_group(arena& first) noexcept {
+  for (arena* dead = &first; dead != nullptr;) {
     const std::unique_ptr<arena> freed{std::exchange(dead, dead->next_to_free_)};
-    for (arena* dependency : freed->dependencies_) drop(*dependency);
+    for (arena* dependency : freed->dependencies_) {
+      if (arena& group = dependency->leader(); count_down(group.count_))
+        group.next_to_free_ = std::exchange(dead, &group);
+    }
   }
 }
 

@@ -23,6 +23,16 @@ namespace mortise::detail {
 // reading a large header, and they take it in a 512th of the faults.
 std::pmr::memory_resource* bulk_memory() noexcept;
 
+// A number that no other call gives, in this process: each copy of the library, in each of its
+// loadings, counts from a random start.
+std::uint64_t next_serial() noexcept;
+
+// Spreads the bits of a number, so that sums of results do not collide.
+constexpr std::uint64_t scrambled(std::uint64_t number) noexcept {
+  const uint128 product = uint128{number ^ number >> 32} * 0xd6e8feb86659fd93;
+  return static_cast<std::uint64_t>(product ^ product >> 64) * 0xd6e8feb86659fd93;
+}
+
 class arena {
  public:
   struct releaser {
@@ -41,10 +51,7 @@ class arena {
   // Whether anything but its creator holds it.
   bool is_shared() noexcept { return leader().count_.load(std::memory_order_relaxed) > 1; }
 
-  ctype& add(type_data data) {
-    data.owner = this;
-    return *::new (allocate<ctype>(1)) ctype{data};
-  }
+  ctype& add(const type_data& data);
   // Not initialised.
   template <class T>
   T* allocate(std::size_t count) {
@@ -72,6 +79,7 @@ class arena {
 
   arena();
   arena& leader() noexcept;
+  static void free_group(arena& first) noexcept;
 
   std::atomic<std::size_t> count_{1};  // of the whole group, in its leader
   std::uint64_t serial_;

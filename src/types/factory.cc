@@ -1,14 +1,11 @@
 #include "src/types/factory.h"
 
 #include <algorithm>
-#include <atomic>
 
 #include "src/base/failure.h"
 
 namespace mortise::detail {
 namespace {
-
-constinit std::atomic<std::uint64_t> completions{0};
 
 result<const ctype&> adjust_parameter(arena& home, const ctype& parameter) {
   if (parameter.kind() == type_kind::array) return make_pointer(home, parameter.element());
@@ -20,10 +17,6 @@ result<const ctype&> adjust_parameter(arena& home, const ctype& parameter) {
 }
 
 }  // namespace
-
-std::uint64_t completion_epoch() noexcept { return completions.load(std::memory_order_relaxed); }
-
-void note_completion() noexcept { completions.fetch_add(1, std::memory_order_relaxed); }
 
 std::size_t depth_of(const ctype& type) { return data_of(type.canonical()).depth; }
 

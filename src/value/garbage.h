@@ -7,6 +7,7 @@
 #include <vector>
 
 #include <mortise/value/datum.h>
+#include <mortise/value/loans.h>
 
 namespace mortise::detail {
 
@@ -38,7 +39,8 @@ class garbage_search {
       object& each = *all_[index];
       // One that nothing here holds may be on its way out, on another thread.
       const std::uintptr_t explained = *sum_of(each);
-      if (explained == 0 || explained != each.count.load(std::memory_order_acquire))
+      if (explained == 0 || explained != each.count.load(std::memory_order_acquire) ||
+          is_borrowed(each))
         mark_from(each);
     }
     // NOLINTEND(modernize-loop-convert)

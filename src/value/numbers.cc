@@ -5,6 +5,7 @@
 #include <limits>
 
 #include <mortise/value/convert.h>
+#include <mortise/value/words.h>
 
 #include "src/base/failure.h"
 #include "src/value/strings.h"
@@ -160,6 +161,8 @@ result<uint128> to_bits(const ctype& type, std::size_t width, const datum& from)
 }
 
 datum load_number(const ctype& type, const void* from) noexcept {
+  if (const word_format& format = number_format(type); format.is_scalar())
+    return from_number(format, from, [](auto number) { return datum_of(number); });
   unsigned char bytes[32]{};
   std::memcpy(bytes, from, type.size());
   put_in_order(type, bytes);
@@ -177,6 +180,8 @@ datum load_number(const ctype& type, const void* from) noexcept {
 }
 
 result<void> store_number(const ctype& type, const datum& from, void* to) {
+  if (to_number(number_format(type), datum_view<>{from}, to)) [[likely]]
+    return {};
   unsigned char bytes[32]{};
   if (type.is_integral()) {
     MORTISE_TRY_LET(bits, to_bits(type, width_of(type), from));

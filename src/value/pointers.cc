@@ -28,60 +28,83 @@ bool starts_with(const ctype& given, const ctype& wanted) {
   return error{errc::type_mismatch, std::move(message)};
 }
 
-result<converted_pointer> unless_it_drops_const(const ctype& type, const datum& from, bool is_const,
-                                                converted_pointer pointer) {
-  const ctype& wanted = type.element();
-  if (is_const && !wanted.is_const() && wanted.kind() != type_kind::function) {
-    return fail(errc::type_mismatch, "C could write through ", type.name(), ", and ",
-                describe(from), " is read-only; pass writable memory");
-  }
-  return pointer;
+bool drops_const(const ctype& type, bool is_const) {
+  return is_const && !type.element().is_const() && type.element().kind() != type_kind::function;
+}
+
+error writes_to_const(const ctype& type, const datum& from) {
+  return fail(errc::type_mismatch, "C could write through ", type.name(), ", and ", describe(from),
+              " is read-only; pass writable memory");
+}
+
+// Whether the address of data of type `given` is a pointer to `wanted`.
+bool has_address_of(const ctype& given, const ctype& wanted) {
+  return starts_with(given, wanted) || (given.kind() != type_kind::pointer && is_void(wanted)) ||
+         (given.kind() == type_kind::array && starts_with(given.element(), wanted));
 }
 
 result<converted_pointer> from_pointer(const ctype& type, const datum& from) {
   const ctype& wanted = type.element();
   const ctype& given = from.pointer.type->element();
+  const match_learner learner;
   if (!is_void(wanted) && !is_void(given) && !starts_with(given, wanted)) {
     return mismatch(type, from, given);
   }
   region* const owner = from.pointer.owner;
-  const bool is_const = given.is_const() || (owner != nullptr && owner->is_read_only);
-  return unless_it_drops_const(type, from, is_const, {from.pointer.address, owner});
+  const bool is_read_only = owner != nullptr && owner->is_read_only;
+  if (drops_const(type, given.is_const() || is_read_only)) return writes_to_const(type, from);
+  learner.accept(type, *from.pointer.type, given_as::pointer, is_read_only);
+  return converted_pointer{from.pointer.address, owner};
 }
 
 result<converted_pointer> from_data(const ctype& type, const datum& from) {
-  const ctype& wanted = type.element();
   const ctype& given = *from.data->type;
-  if (!starts_with(given, wanted)) {
-    if (given.kind() == type_kind::pointer) return from_pointer(type, unwrapped(from));
-    const bool decays = given.kind() == type_kind::array && starts_with(given.element(), wanted);
-    if (!decays && !is_void(wanted)) return mismatch(type, from, given);
-  }
-  return unless_it_drops_const(type, from, from.data->is_read_only,
-                               {from.data->address, from.data->owner()});
+  if (accepts_data(type, given, from.data->is_read_only))
+    return converted_pointer{from.data->address, from.data->owner()};
+  if (has_address_of(given, type.element())) return writes_to_const(type, from);
+  if (given.kind() == type_kind::pointer) return from_pointer(type, unwrapped(from));
+  return mismatch(type, from, given);
 }
 
 result<converted_pointer> from_string(const ctype& type, const datum& from) {
   const ctype& wanted = type.element();
   const bool is_wide = is_wide_character(wanted) && from.kind == value_kind::text;
-  if (!is_wide && !is_byte(wanted) && !is_void(wanted)) {
+  const string_rule rule = is_wide ? string_rule::c_string : string_rule_for(wanted);
+  if (rule == string_rule::refused)
     return fail(errc::type_mismatch, "expected ", type.name(), ", got ", describe(from));
-  }
-  // Other pointees are for binary data, whose length is passed beside it.
-  if (is_wide || wanted.scalar() == scalar::plain_char)
-    MORTISE_TRY(check_no_nul(from.string.view()));
+  if (rule == string_rule::c_string) MORTISE_TRY(check_no_nul(from.string.view()));
+  if (drops_const(type, true)) return writes_to_const(type, from);
   if (!is_wide) {
-    return unless_it_drops_const(type, from, true,
-                                 {.address = const_cast<char*>(from.string.data),
-                                  .owner = from.string.owner,
-                                  .is_host_string = from.string.owner == nullptr});
+    return converted_pointer{.address = const_cast<char*>(from.string.data),
+                             .owner = from.string.owner,
+                             .is_host_string = from.string.owner == nullptr};
   }
   MORTISE_TRY_LET(wide, widen(from.string.view(), wanted));
   MORTISE_TRY_LET(copy, copy_string(wide.append(wanted.size(), '\0')));
-  return unless_it_drops_const(type, from, true, {copy->address, copy.get(), copy});
+  return converted_pointer{copy->address, copy.get(), copy};
 }
 
 }  // namespace
+
+bool accepts_data(const ctype& wanted, const ctype& given, bool is_read_only) {
+  const match_learner learner;
+  const bool is_pointer = wanted.kind() == type_kind::pointer;
+  if (is_pointer ? !has_address_of(given, wanted.element()) || drops_const(wanted, is_read_only)
+                 : !compatible_unqualified(wanted, given))
+    return false;
+  // The key of an array leaves out its length, which matters only to a pointer to the whole array.
+  const bool depends_on_length =
+      given.kind() == type_kind::array && wanted.element().has_elements();
+  if (is_pointer ? !depends_on_length : wanted.is_record())
+    learner.accept(wanted, given, given_as::data, is_read_only);
+  return true;
+}
+
+bool holds_value_of(const ctype& type, const datum& from) {
+  return from.kind == value_kind::data && from.data->size >= type.size() &&
+         type.kind() != type_kind::pointer &&
+         accepts_data(type, *from.data->type, from.data->is_read_only);
+}
 
 result<converted_pointer> to_pointer(const ctype& type, const datum& from) {
   switch (from.kind) {
@@ -91,7 +114,6 @@ result<converted_pointer> to_pointer(const ctype& type, const datum& from) {
     case value_kind::text:
     case value_kind::bytes: return from_string(type, from);
     default:
-      // NULL is the integer 0 in C++, as in C.
       if (from.kind == value_kind::integer && from.exact_integer().bits == 0)
         return converted_pointer{};
       return fail(errc::type_mismatch, type.name(), " takes a pointer, a cdata",

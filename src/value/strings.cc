@@ -19,10 +19,15 @@ namespace mortise::detail {
 namespace {
 
 constexpr object_operations string_operations{
-    "string", [](object& dead) noexcept { std::free(static_cast<string_object*>(&dead)); }, nullptr,
+    "string",
+    [](object& dead) noexcept { std::free(static_cast<string_object*>(&dead)); },
+    nullptr,
     [](const object& self, std::string& out) {
       print_quoted(static_cast<const string_object&>(self).view(), true, out);
-    }};
+    },
+    nullptr,
+    nullptr,
+    &all_loan_lists};
 
 const char* encoding_of(const ctype& unit) { return unit.size() == 2 ? "UTF-16LE" : "WCHAR_T"; }
 
@@ -66,7 +71,11 @@ string_object* string_object::allocate(std::size_t size) noexcept {
 }
 
 string_object* string_object::enlarge(string_object& sole, std::size_t size) noexcept {
-  return place_in(std::realloc(static_cast<void*>(&sole), sizeof(string_object) + size + 1), size);
+  const bool had_no_nul = sole.has_no_nul;
+  string_object* const grown =
+      place_in(std::realloc(static_cast<void*>(&sole), sizeof(string_object) + size + 1), size);
+  if (grown != nullptr) grown->has_no_nul = had_no_nul;
+  return grown;
 }
 
 string_object* string_object::place_in(void* memory, std::size_t size) noexcept {
@@ -83,6 +92,7 @@ result<ref<region>> copy_string(std::string_view characters) {
   string_object* const made = string_object::allocate(characters.size());
   if (made == nullptr) return no_room_for_text();
   characters.copy(reinterpret_cast<char*>(made->address), characters.size());
+  made->finish();
   return ref<region>::adopt(made);
 }
 

@@ -6,13 +6,9 @@
 
 #include <mortise/base/result.h>
 #include <mortise/value/datum.h>
+#include <mortise/value/word_format.h>
 
 namespace mortise::detail {
-
-// char, or another integer of one byte.
-inline bool is_byte(const ctype& type) {
-  return type.kind() == type_kind::integer && type.size() == 1;
-}
 
 // wchar_t, char16_t or char32_t.
 inline bool is_wide_character(const ctype& type) {

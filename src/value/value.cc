@@ -4,11 +4,11 @@
 #include <vector>
 
 #include <mortise/types/builder.h>
-#include <mortise/types/compare.h>
 #include <mortise/value/convert.h>
 
 #include "src/base/failure.h"
 #include "src/base/utf8.h"
+#include "src/value/spare_blocks.h"
 
 namespace mortise {
 namespace {
@@ -22,17 +22,8 @@ using detail::value_words;
 constexpr int deepest_printed_list = 32;
 constexpr std::size_t longest_printed_list = 1 << 16;
 
-template <class Object>
-Object& as_object(value_words words) {
-  return static_cast<Object&>(*reinterpret_cast<object*>(words.payload));
-}
-
 value adopt(std::uintptr_t kind, object* made) {
   return value_access::adopt({kind, reinterpret_cast<std::uintptr_t>(made)});
-}
-
-const ctype& pointer_type_of(value_words words) {
-  return *reinterpret_cast<const ctype*>(words.tag & ~tag::counted);
 }
 
 struct number_object : object {
@@ -46,26 +37,22 @@ struct number_object : object {
   datum number;
 };
 
-struct pointer_object : object {
-  explicit pointer_object(const datum::pointer_data& held)
-      : object{table},
-        type{*held.type},
-        address{held.address},
-        owner{ref<region>::share(held.owner)} {}
+using detail::pointer_object;
 
-  datum inspect() const { return datum::of_pointer(*type, address, owner.get()); }
-  static void visit(const object& self, object_visitor each, void* state) {
-    each(*static_cast<const pointer_object&>(self).owner, state);
-  }
-  static void print(const object& self, std::string& out) {
-    detail::print(static_cast<const pointer_object&>(self).inspect(), out);
-  }
-  static constexpr object_operations table{"pointer", &detail::delete_object<pointer_object>,
-                                           &visit, &print};
+struct counted_pointer : pointer_object {
+  counted_pointer(const ctype& pointer_type, void* address, ref<region> kept) noexcept
+      : pointer_object{{&pointer_type, address, kept.get()}},
+        type{pointer_type},
+        owner{std::move(kept)} {}
+
   type_ref type;
-  void* address;
   ref<region> owner;
 };
+
+void destroy_pointer(object& dead) noexcept {
+  static_cast<counted_pointer&>(dead).~counted_pointer();
+  detail::give_back_block(&dead);
+}
 
 struct list_object : object {
   list_object(std::vector<value> held, bool named)
@@ -117,32 +104,44 @@ struct failure_object : object {
 };
 
 value make_pointer(const datum::pointer_data& pointer) {
-  if (pointer.owner != nullptr) return adopt(tag::owned_pointer, new pointer_object{pointer});
-  value_words words{reinterpret_cast<std::uintptr_t>(pointer.type),
-                    reinterpret_cast<std::uintptr_t>(pointer.address)};
-  if (detail::arena* const home = detail::data_of(*pointer.type).owner) {
-    words.tag |= tag::counted;
-    retain(*home);
-  }
-  return value_access::adopt(words);
+  if (pointer.owner == nullptr)
+    return value_access::share(detail::pointer_words(*pointer.type, pointer.address));
+  return value_access::adopt(detail::owned_pointer_words(*pointer.type, pointer.address,
+                                                         ref<region>::share(pointer.owner)));
 }
 
 }  // namespace
 
+constinit const object_operations pointer_object::table{
+    "pointer", &destroy_pointer,
+    [](const object& self, object_visitor each, void* state) {
+      each(*static_cast<const pointer_object&>(self).pointer.owner, state);
+    },
+    [](const object& self, std::string& out) {
+      detail::print(detail::datum_of(static_cast<const pointer_object&>(self).pointer), out);
+    }};
+
+value_words detail::owned_pointer_words(const ctype& type, void* address, ref<region> owner) {
+  static_assert(sizeof(counted_pointer) <= block_size);
+  object* const made = ::new (take_block()) counted_pointer{type, address, std::move(owner)};
+  return {tag::owned_pointer, reinterpret_cast<std::uintptr_t>(made)};
+}
+
 void detail::retain(value_words counted) noexcept {
-  if (counted.tag >= tag::first_pointer) return retain(*data_of(pointer_type_of(counted)).owner);
+  if (counted.tag >= tag::first_pointer) return retain(*data_of(counted.pointer_type()).owner);
   retain(*reinterpret_cast<object*>(counted.payload));
 }
 
 void detail::release(value_words counted) noexcept {
+  if (counted.tag >= tag::first_pointer) return release(*data_of(counted.pointer_type()).owner);
+  object& held = counted.as_object<object>();
+  if (!drop_count(held)) return;
   if (counted.tag == tag::data) {
-    auto& data = as_object<typed_region>(counted);
-    if (drop_count(data))
-      static_cast<const typed_region::operations_table*>(data.operations)->discard(data);
-    return;
+    return static_cast<const typed_region::operations_table*>(held.operations)
+        ->discard(static_cast<typed_region&>(held));
   }
-  if (counted.tag >= tag::first_pointer) return release(*data_of(pointer_type_of(counted)).owner);
-  release(*reinterpret_cast<object*>(counted.payload));
+  // Its owner goes through the queue of destroy(), so the pointer itself need not.
+  counted.tag == tag::owned_pointer ? destroy_pointer(held) : destroy(held);
 }
 
 value::value(std::string_view text)
@@ -224,21 +223,21 @@ datum detail::inspect(value_words words) noexcept {
       const auto* const text = reinterpret_cast<const char*>(words.payload);
       return datum::of_string(value_kind::text, {text, std::strlen(text), nullptr, true});
     }
-    case tag::boxed_number: return as_object<number_object>(words).number;
+    case tag::checked_struct: return datum::of_other("struct");
+    case tag::boxed_number: return words.as_object<number_object>().number;
     case tag::text:
     case tag::bytes: {
-      auto* const owner = &as_object<region>(words);
+      auto* const owner = &words.as_object<region>();
       return datum::of_string(
           words.tag == tag::text ? value_kind::text : value_kind::bytes,
           {reinterpret_cast<const char*>(owner->address), owner->size - 1, owner, false});
     }
-    case tag::owned_pointer: return as_object<pointer_object>(words).inspect();
-    case tag::data: return datum::of_data(as_object<typed_region>(words));
+    case tag::owned_pointer: return datum_of(words.as_object<pointer_object>().pointer);
+    case tag::data: return datum::of_data(words.as_object<typed_region>());
     case tag::list:
     case tag::named: return datum::of_items(words.tag == tag::named);
-    case tag::other: return datum::of_other(as_object<object>(words).operations->name);
-    default:
-      return datum::of_pointer(pointer_type_of(words), reinterpret_cast<void*>(words.payload));
+    case tag::other: return datum::of_other(words.as_object<object>().operations->name);
+    default: return datum::of_pointer(words.pointer_type(), reinterpret_cast<void*>(words.payload));
   }
 }
 
@@ -250,7 +249,7 @@ bool value::is_null() const noexcept {
 
 std::span<const value> value::items() const noexcept {
   if (words_.tag != tag::list && words_.tag != tag::named) return {};
-  return as_object<list_object>(words_).items;
+  return words_.as_object<list_object>().items;
 }
 
 result<value> value::unpinned() const {
@@ -295,7 +294,7 @@ value_words detail::failure_words(error&& failure) {
 }
 
 const error& detail::failure_in(value_words failed) noexcept {
-  return as_object<failure_object>(failed).cause;
+  return failed.as_object<failure_object>().cause;
 }
 
 result<void> detail::read_as(value_words from, const ctype& type, void* to) {
@@ -309,8 +308,7 @@ result<void> detail::read_as(value_words from, const ctype& type, void* to) {
     std::memcpy(to, static_cast<const void*>(&pointer.address), sizeof pointer.address);
     return {};
   }
-  if (shown.kind != value_kind::data || shown.data->size < type.size() ||
-      !compatible_unqualified(type, *shown.data->type)) {
+  if (!holds_value_of(type, shown)) {
     return fail(errc::type_mismatch, "expected a ", type.name(), ", got ", describe(shown));
   }
   std::memcpy(to, shown.data->address, type.size());

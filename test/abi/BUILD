@@ -42,5 +42,6 @@ mortise_test(
     deps = [
         ":forms",
         "//:mortise",
+        "//test/support:stack_host",
     ],
 )

@@ -5,6 +5,7 @@
 
 #include "test/support/check.h"
 #include "test/support/process.h"
+#include "test/support/stack_host.h"
 
 using mortise::cdata;
 using mortise::ctype;
@@ -71,6 +72,24 @@ bool holds(const ctype& type, const unsigned char* at, const json& expected,
 
 bool holds(const cdata& data, const json& expected) {
   return holds(data.type(), static_cast<const unsigned char*>(data.address()), expected);
+}
+
+// Makes the same call with the second host's values. A number that this host lacks goes as a cdata,
+// and as a result it gives null.
+mortise::result<value> call_from_second_host(const mortise::basic_function<stack_host>& function,
+                                             std::span<const value> arguments,
+                                             std::span<const value> as_data) {
+  machine vm;
+  std::vector<stack_host::value> pushed;
+  for (std::size_t index = 0; index < arguments.size(); ++index) {
+    const bool is_list = arguments[index].kind() == mortise::value_kind::list;
+    auto own = stack_host::make(&vm, (is_list ? as_data : arguments)[index].inspect());
+    pushed.push_back(own ? *own : stack_host::make(&vm, as_data[index].inspect()).value());
+  }
+  const auto returned = function.call(pushed, &vm);
+  if (returned) return value::of(stack_host::inspect(&vm, *returned));
+  if (contains(returned.error().message(), "the result: the machine has no")) return value{};
+  return returned.error();
 }
 
 // "a.b[2].c" as an offset and a width, in bits.
@@ -208,10 +227,17 @@ tally corpus::check_calls(const form& types, mortise::backend backend) const {
         is_right(cdata::make(returns, bound->call(mixed).value()).value());
     // For a variadic function, this takes the extra types from the values.
     const bool data_is_right = is_right(cdata::make(returns, bare->call(stored).value()).value());
+    auto other = library_.function<stack_host>(bare->name(), bare->type(), backend).value();
+    if (prototype.is_variadic()) other = other.with_extra(parameters.subspan(fixed)).value();
+    const value returned = call_from_second_host(other, mixed, stored).value();
+    const bool other_is_right = returned.kind() == mortise::value_kind::null
+                                    ? last_hash() == expected["hash"]
+                                    : is_right(cdata::make(returns, returned).value());
+    CHECK(other_is_right);
     CHECK(raw_is_right);
     CHECK(checked_is_right);
     CHECK(data_is_right);
-    count.right += raw_is_right && checked_is_right && data_is_right ? 1 : 0;
+    count.right += raw_is_right && checked_is_right && data_is_right && other_is_right ? 1 : 0;
   }
   return count;
 }

@@ -40,6 +40,12 @@ void check(const corpus& generated, const corpus::form& types, int least_layouts
   MESSAGE(callbacks.right, " callbacks right, ", callbacks.refused, " disputed");
   CHECK(callbacks.right >= least_calls / 4);
 
+  {
+    const auto attached = mortise::interpreter::create().value().attach().value();
+    CHECK(generated.check_calls(types, backend::automatic).right >= least_calls);
+    CHECK(generated.check_callbacks(types).right == callbacks.right);
+  }
+
   // With the static pool and its quarantine used up, the same callbacks are mostly libffi's
   // closures.
   std::vector<mortise::callback<void()>> pool;

@@ -32,6 +32,22 @@ TEST_CASE("a table's members are typed calls into a library that is not linked")
   CHECK(table.sum.get().value().checked()(1, 4).value() == 4);
 }
 
+TEST_CASE("a table that is folded for a host binds functions by name") {
+  const auto& folded = declarations_of<awkward_bindings, builtin_host>();
+  const library opened = library::open(path).value();
+  const awkward_bindings table{opened};
+  const auto bound = [&](const char* name) { return folded.function(opened, name).value(); };
+  for (int round = 0; round < 2; ++round) {
+    CHECK(read_as<int>(bound("renamed")()) == table.renamed());
+    CHECK(bound("first_letter")("  x").value().as<std::string>().value() == "x");
+    CHECK_FAILS(bound("first_letter")(1.5), type_mismatch, "argument 1");
+    CHECK(read_as<int>(bound("sum")(2, 20, 300)) == table.sum(2, 20, 300));
+  }
+  CHECK(&folded.type("sum").value() == &declared().type("sum").value());
+  CHECK_FAILS(folded.function(opened, "counter"), type_mismatch, "variable");
+  CHECK_FAILS(folded.function(opened, "no_such_name"), not_found, "no_such_name");
+}
+
 TEST_CASE("a table's variables are the library's own") {
   const awkward_bindings table{library::open(path).value()};
   *table.counter = 9;

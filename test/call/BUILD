@@ -22,6 +22,7 @@ mortise_test(
         "callback_test.cc",
         "checked_test.cc",
         "fixture.h",
+        "interfaces_test.cc",
         "odd_types_test.cc",
         "portable_test.cc",
         "shapes.h",
@@ -36,6 +37,11 @@ mortise_test(
         "//:mortise",
         "//test/support:stack_host",
     ],
+)
+
+mortise_test(
+    name = "loans_test",
+    deps = ["//:mortise"],
 )
 
 mortise_test(

@@ -29,11 +29,7 @@ inline const mortise::library& shapes() {
   return opened;
 }
 
-#ifdef __x86_64__
 inline constexpr mortise::backend backends[] = {mortise::backend::native, mortise::backend::libffi};
-#else
-inline constexpr mortise::backend backends[] = {mortise::backend::libffi};
-#endif
 
 #define TYPED(name) shapes().function<decltype(name)>(#name).value()
 #define BOUND(name, ...) \

@@ -1,5 +1,5 @@
 // The path for ABIs that have no classifier, which no tested machine takes for a struct by itself.
-#include "src/call/bound.h"
+#include "src/call/layouts.h"
 #include "test/call/fixture.h"
 
 using mortise::field;
@@ -8,33 +8,25 @@ using mortise::type_of;
 
 namespace {
 
-struct portable_function : mortise::detail::bound_function {
-  static constexpr mortise::object_operations table{};
-
-  portable_function(const char* symbol, const mortise::ctype& type) : bound_function{table} {
-    address = static_cast<unsigned char*>(shapes().symbol(symbol).value());
-    signature = type;
-    prepared = prepare_portable_libffi(*this);
-  }
-
-  mortise::result<void> prepared;
-};
+mortise::result<mortise::ref<mortise::detail::call_layout>> portable_layout(
+    const mortise::ctype& type) {
+  return layout_for(type, mortise::detail::passing::portable);
+}
 
 template <class Parameter>
-mortise::result<void> prepare_with() {
-  return portable_function{"add", type_of<int(Parameter)>()}.prepared;
+auto prepare_with() {
+  return portable_layout(type_of<int(Parameter)>());
 }
 
 }  // namespace
 
 TEST_CASE("libffi is given the structs that it can describe") {
   using floats = record<field<"v", float[3]>>;
-  const portable_function turn{"rotate", type_of<floats(floats)>()};
-  turn.prepared.value();
+  const auto turn = portable_layout(type_of<floats(floats)>()).value();
   three_floats argument{1, 2, 3};
   three_floats result{};
   void* const arguments[] = {&argument};
-  call_raw(turn, &result, arguments);
+  call_raw(*turn, shapes().symbol("rotate").value(), &result, arguments);
   CHECK(result.x == TYPED(rotate)(argument).x);
   CHECK(result.z == TYPED(rotate)(argument).z);
   CHECK(prepare_with<three_bytes>().has_value());

@@ -208,3 +208,28 @@ TEST_CASE("converting a scalar, a pointer or borrowed text allocates nothing") {
   CHECK(raised == 1024);
   CHECK(parsed == 50);
 }
+
+TEST_CASE("a call with handles, data, bytes or a small struct allocates nothing") {
+  using pair = mortise::record<mortise::field<"quot", long>, mortise::field<"rem", long>>;
+  const auto libc = mortise::library::open("c").value();
+  const auto compare =
+      libc.function("memcmp", type_of<int(const void*, const void*, size_t)>()).value();
+  const auto divide = libc.function("ldiv", type_of<pair(long, long)>()).value();
+  const auto print =
+      libc.function("snprintf", type_of<int(char*, size_t, const char*, ...)>()).value();
+  const cdata buffer = cdata::make(type_of<char[8]>()).value();
+  const mortise::cpointer pointer = mortise::byref(buffer).value();
+  const value bytes = value::bytes("12 x");
+  pair divided;
+  std::size_t made = 0;
+  for (int round = 0; round < 2; ++round) {
+    const std::size_t before = allocations;
+    const bool is_right = print(buffer, 8, "%d %s", 12, "x") &&
+                          read_as<int>(compare(pointer, bytes, 5)) == 0 &&
+                          divide.into(divided, 17, 5);
+    made = allocations - before;
+    CHECK(is_right);
+  }
+  CHECK(made == 0);
+  CHECK(divided.get<"rem">() == std::ldiv(17, 5).rem);
+}

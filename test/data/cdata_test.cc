@@ -8,6 +8,7 @@
 #include <cstdint>
 #include <cstring>
 #include <optional>
+#include <string>
 #include <thread>
 #include <vector>
 
@@ -305,4 +306,29 @@ TEST_CASE("small data starts afresh in memory that other data has had, on any th
   };
   churn();
   std::thread{churn}.join();
+}
+
+TEST_CASE("each of many fields with names alike is found, again and again") {
+  std::vector<std::string> names;
+  for (int number = 0; number < 2000; ++number) {
+    const std::string digits = std::to_string(number);
+    names.push_back("f" + digits);
+    names.push_back("port" + digits + "_mode");
+    // These differ only where a hint does not look.
+    names.push_back("some_" + digits + "_very_long_name_of_a_field");
+  }
+  mortise::struct_builder builder{"wide"};
+  for (const std::string& name : names) builder.add(name, type_of<int>());
+  const cdata wide = cdata::make(builder.finish().value()).value();
+  const auto* const stored = static_cast<const int*>(wide.address());
+  for (int index = 0; const std::string& name : names) {
+    for (int round = 0; round < 2; ++round) {
+      wide.set(name, index + round).value();
+      REQUIRE(stored[index] == index + round);
+      REQUIRE(wide.get<int>(name).value() == index + round);
+    }
+    ++index;
+  }
+  CHECK_FAILS(wide.get("some_19x9_very_long_name_of_a_field"), not_found, "no field");
+  CHECK_FAILS(wide.get(""), not_found, "no field");
 }

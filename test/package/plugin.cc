@@ -14,11 +14,15 @@ cdata make_tree(const ctype& type) {
   return root;
 }
 
-result<value> left_height(const cdata& root) {
+function bind_left_height() {
   return function::from_address(reinterpret_cast<void*>(&left_height_of),
                                 type_of<decltype(left_height_of)>())
-      .value()(root);
+      .value();
 }
+
+result<value> call(const function& bound, const value& argument) { return bound(argument); }
+
+result<value> left_height(const cdata& root) { return bind_left_height()(root); }
 
 result<void> raise_left(const cdata& root) {
   return root.get("left").value().as<cpointer>().value().contents().value().set("height", 42);
@@ -29,4 +33,5 @@ result<void> raise_left(const cdata& root) {
 extern "C" [[gnu::visibility("default")]] const plugin offered{
     &type_of<tree>, [](const char* text) { return declarations::parse(text).value(); },
     &compatible,    &make_tree,
-    &left_height,   &raise_left};
+    &left_height,   &bind_left_height,
+    &call,          &raise_left};

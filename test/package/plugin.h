@@ -18,5 +18,9 @@ struct plugin {
   mortise::cdata (*make_tree)(const mortise::ctype& type);
   // Through a checked call of a function that takes a `tree*`.
   mortise::result<mortise::value> (*left_height)(const mortise::cdata& root);
+  // That same function, for the other object to call.
+  mortise::function (*bind_left_height)();
+  mortise::result<mortise::value> (*call)(const mortise::function& bound,
+                                          const mortise::value& argument);
   mortise::result<void> (*raise_left)(const mortise::cdata& root);
 };

@@ -40,6 +40,15 @@ TEST_CASE_FIXTURE(two_plugins, "data from one shared object is used, and passed 
               type_mismatch, "tree");
 }
 
+TEST_CASE_FIXTURE(two_plugins, "a function that one shared object bound is called by another") {
+  const function bound = first.bind_left_height();
+  for (const plugin* caller : {&second, &first, &second}) {
+    CHECK_FAILS(caller->call(bound, 1.5), type_mismatch, "argument 1");
+    CHECK(read_as<int>(caller->call(bound, first.make_tree(first.described()))) == 41);
+    CHECK(read_as<int>(caller->call(bound, second.make_tree(second.described()))) == 41);
+  }
+}
+
 TEST_CASE_FIXTURE(two_plugins, "an answer about another copy's type does not go stale") {
   declarations growing = declarations::parse("struct tree;").value();
   const ctype& opaque = growing.type("struct tree").value();

@@ -3,7 +3,6 @@
 #pragma once
 
 #include <atomic>
-#include <cstdint>
 
 #if __has_include(<sys/single_threaded.h>)
 #include <sys/single_threaded.h>
@@ -14,7 +13,8 @@
 
 namespace mortise::detail {
 
-[[gnu::always_inline]] inline void count_up(std::atomic<std::uintptr_t>& count) noexcept {
+template <class Count>
+[[gnu::always_inline]] inline void count_up(std::atomic<Count>& count) noexcept {
   if (MORTISE_DETAIL_IS_ALONE) {
     count.store(count.load(std::memory_order_relaxed) + 1, std::memory_order_relaxed);
   } else {
@@ -23,9 +23,10 @@ namespace mortise::detail {
 }
 
 // Says whether that was the last.
-[[gnu::always_inline]] inline bool count_down(std::atomic<std::uintptr_t>& count) noexcept {
+template <class Count>
+[[gnu::always_inline]] inline bool count_down(std::atomic<Count>& count) noexcept {
   if (!MORTISE_DETAIL_IS_ALONE) return count.fetch_sub(1, std::memory_order_acq_rel) == 1;
-  const std::uintptr_t left = count.load(std::memory_order_relaxed) - 1;
+  const Count left = count.load(std::memory_order_relaxed) - 1;
   count.store(left, std::memory_order_relaxed);
   return left == 0;
 }

@@ -42,38 +42,44 @@ class MORTISE_DETAIL_ANY_SUBCLASS attachment {
 
 namespace detail {
 
+struct biased_lock;
 struct callback_thread;
+struct loan_list;
+struct lock_holder;
 
-// Trivial and constant-initialised, so that reaching it costs no guard.
+// The low bits of thread_block::call_state.
+namespace call_flag {
+// The call may have borrowed objects, or left the attachment.
+inline constexpr std::uintptr_t has_work = 1;
+// No call may begin or end inline: a callback's error is pending, the call has holds, or the thread
+// has made no call yet.
+inline constexpr std::uintptr_t is_disturbed = 2;
+inline constexpr std::uintptr_t all = has_work | is_disturbed;
+}  // namespace call_flag
+
+// Trivially destructible and constant-initialised, so that reaching it costs no guard.
 struct thread_block {
-  // The address of errno while a call has nothing else to attend to, so that the fast path tests
-  // one word. Whoever sets `attached` or `callback_error` clears it; the slow path restores it.
-  int* undisturbed_errno;
-  int* errno_address;  // null until the first checked call
-  int saved_errno;
-  bool is_in_checked_call;  // A quick call clears it when it ends, so callbacks restore it.
-  attachment* attached;
-  error* callback_error;       // owned
-  callback_thread* callbacks;  // null until this thread has run one
-  std::uintptr_t stack_end;    // the lowest address; see stack.h
-  std::size_t stack_reserve;
+  // The address of the call in progress, if any, plus flags. One word, so that a call tests once.
+  std::uintptr_t call_state = call_flag::is_disturbed;
+  loan_list* loans = nullptr;  // These two are null until the first checked call.
+  int* errno_address = nullptr;
+  int saved_errno = 0;
+  attachment* attached = nullptr;
+  // An interpreter sets these two so that calls drop and retake its lock inline, in place of
+  // leave() and reenter(). Any change of attachment clears the first.
+  biased_lock* inline_lock = nullptr;
+  lock_holder* holder = nullptr;
+  error* callback_error = nullptr;       // owned
+  callback_thread* callbacks = nullptr;  // null until this thread has run a callback
+  std::uintptr_t stack_end = 0;          // the lowest address; see stack.h
+  std::size_t stack_reserve = 0;
 };
 
 extern constinit thread_local thread_block this_thread;
 
-// Brackets a checked call. C must be called straight after this is made, and come_back() straight
-// after C returns, so that nothing else touches errno. It has no destructor, for longjmp's sake.
-class foreign_call {
- public:
-  explicit foreign_call(bool keeps_lock) noexcept;
-  result<void> come_back() const;
-
- private:
-  // These belong to an outer call, if this one is made from a callback.
-  attachment* left_;
-  error* earlier_error_;
-  bool was_in_call_;
-};
+// As set_callback_error(), for a call that is sure to take the error. It registers no destructor
+// for the thread, which would stop a plug-in from unloading.
+void set_call_error(error failure);
 
 }  // namespace detail
 
@@ -85,7 +91,7 @@ inline attachment* current_attachment() noexcept { return detail::this_thread.at
 
 // Installs `next`, which may be null, and returns what was installed before.
 inline attachment* exchange_attachment(attachment* next) noexcept {
-  detail::this_thread.undisturbed_errno = nullptr;
+  detail::this_thread.inline_lock = nullptr;
   return std::exchange(detail::this_thread.attached, next);
 }
 

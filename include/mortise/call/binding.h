@@ -1,53 +1,66 @@
-// The part of a run-time function that is the same for every host: an address, a signature, and
-// the code that was chosen for that signature when it was bound.
+// The part of a run-time function that is the same for every host: an address, a type, and that
+// type's layout.
 #pragma once
 
+#include <atomic>
 #include <cstddef>
 #include <cstdint>
-#include <cstring>
 #include <span>
 #include <string>
 #include <string_view>
 
-#include <mortise/base/thread.h>
+#include <mortise/call/call_layout.h>
 #include <mortise/data/storage.h>
-#include <mortise/value/value.h>
 
 namespace mortise {
 
 // What makes the machine-level call. Both give the same results.
 enum class backend : std::uint8_t {
   automatic,  // native where there is one
-  native,     // thunks compiled into the library; x86-64 only
+  native,     // thunks compiled from C++; x86-64 and AArch64
   libffi,
 };
 
 namespace detail {
 
-// What C left in its first integer and first vector result register.
-struct result_registers {
-  std::uint64_t integer;
-  double real;
-};
+struct variations;
 
 // Its region is the function's address, so that a pointer to the function can pin it.
 struct binding : region {
-  using raw_thunk = result_registers (*)(const binding*, void* const* arguments, void* result);
-  using checked_thunk = value_words (*)(const binding*, const value* arguments, std::size_t count,
-                                        thread_block* thread);
   using region::region;
 
-  raw_thunk raw = nullptr;
-  checked_thunk checked = nullptr;   // for the built-in host; returns the words of a result<value>
-  checked_thunk attached = nullptr;  // the same, but quicker on a thread that has an attachment
-  // A thunk that jumps to its target cannot store the result, so the caller does: 4 or 8 bytes.
-  std::uint8_t unstored_bytes = 0;
-  bool unstored_is_real = false;
-  bool is_scalar = false;  // every argument and the result has a quick rule
+  ref<call_layout> layout;
+  const ctype* returns = nullptr;
+  bool keeps_lock = false;
   backend used = backend::automatic;
-  std::size_t fixed_count = 0;  // of the parameters; the rest were added to a variadic function
+  std::size_t fixed_count = 0;   // of the parameters; the rest were added to a variadic function
+  variations* extras = nullptr;  // owned; null unless the function takes extra arguments
   type_ref signature;
+  ref<object> keeper;
   std::string name;
+};
+
+// The bindings that calls of one variadic function have needed, each as if the function had been
+// declared with those extra arguments. Any thread may search the lists or add to them.
+struct variations {
+  struct variation {
+    std::uint64_t key;  // of the extra arguments' types
+    ref<binding> bound;
+    variation* next;
+  };
+
+  static constexpr std::uint64_t with_type(std::uint64_t key, std::uint64_t type_key) noexcept {
+    return (key + type_key) * 0x9e3779b97f4a7c15;
+  }
+  std::atomic<variation*>& list_for(std::uint64_t key) noexcept { return lists[key >> 60]; }
+  const binding* find(std::uint64_t key) noexcept {
+    const variation* next = list_for(key).load(std::memory_order_acquire);
+    while (next != nullptr && next->key != key) next = next->next;
+    return next != nullptr ? next->bound.get() : nullptr;
+  }
+
+  std::atomic<variation*> lists[16]{};
+  std::atomic<std::size_t> count{0};
 };
 
 // Wherever a signature is asked for, a pointer to a function will do.
@@ -58,37 +71,24 @@ constexpr const ctype& function_in(const ctype& signature) noexcept {
 // `keeper`, which may be null, keeps the code in place.
 result<ref<binding>> bind(std::string_view name, void* address, const ctype& signature,
                           backend wanted, ref<object> keeper);
+// With no address: each call gives its own.
+result<ref<binding>> bind_signature(const ctype& signature, backend wanted);
 
 ref<binding> keeping_lock(const binding& function);
 
 result<ref<binding>> bind_extra(const binding& function, std::span<const type_ref> extra);
 
-// Gives `function` itself unless there are extra arguments.
-result<ref<binding>> bind_for(const ref<binding>& function, const host_value& arguments,
-                              std::size_t count);
+// For a count of arguments other than that of the parameters: takes the types of the extra
+// arguments from their values, or refuses the count. `arguments` is the first of an array.
+result<ref<binding>> bind_for_count(const binding& function, const host_value& arguments,
+                                    std::size_t count);
 
 result<std::string> explain(const binding& function);
 
-// `arguments` is the first of `count` values in an array.
-result<loaded> call_checked(const binding& function, const host_value& arguments,
-                            std::size_t count);
-
+// Puts "add(int, int): " before the message.
+[[gnu::cold]] error in_call_to(const binding& function, error failure);
 // Says in `failure` which function's result the host could not take.
-error in_result_of(const binding& function, error failure);
-
-MORTISE_DETAIL_ANY_PROTOTYPE [[gnu::always_inline]] inline void call_raw(
-    const binding& function, void* result, void* const* arguments) noexcept {
-  const result_registers returned = function.raw(&function, arguments, result);
-  const std::uint64_t word = function.unstored_is_real
-                                 ? __builtin_bit_cast(std::uint64_t, returned.real)
-                                 : returned.integer;
-  asm("" : "+r"(result));  // Or GCC warns of the wider store into a narrow or null result.
-  if (function.unstored_bytes == 4) {
-    std::memcpy(result, &word, 4);
-  } else if (function.unstored_bytes == 8) {
-    std::memcpy(result, &word, 8);
-  }
-}
+[[gnu::cold]] error in_result_of(const binding& function, error failure);
 
 }  // namespace detail
 }  // namespace mortise

@@ -8,16 +8,13 @@
 // enclosing checked call, or else goes to the hook of set_callback_error_hook().
 #pragma once
 
-#include <alloca.h>
-
 #include <cstring>
-#include <new>
 #include <span>
 #include <type_traits>
 #include <utility>
-#include <vector>
 
 #include <mortise/call/callback_slot.h>
+#include <mortise/call/runtime_handlers.h>
 #include <mortise/data/cdata.h>
 
 namespace mortise {
@@ -85,7 +82,7 @@ struct typed_handler {
     }(std::index_sequence_for<Parameters...>{});
   }
 
-  // The padding brings the slot to the sixth integer register, where the trampoline leaves it.
+  // The padding brings the slot to the last integer register, where the trampoline leaves it.
   template <class... Padding>
   static Result enter(Parameters... arguments, Padding... /*unused*/, const callback_slot* slot) {
     const auto run =
@@ -107,10 +104,10 @@ struct typed_handler {
     constexpr bool is_plain =
         ((is_word<Parameters> || std::is_floating_point_v<Parameters>) && ...) &&
         (is_word<stored> || std::is_floating_point_v<stored>);
-    if constexpr (target::native == target::x86_64_linux_gnu && is_plain && words < 6) {
+    if constexpr (has_classifier && is_plain && words <= entry_integers) {
       return []<std::size_t... Index>(std::index_sequence<Index...>) {
         return reinterpret_cast<void*>(&enter<decltype(Index)...>);
-      }(std::make_index_sequence<5 - words>{});
+      }(std::make_index_sequence<entry_integers - words>{});
     } else {
       return nullptr;
     }
@@ -118,29 +115,6 @@ struct typed_handler {
 
   Callable callable;
 };
-
-template <class Handler>
-struct raw_handler {
-  result<void> operator()(void* to, void* const* arguments) {
-    if constexpr (std::is_void_v<decltype(handler(to, arguments))>) {
-      handler(to, arguments);
-      return {};
-    } else {
-      return handler(to, arguments);
-    }
-  }
-
-  Handler handler;
-};
-
-[[gnu::always_inline]] inline bool needs_no_conversion(quick_kind kind,
-                                                       const value_words& from) noexcept {
-  const bool is_int =
-      static_cast<std::int32_t>(from.payload) == static_cast<std::int64_t>(from.payload);
-  if (from.tag == tag::integer) [[likely]]
-    return (kind == quick_kind::int32 && is_int) || kind == quick_kind::int64;
-  return from.tag == tag::real && kind == quick_kind::float64;
-}
 
 template <class Parts>
 class typed_callback {
@@ -209,9 +183,8 @@ class basic_runtime_callback : public detail::callback_handle {
   static result<basic_runtime_callback> make_raw(const ctype& signature, Handler handler,
                                                  const void* fallback = nullptr) {
     using raw = detail::raw_handler<Handler>;
-    return wrap(
-        detail::make_callback(raw{std::move(handler)}, signature, fallback,
-                              {.for_addresses = detail::register_entry<raw, false>(signature)}));
+    return wrap(detail::make_callback(raw{std::move(handler)}, signature, fallback,
+                                      {&detail::entry_for_registers<raw>}));
   }
 
   // `handler(std::span<const value>)` returns a value or a result<> of one. A struct argument is a
@@ -229,12 +202,10 @@ class basic_runtime_callback : public detail::callback_handle {
           function.element(), detail::host_adapter<Host>::erase(in, fallback), (*stored)->address);
       if (!done) return std::move(done).error().prefixed("the fallback: ");
     }
-    detail::quick_entries entries;
-    if constexpr (std::is_same_v<Host, builtin_host>) {
-      entries.for_values = detail::register_entry<value_handler<Handler>, true>(function);
-    }
-    return wrap(detail::make_callback(value_handler<Handler>{std::move(handler), function, in},
-                                      function, *stored ? (*stored)->address : nullptr, entries));
+    using adapted = detail::value_handler<Host, Handler>;
+    return wrap(detail::make_callback(
+        adapted{std::move(handler), function.parameters(), &function.element(), in}, signature,
+        *stored ? (*stored)->address : nullptr, {&detail::entry_for_registers<adapted>}));
   }
 
   // Calls one of the host's own values, which it pins, through Host::call(context, callee, span).
@@ -263,89 +234,6 @@ class basic_runtime_callback : public detail::callback_handle {
     if (!body) return std::move(body).error();
     return basic_runtime_callback{*std::move(body)};
   }
-
-  template <class Handler>
-  struct value_handler {
-    struct made_values {
-      ~made_values() {
-        while (count != 0) first[--count].~value_type();
-      }
-      value_type* first;
-      std::size_t count = 0;
-    };
-
-    value_handler(Handler given, const ctype& function, context kept)
-        : handler{std::move(given)},
-          parameters{function.parameters()},
-          returns{&function.element()},
-          result_kind{detail::quick_kind_of(*returns)},
-          in{kept} {
-      for (const ctype* type : parameters) kinds.push_back(detail::quick_kind_of(*type));
-    }
-
-    result<void> operator()(void* to, void* const* addresses) {
-      [[maybe_unused]] const auto scope = detail::callback_scope<Host>(in);
-      made_values arguments{
-          static_cast<value_type*>(alloca((parameters.size() + 1) * sizeof(value_type)))};
-      while (arguments.count < parameters.size()) {
-        result<value_type> next = argument(arguments.count, addresses[arguments.count]);
-        if (!next) [[unlikely]]
-          return std::move(next).error();
-        ::new (&arguments.first[arguments.count++]) value_type{*std::move(next)};
-      }
-      const result<value_type> returned =
-          handler(std::span<const value_type>{arguments.first, arguments.count});
-      if (!returned) [[unlikely]]
-        return returned.error();
-      return detail::store_result(*returns, detail::host_adapter<Host>::erase(in, &*returned), to);
-    }
-
-    [[gnu::always_inline]] result<void> call_with_words(std::span<const value_type> arguments,
-                                                        std::uint64_t& word) {
-      auto returned = handler(arguments);
-      if constexpr (detail::is_result<decltype(returned)>) {
-        if (!returned) [[unlikely]]
-          return std::move(returned).error();
-        return store_word(*returned, word);
-      } else {
-        return store_word(returned, word);
-      }
-    }
-    // Word by word, since GCC would reload a fresh value as one vector, which stalls.
-    [[gnu::always_inline]] result<void> store_word(const value_type& returned,
-                                                   std::uint64_t& word) {
-      std::uintptr_t tag = detail::value_access::words(returned).tag;
-      std::uint64_t payload = detail::value_access::words(returned).payload;
-      asm("" : "+r"(tag), "+r"(payload));
-      word = payload;
-      if (detail::needs_no_conversion(result_kind, {tag, payload})) [[likely]]
-        return {};
-      std::uint64_t stored = 0;  // Not `word`, which can then stay in a register.
-      result<void> done =
-          detail::store_result(*returns, detail::host_adapter<Host>::erase(in, &returned), &stored);
-      word = stored;
-      return done;
-    }
-
-    [[gnu::always_inline]] result<value_type> argument(std::size_t index, const void* address) {
-      return detail::load_quickly(
-          kinds[index], address,
-          [this](auto number) { return detail::make_number<Host>(in, number); },
-          [&] { return any_argument(*parameters[index], address); });
-    }
-    [[gnu::noinline]] result<value_type> any_argument(const ctype& type, const void* address) {
-      const result<detail::loaded> read = detail::load_argument(type, address);
-      if (!read) return read.error();
-      return detail::to_host<Host>(in, *read);
-    }
-
-    Handler handler;
-    std::span<const ctype* const> parameters;  // These live in the callback's own type.
-    const ctype* returns;
-    std::vector<detail::quick_kind> kinds;
-    detail::quick_kind result_kind;
-    context in;
-  };
 };
 
 using runtime_callback = basic_runtime_callback<builtin_host>;

@@ -18,12 +18,13 @@
 #include <mortise/base/without_exceptions.h>
 #include <mortise/call/binding.h>
 #include <mortise/data/storage.h>
+#include <mortise/value/loans.h>
 
 namespace mortise {
 
 // A released callback's address is not used again until this many more have been released.
 inline constexpr std::size_t callback_quarantine = 1024;
-// So many addresses need no executable memory from libffi. x86-64 only.
+// So many addresses need no executable memory from libffi. On x86-64 and AArch64 only.
 inline constexpr std::size_t static_callback_count = 2048;
 
 // Hears of a callback's failure where no checked call encloses it, on the thread that it ran on.
@@ -45,30 +46,15 @@ struct callback_slot {
   void* closure;  // libffi's, unless the slot is static
 };
 
-// A signature whose arguments are each one register, and leave one free for the slot.
-struct register_signature {
-  static constexpr std::size_t integers = 5;
-  static constexpr std::size_t words = integers + 8;
+// A trampoline leaves its slot in the last integer register, so an entry in C++ can take this many.
+inline constexpr std::size_t entry_integers = integer_registers - 1;
 
-  // Where an argument is, and how it becomes a built-in value without a branch.
-  struct argument {
-    std::size_t word;  // the integer registers come first
-    std::uintptr_t tag;
-    std::uint64_t mask;
-    std::uint64_t sign_bit;
-    std::uint64_t large_bit;
-  };
-
-  std::size_t count = 0;
-  argument arguments[words];
-};
-
-// Code in the user's program that takes the arguments as they come, and the slot as its sixth
-// integer argument. Any may be null; the first that suits the signature is used.
-struct quick_entries {
+// Code in the user's program that takes the arguments as they come, and then the slot. With none,
+// or if the signature does not suit, a callback goes through the general entry.
+struct inline_entry {
+  // Gives the entry for a layout whose every argument has one register, or null.
+  void* (*for_registers)(const call_layout& layout) noexcept = nullptr;
   void* typed = nullptr;
-  void* for_values = nullptr;     // a register_signature whose every argument has a rule
-  void* for_addresses = nullptr;  // any register_signature
 };
 
 // Its region is the callback's address, so that a stored pointer to it pins it.
@@ -81,8 +67,8 @@ struct callback_body : region {
   callback_slot* slot = nullptr;
   attachment* home = nullptr;
   type_ref pointer_type;
-  register_signature registers;
-  ref<region> pinned;  // a host's value, for collectors to see
+  const call_layout* layout = nullptr;  // the slot's
+  ref<region> pinned;                   // a host's value, for collectors to see
 };
 
 struct callback_thread {
@@ -112,7 +98,7 @@ struct callback_thread {
 
 // Gives `body` an address. `fallback`, which may be null, is copied.
 result<void> install(callback_body& body, const ctype& signature, const void* fallback,
-                     const quick_entries& entries);
+                     const inline_entry& entry);
 
 // All that a call of a callback involves, from its arguments' addresses.
 void run_callback(const callback_slot& slot, void* result, void* const* arguments);
@@ -164,77 +150,74 @@ template <class Handler, class Stored, bool Visits, class Run, class Otherwise>
     lists->pop();
     return otherwise();
   }
-  const bool is_in_call = thread.is_in_checked_call;
   Stored returned{};
+  const enclosing_call outer{thread};
   result<void> done = without_exceptions([&]() __attribute__((always_inline)) {
     return run(static_cast<body_with<Handler>&>(*body), returned);
   });
   if (is_visit) [[unlikely]]
     leave_home(*body->home);
-  thread.is_in_checked_call = is_in_call;
+  outer.resume(thread);
   if (!done) [[unlikely]]
     returned = fallback_after<Stored>(slot, std::move(done).error());
   lists->pop();
   return returned;
 }
 
-// The long way, from the words of a register_signature. Gives the result's word.
-std::uint64_t run_callback(const callback_slot& slot, const std::uint64_t* words);
+// The long way, from the registers. Gives the result's word.
+std::uint64_t run_callback(const callback_slot& slot, register_image& registers);
 
-// The result goes in both registers, and C reads the one that its type says.
-template <class Handler, bool TakesValues, class... Reals>
-result_registers enter_with_registers(std::uint64_t i0, std::uint64_t i1, std::uint64_t i2,
-                                      std::uint64_t i3, std::uint64_t i4, const callback_slot* slot,
-                                      Reals... reals) {
-  std::uint64_t words[] = {i0, i1, i2, i3, i4, __builtin_bit_cast(std::uint64_t, reals)...};
-  const auto run = [&words](body_with<Handler>& body,
-                            std::uint64_t& returned) __attribute__((always_inline)) {
-    const register_signature& signature = body.registers;
-    if constexpr (TakesValues) {
-      // They borrow any count from the callback's own type, so they are never destroyed.
-      alignas(value) unsigned char room[register_signature::words * sizeof(value)];
-      for (std::size_t index = 0; index < signature.count; ++index) {
-        const register_signature::argument& rule = signature.arguments[index];
-        const std::uint64_t payload =
-            ((words[rule.word] & rule.mask) ^ rule.sign_bit) - rule.sign_bit;
-        const std::uintptr_t kind = (payload & rule.large_bit) != 0 ? tag::large_integer : rule.tag;
-        ::new (room + index * sizeof(value)) value{value_access::adopt({kind, payload})};
-      }
-      return body.handler.call_with_words({reinterpret_cast<const value*>(room), signature.count},
-                                          returned);
-    } else {
-      void* addresses[register_signature::words];
-      for (std::size_t index = 0; index < signature.count; ++index)
-        addresses[index] = &words[signature.arguments[index].word];
-      alignas(8) unsigned char room[8]{};
-      result<void> done = body.handler(room, addresses);
-      std::memcpy(&returned, room, sizeof returned);
-      return done;
-    }
-  };
-  const auto word = enter_quickly<Handler, std::uint64_t, TakesValues>(
-      *slot, run, [&] { return run_callback(*slot, words); });
-  return {word, __builtin_bit_cast(double, word)};
+inline void* address_in(register_image& registers, const step& next) noexcept {
+  return reinterpret_cast<unsigned char*>(&registers) + next.place;
 }
 
-// Saving the vector registers is a good part of the cost, so there is an entry that does not.
-template <class Handler, bool TakesValues>
-void* register_entry(const ctype& signature) noexcept {
-  for (const ctype* parameter : function_in(signature).parameters()) {
-    if (parameter->is_integral() || parameter->kind() == type_kind::pointer) continue;
-    return reinterpret_cast<void*>(
-        &enter_with_registers<Handler, TakesValues, double, double, double, double, double, double,
-                              double, double>);
+// The entry of a run-time callback whose every argument has one register. The handler's
+// `call_with_registers(layout, registers, word)` applies the layout's steps in reverse.
+template <class Handler, class Result, class Integers, class Vectors>
+struct register_entry;
+
+template <class Handler, class Result, std::size_t... Integer, std::size_t... Vector>
+struct register_entry<Handler, Result, std::index_sequence<Integer...>,
+                      std::index_sequence<Vector...>> {
+  static Result enter(repeated<std::uint64_t, Integer>... integers, const callback_slot* slot,
+                      repeated<double, Vector>... vectors) {
+    register_image registers;
+    ((registers.integers[Integer] = integers), ...);
+    (std::memcpy(registers.vectors[Vector], &vectors, sizeof(double)), ...);
+    const auto run = [&registers](body_with<Handler>& body,
+                                  std::uint64_t& returned) __attribute__((always_inline)) {
+      return body.handler.call_with_registers(*body.layout, registers, returned);
+    };
+    return __builtin_bit_cast(Result,
+                              (enter_quickly<Handler, std::uint64_t, Handler::takes_values>(
+                                  *slot, run, [&] { return run_callback(*slot, registers); })));
   }
-  return reinterpret_cast<void*>(&enter_with_registers<Handler, TakesValues>);
+};
+
+// Saving the vector registers is a good part of the cost, so there is an entry that does not.
+template <class Handler>
+void* entry_for_registers(const call_layout& layout) noexcept {
+  using integers = std::make_index_sequence<entry_integers>;
+  using vectors = std::make_index_sequence<vector_registers>;
+  bool takes_vectors = false;
+  for (const step& next : layout.steps) {
+    if (Handler::takes_values && !next.format.is_scalar()) return nullptr;
+    takes_vectors |= next.place >= offsetof(register_image, vectors);
+  }
+  if (layout.returns_real)
+    return reinterpret_cast<void*>(&register_entry<Handler, double, integers, vectors>::enter);
+  if (takes_vectors)
+    return reinterpret_cast<void*>(
+        &register_entry<Handler, std::uint64_t, integers, vectors>::enter);
+  return reinterpret_cast<void*>(
+      &register_entry<Handler, std::uint64_t, integers, std::index_sequence<>>::enter);
 }
 
 template <class Handler>
 result<ref<callback_body>> make_callback(Handler handler, const ctype& signature,
-                                         const void* fallback, const quick_entries& entries) {
+                                         const void* fallback, const inline_entry& entry) {
   auto body = ref<callback_body>::adopt(new body_with<Handler>{std::move(handler)});
-  if (auto done = install(*body, signature, fallback, entries); !done)
-    return std::move(done).error();
+  if (auto done = install(*body, signature, fallback, entry); !done) return std::move(done).error();
   return body;
 }
 

@@ -8,6 +8,7 @@
 #include <string_view>
 #include <utility>
 
+#include <mortise/call/folded_function.h>
 #include <mortise/call/function.h>
 #include <mortise/call/typed_function.h>
 
@@ -15,6 +16,8 @@ namespace mortise {
 namespace detail {
 class library_symbol;
 }  // namespace detail
+template <host Host>
+class folded_table;
 
 // Wherever a symbol is named, "name@VERSION" asks for one version of it.
 class library {
@@ -45,6 +48,15 @@ class library {
     return basic_function<Host>{*std::move(bound)};
   }
 
+  // For a host's values, with the checks of each argument folded at compile time.
+  template <class Signature, host Host = builtin_host>
+  result<folded_function<Signature, Host>> folded(std::string_view name) const {
+    result<ref<detail::binding>> bound =
+        bind(name, type_of<std::remove_pointer_t<Signature>>(), backend::automatic);
+    if (!bound) return std::move(bound).error();
+    return folded_function<Signature, Host>{*std::move(bound)};
+  }
+
   // A global variable, in place. One in read-only memory refuses stores.
   template <host Host = builtin_host>
   result<basic_cdata<Host>> variable(std::string_view name, const ctype& type) const {
@@ -66,6 +78,8 @@ class library {
 
  private:
   friend class detail::library_symbol;
+  template <host Host>
+  friend class folded_table;
 
   explicit library(ref<object> opened) noexcept : opened_{std::move(opened)} {}
 

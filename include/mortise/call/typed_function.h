@@ -9,8 +9,8 @@
 #include <type_traits>
 #include <utility>
 
-#include <mortise/base/thread.h>
 #include <mortise/call/checks.h>
+#include <mortise/call/foreign_call.h>
 #include <mortise/types/type_of.h>
 #include <mortise/value/object.h>
 
@@ -182,15 +182,21 @@ class typed_call<signature_parts<IsVariadic, Result, Parameters...>, IsChecked> 
     if constexpr (!IsChecked) {
       return pointer_(arguments...);
     } else if constexpr (std::is_void_v<Result>) {
-      const foreign_call away{keeps_lock_};
+      thread_block& thread = this_thread;
+      foreign_call away;
+      away.begin(thread);
+      away.leave(thread, keeps_lock_);
       pointer_(arguments...);
-      result<void> done = away.come_back();
+      result<void> done = away.come_back(thread) ? result<void>{} : away.end(thread);
       return done && check_ != nullptr ? check_(type_of<void>(), {}, saved_errno())
                                        : std::move(done);
     } else {
-      const foreign_call away{keeps_lock_};
+      thread_block& thread = this_thread;
+      foreign_call away;
+      away.begin(thread);
+      away.leave(thread, keeps_lock_);
       const Result returned = pointer_(arguments...);
-      result<void> done = away.come_back();
+      result<void> done = away.come_back(thread) ? result<void>{} : away.end(thread);
       if (done && check_ != nullptr)
         done = check_(number_type<Result>(), datum_of(returned), saved_errno());
       return done ? result<Result>{returned} : std::move(done).error();

@@ -15,7 +15,7 @@
 #include <type_traits>
 #include <utility>
 
-#include <mortise/data/fielddesc.h>
+#include <mortise/data/access.h>
 #include <mortise/data/pointer_target.h>
 #include <mortise/value/builtin_host.h>
 
@@ -104,32 +104,49 @@ class basic_cdata {
   bool is_read_only() const noexcept { return data_->is_read_only; }
 
   // A number or pointer comes as a value, and an aggregate as a view.
-  result<value_type> get(const selector& part, context in = detail::no_context<Host>()) const;
+  [[gnu::always_inline]] result<value_type> get(const selector& part,
+                                                context in = detail::no_context<Host>()) const {
+    return detail::unpack<Host>(detail::with_narrowest(
+        part, [&](auto narrowest) { return detail::load_part_of<Host>(*data_, narrowest, in); }));
+  }
   [[gnu::always_inline]] result<value_type> get(const field_handle& field,
                                                 context in = detail::no_context<Host>()) const {
-    const detail::quick_kind kind =
-        &type() == &field.record() ? field.quick_kind() : detail::quick_kind::none;
-    return detail::load_quickly(
-        kind, data_->address + field.field().offset(),
-        [in](auto number) { return detail::make_number<Host>(in, number); },
-        [&] {
-          result<value_type> read = get(selector{field}, in);
-          return result<value_type>{std::move(read)};  // Only `read` need be in memory.
-        });
+    const detail::word_format& format = field.step().format;
+    if (detail::rarely(&type() != &field.record()) || detail::rarely(!format.is_number()))
+      return detail::unpack<Host>(
+          detail::load_any_part<Host, const field_handle&>(*data_, field, in));
+    return detail::from_number(format, data_->address + field.field().offset(),
+                               detail::value_maker<Host>{in});
   }
   // get(), then value::as<T>().
   template <class T>
     requires std::is_same_v<value_type, value>
-  result<T> get(const selector& part) const {
-    const result<value> read = get(part);
-    if (!read) return read.error();
-    result<T> converted = read->template as<T>();
-    return converted ? std::move(converted) : detail::located(std::move(converted).error(), part);
+  [[gnu::always_inline]] result<T> get(const selector& part) const {
+    return converted<T>(get(part), part);
+  }
+  template <class T>
+    requires std::is_same_v<value_type, value>
+  [[gnu::always_inline]] result<T> get(const field_handle& field) const {
+    return converted<T>(get(field), field);
   }
   // All or nothing. An aggregate takes a cdata of its type, a list or a named list, and what a
   // list leaves out becomes zero. An array of characters also takes text or bytes.
-  result<void> set(const selector& part, const value_type& from,
-                   context in = detail::no_context<Host>()) const;
+  [[gnu::always_inline]] result<void> set(const selector& part, const value_type& from,
+                                          context in = detail::no_context<Host>()) const {
+    return detail::with_narrowest(part, [&](auto narrowest) {
+      return detail::store_part_of<Host>(*data_, narrowest, from, in);
+    });
+  }
+  [[gnu::always_inline]] result<void> set(const field_handle& field, const value_type& from,
+                                          context in = detail::no_context<Host>()) const {
+    const detail::slot all = detail::whole(*data_);
+    if (detail::usually(all.type == &field.record() && !all.is_read_only && !field.is_const()) &&
+        detail::usually(detail::store_word_at(*all.root, all.address + field.field().offset(),
+                                              field.step().format, field.step().key,
+                                              detail::view_of<Host>(in, from))))
+      return {};
+    return detail::store_any_part<Host, const field_handle&>(*data_, field, from, in);
+  }
   // Any part but a bit-field, as a cdata that shares this storage.
   result<basic_cdata> view(const selector& part) const;
 
@@ -175,8 +192,13 @@ class basic_cdata {
   static result<basic_cdata> wrap(result<ref<detail::data_object>> made);
 
  private:
-  static result<value_type> load(const detail::slot& from, context in);
-  static result<void> store(const detail::slot& to, const value_type& from, context in);
+  template <class T>
+  [[gnu::always_inline]] static result<T> converted(const result<value>& read, const auto& part) {
+    if (!read) return read.error();
+    result<T> made = read->template as<T>();
+    if (detail::usually(made.has_value())) return made;
+    return detail::located(std::move(made).error(), selector{part});
+  }
 
   ref<detail::data_object> data_;
 };
@@ -218,53 +240,6 @@ auto basic_cdata<Host>::from(const datum& shown) -> result<basic_cdata> {
 }
 
 template <host Host>
-MORTISE_DETAIL_ANY_TARGET auto basic_cdata<Host>::load(const detail::slot& from, context in)
-    -> result<value_type> {
-  const fielddesc<Host>* const number = fielddesc_table<Host>::find_number(*from.type);
-  if (number != nullptr && from.bit_width == 0) {
-    return (from.type->is_big_endian() ? number->get_swapped : number->get)(in, from.address);
-  }
-  result<detail::loaded> read = detail::load(from);
-  if (!read) return std::move(read).error();
-  return detail::to_host<Host>(in, *read);
-}
-
-template <host Host>
-MORTISE_DETAIL_ANY_TARGET result<void> basic_cdata<Host>::store(const detail::slot& to,
-                                                                const value_type& from,
-                                                                context in) {
-  const fielddesc<Host>* const number = fielddesc_table<Host>::find_number(*to.type);
-  const bool takes_lists = to.type->kind() == type_kind::complex;
-  if (number == nullptr || to.bit_width != 0 || to.is_read_only || takes_lists) {
-    return detail::store(to, detail::host_adapter<Host>::erase(in, &from));
-  }
-  auto done = (to.type->is_big_endian() ? number->set_swapped : number->set)(in, to.address, from);
-  if (!done) return std::move(done).error();
-  if (to.root->pins != nullptr) detail::release_pins(to);
-  return {};
-}
-
-template <host Host>
-auto basic_cdata<Host>::get(const selector& part, context in) const -> result<value_type> {
-  result<detail::slot> found = detail::select(detail::whole(*data_), part);
-  if (!found) return std::move(found).error();
-  result<value_type> read = load(*found, in);
-  if (!read) return detail::located(std::move(read).error(), part);
-  return read;
-}
-
-template <host Host>
-result<void> basic_cdata<Host>::set(const selector& part, const value_type& from,
-                                    context in) const {
-  result<detail::slot> found = detail::select(detail::whole(*data_), part);
-  if (!found) return std::move(found).error();
-  if (result<void> done = store(*found, from, in); !done) {
-    return detail::located(std::move(done).error(), part);
-  }
-  return {};
-}
-
-template <host Host>
 auto basic_cdata<Host>::view(const selector& part) const -> result<basic_cdata> {
   result<detail::slot> found = detail::select(detail::whole(*data_), part);
   if (!found) return std::move(found).error();
@@ -273,12 +248,12 @@ auto basic_cdata<Host>::view(const selector& part) const -> result<basic_cdata> 
 
 template <host Host>
 auto basic_cdata<Host>::load(context in) const -> result<value_type> {
-  return load(detail::whole(*data_), in);
+  return detail::load_slot<Host>(detail::whole(*data_), in);
 }
 
 template <host Host>
 result<void> basic_cdata<Host>::assign(const value_type& from, context in) const {
-  return store(detail::whole(*data_), from, in);
+  return detail::store_slot<Host>(detail::whole(*data_), from, in);
 }
 
 template <host Host>

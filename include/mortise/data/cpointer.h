@@ -49,16 +49,16 @@ class basic_cpointer {
     return basic_cdata<Host>::wrap(detail::dereference(to_, &count));
   }
 
-  result<value_type> get(std::ptrdiff_t index, context in = detail::no_context<Host>()) const {
-    result<basic_cdata<Host>> element = (*this)[index];
-    if (!element) return std::move(element).error();
-    return element->load(in);
+  [[gnu::always_inline]] result<value_type> get(std::ptrdiff_t index,
+                                                context in = detail::no_context<Host>()) const {
+    return detail::unpack<Host>(load_element(index, in));
   }
   result<void> set(std::ptrdiff_t index, const value_type& from,
                    context in = detail::no_context<Host>()) const {
+    if (detail::slot found{}; detail::find_behind(inspect().pointer, index, found)) [[likely]]
+      return detail::store_slot<Host>(found, from, in);
     result<basic_cdata<Host>> element = (*this)[index];
-    if (!element) return std::move(element).error();
-    return element->assign(from, in);
+    return element ? element->assign(from, in) : std::move(element).error();
   }
 
   // In elements. A pointer with bounds may go as far as one past the end.
@@ -119,6 +119,14 @@ class basic_cpointer {
     Release release;
     value kept;
   };
+
+  [[gnu::noinline]] detail::packed_result<Host> load_element(std::ptrdiff_t index,
+                                                             context in) const {
+    if (detail::slot found{}; detail::find_behind(inspect().pointer, index, found)) [[likely]]
+      return detail::pack<Host>(detail::load_slot<Host>(found, in));
+    result<basic_cdata<Host>> element = (*this)[index];
+    return detail::pack<Host>(element ? element->load(in) : std::move(element).error());
+  }
 
   explicit basic_cpointer(detail::pointer_target to) noexcept : to_{std::move(to)} {}
 

@@ -1,5 +1,7 @@
 // fielddesc_table<Host>: for each of ctypes' format characters, how a host's value is read from
 // and written to memory. The table is constant data, generated from the list of types below.
+// Each entry applies the rule of value/words.h to its type's word_format. The steps of calls and
+// callbacks are made from the same formats.
 //
 // Memory need not be aligned. A setter that fails writes nothing.
 #pragma once
@@ -11,8 +13,8 @@
 #include <type_traits>
 
 #include <mortise/types/type_of.h>
+#include <mortise/value/builtin_host.h>
 #include <mortise/value/convert.h>
-#include <mortise/value/host.h>
 
 namespace mortise {
 
@@ -55,13 +57,40 @@ using formats = format_list<
 result<ref<region>> store_pointer(const ctype& type, const host_value& from, void* to);
 result<ref<region>> store_host_object(const host_value& from, void* to);
 
+// Notes what a stored pointer must pin.
+struct pin_finder {
+  bool keep(region& owner) noexcept { return (target = &owner) != nullptr; }
+  bool keep(typed_region& data) noexcept {
+    target = data.owner();
+    return true;
+  }
+
+  region* target = nullptr;
+};
+
+template <host Host>
+[[gnu::always_inline]] inline result<ref<region>> set_pointer(const ctype& type,
+                                                              typename Host::context in, void* to,
+                                                              const typename Host::value& from) {
+  word_step step = step_for(type);
+  step.format.needs_string_owner = true;
+  pin_finder pin;
+  std::uint64_t word = 0;
+  if (!to_integer_word(step, view_of<Host>(in, from), pin, word)) [[unlikely]]
+    return store_pointer(type, host_adapter<Host>::erase(in, &from), to);
+  write_word(to, sizeof(void*), word);
+  return ref<region>::share(pin.target);
+}
+
 template <host Host, class T, class Stored = T>
 struct format_access {
   using context = typename Host::context;
   using value = typename Host::value;
 
   static result<value> get(context in, const void* address) {
-    if constexpr (type_of<T>().kind() == type_kind::boolean) {
+    if constexpr (format_for<Stored>.kind < word_kind::pointer) {
+      return from_number(format_for<T>, address, value_maker<Host>{in});
+    } else if constexpr (type_of<T>().kind() == type_kind::boolean) {
       return Host::make(in, load_number(type_of<T>(), address));  // C may have left any bits.
     } else {
       Stored stored;
@@ -81,20 +110,15 @@ struct format_access {
 
   static result<ref<region>> set(context in, void* address, const value& from) {
     if constexpr (std::is_pointer_v<T>) {
-      return store_pointer(type_of<T>(), host_adapter<Host>::erase(in, &from), address);
+      return set_pointer<Host>(type_of<T>(), in, address, from);
     } else if constexpr (std::is_same_v<T, host_object>) {
       return store_host_object(host_adapter<Host>::erase(in, &from), address);
     } else {
-      const datum shown = Host::inspect(in, from);
-      if constexpr (type_of<T>().kind() == type_kind::integer) {
-        if (shown.kind == value_kind::integer && !shown.is_wide &&
-            wide_integer::of(shown.integer).fits(8 * sizeof(T), std::is_signed_v<T>)) [[likely]] {
-          const Stored stored = static_cast<T>(shown.integer);
-          std::memcpy(address, &stored, sizeof stored);
+      if constexpr (format_for<Stored>.is_scalar()) {
+        if (to_number(format_for<T>, view_of<Host>(in, from), address)) [[likely]]
           return ref<region>{};
-        }
       }
-      if (auto done = store_number(type_of<Stored>(), shown, address); !done) {
+      if (auto done = store_number(type_of<Stored>(), Host::inspect(in, from), address); !done) {
         return std::move(done).error();
       }
       return ref<region>{};

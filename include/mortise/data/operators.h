@@ -27,6 +27,9 @@ result<pointer_target> decayed(const datum& shown);
 template <host Host = builtin_host>
 result<typename Host::value> get_part(const datum& of, const selector& part,
                                       typename Host::context in = detail::no_context<Host>()) {
+  if (detail::slot found{}; detail::find_part(detail::datum_view<>{of}, part, found) &&
+                            detail::format_in(found).is_scalar()) [[likely]]
+    return detail::load_slot<Host>(found, in);
   const result<detail::located_slot> found = detail::locate(of, part);
   if (!found) return found.error();
   const result<detail::loaded> read = detail::load_part(*found);
@@ -37,9 +40,12 @@ result<typename Host::value> get_part(const datum& of, const selector& part,
 template <host Host = builtin_host>
 result<void> set_part(const datum& of, const selector& part, const typename Host::value& from,
                       typename Host::context in = detail::no_context<Host>()) {
+  if (detail::slot found{}; detail::find_part(detail::datum_view<>{of}, part, found) &&
+                            detail::store_inline(found, detail::view_of<Host>(in, from))) [[likely]]
+    return {};
   const result<detail::located_slot> found = detail::locate(of, part);
   if (!found) return found.error();
-  result<void> done = detail::store(*found, detail::host_adapter<Host>::erase(in, &from));
+  result<void> done = detail::store_any_slot<Host>(*found, from, in);
   return done ? std::move(done) : detail::located(std::move(done).error(), part);
 }
 

@@ -6,7 +6,7 @@
 #include <string>
 #include <vector>
 
-#include <mortise/data/storage.h>
+#include <mortise/data/slot.h>
 
 namespace mortise {
 

@@ -90,8 +90,6 @@ result<ref<data_object>> make_foreign_data(const ctype& type, void* address, boo
                                            ref<object> keeper);
 result<ref<data_object>> make_view(const slot& of);
 
-std::size_t element_count(const slot& array) noexcept;
-result<slot> select(const slot& within, const selector& part);
 // Says in `failure` which part it concerns.
 error located(error failure, const selector& part);
 
@@ -107,33 +105,14 @@ result<void> store(const slot& to, const host_value& from, bool initialises = fa
 
 // For a store that went round store(): releases the pins that it covered.
 void release_pins(const slot& overwritten) noexcept;
+// The same for a store of one word, in a root that has pins.
+void release_pin(data_object& root, const unsigned char* overwritten) noexcept;
 
-// Gives `make(number)` for an int64_t or a double, or else `otherwise()`.
-template <class Make, class Otherwise>
-[[gnu::always_inline]] inline auto load_quickly(quick_kind kind, const void* address, Make make,
-                                                Otherwise otherwise) {
-  const auto load = [address](auto number) {
-    std::memcpy(&number, address, sizeof number);
-    return number;
-  };
-  if (kind == quick_kind::int32) [[likely]]
-    return make(std::int64_t{load(std::int32_t{})});
-  if (kind == quick_kind::float64) return make(load(0.0));
-  if (kind == quick_kind::uint32) return make(std::int64_t{load(std::uint32_t{})});
-  if (kind == quick_kind::int64 || (kind == quick_kind::uint64 && load(std::int64_t{}) >= 0))
-    return make(load(std::int64_t{}));
-  return otherwise();
-}
+// Writes `address`, and makes `target`, which may be null, the slot's pin.
+result<void> write_pinned(const slot& to, const void* address, ref<region> target);
 
-template <host Host>
-[[gnu::always_inline]] inline result<typename Host::value> make_number(
-    typename Host::context context, auto number) {
-  if constexpr (std::is_same_v<typename Host::value, value>) {
-    return value{number};
-  } else {
-    return Host::make(context, datum::of(number));
-  }
-}
+// Copies `to.size` bytes with their pins. The two may overlap.
+result<void> copy_pinned(const slot& to, const slot& from);
 
 template <host Host>
 result<typename Host::value> to_host(typename Host::context context, const loaded& read) {

@@ -25,11 +25,9 @@ struct MORTISE_DETAIL_ANY_SUBCLASS native_function : object {
   const std::string name;
 
   // It may have a quicker way to be called, for arguments that hold no count and have no names.
-  // That gives the words of a result<value>, as the thunk of a C function does.
-  mortise::detail::value_words (*thunk)(const void* state, const value* arguments,
-                                        std::size_t count,
-                                        mortise::detail::thread_block* thread) = nullptr;
-  const void* thunk_state = nullptr;
+  // The thunk returns the words of a result<value>.
+  mortise::detail::value_words (*thunk)(const native_function& self, const value* arguments,
+                                        std::size_t count) = nullptr;
 
  protected:
   result<void> require_positional(const call_arguments& arguments, std::size_t wanted) const;

@@ -11,6 +11,7 @@
 #include <span>
 #include <string>
 #include <string_view>
+#include <type_traits>
 
 #include <mortise/base/indirect_calls.h>
 #include <mortise/types/format.h>
@@ -85,6 +86,9 @@ struct type_data {
   const enumerator* enumerators = nullptr;
   passing_probe (*probe)() = nullptr;
   const symbol_rename* rename = nullptr;
+  // Of a static function type: a number that is assigned, atomically, when the type is first bound.
+  // Unlike the type's address, that is never repeated by a plug-in that is loaded later.
+  std::uint64_t* serial = nullptr;
   arena* owner = nullptr;  // null for static data
 };
 
@@ -232,6 +236,7 @@ class ctype {
 
   constexpr const detail::type_data& shared() const noexcept { return canonical().data_; }
 
+  std::uint64_t key_offset_ = 0;  // from its own address; see key_of()
   detail::type_data data_;
 };
 
@@ -248,7 +253,18 @@ namespace detail {
 struct type_access {
   static constexpr const type_data& of(const ctype& type) noexcept { return type.data_; }
   static constexpr type_data& to_complete(ctype& type) noexcept { return type.data_; }
+  static std::uint64_t key(const ctype& type) noexcept {
+    return reinterpret_cast<std::uintptr_t>(&type) + type.key_offset_;
+  }
+  static void set_key(ctype& type, std::uint64_t key) noexcept {
+    type.key_offset_ = key - reinterpret_cast<std::uintptr_t>(&type);
+  }
 };
+
+// One word that stands for a type in caches. A static type's key is its address. A run-time type's
+// is a hash that no later type repeats, except that a variant has the key of the type beneath it,
+// and all pointers to one type share a key, as do all arrays of one type.
+inline std::uint64_t key_of(const ctype& type) noexcept { return type_access::key(type); }
 
 constexpr const type_data& data_of(const ctype& type) noexcept { return type_access::of(type); }
 
@@ -317,7 +333,8 @@ constexpr type_data enum_data(const ctype& underlying) noexcept {
 }
 
 constexpr type_data function_data(const ctype& result, const ctype* const* parameters,
-                                  std::size_t count, bool is_variadic) noexcept {
+                                  std::size_t count, bool is_variadic,
+                                  std::uint64_t* serial = nullptr) noexcept {
   return {.kind = type_kind::function,
           .target = result.target(),
           .is_complete = false,
@@ -325,7 +342,8 @@ constexpr type_data function_data(const ctype& result, const ctype* const* param
           .alignment = 1,
           .member_count = static_cast<std::uint32_t>(count),
           .element = &result,
-          .parameters = parameters};
+          .parameters = parameters,
+          .serial = serial};
 }
 
 constexpr bool has_byte_order(const ctype& type) noexcept {

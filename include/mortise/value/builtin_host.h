@@ -14,7 +14,12 @@ struct builtin_host {
   using value = mortise::value;
   using pin = mortise::value;
 
-  static datum inspect(context /*none*/, const value& shown) noexcept { return shown.inspect(); }
+  static datum inspect(context /*none*/, const value& shown) noexcept {
+    const detail::value_view view{detail::value_access::words(shown)};
+    if (std::int64_t number = 0; view.is_integer(number)) return datum::of(number);
+    if (double number = 0; view.is_real(number)) return datum::of(number);
+    return shown.inspect();
+  }
 
   static result<value> make(context /*none*/, const datum& shown) {
     if (shown.kind == value_kind::integer && !shown.is_wide) return shown.integer;
@@ -24,7 +29,7 @@ struct builtin_host {
 
   template <class Each>
   static result<void> for_each(context /*none*/, const value& list, Each&& each) {
-    const bool is_named = list.kind() == value_kind::named;
+    const bool is_named = detail::value_access::words(list).tag == detail::tag::named;
     for (std::span<const value> rest = list.items(); !rest.empty();
          rest = rest.subspan(1 + is_named)) {
       const std::string_view name = is_named ? rest[0].inspect().string.view() : std::string_view{};
@@ -42,5 +47,68 @@ struct builtin_host {
 };
 
 static_assert(host<builtin_host>);
+
+namespace detail {
+
+template <host Host>
+inline constexpr bool is_builtin = std::is_same_v<Host, builtin_host>;
+
+// Shows a host's value to the rule in words.h.
+template <host Host>
+[[gnu::always_inline]] inline auto view_of(typename Host::context context,
+                                           const typename Host::value& given) {
+  if constexpr (is_builtin<Host>) {
+    return value_view{value_access::words(given)};
+  } else {
+    return datum_view<datum>{Host::inspect(context, given)};
+  }
+}
+
+// Makes a host's value from a datum, a number, or a pointer with no owner. The built-in host needs
+// no datum for the last two, so those stay in registers.
+template <host Host>
+struct value_maker {
+  template <class T>
+  [[gnu::always_inline]] result<typename Host::value> operator()(const T& made_from) const {
+    if constexpr (!is_builtin<Host> || std::is_same_v<T, datum>) {
+      return Host::make(context, datum_of(made_from));
+    } else if constexpr (std::is_same_v<T, datum::pointer_data>) {
+      return value_access::share(pointer_words(*made_from.type, made_from.address));
+    } else {
+      return value{made_from};
+    }
+  }
+
+  typename Host::context context;
+};
+
+// A result<value> as a function that is not inlined returns it. The built-in host's comes back in
+// two registers, so that the caller's other results need not be in memory either.
+template <host Host>
+using packed_result =
+    std::conditional_t<is_builtin<Host>, value_words, result<typename Host::value>>;
+
+template <host Host>
+[[gnu::always_inline]] inline packed_result<Host> pack(result<typename Host::value> made) {
+  if constexpr (is_builtin<Host>) {
+    return std::exchange(value_access::words_to_change(*made), {});
+  } else {
+    return made;
+  }
+}
+
+template <host Host>
+[[gnu::always_inline]] inline result<typename Host::value> unpack(packed_result<Host> packed) {
+  if constexpr (is_builtin<Host>) {
+    auto [tag, payload] = packed;
+    // Or GCC spills both words and reloads them as a vector, which stalls.
+    asm("" : "+r"(tag), "+r"(payload));
+    return value_access::adopt({tag, payload});
+  } else {
+    return packed;
+  }
+}
+
+}  // namespace detail
 
 }  // namespace mortise

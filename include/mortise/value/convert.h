@@ -1,4 +1,5 @@
-// Converts between a datum and a C number or pointer. Every rule on what fits where is here.
+// Converts between a datum and a C number or pointer, where the inline rule of words.h cannot: wide
+// numbers, wide text, pairs of types that are new to it, and every refusal.
 //
 // A conversion that fails writes nothing. Memory need not be aligned.
 #pragma once
@@ -22,6 +23,11 @@ result<uint128> to_bits(const ctype& type, std::size_t width, const datum& from)
 
 // The number or pointer in a scalar cdata. Any other datum is itself.
 datum unwrapped(const datum& from);
+
+// Whether the datum is a cdata whose bytes are a whole value of this type.
+bool holds_value_of(const ctype& type, const datum& from);
+// Whether data of type `given` can be passed, by value or by address, as a `wanted`.
+bool accepts_data(const ctype& wanted, const ctype& given, bool is_read_only);
 
 struct converted_pointer {
   void* address = nullptr;

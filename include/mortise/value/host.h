@@ -162,8 +162,8 @@ class host_adapter {
       Host::visit_pin(held, each, state);
   }
 
-  static constexpr object_operations pin_operations{"pin", &delete_object<pin_holder>, &visit,
-                                                    nullptr};
+  static constexpr object_operations pin_operations{
+      "pin", &delete_object<pin_holder>, &visit, nullptr, nullptr, nullptr, &all_loan_lists};
   static constexpr host_value::operations_table table{sizeof(value), &inspect, &for_each, &pin,
                                                       as_callback()};
 };

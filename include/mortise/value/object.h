@@ -13,6 +13,7 @@
 
 #include <mortise/base/counts.h>
 #include <mortise/types/type_ref.h>
+#include <mortise/value/loan_list.h>
 
 namespace mortise {
 
@@ -32,6 +33,8 @@ struct object_operations {
   // For a collector, before it clears anything: runs any code of the user's that its destruction
   // would, and says whether there was some. May be null.
   bool (*finalise)(object& garbage) noexcept = nullptr;
+  // The loan lists of the shared object that made it, if calls may borrow it. See loans.h.
+  detail::loan_list* loan_lists = nullptr;
 };
 
 struct object {
@@ -39,6 +42,9 @@ struct object {
 
   const object_operations* operations;
   std::atomic<std::uintptr_t> count{1};
+  // Null until a call borrows it; then that thread's list, or the head of all if there were
+  // several.
+  std::atomic<detail::loan_list*> lent_to{nullptr};
   object* collector_links[2]{};  // for the collector that made the object
 };
 
@@ -59,13 +65,15 @@ struct region : object {
   bool is_foreign = false;  // The memory can outlive this object, so it cannot hold pins.
   bool is_lasting = false;  // The memory does not depend on this object, so it needs no pin.
   bool is_cdata = false;    // Its table cannot tell, since each shared object may have its own.
-  // How many ref<region> there are: views, pointers and pins, which all forbid the memory to move.
-  std::atomic<std::uint32_t> borrowers{0};
+  // Of a cdata: how many views, pointers and pins refer to it. Each forbids the memory to move.
+  std::atomic<std::uint32_t> referrers{0};
 };
 
 namespace detail {
 
 void destroy(object& dead) noexcept;
+// Whether a call has borrowed an object whose count has reached 0. The call then releases it.
+bool is_spared_by_loan(object& dying) noexcept;
 
 // Objects that died while this thread was destroying another. Their counts link them.
 struct morgue {
@@ -96,7 +104,9 @@ inline void retain(object& held) noexcept { count_up(held.count); }
 // Gives up a count, and says whether the caller must now destroy the object.
 [[gnu::always_inline]] inline bool drop_count(object& held) noexcept {
   // Nobody can copy the only handle while it is being dropped, which saves a locked instruction.
-  return held.count.load(std::memory_order_acquire) == 1 || count_down(held.count);
+  const auto was_lent = [&held] { return held.lent_to.load(std::memory_order_relaxed) != nullptr; };
+  if (held.count.load(std::memory_order_acquire) == 1 && !was_lent()) return true;
+  return count_down(held.count) && !(was_lent() && is_spared_by_loan(held));
 }
 
 inline void release(object& held) noexcept {
@@ -137,7 +147,7 @@ class ref {
   // Hands the count to the caller.
   Object* leak() noexcept {
     if constexpr (std::same_as<Object, region>) {
-      if (held_ != nullptr) held_->borrowers.fetch_sub(1, std::memory_order_release);
+      if (held_ != nullptr && held_->is_cdata) detail::count_down(held_->referrers);
     }
     return std::exchange(held_, nullptr);
   }
@@ -145,7 +155,7 @@ class ref {
  private:
   explicit ref(Object* held) noexcept : held_{held} {
     if constexpr (std::same_as<Object, region>) {
-      if (held_ != nullptr) held_->borrowers.fetch_add(1, std::memory_order_relaxed);
+      if (held_ != nullptr && held_->is_cdata) detail::count_up(held_->referrers);
     }
   }
 

@@ -19,42 +19,14 @@
 #include <mortise/types/constant.h>
 #include <mortise/types/type_of.h>
 #include <mortise/value/datum.h>
+#include <mortise/value/value_words.h>
+#include <mortise/value/words.h>
 
 namespace mortise {
 
 class value;
 
 namespace detail {
-
-// A value's first word. From `first_pointer` up it is the address of a pointer's ctype.
-// Bit 0 says that the value holds a count: on its object, or on that ctype's arena.
-namespace tag {
-enum : std::uintptr_t {
-  null = 0,
-  boolean = 2,
-  integer = 4,
-  large_integer = 6,  // from 2^63 up
-  real = 8,
-  borrowed_text = 10,  // a C string that outlives the call in progress
-  counted = 1,
-  boxed_number = 1,
-  text = 3,
-  bytes = 5,
-  owned_pointer = 7,
-  data = 9,
-  list = 11,
-  named = 13,
-  other = 15,
-  failure = 17,  // only inside a result<value>
-  first_pointer = 32,
-};
-}  // namespace tag
-
-// Trivial, so that it is passed and returned in two registers.
-struct value_words {
-  std::uintptr_t tag;
-  std::uint64_t payload;
-};
 
 void retain(value_words counted) noexcept;
 void release(value_words counted) noexcept;
@@ -165,7 +137,15 @@ class value {
       detail::release(words_);
   }
 
-  datum inspect() const noexcept { return detail::inspect(words_); }
+  datum inspect() const noexcept {
+    // Other hosts keep data and pointers in their own values, and show them for every call.
+    if (words_.tag >= detail::tag::first_pointer)
+      return datum::of_pointer(words_.pointer_type(), reinterpret_cast<void*>(words_.payload));
+    if (words_.tag == detail::tag::data) return datum::of_data(words_.as_object<typed_region>());
+    if (words_.tag == detail::tag::owned_pointer)
+      return detail::datum_of(words_.as_object<detail::pointer_object>().pointer);
+    return detail::inspect(words_);
+  }
   value_kind kind() const noexcept { return inspect().kind; }
   // True of null pointers too.
   bool is_null() const noexcept;
@@ -222,6 +202,11 @@ struct value_access {
   // These two move the count, if there is one.
   static value adopt(value_words words) noexcept { return value{words}; }
   static value_words leak(value from) noexcept { return std::exchange(from.words_, {}); }
+  // For pointer_words(): adds the count that they may call for.
+  static value share(value_words words) noexcept {
+    if ((words.tag & tag::counted) != 0) retain(*data_of(words.pointer_type()).owner);
+    return value{words};
+  }
 };
 
 // A failure is an object with a tag of its own. So a result<value> is as small as a value, and
@@ -264,20 +249,16 @@ inline result<T> value::as() const {
     }
     return T{parts[0], parts[1]};
   } else {
-    if constexpr (std::is_integral_v<T> && sizeof(T) <= 8 && !std::is_same_v<T, bool>) {
-      const auto narrowed = static_cast<T>(words_.payload);
-      const detail::value_words again = words_of(narrowed);
-      if (again.tag == words_.tag && again.payload == words_.payload) [[likely]]
-        return narrowed;
-    } else if constexpr (std::is_same_v<T, double>) {
-      if (words_.tag == detail::tag::real) [[likely]]
-        return __builtin_bit_cast(T, words_.payload);
+    [[maybe_unused]] const detail::value_view given{words_};
+    [[maybe_unused]] detail::keeper_for<T, detail::keeps_nothing> keeper;
+    [[maybe_unused]] const detail::word_step step = detail::step_for<T>();
+    if constexpr (std::is_scalar_v<T> && detail::format_for<T>.is_scalar()) {
+      if (std::uint64_t word = 0; detail::to_word(step, given, keeper, word)) [[likely]]
+        return __builtin_bit_cast(T, static_cast<detail::unsigned_of<sizeof(T)>>(word));
     } else if constexpr (std::is_class_v<T> && std::is_trivially_copyable_v<T>) {
-      const auto* const data = reinterpret_cast<const typed_region*>(words_.payload);
-      if (words_.tag == detail::tag::data && &*data->type == &type_of<T>() &&
-          data->size >= sizeof(T)) [[likely]] {
-        return detail::load_struct<T>(data->address);
-      }
+      if (const unsigned char* bytes = nullptr; detail::to_bytes(step, given, keeper, bytes))
+          [[likely]]
+        return detail::load_struct<T>(bytes);
     }
     alignas(T) unsigned char read[sizeof(T)]{};
     if (auto done = detail::read_as(words_, type_of<T>(), read); !done) {

@@ -1,6 +1,5 @@
 // Fields, elements and slices of C data, and arithmetic on pointers.
 #include "src/script/ffi/ffi.h"
-#include "src/script/ffi/quick_access.h"
 #include "src/value/garbage.h"
 
 namespace mortise::script {
@@ -61,6 +60,19 @@ result<ref<c::data_object>> view_of(const value& whole, const slice& key) {
   return view ? std::move(view) : about_part(std::move(view).error());
 }
 
+// Finds a number that scripts see as one: a character is bytes or a str to them.
+[[gnu::always_inline]] inline bool find_number(const value& of, const selector& part,
+                                               c::slot& found) {
+  return c::find_part(c::value_view{words_of(of)}, part, found) &&
+         c::format_in(found).is_scalar() && !is_character(*found.type);
+}
+
+[[gnu::always_inline]] inline bool find_number_at(const value& of, const value& key,
+                                                  c::slot& found) {
+  std::int64_t index = 0;
+  return c::value_view{words_of(key)}.is_integer(index) && find_number(of, index, found);
+}
+
 [[gnu::noinline]] result<value> get_any_field(const value& of, std::string_view name) {
   if (const datum number = c::unwrapped(of.inspect());
       number.kind == value_kind::complex && (name == "real" || name == "imag"))
@@ -92,21 +104,27 @@ error about_part(error failure) {
 }
 
 result<value> get_field(const value& of, std::string_view name) {
-  return load_at(name.empty() ? quick_place{} : find_quickly(of, 0, name),
-                 [&] { return get_any_field(of, name); });
+  if (c::slot found{}; find_number(of, name, found)) return c::load_slot<builtin_host>(found, {});
+  return get_any_field(of, name);
 }
 
 result<void> set_field(runtime& in, const value& of, std::string_view name, const value& item) {
-  return !name.empty() && store_at(find_quickly(of, 0, name), item) ? result<void>{}
-                                                                    : set(in, of, name, item);
+  if (c::slot found{};
+      find_number(of, name, found) && c::store_inline(found, c::value_view{words_of(item)}))
+    return {};
+  return set(in, of, name, item);
 }
 
 result<value> get_element(const value& from, const value& key) {
-  return load_at(find_element(from, key), [&] { return get_any_element(from, key); });
+  if (c::slot found{}; find_number_at(from, key, found))
+    return c::load_slot<builtin_host>(found, {});
+  return get_any_element(from, key);
 }
 
 result<void> set_element(runtime& in, const value& into, const value& key, const value& item) {
-  if (store_at(find_element(into, key), item)) return {};
+  if (c::slot found{};
+      find_number_at(into, key, found) && c::store_inline(found, c::value_view{words_of(item)}))
+    return {};
   const slice* const part = as<slice>(key);
   if (part == nullptr) {
     MORTISE_TRY_LET(index, index_in(key));

@@ -19,13 +19,13 @@ struct script_handler {
   }
 
   result<value> call(std::span<const value> arguments) const {
+    const bool is_enclosed = c::is_in_checked_call();
     result<value> returned =
         takes_characters ? call_adapted(arguments) : in->call(*callee, {arguments});
     if (returned) [[likely]]
       return words_of(*returned).tag == tag::other && returns_data ? to_c(*returned)
                                                                    : std::move(returned);
-    if (c::this_thread.is_in_checked_call || returned.error().code() == errc::closed)
-      return returned;
+    if (is_enclosed || returned.error().code() == errc::closed) return returned;
     // No call will return it, so it is only printed.
     const std::string text = traceback_text(returned.error());
     return error{errc::callback_failed, concat('\n', text.substr(0, text.size() - 1))};

@@ -32,8 +32,10 @@ class foreign_function final : public native_function {
     if (is_logged || is_character(called_.type().element()) ||
         std::ranges::any_of(called_.type().parameters(), takes_function))
       return;
-    thunk = reinterpret_cast<decltype(thunk)>(called_.bound().attached);
-    thunk_state = &called_.bound();
+    thunk = [](const native_function& self, const value* arguments, std::size_t given) {
+      const function& bound = static_cast<const foreign_function&>(self).called_;
+      return c::pack<builtin_host>(bound.call(std::span{arguments, given}));
+    };
   }
 
   result<value> call(runtime& /*in*/, const call_arguments& arguments) override {

@@ -93,12 +93,6 @@ result<value> to_c(const value& given) {
   return initialiser_for(given);
 }
 
-bool is_character(const ctype& type) noexcept {
-  const scalar id = type.scalar();
-  return type.kind() == type_kind::integer && (id == scalar::plain_char || id == scalar::wchar ||
-                                               id == scalar::char16 || id == scalar::char32);
-}
-
 result<value> from_c(const ctype& type, value loaded) {
   if (!is_character(type)) return loaded;
   const int128 number = *integer_of(loaded);

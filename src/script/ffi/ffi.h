@@ -49,7 +49,11 @@ inline bool needs_conversion(const value& given) noexcept {
 // The same, where the type is known. As in cffi, a function pointer may differ from it in const.
 result<value> to_c(const value& given, const ctype& wanted);
 // A `char` comes as bytes, and a wide character as str.
-bool is_character(const ctype& type) noexcept;
+inline bool is_character(const ctype& type) noexcept {
+  const scalar id = type.scalar();
+  return type.kind() == type_kind::integer && (id == scalar::plain_char || id == scalar::wchar ||
+                                               id == scalar::char16 || id == scalar::char32);
+}
 result<value> from_c(const ctype& type, value loaded);
 result<value> pointer_value(result<c::pointer_target> made);
 // Of a pointer or a cdata; else null.

@@ -1,11 +1,13 @@
-// Each thread keeps a few blocks of one size from the small data that it destroyed, since malloc
-// and free would be most of the cost of a call that returns a struct.
+// Each thread keeps a few blocks of one size from the small objects that it destroyed, since malloc
+// and free would be most of the cost of a call that returns a struct or an owned pointer.
 #pragma once
 
 #include <cstddef>
 #include <new>
 
 namespace mortise::detail {
+
+inline constexpr std::size_t block_size = 160;
 
 struct spare_blocks {
   struct link {
@@ -19,14 +21,14 @@ struct spare_blocks {
 
 extern constinit thread_local spare_blocks spares;
 
-// `size` is the same in every call. The block may also go to operator delete.
-void* allocate_block(std::size_t size);
+// The block may also go to operator delete.
+void* allocate_block();
 
-[[gnu::always_inline]] inline void* take_block(std::size_t size) {
+[[gnu::always_inline]] inline void* take_block() {
   spare_blocks& kept = spares;
   spare_blocks::link* const block = kept.first;
   if (block == nullptr) [[unlikely]]
-    return allocate_block(size);
+    return allocate_block();
   kept.first = block->next;
   ++kept.room;
   return block;

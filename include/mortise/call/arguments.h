@@ -1,0 +1,230 @@
+// How f(...) shows C++ arguments to a call. Each argument outlives the call, so nothing is copied
+// or counted unless the argument has to be converted.
+#pragma once
+
+#include <cstddef>
+#include <cstring>
+#include <span>
+#include <string>
+#include <type_traits>
+#include <utility>
+
+#include <mortise/call/binding.h>
+#include <mortise/data/cpointer.h>
+
+namespace mortise::detail {
+
+template <class Argument>
+concept has_stand_in = requires(Argument argument) { argument.as_parameter(); };
+
+template <class Argument>
+concept passed_as_struct = class_or_union<Argument> && !has_stand_in<Argument> &&
+                           !std::is_convertible_v<Argument, value> && !is_big_endian<Argument>;
+
+// The argument as a value, which may borrow the argument's text.
+template <class Argument>
+[[gnu::always_inline]] inline value borrowed(Argument&& argument) {
+  using plain = std::decay_t<Argument>;
+  if constexpr (std::is_same_v<plain, const char*>) {
+    const char* const text = argument;
+    return value_access::adopt(
+        {text != nullptr ? tag::borrowed_text : tag::null, reinterpret_cast<std::uintptr_t>(text)});
+  } else if constexpr (std::is_same_v<plain, std::string>) {
+    const bool is_c_string = argument.find('\0') == std::string::npos;
+    return is_c_string ? borrowed(argument.c_str()) : value{argument};
+  } else if constexpr (has_stand_in<Argument>) {
+    const auto& stand_in = argument.as_parameter();
+    const value shown = borrowed(stand_in);
+    // It may be a temporary, so its text is copied.
+    return shown.kind() == value_kind::text ? value::of(shown.inspect()) : shown;
+  } else if constexpr (std::is_convertible_v<Argument, value>) {
+    return std::forward<Argument>(argument);
+  } else if constexpr (is_big_endian<plain>) {
+    return static_cast<typename plain::value_type>(argument);
+  } else {
+    static_assert(
+        !requires { argument.error(); }, "mortise: this argument is a result; pass its value()");
+    // A described struct. The copy is const, or C could write to it where `&` was forgotten.
+    // Without memory for it, the message itself is refused as the argument.
+    result<cdata> copy =
+        cdata::from_buffer_copy(type_of<const plain>(), std::as_bytes(std::span{&argument, 1}));
+    return copy ? value{*copy} : value{copy.error().message()};
+  }
+}
+
+// Each of these lives until the call is over, and has the `words` of one argument.
+
+struct plain_argument {
+  value_words words;
+};
+
+struct converted_argument {
+  explicit converted_argument(value made) noexcept
+      : words{value_access::words(made)}, kept{std::move(made)} {}
+  explicit converted_argument(value_words plain) noexcept : words{plain} {}
+
+  value_words words;
+  value kept;
+};
+
+struct pointer_argument {
+  explicit pointer_argument(const datum::pointer_data& pointer) noexcept
+      : shown{pointer},
+        words{pointer.owner == nullptr
+                  ? pointer_words(*pointer.type, pointer.address)
+                  : value_words{tag::owned_pointer,
+                                reinterpret_cast<std::uintptr_t>(static_cast<object*>(&shown))}} {}
+  pointer_argument(const pointer_argument&) = delete;
+
+  pointer_object shown;
+  value_words words;
+};
+
+// Whether the bytes of a const C++ struct of this type can go straight to that parameter.
+[[gnu::always_inline]] inline bool takes_struct(const binding& function, std::size_t index,
+                                                const ctype& type, bool is_copy) {
+  const call_layout& layout = *function.layout;
+  if (index >= layout.parameter_count) return false;
+  const ctype& parameter = *function.signature->parameters()[index];
+  // A pointer gets a copy, since another argument may point to the original. A result that points
+  // into the copy needs a cdata to keep alive.
+  if (parameter.kind() == type_kind::pointer ? !is_copy || layout.may_return_argument
+                                             : !parameter.is_record())
+    return false;
+  return is_known(match_of(wanted_key(parameter), type, given_as::data, true)) ||
+         accepts_data(parameter, type, true);
+}
+
+// Where a small struct is copied. It is apart from the argument's words, so they stay in registers.
+template <class Argument>
+struct room_for {
+  static constexpr bool is_used = [] {
+    if constexpr (passed_as_struct<Argument>) return sizeof(Argument) <= 256;
+    return false;
+  }();
+  using stored = std::conditional_t<is_used, Argument, char>;
+
+  room_for() noexcept {}  // NOLINT(modernize-use-equals-default): that would zero the bytes.
+
+  alignas(stored) unsigned char bytes[sizeof(stored)];
+};
+
+class callback_handle;
+
+template <class Argument>
+concept shown_as_pointer =
+    std::is_same_v<Argument, cpointer> ||
+    (std::is_class_v<Argument> && std::is_convertible_v<Argument*, callback_handle*> &&
+     !has_stand_in<Argument>);
+
+template <class Argument>
+concept value_or_cdata = std::is_same_v<Argument, value> || std::is_same_v<Argument, cdata>;
+
+template <class Argument>
+concept shown_as_it_is = value_or_cdata<Argument> || shown_as_pointer<Argument>;
+
+// Refuses a pointer argument that was converted into a copy, which only the call keeps alive.
+result<void> check_no_copies(const binding& function, std::span<const value> arguments,
+                             const bool* is_converted);
+
+template <class Argument>
+[[gnu::always_inline]] inline auto show_argument(const binding& function, std::size_t index,
+                                                 Argument& argument,
+                                                 room_for<std::decay_t<Argument>>&& room = {}) {
+  using plain = std::decay_t<Argument>;
+  if constexpr (std::is_same_v<plain, value>) {
+    return plain_argument{value_access::words(argument)};
+  } else if constexpr (std::is_same_v<plain, cdata>) {
+    const object* const data = argument.inspect().data;
+    return plain_argument{{tag::data, reinterpret_cast<std::uintptr_t>(data)}};
+  } else if constexpr (shown_as_pointer<plain>) {
+    return pointer_argument{argument.inspect().pointer};
+  } else if constexpr (std::is_pointer_v<plain> || std::is_null_pointer_v<plain> ||
+                       (std::is_arithmetic_v<plain> && sizeof(plain) <= 8)) {
+    return plain_argument{value_access::leak(borrowed(argument))};  // It has no count to leak.
+  } else if constexpr (passed_as_struct<plain> && !requires { argument.error(); }) {
+    constexpr bool is_copied = room_for<plain>::is_used;
+    if (!takes_struct(function, index, type_of<const plain>(), is_copied)) [[unlikely]]
+      return converted_argument{borrowed(argument)};
+    const void* bytes = &argument;
+    if constexpr (is_copied) bytes = std::memcpy(room.bytes, bytes, sizeof argument);
+    return converted_argument{
+        value_words{tag::checked_struct, reinterpret_cast<std::uintptr_t>(bytes)}};
+  } else {
+    return converted_argument{borrowed(argument)};
+  }
+}
+
+// Values that have no counts of their own.
+template <std::size_t Count>
+union uncounted_values {
+  ~uncounted_values() {}  // NOLINT(modernize-use-equals-default): that would delete it.
+  value values[Count];
+};
+
+// Gives `call(std::span<const value>)`.
+template <class Call, class... Arguments>
+[[gnu::always_inline]] inline auto with_values(const binding& function, Call call,
+                                               Arguments&... arguments) {
+  const auto call_shown = [&](const auto&... shown) __attribute__((always_inline)) {
+    const uncounted_values<sizeof...(Arguments)> given{{value_access::adopt(shown.words)...}};
+    return call(std::span<const value>{given.values});
+  };
+  return [&]<std::size_t... Index>(std::index_sequence<Index...>) __attribute__((always_inline)) {
+    return call_shown(show_argument(function, Index, arguments)...);
+  }(std::index_sequence_for<Arguments...>{});
+}
+
+template <class Call>
+[[gnu::always_inline]] inline auto with_values(const binding& /*function*/, Call call) {
+  return call(std::span<const value>{});
+}
+
+// Gives a function of the built-in host its f(...). That takes anything that makes a value, a
+// described struct, or an object with as_parameter().
+//
+// A copy of a value or cdata costs a count, but no reference can bind a bit-field or a packed
+// member. So arguments are copied only if one of them could be such a member.
+template <class Function>
+class call_operators {
+  template <class Argument>
+  static constexpr bool is_cheap = value_or_cdata<Argument> || std::is_scalar_v<Argument>;
+  template <class... Arguments>
+  static constexpr bool can_be_copied = (is_cheap<std::decay_t<Arguments>> && ...);
+  template <class Argument>
+  static constexpr bool may_be_member =
+      std::is_lvalue_reference_v<Argument> && std::is_scalar_v<std::remove_reference_t<Argument>>;
+
+ public:
+  template <class... Arguments>
+    requires(!(can_be_copied<Arguments...> && (may_be_member<Arguments> || ...)))
+  [[gnu::always_inline]] result<value> operator()(Arguments&&... arguments) const {
+    return call_borrowing(arguments...);
+  }
+  // `volatile` only ranks this below the other.
+  template <class... Arguments>
+    requires can_be_copied<Arguments...>
+  [[gnu::always_inline]] result<value> operator()(Arguments... arguments) const volatile {
+    return const_cast<const call_operators*>(this)->call_borrowing(arguments...);
+  }
+
+ private:
+  template <class... Arguments>
+  [[gnu::always_inline]] result<value> call_borrowing(Arguments&... arguments) const {
+    const auto& self = static_cast<const Function&>(*this);
+    const auto call = [&self](std::span<const value> values)
+                          __attribute__((always_inline)) { return self.call(values); };
+    return with_values(self.bound(), call, arguments...);
+  }
+};
+
+template <class Function>
+struct no_call_operators {
+  void operator()() const = delete;
+};
+
+template <host Host, class Function>
+using call_operators_for =
+    std::conditional_t<is_builtin<Host>, call_operators<Function>, no_call_operators<Function>>;
+
+}  // namespace mortise::detail

@@ -1,0 +1,276 @@
+// The second half of a checked call: from the return of C to a host's value.
+//
+// A thunk jumps to C, so C returns straight to the code here, which is inlined into the caller.
+// Numbers and plain pointers are finished inline; anything else costs one more function call.
+#pragma once
+
+#include <cstddef>
+#include <span>
+
+#include <mortise/call/thunks.h>
+#include <mortise/data/slot.h>
+#include <mortise/value/convert.h>
+
+namespace mortise::detail {
+
+// What a pointer into something that the call keeps must itself keep alive. It may be null.
+inline region* owner_behind(region& kept) noexcept {
+  if (!kept.is_cdata) return &kept;
+  auto& data = static_cast<data_object&>(kept);
+  return data.is_adopted ? &data : data.owner();
+}
+
+// Pins a host's string if `address` lies in it. A string that must be copied takes `address` along.
+result<ref<region>> string_holding(const host_value& string, void*& address);
+// Pins each argument that a returned struct points into.
+void pin_arguments(const call_record& call, data_object& returned);
+// Copies a result over `destination`, with its pins and any old ones that it still points into.
+result<void> replace_with_result(data_object& destination, data_object& returned);
+// Fails unless the function returns a struct or union that data of this type can take.
+result<void> check_destination(const binding& function, const ctype& type, std::size_t size,
+                               bool is_read_only);
+
+// A value_maker that names the function if the host cannot hold its result.
+template <host Host>
+struct result_maker {
+  [[gnu::always_inline]] result<typename Host::value> operator()(const auto& returned) const {
+    if constexpr (is_builtin<Host>) {
+      return value_maker<Host>{in}(returned);
+    } else {
+      result<typename Host::value> made = value_maker<Host>{in}(returned);
+      if (rarely(!made)) made = in_result_of(function, std::move(made).error());
+      return made;
+    }
+  }
+
+  const binding& function;
+  typename Host::context in;
+};
+
+template <host Host>
+result<ref<region>> string_argument_holding(void*& address,
+                                            std::span<const typename Host::value> arguments,
+                                            typename Host::context in) {
+  for (const typename Host::value& each : arguments) {
+    if (!view_of<Host>(in, each).is_unowned_string()) continue;
+    result<ref<region>> pin = string_holding(host_adapter<Host>::erase(in, &each), address);
+    if (!pin || *pin) return pin;
+  }
+  return ref<region>{};
+}
+
+// A pointer that C returns into one of the arguments keeps that argument alive. `arguments` is
+// empty unless a string among them has no owner, since a callback may have moved or freed the
+// others.
+template <host Host>
+[[gnu::noinline]] packed_result<Host> finish_pointer(
+    const call_record& call, void* address, std::span<const typename Host::value> arguments,
+    typename Host::context in) {
+  const binding& function = *call.function;
+  thread_block& thread = this_thread;
+  ref<region> owner;
+  if (address != nullptr && function.layout->may_return_argument) {
+    any_kept_by(thread, call.id(), [&](region& kept) {
+      region* const candidate = owner_behind(kept);
+      if (candidate != nullptr && candidate->holds(address)) owner = share_borrowed(*candidate);
+      return static_cast<bool>(owner);
+    });
+    if (!owner && !arguments.empty()) {
+      void* moved = address;
+      result<ref<region>> pin = string_argument_holding<Host>(moved, arguments, in);
+      if (!pin) set_call_error(in_result_of(function, std::move(pin).error()));
+      if (pin) owner = *std::move(pin);
+      address = moved;
+    }
+  }
+  if (result<void> done = call.end(thread); rarely(!done))
+    return pack<Host>(std::move(done).error());
+  const result_maker<Host> make{function, in};
+  if (!owner) return pack<Host>(make(datum::pointer_data{function.returns, address, nullptr}));
+  if constexpr (is_builtin<Host>) {
+    return owned_pointer_words(*function.returns, address, std::move(owner));
+  } else {
+    return make(datum::of_pointer(*function.returns, address, owner.get()));
+  }
+}
+
+// For a call that could not end inline.
+template <host Host>
+[[gnu::noinline]] packed_result<Host> finish_number(const call_record& call, std::uint64_t word,
+                                                    typename Host::context in) {
+  if (result<void> done = call.end(this_thread); !done) return pack<Host>(std::move(done).error());
+  const binding& function = *call.function;
+  return pack<Host>(
+      from_word(function.layout->result.format, word, result_maker<Host>{function, in}));
+}
+
+// Makes the call, and gives `store(returned)` the result's registers if the call succeeded.
+template <host Host, class Store>
+MORTISE_DETAIL_ANY_TARGET [[gnu::always_inline]] inline result<void> call_and_store(
+    call_record& call, checked_thunk<Host> thunk, std::span<const typename Host::value> arguments,
+    typename Host::context in, Store store) {
+  thread_block& thread = this_thread;
+  const result_registers returned =
+      thunk(call, *call.function->layout, arguments.data(), arguments.size(), thread, in);
+  const bool has_ended = call.come_back(thread);
+  if (usually(thread.callback_error == nullptr)) store(returned);
+  return has_ended ? result<void>{} : call.end(thread);
+}
+
+// Writes the result, unless C has written it to `call.result_address` already.
+[[gnu::always_inline]] inline void store_result(const call_record& call, result_registers returned,
+                                                void* to) noexcept {
+  const call_layout& layout = *call.function->layout;
+  if (layout.result_word_size == 0) return store_result_steps(layout, call.frame.registers, to);
+  write_word(to, layout.result_word_size, returned.word(layout.returns_real));
+}
+
+// For a result that is a struct, a union, a vector, or a number that is no word.
+template <host Host>
+[[gnu::noinline, gnu::flatten]] packed_result<Host> call_for_object(
+    const binding& function, void* address, checked_thunk<Host> thunk,
+    std::span<const typename Host::value> arguments, typename Host::context in) {
+  const ctype& returns = function.returns->canonical();
+  result<ref<data_object>> made = make_data(returns);
+  if (!made) [[unlikely]]
+    return pack<Host>(in_result_of(function, std::move(made).error()));
+  data_object& data = **made;
+  call_record call{function, address};
+  call.result_address = data.address;
+  call.result_has_pins = true;
+  result<void> done = call_and_store<Host>(call, thunk, arguments, in, [&](result_registers words) {
+    store_result(call, words, data.address);
+    if (rarely(function.layout->may_return_argument)) pin_arguments(call, data);
+  });
+  if (!done) [[unlikely]]
+    return pack<Host>(std::move(done).error());
+  if (returns.is_arithmetic()) [[unlikely]]
+    return pack<Host>(result_maker<Host>{function, in}(load_number(returns, data.address)));
+  if constexpr (is_builtin<Host>) {
+    return {tag::data, reinterpret_cast<std::uintptr_t>(static_cast<object*>(made->leak()))};
+  } else {
+    return result_maker<Host>{function, in}(datum::of_data(data));
+  }
+}
+
+// For a pointer result that may point into a string among the arguments.
+template <host Host>
+[[gnu::noinline]] MORTISE_DETAIL_ANY_TARGET packed_result<Host> call_for_pointer_into_string(
+    const binding& function, void* address, checked_thunk<Host> thunk,
+    std::span<const typename Host::value> arguments, typename Host::context in) {
+  bool has_unowned_string = false;
+  for (const typename Host::value& each : arguments)
+    has_unowned_string |= view_of<Host>(in, each).is_unowned_string();
+  thread_block& thread = this_thread;
+  call_record call{function, address};
+  const result_registers returned =
+      thunk(call, *function.layout, arguments.data(), arguments.size(), thread, in);
+  // finish_pointer() may yet fail, so the call must not end before it.
+  if (call.come_back(thread)) thread.call_state = call.id() | call_flag::has_work;
+  return finish_pointer<Host>(call, reinterpret_cast<void*>(returned.integer),
+                              has_unowned_string ? arguments : arguments.first(0), in);
+}
+
+// `returns` is the layout's own format for the result, or the same as a constant. `thunk` is a
+// checked_thunk, or a function object that the compiler can inline.
+template <host Host, class Thunk>
+MORTISE_DETAIL_ANY_TARGET [[gnu::always_inline]] inline result<typename Host::value>
+call_for_scalar(const binding& function, void* address, Thunk thunk, const word_format& returns,
+                std::span<const typename Host::value> arguments, typename Host::context in) {
+  thread_block& thread = this_thread;
+  call_record call{function, address};
+  const result_registers returned =
+      thunk(call, *function.layout, arguments.data(), arguments.size(), thread, in);
+  void* const pointer = reinterpret_cast<void*>(returned.integer);
+  if (!call.come_back(thread)) {
+    const bool is_pointer = returns.kind == word_kind::pointer;
+    if (!can_end_inline(thread, call.id()) ||
+        (is_pointer && function.layout->may_return_argument &&
+         thread.loans->count.load(std::memory_order_relaxed) != 0)) {
+      return unpack<Host>(is_pointer
+                              ? finish_pointer<Host>(call, pointer, {}, in)
+                              : finish_number<Host>(call, returned.word(returns.is_real()), in));
+    }
+    end_inline(thread);
+  }
+  // The commonest results come first, each with its format as a constant.
+  const result_maker<Host> make{function, in};
+  if (usually(returns.kind == word_kind::int32))
+    return from_word(format_for<int>, returned.integer, make);
+  if (returns.kind == word_kind::float64)
+    return from_word(format_for<double>, returned.word(true), make);
+  if (returns.kind == word_kind::pointer)
+    return make(datum::pointer_data{function.returns, pointer, nullptr});
+  return from_word(returns, returned.word(returns.is_real()), make);
+}
+
+template <host Host>
+MORTISE_DETAIL_ANY_TARGET [[gnu::always_inline]] inline result<typename Host::value> call_checked(
+    const binding& function, void* address, checked_thunk<Host> thunk,
+    std::span<const typename Host::value> arguments, typename Host::context in) {
+  const call_layout& layout = *function.layout;
+  if (!layout.has_plain_result) [[unlikely]] {
+    const auto call =
+        layout.may_return_string ? &call_for_pointer_into_string<Host> : &call_for_object<Host>;
+    return unpack<Host>(call(function, address, thunk, arguments, in));
+  }
+  return call_for_scalar<Host>(function, address, thunk, layout.result.format, arguments, in);
+}
+
+[[gnu::always_inline]] inline bool is_known_destination(const binding& function, const ctype& type,
+                                                        bool is_read_only) noexcept {
+  return !is_read_only &&
+         is_known(match_of(function.layout->result.key, type, given_as::data, false)) &&
+         function.layout->result.format.kind == word_kind::record;
+}
+
+// C builds a large result in a temporary, since an argument may point to `object`.
+template <host Host, class Object>
+[[gnu::always_inline]] inline result<void> call_into_object(
+    const binding& function, checked_thunk<Host> thunk, Object& object,
+    std::span<const typename Host::value> arguments, typename Host::context in) {
+  if (!is_known_destination(function, type_of<Object>(), false)) [[unlikely]] {
+    if (auto valid = check_destination(function, type_of<Object>(), sizeof object, false); !valid)
+      return valid;
+  }
+  alignas(Object) unsigned char temporary[sizeof object];
+  call_record call{function, function.address};
+  call.result_address = temporary;
+  call.result_has_pins = false;
+  return call_and_store<Host>(call, thunk, arguments, in, [&](result_registers returned) {
+    void* to = &object;
+    asm("" : "+r"(to));  // Or GCC warns of the stores that a larger result would take.
+    if (!call.function->layout->returns_in_memory) return store_result(call, returned, to);
+    std::memcpy(to, temporary, sizeof object);
+  });
+}
+
+template <host Host>
+result<void> call_into_data(const binding& function, checked_thunk<Host> thunk, data_object& data,
+                            std::span<const typename Host::value> arguments,
+                            typename Host::context in) {
+  const std::size_t size = function.returns->size();
+  if (!is_known_destination(function, *data.type, data.is_read_only) || data.size < size)
+      [[unlikely]] {
+    if (auto valid = check_destination(function, *data.type, data.size, data.is_read_only); !valid)
+      return valid;
+  }
+  const call_layout& layout = *function.layout;
+  ref<data_object> temporary;
+  if (layout.returns_in_memory || layout.may_return_argument || whole(data).root->pins != nullptr) {
+    result<ref<data_object>> made = make_data(function.returns->canonical());
+    if (!made) return in_result_of(function, std::move(made).error());
+    temporary = *std::move(made);
+  }
+  const auto kept = ref<data_object>::share(&data);  // A callback may drop the caller's handle.
+  call_record call{function, function.address};
+  call.result_address = temporary ? temporary->address : nullptr;
+  call.result_has_pins = true;
+  result<void> done = call_and_store<Host>(call, thunk, arguments, in, [&](result_registers words) {
+    store_result(call, words, temporary ? temporary->address : data.address);
+    if (layout.may_return_argument) pin_arguments(call, *temporary);
+  });
+  return done && temporary ? replace_with_result(data, *temporary) : std::move(done);
+}
+
+}  // namespace mortise::detail

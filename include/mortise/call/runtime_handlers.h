@@ -1,0 +1,134 @@
+// The handlers of callbacks whose signatures are known at run time. Each can be called with the
+// addresses of its arguments, or straight from the registers.
+#pragma once
+
+#include <alloca.h>
+
+#include <new>
+#include <span>
+#include <type_traits>
+#include <utility>
+
+#include <mortise/call/callback_slot.h>
+#include <mortise/data/fielddesc.h>
+
+namespace mortise::detail {
+
+template <class Handler>
+struct raw_handler {
+  static constexpr bool takes_values = false;
+
+  result<void> operator()(void* to, void* const* arguments) {
+    if constexpr (std::is_void_v<decltype(handler(to, arguments))>) {
+      handler(to, arguments);
+      return {};
+    } else {
+      return handler(to, arguments);
+    }
+  }
+
+  [[gnu::always_inline]] result<void> call_with_registers(const call_layout& layout,
+                                                          register_image& registers,
+                                                          std::uint64_t& word) {
+    void* addresses[entry_integers + vector_registers];
+    for (const step& next : layout.steps) addresses[next.argument] = address_in(registers, next);
+    alignas(8) unsigned char room[8]{};
+    result<void> done = (*this)(room, addresses);
+    word = layout.result.format.extend(read_word(room, sizeof room));
+    return done;
+  }
+
+  Handler handler;
+};
+
+// Runs a handler on a host's values.
+template <host Host, class Handler>
+struct value_handler {
+  using value_type = typename Host::value;
+  static constexpr bool takes_values = true;
+
+  struct made_values {
+    ~made_values() {
+      while (count != 0) first[--count].~value_type();
+    }
+    value_type* first;
+    std::size_t count = 0;
+  };
+
+  result<void> operator()(void* to, void* const* addresses) {
+    [[maybe_unused]] const auto scope = callback_scope<Host>(in);
+    made_values arguments{
+        static_cast<value_type*>(alloca((parameters.size() + 1) * sizeof(value_type)))};
+    while (arguments.count < parameters.size()) {
+      result<value_type> next = load(*parameters[arguments.count], addresses[arguments.count]);
+      if (!next) [[unlikely]]
+        return std::move(next).error();
+      ::new (&arguments.first[arguments.count++]) value_type{*std::move(next)};
+    }
+    const result<value_type> returned =
+        handler(std::span<const value_type>{arguments.first, arguments.count});
+    if (!returned) [[unlikely]]
+      return returned.error();
+    return store_result(*returns, host_adapter<Host>::erase(in, &*returned), to);
+  }
+
+  [[gnu::always_inline]] result<void> call_with_registers(const call_layout& layout,
+                                                          register_image& registers,
+                                                          std::uint64_t& word) {
+    [[maybe_unused]] const auto scope = callback_scope<Host>(in);
+    alignas(
+        value_type) unsigned char room[(entry_integers + vector_registers) * sizeof(value_type)];
+    auto* const values = reinterpret_cast<value_type*>(room);
+    made_values owned{values};
+    std::size_t count = 0;
+    for (const step& next : layout.steps) {
+      result<value_type> made = from_register(next, read_word(address_in(registers, next), 8));
+      if (!made) [[unlikely]]
+        return std::move(made).error();
+      ::new (&values[count++]) value_type{*std::move(made)};
+      if constexpr (!is_builtin<Host>) owned.count = count;
+    }
+    result<value_type> returned =
+        unpack<Host>(pack<Host>(handler(std::span<const value_type>{values, count})));
+    if (!returned) [[unlikely]]
+      return std::move(returned).error();
+    if (keeps_no_owner keeper;
+        usually(to_word(layout.result, view_of<Host>(in, *returned), keeper, word)) ||
+        layout.result.format.kind == word_kind::nothing)
+      return {};
+    // Copies, so that the value and `word` themselves can stay in registers.
+    const value_type missed = *std::move(returned);
+    std::uint64_t stored = 0;
+    result<void> done = store_result(*returns, host_adapter<Host>::erase(in, &missed), &stored);
+    word = layout.result.format.extend(stored);
+    return done;
+  }
+
+  // The built-in host's pointers borrow their count from the callback's own type, so none of its
+  // values needs to be destroyed.
+  [[gnu::always_inline]] result<value_type> from_register(const step& next,
+                                                          std::uint64_t word) const {
+    if (usually(next.format.kind == word_kind::int32) || next.format.kind != word_kind::pointer)
+      return from_word(next.format, word, value_maker<Host>{in});
+    const ctype& type = *parameters[next.argument];
+    if constexpr (is_builtin<Host>) {
+      return value_access::adopt(pointer_words(type, reinterpret_cast<void*>(word)));
+    } else {
+      return Host::make(in, datum::of_pointer(type, reinterpret_cast<void*>(word)));
+    }
+  }
+
+  MORTISE_DETAIL_ANY_TARGET result<value_type> load(const ctype& type, const void* address) const {
+    if (const fielddesc<Host>* const entry = fielddesc_table<Host>::find_number(type))
+      return entry->get(in, address);
+    const result<loaded> read = load_argument(type, address);
+    return read ? to_host<Host>(in, *read) : read.error();
+  }
+
+  Handler handler;
+  std::span<const ctype* const> parameters;  // These live in the callback's own type.
+  const ctype* returns;
+  typename Host::context in;
+};
+
+}  // namespace mortise::detail

@@ -1,0 +1,317 @@
+// The first half of a checked call: from a host's values to the entry of C.
+//
+// A *thunk* applies the rule of value/words.h to each step, and keeps the words in registers. There
+// is one for each host and each small count of integer and vector words. call_by_loop() applies the
+// same rule into a frame, for every other signature and for any argument that the rule leaves to
+// the compiled conversions.
+#pragma once
+
+#include <array>
+#include <cstddef>
+#include <utility>
+
+#include <mortise/call/binding.h>
+#include <mortise/call/foreign_call.h>
+#include <mortise/value/builtin_host.h>
+
+namespace mortise::detail {
+
+// All that belongs to one checked call. It lives in the caller's stack frame.
+struct call_record : foreign_call {
+  call_record(const binding& called, void* code) noexcept : function{&called}, address{code} {}
+
+  const binding* function;
+  void* address;
+  // These two are set only for a result that is no scalar word.
+  void* result_address;
+  bool result_has_pins;  // false for a C++ object, which cannot keep anything alive
+  // A small frame; and afterwards the result's registers, whatever the frame.
+  struct {
+    register_image registers;
+    std::uint64_t stack_words[small_frame_stack_words];
+  } frame;
+};
+
+template <host Host>
+using checked_thunk = result_registers (*)(call_record& call, const call_layout& layout,
+                                           const typename Host::value* arguments, std::size_t count,
+                                           thread_block& thread, typename Host::context in);
+
+// Hidden, or the loader would give every shared object the table of the first, whose thunks use
+// that one's thread block.
+template <host Host>
+[[gnu::visibility("hidden")]] checked_thunk<Host> thunk_for(const call_layout& layout) noexcept;
+
+// Converts the argument of the step that `missed` into the frame. Returns the next argument's first
+// step, or null after refusing the call.
+const step* convert_argument(call_record& call, const step& missed, const host_value& argument,
+                             unsigned char* frame);
+// Refuses the call if the thread's stack has no room for its arguments.
+bool has_stack_for(call_record& call);
+// Drops a binding without touching errno.
+void drop_after_call(ref<binding> variation) noexcept;
+
+[[gnu::always_inline]] inline result_registers enter_with_frame(call_record& call,
+                                                                const call_layout& layout,
+                                                                const void* frame,
+                                                                thread_block& thread) {
+  call.leave(thread, call.function->keeps_lock);
+  return invoke(layout, call.address, frame, call.frame.registers);
+}
+// The same, for the frame in the record.
+result_registers enter_with_registers(call_record& call, const call_layout& layout,
+                                      thread_block& thread);
+
+// The type that a value has after `...`, if its kind alone decides that. An integer always travels
+// as a whole word, so that it is right for `%d` and for `%ld`.
+template <class View>
+[[gnu::always_inline]] inline const ctype* plain_extra_type(const View& given) noexcept {
+  if (std::int64_t number = 0; given.is_integer(number) || given.is_boolean(number))
+    return &type_of<long>();
+  if (double number = 0; given.is_real(number)) return &type_of<double>();
+  if (given.is_text()) return &type_of<const char*>();
+  datum::pointer_data pointer{};
+  typed_region* data = nullptr;
+  const char* characters = nullptr;
+  const bool is_address = given.is_pointer(pointer) || given.is_null() ||
+                          given.is_string(characters, pointer.owner) ||
+                          (given.is_data(data) && data->type->kind() == type_kind::array);
+  return is_address ? &type_of<const void*>() : nullptr;
+}
+
+template <host Host>
+[[gnu::noinline]] MORTISE_DETAIL_ANY_TARGET result_registers
+call_with_new_extras(call_record& call, const typename Host::value* arguments, std::size_t count,
+                     thread_block& thread, typename Host::context in) {
+  result<ref<binding>> variation =
+      bind_for_count(*call.function, host_adapter<Host>::erase(in, arguments), count);
+  if (!variation) {
+    call.refuse(std::move(variation).error());
+    return {};
+  }
+  const binding* const declared = std::exchange(call.function, variation->get());
+  const call_layout& layout = *call.function->layout;
+  const result_registers returned =
+      thunk_for<Host>(layout)(call, layout, arguments, count, thread, in);
+  call.function = declared;
+  drop_after_call(*std::move(variation));
+  return returned;
+}
+
+// The thunk of a variadic function, and where any other thunk sends a wrong count of arguments.
+template <host Host>
+[[gnu::noinline, gnu::flatten]] MORTISE_DETAIL_ANY_TARGET result_registers call_with_extras(
+    call_record& call, const call_layout& layout, const typename Host::value* arguments,
+    std::size_t count, thread_block& thread, typename Host::context in) {
+  variations* const known = call.function->extras;
+  if (known == nullptr || count < layout.parameter_count) [[unlikely]]
+    return call_with_new_extras<Host>(call, arguments, count, thread, in);
+  if (count != layout.parameter_count) {
+    std::uint64_t key = 0;
+    for (std::size_t index = layout.parameter_count; index != count; ++index) {
+      const ctype* const type = plain_extra_type(view_of<Host>(in, arguments[index]));
+      if (type == nullptr) [[unlikely]]
+        return call_with_new_extras<Host>(call, arguments, count, thread, in);
+      key = variations::with_type(key, key_of(*type));
+    }
+    const binding* const variation = known->find(key);
+    if (variation == nullptr) [[unlikely]]
+      return call_with_new_extras<Host>(call, arguments, count, thread, in);
+    call.function = variation;
+  }
+  const call_layout& chosen = *call.function->layout;
+  return thunk_for<Host>(chosen)(call, chosen, arguments, count, thread, in);
+}
+
+// Also borrows objects for the first time, and copes with a list that is full.
+struct any_borrower {
+  [[gnu::always_inline]] bool keep(region& owner) const noexcept {
+    const bool has_room =
+        thread.loans->count.load(std::memory_order_relaxed) != loan_list::capacity;
+    return (usually(has_room) && usually(borrower{thread}.keep(owner))) || borrow(owner);
+  }
+
+  thread_block& thread;
+};
+
+// Returns the next step, or null after refusing the call.
+template <host Host>
+[[gnu::noinline]] const step* convert_missed(call_record& call, const step& missed,
+                                             const typename Host::value& argument,
+                                             unsigned char* frame, typename Host::context in) {
+  return convert_argument(call, missed, host_adapter<Host>::erase(in, &argument), frame);
+}
+
+template <class View>
+[[gnu::always_inline]] inline bool apply_step(const step& next, const View& given,
+                                              const any_borrower& keeper, unsigned char* frame) {
+  std::uint64_t word = 0;
+  if (usually(next.form == step_form::integer_word)) {
+    if (!to_integer_word(next, given, keeper, word)) return false;
+  } else if (double real = 0; next.form == step_form::real_word) {
+    if (!to_vector_word(next, given, keeper, real)) return false;
+    word = __builtin_bit_cast(std::uint64_t, real);
+  } else {
+    const unsigned char* bytes = nullptr;
+    if (!to_bytes(next, given, keeper, bytes)) return false;
+    copy_block(next, bytes, frame);
+    return true;
+  }
+  write_word(frame + next.place, 8, word);
+  return true;
+}
+
+template <host Host, bool IsLarge>
+[[gnu::noinline, gnu::flatten]] result_registers call_by_loop(
+    call_record& call, const call_layout& layout, const typename Host::value* arguments,
+    std::size_t count, thread_block& thread, typename Host::context in) {
+  if (rarely(count != layout.parameter_count))
+    return call_with_new_extras<Host>(call, arguments, count, thread, in);
+  auto* frame = reinterpret_cast<unsigned char*>(&call.frame);
+  if constexpr (IsLarge) {
+    if (!has_stack_for(call)) return {};
+    frame = MORTISE_DETAIL_FRAME_FOR(layout);
+  }
+  call.begin(thread);
+  if (layout.returns_in_memory)
+    write_word(frame + 8 * result_address_register, 8,
+               reinterpret_cast<std::uintptr_t>(call.result_address));
+
+  const step* const end = layout.steps.data() + layout.steps.size();
+  for (const step* next = layout.steps.data(); next != end;) {
+    const typename Host::value& argument = argument_for(*next, arguments);
+    if (usually(apply_step(*next, view_of<Host>(in, argument), any_borrower{thread}, frame))) {
+      ++next;
+    } else if ((next = convert_missed<Host>(call, *next, argument, frame, in)) == nullptr) {
+      return {};
+    }
+  }
+  if constexpr (IsLarge) return enter_with_frame(call, layout, frame, thread);
+  return enter_with_registers(call, layout, thread);
+}
+
+// Hands a call from a thunk to call_by_loop(). The loop takes the same words inline, and converts
+// only the argument that was missed.
+template <host Host>
+[[gnu::noinline]] result_registers leave_to_loop(call_record& call, const call_layout& layout,
+                                                 const typename Host::value* arguments,
+                                                 std::size_t count, typename Host::context in) {
+  thread_block& thread = this_thread;
+  call.cancel_inline(thread);
+  if (layout.shape == large_frame)
+    return call_by_loop<Host, true>(call, layout, arguments, count, thread, in);
+  return call_by_loop<Host, false>(call, layout, arguments, count, thread, in);
+}
+
+// `Keeper` is borrower, or numbers_only for a signature that takes nothing else and can jump.
+template <host Host, class Keeper, class Integers, class Vectors>
+struct register_thunk;
+
+template <host Host, class Keeper, std::size_t... Integer, std::size_t... Vector>
+struct register_thunk<Host, Keeper, std::index_sequence<Integer...>,
+                      std::index_sequence<Vector...>> {
+  static constexpr std::size_t integer_count = sizeof...(Integer);
+  static constexpr std::size_t word_count = integer_count + sizeof...(Vector);
+  static constexpr bool takes_only_numbers = std::is_same_v<Keeper, numbers_only>;
+
+  template <std::size_t Position, class Word>
+  [[gnu::always_inline]] static bool take(const call_layout& layout,
+                                          const typename Host::value* arguments,
+                                          thread_block& thread, typename Host::context in,
+                                          Word& word) {
+    const step& next = layout.register_steps[Position];
+    constexpr bool is_in_order =
+        takes_only_numbers && (integer_count == 0 || integer_count == word_count);
+    const auto given =
+        view_of<Host>(in, is_in_order ? arguments[Position] : argument_for(next, arguments));
+    Keeper keeper{thread};
+    if constexpr (Position < integer_count) {
+      return usually(to_integer_word(next, given, keeper, word));
+    } else {
+      return usually(to_vector_word(next, given, keeper, word));
+    }
+  }
+
+  MORTISE_DETAIL_ANY_PROTOTYPE [[gnu::flatten]] static result_registers call(
+      call_record& call, const call_layout& layout,
+      [[maybe_unused]] const typename Host::value* arguments, std::size_t count,
+      thread_block& thread, typename Host::context in) {
+    const std::size_t wanted = takes_only_numbers ? word_count : layout.parameter_count;
+    if (rarely(count != wanted) || rarely(!can_begin_inline(thread)))
+      return leave_to_loop<Host>(call, layout, arguments, count, in);
+    [[maybe_unused]] std::uint64_t integers[integer_count + 1];
+    [[maybe_unused]] double vectors[sizeof...(Vector) + 1];
+    call.begin_inline(thread);
+    if (!(take<Integer>(layout, arguments, thread, in, integers[Integer]) && ...) ||
+        !(take<integer_count + Vector>(layout, arguments, thread, in, vectors[Vector]) && ...))
+      return leave_to_loop<Host>(call, layout, arguments, layout.parameter_count, in);
+
+    if ((takes_only_numbers || usually(layout.can_jump)) &&
+        usually(call.leave_inline(thread, [&call] { return call.function->keeps_lock; }))) {
+      if (!returns_both_kinds && layout.returns_real)
+        return {0, as_c_function<double>(call.address)(integers[Integer]..., vectors[Vector]...)};
+      return as_c_function(call.address)(integers[Integer]..., vectors[Vector]...);
+    }
+    ((call.frame.registers.integers[Integer] = integers[Integer]), ...);
+    (std::memcpy(call.frame.registers.vectors[Vector], &vectors[Vector], sizeof(double)), ...);
+    return enter_with_registers(call, layout, thread);
+  }
+};
+
+template <host Host, class Keeper, std::size_t Shape>
+constexpr checked_thunk<Host> thunk_of_shape() noexcept {
+  constexpr std::size_t integers = Shape % (most_thunk_words + 1);
+  constexpr std::size_t vectors = Shape / (most_thunk_words + 1);
+  if constexpr (Shape >= small_frame || integers + vectors > most_thunk_words) {
+    return &call_by_loop < Host, Shape == large_frame > ;
+  } else {
+    return &register_thunk<Host, Keeper, std::make_index_sequence<integers>,
+                           std::make_index_sequence<vectors>>::call;
+  }
+}
+
+template <host Host>
+checked_thunk<Host> thunk_for(const call_layout& layout) noexcept {
+  static constexpr auto thunks = []<std::size_t... Shape>(std::index_sequence<Shape...>) {
+    return std::array{std::array{thunk_of_shape<Host, borrower, Shape>(),
+                                 thunk_of_shape<Host, numbers_only, Shape>()}...};
+  }(std::make_index_sequence<large_frame + 1>{});
+  return thunks[layout.shape][layout.takes_only_numbers && layout.can_jump];
+}
+
+template <host Host>
+checked_thunk<Host> thunk_for(const binding& function) noexcept {
+  return function.extras != nullptr ? &call_with_extras<Host> : thunk_for<Host>(*function.layout);
+}
+
+template <host Host>
+[[gnu::visibility("hidden")]] MORTISE_DETAIL_ANY_TARGET result_registers
+choose_and_call(call_record& call, const call_layout& layout, const typename Host::value* arguments,
+                std::size_t count, thread_block& thread, typename Host::context in) {
+  return thunk_for<Host>(*call.function)(call, layout, arguments, count, thread, in);
+}
+
+// A function's thunk. Each shared object may have its own copy of Mortise, and both halves of a
+// call must use the same copy's thread block. So any other object than the chooser chooses again.
+template <host Host>
+class chosen_thunk {
+ public:
+  explicit chosen_thunk(const binding& function, checked_thunk<Host> folded = nullptr) noexcept
+      : thunk_{folded != nullptr ? folded : thunk_for<Host>(function)} {}
+
+  [[gnu::always_inline]] checked_thunk<Host> get() const noexcept {
+    return usually(chooser_ == &choose_and_call<Host>) ? thunk_ : &choose_and_call<Host>;
+  }
+
+ private:
+  checked_thunk<Host> thunk_;
+  checked_thunk<Host> chooser_ = &choose_and_call<Host>;
+};
+
+// The built-in host's are compiled once, in the library.
+extern template checked_thunk<builtin_host> thunk_for<builtin_host>(const binding&) noexcept;
+extern template result_registers leave_to_loop<builtin_host>(call_record&, const call_layout&,
+                                                             const value*, std::size_t,
+                                                             builtin_host::context);
+
+}  // namespace mortise::detail

@@ -1,0 +1,71 @@
+// Finding a field by name in constant time, however many fields its struct has.
+//
+// A hint is the index at which a name was last found. It is checked before it is used, so any
+// thread may overwrite one, and none needs removing when its type is freed.
+#pragma once
+
+#include <atomic>
+#include <cstddef>
+#include <cstdint>
+#include <cstring>
+#include <span>
+#include <string_view>
+
+#include <mortise/base/branch_hints.h>
+#include <mortise/types/ctype.h>
+
+namespace mortise::detail {
+
+inline constexpr int field_hint_bits = 12;
+extern constinit std::atomic<std::uint16_t> field_hints[1 << field_hint_bits];
+
+// The first, middle and last characters of a name that is not empty: all of a short name.
+struct name_sample {
+  [[gnu::always_inline]] name_sample(const char* name, std::size_t size) noexcept {
+    if (size < 4) {
+      const auto at = [name](std::size_t index) -> std::uint32_t {
+        return static_cast<unsigned char>(name[index]);
+      };
+      first = at(0) | at(size / 2) << 8U | at(size - 1) << 16U;
+      return;
+    }
+    std::memcpy(&first, name, 4);
+    std::memcpy(&middle, name + size / 2 - 2, 4);
+    std::memcpy(&last, name + size - 4, 4);
+  }
+  bool operator==(const name_sample&) const = default;
+
+  static constexpr std::size_t longest_whole = 12;
+  std::uint32_t first = 0;
+  std::uint32_t middle = 0;
+  std::uint32_t last = 0;
+};
+
+[[gnu::always_inline]] inline std::atomic<std::uint16_t>& hint_for(
+    const ctype& record, const name_sample& name) noexcept {
+  const std::uint64_t mixed = (std::uint64_t{name.first} << 32U | name.last) +
+                              (std::uint64_t{name.middle} << 12U) +
+                              reinterpret_cast<std::uintptr_t>(&record);
+  return field_hints[mixed * 0x9e3779b97f4a7c15 >> (64 - field_hint_bits)];
+}
+
+// Null unless search_field() has left a hint that still holds.
+[[gnu::always_inline]] inline const field_info* hinted_field(const ctype& record,
+                                                             std::string_view name) noexcept {
+  if (rarely(name.empty())) return nullptr;
+  const name_sample sample{name.data(), name.size()};
+  const std::size_t index = hint_for(record, sample).load(std::memory_order_relaxed);
+  const std::span<const field_info> fields = record.fields();
+  if (rarely(index >= fields.size()) || rarely(fields[index].name.size() != name.size()))
+    return nullptr;
+  const field_info& field = fields[index];
+  const bool is_same = usually(name.size() <= name_sample::longest_whole)
+                           ? name_sample{field.name.data(), name.size()} == sample
+                           : field.name == name;
+  return usually(is_same) ? &field : nullptr;
+}
+
+// As ctype::field(), and leaves a hint.
+const field_info* search_field(const ctype& record, std::string_view name) noexcept;
+
+}  // namespace mortise::detail

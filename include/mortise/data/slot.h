@@ -1,0 +1,153 @@
+// Finding one part of C data: a field, an element, or what a pointer points to.
+//
+// These functions are inline and write no messages. Where one returns false, select() or locate()
+// says why.
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+#include <string_view>
+
+#include <mortise/data/field_hints.h>
+#include <mortise/data/storage.h>
+#include <mortise/types/builder.h>
+
+namespace mortise::detail {
+
+[[gnu::always_inline]] inline slot member_slot(const slot& record,
+                                               const field_info& member) noexcept {
+  slot found = record;
+  found.type = member.type;
+  found.address += member.offset();
+  found.size = member.bit_width / 8;
+  found.is_read_only |= member.type->is_const();
+  if (member.is_bit_field) [[unlikely]] {
+    found.bit_shift = static_cast<std::uint8_t>(member.bit_offset % 8);
+    found.bit_width = static_cast<std::uint8_t>(member.bit_width);
+  } else if (rarely(member.type->kind() >= type_kind::array)) {
+    std::size_t offset = 0;
+    if (!member.type->is_complete() ||
+        (record.size > record.type->size() && member.bit_end() == 8 * record.type->size() &&
+         flexible_part(*member.type, offset) != nullptr))
+      found.size = record.size - member.offset();
+  }
+  return found;
+}
+
+[[gnu::always_inline]] inline slot element_slot(const slot& array, std::size_t index) noexcept {
+  slot found = array;
+  found.type = data_of(array.type->canonical()).element;
+  found.size = found.type->size();
+  found.address += index * found.size;
+  found.is_read_only |= found.type->is_const();
+  return found;
+}
+
+[[gnu::always_inline]] inline std::size_t element_count(const slot& array) noexcept {
+  const ctype& type = *array.type;
+  if (!type.has_elements()) return 0;
+  if (type.is_complete() || type.element().size() == 0) [[likely]]
+    return type.length();
+  return array.size / type.element().size();
+}
+
+// Moves `place` to its part. It leaves dotted paths, names with no hint yet, and handles of
+// another type to select().
+[[gnu::always_inline]] inline bool move_to_part(slot& place, const selector& part) noexcept {
+  if (part.is_index()) {
+    if (part.index() < 0 || part.index() >= element_count(place)) return false;
+    place = element_slot(place, static_cast<std::size_t>(part.index()));
+    return true;
+  }
+  const field_handle* const handle = part.handle();
+  const field_info* const member = handle == nullptr ? hinted_field(*place.type, part.path())
+                                   : &handle->record() == place.type ? &handle->field()
+                                                                     : nullptr;
+  if (member == nullptr) return false;
+  place = member_slot(place, *member);
+  place.is_read_only |= handle != nullptr && handle->is_const();
+  return true;
+}
+
+result<slot> select(const slot& within, const selector& part);
+
+// The one root of all memory that nothing is known of. It is never freed.
+data_object& make_unknown_root();
+[[gnu::visibility("hidden")]] inline data_object& unknown_root() {
+  static data_object& root = make_unknown_root();
+  return root;
+}
+
+// Null unless the pointer's owner is a view that guards its root.
+inline region* guard_in(region* owner) noexcept {
+  return owner != nullptr && owner->is_cdata && static_cast<data_object*>(owner)->root != owner
+             ? owner
+             : nullptr;
+}
+
+// All memory from a pointer onwards, which lies in `root`. The size is SIZE_MAX if nothing bounds
+// the memory.
+[[gnu::always_inline]] inline slot memory_behind(const datum::pointer_data& pointer,
+                                                 data_object& root) noexcept {
+  const ctype& pointee = pointer.type->element();
+  auto* const address = static_cast<unsigned char*>(pointer.address);
+  return {.root = &root,
+          .type = &pointee,
+          .address = address,
+          .size = root.has_bounds ? static_cast<std::size_t>(root.address + root.size - address)
+                                  : SIZE_MAX,
+          .is_read_only = pointee.is_const() || root.is_read_only,
+          .guard = guard_in(pointer.owner)};
+}
+
+// Moves the result of memory_behind() to one element. Within known bounds, a struct's slot keeps
+// all that is left of the memory, since the struct may end in a flexible array.
+[[gnu::always_inline]] inline bool move_to_element(slot& memory, int128 index) noexcept {
+  const std::size_t size = memory.type->size();
+  const bool has_bounds = memory.size != SIZE_MAX;
+  const std::ptrdiff_t lowest = has_bounds ? memory.root->address - memory.address : -PTRDIFF_MAX;
+  const std::ptrdiff_t end = has_bounds ? static_cast<std::ptrdiff_t>(memory.size) : PTRDIFF_MAX;
+  std::ptrdiff_t offset = 0;
+  if (!memory.type->is_complete() || index != static_cast<std::ptrdiff_t>(index) ||
+      __builtin_mul_overflow(static_cast<std::ptrdiff_t>(index), static_cast<std::ptrdiff_t>(size),
+                             &offset) ||
+      offset < lowest || offset > end - static_cast<std::ptrdiff_t>(size))
+    return false;
+  memory.address = reinterpret_cast<unsigned char*>(
+      reinterpret_cast<std::uintptr_t>(memory.address) + static_cast<std::uintptr_t>(offset));
+  memory.size =
+      has_bounds && memory.type->is_record() ? static_cast<std::size_t>(end - offset) : size;
+  return true;
+}
+
+// Cuts the slot of a struct that move_to_element() found to its own size, unless it is flexible.
+inline void trim_unless_flexible(slot& element) noexcept {
+  std::size_t offset = 0;
+  if (element.size != element.type->size() && flexible_part(*element.type, offset) == nullptr)
+    element.size = element.type->size();
+}
+
+// `pointer[part]` or `pointer->part`. It leaves pointers into text to locate().
+[[gnu::always_inline]] inline bool find_behind(const datum::pointer_data& pointer,
+                                               const selector& part, slot& found) {
+  if (pointer.address == nullptr || (pointer.owner != nullptr && !pointer.owner->is_cdata))
+    return false;
+  found = memory_behind(pointer, pointer.owner == nullptr
+                                     ? unknown_root()
+                                     : *whole(*static_cast<data_object*>(pointer.owner)).root);
+  if (!move_to_element(found, part.is_index() ? part.index() : 0)) return false;
+  if (!part.is_index()) return move_to_part(found, part);
+  if (found.type->is_record()) trim_unless_flexible(found);
+  return true;
+}
+
+// The same for a pointer or a cdata, as a view of words.h shows it.
+template <class View>
+[[gnu::always_inline]] inline bool find_part(const View& of, const selector& part, slot& found) {
+  if (datum::pointer_data pointer{}; of.is_pointer(pointer))
+    return find_behind(pointer, part, found);
+  typed_region* data = nullptr;
+  return of.is_data(data) && move_to_part(found = whole(static_cast<data_object&>(*data)), part);
+}
+
+}  // namespace mortise::detail

@@ -1,0 +1,34 @@
+// The objects that one thread's foreign call has borrowed. loans.h has the protocol.
+#pragma once
+
+#include <atomic>
+#include <cstddef>
+
+namespace mortise {
+
+struct object;
+
+namespace detail {
+
+struct hold;
+struct orphan;
+
+// Only its own thread writes a list, except for `orphans`. Any thread may read one, so lists are
+// never freed: a new thread takes over the list of a thread that has exited.
+struct alignas(64) loan_list {
+  static constexpr std::size_t capacity = 16;
+
+  std::atomic<object*> borrowed[capacity]{};
+  std::atomic<std::size_t> count{0};  // 0 between calls
+  // Borrowed objects whose last owner has gone. The thread releases them when its call ends.
+  std::atomic<orphan*> orphans{nullptr};
+  hold* holds = nullptr;  // owned; the newest first
+  std::atomic<loan_list*> next{nullptr};
+  std::atomic<bool> has_thread{false};
+};
+
+// The head of the chain of all lists. It belongs to no thread.
+extern constinit loan_list all_loan_lists;
+
+}  // namespace detail
+}  // namespace mortise

@@ -1,0 +1,166 @@
+// How one C type travels in a 64-bit word, and which values it takes with no further work.
+//
+// Fields, elements, arguments and results all use these formats, through the rule in words.h.
+#pragma once
+
+#include <array>
+#include <cstddef>
+#include <cstdint>
+#include <limits>
+#include <type_traits>
+#include <utility>
+
+#include <mortise/base/branch_hints.h>
+#include <mortise/types/bits.h>
+#include <mortise/types/matches.h>
+#include <mortise/types/type_of.h>
+
+namespace mortise::detail {
+
+// The kinds up to `pointer` are scalars that fit in a word, and those up to `float64` are reals.
+enum class word_kind : std::uint8_t {
+  float32,
+  promoted_float32,  // rounded to a float, and passed as a double
+  float64,
+  int32,  // the commonest integer, which needs no mask
+  integer,
+  boolean,
+  nothing,  // void
+  pointer,
+  record,  // part or all of a struct or union
+  other,   // only the compiled conversions know it
+};
+
+// What a pointer makes of text and bytes.
+enum class string_rule : std::uint8_t { refused, c_string, counted };
+
+struct word_format {
+  // The integers that it takes: all that fit, or for a real those that it surely holds exactly.
+  std::int64_t lowest = 1;
+  std::int64_t highest = 0;
+  std::uint64_t mask = ~std::uint64_t{};
+  std::uint64_t sign_bit = 0;
+  word_kind kind = word_kind::other;
+  std::uint8_t size = 0;
+  string_rule strings = string_rule::refused;
+  // A struct result may point into a string, so a string with no owner must be pinned first.
+  bool needs_string_owner = false;
+
+  constexpr bool is_real() const noexcept { return kind <= word_kind::float64; }
+  constexpr bool is_number() const noexcept { return kind < word_kind::nothing; }
+  constexpr bool is_scalar() const noexcept { return kind <= word_kind::pointer; }
+  constexpr bool takes(std::int64_t number) const noexcept {
+    return usually(usually(number >= lowest) && usually(number <= highest));
+  }
+  // A register's bits above the type's own are unspecified.
+  constexpr std::uint64_t extend(std::uint64_t word) const noexcept {
+    return ((word & mask) ^ sign_bit) - sign_bit;
+  }
+};
+
+constexpr word_format scalar_format(const ctype& type) noexcept {
+  const auto size = static_cast<std::uint8_t>(type.size());
+  const auto mask = low_bits<std::uint64_t>(std::size_t{8} * size);
+  const auto real = [&](word_kind kind, int digits) {
+    return word_format{
+        -(std::int64_t{1} << digits), std::int64_t{1} << digits, mask, 0, kind, size};
+  };
+  switch (type.scalar()) {
+    case scalar::boolean: return {0, 1, mask, 0, word_kind::boolean, size};
+    case scalar::float32: return real(word_kind::float32, std::numeric_limits<float>::digits);
+    case scalar::float64: return real(word_kind::float64, std::numeric_limits<double>::digits);
+    default:
+      if (type.kind() != type_kind::integer || size > 8) return {};
+      const auto highest =
+          static_cast<std::int64_t>(type.is_signed() || size == 8 ? mask >> 1 : mask);
+      if (!type.is_signed()) return {0, highest, mask, 0, word_kind::integer, size};
+      return {-highest - 1,
+              highest,
+              mask,
+              mask ^ mask >> 1,
+              size == 4 ? word_kind::int32 : word_kind::integer,
+              size};
+  }
+}
+
+inline constexpr auto scalar_formats = []<std::size_t... Id>(std::index_sequence<Id...>) {
+  return std::array{scalar_format(scalar_type<static_cast<scalar>(Id)>())...};
+}(std::make_index_sequence<scalar_count>{});
+
+inline constexpr word_format other_format{};
+
+// Its kind is `other` unless the type is a number that fits in a word, in the machine's own order.
+constexpr const word_format& number_format(const ctype& type) noexcept {
+  return usually(!type.is_big_endian()) ? scalar_formats[static_cast<std::size_t>(type.scalar())]
+                                        : other_format;
+}
+
+// char, or another integer of one byte.
+constexpr bool is_byte(const ctype& type) noexcept {
+  return type.kind() == type_kind::integer && type.size() == 1;
+}
+
+// Pointees other than `char` are for binary data, whose length is passed beside it.
+constexpr string_rule string_rule_for(const ctype& pointee) noexcept {
+  if (!is_byte(pointee) && pointee.kind() != type_kind::void_type) return string_rule::refused;
+  return pointee.scalar() == scalar::plain_char ? string_rule::c_string : string_rule::counted;
+}
+
+// It takes the integer 0, since NULL is that in C++, as in C.
+constexpr word_format pointer_format(const ctype& pointee) noexcept {
+  return {.lowest = 0,
+          .highest = 0,
+          .kind = word_kind::pointer,
+          .size = sizeof(void*),
+          .strings = pointee.is_const() ? string_rule_for(pointee) : string_rule::refused};
+}
+
+// For a pointer that takes no string.
+inline constexpr word_format plain_pointer_format = pointer_format(scalar_type<scalar::none>());
+
+constexpr word_format format_of(const ctype& type) noexcept {
+  if (type.kind() == type_kind::pointer) return pointer_format(type.element());
+  if (type.kind() == type_kind::void_type) return {.kind = word_kind::nothing};
+  return type.is_record() ? word_format{.kind = word_kind::record} : number_format(type);
+}
+
+template <class T>
+inline constexpr word_format format_for = [] {
+  using pointee = std::remove_pointer_t<T>;
+  if constexpr (!std::is_pointer_v<T>) {
+    return format_of(lenient_type_of<T>());
+  } else if constexpr (std::is_void_v<pointee> || std::is_arithmetic_v<pointee>) {
+    return pointer_format(lenient_type_of<pointee>());
+  } else {
+    return plain_pointer_format;  // A struct may be described later.
+  }
+}();
+
+// What the rule needs to make one word from one value.
+struct word_step {
+  word_format format;
+  std::uint64_t key = 0;  // of the wanted type; see types/matches.h
+  // Of a struct by value: which bytes the word holds. Only the first word checks the type.
+  std::uint32_t offset = 0;
+  std::uint32_t size = 0;
+  std::uint32_t end = 0;  // offset + size, which a cdata must reach
+  bool is_first = true;
+};
+
+inline word_step step_for(const ctype& type) noexcept {
+  return {format_of(type), wanted_key(type)};
+}
+
+// For a number or pointer in memory. There, a string would need a pin.
+inline word_step stored_step(const ctype& type) noexcept {
+  return {type.kind() == type_kind::pointer ? plain_pointer_format : number_format(type),
+          wanted_key(type)};
+}
+
+template <class T>
+[[gnu::always_inline]] inline word_step step_for() noexcept {
+  constexpr std::uint32_t size = class_or_union<T> ? sizeof(T) : 0;
+  return {format_for<T>, wanted_key(lenient_type_of<T>()), 0, size, size};
+}
+
+}  // namespace mortise::detail

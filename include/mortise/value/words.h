@@ -1,0 +1,286 @@
+// The one rule that makes a C word from a host's value. Calls, callbacks, fields, elements and
+// as<T>() all apply it, inlined for the host's own values.
+//
+// The rule has no side effects and writes no messages. When it returns false, the compiled
+// conversions of convert.h take that one value, or say why they cannot.
+//
+// A *view* shows the rule one value: datum_view for any host, value_view for the built-in one.
+// A *keeper* has `bool keep(region&)`, and is told of the memory that a word points into.
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+#include <cstring>
+#include <limits>
+#include <type_traits>
+
+#include <mortise/value/datum.h>
+#include <mortise/value/word_format.h>
+
+namespace mortise::detail {
+
+// Each function that takes a reference fills it in if it returns true.
+template <class Datum = const datum&>
+struct datum_view {
+  bool is_null() const noexcept { return shown.kind == value_kind::null; }
+  bool is_integer(std::int64_t& number) const noexcept {
+    if (shown.kind != value_kind::integer || shown.is_wide) return false;
+    number = shown.integer;
+    return true;
+  }
+  // From 2^63 to 2^64 - 1.
+  bool is_large_integer(std::uint64_t& number) const noexcept {
+    if (shown.kind != value_kind::integer || !shown.is_wide) return false;
+    number = static_cast<std::uint64_t>(shown.wide_integer.bits);
+    return shown.wide_integer.fits(64, false);
+  }
+  bool is_boolean(std::int64_t& number) const noexcept {
+    if (shown.kind != value_kind::boolean) return false;
+    number = shown.integer;
+    return true;
+  }
+  bool is_real(double& number) const noexcept {
+    if (shown.kind != value_kind::real || shown.is_wide) return false;
+    number = shown.real;
+    return true;
+  }
+  bool is_pointer(datum::pointer_data& pointer) const noexcept {
+    if (shown.kind != value_kind::pointer) return false;
+    pointer = shown.pointer;
+    return true;
+  }
+  bool is_data(typed_region*& data) const noexcept {
+    if (shown.kind != value_kind::data) return false;
+    data = shown.data;
+    return true;
+  }
+  bool is_string(const char*& characters, region*& owner) const noexcept {
+    if (shown.kind != value_kind::text && shown.kind != value_kind::bytes) return false;
+    characters = shown.string.data;
+    owner = shown.string.owner;
+    return true;
+  }
+  bool is_text() const noexcept { return shown.kind == value_kind::text; }
+  // Of a string.
+  bool has_no_nul() const noexcept {
+    return std::memchr(shown.string.data, 0, shown.string.size) == nullptr;
+  }
+  bool is_unowned_string() const noexcept {
+    const bool is_string = shown.kind == value_kind::text || shown.kind == value_kind::bytes;
+    return is_string && shown.string.owner == nullptr;
+  }
+  // A cdata, or a checked struct.
+  bool has_bytes() const noexcept { return shown.kind == value_kind::data; }
+  // A C++ struct that f(...) has already checked against its parameter.
+  static bool is_checked_struct(const unsigned char*& /*bytes*/) noexcept { return false; }
+
+  Datum shown;
+};
+
+// For a word that is used while its value is still alive and unchanged.
+struct keeps_nothing {
+  static bool keep(region& /*owner*/) noexcept { return true; }
+};
+
+// For a word that cannot point into owned memory, since nothing would keep that alive.
+struct keeps_no_owner {
+  static bool keep(region& /*owner*/) noexcept { return false; }
+};
+
+// In place of a keeper, where the step is known to be a number's. The rest of the rule is left out.
+struct numbers_only {
+  explicit numbers_only(const auto&... /*unused*/) noexcept {}
+};
+
+// From 1 to 8 bytes, extended with zeroes. Reads no byte beyond them.
+[[gnu::always_inline]] inline std::uint64_t read_word(const void* from, std::size_t size) noexcept {
+  const auto* const bytes = static_cast<const unsigned char*>(from);
+  if (usually(size == 8)) return load_word<std::uint64_t, 8, false>(bytes);
+  if (usually(size == 4)) return load_word<std::uint64_t, 4, false>(bytes);
+  if (size == 1) return *bytes;
+  if (size == 2) return load_word<std::uint64_t, 2, false>(bytes);
+  std::uint64_t word = 0;
+  while (size != 0) word = word << 8 | bytes[--size];
+  return word;
+}
+
+[[gnu::always_inline]] inline void write_word(void* to, std::size_t size,
+                                              std::uint64_t word) noexcept {
+  auto* bytes = static_cast<unsigned char*>(to);
+  if (size == 4) [[likely]]
+    return store_word<std::uint32_t, 4, false>(bytes, static_cast<std::uint32_t>(word));
+  if (size == 8) [[likely]]
+    return store_word<std::uint64_t, 8, false>(bytes, word);
+  for (; size != 0; --size, word >>= 8) *bytes++ = static_cast<unsigned char>(word);
+}
+
+template <class Keeper>
+[[gnu::always_inline]] inline bool takes_data(const word_step& step, typed_region& data,
+                                              Keeper& keeper) {
+  return is_known(match_of(step.key, *data.type, given_as::data, data.is_read_only)) &&
+         usually(keeper.keep(data));
+}
+
+// Finds the bytes of a cdata or C++ struct that is passed by value.
+template <class View, class Keeper>
+[[gnu::always_inline]] inline bool to_bytes(const word_step& step, const View& given,
+                                            Keeper& keeper, const unsigned char*& bytes) {
+  typed_region* data = nullptr;
+  if (rarely(!given.is_data(data))) return given.is_checked_struct(bytes);
+  if (rarely(data->size < step.end) || (usually(step.is_first) && !takes_data(step, *data, keeper)))
+    return false;
+  bytes = data->address;
+  return true;
+}
+
+// For a pointer, or a word of a struct, from anything but a number.
+template <class View, class Keeper>
+[[gnu::always_inline]] inline bool to_address_word(const word_step& step, const View& given,
+                                                   Keeper& keeper, std::uint64_t& word) {
+  const word_format& format = step.format;
+  if (datum::pointer_data pointer{}; given.is_pointer(pointer)) {
+    word = reinterpret_cast<std::uintptr_t>(pointer.address);
+    region* const owner = pointer.owner;
+    if (owner == nullptr)
+      return is_known(match_of(step.key, *pointer.type, given_as::pointer, false));
+    return is_known(match_of(step.key, *pointer.type, given_as::pointer, owner->is_read_only)) &&
+           keeper.keep(*owner);
+  }
+  if (const unsigned char* bytes = nullptr; given.has_bytes()) {
+    if (typed_region* data = nullptr;
+        usually(format.kind == word_kind::pointer) && usually(given.is_data(data))) {
+      const bool is_taken = takes_data(step, *data, keeper);
+      word = reinterpret_cast<std::uintptr_t>(data->address);
+      return is_taken;
+    }
+    if (rarely(!to_bytes(step, given, keeper, bytes))) return false;
+    word = format.kind == word_kind::pointer ? reinterpret_cast<std::uintptr_t>(bytes)
+                                             : read_word(bytes + step.offset, step.size);
+    return true;
+  }
+  region* owner = nullptr;
+  if (const char* characters = nullptr; given.is_string(characters, owner)) {
+    word = reinterpret_cast<std::uintptr_t>(characters);
+    if (rarely(format.strings == string_rule::refused) ||
+        (format.strings == string_rule::c_string && rarely(!given.has_no_nul())))
+      return false;
+    return owner != nullptr ? keeper.keep(*owner) : usually(!format.needs_string_owner);
+  }
+  word = 0;
+  return given.is_null() && usually(format.kind == word_kind::pointer);
+}
+
+// For an integer, a boolean, a pointer, or a word of a struct.
+template <class View, class Keeper>
+[[gnu::always_inline]] inline bool to_integer_word(const word_step& step, const View& given,
+                                                   Keeper& keeper, std::uint64_t& word) {
+  const word_format& format = step.format;
+  std::int64_t number = 0;
+  if (usually(given.is_integer(number))) {
+    word = static_cast<std::uint64_t>(number);
+    return format.takes(number);
+  }
+  if constexpr (!std::is_same_v<Keeper, numbers_only>) {
+    if (usually(to_address_word(step, given, keeper, word))) return true;
+  }
+  if (given.is_boolean(number)) {
+    word = static_cast<std::uint64_t>(number);
+    return usually(format.highest > 0);
+  }
+  return given.is_large_integer(word) && format.lowest == 0 &&
+         format.highest == std::numeric_limits<std::int64_t>::max();
+}
+
+// For a real, or a word of a struct. A float fills the low half of the word.
+template <class View, class Keeper>
+[[gnu::always_inline]] inline bool to_vector_word(const word_step& step, const View& given,
+                                                  Keeper& keeper, double& word) {
+  const word_format& format = step.format;
+  if (rarely(!given.is_real(word))) {
+    if (std::int64_t number = 0; given.is_integer(number)) {
+      if (!format.takes(number)) return false;
+      word = static_cast<double>(number);
+    } else if constexpr (std::is_same_v<Keeper, numbers_only>) {
+      return false;
+    } else {
+      const unsigned char* bytes = nullptr;
+      if (!to_bytes(step, given, keeper, bytes)) return false;
+      word = __builtin_bit_cast(double, read_word(bytes + step.offset, step.size));
+      return true;
+    }
+  }
+  if (usually(format.kind == word_kind::float64)) return true;
+  // Infinities and NaNs fail this test too, and are left to the compiled conversion.
+  if (rarely(!format.is_real()) ||
+      rarely(!(__builtin_fabs(word) <= std::numeric_limits<float>::max())))
+    return false;
+  using floats = float __attribute__((vector_size(8)));
+  const auto narrow = static_cast<float>(word);
+  word = usually(format.kind == word_kind::float32)
+             ? __builtin_bit_cast(double, (floats{narrow, 0}))
+             : double{narrow};
+  return true;
+}
+
+template <class View, class Keeper>
+[[gnu::always_inline]] inline bool to_word(const word_step& step, const View& given, Keeper& keeper,
+                                           std::uint64_t& word) {
+  if (!step.format.is_real()) return to_integer_word(step, given, keeper, word);
+  double real = 0;
+  const bool is_taken = to_vector_word(step, given, keeper, real);
+  word = __builtin_bit_cast(std::uint64_t, real);
+  return is_taken;
+}
+
+// The rule for a number in memory, which need not be aligned. It writes nothing if it fails.
+template <class View>
+[[gnu::always_inline]] inline bool to_number(const word_format& format, const View& given,
+                                             void* to) {
+  numbers_only keeper;
+  std::uint64_t word = 0;
+  if (rarely(!to_word({format}, given, keeper, word))) return false;
+  write_word(to, format.size, word);
+  return true;
+}
+
+// The rule in reverse, for a number or void. Gives `make(number)`, or `make(nullptr)` for void.
+template <class Make>
+[[gnu::always_inline]] inline auto from_word(const word_format& format, std::uint64_t word,
+                                             Make make) {
+  if (usually(format.kind == word_kind::int32)) return make(static_cast<std::int32_t>(word));
+  if (format.kind == word_kind::float64) return make(__builtin_bit_cast(double, word));
+  if (format.kind == word_kind::integer) {
+    const auto number = static_cast<std::int64_t>(format.extend(word));
+    return usually(number >= format.lowest) ? make(number) : make(word);
+  }
+  if (format.kind == word_kind::nothing) return make(nullptr);
+  if (format.kind == word_kind::boolean) return make((word & format.mask) != 0);
+  return make(__builtin_bit_cast(float, static_cast<std::uint32_t>(word)));
+}
+
+// The same from memory, where the number need not be aligned.
+template <class Make>
+[[gnu::always_inline]] inline auto from_number(const word_format& format, const void* from,
+                                               Make make) {
+  if (usually(format.kind == word_kind::int32))
+    return from_word(format_for<std::int32_t>, read_word(from, 4), make);
+  return from_word(format, read_word(from, format.size), make);
+}
+
+// What from_word() and a call's result give, as a datum.
+inline datum datum_of(std::nullptr_t) noexcept { return {}; }
+inline datum datum_of(const datum::pointer_data& pointer) noexcept {
+  return datum::of_pointer(*pointer.type, pointer.address, pointer.owner);
+}
+inline const datum& datum_of(const datum& shown) noexcept { return shown; }
+template <class Number>
+  requires std::is_arithmetic_v<Number>
+[[gnu::always_inline]] inline datum datum_of(Number number) noexcept {
+  return datum::of(number);
+}
+
+// The keeper for a step that is a constant: `Keeper`, or numbers_only for a number.
+template <class T, class Keeper>
+using keeper_for = std::conditional_t<format_for<T>.is_number(), numbers_only, Keeper>;
+
+}  // namespace mortise::detail

@@ -1,0 +1,83 @@
+// The layouts of the function types that were bound lately.
+//
+// An entry has no count on its type: no later type repeats a key, so a dead type's entry is only
+// waiting to be replaced. No thread ever waits here. One that finds an entry in use classifies the
+// type itself, which also makes the cache safe across fork().
+#include <algorithm>
+#include <array>
+#include <atomic>
+
+#include "src/base/failure.h"
+#include "src/call/layouts.h"
+#include "src/types/arena.h"
+
+namespace mortise::detail {
+namespace {
+
+class entry {
+ public:
+  bool is_empty() const { return key_.load(std::memory_order_relaxed) == 0; }
+
+  ref<call_layout> find(std::uint64_t key) {
+    if (key_.load(std::memory_order_relaxed) != key || !try_lock()) return {};
+    auto found =
+        ref<call_layout>::share(key_.load(std::memory_order_relaxed) == key ? layout_ : nullptr);
+    unlock();
+    return found;
+  }
+
+  void replace(std::uint64_t key, ref<call_layout> layout) {
+    if (!try_lock()) return;
+    key_.store(key, std::memory_order_relaxed);
+    const auto replaced = ref<call_layout>::adopt(std::exchange(layout_, layout.leak()));
+    unlock();
+  }
+
+ private:
+  bool try_lock() { return !is_in_use_.exchange(true, std::memory_order_acquire); }
+  void unlock() { is_in_use_.store(false, std::memory_order_release); }
+
+  std::atomic<std::uint64_t> key_{0};
+  call_layout* layout_ = nullptr;  // counted
+  std::atomic<bool> is_in_use_{false};
+};
+
+constinit std::array<std::array<entry, 4>, 256> buckets;
+constinit std::atomic<unsigned> replacements{0};
+
+// For a plug-in that is unloaded. At exit, threads that still run go on using the cache.
+const struct cache_owner {
+  ~cache_owner() {
+    for (auto& bucket : buckets) {
+      for (entry& each : bucket) {
+        if (!each.is_empty()) each.replace(0, {});
+      }
+    }
+  }
+} owner;
+
+std::uint64_t identity_of(const ctype& signature) {
+  std::uint64_t* const serial = data_of(signature.canonical()).serial;
+  if (serial == nullptr) return key_of(signature);
+  const std::atomic_ref<std::uint64_t> assigned{*serial};
+  if (std::uint64_t unset = 0; assigned.load(std::memory_order_relaxed) == 0)
+    assigned.compare_exchange_strong(unset, scrambled(next_serial()));
+  return assigned.load(std::memory_order_relaxed);
+}
+
+}  // namespace
+
+result<ref<call_layout>> layout_for(const ctype& signature, passing how) {
+  const std::uint64_t key = identity_of(signature) + static_cast<std::uint64_t>(how);
+  auto& bucket = buckets[key >> 56];
+  for (entry& each : bucket) {
+    if (ref<call_layout> found = each.find(key)) return found;
+  }
+  MORTISE_TRY_LET(
+      made, make_layout(signature, signature.parameters().size(), signature.is_variadic(), how));
+  auto* const empty = std::ranges::find_if(bucket, &entry::is_empty);
+  (empty != bucket.end() ? *empty : bucket[replacements++ % bucket.size()]).replace(key, made);
+  return std::move(made);
+}
+
+}  // namespace mortise::detail

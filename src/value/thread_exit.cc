@@ -1,0 +1,33 @@
+#include "src/value/thread_exit.h"
+
+#include <pthread.h>
+
+#include <atomic>
+
+namespace mortise::detail {
+namespace {
+
+// A key, since a thread_local with a destructor would forbid a plug-in to be unloaded.
+constinit pthread_key_t exit_key{};
+constinit std::atomic<bool> has_exit_key{false};
+
+void on_thread_exit(void* /*unused*/) noexcept {
+  give_up_loan_list();
+  free_spare_blocks();
+}
+
+const struct exit_key_owner {
+  exit_key_owner() noexcept { has_exit_key = pthread_key_create(&exit_key, &on_thread_exit) == 0; }
+  ~exit_key_owner() {
+    free_spare_blocks();
+    if (has_exit_key.exchange(false)) pthread_key_delete(exit_key);
+  }
+} owner;
+
+}  // namespace
+
+bool watch_thread_exit() noexcept {
+  return has_exit_key && pthread_setspecific(exit_key, &exit_key) == 0;
+}
+
+}  // namespace mortise::detail
