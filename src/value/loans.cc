@@ -77,6 +77,12 @@ void release_holds(loan_list& list, call_id call) {
   set_saved_errno(errno_of_call);
 }
 
+void add_orphan(loan_list& list, ref<object> kept) {
+  auto* const added = new orphan{list.orphans, std::move(kept)};
+  while (!list.orphans.compare_exchange_weak(added->next, added)) {
+  }
+}
+
 bool has_borrowed(const loan_list& list, const object& candidate) {
   return std::ranges::any_of(std::span{list.borrowed, list.count},
                              [&](const object* each) { return each == &candidate; });
@@ -176,9 +182,7 @@ bool is_spared_by_loan(object& dying) noexcept {
     dying.count.compare_exchange_strong(none, 1);
     if (list != nullptr) {
       // If the call ends at this very moment, the thread's next loan or its exit releases this.
-      auto* const left = new orphan{list->orphans, ref<object>::adopt(&dying)};
-      while (!list->orphans.compare_exchange_weak(left->next, left)) {
-      }
+      add_orphan(*list, ref<object>::adopt(&dying));
       return true;
     }
     if (!count_down(dying.count)) return true;

@@ -209,6 +209,9 @@ class call_operators {
   }
 
  private:
+  friend Function;
+  call_operators() = default;
+
   template <class... Arguments>
   [[gnu::always_inline]] result<value> call_borrowing(Arguments&... arguments) const {
     const auto& self = static_cast<const Function&>(*this);

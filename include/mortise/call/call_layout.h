@@ -101,12 +101,15 @@ struct call_layout : object {
   invocation how;
 };
 
+inline unsigned char* aligned_frame(void* room, std::uintptr_t alignment) noexcept {
+  return static_cast<unsigned char*>(room) +
+         (-reinterpret_cast<std::uintptr_t>(room) & (alignment - 1));
+}
+
 // Room for `layout`'s frame, in the calling function's own stack frame.
-#define MORTISE_DETAIL_FRAME_FOR(layout)                                                   \
-  reinterpret_cast<unsigned char*>((reinterpret_cast<std::uintptr_t>(__builtin_alloca(     \
-                                        (layout).frame_size + (layout).frame_alignment)) + \
-                                    (layout).frame_alignment - 1) &                        \
-                                   ~((layout).frame_alignment - 1))
+#define MORTISE_DETAIL_FRAME_FOR(layout)                                          \
+  aligned_frame(__builtin_alloca((layout).frame_size + (layout).frame_alignment), \
+                (layout).frame_alignment)
 
 template <class Value>
 [[gnu::always_inline]] inline const Value& argument_for(const step& next,

@@ -78,8 +78,11 @@ template <host Host>
     if (!owner && !arguments.empty()) {
       void* moved = address;
       result<ref<region>> pin = string_argument_holding<Host>(moved, arguments, in);
-      if (!pin) set_call_error(in_result_of(function, std::move(pin).error()));
-      if (pin) owner = *std::move(pin);
+      if (pin) {
+        owner = *std::move(pin);
+      } else {
+        set_call_error(in_result_of(function, std::move(pin).error()));
+      }
       address = moved;
     }
   }

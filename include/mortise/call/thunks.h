@@ -182,8 +182,9 @@ template <host Host, bool IsLarge>
     const typename Host::value& argument = argument_for(*next, arguments);
     if (usually(apply_step(*next, view_of<Host>(in, argument), any_borrower{thread}, frame))) {
       ++next;
-    } else if ((next = convert_missed<Host>(call, *next, argument, frame, in)) == nullptr) {
-      return {};
+    } else {
+      next = convert_missed<Host>(call, *next, argument, frame, in);
+      if (next == nullptr) return {};
     }
   }
   if constexpr (IsLarge) return enter_with_frame(call, layout, frame, thread);
@@ -192,7 +193,7 @@ template <host Host, bool IsLarge>
 
 // Hands a call from a thunk to call_by_loop(). The loop takes the same words inline, and converts
 // only the argument that was missed.
-template <host Host>
+template <class Host>
 [[gnu::noinline]] result_registers leave_to_loop(call_record& call, const call_layout& layout,
                                                  const typename Host::value* arguments,
                                                  std::size_t count, typename Host::context in) {
@@ -279,7 +280,7 @@ checked_thunk<Host> thunk_for(const call_layout& layout) noexcept {
   return thunks[layout.shape][layout.takes_only_numbers && layout.can_jump];
 }
 
-template <host Host>
+template <class Host>
 checked_thunk<Host> thunk_for(const binding& function) noexcept {
   return function.extras != nullptr ? &call_with_extras<Host> : thunk_for<Host>(*function.layout);
 }
@@ -308,7 +309,8 @@ class chosen_thunk {
   checked_thunk<Host> chooser_ = &choose_and_call<Host>;
 };
 
-// The built-in host's are compiled once, in the library.
+// The built-in host's are compiled once, in the library. These two templates do not name the `host`
+// concept, since only some compilers would put that in their symbols.
 extern template checked_thunk<builtin_host> thunk_for<builtin_host>(const binding&) noexcept;
 extern template result_registers leave_to_loop<builtin_host>(call_record&, const call_layout&,
                                                              const value*, std::size_t,

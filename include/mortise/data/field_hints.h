@@ -21,7 +21,8 @@ extern constinit std::atomic<std::uint16_t> field_hints[1 << field_hint_bits];
 
 // The first, middle and last characters of a name that is not empty: all of a short name.
 struct name_sample {
-  [[gnu::always_inline]] name_sample(const char* name, std::size_t size) noexcept {
+  [[gnu::always_inline]] explicit name_sample(std::string_view name) noexcept {
+    const std::size_t size = name.size();
     if (size < 4) {
       const auto at = [name](std::size_t index) -> std::uint32_t {
         return static_cast<unsigned char>(name[index]);
@@ -29,9 +30,9 @@ struct name_sample {
       first = at(0) | at(size / 2) << 8U | at(size - 1) << 16U;
       return;
     }
-    std::memcpy(&first, name, 4);
-    std::memcpy(&middle, name + size / 2 - 2, 4);
-    std::memcpy(&last, name + size - 4, 4);
+    std::memcpy(&first, &name.front(), 4);
+    std::memcpy(&middle, &name[size / 2 - 2], 4);
+    std::memcpy(&last, &name[size - 4], 4);
   }
   bool operator==(const name_sample&) const = default;
 
@@ -53,14 +54,14 @@ struct name_sample {
 [[gnu::always_inline]] inline const field_info* hinted_field(const ctype& record,
                                                              std::string_view name) noexcept {
   if (rarely(name.empty())) return nullptr;
-  const name_sample sample{name.data(), name.size()};
+  const name_sample sample{name};
   const std::size_t index = hint_for(record, sample).load(std::memory_order_relaxed);
   const std::span<const field_info> fields = record.fields();
   if (rarely(index >= fields.size()) || rarely(fields[index].name.size() != name.size()))
     return nullptr;
   const field_info& field = fields[index];
   const bool is_same = usually(name.size() <= name_sample::longest_whole)
-                           ? name_sample{field.name.data(), name.size()} == sample
+                           ? name_sample{field.name} == sample
                            : field.name == name;
   return usually(is_same) ? &field : nullptr;
 }
