@@ -121,7 +121,7 @@ TEST_CASE_TEMPLATE("a folded function does as a run-time one, with every kind of
                          cdata::copy_of(three_floats{1, 2, 3}).value()};
   const mortise::function plain = bind(same<T>);
   const auto folded = folded_function<T(T)>::from_address(address_of(same<T>)).value();
-  const mortise::function erased = folded;
+  const mortise::function& erased = folded;
   for (const value& each : given) {
     INFO(each.to_string());
     // A store takes the same values, and a field needs no call to check them.
@@ -230,15 +230,18 @@ TEST_CASE("a struct result goes into the caller's own object") {
   for (const mortise::backend wanted : backends) {
     const mortise::function turn = BOUND(rotate, wanted);
     const three_floats expected = TYPED(rotate)({1, 2, 3});
+    const auto is_expected = [&](const three_floats& given) {
+      return given.x == expected.x && given.y == expected.y && given.z == expected.z;
+    };
     three_floats floats{1, 2, 3};
     turn.into(floats, floats).value();
-    CHECK(std::memcmp(&floats, &expected, sizeof floats) == 0);
+    CHECK(is_expected(floats));
     CHECK_FAILS(turn.into(floats, 5), type_mismatch, "argument 1");
     CHECK(floats.x == expected.x);
 
     const cdata data = cdata::copy_of(three_floats{1, 2, 3}).value();
     turn.into(data, data).value();
-    CHECK(std::memcmp(data.address(), &expected, sizeof expected) == 0);
+    CHECK(is_expected(*static_cast<const three_floats*>(data.address())));
 
     three_bytes other{};
     CHECK_FAILS(turn.into(other, floats), type_mismatch, "cannot go into three_bytes");
