@@ -1,34 +1,31 @@
-"""Draws the table of calls from //benchmarks:call_overhead's output, on standard input, as SVG."""
+"""Draws the everyday calls from //benchmarks:call_overhead's output, on standard input, as SVG."""
 
 import math
-import re
 import sys
 from html import escape
 
 COLOURS = {
-    "call_raw": "#1b6ca8",
-    "call(span)": "#6cb4e4",
-    "libffi plan": "#e08e2b",
+    "call_raw": "#6cb4e4",
+    "folded": "#3f9b6b",
+    "checked": "#1b6ca8",
     "ffi_call": "#8c8c8c",
 }
-LEFT, WIDTH, TOP, BAR, GAP = 110, 560, 50, 13, 12
+LEFT, WIDTH, TOP, BAR, GAP = 170, 520, 50, 11, 8
 LARGEST = 50
 
 
 def read_ratios(text: str) -> dict[str, dict[str, float]]:
-    """Gives each column's ratios to a direct call, by row."""
-    table = text[text.index("| call, ns") :].split("\n\n")[0]
+    """Gives each signature's ratios to a direct call, by way of calling."""
+    table = text[text.index("| everyday, ns") :].split("\n\n")[0]
     head, _, *rows = (
         [cell.strip() for cell in line.strip("|").split("|")] for line in table.splitlines()
     )
-    return {
-        column: {
-            row[0]: float(found[1])
-            for row in rows
-            if row[0] in COLOURS and (found := re.search(r"\(([\d.]+)x\)", row[index]))
-        }
-        for index, column in enumerate(head[1:], 1)
-    }
+    ratios = {}
+    for signature, *cells in rows:
+        by_way = zip(head[1:], cells, strict=True)
+        times = {way: float(cell.split()[0]) for way, cell in by_way if cell}
+        ratios[signature] = {way: times[way] / times["direct"] for way in COLOURS if way in times}
+    return ratios
 
 
 def length_of(ratio: float) -> float:
@@ -48,16 +45,16 @@ def draw(ratios: dict[str, dict[str, float]]) -> str:
     right = LEFT + WIDTH + 40
     parts = [box(0, 0, right, bottom + 24, "white")]
     parts.append(label(LEFT, 16, "Time of a call, in direct calls. Shorter is better."))
-    for index, (row, colour) in enumerate(COLOURS.items()):
-        parts += [box(LEFT + 130 * index, 26, 10, 10, colour), label(LEFT + 130 * index + 15, 35, row)]
+    for index, (way, colour) in enumerate(COLOURS.items()):
+        parts += [box(LEFT + 130 * index, 26, 10, 10, colour), label(LEFT + 130 * index + 15, 35, way)]
     for tick in (1, 2, 5, 10, 20, LARGEST):
         x = LEFT + length_of(tick) - 1
         parts += [box(x, TOP, 1, bottom - TOP, "#ddd"), label(x, bottom + 14, str(tick), "middle")]
     y = TOP + GAP // 2
-    for column, bars in ratios.items():
-        parts.append(label(LEFT - 8, y + BAR * len(bars) / 2 + 4, column, "end"))
-        for row, ratio in bars.items():
-            parts.append(box(LEFT, y, length_of(ratio), BAR - 2, COLOURS[row]))
+    for signature, bars in ratios.items():
+        parts.append(label(LEFT - 8, y + BAR * len(bars) / 2 + 4, signature, "end"))
+        for way, ratio in bars.items():
+            parts.append(box(LEFT, y, length_of(ratio), BAR - 2, COLOURS[way]))
             parts.append(label(LEFT + length_of(ratio) + 4, y + BAR - 3, f"{ratio:.1f}"))
             y += BAR
         y += GAP
