@@ -56,19 +56,10 @@ const struct cache_owner {
   }
 } owner;
 
-std::uint64_t identity_of(const ctype& signature) {
-  std::uint64_t* const serial = data_of(signature.canonical()).serial;
-  if (serial == nullptr) return key_of(signature);
-  const std::atomic_ref<std::uint64_t> assigned{*serial};
-  if (std::uint64_t unset = 0; assigned.load(std::memory_order_relaxed) == 0)
-    assigned.compare_exchange_strong(unset, scrambled(next_serial()));
-  return assigned.load(std::memory_order_relaxed);
-}
-
 }  // namespace
 
 result<ref<call_layout>> layout_for(const ctype& signature, passing how) {
-  const std::uint64_t key = identity_of(signature) + static_cast<std::uint64_t>(how);
+  const std::uint64_t key = scrambled(key_of(signature.canonical())) + static_cast<std::uint64_t>(how);
   auto& bucket = buckets[key >> 56];
   for (entry& each : bucket) {
     if (ref<call_layout> found = each.find(key)) return found;

@@ -251,10 +251,7 @@ std::vector<std::string> files_named_by(std::string_view name) {
 
 }  // namespace
 
-void module_closer::operator()(void* handle) const noexcept {
-  dlclose(handle);
-  note_completion();  // A type is known by its address, which the next library may use for another.
-}
+void module_closer::operator()(void* handle) const noexcept { dlclose(handle); }
 
 [[gnu::cold]] result<std::vector<module_handle>> open_modules(std::string_view name) {
   if (name.empty() || name.find('\0') != std::string_view::npos) {

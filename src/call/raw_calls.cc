@@ -41,14 +41,6 @@ result_registers call_by_loop(const call_layout& layout, void* const* arguments,
   return returned;
 }
 
-[[gnu::always_inline]] inline std::uint64_t read_odd_word(const unsigned char* from,
-                                                          std::size_t size) {
-  std::uint64_t word = 0;
-  do word = word << 8 | from[--size];
-  while (size != 0);
-  return word;
-}
-
 // The upper half of a 4-byte argument's word is unspecified.
 template <unsigned Pattern, std::size_t Bit>
 [[gnu::always_inline]] inline std::uint64_t load(const raw_source& source, void* const* arguments,
@@ -65,7 +57,7 @@ template <unsigned Pattern, std::size_t Bit>
   } else {
     const std::size_t last = source.size - 1U;
     const std::uint64_t word = usually(last < 2) ? from[0] | std::uint64_t{from[last]} << 8 * last
-                                                 : read_odd_word(from, source.size);
+                                                 : read_bytewise(from, source.size);
     return (word ^ source.sign_bit) - source.sign_bit;
   }
 }
@@ -97,8 +89,10 @@ struct last_stage<Returned, Pattern, std::index_sequence<Integer...>,
     } else {
       const auto [first, second] =
           as_c_function<Returned>(address)(integers[Integer]..., vectors[Loaded]..., passed...);
-      store_result_word(layout.result_steps[0], __builtin_bit_cast(std::uint64_t, first), result);
-      store_result_word(layout.result_steps[1], __builtin_bit_cast(std::uint64_t, second), result);
+      auto* const to = static_cast<unsigned char*>(result);
+      write_word(to, layout.result_steps[0].size, __builtin_bit_cast(std::uint64_t, first));
+      write_word(to + layout.result_steps[1].offset, layout.result_steps[1].size,
+                 __builtin_bit_cast(std::uint64_t, second));
       return {};
     }
   }
@@ -222,7 +216,7 @@ std::optional<std::size_t> list_sources(call_layout& layout, const call_plan& pl
 
 bool returns_in(const call_plan& plan, place first, place second) {
   return plan.result.size() == 2 && plan.result[0].where == first &&
-         plan.result[1].where == second && plan.result[0].size <= 8;
+         plan.result[1].where == second && plan.result[0].size <= 8 && plan.result[0].offset == 0;
 }
 
 void* pick_thunk(call_layout& layout, const call_plan& plan) {

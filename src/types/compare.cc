@@ -233,7 +233,7 @@ class answer_cache {
 
   static key key_of(const ctype& a, const ctype& b) {
     const auto serial = [](const ctype& type) {
-      return data_of(type).owner != nullptr ? data_of(type).owner->serial() : 0;
+      return data_of(type).owner != nullptr ? data_of(type).owner->serial() : detail::key_of(type);
     };
     return {reinterpret_cast<std::uintptr_t>(&a), reinterpret_cast<std::uintptr_t>(&b), serial(a),
             serial(b), detail::completion_epoch()};

@@ -119,16 +119,6 @@ template <class Value>
                                          next.value_offset);
 }
 
-// The word that a step makes from an object of its parameter's type.
-[[gnu::always_inline]] inline std::uint64_t raw_word(const step& next, const void* from) noexcept {
-  const std::uint64_t word =
-      read_word(static_cast<const unsigned char*>(from) + next.offset, next.size);
-  if (usually(next.is_plain)) return word;
-  if (next.format.kind != word_kind::promoted_float32) return next.format.extend(word);
-  const auto narrow = __builtin_bit_cast(float, static_cast<std::uint32_t>(word));
-  return __builtin_bit_cast(std::uint64_t, double{narrow});
-}
-
 void copy_block(const step& next, const void* from, unsigned char* frame) noexcept;
 
 // Applies a step to an object of its parameter's type.
@@ -136,18 +126,18 @@ void copy_block(const step& next, const void* from, unsigned char* frame) noexce
                                                 unsigned char* frame) noexcept {
   if (next.is_block()) [[unlikely]]
     return copy_block(next, from, frame);
-  write_word(frame + next.place, 8, raw_word(next, from));
+  std::uint64_t word = read_word(static_cast<const unsigned char*>(from) + next.offset, next.size);
+  if (rarely(!next.is_plain)) {
+    const auto narrow = __builtin_bit_cast(float, static_cast<std::uint32_t>(word));
+    word = next.format.is_real() ? __builtin_bit_cast(std::uint64_t, double{narrow})
+                                 : next.format.extend(word);
+  }
+  write_word(frame + next.place, 8, word);
 }
 
 MORTISE_DETAIL_ANY_PROTOTYPE [[gnu::always_inline]] inline result_registers invoke(
     const call_layout& layout, void* address, const void* frame, register_image& results) {
   return layout.invoke(layout.how, address, static_cast<const register_image*>(frame), &results);
-}
-
-[[gnu::always_inline]] inline void store_result_word(const step& next, std::uint64_t word,
-                                                     void* result) noexcept {
-  auto* const to = static_cast<unsigned char*>(result) + next.offset;
-  usually(next.size == 8) ? write_word(to, 8, word) : write_word(to, next.size, word);
 }
 
 // Writes a result that is larger than a word, and is not in memory already.
@@ -156,17 +146,18 @@ MORTISE_DETAIL_ANY_PROTOTYPE [[gnu::always_inline]] inline result_registers invo
                                                       void* to) noexcept {
   for (const step& next : layout.result_steps) {
     const auto* const from = reinterpret_cast<const unsigned char*>(&results) + next.place;
+    auto* const part = static_cast<unsigned char*>(to) + next.offset;
     if (rarely(next.is_block())) {
-      std::memcpy(static_cast<unsigned char*>(to) + next.offset, from, next.size);
+      std::memcpy(part, from, next.size);
     } else {
-      store_result_word(next, read_word(from, 8), to);
+      write_word(part, next.size, read_word(from, 8));
     }
   }
 }
 
 // A thunk that jumps to C cannot store the result, so a result of one word is stored here.
 MORTISE_DETAIL_ANY_PROTOTYPE [[gnu::always_inline]] inline void call_raw(
-    const call_layout& layout, void* address, void* result, void* const* arguments) noexcept {
+    const call_layout& layout, void* address, void* result, void* const* arguments) {
   const result_registers returned = layout.raw(layout, arguments, result, address);
   asm("" : "+r"(result));  // Or GCC warns of the wider stores into a narrow or null result.
   write_word(result, layout.result_word_size, returned.word(layout.returns_real));

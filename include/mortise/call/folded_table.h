@@ -50,9 +50,10 @@ class folded_table : public declaration_table {
     if (!signature) return signature.error();
     result<ref<detail::binding>> bound = from.bind(name, *signature, backend::automatic);
     if (!bound) return std::move(bound).error();
-    const listed* entry = thunks_.data();
-    while (entry->name != name) ++entry;  // type() has found it.
-    return basic_function<Host>{*std::move(bound), entry->thunk};
+    for (const listed& entry : thunks_) {
+      if (entry.name == name) return basic_function<Host>{*std::move(bound), entry.thunk};
+    }
+    return basic_function<Host>{*std::move(bound)};
   }
 
  private:

@@ -41,7 +41,7 @@ class basic_prepared_signature {
     return call(address, std::span{arguments.begin(), arguments.size()}, in);
   }
   [[gnu::always_inline]] void call_raw(void* address, void* result,
-                                       void* const* arguments) const noexcept {
+                                       void* const* arguments) const {
     detail::call_raw(*bound_->layout, address, result, arguments);
   }
 

@@ -134,14 +134,6 @@ struct any_borrower {
   thread_block& thread;
 };
 
-// Returns the next step, or null after refusing the call.
-template <host Host>
-[[gnu::noinline]] const step* convert_missed(call_record& call, const step& missed,
-                                             const typename Host::value& argument,
-                                             unsigned char* frame, typename Host::context in) {
-  return convert_argument(call, missed, host_adapter<Host>::erase(in, &argument), frame);
-}
-
 template <class View>
 [[gnu::always_inline]] inline bool apply_step(const step& next, const View& given,
                                               const any_borrower& keeper, unsigned char* frame) {
@@ -183,7 +175,7 @@ template <host Host, bool IsLarge>
     if (usually(apply_step(*next, view_of<Host>(in, argument), any_borrower{thread}, frame))) {
       ++next;
     } else {
-      next = convert_missed<Host>(call, *next, argument, frame, in);
+      next = convert_argument(call, *next, host_adapter<Host>::erase(in, &argument), frame);
       if (next == nullptr) return {};
     }
   }

@@ -8,6 +8,7 @@
 
 #include <cstddef>
 #include <cstdint>
+#include <ctime>
 #include <span>
 #include <string>
 #include <string_view>
@@ -86,13 +87,19 @@ struct type_data {
   const enumerator* enumerators = nullptr;
   passing_probe (*probe)() = nullptr;
   const symbol_rename* rename = nullptr;
-  // Of a static function type: a number that is assigned, atomically, when the type is first bound.
-  // Unlike the type's address, that is never repeated by a plug-in that is loaded later.
-  std::uint64_t* serial = nullptr;
   arena* owner = nullptr;  // null for static data
 };
 
 struct type_access;
+
+// Differs for each loading of each shared object. A plug-in may be loaded where an unloaded one
+// was, so an address alone does not identify a static type.
+[[gnu::visibility("hidden")]] inline const std::uint64_t load_stamp = [] {
+  std::timespec now{};
+  std::timespec_get(&now, TIME_UTC);
+  return (static_cast<std::uint64_t>(now.tv_sec) << 30 | static_cast<std::uint64_t>(now.tv_nsec)) *
+         0x9e3779b97f4a7c15;
+}();
 
 }  // namespace detail
 
@@ -236,7 +243,9 @@ class ctype {
 
   constexpr const detail::type_data& shared() const noexcept { return canonical().data_; }
 
-  std::uint64_t key_offset_ = 0;  // from its own address; see key_of()
+  // From the type's address to its key; see key_of().
+  const std::uint64_t* key_offset_ = &detail::load_stamp;
+  std::uint64_t own_key_offset_ = 0;  // of a run-time type
   detail::type_data data_;
 };
 
@@ -254,16 +263,16 @@ struct type_access {
   static constexpr const type_data& of(const ctype& type) noexcept { return type.data_; }
   static constexpr type_data& to_complete(ctype& type) noexcept { return type.data_; }
   static std::uint64_t key(const ctype& type) noexcept {
-    return reinterpret_cast<std::uintptr_t>(&type) + type.key_offset_;
+    return reinterpret_cast<std::uintptr_t>(&type) + *type.key_offset_;
   }
   static void set_key(ctype& type, std::uint64_t key) noexcept {
-    type.key_offset_ = key - reinterpret_cast<std::uintptr_t>(&type);
+    type.own_key_offset_ = key - reinterpret_cast<std::uintptr_t>(&type);
+    type.key_offset_ = &type.own_key_offset_;
   }
 };
 
-// One word that stands for a type in caches. A static type's key is its address. A run-time type's
-// is a hash that no later type repeats, except that a variant has the key of the type beneath it,
-// and all pointers to one type share a key, as do all arrays of one type.
+// One word that stands for a type in caches, and that no later type repeats. A run-time variant has
+// the key of the type beneath it. Run-time pointers to one type share a key, as do arrays of one.
 inline std::uint64_t key_of(const ctype& type) noexcept { return type_access::key(type); }
 
 constexpr const type_data& data_of(const ctype& type) noexcept { return type_access::of(type); }
@@ -333,8 +342,7 @@ constexpr type_data enum_data(const ctype& underlying) noexcept {
 }
 
 constexpr type_data function_data(const ctype& result, const ctype* const* parameters,
-                                  std::size_t count, bool is_variadic,
-                                  std::uint64_t* serial = nullptr) noexcept {
+                                  std::size_t count, bool is_variadic) noexcept {
   return {.kind = type_kind::function,
           .target = result.target(),
           .is_complete = false,
@@ -342,8 +350,7 @@ constexpr type_data function_data(const ctype& result, const ctype* const* param
           .alignment = 1,
           .member_count = static_cast<std::uint32_t>(count),
           .element = &result,
-          .parameters = parameters,
-          .serial = serial};
+          .parameters = parameters};
 }
 
 constexpr bool has_byte_order(const ctype& type) noexcept {

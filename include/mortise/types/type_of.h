@@ -139,9 +139,8 @@ inline constexpr ctype named_record_descriptor{[] {
 template <bool IsVariadic, const ctype& Result, const ctype&... Parameters>
 struct function_descriptor {
   static constexpr const ctype* parameters[] = {&Parameters..., nullptr};
-  static inline constinit std::uint64_t serial = 0;
   static constexpr ctype type{
-      function_data(Result, parameters, sizeof...(Parameters), IsVariadic, &serial)};
+      function_data(Result, parameters, sizeof...(Parameters), IsVariadic)};
 };
 
 template <class T>

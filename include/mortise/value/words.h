@@ -92,6 +92,13 @@ struct numbers_only {
   explicit numbers_only(const auto&... /*unused*/) noexcept {}
 };
 
+[[gnu::always_inline]] inline std::uint64_t read_bytewise(const unsigned char* bytes,
+                                                          std::size_t size) noexcept {
+  std::uint64_t word = 0;
+  while (size != 0) word = word << 8 | bytes[--size];
+  return word;
+}
+
 // From 1 to 8 bytes, extended with zeroes. Reads no byte beyond them.
 [[gnu::always_inline]] inline std::uint64_t read_word(const void* from, std::size_t size) noexcept {
   const auto* const bytes = static_cast<const unsigned char*>(from);
@@ -99,9 +106,7 @@ struct numbers_only {
   if (usually(size == 4)) return load_word<std::uint64_t, 4, false>(bytes);
   if (size == 1) return *bytes;
   if (size == 2) return load_word<std::uint64_t, 2, false>(bytes);
-  std::uint64_t word = 0;
-  while (size != 0) word = word << 8 | bytes[--size];
-  return word;
+  return read_bytewise(bytes, size);
 }
 
 [[gnu::always_inline]] inline void write_word(void* to, std::size_t size,
