@@ -17,6 +17,11 @@ mortise_layer(
 )
 
 mortise_layer(
+    name = "abi",
+    deps = [":types"],
+)
+
+mortise_layer(
     name = "value",
     deps = [":types"],
 )
@@ -32,7 +37,10 @@ mortise_layer(
         "-lffi",
         "-ldl",
     ],
-    deps = [":data"],
+    deps = [
+        ":abi",
+        ":data",
+    ],
 )
 
 mortise_layer(
@@ -87,7 +95,10 @@ cc_library(
     copts = STANDARD,
     linkstatic = True,
     visibility = ["//visibility:private"],
-    deps = [":cdecl"],
+    deps = [
+        ":abi",
+        ":cdecl",
+    ],
 )
 
 # What the mortise_bindings rule runs.

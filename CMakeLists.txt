@@ -31,7 +31,7 @@ add_library(mortise STATIC ${sources})
 add_library(mortise::mortise ALIAS mortise)
 set_target_properties(mortise PROPERTIES POSITION_INDEPENDENT_CODE ON)
 target_compile_features(mortise PUBLIC cxx_std_20)
-target_compile_options(mortise PRIVATE -fno-exceptions -fno-rtti -fstack-clash-protection -Wno-psabi
+target_compile_options(mortise PRIVATE -fno-rtti -fstack-clash-protection -Wno-psabi
                        -fno-semantic-interposition -ffunction-sections -fdata-sections)
 # The thunks are tuned and tested at this level, and -O3 only makes them larger.
 target_compile_options(mortise PRIVATE $<$<CONFIG:Release>:-O2>)

@@ -15,8 +15,8 @@ def mortise_layer(name, **attributes):
     cc_library(
         name = name,
         srcs = native.glob(["src/%s/**" % name]),
-        hdrs = native.glob(["include/mortise/%s/*.h" % name]) + ["include/mortise/%s.h" % name],
-        copts = STANDARD + ["-fno-exceptions", "-fno-rtti", "-fstack-clash-protection", "-Wno-psabi"] + select({
+        hdrs = native.glob(["include/mortise/%s/*.h" % name, "include/mortise/%s.h" % name], allow_empty = True),
+        copts = STANDARD + ["-fno-rtti", "-fstack-clash-protection", "-Wno-psabi"] + select({
             # As -O2 does elsewhere. Bazel's toolchain keeps it, at a cost to each thunk and the loop.
             ":optimised": ["-fomit-frame-pointer"],
             "//conditions:default": [],

@@ -108,9 +108,13 @@ result<int> process_library(machine* vm, box& /*module*/) {
 }
 
 result<int> call_pointer(machine* vm) {
-  LET(pointer, mortise::basic_cpointer<lua_host>::from(argument(vm, 1)));
-  LET(called, lua_function::from_pointer(pointer));
-  return call(vm, called, 2, results_of(called));
+  const auto bind = [vm]() -> result<lua_function> {
+    LET(pointer, mortise::basic_cpointer<lua_host>::from(argument(vm, 1)));
+    return lua_function::from_pointer(pointer);
+  };
+  LET(bound, bind());
+  const mortise::jump_safe<lua_function> called{std::move(bound)};
+  return call(vm, *called, 2, results_of(*called));
 }
 
 [[gnu::flatten]] int call_closure(lua_State* lua) { return entry<&call_bound>(lua); }

@@ -101,14 +101,45 @@ lua_host::callback_scope::callback_scope(machine* owner) : vm{owner} {
 
 lua_host::callback_scope::~callback_scope() { lua_settop(vm->now.lua, vm->now.floor); }
 
-// The first error stays on the stack, so that the call of C raises that very value.
+// The callee runs on a coroutine, so that a longjmp by C wrecks only that coroutine. The first
+// error stays on the stack, so that the call of C raises that very value.
 result<int> lua_host::call(machine* vm, int callee, std::span<const int> arguments) {
   lua_State* const lua = vm->now.lua;
   const auto count = static_cast<int>(arguments.size());
-  if (lua_checkstack(lua, count + 1) == 0) return error{errc::out_of_memory, "Lua's stack is full"};
+  if (lua_checkstack(lua, count + 3) == 0) return error{errc::out_of_memory, "Lua's stack is full"};
+  if (lua_rawgeti(lua, LUA_REGISTRYINDEX, vm->coroutine_key) != LUA_TTHREAD) {
+    result<int> made = vm->protect({}, [](lua_State* inner) { lua_newthread(inner); });
+    if (!made) return made;
+  }
+  const int place = lua_gettop(lua);
+  lua_State* const coroutine = lua_tothread(lua, place);
+  if (lua_checkstack(coroutine, count + 2) == 0)
+    return error{errc::out_of_memory, "Lua's stack is full"};
+  lua_pushboolean(lua, 0);
+  lua_rawseti(lua, LUA_REGISTRYINDEX, vm->coroutine_key);
+  lua_sethook(coroutine, lua_gethook(lua), lua_gethookmask(lua), lua_gethookcount(lua));
+
+  // Called from C, the callee cannot yield.
+  lua_pushcfunction(coroutine, [](lua_State* inner) {
+    lua_call(inner, lua_gettop(inner) - 1, 1);
+    return 1;
+  });
   lua_pushvalue(lua, callee);
   for (const int at : arguments) lua_pushvalue(lua, at);
-  if (lua_pcall(lua, count, 1, 0) == LUA_OK) return lua_gettop(lua);
+  lua_xmove(lua, coroutine, count + 1);
+  int results = 0;
+  const int status = lua_resume(coroutine, lua, count + 1, &results);
+  lua_xmove(coroutine, lua, 1);
+  if (status == LUA_OK) {
+    lua_pushvalue(lua, place);
+    lua_rawseti(lua, LUA_REGISTRYINDEX, vm->coroutine_key);
+    return place + 1;
+  }
+  // That runs its to-be-closed variables, which may raise another error in place of this one.
+  lua_pushvalue(lua, -1);
+  lua_xmove(lua, coroutine, 1);
+  lua_resetthread(coroutine);
+  lua_xmove(coroutine, lua, 1);
   const error failure{errc::callback_failed, error_text(lua)};
   if (vm->now.raised == 0) lua_insert(lua, vm->now.raised = ++vm->now.floor);
   return failure;
@@ -152,6 +183,52 @@ result<void> machine::enter() noexcept {
   if (void* self = __builtin_thread_pointer(); waiting.compare_exchange_strong(self, {})) return {};
   return error{errc::not_attached,
                "Lua can be called back only on its own thread, while it is calling C"};
+}
+
+machine::frame_position machine::save_frames() noexcept {
+  return {now.lua, static_cast<std::size_t>(lua_gettop(now.lua)),
+          static_cast<std::size_t>(now.raised)};
+}
+
+// The callback's coroutine goes with the rest of its stack, and the collector frees it.
+void machine::restore_frames(const frame_position& saved) noexcept {
+  now = {static_cast<lua_State*>(saved.top), static_cast<int>(saved.depth),
+         static_cast<int>(saved.extra)};
+  lua_settop(now.lua, now.floor);
+}
+
+// Setting a hook is the one thing that Lua allows a signal handler. A signal that finds no free
+// place merges with those that wait.
+bool machine::defer_from_signal(deferred_call run, void* argument) noexcept {
+  if (is_closed_) return true;
+  run_deferred_ = run;
+  for (std::atomic<void*>& place : deferred_) {
+    if (void* none = nullptr; place.compare_exchange_strong(none, argument)) break;
+  }
+  if (lua_gethook(main_thread) != &after_signal)
+    own_hook_ = {lua_gethook(main_thread), lua_gethookmask(main_thread),
+                 lua_gethookcount(main_thread)};
+  lua_sethook(main_thread, &after_signal, LUA_MASKCOUNT, 1);
+  return true;
+}
+
+void after_signal(lua_State* lua, lua_Debug* /*where*/) {
+  lua_sethook(lua, nullptr, 0, 0);
+  lua_rawgetp(lua, LUA_REGISTRYINDEX, reinterpret_cast<void*>(&after_signal));
+  lua_call(lua, 0, 0);
+}
+
+result<void> machine::run_deferred() {
+  lua_sethook(main_thread, own_hook_.function, own_hook_.mask, own_hook_.count);
+  void* const outer = waiting.exchange(__builtin_thread_pointer());
+  result<void> first;
+  for (std::atomic<void*>& place : deferred_) {
+    void* const argument = place.exchange(nullptr);
+    const result<void> done = argument != nullptr ? run_deferred_.load()(argument) : result<void>{};
+    if (first) first = done;
+  }
+  waiting = outer;
+  return first;
 }
 
 void machine::release() noexcept {

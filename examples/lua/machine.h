@@ -119,6 +119,9 @@ class machine final : public mortise::attachment {
   result<void> reenter() noexcept override { return {}; }
   result<void> enter() noexcept override;
   void exit() noexcept override { waiting = __builtin_thread_pointer(); }
+  frame_position save_frames() noexcept override;
+  void restore_frames(const frame_position& saved) noexcept override;
+  bool defer_from_signal(deferred_call run, void* argument) noexcept override;
   void retain() noexcept override { ++count_; }
   void release() noexcept override;
 
@@ -137,6 +140,7 @@ class machine final : public mortise::attachment {
   // that, so each new box also makes sure of the next sentinel. It can raise.
   void renew_sentinel(lua_State* lua) const;
   void sweep_boxes();
+  result<void> run_deferred();
   void run_finaliser(std::uint64_t number);
   void drop_pin(int key);
   void sweep_pins();
@@ -156,6 +160,8 @@ class machine final : public mortise::attachment {
   int sentinel_key = LUA_NOREF;  // the sentinel's metatable
   int no_room_key = LUA_NOREF;   // the error for when no other can be made
   int metatable_key = LUA_NOREF;
+  int coroutine_key = LUA_NOREF;  // one for the next callback to run on, or false
+  lua_State* main_thread = nullptr;
   const void* metatable = nullptr;
 
  private:
@@ -169,6 +175,14 @@ class machine final : public mortise::attachment {
   std::atomic<bool> is_closed_{false};
   std::mutex mutex_;  // guards `dropped_pins_`
   std::vector<int> dropped_pins_;
+  // Callbacks that were called as signal handlers, and the hook that was set before the first.
+  std::atomic<deferred_call> run_deferred_{nullptr};
+  std::atomic<void*> deferred_[16]{};
+  struct {
+    lua_Hook function;
+    int mask;
+    int count;
+  } own_hook_{};
 };
 
 // Of the error on top of the stack.
@@ -177,9 +191,19 @@ inline const char* error_text(lua_State* lua) {
 }
 
 result<datum> new_callback(machine* vm, int function, const ctype& pointer_type);
+// Its address is the registry's key for a function that calls machine::run_deferred().
+void after_signal(lua_State* lua, lua_Debug* /*where*/);
 // A C function's closure. Its upvalue is its box.
 int call_closure(lua_State* lua);
 void push_failure(machine* vm, const error& failure);
+
+// No exception may pass through Lua's C.
+template <result<int> (*Body)(machine* vm, box& upvalue)>
+[[gnu::always_inline]] inline result<int> unless_out_of_memory(machine* vm, box& upvalue) try {
+  return Body(vm, upvalue);
+} catch (const std::bad_alloc&) {
+  return error{errc::out_of_memory, "out of memory"};
+}
 
 // What Lua calls. The first upvalue is any box, and `Body` gives the count of its results.
 template <result<int> (*Body)(machine* vm, box& upvalue)>
@@ -188,7 +212,7 @@ int entry(lua_State* lua) {
   if (vm == nullptr) return luaL_error(lua, "the FFI has been closed");
   const machine::frame outer = std::exchange(vm->now, {lua});
   int count = -1;
-  if (const result<int> done = Body(vm, *upvalue)) [[likely]] {
+  if (const result<int> done = unless_out_of_memory<Body>(vm, *upvalue)) [[likely]] {
     count = *done;
   } else {
     push_failure(vm, done.error());

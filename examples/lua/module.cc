@@ -220,14 +220,19 @@ result<int> gc(machine* vm, box& /*module*/) {
 
 // The methods of a callback, and the metamethods of every box.
 
-result<int> change_callback(machine* vm, box& /*module*/) {
-  const datum shown = argument(vm, 1);
+result<decltype(machine::callbacks)::iterator> callback_at(machine* vm, int at) {
+  const datum shown = argument(vm, at);
   const auto found =
       vm->callbacks.find(shown.kind == value_kind::pointer ? shown.pointer.address : nullptr);
-  if (found == vm->callbacks.end() || vm->box_at(1) == nullptr)
+  if (found == vm->callbacks.end() || vm->box_at(at) == nullptr)
     return error{errc::not_found, "this is no callback, or it has been freed"};
   if (found->second.is_shared)
     return error{errc::invalid_argument, "this callback is shared; make your own with ffi.cast"};
+  return found;
+}
+
+result<int> change_callback(machine* vm, box& /*module*/) {
+  LET(found, callback_at(vm, 1));
   if (!lua_isnone(vm->now.lua, 2) && !is_callable(vm, 2))
     return wrong_argument(vm, 2, "a function");
   std::erase_if(vm->callbacks_by_function,
@@ -240,6 +245,13 @@ result<int> change_callback(machine* vm, box& /*module*/) {
     vm->box_at(1)->held = {};
   }
   return 0;
+}
+
+result<int> leave_c_on_failure(machine* vm, box& /*module*/) {
+  LET(found, callback_at(vm, 1));
+  found->second.made.leave_c_on_failure();
+  lua_settop(vm->now.lua, 1);
+  return 1;
 }
 
 result<mortise::selector> part_at(machine* vm, int at) {
@@ -257,10 +269,11 @@ result<int> get(machine* vm, box& /*module*/) {
   if (of.kind == value_kind::complex && (part.path() == "re" || part.path() == "im"))
     return one(vm, datum::of(part.path() == "re" ? of.complex.real : of.complex.imaginary));
   if (of.kind == value_kind::pointer && of.pointer.type->element().kind() == type_kind::function &&
-      (part.path() == "free" || part.path() == "set")) {
+      (part.path() == "free" || part.path() == "set" || part.path() == "leave_c_on_failure")) {
+    const lua_CFunction method =
+        part.path().starts_with("leave") ? &entry<&leave_c_on_failure> : &entry<&change_callback>;
     lua_pushvalue(vm->now.lua, lua_upvalueindex(1));
-    return one(vm->protect(
-        {3}, [](lua_State* lua) { lua_pushcclosure(lua, &entry<&change_callback>, 1); }));
+    return one(vm->protect({3}, [method](lua_State* lua) { lua_pushcclosure(lua, method, 1); }));
   }
   return one(mortise::get_part<lua_host>(of, part, vm));
 }
@@ -332,6 +345,8 @@ result<int> after_collection(machine* vm, box& /*module*/) {
   vm->sweep_pins();
   return 0;
 }
+
+result<int> run_deferred(machine* vm, box& /*module*/) { return none(vm->run_deferred()); }
 
 int close_machine(lua_State* lua) {
   if (machine* const vm = std::exchange(*static_cast<machine**>(lua_touserdata(lua, 1)), nullptr)) {
@@ -405,6 +420,14 @@ extern "C" [[gnu::visibility("default")]] int luaopen_mortise(lua_State* lua) {
   vm->sentinel_key = luaL_ref(lua, LUA_REGISTRYINDEX);
   lua_pushliteral(lua, "Lua has no room on its stack or its heap");
   vm->no_room_key = luaL_ref(lua, LUA_REGISTRYINDEX);
+  lua_pushboolean(lua, 0);
+  vm->coroutine_key = luaL_ref(lua, LUA_REGISTRYINDEX);
+  lua_pushvalue(lua, 1);
+  lua_pushcclosure(lua, &entry<&run_deferred>, 1);
+  lua_rawsetp(lua, LUA_REGISTRYINDEX, reinterpret_cast<void*>(&after_signal));
+  lua_rawgeti(lua, LUA_REGISTRYINDEX, LUA_RIDX_MAINTHREAD);
+  vm->main_thread = lua_tothread(lua, -1);
+  lua_pop(lua, 1);
 
   lua_newtable(lua);
   lua_pushvalue(lua, 1);

@@ -5,6 +5,7 @@
 #include <mortise/call/checks.h>
 #include <mortise/call/folded_function.h>
 #include <mortise/call/folded_table.h>
+#include <mortise/call/formats.h>
 #include <mortise/call/function.h>
 #include <mortise/call/library.h>
 #include <mortise/call/library_symbol.h>

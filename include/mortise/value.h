@@ -5,6 +5,7 @@
 #include <mortise/value/cycle_collector.h>
 #include <mortise/value/datum.h>
 #include <mortise/value/host.h>
+#include <mortise/value/jumps.h>
 #include <mortise/value/object.h>
 #include <mortise/value/order.h>
 #include <mortise/value/value.h>

@@ -2,11 +2,14 @@
 
 #include <linux/membarrier.h>
 #include <pthread.h>
+#include <sched.h>
+#include <sys/mman.h>
 #include <sys/syscall.h>
 #include <unistd.h>
 
 #include <array>
 #include <atomic>
+#include <cstdlib>
 
 #include "src/base/kept_errno.h"
 
@@ -17,6 +20,34 @@ bool membarrier(int command) {
   const kept_errno guard;
   const bool succeeded = syscall(SYS_membarrier, command, 0, 0) == 0;
   return succeeded;
+}
+
+enum class fence : std::uint8_t { untried, never_offered, offered, withdrawn };
+constinit std::atomic<fence> fence_state{fence::untried};
+
+// Whatever thread ran on a core has been switched out once this one runs there, and a switch is a
+// full fence. A core that refuses this thread is closed to the whole process.
+bool visit_every_core() {
+  cpu_set_t original;
+  if (sched_getaffinity(0, sizeof original, &original) != 0) return false;
+  bool has_moved = false;
+  const auto cores = static_cast<std::size_t>(sysconf(_SC_NPROCESSORS_CONF));
+  for (std::size_t core = 0; core < cores && core < CPU_SETSIZE; ++core) {
+    cpu_set_t only{};
+    CPU_SET(core, &only);
+    has_moved |= sched_setaffinity(0, sizeof only, &only) == 0;
+  }
+  sched_setaffinity(0, sizeof original, &original);
+  return has_moved;
+}
+
+// The kernel interrupts each core that runs this process, to flush the page from its TLB. That is
+// the last resort, since some processors flush with no interrupt.
+void unmap_a_written_page() {
+  void* const page = mmap(nullptr, 1, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+  if (page == MAP_FAILED) std::abort();
+  *static_cast<volatile char*>(page) = 1;
+  munmap(page, 1);
 }
 
 constexpr std::size_t stage_count = static_cast<std::size_t>(fork_stage::callback_threads) + 1;
@@ -42,14 +73,23 @@ void after_fork() {
 }  // namespace
 
 bool can_order_all_threads() noexcept {
-  static constinit std::atomic<int> answer{0};  // Not a guarded static, which a fork could tear.
-  if (answer == 0) answer = membarrier(MEMBARRIER_CMD_REGISTER_PRIVATE_EXPEDITED) ? 1 : -1;
-  return answer > 0;
+  if (fence untried = fence::untried; fence_state == untried) {
+    const bool is_offered = membarrier(MEMBARRIER_CMD_REGISTER_PRIVATE_EXPEDITED);
+    fence_state.compare_exchange_strong(untried,
+                                        is_offered ? fence::offered : fence::never_offered);
+  }
+  return fence_state == fence::offered;
 }
 
-bool order_all_threads() noexcept { return membarrier(MEMBARRIER_CMD_PRIVATE_EXPEDITED); }
+void order_all_threads() noexcept {
+  if (fence_state < fence::offered) return;
+  if (fence_state == fence::offered && membarrier(MEMBARRIER_CMD_PRIVATE_EXPEDITED)) return;
+  fence_state = fence::withdrawn;
+  const kept_errno guard;
+  if (!visit_every_core()) unmap_a_written_page();
+}
 
-void handle_forks(fork_stage stage, const fork_handlers& handlers) noexcept {
+fork_watcher::fork_watcher(fork_stage stage, const fork_handlers& handlers) noexcept {
   static constinit pthread_once_t once = PTHREAD_ONCE_INIT;
   stages[static_cast<std::size_t>(stage)] = &handlers;
   pthread_once(&once, [] {

@@ -5,14 +5,16 @@
 
 namespace mortise::detail {
 
-// Whether the kernel offers the next. The first call may take milliseconds.
+// Whether the next is fast, as membarrier is. The first call may take milliseconds. The answer
+// turns false if a sandbox comes to forbid that system call.
 bool can_order_all_threads() noexcept;
 // A full fence on every running thread, so that their own fast paths need only the compiler's.
-bool order_all_threads() noexcept;
+// It returns at once if no thread was ever told that it could rely on this.
+void order_all_threads() noexcept;
 
 // Before a fork the stages take their locks in this order, since a thread that holds an earlier
 // lock may need a later one before it lets go. Afterwards the order is reversed.
-enum class fork_stage : std::uint8_t { interpreters, callback_slots, callback_threads };
+enum class fork_stage : std::uint8_t { interpreters, wordexp, callback_slots, callback_threads };
 
 struct fork_handlers {
   void (*before)();
@@ -20,7 +22,10 @@ struct fork_handlers {
   void (*in_child)();
 };
 
-// `handlers` is static.
-void handle_forks(fork_stage stage, const fork_handlers& handlers) noexcept;
+// Make one at namespace scope. Handlers that were added at first use could miss a fork that had
+// already begun. `handlers` is static.
+struct fork_watcher {
+  fork_watcher(fork_stage stage, const fork_handlers& handlers) noexcept;
+};
 
 }  // namespace mortise::detail

@@ -1,18 +1,66 @@
 #include <mortise/base/stack.h>
 
+#include <dlfcn.h>
 #include <pthread.h>
+#include <sys/auxv.h>
+#include <unwind.h>
 
 #include <algorithm>
 
 #include "src/base/kept_errno.h"
 
+// The linker puts it at the start of the program or shared object that has this code.
+extern "C"
+    [[gnu::visibility("hidden")]] const char __ehdr_start[];  // NOLINT(*-reserved-identifier)
+
 namespace mortise::detail {
+namespace {
+
+enum class walk_end : std::uint8_t { goal, thread_start, fiber_start, unknown_code };
+
+struct walk {
+  std::uintptr_t goal_position = UINTPTR_MAX;
+  std::uintptr_t goal_function = UINTPTR_MAX;
+  std::uintptr_t last_position = 0;
+  walk_end end = walk_end::unknown_code;
+};
+
+_Unwind_Reason_Code visit_frame(_Unwind_Context* frame, void* state) {
+  walk& own = *static_cast<walk*>(state);
+  const std::uintptr_t code = _Unwind_GetIP(frame);
+  const std::uintptr_t position = _Unwind_GetCFA(frame);
+  // makecontext() plants the start of a function as a return address, which no call does.
+  const auto is_planted = [code] {
+    return _Unwind_FindEnclosingFunction(reinterpret_cast<void*>(code + 1)) ==
+           reinterpret_cast<void*>(code);
+  };
+  if (code == 0) {
+    own.end = walk_end::thread_start;
+  } else if (position >= own.goal_position || _Unwind_GetRegionStart(frame) == own.goal_function) {
+    own.end = walk_end::goal;
+  } else if (position < own.last_position || is_planted()) {
+    own.end = walk_end::fiber_start;
+  }
+  own.last_position = position;
+  return own.end == walk_end::unknown_code ? _URC_NO_REASON : _URC_END_OF_STACK;
+}
+
+// A fiber library may leave a wild return address at the start of its stacks, which the unwinder
+// would follow. So only the thread's own stack is walked. A ucontext may lie in an array there.
+walk_end walk_stack(walk own) {
+  if (!is_on_own_stack(stack_position())) return walk_end::unknown_code;
+  const kept_errno guard;
+  _Unwind_Backtrace(&visit_frame, &own);
+  return own.end;
+}
+
+}  // namespace
 
 void measure_stack() noexcept {
   // Enough to make an error and throw it, and for the C between two checks.
   constexpr std::size_t least_reserve = std::size_t{16} << 10;
   constexpr std::size_t most_reserve = std::size_t{256} << 10;
-  if (this_thread.stack_end != 0) return;
+  if (this_thread.stack_top != 0) return;
   const kept_errno guard;
   pthread_attr_t attributes;
   void* end = nullptr;
@@ -22,7 +70,42 @@ void measure_stack() noexcept {
     pthread_attr_destroy(&attributes);
   }
   this_thread.stack_end = reinterpret_cast<std::uintptr_t>(end);
+  this_thread.stack_top = this_thread.stack_end + std::max<std::size_t>(size, 1);
   this_thread.stack_reserve = std::min(std::clamp(size / 4, least_reserve, most_reserve), size / 2);
+}
+
+bool free_stack::contains(std::uintptr_t position) noexcept {
+  if (position > top_) return false;
+  // Beneath a function that is known to be abandoned, a wider gap is trusted: a handler's frames
+  // can be large, and a neighbouring fiber is then mistaken only if its stack is tiny.
+  if (position + (lowest_ == top_ ? 1 : 2) * least_stack_room >= lowest_) {
+    lowest_ = std::min(lowest_, position);
+    return true;
+  }
+  measure_stack();
+  if (!is_on_own_stack(position) || std::exchange(has_walked_, true) ||
+      walk_stack({}) != walk_end::thread_start)
+    return false;
+  lowest_ = this_thread.stack_end + least_stack_room;
+  return true;
+}
+
+ancestry ancestry_of(std::uintptr_t position) noexcept {
+  measure_stack();
+  if (is_on_own_stack(position) != is_on_own_stack(stack_position())) return ancestry::other_stack;
+  const walk_end end = walk_stack({.goal_position = position});
+  return end == walk_end::goal           ? ancestry::caller
+         : end == walk_end::unknown_code ? ancestry::unknown
+                                         : ancestry::other_stack;
+}
+
+bool is_inside_dlclose() noexcept {
+  const bool is_in_program =
+      getauxval(AT_PHDR) - reinterpret_cast<std::uintptr_t>(__ehdr_start) < getauxval(AT_PAGESZ);
+  if (is_in_program) return false;
+  measure_stack();
+  return walk_stack({.goal_function = reinterpret_cast<std::uintptr_t>(&dlclose)}) ==
+         walk_end::goal;
 }
 
 }  // namespace mortise::detail

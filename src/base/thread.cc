@@ -1,5 +1,7 @@
 #include <mortise/base/thread.h>
 
+#include <atomic>
+#include <cstdio>
 #include <memory>
 
 namespace mortise {
@@ -8,26 +10,42 @@ constinit thread_local detail::thread_block detail::this_thread{};
 
 namespace {
 
-// The block has no destructor, so a thread that has had an error gets this one instead.
+void print_error(const error& failure) noexcept {
+  if (failure.code() == errc::closed) return;  // C threads often outlast an interpreter.
+  std::fprintf(stderr, "mortise: a callback failed outside any checked call: %s\n",
+               failure.message().c_str());
+}
+
+constinit std::atomic<callback_error_hook> error_hook{&print_error};
+
+// The block has no destructor, so a thread that has had a stray error gets this one instead.
 struct error_sweeper {
-  ~error_sweeper() { (void)take_callback_error(); }
+  ~error_sweeper() { delete std::exchange(detail::this_thread.stray_error, nullptr); }
 };
+
+error*& pending_error() {
+  detail::thread_block& thread = detail::this_thread;
+  error** const of_call =
+      thread.error_of_enclosing_call != nullptr ? thread.error_of_enclosing_call() : nullptr;
+  return of_call != nullptr ? *of_call : thread.stray_error;
+}
 
 }  // namespace
 
-void detail::set_call_error(error failure) {
-  thread_block& thread = this_thread;
-  thread.call_state |= call_flag::is_disturbed;
-  if (thread.callback_error == nullptr) thread.callback_error = new error{std::move(failure)};
+callback_error_hook set_callback_error_hook(callback_error_hook hook) noexcept {
+  return error_hook.exchange(hook != nullptr ? hook : &print_error);
 }
 
+void detail::report_to_error_hook(const error& failure) noexcept { error_hook.load()(failure); }
+
 void set_callback_error(error failure) {
-  thread_local const error_sweeper sweeper;
-  detail::set_call_error(std::move(failure));
+  error*& pending = pending_error();
+  if (&pending == &detail::this_thread.stray_error) thread_local const error_sweeper sweeper;
+  if (pending == nullptr) pending = new error{std::move(failure)};
 }
 
 result<void> take_callback_error() {
-  const std::unique_ptr<error> pending{std::exchange(detail::this_thread.callback_error, nullptr)};
+  const std::unique_ptr<error> pending{std::exchange(pending_error(), nullptr)};
   if (!pending) return {};
   return std::move(*pending);
 }

@@ -44,6 +44,7 @@ mortise_general_entry:
   mov x0, x7
   add x1, sp, 16
   add x2, sp, 224
+  mov x3, x30
   bl mortise_dispatch_callback
   ldp x0, x1, [sp, 16]
   ldp q0, q1, [sp, 96]

@@ -2,9 +2,11 @@
 #include <memory>
 #include <vector>
 
+#include <mortise/call/typed_function.h>
 #include <mortise/types/builder.h>
 
 #include "src/base/failure.h"
+#include "src/call/declared_rules.h"
 #include "src/call/layouts.h"
 
 namespace mortise::detail {
@@ -35,6 +37,16 @@ constexpr object_operations function_operations{"function",      &destroy_functi
                                                 &print_function, nullptr,           nullptr,
                                                 &all_loan_lists};
 
+struct named_keeper : object {
+  named_keeper(std::string_view of, ref<object> held)
+      : object{table}, name{of}, kept{std::move(held)} {}
+
+  static constexpr object_operations table{"function", &delete_object<named_keeper>, nullptr,
+                                           nullptr};
+  std::string name;
+  ref<object> kept;
+};
+
 passing passing_for(backend used) {
   return used == backend::native ? passing::native : passing::libffi;
 }
@@ -46,6 +58,7 @@ ref<binding> make_binding(std::string_view name, void* address, const ctype& sig
   function->is_lasting = true;
   function->layout = std::move(layout);
   function->returns = &signature.element();
+  function->has_declared_rules = has_declared_rules(signature);
   function->used = used;
   function->fixed_count = signature.parameters().size();
   if (signature.is_variadic()) function->extras = new variations;
@@ -70,10 +83,14 @@ error cannot_bind(std::string_view name, error failure) {
 
 result<ref<binding>> bind_at(std::string_view name, void* address, const ctype& signature,
                              backend wanted, ref<object> keeper) {
-  const ctype& type = function_in(signature);
-  if (type.kind() != type_kind::function) {
+  if (function_in(signature).kind() != type_kind::function) {
     return fail(errc::type_mismatch, "cannot bind ", name, ": ", signature.name(),
                 " is not a function type");
+  }
+  const type_ref type = with_known_traits(function_in(signature), name, address);
+  if (type->traits().returns_twice) {
+    return cannot_bind(
+        name, fail(errc::unsupported, "it returns twice, and by the second time the call is over"));
   }
   if (wanted == backend::native && !has_classifier)
     return cannot_bind(name,
@@ -121,6 +138,8 @@ result<ref<binding>> bind_extra(const binding& function, std::span<const type_re
   for (const ctype* fixed : declared.parameters()) parameters.emplace_back(*fixed);
   parameters.insert(parameters.end(), extra.begin(), extra.end());
   MORTISE_TRY_LET(signature, function_type(declared.element(), parameters));
+  if (const auto kept = declared.traits().parameters; !kept.empty())
+    signature = *with_traits(*signature, {.parameters = kept});
   result<ref<call_layout>> layout =
       make_layout(*signature, function.fixed_count, true, passing_for(function.used));
   if (!layout) return cannot_bind(function.name, std::move(layout).error());
@@ -132,6 +151,18 @@ error in_call_to(const binding& function, error failure) {
   spell_parameters(*function.signature, parameters);
   if (parameters.size() > longest_listed_signature) parameters.clear();
   return std::move(failure).prefixed(concat(function.name, parameters, ": "));
+}
+
+ref<object> named_code(std::string_view name, ref<object> keeper) {
+  return ref<object>::adopt(new named_keeper{name, std::move(keeper)});
+}
+
+error with_name_of(const object* function, error failure) {
+  const object_operations* const kind = function != nullptr ? function->operations : nullptr;
+  if (kind == &function_operations)
+    return in_call_to(*static_cast<const binding*>(function), std::move(failure));
+  if (kind != &named_keeper::table) return failure;
+  return std::move(failure).prefixed(static_cast<const named_keeper*>(function)->name + ": ");
 }
 
 error in_result_of(const binding& function, error failure) {

@@ -1,8 +1,8 @@
-// One call of a callback: finding its arguments, entering its attachment, and its failures.
+// One call of a callback: finding its arguments, running its handler, and its failures.
 #include <alloca.h>
 
 #include <algorithm>
-#include <cstdio>
+#include <cstdlib>
 
 #include <mortise/value/convert.h>
 #include <mortise/value/loans.h>
@@ -12,24 +12,7 @@
 #include "src/call/callback_shape.h"
 #include "src/data/roots.h"
 
-namespace mortise {
-namespace {
-
-void print_error(const error& failure) noexcept {
-  if (failure.code() == errc::closed) return;  // C threads often outlast an interpreter.
-  std::fprintf(stderr, "mortise: a callback failed outside any checked call: %s\n",
-               failure.message().c_str());
-}
-
-constinit std::atomic<callback_error_hook> error_hook{&print_error};
-
-}  // namespace
-
-callback_error_hook set_callback_error_hook(callback_error_hook hook) noexcept {
-  return error_hook.exchange(hook != nullptr ? hook : &print_error);
-}
-
-namespace detail {
+namespace mortise::detail {
 namespace {
 
 constexpr std::size_t largest_in_registers = passing_probe::largest_in_registers;
@@ -38,62 +21,40 @@ struct alignas(largest_in_registers) gathered {
   unsigned char bytes[largest_in_registers];
 };
 
-// The VM's own work must not change the errno that C sees.
-template <class Step>
-auto keeping_errno(Step step) {
-  const kept_errno guard;
-  return step();
+// The enclosing call has the error already. This is no std::exception, so that C++ code between the
+// two is less likely to swallow it.
+struct leaving_c {};
+
+// It returns if no checked call can be reached.
+void leave_c([[maybe_unused]] const open_call* enclosing) {
+#ifdef __cpp_exceptions
+  if (enclosing == nullptr) return;
+  // On a fiber the way cannot be checked beforehand.
+  const ancestry way = ancestry_of(enclosing->id);
+  if (way == ancestry::caller || (way == ancestry::unknown && !is_on_own_stack(enclosing->id)))
+    throw leaving_c{};  // NOLINT(hicpp-exception-baseclass)
+#endif
 }
 
-// A thread that holds another VM's lock gives it up meanwhile, or two VMs could wait on each other.
-[[gnu::noinline]] result<void> invoke_at_home(callback_body& body, void* to,
-                                              void* const* arguments) {
-  attachment* const visitor = exchange_attachment(nullptr);
-  result<void> done = keeping_errno([&] {
-    if (visitor != nullptr) visitor->leave();
-    return body.home->enter();
-  });
-  const bool has_entered = done.has_value();
-  if (has_entered) {
-    exchange_attachment(body.home);
-    done = body.invoke(body, to, arguments);
-  }
-  result<void> back = keeping_errno([&] {
-    if (has_entered) body.home->exit();
-    exchange_attachment(visitor);
-    return visitor != nullptr ? visitor->reenter() : result<void>{};
-  });
-  return done ? std::move(back) : std::move(done);
-}
-
-[[gnu::always_inline]] inline void run_body(const callback_slot& slot, callback_body* body,
-                                            thread_block& thread, void* to,
-                                            void* const* arguments) {
+result<void> run_body(const callback_slot& slot, callback_body* body, callback_run& run, void* to,
+                      void* const* arguments) {
   if (body == nullptr) [[unlikely]] {
-    return fail_callback(slot, to,
-                         fail(errc::callback_released, "C called a callback of type ",
-                              slot.shape->signature->name(), " that had been released"));
+    return fail(errc::callback_released, "C called a callback of type ", slot.shape->slots->name,
+                " that had been released");
   }
-  if (stack_is_exhausted(thread)) [[unlikely]] {
-    return fail_callback(slot, to,
-                         fail(errc::recursion, "callbacks have used up the thread's stack"));
-  }
-  const enclosing_call outer{thread};
-  result<void> done = body->home == nullptr || body->home == thread.attached
-                          ? body->invoke(*body, to, arguments)
-                          : invoke_at_home(*body, to, arguments);
-  outer.resume(thread);
-  if (!done) [[unlikely]]
-    fail_callback(slot, to, std::move(done).error());
+  if (stack_is_exhausted(this_thread)) [[unlikely]]
+    return fail(errc::recursion, "callbacks have used up the thread's stack");
+  if (body->home == nullptr) return body->invoke(*body, to, arguments);
+  MORTISE_TRY(enter_home(run, *body->home));
+  return leave_home(run, body->invoke(*body, to, arguments));
 }
 
 }  // namespace
 
 // `used`, because link-time optimisation does not see the call in the trampolines' assembly.
 [[gnu::used]] std::size_t mortise_dispatch_callback(const callback_slot* slot,
-                                                    register_image* registers,
-                                                    unsigned char* stack) {
-  const running_callback running{*slot};
+                                                    register_image* registers, unsigned char* stack,
+                                                    const void* return_address) {
   const call_layout& layout = *slot->shape->layout;
   const auto at = [=](std::uint32_t place) {
     return place < sizeof *registers ? reinterpret_cast<unsigned char*>(registers) + place
@@ -115,45 +76,59 @@ auto keeping_errno(Step step) {
     }
   }
   gathered returned{};
-  run_body(*slot, running.body(), this_thread,
-           layout.returns_in_memory
-               ? reinterpret_cast<void*>(registers->integers[result_address_register])
-               : &returned,
-           arguments);
+  run_callback(*slot,
+               layout.returns_in_memory
+                   ? reinterpret_cast<void*>(registers->integers[result_address_register])
+                   : &returned,
+               arguments, return_address);
   for (const step& next : layout.result_steps)
     put_in_frame(next, &returned, reinterpret_cast<unsigned char*>(registers));
   return layout.how.x87_results;
 }
 
-bool visit_home(attachment* home) noexcept {
-  if (this_thread.attached != nullptr || !keeping_errno([home] { return home->enter(); }))
-    return false;
-  exchange_attachment(home);
-  return true;
+void run_callback(const callback_slot& slot, void* to, void* const* arguments,
+                  const void* return_address) {
+  callback_body* body = nullptr;
+  callback_run& run = begin_any_run(slot, stack_position() + 1, return_address, body);
+  const callback_shape& shape = *slot.shape;
+  if (body != nullptr && body->home != nullptr &&
+      defer_if_signal(slot, *body->home, arguments, return_address)) [[unlikely]] {
+    std::ranges::copy(shape.fallback, static_cast<unsigned char*>(to));
+    return end_any_run(run);
+  }
+
+  result<void> done = run_body(slot, body, run, to, arguments);
+  const leaving leaves_c = shape.leaves_c.load(std::memory_order_relaxed);
+  if (done && leaves_c == leaving::always) [[unlikely]] {
+    done = fail(errc::callback_failed, "a callback of type ", shape.slots->name,
+                " returned, and it is declared noreturn");
+  }
+  if (done) [[likely]]
+    return end_any_run(run);
+  fail_callback(slot, to, std::move(done).error());
+  const open_call* const enclosing =
+      leaves_c != leaving::never ? call_of_running_callback() : nullptr;
+  end_any_run(run);
+  leave_c(enclosing);
+  if (leaves_c != leaving::always) return;
+  report_to_error_hook(fail(errc::callback_failed, "a noreturn callback of type ",
+                            shape.slots->name, " has no way back to a checked call"));
+  std::abort();
 }
 
-void leave_home(attachment& home) noexcept {
-  keeping_errno([&home] { home.exit(); });
-  exchange_attachment(nullptr);
-}
-
-void run_callback(const callback_slot& slot, void* result, void* const* arguments) {
-  const running_callback running{slot};
-  run_body(slot, running.body(), this_thread, result, arguments);
-}
-
-std::uint64_t run_callback(const callback_slot& slot, register_image& registers) {
-  mortise_dispatch_callback(&slot, &registers, nullptr);
+std::uint64_t run_callback(const callback_slot& slot, register_image& registers,
+                           const void* return_address) {
+  mortise_dispatch_callback(&slot, &registers, nullptr, return_address);
   const std::span<const step> result_steps = slot.shape->layout->result_steps;
   return result_steps.empty() ? 0 : read_word(address_in(registers, result_steps[0]), 8);
 }
 
 void fail_callback(const callback_slot& slot, void* result, error failure) {
   std::ranges::copy(slot.shape->fallback, static_cast<unsigned char*>(result));
-  keeping_errno([&] {
-    if (is_in_checked_call()) return set_callback_error(std::move(failure));
-    error_hook.load()(failure);
-  });
+  const kept_errno guard;
+  open_call* const enclosing = call_of_running_callback();
+  if (enclosing == nullptr) return report_to_error_hook(failure);
+  if (enclosing->failure == nullptr) enclosing->failure = new error{std::move(failure)};
 }
 
 result<loaded> load_argument(const ctype& type, const void* address) {
@@ -181,5 +156,4 @@ result<void> store_result(const ctype& type, const host_value& from, void* to) {
   return std::move(done).error().prefixed("a callback's result: ");
 }
 
-}  // namespace detail
-}  // namespace mortise
+}  // namespace mortise::detail

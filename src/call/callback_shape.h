@@ -2,6 +2,8 @@
 #pragma once
 
 #include <cstddef>
+#include <memory>
+#include <string>
 #include <vector>
 
 #include <mortise/call/callback_slot.h>
@@ -10,36 +12,54 @@
 
 namespace mortise::detail {
 
+// The released slots of one signature, from the oldest on.
+struct signature_slots {
+  std::string name;
+  callback_slot* oldest = nullptr;
+  callback_slot* newest = nullptr;
+};
+
+// When a callback unwinds through C, instead of returning to it.
+enum class leaving : std::uint8_t { never, on_failure, always };
+
+struct closure_freer {
+  void operator()(void* closure) const noexcept;
+};
+
 // It stays with its slot through the quarantine, so that a late call can be answered.
 struct callback_shape {
-  ref<call_layout> layout;
-  type_ref signature;
+  ref<call_layout> layout;  // only its places, since it may be of an earlier, equal type
   std::vector<unsigned char> fallback;
+  std::atomic<leaving> leaves_c{leaving::never};
+  std::unique_ptr<void, closure_freer> closure;  // libffi's, unless the slot is static
+  signature_slots* slots = nullptr;
+  callback_slot* next_released = nullptr;
+  std::uint64_t released_at = 0;  // how many releases came before
 };
+
+// As a return address: the entry is one of libffi's closures, which hide theirs.
+inline constexpr char unknown_return[1]{};
 
 // callback_dispatch.cc. Reads the arguments from `registers` and `stack`, and leaves the result in
 // `registers` or in the caller's memory. Gives how many x87 registers the result takes.
 extern "C" [[gnu::visibility("hidden")]] std::size_t mortise_dispatch_callback(
-    const callback_slot* slot, register_image* registers, unsigned char* stack);
+    const callback_slot* slot, register_image* registers, unsigned char* stack,
+    const void* return_address);
+
+// callback_home.cc. True if the callback is running as a signal handler, and `home` has taken it
+// for later.
+bool defer_if_signal(const callback_slot& slot, attachment& home, void* const* arguments,
+                     const void* return_address) noexcept;
 
 // callback_threads.cc. Frees the body, now or when no thread runs it any more.
 void retire(callback_body& body);
 bool is_running_anywhere(const callback_slot& slot);
-
-// Lists the calling thread as running `slot` while it lives, also where that cannot be done inline.
-class running_callback {
- public:
-  explicit running_callback(const callback_slot& slot);
-  running_callback(const running_callback&) = delete;
-  ~running_callback();
-
-  callback_body* body() const noexcept { return body_; }
-
- private:
-  callback_thread* lists_;
-  callback_body* body_;
-  bool is_temporary_ = false;
-};
+// The checked call that a failure of the innermost callback belongs to, or null.
+open_call* call_of_running_callback() noexcept;
+// As begin_run() and end_run(), for a thread that may have no free record.
+callback_run& begin_any_run(const callback_slot& slot, std::uintptr_t position,
+                            const void* return_address, callback_body*& body);
+void end_any_run(callback_run& run) noexcept;
 
 // callback_slots.cc. The slot goes into quarantine, and the body is deleted.
 void free_body(callback_body& body) noexcept;
@@ -55,8 +75,7 @@ inline constexpr std::size_t trampoline_size = 32;
 static_assert(static_callback_count == 2048 && sizeof(callback_slot) == 40 &&
               offsetof(callback_slot, entry) == 0);
 
-// libffi_closure.cc. Points the slot's closure, which it makes if there is none, at the slot's
-// shape.
-result<void> prepare_closure(callback_slot& slot);
+// libffi_closure.cc. Gives a slot that has no code a closure, and its layout.
+result<void> prepare_closure(callback_slot& slot, const ctype& signature);
 
 }  // namespace mortise::detail

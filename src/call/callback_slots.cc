@@ -1,14 +1,19 @@
 // Hands out callbacks' addresses, and keeps released ones in quarantine.
+//
+// An address serves one signature for ever, so even a very late call reaches a handler that takes
+// the arguments that C passes.
 #include <algorithm>
 #include <deque>
 #include <mutex>
+#include <unordered_map>
 
 #include <mortise/types/builder.h>
 
 #include "src/base/failure.h"
+#include "src/base/lazy.h"
 #include "src/base/process.h"
-#include "src/base/room.h"
 #include "src/call/callback_shape.h"
+#include "src/types/arena.h"
 
 namespace mortise::detail {
 
@@ -22,59 +27,106 @@ void* general_entry() noexcept {
   return nullptr;
 }
 
-class slot_pool {
- public:
-  // Never destroyed: C may call back while the process exits.
-  static slot_pool& instance() {
-    static slot_pool& only = *new slot_pool;
-    return only;
+// A hash that is the same for a type and for a later declaration of it. Behind a pointer, a struct
+// counts by its tag alone, since it may be incomplete.
+std::uint64_t fingerprint_of(const ctype& type, bool is_pointee) {
+  std::uint64_t hash = static_cast<std::uint64_t>(type.kind());
+  const auto add = [&hash](std::uint64_t part) { hash = scrambled(hash + 1) + part; };
+  if (type.is_record()) {
+    add(std::hash<std::string_view>{}(type.tag()));
+    if (is_pointee) return hash;
+    for (const field_info& member : type.members()) {
+      add(member.bit_offset);
+      add(fingerprint_of(*member.type, false));
+    }
+  } else if (type.kind() == type_kind::pointer || type.has_elements()) {
+    add(fingerprint_of(type.element(), is_pointee || !type.has_elements()));
+  } else if (type.kind() == type_kind::function) {
+    add(fingerprint_of(type.element(), is_pointee));
+    for (const ctype* parameter : type.parameters()) add(fingerprint_of(*parameter, is_pointee));
+  }
+  add(static_cast<std::uint64_t>(type.scalar()));
+  add(type.size());
+  add(type.canonical().alignment());
+  return hash;
+}
+
+constinit std::mutex pool_lock;
+
+// All of it is under `pool_lock`.
+struct slot_pool {
+  struct known_type {
+    std::uint64_t key = 0;
+    const ctype* function = nullptr;
+    type_ref pointer;
+    signature_slots* slots = nullptr;
+  };
+
+  // Looking a signature up takes longer than all the rest of making a callback, so recent ones are
+  // kept. Each keeps its function type alive.
+  result<const known_type&> look_up(const ctype& function) {
+    const std::uint64_t key = key_of(function);
+    known_type& known = recent[wanted_key(key) >> 58];
+    if (known.function == &function && known.key == key) return known;
+    MORTISE_TRY_LET(pointer, pointer_to(function));
+    signature_slots& slots = signatures[fingerprint_of(function, false)];
+    if (slots.name.empty()) slots.name = function.name();
+    known = {key, &function, pointer, &slots};
+    return known;
   }
 
-  // A fresh static slot if there is one, then the oldest that has served its time, then a new one.
-  callback_slot& take() {
-    const std::scoped_lock held{lock_};
+  // The signature's oldest slot if that has served its time, else a static one, else a new one.
+  callback_slot& take(signature_slots& slots) {
+    if (callback_slot* const oldest = slots.oldest;
+        oldest != nullptr && releases - oldest->shape->released_at > callback_quarantine &&
+        !is_running_anywhere(*oldest)) {
+      slots.oldest = oldest->shape->next_released;
+      return *oldest;
+    }
+    callback_slot* slot = nullptr;
     if constexpr (has_classifier) {
-      if (static_used_ < static_callback_count) {
-        callback_slot& slot = mortise_callback_slots[static_used_];
-        slot.code = first_trampoline() + trampoline_size * static_used_++;
-        return slot;
+      if (static_used < static_callback_count) {
+        slot = &mortise_callback_slots[static_used];
+        slot->code = first_trampoline() + trampoline_size * static_used++;
       }
     }
-    if (quarantine_.size() <= callback_quarantine || is_running_anywhere(*quarantine_.front()))
-      return overflow_.emplace_back();
-    callback_slot& slot = *quarantine_.front();
-    quarantine_.pop_front();
-    return slot;
-  }
-
-  // Making a pointer type takes longer than all the rest of making a callback, so recent ones are
-  // kept. Each keeps its function type alive, as a slot in quarantine does.
-  result<type_ref> pointer_type_for(const ctype& function) {
-    const std::scoped_lock held{lock_};
-    type_ref& known = pointer_types_[wanted_key(function) >> 58];
-    if (&known->element() == &function) return known;
-    MORTISE_TRY_LET(made, pointer_to(function));
-    return known = made;
+    if (slot == nullptr) slot = &overflow.emplace_back();
+    slot->shape = &shapes.emplace_back();
+    slot->shape->slots = &slots;
+    return *slot;
   }
 
   void give_back(callback_slot& slot) {
-    const std::scoped_lock held{lock_};
-    quarantine_.push_back(&slot);
+    signature_slots& slots = *slot.shape->slots;
+    slot.shape->released_at = releases++;
+    slot.shape->next_released = nullptr;
+    (slots.oldest == nullptr ? slots.oldest : slots.newest->shape->next_released) = &slot;
+    slots.newest = &slot;
   }
 
- private:
-  slot_pool() {
-    static constexpr auto unlock = [] { instance().lock_.unlock(); };
-    static constexpr fork_handlers handlers{[] { instance().lock_.lock(); }, unlock, unlock};
-    handle_forks(fork_stage::callback_slots, handlers);
-  }
-
-  std::mutex lock_;
-  type_ref pointer_types_[64];
-  std::size_t static_used_ = 0;
-  std::deque<callback_slot> overflow_;
-  std::deque<callback_slot*> quarantine_;
+  known_type recent[64];
+  std::unordered_map<std::uint64_t, signature_slots> signatures;
+  std::uint64_t releases = 0;
+  std::size_t static_used = 0;
+  std::deque<callback_slot> overflow;
+  std::deque<callback_shape> shapes;
 };
+
+constinit lazy<slot_pool> pool;
+
+void give_back(callback_slot& slot) {
+  const std::scoped_lock held{pool_lock};
+  pool.get().give_back(slot);
+}
+
+constexpr fork_handlers handlers{[] { pool_lock.lock(); }, [] { pool_lock.unlock(); },
+                                 [] { pool_lock.unlock(); }};
+const fork_watcher watcher{fork_stage::callback_slots, handlers};
+
+// At exit the pool stays, since C may still call back.
+[[gnu::destructor(101)]] void free_pool_of_plugin() {
+  if (pool.peek() != nullptr && is_inside_dlclose()) pool.destroy();
+}
 
 void destroy_callback(object& dead) noexcept {
   auto& body = static_cast<callback_body&>(dead);
@@ -95,9 +147,9 @@ result<ref<call_layout>> layout_of_callback(const ctype& function) {
     return fail(errc::type_mismatch, function.name(), " is not a function type");
   if (function.is_variadic())
     return fail(errc::unsupported, "nothing says what arguments ", function.name(), " would get");
-  if (!has_room(function.element().size()))
-    return fail(errc::out_of_memory, "there is no memory for its fallback result");
-  return layout_for(function, has_classifier ? passing::native : passing::closure);
+  if (function.element().size() > max_bytes_by_value)
+    return fail(errc::limit_exceeded, "its result takes more than 1 MiB; return a pointer");
+  return layout_for(function.canonical(), has_classifier ? passing::native : passing::closure);
 }
 
 void* choose_entry(const call_layout& layout, const inline_entry& entry) {
@@ -113,6 +165,13 @@ void* choose_entry(const call_layout& layout, const inline_entry& entry) {
   return chosen != nullptr ? chosen : general_entry();
 }
 
+result<callback_slot&> take_slot(const ctype& function, type_ref& pointer_type) {
+  const std::scoped_lock held{pool_lock};
+  MORTISE_TRY_LET(known, pool.get().look_up(function));
+  pointer_type = known.pointer;
+  return pool.get().take(*known.slots);
+}
+
 }  // namespace
 
 callback_body::callback_body() noexcept : region{callback_operations} {}
@@ -122,31 +181,42 @@ result<void> install(callback_body& body, const ctype& signature, const void* fa
   const ctype& function = function_in(signature);
   result<ref<call_layout>> layout = layout_of_callback(function);
   if (!layout) return std::move(layout).error().prefixed("cannot make a callback: ");
-  MORTISE_TRY_LET(pointer_type, slot_pool::instance().pointer_type_for(function));
+  // Neither is safe in a signal handler, which the callback may become.
+  measure_stack();
+  can_order_all_threads();
 
-  callback_slot& slot = slot_pool::instance().take();
-  if (slot.shape == nullptr) slot.shape = new callback_shape;
+  MORTISE_TRY_LET(slot, take_slot(function, body.pointer_type));
   callback_shape& shape = *slot.shape;
-  shape.layout = *std::move(layout);
-  shape.signature = function;
+  if (slot.code == nullptr) {
+    if (auto done = prepare_closure(slot, function.canonical()); !done) {
+      give_back(slot);
+      return std::move(done).error().prefixed("cannot make a callback: ");
+    }
+  } else if (!shape.layout) {
+    shape.layout = *layout;
+  }
   shape.fallback.assign(function.element().size(), 0);
   if (fallback != nullptr)
     std::copy_n(static_cast<const unsigned char*>(fallback), shape.fallback.size(),
                 shape.fallback.begin());
-  if (slot.code != nullptr && slot.closure == nullptr) {
-    slot.entry = choose_entry(*shape.layout, entry);
-  } else if (auto done = prepare_closure(slot); !done) {
-    slot_pool::instance().give_back(slot);
-    return std::move(done).error().prefixed("cannot make a callback: ");
-  }
+  const bool must_not_return = function.traits().is_noreturn;
+  shape.leaves_c = must_not_return ? leaving::always : leaving::never;
+  std::atomic_ref{slot.entry}.store(
+      must_not_return ? general_entry() : choose_entry(**layout, entry), std::memory_order_relaxed);
+
   body.slot = &slot;
   body.address = static_cast<unsigned char*>(slot.code);
-  body.layout = shape.layout.get();
-  body.pointer_type = std::move(pointer_type);
+  body.layout = *std::move(layout);
   body.home = current_attachment();
   if (body.home != nullptr) body.home->retain();
   slot.body.store(&body, std::memory_order_release);
   return {};
+}
+
+void leave_c_on_failure(callback_body& body) noexcept {
+  leaving never = leaving::never;
+  body.slot->shape->leaves_c.compare_exchange_strong(never, leaving::on_failure);
+  std::atomic_ref{body.slot->entry}.store(general_entry(), std::memory_order_relaxed);
 }
 
 void free_body(callback_body& body) noexcept {
@@ -164,7 +234,7 @@ void free_body(callback_body& body) noexcept {
         &body);
     home->release();
   }
-  slot_pool::instance().give_back(slot);
+  give_back(slot);
 }
 
 }  // namespace mortise::detail

@@ -34,6 +34,8 @@ result<void*> convert_pointer(const call_record& call, const ctype& type, const 
                               const host_value& source) {
   MORTISE_TRY_LET(shown, source.inspect_for(type));
   MORTISE_TRY_LET(pointer, to_pointer(type, shown));
+  if (!next.format.takes_address(reinterpret_cast<std::uintptr_t>(pointer.address)))
+    return fail(errc::invalid_argument, "it is declared nonnull, so it cannot be null");
   const bool may_be_returned = next.format.needs_string_owner;
   if (may_be_returned && pointer.copy && !call.result_has_pins) {
     return fail(errc::no_owner,
@@ -137,12 +139,14 @@ result<ref<region>> string_holding(const host_value& string, void*& address) {
   return pin;
 }
 
-void pin_arguments(const call_record& call, data_object& returned) {
+void drop_result(void* unused) noexcept { ref<object>::adopt(static_cast<object*>(unused)); }
+
+void pin_arguments(data_object& returned) {
   std::size_t count = 0;
-  any_kept_by(this_thread, call.id(), [&](region& /*kept*/) { return ++count == 0; });
+  any_kept_by_call(this_thread, [&](region& /*kept*/) { return ++count == 0; });
   auto* const owners = static_cast<region**>(alloca((count + 1) * sizeof(void*)));
   count = 0;
-  any_kept_by(this_thread, call.id(), [&](region& kept) {
+  any_kept_by_call(this_thread, [&](region& kept) {
     if (region* const owner = owner_behind(kept)) owners[count++] = owner;
     return false;
   });

@@ -3,8 +3,8 @@
 
 #include <vector>
 
+#include "src/abi/plan.h"
 #include "src/base/failure.h"
-#include "src/call/plan.h"
 
 namespace mortise {
 namespace {

@@ -1,20 +1,27 @@
 #include <mortise/call/foreign_call.h>
 
+#include "src/base/kept_errno.h"
+
 namespace mortise::detail {
 
 void foreign_call::refuse(error failure) const {
-  resume_call(id());
-  set_call_error(std::move(failure));
+  fail_call(id(), std::move(failure));
   restore_errno(this_thread);
 }
 
-void foreign_call::reenter(thread_block& thread) noexcept {
-  const int errno_of_call = thread.saved_errno;
-  if (result<void> back = thread.attached->reenter(); !back) [[unlikely]] {
-    (void)take_callback_error();  // The attachment's error says more.
-    set_call_error(std::move(back).error());
-  }
-  thread.saved_errno = *thread.errno_address = errno_of_call;
+void fail_with_exception(call_id call, const object* function, error thrown) {
+  const kept_errno guard;
+  if (thrown.code() == errc::exception) thrown = std::move(thrown).prefixed("threw an exception: ");
+  fail_call(call, with_name_of(function, std::move(thrown)));
+}
+
+void call_catching([[maybe_unused]] call_id call, [[maybe_unused]] const object* function,
+                   void (*enter)(void*), void* state) {
+#ifdef __cpp_exceptions
+  foreign_call{call}.catching(function, [=] { return enter(state), true; });
+#else
+  enter(state);
+#endif
 }
 
 }  // namespace mortise::detail

@@ -6,9 +6,9 @@
 
 #include <mortise/types/layout.h>
 
+#include "src/abi/probe.h"
 #include "src/base/failure.h"
 #include "src/call/libffi.h"
-#include "src/call/probe.h"
 
 namespace mortise::detail {
 namespace {
@@ -29,6 +29,7 @@ result<void> check_by_value(const ctype& type) {
     return fail(errc::unsupported, "C passes no number in big-endian order");
   if (type.is_partial() && type.fields().empty() && !has_probe(type))
     return undescribed_by_value(type);
+  if (has_probe(type) && data_of(type.canonical()).probe().is_disputed) return disputed();
   return {};
 }
 
@@ -119,6 +120,10 @@ void list_steps(call_layout& layout, const ctype& signature, std::size_t fixed_c
     for (; next != plan.arguments.end() && next->argument == index; ++next) {
       step& made = steps.emplace_back(make_step(type, *next, index >= fixed_count));
       made.is_first = steps.size() == first + 1;
+      if (type.kind() == type_kind::pointer && signature.traits().parameter(index).is_nonnull) {
+        made.format.lowest = 1;
+        layout.refuses_nulls = true;
+      }
       made.format.needs_string_owner = signature.element().is_record();
       layout.may_return_string |= made.format.strings != string_rule::refused;
       if (!next->is_reference) continue;

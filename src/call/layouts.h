@@ -6,7 +6,7 @@
 
 #include <mortise/call/binding.h>
 
-#include "src/call/plan.h"
+#include "src/abi/plan.h"
 
 namespace mortise::detail {
 

@@ -22,34 +22,36 @@ void enter_with_stand_ins(ffi_cif* cif, void* result, void** values, void* data)
                   call.parameters[index]->size);
     }
   }
-  mortise_dispatch_callback(&slot, &registers, stack);
+  mortise_dispatch_callback(&slot, &registers, stack, unknown_return);
   if (!call.takes_result_address && cif->rtype != &ffi_type_void)
     std::memcpy(result, &registers, cif->rtype->size);
 }
 
 void enter_with_c_types(ffi_cif* /*cif*/, void* result, void** values, void* data) {
   const auto& slot = *static_cast<const callback_slot*>(data);
-  const ctype& returns = slot.shape->signature->element();
-  run_callback(slot, result, values);
-  if (returns.is_integral()) {
-    *static_cast<ffi_arg*>(result) =
-        slot.shape->layout->result.format.extend(read_word(result, returns.size()));
-  }
+  const word_format& returns = slot.shape->layout->result.format;
+  run_callback(slot, result, values, unknown_return);
+  if (returns.is_number() && !returns.is_real())
+    *static_cast<ffi_arg*>(result) = returns.extend(read_word(result, returns.size));
 }
 
 }  // namespace
 
-result<void> prepare_closure(callback_slot& slot) {
-  MORTISE_TRY_LET(layout, layout_for(*slot.shape->signature, passing::closure));
-  slot.shape->layout = std::move(layout);
-  if (slot.closure == nullptr) slot.closure = ffi_closure_alloc(sizeof(ffi_closure), &slot.code);
-  if (slot.closure == nullptr)
-    return fail(errc::out_of_memory, "libffi cannot get executable memory");
+void closure_freer::operator()(void* closure) const noexcept { ffi_closure_free(closure); }
+
+result<void> prepare_closure(callback_slot& slot, const ctype& signature) {
+  callback_shape& shape = *slot.shape;
+  MORTISE_TRY_LET(layout, layout_for(signature, passing::closure));
+  shape.layout = std::move(layout);
+  void* code = nullptr;
+  shape.closure.reset(ffi_closure_alloc(sizeof(ffi_closure), &code));
+  if (!shape.closure) return fail(errc::out_of_memory, "libffi cannot get executable memory");
   const ffi_status status = ffi_prep_closure_loc(
-      static_cast<ffi_closure*>(slot.closure), &slot.shape->layout->how.libffi->cif,
-      has_classifier ? &enter_with_stand_ins : &enter_with_c_types, &slot, slot.code);
+      static_cast<ffi_closure*>(shape.closure.get()), &shape.layout->how.libffi->cif,
+      has_classifier ? &enter_with_stand_ins : &enter_with_c_types, &slot, code);
   if (status != FFI_OK)
     return fail(errc::unsupported, "libffi refuses it, with status ", static_cast<int>(status));
+  slot.code = code;
   return {};
 }
 

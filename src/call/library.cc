@@ -92,9 +92,11 @@ std::string_view symbol_for(std::string_view name, const ctype& type) {
 
 }  // namespace
 
-result<library> library::open(std::string_view name) {
+result<library> library::open(std::string_view name, const library_options& options) {
   MORTISE_TRY_LET(modules, detail::open_modules(name));
-  return library{ref<object>::adopt(new open_library{std::move(modules)})};
+  library opened{ref<object>::adopt(new open_library{std::move(modules)})};
+  if (!options.can_unload) opened.keep_open();
+  return opened;
 }
 
 result<library> library::open() {

@@ -1,6 +1,5 @@
 #include "src/call/loader.h"
 
-#include <dirent.h>
 #include <dlfcn.h>
 #include <link.h>
 #include <sys/stat.h>
@@ -14,38 +13,17 @@
 
 #include "src/base/failure.h"
 #include "src/base/file.h"
-#include "src/types/factory.h"
+#include "src/call/library_files.h"
 
 namespace mortise::detail {
 namespace {
 
 constexpr std::size_t longest_script = 1 << 16;
-constexpr std::size_t longest_loader_cache = 1 << 26;
 constexpr std::size_t most_scripts = 16;  // ends a script that includes itself
 
 // Empty if it cannot be read.
 std::string start_of_file(const std::string& path, std::size_t most) {
   return read_start(path, most).value_or("");
-}
-
-// Such as one that is still being copied. The loader would map it, and then die of SIGBUS.
-[[gnu::cold]] bool is_cut_short(const std::string& path) {
-  const std::string start = start_of_file(path, 0);
-  Elf64_Ehdr header{};
-  start.copy(reinterpret_cast<char*>(&header), sizeof header);
-  struct stat status{};
-  if (!start.starts_with(ELFMAG) || header.e_ident[EI_CLASS] != ELFCLASS64 ||
-      stat(path.c_str(), &status) != 0)
-    return false;
-  Elf64_Phdr segment{};
-  for (std::size_t at = header.e_phoff, left = header.e_phnum; left != 0 && at < start.size();
-       at += sizeof segment, --left) {
-    start.copy(reinterpret_cast<char*>(&segment), sizeof segment, at);
-    if (segment.p_type == PT_LOAD &&
-        segment.p_offset + segment.p_filesz > static_cast<std::size_t>(status.st_size))
-      return true;
-  }
-  return false;
 }
 
 // The shared libraries that a linker script's GROUP and INPUT commands name.
@@ -83,62 +61,9 @@ std::string start_of_file(const std::string& path, std::size_t most) {
   return inputs;
 }
 
-// LD_LIBRARY_PATH, the program's run path, and the loader's own directories.
-[[gnu::cold]] std::vector<std::string> search_directories() {
-  const result<module_handle> program = open_running_program();
-  Dl_serinfo sizes{};
-  if (!program || dlinfo(program->get(), RTLD_DI_SERINFOSIZE, &sizes) != 0) return {};
-  std::vector<Dl_serinfo> storage(sizes.dls_size / sizeof sizes + 1, sizes);
-  if (dlinfo(program->get(), RTLD_DI_SERINFO, storage.data()) != 0) return {};
-  const Dl_serpath* const paths = storage[0].dls_serpath;
-  std::vector<std::string> directories;
-  directories.reserve(sizes.dls_cnt);
-  for (unsigned index = 0; index < sizes.dls_cnt; ++index)
-    directories.emplace_back(paths[index].dls_name);
-  return directories;
-}
-
-// Appends those of `names` that are `stem` with a version, newest first.
-[[gnu::cold]] void add_versions(const std::string& stem, std::vector<std::string> names,
-                                std::vector<std::string>& out) {
-  std::erase_if(names, [&](const std::string& name) {
-    return !name.starts_with(stem + '.') ||
-           name.find_first_not_of("0123456789.", stem.size()) != std::string::npos;
-  });
-  // There are few, and std::sort would add 5 KB to every program.
-  while (!names.empty()) {
-    const auto newest = std::ranges::max_element(
-        names, [](const auto& a, const auto& b) { return strverscmp(a.c_str(), b.c_str()) < 0; });
-    // Programs ask for libz.so.1, which says which libz.so.1.* is in use.
-    const auto stands_for_it = [&](const std::string& name) {
-      return newest->starts_with(name) && (*newest)[name.size()] == '.';
-    };
-    if (std::ranges::find(out, *newest) == out.end() && std::ranges::none_of(names, stands_for_it))
-      out.push_back(*newest);
-    names.erase(newest);
-  }
-}
-
-// "libz.so.1" and the like, for "libz.so", in the loader's order of directories.
-[[gnu::cold]] std::vector<std::string> versioned_files(const std::string& stem) {
-  std::vector<std::string> found;
-  for (const std::string& directory : search_directories()) {
-    const std::unique_ptr<DIR, int (*)(DIR*)> listing{opendir(directory.c_str()), &closedir};
-    std::vector<std::string> names;
-    while (const dirent* const entry = listing ? readdir(listing.get()) : nullptr)
-      names.emplace_back(entry->d_name);
-    add_versions(stem, std::move(names), found);
-  }
-  // Every format of the cache keeps its file names as C strings, which is all that we need.
-  const std::string cache = start_of_file("/etc/ld.so.cache", longest_loader_cache);
-  std::vector<std::string> names;
-  const std::string wanted = concat('/', stem, '.');
-  for (std::size_t at = cache.find(wanted); at != std::string::npos;
-       at = cache.find(wanted, at + 1)) {
-    names.emplace_back(cache.c_str() + at + 1);
-  }
-  add_versions(stem, std::move(names), found);
-  return found;
+std::string_view major_version_of(std::string_view file, std::string_view stem) {
+  file.remove_prefix(stem.size() + 1);
+  return file.substr(0, file.find('.'));
 }
 
 class search {
@@ -152,6 +77,15 @@ class search {
       return found;
     const std::vector<std::string> versions = versioned_files(file);
     if (versions.empty()) note(concat(file, ".*: none in the loader's directories or its cache"));
+    const auto is_other_major = [&](const std::string& each) {
+      return major_version_of(each, file) != major_version_of(versions.front(), file);
+    };
+    if (std::ranges::any_of(versions, is_other_major)) {
+      std::string listed;
+      for (const std::string& each : versions) listed += concat(listed.empty() ? "" : ", ", each);
+      note(concat(file, ".*: there are several major versions, so name the one to open: ", listed));
+      return outcome::broken;
+    }
     for (std::size_t next = 0; next < versions.size() && found == outcome::absent; ++next) {
       found = open(versions[next]);
     }
@@ -166,8 +100,8 @@ class search {
 
   [[gnu::cold]] outcome open(std::string file) {
     if (file.find('/') != std::string::npos && !make_unambiguous(file)) return outcome::broken;
-    if (file[0] == '/' && is_cut_short(file)) {
-      note(concat(file, ": the file is cut short"));
+    if (const std::string truncated = find_truncated(file); !truncated.empty()) {
+      note(concat(truncated, ": the file is cut short"));
       return outcome::broken;
     }
     if (void* const handle = dlopen(file.c_str(), RTLD_NOW | RTLD_LOCAL)) {
@@ -195,6 +129,10 @@ class search {
          file[0] == '/' ? std::vector<std::string>(1) : search_directories()) {
       const std::string path = concat(folder, folder.empty() ? "" : "/", file);
       if (struct stat status{}; lstat(path.c_str(), &status) != 0) continue;
+      if (!folder.empty() && is_for_other_machine(path)) {
+        note(concat(path, ": this is no library that this machine can read"));
+        continue;
+      }
       note(concat(path, ": this is a broken link, or no library that this machine can read"));
       return true;
     }

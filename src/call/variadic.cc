@@ -2,6 +2,7 @@
 // binding of its own, as if the function had been declared with them.
 #include <alloca.h>
 
+#include <algorithm>
 #include <vector>
 
 #include <mortise/call/thunks.h>
@@ -10,6 +11,7 @@
 
 #include "src/base/failure.h"
 #include "src/base/kept_errno.h"
+#include "src/call/declared_rules.h"
 #include "src/data/select.h"
 
 namespace mortise::detail {
@@ -56,7 +58,7 @@ void remember(variations& known, std::uint64_t key, ref<binding> made) {
 result<ref<binding>> bind_for_count(const binding& function, const host_value& arguments,
                                     std::size_t count) {
   const std::size_t fixed = function.layout->parameter_count;
-  if (function.extras == nullptr || count < fixed) {
+  if (function.extras == nullptr ? count != fixed : count < fixed) {
     return in_call_to(function, fail(errc::argument_count,
                                      function.extras != nullptr ? "takes at least " : "takes ",
                                      counted(fixed, "argument"), ", not ", count));
@@ -67,9 +69,15 @@ result<ref<binding>> bind_for_count(const binding& function, const host_value& a
   }
   const std::span extra{static_cast<const ctype**>(alloca((count - fixed) * sizeof(void*))),
                         count - fixed};
+  std::ranges::fill(extra, nullptr);
+  if (auto valid = check_declared_rules(*function.signature, arguments, extra); !valid)
+    return in_call_to(function, std::move(valid).error());
+  if (extra.empty()) return ref<binding>::share(const_cast<binding*>(&function));
   std::uint64_t key = 0;
   for (std::size_t index = fixed; index < count; ++index) {
-    result<const ctype&> type = type_for((arguments + index).inspect());
+    result<const ctype&> type = extra[index - fixed] != nullptr
+                                    ? *extra[index - fixed]
+                                    : type_for((arguments + index).inspect());
     if (!type)
       return in_call_to(function,
                         located_in(std::move(type).error(), concat("argument ", index + 1)));
@@ -87,9 +95,9 @@ result<ref<binding>> bind_for_count(const binding& function, const host_value& a
   return std::move(made);
 }
 
-void drop_after_call(ref<binding> variation) noexcept {
+void drop_after_call(void* kept) noexcept {
   const kept_errno guard;
-  variation = {};
+  release(*static_cast<object*>(kept));
 }
 
 }  // namespace mortise::detail

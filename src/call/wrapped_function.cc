@@ -38,6 +38,16 @@ result<type_ref> output_type(const ctype& parameter, const parameter_flags& flag
 
 }  // namespace
 
+void add_declared(const binding& function, std::span<parameter_flags> flags) {
+  for (std::size_t index = 0; index < flags.size(); ++index) {
+    const parameter_traits declared = function.signature->traits().parameter(index);
+    const std::string_view name = declared.plain_name();
+    if (flags[index].name.empty() && std::ranges::count(flags, name, &parameter_flags::name) == 0)
+      flags[index].name = name;
+    if (flags[index].length == 0) flags[index].length = declared.length;
+  }
+}
+
 result<void> check_flags(const binding& function, std::span<const parameter_flags> flags) {
   const std::span<const ctype* const> parameters = function.signature->parameters();
   if (flags.size() != parameters.size()) {
@@ -54,6 +64,11 @@ result<void> check_flags(const binding& function, std::span<const parameter_flag
       return refusal(fail(errc::invalid_argument, "another has that name"));
     }
     if (!is_output(own)) continue;
+    const parameter_traits declared = function.signature->traits().parameter(index);
+    if (own.length < declared.length) {
+      return refusal(fail(errc::out_of_range, "it is declared with ",
+                          counted(declared.length, "element"), ", not ", own.length));
+    }
     if (auto type = output_type(*parameters[index], own); !type)
       return refusal(std::move(type).error());
   }

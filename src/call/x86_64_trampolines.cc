@@ -42,6 +42,7 @@ mortise_general_entry:
   movq %r9, %rdi
   movq %rsp, %rsi
   leaq 224(%rsp), %rdx
+  movq 216(%rsp), %rcx
   callq mortise_dispatch_callback
   testq %rax, %rax
   jnz .Lmortise_x87_result

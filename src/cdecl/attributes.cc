@@ -35,12 +35,12 @@ constexpr std::string_view unsupported_attributes[] = {"aarch64_sve_pcs",
                                                        "swiftcall",
                                                        "vectorcall"};
 
-std::string_view without_underscores(std::string_view name) {
+}  // namespace
+
+std::string_view parser::without_underscores(std::string_view name) {
   const bool is_wrapped = name.size() > 4 && name.starts_with("__") && name.ends_with("__");
   return is_wrapped ? name.substr(2, name.size() - 4) : name;
 }
-
-}  // namespace
 
 bool parser::starts_attribute() const {
   return word() == keyword::attribute || word() == keyword::declspec ||
@@ -81,6 +81,7 @@ void parser::type_attributes(attributes& found) {
             "an attribute that changes a type is not supported here; put it after the name");
   }
   if (!own.unsupported.empty()) found.unsupported = own.unsupported;
+  found.of_function.add(own.of_function);
 }
 
 // attribute: name ("(" arguments ")")?
@@ -123,6 +124,8 @@ void parser::attribute(attributes& found, bool is_known_vendor, bool is_declspec
   // Whoever's it is: Clang has these under its own name too.
   if (std::ranges::find(unsupported_attributes, spelled) != std::end(unsupported_attributes))
     found.unsupported = spelled;
+  if (is_known_vendor || spelled == "noreturn" || spelled == "_Noreturn")
+    function_attribute(found.of_function, spelled);
   if (is('(')) skip_brackets();
 }
 

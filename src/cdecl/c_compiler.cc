@@ -15,6 +15,7 @@
 #include <mutex>
 
 #include "src/base/failure.h"
+#include "src/base/process.h"
 
 namespace mortise::detail {
 namespace {
@@ -116,12 +117,16 @@ std::string read_from(int source, std::size_t most) {
   return text;
 }
 
+constinit std::mutex wordexp_lock;  // That function is not thread-safe.
+constexpr fork_handlers handlers{[] { wordexp_lock.lock(); }, [] { wordexp_lock.unlock(); },
+                                 [] { wordexp_lock.unlock(); }};
+const fork_watcher watcher{fork_stage::wordexp, handlers};
+
 // Splits and expands $CC as a shell would, but runs no command.
 result<std::vector<std::string>> words_of_cc() {
   const char* const chosen = std::getenv("CC");
   if (chosen == nullptr) return std::vector<std::string>{};
-  static std::mutex lock;  // wordexp() is not thread-safe.
-  const std::scoped_lock held{lock};
+  const std::scoped_lock held{wordexp_lock};
   wordexp_t split{};
   const int failure = wordexp(chosen, &split, WRDE_NOCMD);
   std::vector<std::string> words;

@@ -1,5 +1,6 @@
 #include <mortise/cdecl/declarations.h>
 
+#include "src/base/memory.h"
 #include "src/cdecl/import.h"
 #include "src/cdecl/parser.h"
 
@@ -12,9 +13,7 @@ using detail::parser;
 using detail::scope;
 
 result<void> check_length(std::string_view text) {
-  // One name may be all of it, and be copied to a table and into a message.
-  if (text.size() <= max_declaration_text)
-    return detail::has_room(4 * text.size()) ? result<void>{} : detail::no_room_for_text();
+  if (text.size() <= max_declaration_text) return {};
   return fail(errc::limit_exceeded, "the text has ", text.size(), " bytes, and the most is 64 MiB");
 }
 
@@ -22,9 +21,19 @@ template <class Change>
 result<void> all_or_nothing(scope& names, Change change) {
   const std::scoped_lock held{names.lock};
   names.begin_change();
-  result<void> done = change();
-  if (!done) names.roll_back();
+  result<void> done = detail::unless_out_of_memory(change);
+  done ? names.end_change() : names.roll_back();
   return done;
+}
+
+template <class Question>
+auto ask(scope& names, std::string_view text, Question question) -> decltype(question()) {
+  MORTISE_TRY(check_length(text));
+  const std::scoped_lock held{names.lock};
+  names.begin_question();
+  auto answer = detail::unless_out_of_memory(question);
+  if (!answer) names.roll_back();
+  return answer;
 }
 
 // What "name" or "struct name" is bound to, if the text is no more than that.
@@ -97,40 +106,40 @@ result<void> declarations::add_headers(const std::vector<std::string>& headers,
 }
 
 result<const declaration&> declarations::find(std::string_view name) const& {
-  MORTISE_TRY(check_length(name));
-  const std::scoped_lock held{scope_->lock};
-  const entry* const found = look_up(*scope_, name);
-  if (found == nullptr) return fail(errc::not_found, "'", name, "' is not declared");
-  return unless_set_aside(*scope_, *found);
+  return ask(*scope_, name, [&]() -> result<const declaration&> {
+    const entry* const found = look_up(*scope_, name);
+    if (found == nullptr) return fail(errc::not_found, "'", name, "' is not declared");
+    return unless_set_aside(*scope_, *found);
+  });
 }
 
 result<const ctype&> declarations::type(std::string_view name) const& {
-  MORTISE_TRY(check_length(name));
-  const std::scoped_lock held{scope_->lock};
-  if (const entry* const found = look_up(*scope_, name)) {
-    MORTISE_TRY_LET(usable, unless_set_aside(*scope_, *found));
-    return *usable.type;
-  }
-  std::string key{name};
-  if (const auto known = scope_->known_types.find(key); known != scope_->known_types.end())
-    return *known->second;
-  MORTISE_TRY_LET(parsed, parser{*scope_, name, "<type>"}.read_type_name());
-  scope_->known_types.emplace(std::move(key), &parsed);
-  return parsed;
+  return ask(*scope_, name, [&]() -> result<const ctype&> {
+    if (const entry* const found = look_up(*scope_, name)) {
+      MORTISE_TRY_LET(usable, unless_set_aside(*scope_, *found));
+      return *usable.type;
+    }
+    std::string key{name};
+    if (const auto known = scope_->known_types.find(key); known != scope_->known_types.end())
+      return *known->second;
+    MORTISE_TRY_LET(parsed, parser{*scope_, name, "<type>"}.read_type_name());
+    scope_->known_types.emplace(std::move(key), &parsed);
+    return parsed;
+  });
 }
 
 result<const constant&> declarations::evaluate(std::string_view expression) const& {
-  MORTISE_TRY(check_length(expression));
-  const std::scoped_lock held{scope_->lock};
-  if (const entry* const found = look_up(*scope_, expression)) {
-    MORTISE_TRY_LET(usable, unless_set_aside(*scope_, *found));
-    if (usable.value != nullptr) return *usable.value;
-  }
-  std::string key{expression};
-  if (const auto known = scope_->known_values.find(key); known != scope_->known_values.end())
-    return *known->second;
-  MORTISE_TRY_LET(value, parser{*scope_, expression, "<expression>"}.read_constant());
-  return *(scope_->known_values[std::move(key)] = &scope_->keep(value));
+  return ask(*scope_, expression, [&]() -> result<const constant&> {
+    if (const entry* const found = look_up(*scope_, expression)) {
+      MORTISE_TRY_LET(usable, unless_set_aside(*scope_, *found));
+      if (usable.value != nullptr) return *usable.value;
+    }
+    std::string key{expression};
+    if (const auto known = scope_->known_values.find(key); known != scope_->known_values.end())
+      return *known->second;
+    MORTISE_TRY_LET(value, parser{*scope_, expression, "<expression>"}.read_constant());
+    return *scope_->known_values.emplace(std::move(key), &scope_->keep(value)).first->second;
+  });
 }
 
 std::vector<const declaration*> declarations::all() const& {

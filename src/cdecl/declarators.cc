@@ -44,6 +44,7 @@ void parser::declarator_steps(declarator& found, context where) {
         fail_at(start, errc::unsupported, "an attribute that changes a type is not supported here");
       }
       if (!inner.unsupported.empty()) found.extra.unsupported = inner.unsupported;
+      found.extra.of_function.add(inner.of_function);
       declarator_steps(found, where);
       expect(')');
     }
@@ -81,6 +82,7 @@ void parser::pointer_step(declarator& found) {
     if (meaning == keyword::const_word || meaning == keyword::ignored ||
         meaning == keyword::atomic_word) {
       step.is_const |= meaning == keyword::const_word;
+      step.is_nonnull |= current_.text == "_Nonnull";
       step.is_atomic |= meaning == keyword::atomic_word;
       advance();
     } else if (meaning == keyword::unsupported_type) {
@@ -104,11 +106,17 @@ void parser::array_step() {
   derivation step{type_kind::array};
   while (parameter_lists_ != 0 &&
          (word() == keyword::static_word || word() == keyword::const_word ||
-          word() == keyword::atomic_word || word() == keyword::ignored))
+          word() == keyword::atomic_word || word() == keyword::ignored)) {
+    step.is_nonnull |= word() == keyword::static_word || current_.text == "_Nonnull";
     advance();
+  }
   if (parameter_lists_ != 0 && is('*') && peek().kind == punctuator(']')) advance();
   if (!is(']')) {
     const token start = current_;
+    for (const named_parameter& each : parameters_) {
+      if (is_name() && each.name == start.name && peek().kind == punctuator(']'))
+        step.length_parameter = each.place;
+    }
     const operand length = arithmetic_.value_of(conditional_expression());
     step.has_length = !length.is_variable || parameter_lists_ == 0;
     if (step.has_length) step.number = count_of(start, length, "an array's length");
@@ -131,6 +139,9 @@ void parser::parameter_list() {
     const specifiers given = declaration_specifiers(context::parameter);
     declarator named = read_declarator(given, context::parameter);
     attribute_specifiers(named.extra);
+    const derivation outermost = steps_.size() > named.first_step
+                                     ? steps_[named.first_step]
+                                     : derivation{type_kind::void_type};
     const ctype& type = apply(given, named, context::parameter);
     if (type.kind() == type_kind::void_type) {
       if (step.number == 0 && named.name == nullptr && is(')')) break;
@@ -140,7 +151,18 @@ void parser::parameter_list() {
       fail_at(named.at, errc::limit_exceeded, "a function can have at most ", max_parameters,
               " parameters");
     parameter_types_.push_back(&as_parameter(named.at, type));
-    if (named.name != nullptr) parameters_.push_back({named.name, parameter_types_.back()});
+    parameter_traits& traits = parameter_traits_.emplace_back();
+    traits.is_nonnull =
+        outermost.is_nonnull || (named.extra.of_function.has_all_nonnull &&
+                                 parameter_types_.back()->element().kind() != type_kind::function);
+    // An array of one, such as jmp_buf, is a way to pass a struct by reference.
+    if (type.kind() == type_kind::array && type.length() > 1) traits.length = type.length();
+    if (outermost.has_length && outermost.number > 1) traits.length = outermost.number;
+    if (outermost.length_parameter - step.first_parameter < step.number)
+      traits.length_parameter = outermost.length_parameter - step.first_parameter;
+    if (named.name == nullptr) continue;
+    traits.name = named.name->name;
+    parameters_.push_back({named.name, parameter_types_.back(), parameter_types_.size() - 1});
   }
   --parameter_lists_;
   parameters_.resize(outer_names);
@@ -177,6 +199,7 @@ const ctype& parser::apply(const specifiers& given, const declarator& found, con
   if (extra.vector_size != 0)
     type = &checked(found.at, make_vector(*names_.home, *type, extra.vector_size));
 
+  bool has_unused_attributes = extra.of_function != function_attributes{};
   for (; steps_.size() > found.first_step; steps_.pop_back()) {
     const derivation step = steps_.back();
     if (has_failed()) continue;
@@ -196,6 +219,13 @@ const ctype& parser::apply(const specifiers& given, const declarator& found, con
       const std::span parameters =
           std::span{parameter_types_}.subspan(step.first_parameter, step.number);
       type = &checked(found.at, names_.function_of(*type, parameters, step.more));
+      const bool is_declared = steps_.size() == found.first_step + 1;
+      if (!has_failed()) {
+        type = &with_traits(*type,
+                            std::span{parameter_traits_}.subspan(step.first_parameter, step.number),
+                            is_declared ? extra.of_function : function_attributes{});
+      }
+      has_unused_attributes &= !is_declared;
     } else if (data_of(*type).is_raised_by_atomic && !type->is_integral() &&
                type->kind() != type_kind::real) {
       fail_at(found.at, errc::unsupported,
@@ -208,6 +238,9 @@ const ctype& parser::apply(const specifiers& given, const declarator& found, con
     }
   }
   parameter_types_.resize(found.first_parameter);
+  parameter_traits_.resize(found.first_parameter);
+  if (has_unused_attributes && !has_failed())
+    type = &with_attributes(found.at, *type, extra.of_function);
   return !extra.mode.empty() && is_derived ? with_mode(found.at, *type, extra.mode) : *type;
 }
 

@@ -179,6 +179,8 @@ void parser::declare_object(const specifiers& given, const declarator& named, co
     // Each may know something that the other does not: parameters, or a length.
     if (is_function ? !earlier->type->is_unprototyped() : earlier->type->is_complete())
       best = earlier->type;
+    if (is_function && !has_failed())
+      best = &with_traits_of(*best, best == &type ? *earlier->type : type);
   }
   if (has_failed()) return;
 

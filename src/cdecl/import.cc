@@ -142,6 +142,7 @@ class macro_importer {
     made.file = macro.at.file->name;
     made.line = macro.at.line;
     const entry* const earlier = name.macro;
+    if (earlier != nullptr && !made.reason.empty() && earlier->reason == made.reason) return;
     if (earlier != nullptr && earlier->kind != declaration_kind::set_aside) {
       const bool has_same_value = earlier->value != nullptr && made.value != nullptr &&
                                   have_same_value(*earlier->value, *made.value);
@@ -200,7 +201,15 @@ result<void> import_headers(scope& names, const std::vector<std::string>& header
                 facts_of(names.machine).triple, "; set CC to a compiler that does");
   }
   std::vector<macro_directive> directives;
-  MORTISE_TRY(parser{names, first, "<headers>", &directives}.read_declarations());
+  parser reader{names, first, "<headers>", &directives};
+  MORTISE_TRY(reader.read_declarations());
+  // Either our parser lacks something, and only those names are set aside, or the header is broken.
+  if (reader.has_skipped_bad_syntax()) {
+    MORTISE_TRY_LET(verdict, expander.run(source, {"-fsyntax-only", "-x", "c"}));
+    if (!verdict.succeeded)
+      return fail(errc::syntax_error, "'", expander.name(), "' rejects the header:\n",
+                  verdict.excerpt());
+  }
   macro_importer{names, last_definitions(directives)}.run(expander, source);
   return {};
 }

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <array>
+#include <charconv>
 
 #include "src/base/failure.h"
 #include "src/base/utf8.h"
@@ -26,6 +27,22 @@ constexpr auto name_letters = [] {
 }();
 
 bool is_name_letter(char letter) { return name_letters[static_cast<unsigned char>(letter)]; }
+
+struct universal_character {
+  std::size_t size;  // of its spelling; 0 if there is none
+  char32_t value;
+};
+
+// `\u00f6` or `\U000000f6`, which is how gcc's preprocessor writes a letter outside ASCII.
+universal_character read_universal_character(std::string_view text) {
+  const std::size_t size = text.starts_with("\\u") ? 6 : text.starts_with("\\U") ? 10 : 0;
+  std::uint32_t value = 0;
+  const bool is_valid =
+      size != 0 && size <= text.size() &&
+      std::from_chars(&text[2], text.data() + size, value, 16).ptr == text.data() + size &&
+      value >= 0xa0 && value <= 0x10ffff && !is_surrogate(value);
+  return {is_valid ? size : 0, value};
+}
 
 void reject(token& read, const char* complaint) {
   read.kind = token_kind::invalid;
@@ -159,7 +176,7 @@ void lexer::scan(token& read) {
   if (is_digit(first) || (first == '.' && is_digit(peek(1)))) {
     read.kind = token_kind::number;
     scan_number();
-  } else if (is_name_letter(first)) {
+  } else if (is_name_letter(first) || read_universal_character({at_, end_}).size != 0) {
     scan_identifier(read);
   } else if (at_ == end_ || first == '\n' || first == '\r') {
     read.kind = token_kind::end;
@@ -185,6 +202,18 @@ void lexer::scan_identifier(token& read) {
   if ((peek() == '"' || peek() == '\'') &&
       (name == "L" || name == "u" || name == "U" || name == "u8")) {
     return scan_quoted(read);
+  }
+  if (peek() == '\\') [[unlikely]] {
+    std::string decoded{name};
+    for (universal_character next{}; at_ != end_; at_ += next.size) {
+      next =
+          is_name_letter(*at_) ? universal_character{1, 0} : read_universal_character({at_, end_});
+      if (next.size == 0) break;
+      next.size == 1 ? decoded.push_back(*at_) : append_utf8(decoded, next.value);
+    }
+    read.kind = token_kind::identifier;
+    read.name = &names_->intern(decoded);
+    return;
   }
   if ((all_bits & 0x80) != 0) [[unlikely]] {
     if (name.starts_with("\xff\xfe") || name.starts_with("\xfe\xff"))

@@ -18,8 +18,7 @@ namespace {
 
 // Whatever the program's own locale is, C's numbers have a point.
 locale_t source_locale() {
-  static const locale_t made = newlocale(LC_ALL_MASK, "C", nullptr);
-  return made;
+  return newlocale(LC_ALL_MASK, "C", nullptr);  // glibc gives one static object for this.
 }
 
 std::string lowered(std::string_view text) {

@@ -98,8 +98,7 @@ result<void> parser::read_declarations() {
   while (!is(token_kind::end)) {
     const token start = current_;
     external_declaration();
-    if (failure_ && is_header_ && !is_fatal_ && failure_->code() != errc::out_of_memory)
-      set_aside_from(start);
+    if (failure_ && is_header_ && !is_fatal_) set_aside_from(start);
   }
   return finish();
 }

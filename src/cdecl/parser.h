@@ -13,7 +13,6 @@
 #include <vector>
 
 #include "src/base/failure.h"
-#include "src/base/room.h"
 #include "src/cdecl/arithmetic.h"
 #include "src/cdecl/lexer.h"
 
@@ -33,11 +32,28 @@ class parser {
   // The same, for what a macro expanded to, in which no name is a macro any more.
   result<constant> read_expansion(bool& needs_parentheses);
 
+  // Whether read_declarations() set aside something that may be no C at all.
+  bool has_skipped_bad_syntax() const noexcept { return has_skipped_bad_syntax_; }
   // The last function that read_declarations() declared or set aside, or null.
   const entry* last_function() const noexcept { return last_function_; }
 
  private:
+  // Positions count from 1, as they are written, so 0 is none.
+  struct function_attributes {
+    void add(const function_attributes& more);
+    bool operator==(const function_attributes&) const = default;
+
+    uint128 nonnull_positions = 0;  // A compiler need not take more than 127 parameters.
+    std::uint16_t format_position = 0;
+    std::uint16_t sentinel = 0;  // from the end
+    format_style format = format_style::none;
+    bool has_all_nonnull = false;
+    bool is_noreturn = false;
+    bool returns_twice = false;
+  };
+
   struct attributes {
+    function_attributes of_function{};
     std::size_t alignment = 0;
     std::size_t specified_alignment = 0;  // the part of it that came from _Alignas
     std::size_t vector_size = 0;
@@ -58,6 +74,7 @@ class parser {
     const ctype* type = nullptr;
     ctype* nameless = nullptr;  // the struct, union or enum with no tag that these define
     attributes extra{};
+    bool has_body = false;  // These define a struct, union or enum.
     bool is_typedef = false;
     bool is_static = false;
     bool is_constexpr = false;
@@ -69,9 +86,11 @@ class parser {
     bool is_const = false;
     bool is_atomic = false;
     bool has_length = false;
+    bool is_nonnull = false;  // by `_Nonnull`, or by `static` in an array
     more_arguments more = more_arguments::none;
     std::size_t number = 0;  // a pointer's alignment, an array's length, a count of parameters
     std::size_t first_parameter = 0;
+    std::size_t length_parameter = parameter_traits::no_parameter;  // of an array
   };
 
   // Its steps and their parameters lie on the stacks below, from these places up.
@@ -86,6 +105,7 @@ class parser {
   struct named_parameter {
     const symbol* name;
     const ctype* type;
+    std::size_t place;  // in `parameter_types_`
   };
 
   // Counts one level of nesting while it lives.
@@ -100,10 +120,7 @@ class parser {
 
   // parser.cc: tokens, failures, and recovery.
   void advance() {
-    if (failure_) return;
-    lexer_.next(current_);
-    if (!has_room_to_double(++token_count_, 200)) [[unlikely]]
-      stop(current_, errc::out_of_memory, "there is no memory for the rest of the text");
+    if (!failure_) lexer_.next(current_);
   }
   bool is(token_kind kind) const noexcept { return current_.kind == kind; }
   bool is(char letter) const noexcept { return current_.kind == punctuator(letter); }
@@ -183,6 +200,17 @@ class parser {
   const ctype& with_mode(const token& at, const ctype& type, std::string_view mode);
   void require_supported(const token& at, const attributes& found);
 
+  static std::string_view without_underscores(std::string_view name);
+
+  // function_traits.cc
+  void function_attribute(function_attributes& found, std::string_view name);
+  // Each of these gives the type itself if it adds nothing.
+  const ctype& with_traits(const ctype& function, std::span<const parameter_traits> declared,
+                           const function_attributes& given);
+  const ctype& with_traits_of(const ctype& function, const ctype& other);
+  const ctype& with_attributes(const token& at, const ctype& type,
+                               const function_attributes& given);
+
   // declarators.cc
   declarator read_declarator(const specifiers& given, context where);
   void declarator_steps(declarator& found, context where);
@@ -229,13 +257,13 @@ class parser {
   scope& names_;
   lexer lexer_;
   arithmetic arithmetic_;
-  std::size_t token_count_ = 0;
   token current_;
   token failed_at_;  // what was current then
   std::optional<error> failure_;
   bool is_header_;
   bool is_query_ = false;  // for type() or evaluate(), which declare nothing
   bool is_expansion_ = false;
+  bool has_skipped_bad_syntax_ = false;
   bool is_fatal_ = false;              // the failure ends even a header
   const char* conflict_at_ = nullptr;  // the name that a failure with errc::conflict is about
   std::size_t depth_ = 0;
@@ -246,6 +274,8 @@ class parser {
   // Stacks, shared by all levels so that a declaration allocates nothing of its own.
   std::vector<derivation> steps_;
   std::vector<const ctype*> parameter_types_;
+  std::vector<parameter_traits> parameter_traits_;  // one for each of those
+  std::vector<parameter_traits> merged_parameters_;
   std::vector<named_parameter> parameters_;
   std::vector<member_spec> members_;
   std::vector<symbol*> open_tags_;

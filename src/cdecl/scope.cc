@@ -45,10 +45,10 @@ symbol& scope::intern(std::string_view name, std::uint32_t hash) {
   return made;
 }
 
-symbol& scope::intern(std::string_view name) {
+std::uint32_t scope::hash_of(std::string_view name) noexcept {
   std::uint32_t hash = first_hash;
   for (const char letter : name) hash = hash_step(hash, letter);
-  return intern(name, hash);
+  return hash;
 }
 
 void scope::grow_table() {
@@ -88,10 +88,20 @@ std::vector<const declaration*> scope::all() const {
   return listed;
 }
 
+void scope::begin_question() noexcept {
+  history_before_change_ = history_.size();
+  symbols_before_change_ = symbols_.size();
+  memory_before_change_ = home->memory().mark();
+  defined_.clear();
+}
+
 void scope::begin_change() noexcept {
   ++change_;
-  history_before_change_ = history_.size();
-  defined_.clear();
+  begin_question();
+}
+
+void scope::end_change() {
+  if (history_.size() == history_before_change_ && defined_.empty()) return roll_back();
   known_types.clear();
   known_values.clear();
 }
@@ -99,9 +109,37 @@ void scope::begin_change() noexcept {
 void scope::roll_back() {
   for (; history_.size() > history_before_change_; history_.pop_back())
     *history_.back().slot = history_.back().before;
-  for (ctype* type : defined_) undefine(*type);
-  derived_.fill({});  // It may have arrays of those.
-  defined_.clear();
+  for (ctype* type : std::exchange(defined_, {})) undefine(*type);
+  while (symbols_.size() > symbols_before_change_) forget_newest_symbol();
+
+  bump_memory& memory = home->memory();
+  if (memory.mark() == memory_before_change_) return;
+  const auto is_new = [&](const void* address) {
+    return memory.was_allocated_since(memory_before_change_, address);
+  };
+  for (derivation& each : derived_) {
+    if (each.made != nullptr && is_new(each.made)) each = {};
+  }
+  std::erase_if(unusable_types,
+                [&](const auto& each) { return is_new(each.first) || is_new(each.second.data()); });
+  std::erase_if(enclosing_records,
+                [&](const auto& each) { return is_new(each.first) || is_new(each.second); });
+  std::erase_if(transparent_unions, is_new);
+  memory.rewind(memory_before_change_);
+  note_reused_addresses();
+}
+
+// Later symbols that probed past its place move up, so that no search stops short of them.
+void scope::forget_newest_symbol() {
+  const std::size_t mask = table_.size() - 1;
+  std::size_t hole = hash_of(symbols_.back()->name) & mask;
+  while (table_[hole].number != symbols_.size()) hole = (hole + 1) & mask;
+  for (std::size_t at = (hole + 1) & mask; table_[at].number != 0; at = (at + 1) & mask) {
+    if (((at - table_[at].hash) & mask) >= ((at - hole) & mask))
+      table_[std::exchange(hole, at)] = table_[at];
+  }
+  table_[hole] = {};
+  symbols_.pop_back();
 }
 
 template <class Fits, class Make>

@@ -1,6 +1,7 @@
 // The file scope behind a `declarations`: every name, what it is bound to, and the types' arena.
 //
-// Changes since begin_change() can be rolled back, so that text with an error adds nothing.
+// Changes since begin_change() can be rolled back, memory and all, so that text with an error adds
+// nothing.
 // Callers hold `lock`.
 #pragma once
 
@@ -55,9 +56,10 @@ class scope {
     return (hash ^ static_cast<unsigned char>(letter)) * 0x01000193;  // FNV-1a
   }
   static constexpr std::uint32_t first_hash = 0x811c9dc5;
+  static std::uint32_t hash_of(std::string_view name) noexcept;
 
   symbol& intern(std::string_view name, std::uint32_t hash);
-  symbol& intern(std::string_view name);
+  symbol& intern(std::string_view name) { return intern(name, hash_of(name)); }
 
   // `binding` is one of `name`'s three.
   const entry& bind(const symbol& name, const entry*& binding, entry made);
@@ -66,7 +68,11 @@ class scope {
   // unbound.
   static const entry* meaning_of(const symbol& name) noexcept;
 
+  // A question, such as type(), is no change, but it may allocate and so be rolled back too.
+  void begin_question() noexcept;
   void begin_change() noexcept;
+  // Keeps the change. One that bound and defined nothing gives its memory back.
+  void end_change();
   std::uint32_t change() const noexcept { return change_; }
   void note_definition(ctype& of_earlier_tag) { defined_.push_back(&of_earlier_tag); }
   void roll_back();
@@ -117,11 +123,14 @@ class scope {
   template <class Fits, class Make>
   result<const ctype&> derive(const ctype& from, std::uintptr_t how, Fits fits, Make make);
   void grow_table();
+  void forget_newest_symbol();
 
   std::pmr::vector<slot> table_{bulk_memory()};
   std::pmr::vector<symbol*> symbols_{bulk_memory()};
   std::pmr::vector<binding_change> history_{bulk_memory()};
   std::size_t history_before_change_ = 0;
+  std::size_t symbols_before_change_ = 0;
+  bump_memory::position memory_before_change_ = 0;
   std::vector<ctype*> defined_;
   std::uint32_t change_ = 0;
   std::array<const ctype*, scalar_count> basics_{};

@@ -39,6 +39,7 @@ void parser::set_aside_unread_tag(keyword introducer, const token& name, std::st
 void parser::set_aside_from(const token& start) {
   const std::string_view reason = names_.home->copy(failure_->message());
   const bool is_conflict = failure_->code() == errc::conflict;
+  has_skipped_bad_syntax_ |= failure_->code() == errc::syntax_error;
   failure_.reset();
   for (symbol* tag : std::exchange(open_tags_, {})) set_aside_tag(*tag, reason);
 
@@ -103,6 +104,7 @@ void parser::set_aside_from(const token& start) {
   current_ = failed_at_;
   steps_.clear();
   parameter_types_.clear();
+  parameter_traits_.clear();
   members_.clear();
   while (!is(token_kind::end) && current_.text.data() <= read.text.data()) {
     if (is(token_kind::invalid) && current_.text.starts_with('#')) return fail_expecting({});

@@ -97,9 +97,10 @@ parser::specifiers parser::declaration_specifiers(context where) {
     } else if (meaning == keyword::atomic_word && peek().kind != punctuator('(')) {
       is_atomic = true;
     } else if (meaning >= keyword::typedef_word && meaning <= keyword::storage) {
-      if (where != context::file && current_.text != "register") {
+      if (where != context::file && current_.text != "register" && current_.text != "_Noreturn") {
         fail_at(current_, errc::syntax_error, "'", current_.text, "' cannot be used here");
       }
+      found.extra.of_function.is_noreturn |= current_.text == "_Noreturn";
       found.is_typedef |= meaning == keyword::typedef_word;
       found.is_static |= meaning == keyword::static_word;
       found.is_constexpr |= meaning == keyword::constexpr_word;

@@ -90,6 +90,7 @@ const ctype& parser::tagged_specifier(specifiers& found) {
   if (open_record_ != nullptr) names_.enclosing_records[type] = open_record_;
   kind == type_kind::enumeration ? enum_body(*type, fixed, own) : record_body(*type, own);
   if (has_failed()) return names_.basic(scalar::signed_int);
+  found.has_body = true;
   if (!has_tag) return *(found.nameless = type);
 
   open_tags_.pop_back();
@@ -161,12 +162,16 @@ void parser::member_declaration() {
   if (word() == keyword::static_assert_word) return static_assertion();
   const specifiers given = declaration_specifiers(context::member);
   if (is(';') || is('}')) {
-    // With a tag or a typedef's name, this declares no member, except to Microsoft.
     // GCC ignores attributes that come before an anonymous member.
     const bool is_anonymous =
         given.nameless != nullptr || facts_of(names_.machine).rules == layout_rules::microsoft;
     if (is_anonymous && given.type->is_record())
       members_.push_back({{}, given.type, false, 0, {given.extra.specified_alignment}});
+    if (!is_anonymous && !given.has_body && given.type->is_record() && given.type->is_complete()) {
+      fail_at(
+          current_, errc::unsupported, "compilers differ on whether ", given.type->name(),
+          " with no name is a member, as -fms-extensions has it; name the member, or leave it out");
+    }
     accept(';');
     return;
   }

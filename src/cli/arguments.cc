@@ -136,6 +136,20 @@ value from_json(const ctype& type, const json_node& node, const declarations& kn
   return node.form == kind::object ? value::named(named) : value::list(items);
 }
 
+bool is_quoted(const std::string& word) {
+  return word.size() > 2 && word.front() == '"' && word.back() == '"';
+}
+
+// The constant that a word names, with or without quotes around it.
+result<const constant&> constant_in(const std::string& word, const declarations& known) {
+  const std::string inner = is_quoted(word) ? word.substr(1, word.size() - 2) : word;
+  const std::size_t first = inner.find_first_not_of("(~ ");
+  const bool starts_with_name =
+      first != std::string::npos &&
+      (std::isupper(static_cast<unsigned char>(inner[first])) != 0 || inner[first] == '_');
+  return known.evaluate(starts_with_name ? inner : "");
+}
+
 }  // namespace
 
 value read_argument(const ctype& parameter, const std::string& word, const declarations& known) {
@@ -157,16 +171,26 @@ value read_argument(const ctype& parameter, const std::string& word, const decla
   refuse(errc::type_mismatch, parameter.name(), " takes null or an address, not '", word, "'");
 }
 
+value read_formatted(const conversion& wanted, const std::string& word, const declarations& known) {
+  switch (wanted.kind) {
+    case conversion_kind::string:
+      return is_quoted(word) && constant_in(word, known) ? word.substr(1, word.size() - 2) : word;
+    case conversion_kind::pointer: return read_argument(type_of<const void*>(), word, known);
+    case conversion_kind::real:
+      return read_number(wanted.size == sizeof(double) ? type_of<double>() : type_of<long double>(),
+                         word, known);
+    case conversion_kind::character:
+      // As printf(1) has it, a single digit is that character too.
+      if (!read_integer(word) || word.size() == 1) return word;
+      [[fallthrough]];
+    default: return read_number(type_of<int>(), word, known);
+  }
+}
+
 value read_extra_argument(const std::string& word, const declarations& known) {
   // A header's constant could be meant for its value, or be just a word.
-  const bool is_quoted = word.size() > 2 && word.front() == '"' && word.back() == '"';
-  const std::string inner = is_quoted ? word.substr(1, word.size() - 2) : word;
-  const std::size_t first = inner.find_first_not_of("(~ ");
-  const bool starts_with_name =
-      first != std::string::npos &&
-      (std::isupper(static_cast<unsigned char>(inner[first])) != 0 || inner[first] == '_');
-  if (const result<const constant&> named = known.evaluate(starts_with_name ? inner : ""); named) {
-    if (is_quoted) return inner;
+  if (const result<const constant&> named = constant_in(word, known)) {
+    if (is_quoted(word)) return word.substr(1, word.size() - 2);
     refuse(errc::invalid_argument, "no parameter says whether ", word,
            " is a constant or text; write ", value{*named}.to_string(), " or '\"", word, "\"'");
   }

@@ -12,4 +12,7 @@ value read_argument(const ctype& parameter, const std::string& word, const decla
 // Where no parameter gives a type: a number, null, or else text.
 value read_extra_argument(const std::string& word, const declarations& known);
 
+// For an extra argument that a format says how to take.
+value read_formatted(const conversion& wanted, const std::string& word, const declarations& known);
+
 }  // namespace mortise::cli

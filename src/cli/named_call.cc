@@ -27,16 +27,30 @@ const declaration& function_named(const std::string& name, declarations& known) 
   return *found;
 }
 
+// Empty unless the function is like printf, and its format is given and valid.
+std::vector<conversion> conversions_for(const function& called,
+                                        std::span<const std::string> words) {
+  const function_traits& traits = called.type().traits();
+  if (traits.format != format_style::printf || traits.format_parameter >= words.size()) return {};
+  std::vector<conversion> found(words.size());
+  found.resize(std::min(
+      found.size(), read_format(words[traits.format_parameter], traits.format, found).value_or(0)));
+  return found;
+}
+
 std::vector<value> read_arguments(const function& called, std::span<const std::string> words,
                                   const declarations& known) {
   const std::span<const ctype* const> parameters = called.type().parameters();
+  const std::vector<conversion> formatted = conversions_for(called, words);
   std::vector<value> arguments;
   arguments.reserve(words.size());
   for (const std::string& word : words) {
     const std::size_t index = arguments.size();
     try {
+      const std::size_t extra = index - parameters.size();
       arguments.push_back(index < parameters.size() ? read_argument(*parameters[index], word, known)
-                                                    : read_extra_argument(word, known));
+                          : extra < formatted.size() ? read_formatted(formatted[extra], word, known)
+                                                     : read_extra_argument(word, known));
     } catch (const exception& failure) {
       throw exception{detail::located_in(failure.error(), concat("argument ", index + 1))
                           .prefixed(called.name() + ": ")};

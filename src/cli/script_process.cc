@@ -2,6 +2,7 @@
 
 #include <mortise/eval.h>
 #include <mortise/state.h>
+#include <mortise/value/loans.h>
 #include <unistd.h>
 
 #include <atomic>
@@ -23,10 +24,25 @@ struct main_thread {
 // Never freed, since a signal may come at any time.
 constinit std::atomic<const main_thread*> interrupted_thread{nullptr};
 
+constinit std::atomic<bool> is_interrupt_waiting{false};
+
 result<void> raise_interrupt(void* /*nothing*/) noexcept {
+  is_interrupt_waiting = false;
   const main_thread& target = *interrupted_thread;
   return target.owner.set_async_exception(target.id,
                                           class_value(eval::exception_class::KeyboardInterrupt));
+}
+
+// For a second Ctrl-C, when C has not come back since the first.
+void end_by_interrupt() {
+  constexpr std::string_view message = "KeyboardInterrupt: ended in the middle of a call of C\n";
+  sigset_t none;
+  sigemptyset(&none);
+  std::signal(SIGINT, SIG_DFL);
+  pthread_sigmask(SIG_SETMASK, &none, nullptr);
+  std::fflush(stdout);  // This could hang in a signal handler, but then a third Ctrl-C ends it.
+  (void)!write(STDERR_FILENO, message.data(), message.size());
+  std::raise(SIGINT);
 }
 
 // A call that the main thread is blocked in must fail with EINTR, so it is the one to get the
@@ -35,6 +51,9 @@ void on_interrupt(int signal) {
   const main_thread& target = *interrupted_thread;
   if (pthread_equal(pthread_self(), target.handle) == 0) {
     pthread_kill(target.handle, signal);
+  } else if (is_interrupt_waiting.exchange(true) ||
+             detail::current_call_has_failed(detail::this_thread)) {
+    end_by_interrupt();
   } else {
     target.owner.add_pending_call_from_signal(&raise_interrupt, nullptr);
   }

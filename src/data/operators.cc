@@ -39,7 +39,12 @@ result<located_slot> element_behind(const datum::pointer_data& pointer, int128 i
 result<located_slot> memory_at(const datum& start) {
   const bool is_data =
       start.kind == value_kind::data && start.data->type->kind() != type_kind::pointer;
-  if (is_data) return located_slot{whole(static_cast<data_object&>(*start.data))};
+  if (is_data && !start.data->has_address) return has_no_address(start);
+  if (is_data) {
+    slot all = whole(static_cast<data_object&>(*start.data));
+    if (is_endless(*start.data)) all.size = SIZE_MAX;
+    return located_slot{all};
+  }
   if (start.kind == value_kind::text || start.kind == value_kind::bytes) {
     auto* const letters = reinterpret_cast<unsigned char*>(const_cast<char*>(start.string.data));
     return located_slot{
@@ -79,8 +84,9 @@ result<located_slot> locate(const datum& of, const selector& part) {
 }
 
 result<loaded> load_part(const slot& from) {
-  const bool is_endless = from.type->kind() == type_kind::array && from.size == 0 &&
-                          (!from.root->has_bounds || from.type->is_complete());
+  const bool is_endless =
+      from.is_open_ended || (from.type->kind() == type_kind::array && from.size == 0 &&
+                             (!from.root->has_bounds || from.type->is_complete()));
   if (!is_endless) return load(from);
   MORTISE_TRY_LET(view, make_view(from));
   MORTISE_TRY_LET(first, address_of(*view, 0));

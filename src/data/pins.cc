@@ -13,8 +13,11 @@
 namespace mortise::detail {
 namespace {
 
+constexpr std::ptrdiff_t credit_of_store = 64;
+constexpr std::size_t most_searched_in_order = 16;
+
 pin_table& pins_of(data_object& root) {
-  if (root.pins == nullptr) root.pins = new pin_table;
+  if (root.pins == nullptr) root.pins = new pin_table{root};
   return *root.pins;
 }
 
@@ -26,6 +29,17 @@ result<void> check_can_pin(const data_object& root, const region& target) {
               "yourself, and store its unpinned()");
 }
 
+// Where the end of a target is unknown, any address from its start may be inside it.
+bool may_point_into(const region* target, const void* address) {
+  return target != nullptr &&
+         (target->has_bounds ? target->holds(address)
+                             : std::greater_equal<const void*>{}(address, target->address));
+}
+
+void settle(data_object& root) {
+  if (root.pins != nullptr) root.pins->settle();
+}
+
 void keep(const slot& to, std::size_t offset, ref<region> target) {
   if (target.get() == to.root) target = {};
   // A pointer to lasting memory, stored in foreign memory, has nowhere and no need to be pinned.
@@ -35,14 +49,14 @@ void keep(const slot& to, std::size_t offset, ref<region> target) {
 
 }  // namespace
 
-ref<region> pin_table::put(std::size_t offset, ref<region> target) {
+void pin_table::put(std::size_t offset, ref<region> target) {
   if (offset % sizeof(void*) != 0) step_ = 1;
-  return std::exchange(targets_[offset], std::move(target));
-}
-
-ref<region> pin_table::take(std::size_t offset) {
-  auto taken = targets_.extract(offset);
-  return taken ? std::move(taken.mapped()) : ref<region>{};
+  ref<region>& pinned = targets_[offset];
+  if (pinned.get() == target.get()) return;
+  search_credit_ += credit_of_store;
+  note_added(target.get());
+  if (pinned) displaced_.push_back(std::move(pinned));
+  pinned = std::move(target);
 }
 
 region* pin_table::find(std::size_t offset) const noexcept {
@@ -66,21 +80,125 @@ void pin_table::for_each_inside(std::size_t offset, std::size_t size, Each each)
   }
 }
 
+void pin_table::displace(std::size_t offset, std::size_t size) {
+  const auto remove = [this](std::size_t at) {
+    auto taken = targets_.extract(at);
+    search_credit_ += credit_of_store;
+    if (taken && taken.mapped()) displaced_.push_back(std::move(taken.mapped()));
+  };
+  if (size == sizeof(void*)) return remove(offset);
+  std::vector<std::size_t> offsets;
+  for_each_inside(offset, size, [&](std::size_t at, const ref<region>&) { offsets.push_back(at); });
+  std::ranges::for_each(offsets, remove);
+}
+
+const void* pin_table::pointer_at(std::size_t offset) const noexcept {
+  const void* address = nullptr;
+  std::memcpy(static_cast<void*>(&address), root_.address + offset, sizeof address);
+  return address;
+}
+
+const pointer_slots& pin_table::slots() const {
+  return slots_.get([this] { return new pointer_slots{*root_.type, root_.size}; });
+}
+
+void pin_table::note_added(region* target) {
+  if (address_index* const index = index_.peek(); index != nullptr && target != nullptr)
+    ++(*index)[{target->address, target}];
+}
+
+void pin_table::note_removed(region* target) noexcept {
+  address_index* const index = index_.peek();
+  if (index == nullptr) return;
+  if (const auto found = index->find({target->address, target}); --found->second == 0)
+    index->erase(found);
+}
+
+// Any pinned or displaced target that holds the address.
+region* pin_table::search(const void* address) const {
+  if (address == nullptr) return nullptr;
+  const auto for_each_target = [this](auto each) {
+    visit([](object& held,
+             void* state) { (*static_cast<decltype(each)*>(state))(static_cast<region&>(held)); },
+          &each);
+  };
+  if (targets_.size() + displaced_.size() <= most_searched_in_order) {
+    region* found = nullptr;
+    for_each_target([&](region& each) { found = each.holds(address) ? &each : found; });
+    return found;
+  }
+  const address_index& index = index_.get([&] {
+    auto* const made = new address_index;
+    for_each_target([made](region& each) { ++(*made)[{each.address, &each}]; });
+    return made;
+  });
+  const auto after = index.upper_bound({address, reinterpret_cast<region*>(UINTPTR_MAX)});
+  region* const nearest = after != index.begin() ? std::prev(after)->first.second : nullptr;
+  return nearest != nullptr && nearest->holds(address) ? nearest : nullptr;
+}
+
+region* pin_table::owner_of(std::size_t offset, const void* address) const noexcept {
+  region* const own = find(offset);
+  if (own != nullptr && own->holds(address)) [[likely]]
+    return own;
+  region* const moved = search(address);
+  return moved != nullptr || !may_point_into(own, address) ? moved : own;
+}
+
 std::vector<pin_table::pin> pin_table::copy(std::size_t offset, std::size_t size) const {
   std::vector<pin> copies;
   for_each_inside(offset, size, [&](std::size_t at, const ref<region>& target) {
-    copies.emplace_back(at - offset, target);
+    region* const owner = owner_of(at, pointer_at(at));
+    copies.emplace_back(at - offset, owner != nullptr ? ref<region>::share(owner) : target);
+  });
+  slots().any_inside(offset, size, [&](std::size_t at) {
+    if (region* const owner = targets_.contains(at) ? nullptr : search(pointer_at(at)))
+      copies.emplace_back(at - offset, ref<region>::share(owner));
+    return false;
   });
   return copies;
 }
 
-std::vector<ref<region>> pin_table::take(std::size_t offset, std::size_t size) {
-  std::vector<std::size_t> offsets;
-  for_each_inside(offset, size, [&](std::size_t at, const ref<region>&) { offsets.push_back(at); });
-  std::vector<ref<region>> taken;
-  taken.reserve(offsets.size());
-  for (const std::size_t at : offsets) taken.push_back(std::move(targets_.extract(at).mapped()));
-  return taken;
+// A search reads every slot, so one for each store would make filling an array quadratic. Each
+// store earns credit instead, and displaced pins wait while the credit is spent. A table that has
+// just become empty may borrow, since no later store might come to release them.
+bool pin_table::may_search_now() {
+  const auto cost = static_cast<std::ptrdiff_t>(slots().count());
+  if (search_credit_ < (targets_.empty() ? -4 * cost : 0)) return false;
+  search_credit_ -= cost;
+  return true;
+}
+
+bool pin_table::is_any_displaced_in_use() {
+  const auto start_of = [](const ref<region>& target) -> const void* { return target->address; };
+  if (displaced_.size() > 1) std::ranges::sort(displaced_, {}, start_of);
+  return slots().any_inside(0, root_.size, [&](std::size_t at) {
+    const void* const address = pointer_at(at);
+    const auto after = std::ranges::upper_bound(displaced_, address, {}, start_of);
+    if (address == nullptr || after == displaced_.begin() || !after[-1]->holds(address))
+      return false;
+    const region* const own = find(at);
+    return own == nullptr || !own->holds(address);
+  });
+}
+
+void pin_table::follow_moved_pointers() {
+  slots().any_inside(0, root_.size, [this](std::size_t at) {
+    if (region* const owner = owner_of(at, pointer_at(at))) put(at, ref<region>::share(owner));
+    return false;
+  });
+}
+
+void pin_table::release_displaced() noexcept {
+  if (!may_search_now()) return;
+  if (is_any_displaced_in_use()) follow_moved_pointers();
+  for (const ref<region>& each : displaced_) note_removed(each.get());
+  if (displaced_.size() > 1) {
+    std::exchange(displaced_, {});
+    return;
+  }
+  const ref<region> only = std::move(displaced_.back());  // The vector keeps its memory.
+  displaced_.pop_back();
 }
 
 bool pin_table::points_into_root() const noexcept {
@@ -91,16 +209,19 @@ void pin_table::visit(object_visitor each, void* state) const {
   for (const auto& [offset, target] : targets_) {
     if (target) each(*target, state);
   }
+  for (const ref<region>& target : displaced_) each(*target, state);
 }
 
 void release_pins(const slot& overwritten) noexcept {
   if (pin_table* const pins = overwritten.root->pins) {
-    pins->take(offset_in_root(overwritten), overwritten.size);
+    pins->displace(offset_in_root(overwritten), overwritten.size);
+    pins->settle();
   }
 }
 
 void release_pin(data_object& root, const unsigned char* overwritten) noexcept {
-  root.pins->take(static_cast<std::size_t>(overwritten - root.address));
+  root.pins->displace(static_cast<std::size_t>(overwritten - root.address), sizeof(void*));
+  root.pins->settle();
 }
 
 [[gnu::flatten]] result<void> write_pinned(const slot& to, const void* address,
@@ -109,6 +230,7 @@ void release_pin(data_object& root, const unsigned char* overwritten) noexcept {
   std::memcpy(to.address, static_cast<const void*>(&address), sizeof address);
   if (target) {
     keep(to, 0, std::move(target));
+    settle(*to.root);
   } else if (to.root->pins != nullptr) {
     release_pin(*to.root, to.address);
   }
@@ -122,10 +244,10 @@ result<void> copy_pinned(const slot& to, const slot& from) {
     if (!target) target = ref<region>::share(from.root);
     MORTISE_TRY(check_can_pin(*to.root, *target));
   }
-  std::vector<ref<region>> leaving;
-  if (to.root->pins != nullptr) leaving = to.root->pins->take(offset_in_root(to), to.size);
+  if (to.root->pins != nullptr) to.root->pins->displace(offset_in_root(to), to.size);
   std::memmove(to.address, from.address, to.size);
   for (auto& [offset, target] : arriving) keep(to, offset, std::move(target));
+  settle(*to.root);
   return {};
 }
 
@@ -141,19 +263,15 @@ void pin_written_pointers(data_object& output, std::span<region* const> candidat
         candidates, [address](const region* owner) { return owner->holds(address); });
     if (found != candidates.end()) keep(all, offset, share_borrowed(**found));
   }
+  settle(*all.root);
 }
 
 datum load_pointer(const slot& from) noexcept {
   void* address = nullptr;
   std::memcpy(static_cast<void*>(&address), from.address, sizeof address);
-  region* owner =
-      from.root->pins != nullptr ? from.root->pins->find(offset_in_root(from)) : nullptr;
-  // Where its end is unknown, any address from its start may be inside it.
-  const bool may_be_inside =
-      owner != nullptr &&
-      (owner->has_bounds ? owner->holds(address)
-                         : std::greater_equal<const void*>{}(address, owner->address));
-  if (!may_be_inside) {
+  const pin_table* const pins = from.root->pins;
+  region* owner = pins != nullptr ? pins->owner_of(offset_in_root(from), address) : nullptr;
+  if (owner == nullptr) {
     // One past the end of C's memory is as likely the start of something else.
     const bool is_inside = from.root->holds(address) && !from.root->is_foreign;
     owner = is_inside ? from.root : nullptr;

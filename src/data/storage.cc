@@ -8,7 +8,9 @@
 #include <unordered_set>
 #include <vector>
 
+#include <mortise/base/stack.h>
 #include <mortise/data/pointer_target.h>
+#include <mortise/data/slot.h>
 #include <mortise/types/layout.h>
 #include <mortise/value/convert.h>
 #include <mortise/value/loans.h>
@@ -18,6 +20,7 @@
 #include "src/data/print.h"
 #include "src/data/roots.h"
 #include "src/data/small_data.h"
+#include "src/value/large_blocks.h"
 
 namespace mortise::detail {
 namespace {
@@ -58,6 +61,7 @@ void destroy_data(object& dead) noexcept {
     release(*data.root);
   }
   delete data.pins;
+  if (data.allocation != nullptr) note_block(data.size, 0);
   std::free(data.allocation);
   const bool is_block = data.is_block;
   data.~data_object();
@@ -107,6 +111,7 @@ result<void*> allocate(const ctype& type, std::size_t size) {
   void* const memory = is_possible ? std::calloc(1, larger(size + slack_for(type), 1)) : nullptr;
   if (memory == nullptr)
     return fail(errc::out_of_memory, "cannot allocate ", size, " bytes for ", type.name());
+  note_block(0, size);
   return memory;
 }
 
@@ -172,13 +177,16 @@ result<void> resize(data_object& data, std::size_t size) {
   MORTISE_TRY_LET(allocation, allocate(*data.type, size));
   unsigned char* const moved = aligned_for(*data.type, allocation);
   std::memcpy(moved, data.address, smaller(size, data.size));
+  if (data.allocation != nullptr) note_block(data.size, 0);
   std::free(std::exchange(data.allocation, allocation));
   data.address = moved;
   const std::size_t kept =
       size - smaller(size, sizeof(void*) - 1);  // A pointer that is cut is lost too.
-  if (const std::size_t before = std::exchange(data.size, size);
-      before > size && data.pins != nullptr)
-    data.pins->take(kept, before - kept);
+  const std::size_t before = std::exchange(data.size, size);
+  if (data.pins == nullptr) return {};
+  data.pins->note_resize();
+  if (before > size) data.pins->displace(kept, before - kept);
+  data.pins->settle();
   return {};
 }
 
@@ -189,11 +197,19 @@ ref<data_object> make_bare_root(void* address, std::size_t size) {
   return made;
 }
 
+constinit std::atomic<data_object*> only_unknown_root{nullptr};
+
 data_object& make_unknown_root() {
   ref<data_object> made = make_bare_root(nullptr, 0);
   made->is_foreign = made->is_lasting = true;
   made->has_bounds = false;
-  return *made.leak();
+  data_object* earlier = nullptr;
+  return only_unknown_root.compare_exchange_strong(earlier, made.get()) ? *made.leak() : *earlier;
+}
+
+[[gnu::destructor(101)]] static void free_unknown_root_of_plugin() {
+  if (only_unknown_root != nullptr && is_inside_dlclose())
+    release(*only_unknown_root.exchange(nullptr));
 }
 
 ref<data_object> root_behind(region& owner) {
@@ -243,6 +259,9 @@ result<ref<data_object>> make_view(const slot& of) {
   made->address = of.address;
   made->size = of.size;
   made->is_read_only = of.is_read_only;
+  if (of.is_open_ended && of.root->has_bounds)
+    made->size = static_cast<std::size_t>(of.root->address + of.root->size - of.address);
+  made->has_bounds = !of.is_open_ended || of.root->has_bounds;
   made->guard = ref<region>::share(of.guard);
   made->root = ref<data_object>::share(of.root).leak();
   count_up(of.root->referrers);

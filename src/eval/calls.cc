@@ -53,43 +53,70 @@ result<activation&> call_stack::prepare(activation* outer, function& called, val
     room_end = chunk->end();
   }
   activation*& next = outer != nullptr ? outer->inner : first_;
-  if (next == nullptr) next = &activations_.emplace_back(called.body->info, outer);
+  if (next == nullptr) next = &activations_.emplace_back(called.body->info, outer, *this);
   next->start(called, wanted, room_end);
   return *next;
 }
 
-machine::machine(runtime& of, thread_state& on) : runtime_{of}, thread_{on} {
-  auto& idle = runtime_.parts().idle_stacks;
-  stack_ = idle.empty() ? std::make_unique<call_stack>() : std::move(idle.back());
-  if (!idle.empty()) idle.pop_back();
+void call_stack::clear_abandoned() noexcept {
+  thread->restore_frames(outer_frames);
+  for (frame* next = thread->running_frame(); next != nullptr;) {
+    activation* const own = activation::from(std::exchange(next, next->back()));
+    if (own == nullptr || own->stack != this) continue;
+    thread->pop_heap_frame(*own);
+    if (own == first_) break;
+  }
+  for (value_array& chunk : chunks_) release_all(chunk.begin(), chunk.end());
+  for (activation& each : activations_) each.spread = {};
+  is_running = false;
 }
 
-machine::~machine() {
-  auto& idle = runtime_.parts().idle_stacks;
-  if (stack_->is_small() && idle.size() < most_idle_stacks) idle.push_back(std::move(stack_));
+call_stack* machine::take_stack(runtime& of, thread_state& on) {
+  auto& idle = of.parts().idle_stacks;
+  call_stack* const taken = idle.empty() ? new call_stack : idle.back().release();
+  if (!idle.empty()) idle.pop_back();
+  taken->owner = &of;
+  taken->thread = &on;
+  taken->outer_frames = on.save_frames();
+  return taken;
+}
+
+void machine::give_back(void* stack) noexcept {
+  std::unique_ptr<call_stack> used{static_cast<call_stack*>(stack)};
+  if (used->is_running) [[unlikely]]
+    used->clear_abandoned();
+  used->first_callee = {};
+  auto& idle = used->owner->parts().idle_stacks;
+  if (used->is_small() && idle.size() < most_idle_stacks) idle.push_back(std::move(used));
+}
+
+error machine::give_up_reserve() {
+  runtime_.parts().reserve.reset();
+  return out_of_memory();
 }
 
 result<activation&> machine::push(activation* outer, function& called, value* wanted,
                                   const value_array& bound) {
   MORTISE_TRY_LET(next, stack_->prepare(outer, called, wanted));
-  MORTISE_TRY(thread_.push_frame(next));
+  MORTISE_TRY(thread_.push_heap_frame(next));
   std::ranges::move(bound, next.registers);
   return next;
 }
 
 result<value> machine::call_plainly(function& called, std::span<const value> arguments) {
-  const auto kept = ref<function>::share(&called);
+  stack_->first_callee = ref<function>::share(&called);
   activation* first = stack_->restart(called);
   if (first == nullptr) [[unlikely]] {
     MORTISE_TRY_LET(made, stack_->prepare(nullptr, called, nullptr));
     first = &made;
   }
-  MORTISE_TRY(thread_.push_frame(*first));
+  MORTISE_TRY(thread_.push_heap_frame(*first));
   for (value* to = first->registers; const value& each : arguments) put(*to++, copy_words(each));
   return run(*first);
 }
 
 result<activation&> machine::enter(function& called, const call_arguments& arguments) {
+  stack_->first_callee = ref<function>::share(&called);
   MORTISE_TRY_LET(bound, bind_arguments(runtime_, called, arguments));
   return push(nullptr, called, nullptr, bound);
 }
@@ -112,8 +139,13 @@ result<activation&> machine::call_or_fail(activation& now) {
   const step& call = *now.at;
   value& callee = now.reg(call.b);
   value* const first = &callee + 1;
-  value_array spread;
-  MORTISE_TRY_LET(arguments, arguments_of(runtime_, call, first, spread));
+  MORTISE_TRY_LET(arguments, arguments_of(runtime_, call, first, now.spread));
+  const struct emptier {
+    ~emptier() {
+      if (spread.size() != 0) spread = {};
+    }
+    value_array& spread;
+  } afterwards{now.spread};
   if (function* const called = as<function>(callee)) {
     MORTISE_TRY_LET(bound, bind_arguments(runtime_, *called, arguments));
     release_all(first, first + call.c);
@@ -136,7 +168,8 @@ result<activation&> machine::call_or_fail(activation& now) {
 }
 
 value_words machine::call_native(native_function& called, std::span<value> arguments) {
-  const value_words returned = words_from(called.call(runtime_, {arguments}));
+  const value_words returned =
+      words_from(unless_out_of_memory([&] { return called.call(runtime_, {arguments}); }));
   release_all(arguments.data(), arguments.data() + arguments.size());
   return returned;
 }
@@ -150,14 +183,15 @@ value_words machine::admit(value_words returned) {
 }
 
 value_words machine::item_of(const value& from, const value& key) {
-  const value_words found =
-      words_from(is_c_value(from) ? dialect_of(runtime_).get_item(runtime_, from, key)
-                                  : get_item(runtime_, from, key));
+  const value_words found = words_from(unless_out_of_memory([&] {
+    return is_c_value(from) ? dialect_of(runtime_).get_item(runtime_, from, key)
+                            : get_item(runtime_, from, key);
+  }));
   return found.tag == tag::failure ? admit(found) : found;
 }
 
 activation* machine::call(activation& now) {
-  const result<activation&> next = call_or_fail(now);
+  const result<activation&> next = unless_out_of_memory([&] { return call_or_fail(now); });
   if (next) [[likely]]
     return &*next;
   fail_with(next.error());

@@ -4,6 +4,7 @@
 #include <cstring>
 
 #include "src/eval/machine.h"
+#include "src/value/large_blocks.h"
 
 namespace mortise::eval {
 
@@ -14,6 +15,7 @@ constexpr object_type slice::type = type_for<slice>();
 
 value_array::~value_array() {
   while (size_ != 0) first_[--size_].~value();
+  mortise::detail::note_block(capacity_ * sizeof(value), 0);
   std::free(first_);
 }
 
@@ -25,6 +27,7 @@ result<void> value_array::reserve(std::size_t count) {
                           : nullptr;
   if (moved == nullptr) return out_of_memory();
   first_ = static_cast<value*>(moved);
+  mortise::detail::note_block(capacity_ * sizeof(value), count * sizeof(value));
   capacity_ = count;
   return {};
 }

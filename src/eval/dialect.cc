@@ -1,6 +1,5 @@
 #include <mortise/eval/dialect.h>
 
-#include "src/base/room.h"
 #include "src/eval/machine.h"
 
 namespace mortise::eval {
@@ -20,8 +19,6 @@ const value& owner_of_attributes(const value& given) {
 
 result<void> check_name(const value& name) {
   if (!is_text(name)) return fail(TypeError, "attribute name must be string");
-  // Tables copy it.
-  if (!mortise::detail::has_room(2 * bytes_of(name).size())) return out_of_memory();
   return {};
 }
 

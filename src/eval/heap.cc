@@ -2,7 +2,9 @@
 
 #include <algorithm>
 
+#include "src/base/memory.h"
 #include "src/eval/machine.h"
+#include "src/value/large_blocks.h"
 
 namespace mortise::eval {
 namespace {
@@ -58,9 +60,13 @@ void heap::watch(object& foreign) {
 }
 
 inline void heap::note_growth() {
-  if (size_ + watched_.size() < threshold_) [[likely]]
+  const std::size_t bytes = mortise::detail::bytes_in_large_blocks.load(std::memory_order_relaxed);
+  least_bytes_ = std::min(least_bytes_, bytes);
+  if (size_ + watched_.size() < threshold_ &&
+      bytes - least_bytes_ <= byte_allowance_ + least_bytes_) [[likely]]
     return;
   threshold_ = SIZE_MAX;
+  byte_allowance_ = SIZE_MAX / 2;
   ask(interpreter_id, [] { runtime::current()->collect(); });
 }
 
@@ -111,9 +117,13 @@ std::vector<ref<object>> heap::find_garbage() {
 std::size_t heap::collect() {
   if (std::exchange(is_collecting_, true)) return 0;
   free_buried();
-  const std::size_t found =
-      mortise::detail::free_garbage(watched_, [this] { return find_garbage(); });
+  const std::size_t found = mortise::detail::unless_out_of_memory(
+      [this] { return mortise::detail::free_garbage(watched_, [this] { return find_garbage(); }); },
+      [] { return 0; });
   threshold_ = std::max(2 * (size_ + watched_.size()), least_threshold);
+  // A collection takes time for each container, so a large heap waits for more bytes.
+  byte_allowance_ = least_byte_allowance + 32 * size_;
+  least_bytes_ = SIZE_MAX;
   is_collecting_ = false;
   return found;
 }

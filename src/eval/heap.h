@@ -33,6 +33,7 @@ class heap {
 
  private:
   static constexpr std::size_t least_threshold = 1000;
+  static constexpr std::size_t least_byte_allowance = std::size_t{8} << 20;
 
   void free(container& dead) noexcept;
   void free_buried() noexcept;
@@ -43,6 +44,9 @@ class heap {
   object all_;  // the head of a ring, through collector_links
   std::size_t size_ = 0;
   std::size_t threshold_ = least_threshold;
+  // The least that large blocks have held since the last collection, and how far they may grow.
+  std::size_t least_bytes_ = SIZE_MAX;
+  std::size_t byte_allowance_ = least_byte_allowance;
   bool is_collecting_ = false;
   mortise::detail::watch_list watched_;
 

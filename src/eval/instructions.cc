@@ -291,11 +291,12 @@ result<bool> executor::decide() {
 
 bool machine::execute(activation& now) {
   if (now.at->op() >= opcode::raise) return raise_from(now, *now.at);
-  return succeeded(executor{runtime_, thread_, now}.run());
+  return succeeded(unless_out_of_memory([&] { return executor{runtime_, thread_, now}.run(); }));
 }
 
 machine::outcome machine::decide(activation& now) {
-  const result<bool> holds = executor{runtime_, thread_, now}.decide();
+  const result<bool> holds =
+      unless_out_of_memory([&] { return executor{runtime_, thread_, now}.decide(); });
   if (holds) return *holds ? outcome::holds : outcome::does_not_hold;
   fail_with(holds.error());
   return outcome::failed;

@@ -1,7 +1,7 @@
 // Lengths, subscripts, slices and attributes.
 #include <algorithm>
 
-#include "src/base/room.h"
+#include "src/base/memory.h"
 #include "src/eval/c_values.h"
 #include "src/eval/machine.h"
 #include "src/eval/strings.h"

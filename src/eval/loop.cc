@@ -216,7 +216,7 @@ template <class T>
 #ifndef __clang__  // GCC would merge the handlers' last jumps, and those predict better apart.
 [[gnu::optimize("no-crossjumping", "no-gcse", "no-tree-vectorize", "omit-frame-pointer")]]
 #endif
-result<value> machine::run(activation& first) {
+result<value> machine::loop(activation& first) {
 #define MORTISE_LABELS(name, ...) &&on_##name, &&on_##name##_second, &&on_##name##_third,
 #define MORTISE_TRACER(name, ...) &&trace, &&trace, &&trace,
   static const void* const plain[] = {MORTISE_OPCODES(MORTISE_LABELS)};
@@ -398,7 +398,7 @@ plain_call: {
     goto general_call;
   }
   inner->start(*called, arguments, now->room_end);
-  if (!succeeded(thread.push_frame(*inner))) [[unlikely]]
+  if (!succeeded(thread.push_heap_frame(*inner))) [[unlikely]]
     goto unwind;
   now = inner;
   if (table != plain || IS_DUE) [[unlikely]]
@@ -459,7 +459,7 @@ leave_frame:
     goto unwind;
   }
   release_all(registers, registers + now->callee->register_count);
-  thread.pop_frame();
+  thread.pop_heap_frame(*now);
   now = now->outer;
   if (now == nullptr) [[unlikely]]
     return value_access::adopt(returned);

@@ -10,12 +10,16 @@
 #include <mortise/eval/native.h>
 #include <mortise/eval/runtime.h>
 #include <mortise/state/interpreter.h>
+#include <mortise/value/jumps.h>
 
+#include "src/base/memory.h"
 #include "src/eval/heap.h"
 #include "src/eval/raising.h"
 #include "src/eval/routine.h"
 
 namespace mortise::eval {
+
+class call_stack;
 
 // A callee's registers start at its caller's arguments. The caller keeps the function alive.
 struct activation : frame {
@@ -25,7 +29,8 @@ struct activation : frame {
     return running->code->line_of == &line_of ? static_cast<activation*>(running) : nullptr;
   }
 
-  activation(const code_info& first, activation* caller) noexcept : frame{first}, outer{caller} {}
+  activation(const code_info& first, activation* caller, const call_stack& on) noexcept
+      : frame{first}, outer{caller}, stack{&on} {}
 
   [[gnu::always_inline]] void start(function& called, value* first, value* end_of_room) noexcept {
     code = &called.body->info;
@@ -57,6 +62,8 @@ struct activation : frame {
   activation* const outer;
   activation* inner = nullptr;   // kept for the next call from here
   bool has_jumped_back = false;  // while traced
+  const call_stack* const stack;
+  value_array spread;  // the arguments of a call with `*`, while that lasts
 };
 
 // Registers and activations, which never move. Between runs, no register has a count.
@@ -75,6 +82,15 @@ class call_stack {
     return first_;
   }
   bool is_small() const noexcept { return chunks_.size() <= 4; }
+  // Pops the frames and empties the registers of a run that a longjmp or an exception has ended.
+  void clear_abandoned() noexcept;
+
+  // These are of the run in progress. They are here since a longjmp overwrites the machine.
+  runtime* owner = nullptr;
+  thread_state* thread = nullptr;
+  attachment::frame_position outer_frames;
+  ref<function> first_callee;
+  bool is_running = false;
 
  private:
   std::deque<activation> activations_;
@@ -85,11 +101,18 @@ class call_stack {
 const dialect& plain_dialect() noexcept;
 
 struct runtime_parts {
+  void renew_reserve() {
+    constexpr std::size_t size = 120 << 10;  // Nothing touches it, so it takes no real memory.
+    if (!reserve) reserve.reset(new (std::nothrow) char[size]);
+  }
+
   heap* containers;
   const std::uint64_t* table_changes;  // the interpreter's
   std::vector<std::unique_ptr<call_stack>> idle_stacks{};
   const dialect* rules = &plain_dialect();
   std::uint64_t modules_made = 0;
+  // Freed when memory runs out, so that there is room to raise MemoryError and to handle it.
+  std::unique_ptr<char[]> reserve{};
 };
 
 inline const dialect& dialect_of(const runtime& in) noexcept { return *in.parts().rules; }
@@ -102,11 +125,17 @@ inline bool needs_admission(const value& given) noexcept {
 
 class machine {
  public:
-  machine(runtime& of, thread_state& on);
-  ~machine();
+  [[gnu::always_inline]] machine(runtime& of, thread_state& on)
+      : runtime_{of}, thread_{on}, stack_{take_stack(of, on)}, guard_{&give_back, stack_} {}
+  machine(const machine&) = delete;
+  ~machine() { give_back(stack_); }
 
-  // loop.cc
-  result<value> run(activation& first);
+  result<value> run(activation& first) {
+    stack_->is_running = true;
+    result<value> returned = loop(first);
+    stack_->is_running = false;
+    return returned;
+  }
 
   // calls.cc. A whole call from C++, with one argument for each parameter.
   result<value> call_plainly(function& called, std::span<const value> arguments);
@@ -114,6 +143,20 @@ class machine {
   result<activation&> enter(function& called, const call_arguments& arguments);
 
  private:
+  // calls.cc
+  static call_stack* take_stack(runtime& of, thread_state& on);
+  static void give_back(void* stack) noexcept;
+
+  // Gives `attempt()`, or a MemoryError if it throws std::bad_alloc.
+  template <class Attempt>
+  [[gnu::always_inline]] auto unless_out_of_memory(Attempt attempt) {
+    return mortise::detail::unless_out_of_memory(attempt, [this] { return give_up_reserve(); });
+  }
+  error give_up_reserve();
+
+  // loop.cc
+  result<value> loop(activation& first);
+
   // Each of these gives false after a failure, which is then in `raised_`.
 
   // instructions.cc: all that does not jump, for any types.
@@ -158,7 +201,8 @@ class machine {
 
   runtime& runtime_;
   thread_state& thread_;
-  std::unique_ptr<call_stack> stack_;
+  call_stack* const stack_;  // owned
+  const jump_guard guard_;
   value raised_;
   bool is_reraise_ = false;
 };

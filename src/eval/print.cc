@@ -7,7 +7,7 @@
 #include <unordered_map>
 #include <unordered_set>
 
-#include "src/base/room.h"
+#include "src/base/memory.h"
 #include "src/base/utf8.h"
 #include "src/eval/c_values.h"
 #include "src/eval/machine.h"

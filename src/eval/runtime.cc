@@ -49,6 +49,7 @@ result<runtime&> runtime::current() {
   MORTISE_TRY_LET(owner, interpreter::current());
   if (const runtime_holder* const known = *owner.module_state(definition)) return *known->held;
   auto* const made = new runtime{new runtime_parts{new heap{owner.id()}, &*owner.table_changes()}};
+  made->parts().renew_reserve();
   return *owner.add_module(definition, {}, made, runtime_holder::stage::open)->held;
 }
 
@@ -118,6 +119,8 @@ result<value> runtime::call(const value& callee, const call_arguments& arguments
   if (function* const called = as<function>(kept)) {
     machine running{*this, thread};
     MORTISE_TRY_LET(first, running.enter(*called, given));
+    kept = {};  // The machine has these now, and releases them even after a longjmp.
+    admitted = {};
     return running.run(first);
   }
   MORTISE_TRY(check_stack());
@@ -144,7 +147,11 @@ result<value> runtime::admit(const value& given) {
   return dict_of(*this, items);
 }
 
-std::size_t runtime::collect() { return thread_in(*this) ? parts_->containers->collect() : 0; }
+std::size_t runtime::collect() {
+  if (!thread_in(*this)) return 0;
+  parts_->renew_reserve();
+  return parts_->containers->collect();
+}
 
 std::size_t runtime::container_count() const noexcept { return parts_->containers->size(); }
 

@@ -1,9 +1,12 @@
 #include "src/eval/strings.h"
 
 #include <algorithm>
+#include <memory>
+#include <vector>
 
 #include <mortise/value/loans.h>
 
+#include "src/base/memory.h"
 #include "src/base/utf8.h"
 #include "src/eval/printable.h"
 #include "src/eval/raising.h"
@@ -24,26 +27,31 @@ result<value> filled(std::uintptr_t kind, std::size_t size, Fill fill) {
   return value_access::adopt({kind, reinterpret_cast<std::uintptr_t>(static_cast<object*>(made))});
 }
 
-struct place {
-  std::size_t index;
-  std::size_t offset;
-};
+// Text with more characters than this has the offset of every such many in a table.
+constexpr std::size_t offset_spacing = 32;
+using offset_table = std::vector<std::size_t>;
 
-// From where the last search ended, if that is nearer, so that a loop over the text stays linear.
-place seek(const value& text, std::size_t place::* by, std::size_t wanted) {
-  const std::string_view contents = bytes_of(text);
-  const std::uint64_t last = string_of(text).last_place.load(std::memory_order_relaxed);
-  place now{last >> 32, last & UINT32_MAX};
-  if (wanted < now.*by / 2) now = {};
-  for (; now.*by > wanted; --now.index) {
-    do --now.offset;
-    while (now.offset != 0 && is_continuation(contents[now.offset]));
-  }
-  while (now.*by < wanted && now.offset < contents.size())
-    now = {now.index + 1, advance(text, now.offset, 1)};
-  if (now.offset <= UINT32_MAX)
-    string_of(text).last_place.store(now.index << 32 | now.offset, std::memory_order_relaxed);
-  return now;
+std::size_t count_characters(std::string_view text) {
+  return text.size() - static_cast<std::size_t>(std::ranges::count_if(text, &is_continuation));
+}
+
+void extend(offset_table& offsets, const value& text) {
+  while (offsets.size() * offset_spacing < length_of_string(text))
+    offsets.push_back(advance(text, offsets.back(), offset_spacing));
+}
+
+// Null for short text, or if there is no memory for the table.
+const offset_table* offsets_of(const value& text) noexcept {
+  std::atomic<offset_table*>& shared = string_of(text).character_offsets;
+  offset_table* known = shared.load(std::memory_order_acquire);
+  if (known != nullptr || length_of_string(text) <= offset_spacing) return known;
+  return mortise::detail::unless_out_of_memory(
+      [&] {
+        auto made = std::make_unique<offset_table>(1);
+        extend(*made, text);
+        return shared.compare_exchange_strong(known, made.get()) ? made.release() : known;
+      },
+      [] { return nullptr; });
 }
 
 }  // namespace
@@ -71,6 +79,7 @@ bool append_in_place(value& string, const value& more) noexcept {
       mortise::detail::is_borrowed(*string.heap_object()))
     return false;
   const std::size_t size = bytes_of(string).size();
+  const std::size_t length = string_of(string).character_count.load(std::memory_order_relaxed);
   string_object* const grown = string_object::enlarge(
       static_cast<string_object&>(*string.heap_object()), size + bytes_of(more).size());
   if (grown == nullptr) return false;
@@ -78,23 +87,26 @@ bool append_in_place(value& string, const value& more) noexcept {
   grown->finish(size);
   value_access::words_to_change(string).payload =
       reinterpret_cast<std::uintptr_t>(static_cast<object*>(grown));
+  // What is known of the characters carries over, or a loop that asks would be quadratic.
+  if (length != 0)
+    grown->character_count.store(length + count_characters(bytes_of(more)),
+                                 std::memory_order_relaxed);
+  if (offset_table* const offsets = grown->character_offsets.load(std::memory_order_relaxed))
+    mortise::detail::unless_out_of_memory([&] { extend(*offsets, string); }, [] {});
   return true;
 }
 
-// The first byte always starts a character, so that text from C++ that is not UTF-8 stays safe.
 bool is_printable(char32_t character) noexcept {
   return (std::ranges::upper_bound(printable_changes, character) - printable_changes) % 2 != 0;
 }
 
+// The first byte always starts a character, so that text from C++ that is not UTF-8 stays safe.
 std::size_t length_of_string(const value& string) noexcept {
   const std::string_view contents = bytes_of(string);
   if (is_bytes(string) || contents.empty()) return contents.size();
   std::atomic<std::size_t>& known = string_of(string).character_count;
-  if (known.load(std::memory_order_relaxed) == 0) {
-    const auto inner =
-        static_cast<std::size_t>(std::ranges::count_if(contents.substr(1), &is_continuation));
-    known.store(contents.size() - inner, std::memory_order_relaxed);
-  }
+  if (known.load(std::memory_order_relaxed) == 0)
+    known.store(1 + count_characters(contents.substr(1)), std::memory_order_relaxed);
   return known.load(std::memory_order_relaxed);
 }
 
@@ -112,13 +124,25 @@ std::size_t advance(const value& string, std::size_t from, std::size_t count) no
 std::size_t offset_of(const value& string, std::size_t index) noexcept {
   if (length_of_string(string) == bytes_of(string).size())
     return std::min(index, bytes_of(string).size());
-  return seek(string, &place::index, index).offset;
+  const offset_table* const offsets = offsets_of(string);
+  if (offsets == nullptr) return advance(string, 0, index);
+  const std::size_t entry = std::min(index / offset_spacing, offsets->size() - 1);
+  const std::size_t start = (*offsets)[entry];
+  const bool is_ascii =
+      entry + 1 < offsets->size() && (*offsets)[entry + 1] - start == offset_spacing;
+  return is_ascii ? start + index % offset_spacing
+                  : advance(string, start, index - entry * offset_spacing);
 }
 
 std::size_t index_at(const value& string, std::size_t offset) noexcept {
-  return length_of_string(string) == bytes_of(string).size()
-             ? offset
-             : seek(string, &place::offset, offset).index;
+  const std::string_view contents = bytes_of(string);
+  if (length_of_string(string) == contents.size() || offset == 0) return offset;
+  const offset_table* const offsets = offsets_of(string);
+  const auto entry = static_cast<std::size_t>(
+      offsets != nullptr ? std::ranges::lower_bound(*offsets, offset) - offsets->begin() - 1 : 0);
+  const std::size_t start = offsets != nullptr ? (*offsets)[entry] : 0;
+  return entry * offset_spacing + 1 +
+         count_characters(contents.substr(start + 1, offset - start - 1));
 }
 
 result<value> item_of_string(const value& string, std::size_t start, std::size_t end) {

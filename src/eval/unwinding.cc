@@ -72,7 +72,7 @@ bool machine::raise_from(activation& now, const step& next) {
 
 activation* machine::abandon(activation& now) {
   release_all(now.registers, now.registers + now.callee->register_count);
-  thread_.pop_frame();
+  thread_.pop_heap_frame(now);
   if (now.outer != nullptr) put(now.outer->reg(now.outer->at->b), {});
   return now.outer;
 }

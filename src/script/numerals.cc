@@ -47,7 +47,7 @@ std::optional<double> read_real(std::string_view text) {
   }
   if (plain.find_first_not_of("0123456789.eE+-") != std::string::npos) return std::nullopt;
   // Unlike from_chars, it gives infinity and zero for what is out of range.
-  static const locale_t c_locale = newlocale(LC_NUMERIC_MASK, "C", nullptr);
+  const locale_t c_locale = newlocale(LC_ALL_MASK, "C", nullptr);  // a static object, in glibc
   char* end = nullptr;
   const double number = strtod_l(plain.c_str(), &end, c_locale);
   return *end == '\0' ? std::optional{number} : std::nullopt;

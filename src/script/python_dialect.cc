@@ -19,7 +19,11 @@ class python final : public dialect {
     if (is_c_value(of)) return get_field(of, name);
     if (std::optional<result<value>> found = builtin_attribute(in, of, name))
       return *std::move(found);
-    return dialect::get_attribute(in, of, name);
+    result<value> found = dialect::get_attribute(in, of, name);
+    // A built-in module has answered for its own names. CPython's would have more of these.
+    const bool may_exist = !found && is_dunder(name) && extension_of(of) != nullptr &&
+                           is_raised(found.error(), AttributeError);
+    return may_exist ? unsupported_attribute(of, name) : std::move(found);
   }
 
   result<void> set_attribute(runtime& in, const value& of, std::string_view name,

@@ -1,6 +1,6 @@
 // UTF-8, ASCII and Latin-1, with faults cut where CPython cuts them.
 #include "src/base/failure.h"
-#include "src/base/room.h"
+#include "src/base/memory.h"
 #include "src/base/utf8.h"
 #include "src/state/codec_tables.h"
 

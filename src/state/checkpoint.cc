@@ -71,12 +71,21 @@ result<void> interpreter_handle::add_task(ref<task> call) const {
   return core_->closed_error();
 }
 
+bool interpreter_core::add_signal_call(signal_queue::call added) noexcept {
+  if (added.run == nullptr || is_closing || !signal_calls.add(added)) return false;
+  has_calls = true;
+  lock->due = 1;
+  return true;
+}
+
 bool interpreter_handle::add_pending_call_from_signal(result<void> (*call)(void*) noexcept,
                                                       void* argument) const noexcept {
-  if (call == nullptr || core_->is_closing || !core_->signal_calls.add({call, argument}))
-    return false;
-  core_->has_calls = true;
-  core_->lock->due = 1;
+  return core_->add_signal_call({call, argument});
+}
+
+// A signal that finds the queue full merges with those in it, as the system's own signals do.
+bool interpreter_core::defer_from_signal(deferred_call run, void* argument) noexcept {
+  add_signal_call({run, argument});
   return true;
 }
 

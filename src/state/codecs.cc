@@ -4,7 +4,7 @@
 #include <map>
 
 #include "src/base/failure.h"
-#include "src/base/room.h"
+#include "src/base/memory.h"
 #include "src/state/codec_tables.h"
 #include "src/state/core.h"
 
@@ -65,7 +65,10 @@ result<codec_registry> detail::interpreter_handle::codecs() const {
 
 result<codec> codec_registry::lookup(std::string_view encoding) const {
   MORTISE_TRY_LET(tables, tables_of(registry_));
-  if (!detail::has_room(3 * encoding.size())) return detail::no_room_for_text();
+  constexpr std::size_t longest_name = 4096;
+  if (encoding.size() > longest_name)
+    return detail::fail(errc::limit_exceeded, "an encoding's name cannot have ", encoding.size(),
+                        " bytes");
   const std::string name = normalised(encoding);
   if (const auto cached = tables.cache.find(name); cached != tables.cache.end())
     return cached->second;

@@ -118,6 +118,9 @@ class interpreter_core final : public attachment {
   result<void> reenter() noexcept override;
   result<void> enter() noexcept override;
   void exit() noexcept override;
+  frame_position save_frames() noexcept override;
+  void restore_frames(const frame_position& saved) noexcept override;
+  bool defer_from_signal(deferred_call run, void* argument) noexcept override;
   void dispose(void (*destroy)(void*) noexcept, void* handler) noexcept override;
   // What `thread` has as its attachment. Once that differs from a callback's home, the callback
   // must enter, and so is refused.
@@ -165,6 +168,7 @@ class interpreter_core final : public attachment {
       lock->due = 1;
   }
   result<void> run_pending_calls(thread_core& thread);
+  bool add_signal_call(signal_queue::call added) noexcept;
 
   // imports.cc
   result<ref<object>> import(thread_core& thread, std::string_view name);
@@ -222,6 +226,9 @@ class interpreter_core final : public attachment {
     result<void> reenter() noexcept override { return core_.reenter(); }
     result<void> enter() noexcept override { return core_.closed_error(); }
     void exit() noexcept override {}
+    bool defer_from_signal(deferred_call /*run*/, void* /*argument*/) noexcept override {
+      return true;
+    }
     void retain() noexcept override { core_.retain(); }
     void release() noexcept override { core_.release(); }
     void dispose(void (*destroy)(void*) noexcept, void* handler) noexcept override {
@@ -282,9 +289,8 @@ inline const std::shared_ptr<interpreter_lock>& os_thread::innermost_lock() cons
   return scopes.back().thread->interpreter_->lock;
 }
 
-// Never destroyed: C may call back while the process exits.
 struct registry {
-  static registry& instance();
+  static registry& instance();  // fork.cc
 
   std::mutex mutex;
   std::condition_variable import_ended;
@@ -297,8 +303,5 @@ struct registry {
   std::uint64_t next_thread_id = 1;
   std::vector<thread_core*> kept_for_exit;
 };
-
-// fork.cc
-void handle_interpreter_forks() noexcept;
 
 }  // namespace mortise::detail

@@ -1,6 +1,6 @@
 // The codecs' ready-made error handlers.
 #include "src/base/failure.h"
-#include "src/base/room.h"
+#include "src/base/memory.h"
 #include "src/base/utf8.h"
 #include "src/state/codec_tables.h"
 

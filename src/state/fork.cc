@@ -1,9 +1,11 @@
-// Around fork(). A host's data is whole only while nobody runs it, so the forking thread first
-// takes every lock that it can get soon. An interpreter that stays busy is closed in the child.
+// The registry of interpreters, and what happens to it around fork(). A host's data is whole only
+// while nobody runs it, so the forking thread first takes every lock that it can get soon. An
+// interpreter that stays busy is closed in the child.
 #include <memory>
 #include <set>
 
 #include "src/base/kept_errno.h"
+#include "src/base/lazy.h"
 #include "src/base/process.h"
 #include "src/state/core.h"
 
@@ -73,6 +75,15 @@ void after_fork_in_child() {
 }
 
 constexpr fork_handlers handlers{&before_fork, &after_fork_in_parent, &after_fork_in_child};
+const fork_watcher watcher{fork_stage::interpreters, handlers};
+
+constinit lazy<registry> only_registry;
+
+// At exit the registry stays, since C may still call back.
+[[gnu::destructor(101)]] void free_registry_of_plugin() {
+  const registry* const all = only_registry.peek();
+  if (all != nullptr && is_inside_dlclose() && all->interpreters.empty()) only_registry.destroy();
+}
 
 }  // namespace
 
@@ -92,6 +103,6 @@ void interpreter_core::continue_in_child(bool was_torn) {
   retain();
 }
 
-void handle_interpreter_forks() noexcept { handle_forks(fork_stage::interpreters, handlers); }
+registry& registry::instance() { return only_registry.get(); }
 
 }  // namespace mortise::detail

@@ -2,7 +2,6 @@
 
 #include <algorithm>
 #include <memory>
-#include <thread>
 #include <utility>
 
 #include "src/base/process.h"
@@ -105,8 +104,7 @@ void interpreter_lock::give_to(lock_user& user) noexcept {
 
 void interpreter_lock::end_favour() noexcept {
   auto* const favoured = static_cast<lock_user*>(favourite.exchange(nullptr));
-  // A sandbox may have come to forbid it. No store waits in a core for this long.
-  if (!order_all_threads()) std::this_thread::sleep_for(std::chrono::milliseconds{50});
+  order_all_threads();
   if (favoured->holding.load(std::memory_order_acquire) != this) holder_ = nullptr;
   favoured->release();
   streak_ = 0;

@@ -5,7 +5,7 @@
 #include <unordered_map>
 
 #include "src/base/failure.h"
-#include "src/base/room.h"
+#include "src/base/memory.h"
 #include "src/state/core.h"
 
 namespace mortise::detail {
@@ -91,9 +91,8 @@ result<ref<object>> name_table_handle::find_held(std::string_view name) const {
 
 result<void> name_table_handle::set_held(std::string_view name, ref<object> held) const {
   MORTISE_TRY(attached_to(owner_of(*table_)));
-  if (!has_room(3 * name.size())) return no_room_for_text();  // names() copies it too.
-  set_in(*table_, name, std::move(held));
-  return {};
+  return unless_out_of_memory(
+      [&] { return set_in(*table_, name, std::move(held)), result<void>{}; });
 }
 
 result<bool> name_table_handle::contains(std::string_view name) const {

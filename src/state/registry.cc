@@ -8,11 +8,6 @@
 
 namespace mortise::detail {
 
-registry& registry::instance() {
-  static registry& only = (handle_interpreter_forks(), *new registry);
-  return only;
-}
-
 result<interpreter_handle> interpreter_handle::create(const host_table& host,
                                                       interpreter_options options) {
   registry& all = registry::instance();

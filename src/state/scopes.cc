@@ -3,6 +3,8 @@
 
 #include <algorithm>
 
+#include <mortise/value/jumps.h>
+
 #include "src/base/failure.h"
 #include "src/base/kept_errno.h"
 #include "src/state/core.h"
@@ -27,6 +29,22 @@ struct exit_watcher {
   ~exit_watcher() { on_thread_exit(); }
 };
 
+// That is never destroyed if it is made as late as in a key's destructor, so there is a key too.
+constinit pthread_key_t exit_key{};
+constinit bool has_exit_key = false;
+
+void watch_late_exit() {
+  static constinit pthread_once_t once = PTHREAD_ONCE_INIT;
+  pthread_once(&once, [] {
+    has_exit_key = pthread_key_create(&exit_key, [](void*) { on_thread_exit(); }) == 0;
+  });
+  if (has_exit_key) pthread_setspecific(exit_key, &exit_key);
+}
+
+[[gnu::destructor(101)]] void delete_key_of_plugin() {
+  if (has_exit_key && is_inside_dlclose()) pthread_key_delete(exit_key);
+}
+
 interpreter_lock::clock::time_point deadline_for(entrant who) {
   using clock = interpreter_lock::clock;
   if (who == entrant::leaver) return clock::now() + std::chrono::milliseconds{250};
@@ -37,13 +55,7 @@ interpreter_lock::clock::time_point deadline_for(entrant who) {
   const kept_errno guard;
   if (!has_exited) {
     thread_local const exit_watcher watcher;
-    // That is never destroyed if it is made as late as in a key's destructor.
-    static constinit pthread_once_t once = PTHREAD_ONCE_INIT;
-    static constinit pthread_key_t key;
-    static constinit bool has_key = false;
-    pthread_once(&once,
-                 [] { has_key = pthread_key_create(&key, [](void*) { on_thread_exit(); }) == 0; });
-    if (has_key) pthread_setspecific(key, &watcher);
+    watch_late_exit();
   }
   measure_stack();
   this_os_thread = new os_thread;
@@ -300,6 +312,10 @@ result<void> interpreter_core::reenter() noexcept {
 
 [[gnu::noinline]] result<void> interpreter_core::reenter_slowly() noexcept {
   os_thread& self = *this_os_thread;
+  if (self.scopes.empty()) {  // The call left a scope that a longjmp had abandoned.
+    exchange_attachment(nullptr);
+    return {};
+  }
   thread_core& thread = *self.scopes.back().thread;
   self.resume(thread);
   if (!is_closed_to(thread)) [[likely]]
@@ -321,11 +337,24 @@ void interpreter_core::exit() noexcept {
   self.end_scope(level);
 }
 
+attachment::frame_position interpreter_core::save_frames() noexcept {
+  return this_os_thread->current->save_frames();
+}
+
+void interpreter_core::restore_frames(const frame_position& saved) noexcept {
+  if (thread_core* const thread = current_thread_or_null()) thread->restore_frames(saved);
+}
+
 attach_scope::place interpreter_handle::enter() const noexcept {
   return os_thread::enter_quickly(*core_, entrant::scope);
 }
 
-void attach_scope::end(std::uint64_t thread_id, std::size_t level) noexcept {
+void attach_scope::end(std::uint64_t thread_id, std::size_t level,
+                       std::uintptr_t position) noexcept {
+  if (const os_thread* const self = this_os_thread;
+      self != nullptr && (self->current == nullptr || level + 1 != self->scopes.size()))
+      [[unlikely]]
+    end_abandoned(position);
   os_thread* const self = this_os_thread;
   if (self != nullptr && level < self->scopes.size() &&
       self->scopes[level].thread->id() == thread_id)

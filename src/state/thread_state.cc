@@ -91,11 +91,41 @@ frame_ref thread_core::hand_out_frames() {
   return frame_ref{top_record_};
 }
 
-void thread_core::retire_top_record() noexcept {
-  top_record_->line = top_->current_line();
-  top_record_->running = nullptr;
-  top_record_ = top_record_->back;
-  handed_out_frame_ = top_->back_;
+void thread_core::remove_frame(frame& popped) noexcept {
+  frame** link = &top_;
+  ref<frame_record>* record = nullptr;  // that of `*link`, if that has one
+  for (;; link = &(*link)->back_) {
+    if (*link == nullptr) return;  // restore_frames() has forgotten it.
+    if (record != nullptr) record = &(*record)->back;
+    if (*link == handed_out_frame_) record = &top_record_;
+    if (*link == &popped) break;
+  }
+  if (record != nullptr) {
+    (*record)->line = popped.current_line();
+    (*record)->running = nullptr;
+    *record = (*record)->back;
+  }
+  if (&popped == handed_out_frame_) handed_out_frame_ = popped.back_;
+  *link = popped.back_;
+  surface();
+}
+
+// The abandoned frames have been overwritten, so their records are found by counting.
+void thread_core::restore_frames(const attachment::frame_position& saved) noexcept {
+  if (stack_levels_ <= saved.extra) return;
+  top_ = static_cast<frame*>(saved.top);
+  depth_ = saved.depth;
+  stack_levels_ = saved.extra;
+  if (depth_ < recovery_depth_) recovery_depth_ = 0;
+  std::ptrdiff_t surplus = 0;
+  for (const frame_record* next = top_record_.get(); next != nullptr; next = next->back.get())
+    ++surplus;
+  for (const frame* next = top_; next != nullptr && surplus > 0; next = next->back_) --surplus;
+  for (; surplus > 0; --surplus) {
+    top_record_->running = nullptr;
+    top_record_ = top_record_->back;
+    handed_out_frame_ = top_;
+  }
 }
 
 result<frame_ref> interpreter_handle::top_frame(std::uint64_t thread_id) const {

@@ -1,7 +1,6 @@
 #include "src/types/arena.h"
 
-#include <sys/mman.h>
-
+#include <algorithm>
 #include <chrono>
 #include <unordered_map>
 #include <unordered_set>
@@ -13,30 +12,6 @@ namespace {
 
 constinit std::atomic<std::uint64_t> last_serial{0};
 
-class huge_page_resource final : public std::pmr::memory_resource {
-  static constexpr std::size_t huge_page = std::size_t{2} << 20;
-
-  static std::align_val_t alignment_for(std::size_t bytes, std::size_t alignment) {
-    return std::align_val_t{bytes >= huge_page ? huge_page : alignment};
-  }
-  void* do_allocate(std::size_t bytes, std::size_t alignment) override {
-    void* const memory = ::operator new(bytes, alignment_for(bytes, alignment));
-    if (bytes >= huge_page) madvise(memory, bytes / huge_page * huge_page, MADV_HUGEPAGE);
-    return memory;
-  }
-  void do_deallocate(void* memory, std::size_t bytes, std::size_t alignment) override {
-    ::operator delete(memory, alignment_for(bytes, alignment));
-  }
-  bool do_is_equal(const memory_resource& other) const noexcept override { return this == &other; }
-};
-
-// Never destroyed, since a user's static type_ref may be released after it would be.
-constinit union lasting {
-  constexpr lasting() : resource{} {}
-  ~lasting() {}  // NOLINT(modernize-use-equals-default): that would delete it.
-  huge_page_resource resource;
-} bulk;
-
 // Unlike the key, this tells apart a type's const form, and arrays of different lengths.
 std::uint64_t exact_key(const ctype& type) {
   const std::uint64_t length = type.is_complete() && type.has_elements() ? type.length() + 1 : 0;
@@ -44,8 +19,6 @@ std::uint64_t exact_key(const ctype& type) {
 }
 
 }  // namespace
-
-std::pmr::memory_resource* bulk_memory() noexcept { return &bulk.resource; }
 
 std::uint64_t next_serial() noexcept {
   if (std::uint64_t unset = 0; last_serial.load(std::memory_order_relaxed) == 0) {
@@ -57,7 +30,7 @@ std::uint64_t next_serial() noexcept {
   return last_serial.fetch_add(1, std::memory_order_relaxed) + 1;
 }
 
-arena::arena() : serial_{next_serial()}, memory_{sizeof(ctype), bulk_memory()} {}
+arena::arena() : serial_{next_serial()}, memory_{sizeof(ctype)} {}
 
 ctype& arena::add(const type_data& data) {
   ctype& made = *::new (allocate<ctype>(1)) ctype{data};
@@ -65,8 +38,9 @@ ctype& arena::add(const type_data& data) {
   const std::uint64_t key =
       data.is_variant                   ? key_of(*data.element)
       : data.kind == type_kind::pointer ? scrambled(exact_key(*data.element) + 2)
-      : data.kind == type_kind::array   ? scrambled(exact_key(*data.element) + 4)
-                                        : scrambled(scrambled(serial_) + key_of(made));
+      : data.kind == type_kind::array
+          ? scrambled(exact_key(*data.element) + 4)
+          : scrambled(scrambled(serial_) + reinterpret_cast<std::uintptr_t>(&made));
   type_access::set_key(made, key);
   return made;
 }
@@ -99,28 +73,51 @@ void arena::depend_on(const ctype& type) {
   dependencies.push_back(other);
 }
 
-void arena::merge_cycles() {
-  arena& head = leader();
-
-  // The groups on a cycle are those that this one reaches and that reach it.
-  std::unordered_map<arena*, std::vector<arena*>> dependents{{&head, {}}};
-  for (std::vector<arena*> pending{&head}; !pending.empty();) {
+// The groups on a cycle are those that this one reaches and that reach it. The search leaves out
+// those that cannot reach it, or a chain of structs would take quadratic time to build.
+std::vector<arena*> arena::find_cycle(bool is_only_change) {
+  arena& start = leader();
+  const auto is_older = [this](const arena& other) {
+    return other.is_of_this_copy() && static_cast<std::int64_t>(other.serial_ - serial_) < 0;
+  };
+  bool is_all_sealed = true;
+  std::unordered_map<arena*, std::vector<arena*>> dependents{{&start, {}}};
+  for (std::vector<arena*> pending{&start}; !pending.empty();) {
     arena* const from = pending.back();
     pending.pop_back();
-    for (arena* to : from->dependencies_) {
-      const auto [entry, is_new] = dependents.try_emplace(&to->leader());
+    is_all_sealed &= !from->is_open_.load(std::memory_order_relaxed);
+    for (arena* dependency : from->dependencies_) {
+      arena& to = dependency->leader();
+      if (to.is_sealed_.load(std::memory_order_relaxed)) continue;
+      if (is_only_change && is_older(to)) {
+        is_all_sealed = false;
+        continue;
+      }
+      const auto [entry, is_new] = dependents.try_emplace(&to);
       entry->second.push_back(from);
-      if (is_new) pending.push_back(entry->first);
+      if (is_new) pending.push_back(&to);
     }
   }
-  std::vector<arena*> cycle{&head};
-  std::unordered_set<arena*> seen{&head};
+  for (const auto& [group, unused] : dependents)
+    group->is_sealed_.store(is_all_sealed, std::memory_order_relaxed);
+
+  std::vector<arena*> cycle{&start};
+  std::unordered_set<arena*> seen{&start};
   for (std::size_t next = 0; next < cycle.size(); ++next) {
     for (arena* dependent : dependents[cycle[next]]) {
       if (seen.insert(dependent).second) cycle.push_back(dependent);
     }
   }
+  return cycle;
+}
 
+void arena::merge_cycles(bool is_only_change) {
+  std::vector<arena*> cycle = find_cycle(is_only_change);
+  // The largest group leads, so that each arena moves only a few times.
+  std::iter_swap(cycle.begin(), std::ranges::max_element(cycle, {}, [](const arena* group) {
+                   return group->followers_.size();
+                 }));
+  arena& head = *cycle.front();
   for (arena* joining : std::span{cycle}.subspan(1)) {
     head.count_ += joining->count_;
     head.dependencies_.insert(head.dependencies_.end(), joining->dependencies_.begin(),

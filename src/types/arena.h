@@ -10,18 +10,16 @@
 #include <atomic>
 #include <cstdint>
 #include <memory>
-#include <memory_resource>
 #include <span>
 #include <string_view>
 #include <vector>
 
+#include <mortise/types/matches.h>
 #include <mortise/types/type_ref.h>
 
-namespace mortise::detail {
+#include "src/types/bump_memory.h"
 
-// The heap, with huge pages for large blocks. Filling fresh memory is most of the cost of
-// reading a large header, and they take it in a 512th of the faults.
-std::pmr::memory_resource* bulk_memory() noexcept;
+namespace mortise::detail {
 
 // A number that no other call gives, in this process: each copy of the library, in each of its
 // loadings, counts from a random start.
@@ -46,7 +44,7 @@ class arena {
   std::uint64_t serial() const noexcept { return serial_; }
 
   // False if another shared object's copy of the library made it, with serials of its own.
-  bool is_of_this_copy() const noexcept { return memory_.upstream_resource() == bulk_memory(); }
+  bool is_of_this_copy() const noexcept { return memory_.source() == bulk_memory(); }
 
   // Whether anything but its creator holds it.
   bool is_shared() noexcept { return leader().count_.load(std::memory_order_relaxed) > 1; }
@@ -70,8 +68,15 @@ class arena {
   // Keeps `type` alive as long as this arena.
   void depend_on(const ctype& type);
 
+  // Whether it holds a struct that may yet be completed, and so gain dependencies.
+  // An open arena depends on nothing, so it is in no larger group.
+  void set_open(bool is_open) noexcept { is_open_.store(is_open, std::memory_order_relaxed); }
   // To be called after an arena that others already depend on has gained dependencies.
-  void merge_cycles();
+  // `is_only_change` says that no other arena has gained any since this one was made.
+  void merge_cycles(bool is_only_change);
+
+  // For undoing the newest allocations, to which nothing may refer any more.
+  bump_memory& memory() noexcept { return memory_; }
 
  private:
   friend void retain(arena& owner) noexcept;
@@ -79,6 +84,7 @@ class arena {
 
   arena();
   arena& leader() noexcept;
+  std::vector<arena*> find_cycle(bool is_only_change);
   static void free_group(arena& first) noexcept;
 
   std::atomic<std::size_t> count_{1};  // of the whole group, in its leader
@@ -87,7 +93,9 @@ class arena {
   std::vector<std::unique_ptr<arena>> followers_;
   std::vector<arena*> dependencies_;  // each entry holds one count
   arena* next_to_free_ = nullptr;
-  std::pmr::monotonic_buffer_resource memory_;
+  std::atomic<bool> is_sealed_{false};  // nothing that it reaches can gain a dependency any more
+  std::atomic<bool> is_open_{false};
+  bump_memory memory_;
 };
 
 }  // namespace mortise::detail

@@ -4,6 +4,7 @@
 #include <utility>
 #include <vector>
 
+#include "src/base/failure.h"
 #include "src/types/factory.h"
 
 namespace mortise {
@@ -48,6 +49,24 @@ result<type_ref> big_endian_of(const ctype& type) {
 
 type_ref clone(const ctype& type, std::string_view name) {
   return make_typedef(*arena::create(), type, name);
+}
+
+result<type_ref> with_traits(const ctype& function, const function_traits& traits) {
+  const std::size_t count = function.parameters().size();
+  if (function.kind() != type_kind::function)
+    return detail::fail(errc::type_mismatch, function.name(), " is not a function type");
+  const bool has_format = traits.format != format_style::none;
+  if (traits.parameters.size() > count || (has_format && traits.format_parameter >= count) ||
+      ((has_format || traits.has_sentinel) && !function.is_variadic())) {
+    return detail::fail(errc::invalid_type, "the traits need more arguments than ", function.name(),
+                        " has");
+  }
+  const arena::handle home = arena::create();
+  std::vector<parameter_traits> parameters{traits.parameters.begin(), traits.parameters.end()};
+  for (parameter_traits& each : parameters) each.name = home->copy(each.name);
+  function_traits copied = traits;
+  copied.parameters = parameters;
+  return type_ref{detail::make_with_traits(*home, function, copied)};
 }
 
 result<type_ref> function_type(const ctype& returns, std::span<const type_ref> parameters,

@@ -5,6 +5,7 @@
 
 #include "src/base/failure.h"
 #include "src/types/factory.h"
+#include "src/types/traits_text.h"
 
 namespace mortise {
 namespace {
@@ -17,6 +18,8 @@ declaration declaration_from(detail::arena& home, const detail::listed_declarati
     made.value = &listed.value;
   } else if (listed.symbol_or_reason != nullptr) {
     made.symbol = listed.symbol_or_reason;
+    if (listed.traits != nullptr)
+      made.type = &detail::with_traits_in(home, *made.type, listed.traits);
     if (made.symbol != made.name)
       made.type = &detail::make_renamed(home, *made.type, {made.name, made.symbol});
   }

@@ -1,6 +1,5 @@
 // Completes structs, unions and enums.
 #include <algorithm>
-#include <bit>
 #include <vector>
 
 #include <mortise/types/bits.h>
@@ -30,24 +29,31 @@ error layout_error(const ctype& record, std::string_view member, layout_fault fa
               explain(fault));
 }
 
+constexpr std::size_t most_searched_in_order = 16;
+
+// Fills a hash table, and gives a name that it met twice, if any. Open addressing, since a node for
+// each of a million names would not take linear time.
+template <class Named>
+std::string_view fill_table(std::span<const Named> items, std::span<const Named*> table) {
+  std::ranges::fill(table, nullptr);
+  for (const Named& item : items) {
+    std::size_t at = hash_of_name(item.name) % table.size();
+    for (; table[at] != nullptr; at = (at + 1) % table.size()) {
+      if (table[at]->name == item.name) return item.name;
+    }
+    table[at] = &item;
+  }
+  return {};
+}
+
 template <class Named>
 std::string_view repeated_name(std::span<const Named> items) {
-  constexpr std::size_t few = 16;
-  if (items.size() <= few) {
-    for (auto item = items.begin(); item != items.end(); ++item) {
-      if (std::ranges::find(items.begin(), item, item->name, &Named::name) != item)
-        return item->name;
-    }
-    return {};
+  if (items.size() > most_searched_in_order) {
+    std::pmr::vector<const Named*> table(2 * items.size(), bulk_memory());
+    return fill_table<Named>(items, table);
   }
-  // Open addressing, since a node for each of a million names would not take linear time.
-  std::pmr::vector<const Named*> seen(std::bit_ceil(2 * items.size()), bulk_memory());
-  for (const Named& item : items) {
-    std::size_t at = std::hash<std::string_view>{}(item.name);
-    for (; seen[at &= seen.size() - 1] != nullptr; ++at) {
-      if (seen[at]->name == item.name) return item.name;
-    }
-    seen[at] = &item;
+  for (auto item = items.begin(); item != items.end(); ++item) {
+    if (std::ranges::find(items.begin(), item, item->name, &Named::name) != item) return item->name;
   }
   return {};
 }
@@ -90,15 +96,19 @@ result<void> define_record(ctype& record, const layout_options& options,
   for (const field_info& member : all_are_named ? placed.first(0) : placed) {
     for_each_field(member, [&next](const field_info& field) { std::construct_at(next++, field); });
   }
-  if (const std::string_view name = repeated_name<field_info>(fields); !name.empty()) {
-    return layout_error(record, name, layout_fault::duplicate_name);
-  }
+  const std::size_t table_size =
+      fields.size() > most_searched_in_order ? field_table_size(fields.size()) : 0;
+  const std::span table{home.allocate<const field_info*>(table_size), table_size};
+  const std::string_view repeated =
+      table.empty() ? repeated_name<field_info>(fields) : fill_table<field_info>(fields, table);
+  if (!repeated.empty()) return layout_error(record, repeated, layout_fault::duplicate_name);
 
   type_data data = record_data(options, engine);
   MORTISE_TRY(set_depth(data, deepest));
   data.has_base = has_base;
   data.members = placed.data();
   data.fields = fields.data();
+  data.field_table = table.data();
   data.member_count = static_cast<std::uint32_t>(placed.size());
   data.field_count = static_cast<std::uint32_t>(fields.size());
   for (const member_spec& member : members) home.depend_on(*member.type);

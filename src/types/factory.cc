@@ -126,6 +126,14 @@ const ctype& make_renamed(arena& home, const ctype& type, symbol_rename rename) 
   return home.add(data);
 }
 
+const ctype& make_with_traits(arena& home, const ctype& function, function_traits traits) {
+  traits.parameters = home.copy(traits.parameters);
+  type_data data = variant_data(function);
+  data.traits = home.copy(std::span<const function_traits>{&traits, 1}).data();
+  home.depend_on(function);
+  return home.add(data);
+}
+
 const ctype& make_const(arena& home, const ctype& type) {
   if (type.is_const() || type.kind() == type_kind::function) return type;
   home.depend_on(type);

@@ -24,6 +24,8 @@ result<const ctype&> make_function(arena& home, const ctype& returns,
 result<const ctype&> make_vector(arena& home, const ctype& element, std::size_t size);
 const ctype& make_realigned(arena& home, const ctype& type, std::size_t alignment);
 const ctype& make_renamed(arena& home, const ctype& type, symbol_rename rename);
+// The parameters' names must outlive `home`.
+const ctype& make_with_traits(arena& home, const ctype& function, function_traits traits);
 const ctype& make_const(arena& home, const ctype& type);
 const ctype& make_typedef(arena& home, const ctype& type, std::string_view name);
 
@@ -45,6 +47,8 @@ void undefine(ctype& type);
 // Changes whenever a type is completed, which can turn compatible types into incompatible ones.
 std::uint64_t completion_epoch() noexcept;
 void note_completion() noexcept;
+// After types were freed whose addresses their arena will use again. They were only compared.
+void note_reused_addresses() noexcept;
 
 std::size_t depth_of(const ctype& type);
 // Fails past max_nesting.

@@ -22,7 +22,17 @@ bool is_tracked(const ctype& type) {
 
 }  // namespace
 
+std::uint64_t key_of(const ctype& type) noexcept {
+  const std::atomic_ref offset{type_access::key_offset(type)};
+  if (std::uint64_t unset = 0;
+      offset.load(std::memory_order_relaxed) == 0 && data_of(type).owner == nullptr)
+    offset.compare_exchange_strong(unset, scrambled(next_serial()));
+  return key_to_find(type);
+}
+
 std::uint64_t completion_epoch() noexcept { return completions.load(); }
+
+void note_reused_addresses() noexcept { ++completions; }
 
 void note_completion() noexcept {
   ++completions;
@@ -36,7 +46,8 @@ match_learner::match_learner() noexcept : epoch_{completion_epoch()} {}
 
 void match_learner::accept(const ctype& wanted, const ctype& given, given_as form,
                            bool is_read_only) const noexcept {
-  const std::uint64_t match = match_of(wanted_key(wanted), given, form, is_read_only);
+  key_of(given);
+  const std::uint64_t match = match_of(wanted_key(key_of(wanted)), given, form, is_read_only);
   if (is_known(match) || !is_tracked(wanted) || !is_tracked(given)) return;
   auto& bucket = bucket_for(match);
   bucket[1] = bucket[0].exchange(match);

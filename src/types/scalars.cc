@@ -3,6 +3,8 @@
 #include <array>
 #include <memory>
 
+#include "src/base/lazy.h"
+
 namespace mortise {
 namespace {
 
@@ -46,8 +48,8 @@ class foreign_scalars {
 
 const ctype& scalar_type(scalar id, target machine) noexcept {
   if (machine == target::native) return *native_scalars[static_cast<std::size_t>(id)];
-  static const foreign_scalars others;
-  return others.find(id, machine);
+  static constinit detail::lazy<foreign_scalars> others;
+  return others.get().find(id, machine);
 }
 
 }  // namespace mortise

@@ -23,7 +23,11 @@ struct struct_builder::draft {
       : options{layout},
         record{declare_tagged(*home,
                               layout.is_union ? type_kind::union_type : type_kind::struct_type, tag,
-                              layout.target)} {}
+                              layout.target)} {
+    home->set_open(true);
+  }
+  draft(const draft&) = delete;
+  ~draft() { home->set_open(false); }
 
   void add(member_spec member) {
     member.name = home->copy(member.name);
@@ -32,6 +36,7 @@ struct struct_builder::draft {
   }
 
   arena::handle home = arena::create();
+  const std::uint64_t epoch = detail::completion_epoch();
   layout_options options;
   ctype& record;
   std::vector<type_ref> types;  // of the members
@@ -75,9 +80,11 @@ result<type_ref> struct_builder::finish() {
                         ": a struct can extend one other struct, before it has any member");
   }
   const bool may_be_on_cycle = draft_->home->is_shared();
+  const bool is_only_change = draft_->epoch == detail::completion_epoch();
   MORTISE_TRY(
       detail::define_record(draft_->record, draft_->options, draft_->members, draft_->has_base));
-  if (may_be_on_cycle) draft_->home->merge_cycles();
+  draft_->home->set_open(false);
+  if (may_be_on_cycle) draft_->home->merge_cycles(is_only_change);
   return type_ref{type()};
 }
 

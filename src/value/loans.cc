@@ -2,8 +2,10 @@
 
 #include <algorithm>
 #include <cerrno>
+#include <memory>
 #include <span>
 
+#include "src/value/frame_list.h"
 #include "src/value/spare_blocks.h"
 #include "src/value/thread_exit.h"
 
@@ -36,45 +38,70 @@ loan_list& take_list() {
   return made;
 }
 
-call_id call_in_progress() { return this_thread.call_state & ~call_flag::all; }
+call_id current_call_id() { return this_thread.call_state & ~call_flag::all; }
 
-hold& add_hold(call_id call) {
+void add_hold(ref<region> owner, ref<object> other) {
   static_assert(sizeof(hold) <= block_size);
-  loan_list& list = *this_thread.loans;
-  this_thread.call_state |= call_flag::is_disturbed;
-  return *(list.holds = ::new (take_block()) hold{list.holds, call, {}, {}, {}});
+  open_current_call();
+  hold*& first = this_thread.current_call->holds;
+  first = ::new (take_block()) hold{first, std::move(owner), std::move(other)};
 }
 
-void turn_loans_into_holds(loan_list& list, call_id call) {
-  for (object* borrowed : std::span{list.borrowed, list.count})
-    add_hold(call).owner = share_borrowed(*static_cast<region*>(borrowed));
+void suspend_current_call() {
+  thread_block& thread = this_thread;
+  if (current_call_id() == 0) return;
+  open_current_call();
+  for (object* borrowed : std::span{thread.loans->borrowed, thread.loans->count})
+    add_hold(share_borrowed(*static_cast<region*>(borrowed)), {});
+  std::exchange(thread.current_call, nullptr)->left = std::exchange(thread.left, nullptr);
+  end_inline(thread);
 }
 
-// Ends `call`, or with 0 every call. Destructors may make calls, so they run last.
-void release_holds(loan_list& list, call_id call) {
-  // With fibers, the call that has the list may be another, which goes on.
-  if (call == 0 || call_in_progress() == call || call_in_progress() == 0) end_inline(this_thread);
-  hold* ended = nullptr;
-  for (hold** link = &list.holds; *link != nullptr;) {
-    hold& next = **link;
-    if (call != 0 && next.call != call) {
-      link = &next.next;
-      continue;
-    }
-    *link = std::exchange(next.next, ended);
-    ended = &next;
-    if (next.earlier_error) set_callback_error(*std::move(next.earlier_error));
-  }
-
-  orphan* abandoned = list.orphans != nullptr ? list.orphans.exchange(nullptr) : nullptr;
-  const int errno_of_call = saved_errno();
-  while (ended != nullptr) {
-    hold* const dead = std::exchange(ended, ended->next);
+// Frees a call that is in no list any more, and gives its error. Destructors may make calls.
+std::unique_ptr<error> free_call(open_call& ended) {
+  std::unique_ptr<error> failure{ended.failure};
+  for (hold* next = ended.holds; next != nullptr;) {
+    hold* const dead = std::exchange(next, next->next);
     dead->~hold();
     give_back_block(dead);
   }
-  while (abandoned != nullptr) delete std::exchange(abandoned, abandoned->next);
-  set_saved_errno(errno_of_call);
+  give_back_block(&ended);
+  return failure;
+}
+
+void release_orphans(loan_list& list) {
+  orphan* next = list.orphans != nullptr ? list.orphans.exchange(nullptr) : nullptr;
+  while (next != nullptr) delete std::exchange(next, next->next);
+}
+
+void abandon_call(void* subject) noexcept {
+  open_call& abandoned = *static_cast<open_call*>(subject);
+  if (abandoned.left != nullptr && current_attachment() == nullptr) {
+    exchange_attachment(abandoned.left);
+    (void)abandoned.left->reenter();  // A VM that has closed says so again at its next call.
+  }
+  const std::unique_ptr<error> failure = free_call(abandoned);
+  if (!failure) return;
+  enclosing_call() != nullptr ? set_callback_error(*failure) : report_to_error_hook(*failure);
+}
+
+// The open_call that is nearest to `position`, at or above it.
+open_call* open_call_above(std::uintptr_t position) {
+  const std::span<const open_frame> above = frames_at_or_above(position);
+  for (auto next = above.rbegin(); next != above.rend(); ++next) {
+    if (next->abandon == &abandon_call) return static_cast<open_call*>(next->subject);
+  }
+  return nullptr;
+}
+
+void prepare_thread(thread_block& thread) {
+  thread.errno_address = &errno;
+  thread.loans = &take_list();
+  thread.error_of_enclosing_call = []() noexcept {
+    open_call* const call = enclosing_call();
+    return call != nullptr ? &call->failure : nullptr;
+  };
+  watch_thread_exit();
 }
 
 void add_orphan(loan_list& list, ref<object> kept) {
@@ -100,26 +127,94 @@ loan_list* borrower_of(const object& candidate) {
 
 }  // namespace
 
+void open_current_call() noexcept {
+  static_assert(sizeof(open_call) <= block_size);
+  thread_block& thread = this_thread;
+  if (thread.current_call != nullptr || current_call_id() == 0) return;
+  const call_id call = current_call_id();
+  open_call* const earlier = open_call_above(call);
+  thread.current_call = ::new (take_block()) open_call{call};
+  open_frame_at(call, &abandon_call, thread.current_call);
+  thread.current_call->serial = open_frames.opened;
+  thread.call_state |= call_flag::is_disturbed;
+  if (earlier == nullptr || earlier->id != call) [[likely]]
+    return;
+  // A jump abandoned that one, and this call began inline without noticing.
+  close_frame_at(call, earlier);
+  attachment* const left = std::exchange(earlier->left, nullptr);
+  if (thread.left == nullptr && thread.attached == nullptr) thread.left = left;
+  if (const std::unique_ptr<error> failure = free_call(*earlier)) report_to_error_hook(*failure);
+  resume_call(call);
+}
+
+void suspend_call_beneath(std::uintptr_t position) noexcept {
+  if (current_call_id() <= position) suspend_current_call();
+}
+
 void begin_call(call_id call) noexcept {
   thread_block& thread = this_thread;
-  if (thread.loans == nullptr) {
-    thread.errno_address = &errno;
-    thread.loans = &take_list();
-    watch_thread_exit();
-  }
-  // An earlier call at this same address was abandoned, by longjmp or an exception.
-  if (const call_id outer = call_in_progress(); outer != 0 && outer != call)
-    turn_loans_into_holds(*thread.loans, outer);
-  end_inline(thread);
+  if (thread.loans == nullptr) prepare_thread(thread);
+  if (current_call_id() <= call) end_abandoned(call);
+  suspend_current_call();
   thread.call_state = call | call_flag::has_work;
-  if (thread.callback_error != nullptr)
-    add_hold(call).earlier_error = take_callback_error().error();
 }
 
 void resume_call(call_id call) noexcept {
-  if (call_in_progress() == call) return;
-  begin_call(call);
-  this_thread.call_state |= call_flag::is_disturbed;  // Its earlier loans may have become holds.
+  thread_block& thread = this_thread;
+  if (current_call_id() == call) return;
+  if (thread.loans == nullptr) prepare_thread(thread);
+  suspend_current_call();
+  thread.call_state = call | call_flag::all;
+  if (open_call* const own = open_call_above(call); own != nullptr && own->id == call) {
+    thread.current_call = own;
+    thread.left = std::exchange(own->left, nullptr);
+  }
+}
+
+void reenter_after(call_id call) noexcept {
+  thread_block& thread = this_thread;
+  const int errno_of_call = thread.saved_errno;
+  result<void> back = thread.attached->reenter();
+  resume_call(call);
+  if (!back) [[unlikely]] {
+    open_current_call();
+    // The attachment's error says more than a callback's.
+    delete std::exchange(thread.current_call->failure, new error{std::move(back).error()});
+  }
+  thread.saved_errno = *thread.errno_address = errno_of_call;
+}
+
+void return_to_call(call_id call) noexcept {
+  thread_block& thread = this_thread;
+  resume_call(call);
+  const auto abandon_newer_than = [&](std::uint64_t serial) {
+    abandon_frames(call, serial, thread.current_call);
+    resume_call(call);
+  };
+  if (thread.current_call != nullptr) abandon_newer_than(thread.current_call->serial);
+  if (thread.left != nullptr) {
+    thread.attached = std::exchange(thread.left, nullptr);
+    reenter_after(call);
+  }
+  abandon_newer_than(0);
+  if (thread.end_abandoned_callbacks != nullptr) thread.end_abandoned_callbacks(call);
+  resume_call(call);
+}
+
+open_call* enclosing_call() noexcept {
+  const std::uintptr_t here = stack_position();
+  if (current_call_id() >= here) open_current_call();
+  open_call* const nearest = open_call_above(here);
+  if (nearest == nullptr || nearest->id - here <= least_stack_room) return nearest;
+  // A call that switched to a fiber encloses whatever runs there.
+  const bool is_other_fiber =
+      ancestry_of(nearest->id) == ancestry::other_stack && is_on_own_stack(here);
+  return is_other_fiber ? nullptr : nearest;
+}
+
+open_call* innermost_call_on_own_stack() noexcept {
+  open_call* const nearest = open_call_above(this_thread.stack_end);
+  return nearest != nullptr && is_on_own_stack(nearest->id) ? nearest : nullptr;
 }
 
 bool borrow(region& owner) noexcept {
@@ -138,34 +233,40 @@ bool borrow(region& owner) noexcept {
 }
 
 void hold_for_call(call_id call, ref<region> owner, ref<object> other) {
-  hold& added = add_hold(call);
-  added.owner = std::move(owner);
-  added.other = std::move(other);
+  resume_call(call);
+  add_hold(std::move(owner), std::move(other));
+}
+
+void fail_call(call_id call, error failure) {
+  resume_call(call);
+  open_current_call();
+  error*& first = this_thread.current_call->failure;
+  if (first == nullptr) first = new error{std::move(failure)};
 }
 
 result<void> end_call(call_id call) {
-  result<void> outcome = take_callback_error();
-  release_holds(*this_thread.loans, call);
-  return outcome;
-}
-
-void enclosing_call::return_to(call_id call) noexcept {
-  const call_id inner = call_in_progress();
-  if (inner == call) return;
-  if (inner != 0) turn_loans_into_holds(*this_thread.loans, inner);
-  end_inline(this_thread);
-  this_thread.call_state = call | call_flag::is_disturbed;
-  for (hold* next = this_thread.loans->holds; next != nullptr; next = next->next) {
-    if (next->call == inner && next->earlier_error)
-      set_call_error(*std::exchange(next->earlier_error, std::nullopt));
-  }
+  thread_block& thread = this_thread;
+  resume_call(call);
+  open_call* const own = std::exchange(thread.current_call, nullptr);
+  end_inline(thread);
+  const int errno_of_call = saved_errno();
+  if (own != nullptr) close_frame_at(call, own);
+  const std::unique_ptr<error> failure = own != nullptr ? free_call(*own) : nullptr;
+  release_orphans(*thread.loans);
+  set_saved_errno(errno_of_call);
+  if (failure) return std::move(*failure);
+  return {};
 }
 
 void give_up_loan_list() noexcept {
   loan_list* const list = this_thread.loans;
   if (list == nullptr) return;
-  release_holds(*list, 0);
-  (void)take_callback_error();
+  suspend_current_call();
+  while (open_call* const abandoned = open_call_above(0)) {
+    close_frame_at(abandoned->id, abandoned);
+    free_call(*abandoned);
+  }
+  release_orphans(*list);
   this_thread.loans = nullptr;
   this_thread.call_state = call_flag::is_disturbed;
   list->has_thread = false;

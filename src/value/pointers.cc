@@ -59,6 +59,7 @@ result<converted_pointer> from_pointer(const ctype& type, const datum& from) {
 
 result<converted_pointer> from_data(const ctype& type, const datum& from) {
   const ctype& given = *from.data->type;
+  if (!from.data->has_address) return has_no_address(from);
   if (accepts_data(type, given, from.data->is_read_only))
     return converted_pointer{from.data->address, from.data->owner()};
   if (has_address_of(given, type.element())) return writes_to_const(type, from);
@@ -72,7 +73,8 @@ result<converted_pointer> from_string(const ctype& type, const datum& from) {
   const string_rule rule = is_wide ? string_rule::c_string : string_rule_for(wanted);
   if (rule == string_rule::refused)
     return fail(errc::type_mismatch, "expected ", type.name(), ", got ", describe(from));
-  if (rule == string_rule::c_string) MORTISE_TRY(check_no_nul(from.string.view()));
+  if (rule == string_rule::c_string && from.kind == value_kind::text)
+    MORTISE_TRY(check_no_nul(from.string.view()));
   if (drops_const(type, true)) return writes_to_const(type, from);
   if (!is_wide) {
     return converted_pointer{.address = const_cast<char*>(from.string.data),
@@ -85,6 +87,11 @@ result<converted_pointer> from_string(const ctype& type, const datum& from) {
 }
 
 }  // namespace
+
+error has_no_address(const datum& number) {
+  return fail(errc::type_mismatch, describe(number),
+              " is the result of a cast, so it has no address; cast it to a pointer type");
+}
 
 bool accepts_data(const ctype& wanted, const ctype& given, bool is_read_only) {
   const match_learner learner;

@@ -13,14 +13,20 @@
 #include <mortise/value/string_object.h>
 
 #include "src/base/failure.h"
-#include "src/base/room.h"
+#include "src/base/memory.h"
+#include "src/value/large_blocks.h"
 
 namespace mortise::detail {
 namespace {
 
 constexpr object_operations string_operations{
     "string",
-    [](object& dead) noexcept { std::free(static_cast<string_object*>(&dead)); },
+    [](object& dead) noexcept {
+      auto& string = static_cast<string_object&>(dead);
+      note_block(string.size, 0);
+      delete string.character_offsets.load(std::memory_order_relaxed);
+      std::free(&string);
+    },
     nullptr,
     [](const object& self, std::string& out) {
       print_quoted(static_cast<const string_object&>(self).view(), true, out);
@@ -57,8 +63,8 @@ result<std::string> recode(std::string_view text, const ctype& unit, bool widens
 }
 
 result<std::string> copy_of(std::string_view text) {
-  if (!has_room(text.size() + 1)) return no_room_for_text();
-  return std::string{text};
+  return unless_out_of_memory([=] { return result<std::string>{std::string{text}}; },
+                              &no_room_for_text);
 }
 
 }  // namespace
@@ -71,10 +77,15 @@ string_object* string_object::allocate(std::size_t size) noexcept {
 }
 
 string_object* string_object::enlarge(string_object& sole, std::size_t size) noexcept {
+  const std::size_t old_size = sole.size;
   const bool had_no_nul = sole.has_no_nul;
+  std::vector<std::size_t>* const offsets = sole.character_offsets.load(std::memory_order_relaxed);
   string_object* const grown =
       place_in(std::realloc(static_cast<void*>(&sole), sizeof(string_object) + size + 1), size);
-  if (grown != nullptr) grown->has_no_nul = had_no_nul;
+  if (grown == nullptr) return nullptr;
+  note_block(old_size, 0);
+  grown->has_no_nul = had_no_nul;
+  grown->character_offsets.store(offsets, std::memory_order_relaxed);
   return grown;
 }
 
@@ -84,6 +95,7 @@ string_object* string_object::place_in(void* memory, std::size_t size) noexcept 
   made->address = reinterpret_cast<unsigned char*>(made + 1);
   made->address[size] = '\0';
   made->size = size + 1;
+  note_block(0, made->size);
   made->is_read_only = true;
   return made;
 }
@@ -133,9 +145,10 @@ result<c_string> c_string_in(const datum& shown) {
       is_array ? shown.data->address : static_cast<unsigned char*>(shown.pointer.address);
   if (start == nullptr) return fail(errc::invalid_argument, "a null pointer holds no string");
   const region* const owner = is_array ? shown.data : shown.pointer.owner;
-  const std::size_t readable = owner != nullptr && owner->has_bounds
-                                   ? static_cast<std::size_t>(owner->address + owner->size - start)
-                                   : std::numeric_limits<std::ptrdiff_t>::max();
+  const std::size_t readable =
+      (is_array ? !is_endless(*shown.data) : owner != nullptr && owner->has_bounds)
+          ? static_cast<std::size_t>(owner->address + owner->size - start)
+          : std::numeric_limits<std::ptrdiff_t>::max();
   const std::size_t count = count_to_nul(start, unit->size(), readable / unit->size());
   // An array may be full instead; what a pointer points to may not.
   if (count == readable / unit->size() && !is_array) {

@@ -37,4 +37,9 @@ result<void> check_no_nul(std::string_view characters);
 // in text, UTF-8.
 void print_quoted(std::string_view characters, bool is_text, std::string& out);
 
+// Whether the data is a struct's trailing array, in memory whose end only C knows.
+inline bool is_endless(const typed_region& data) noexcept {
+  return !data.has_bounds && data.type->kind() == type_kind::array && data.type->length() <= 1;
+}
+
 }  // namespace mortise::detail

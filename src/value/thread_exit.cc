@@ -4,6 +4,8 @@
 
 #include <atomic>
 
+#include <mortise/base/stack.h>
+
 namespace mortise::detail {
 namespace {
 
@@ -12,7 +14,9 @@ constinit pthread_key_t exit_key{};
 constinit std::atomic<bool> has_exit_key{false};
 
 void on_thread_exit(void* /*unused*/) noexcept {
+  if (this_thread.end_abandoned_callbacks != nullptr) this_thread.end_abandoned_callbacks(0);
   give_up_loan_list();
+  free_frame_list();
   free_spare_blocks();
 }
 
@@ -23,6 +27,10 @@ const struct exit_key_owner {
     if (has_exit_key.exchange(false)) pthread_key_delete(exit_key);
   }
 } owner;
+
+[[gnu::destructor(102)]] void leave_thread_of_plugin() {
+  if (is_inside_dlclose()) on_thread_exit(nullptr);
+}
 
 }  // namespace
 

@@ -3,10 +3,12 @@
 
 namespace mortise::detail {
 
-// Arranges for the next two to run at the calling thread's exit. False if that cannot be done.
+// Arranges for the functions below, and the end of the thread's callbacks, to run at the calling
+// thread's exit. False if that cannot be done.
 bool watch_thread_exit() noexcept;
 
 void free_spare_blocks() noexcept;
 void give_up_loan_list() noexcept;
+void free_frame_list() noexcept;
 
 }  // namespace mortise::detail

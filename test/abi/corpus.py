@@ -27,7 +27,7 @@ from typing import Any
 import c_sources
 import cpp_forms
 from model import Function, Record, define, header
-from randomize import avoid_clang_bug, generate
+from randomize import avoid_split_int128, generate
 
 
 def write(path: Path, lines: list[str]) -> None:
@@ -80,9 +80,9 @@ def main() -> None:
         write(args.out, cpp_forms.source(args.seed, records))
         return
 
-    if "clang" in args.cc and "aarch64" not in args.cc:
+    if "aarch64" not in args.cc:
         for f in functions:
-            avoid_clang_bug(f)
+            avoid_split_int128(f)
     out: Path = args.out
     out.mkdir(parents=True, exist_ok=True)
     write(out / "corpus.h", header(records, functions))

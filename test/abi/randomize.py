@@ -171,10 +171,10 @@ def random_function(rng: random.Random, index: int, family: str, records: list[R
     return Function(f"fn{index}", family, slots[1:], slots[0], rng.getrandbits(63))
 
 
-def avoid_clang_bug(f: Function) -> None:
+def avoid_split_int128(f: Function) -> None:
     """Keep a bare __int128 from meeting exactly one free register on x86-64.
 
-    The ABI leaves that register to later arguments, and Clang 19 does not.
+    The ABI leaves that register to later arguments, and Clang 19 does not, so it is refused.
     """
     f.params[2:] = ["long" if t in SPECIAL["int128"] else t for t in f.params[2:]]
 

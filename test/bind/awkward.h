@@ -58,11 +58,11 @@ int __attribute__((deprecated)) open_count(void);
 
 #ifdef __cplusplus
 extern "C++" {
-char* first_letter(char* text);
-const char* first_letter(const char* text);
+char* first_letter(char* text) __attribute__((nonnull));
+const char* first_letter(const char* text) __attribute__((nonnull));
 }
 #else
-char* first_letter(const char* text);
+char* first_letter(const char* text) __attribute__((nonnull));
 #endif
 
 extern int counter;
@@ -100,6 +100,11 @@ enum second_flags { flag_b = 2 };
 #define TWO_LETTERS 'ab'
 #define WIDE_TEXT L"hi"
 int old_style();
+struct gap_among_reals {
+  int : 4;
+  float real;
+};
+int needs_text(const char* text, int ends[2], ...) __attribute__((nonnull(1), sentinel));
 struct with_arguments {
   __builtin_va_list arguments;
 };

@@ -164,3 +164,19 @@ TEST_CASE("what was left out gives its reason") {
   CHECK_FAILS(declared().find("number_in"), unsupported, "needs struct holds_nothing");
   CHECK(declared().type("struct nothing").value().size() == sizeof(nothing));
 }
+
+TEST_CASE("a table keeps what the header says of a function") {
+  const function_traits& traits = declared().type("needs_text").value().traits();
+  CHECK(traits.parameter(0) == parameter_traits{"text", true});
+  CHECK(traits.parameter(1) == parameter_traits{"ends", false, 2});
+  CHECK(traits.has_sentinel);
+  const auto& folded = declarations_of<awkward_bindings, builtin_host>();
+  const function first = folded.function(library::open(path).value(), "first_letter").value();
+  CHECK_FAILS(first(nullptr), invalid_argument, "nonnull");
+}
+
+TEST_CASE("a struct that compilers pass differently is refused by value, as when it is parsed") {
+  CHECK_FAILS(prepared_signature::make(type_of<float(gap_among_reals)>()), unsupported,
+              "GCC and Clang");
+  CHECK(prepared_signature::make(type_of<float(gap_among_reals*)>()).has_value());
+}

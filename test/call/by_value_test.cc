@@ -111,7 +111,7 @@ TEST_CASE("long double, complex and 128-bit numbers") {
   CHECK_CALL(add_long_doubles, 1.0L / 3, 2, {1e-15L});
   CHECK_CALL(conjugate, (mortise::complex_long_double{1.0L / 3, 2.0L}));
   CHECK_CALL(scale, (mortise::complex_float{1.5F, -2.0F}), (mortise::complex_double{0.0, 3.0}));
-  CHECK_CALL(multiply_wide, -3, mortise::int128{1} << 100, 5, -(mortise::int128{1} << 70));
+  CHECK_CALL(multiply_wide, -3, 1, mortise::int128{1} << 100, 5, -(mortise::int128{1} << 70));
 }
 
 TEST_CASE("narrow integers are extended, and a narrow result touches nothing beyond itself") {

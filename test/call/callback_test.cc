@@ -202,6 +202,24 @@ TEST_CASE("a released callback gives its fallback, and its address is not reused
   CHECK(addresses.size() < 13'000);
 }
 
+TEST_CASE("an address serves one signature only") {
+  std::set<void*> addresses;
+  for (int made = 0; made < 3000; ++made)
+    addresses.insert(callback<int(char*)>{[](char*) { return 1; }}.address());
+  for (int made = 0; made < 3000; ++made) {
+    REQUIRE_FALSE(addresses.contains(callback<int(long)>{[](long) { return 1; }}.address()));
+    REQUIRE_FALSE(addresses.contains(callback<int(int*)>{[](int*) { return 1; }}.address()));
+  }
+  // A type that is declared again is the same signature.
+  for (int made = 0; made < 1000; ++made) {
+    const auto type =
+        mortise::function_type(type_of<int>(), {mortise::pointer_to(type_of<char>()).value()})
+            .value();
+    REQUIRE(addresses.contains(
+        runtime_callback::make(type, [](values) { return 1; }).value().address()));
+  }
+}
+
 TEST_CASE("a callback may release itself, at any depth") {
   for (const int depth : {0, 40}) {
     std::optional<callback<int(int)>> self;

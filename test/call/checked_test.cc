@@ -344,6 +344,6 @@ TEST_CASE("an integer passes for a real, and held text for a C string, by the us
   const auto libc = mortise::library::open("c").value();
   const auto length = libc.function("strlen", mortise::type_of<std::size_t(const char*)>()).value();
   CHECK(read_as<int>(length(mortise::value{"hello"})) == 5);
-  CHECK_FAILS(length(mortise::value::bytes("a\0b")), invalid_argument, "NUL");
+  CHECK_FAILS(length(std::string{"a\0b", 3}), invalid_argument, "NUL");
   CHECK_FAILS(length(7), type_mismatch, "argument 1");
 }

@@ -68,17 +68,18 @@ TEST_CASE("a library opens by any of its names, linker script or not") {
   CHECK(answer_of(answering("a folder/answer.plugin", 1)) == 1);
 }
 
-TEST_CASE("a short name finds the newest versioned file") {
-  answering("versioned/libonly.so.2", 2);
+TEST_CASE("a short name finds a versioned file, unless there are several major versions") {
   answering("versioned/libonly.so.10", 10);
   answering("versioned/libonly.so.10-gdb.py", 0);
   answering("versioned/libonly-more.so.99", 99);
   CHECK(answer_with_path("versioned", "only") == "10");
   CHECK(answer_with_path("versioned", "libonly.so") == "10");
-  CHECK(answer_with_path("versioned", "libonly.so.2") == "2");
   CHECK(answer_with_path("versioned", "only-more") == "99");
   answering("versioned/libonly.so.10.5", 105);  // Programs would not use it.
   CHECK(answer_with_path("versioned", "only") == "10");
+  answering("versioned/libonly.so.2", 2);
+  CHECK(contains(answer_with_path("versioned", "only"), "libonly.so.10, libonly.so.2"));
+  CHECK(answer_with_path("versioned", "libonly.so.2") == "2");
   answering("versioned/libonly.so", 7);
   CHECK(answer_with_path("versioned", "only") == "7");
 }
@@ -192,15 +193,52 @@ TEST_CASE("a symbol can be asked for by version") {
   CHECK_FAILS(plain.symbol("answer@V1"), not_found, "no version 'V1'");
 }
 
-TEST_CASE("functions and variables keep their library open, and no longer") {
+TEST_CASE("a library is found wherever the loader finds it") {
+  answering("found/libletter.so.0d", 13);
+  CHECK(answer_with_path("found", "letter") == "13");
+#ifdef __x86_64__
+  answering("found/glibc-hwcaps/x86-64-v2/libtuned.so.1", 14);
+  CHECK(answer_with_path("found", "tuned") == "14");
+#endif
+  std::string narrow = read_file(answering("found/libwide.so.1", 15));
+  narrow[4] = 1;  // ELFCLASS32
+  for (const char* name : {"narrow/libwide.so", "narrow/libwide.so.1", "narrow/libwide.so.2"})
+    write_file(name, narrow);
+  CHECK(answer_with_path("narrow:" + scratch_path("found"), "wide") == "15");
+}
+
+TEST_CASE("a truncated library is an error, by its short name or as another's dependency") {
+  const std::string path = answering("cut/libcut.so", 1);
+  build_library("cut/libuser.so", "int answer(void); int use(void) { return answer(); }",
+                {"-L" + scratch_path("cut"), "-lcut", "-Wl,-rpath,$ORIGIN"});
+  std::filesystem::resize_file(path, 5000);
+  CHECK(contains(answer_with_path("cut", "cut"), "libcut.so: the file is cut short"));
+  CHECK_FAILS(library::open(scratch_path("cut/libuser.so")), load_failed,
+              "libcut.so: the file is cut short");
+}
+
+TEST_CASE("a library stays loaded after its last handle") {
+  const std::string path =
+      build_library("libtext.so", R"(const char *text(void) { return "kept"; })");
+  const mortise::value text =
+      library::open(path).value().function("text", type_of<const char*()>()).value()().value();
+  CHECK(text.as<std::string>().value() == "kept");
+}
+
+TEST_CASE("functions and variables keep a library that can unload open, and no longer") {
   const std::string path =
       build_library("libkept.so", "int number = 3; int answer(void) { return number; }");
-  std::optional typed = library::open(path).value().function<int()>("answer").value();
+  std::optional typed =
+      library::open(path, {.can_unload = true}).value().function<int()>("answer").value();
   CHECK((*typed)() == 3);
-  std::optional bound = library::open(path).value().function("answer", type_of<int()>()).value();
+  std::optional bound = library::open(path, {.can_unload = true})
+                            .value()
+                            .function("answer", type_of<int()>())
+                            .value();
   typed.reset();
   CHECK(read_as<int>((*bound)()) == 3);
-  std::optional variable = library::open(path).value().variable("number", type_of<int>()).value();
+  std::optional variable =
+      library::open(path, {.can_unload = true}).value().variable("number", type_of<int>()).value();
   bound.reset();
   CHECK(read_as<int>(variable->load()) == 3);
   CHECK(is_loaded(path));

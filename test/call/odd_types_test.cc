@@ -1,5 +1,5 @@
 // Types that the random corpus does not make, and on which compilers or ABIs have their own ways.
-#include "src/call/plan.h"
+#include "src/abi/plan.h"
 #include "test/call/fixture.h"
 #include "test/support/process.h"
 

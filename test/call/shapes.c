@@ -25,7 +25,9 @@ struct x87 make_x87(int n) { return (struct x87){n + 0.5L}; }
 long double add_long_doubles(long double a, int b, struct x87 c) { return a + b + c.x; }
 long double _Complex conjugate(long double _Complex z) { return __builtin_conjl(z); }
 float _Complex scale(float _Complex z, double _Complex by) { return z * (float)__imag__ by; }
-__int128 multiply_wide(int a, __int128 b, __int128 c, __int128 d) { return a * b + c - d; }
+__int128 multiply_wide(int a, int offset, __int128 b, __int128 c, __int128 d) {
+  return a * b + c - d + offset;
+}
 signed char minus_three(void) { return -3; }
 
 long widen(signed char a, unsigned char b, short c, unsigned short d, bool e) {

@@ -75,7 +75,7 @@ struct x87 make_x87(int n);
 long double add_long_doubles(long double a, int b, struct x87 c);
 long double _Complex conjugate(long double _Complex z);
 float _Complex scale(float _Complex z, double _Complex by);
-__int128 multiply_wide(int a, __int128 b, __int128 c, __int128 d);
+__int128 multiply_wide(int a, int offset, __int128 b, __int128 c, __int128 d);
 signed char minus_three(void);
 long widen(signed char a, unsigned char b, short c, unsigned short d, bool e);
 struct integer_then_real swap_classes(struct real_then_integer s);

@@ -3,6 +3,7 @@
 #include <mortise/types.h>
 
 #include "test/support/check.h"
+#include "test/support/memory.h"
 #include "test/support/process.h"
 
 using mortise::declarations;
@@ -218,4 +219,34 @@ TEST_CASE("huge arrays and deeply shared types cost only their text") {
   CHECK(read.type("struct s48").value().size() == 1000UL << 48);
   CHECK(mortise::compatible(read.type("struct s48").value(), again.type("struct s48").value()));
   CHECK(mortise::compatible(read.type("f48").value(), again.type("f48").value()));
+}
+
+TEST_CASE("a struct's type alone is no member, unless compilers agree that it is") {
+  for (const char* member : {"pair", "struct two"}) {
+    CHECK_FAILS(
+        declarations::parse(std::string{"typedef struct two { int a, b; } pair; struct box { "} +
+                            member + "; int tag; };"),
+        unsupported, "compilers differ");
+  }
+}
+
+TEST_CASE("text that adds nothing, or fails, takes no memory") {
+  declarations known;
+  int number = 0;
+  CHECK(growth_over(500, [&] {
+          const std::string name = "name" + std::to_string(++number);
+          known
+              .add(
+                  "struct point { int x, y; }; typedef struct { char *text[2]; } label;"
+                  "enum { red, green }; int draw(struct point *at, label with); // " +
+                  name)
+              .value();
+          CHECK(known.type("struct point *[3]").value().length() == 3);
+          CHECK_FALSE(
+              known.add("struct " + name + " { int *a[7]; }; int f(" + name + ");").has_value());
+          CHECK_FALSE(known.type(name + " *").has_value());
+          CHECK_FALSE(known.find(name).has_value());
+        }) < 1024);
+  CHECK(known.type("draw").value().traits().parameter(1).name == "with");
+  CHECK_FALSE(known.find("struct name7").has_value());
 }

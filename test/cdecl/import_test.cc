@@ -282,3 +282,12 @@ TEST_CASE("a header that cannot be read fails, and adds nothing") {
       .value();
   CHECK(foreign.type("int64_t").value().size() == 8);
 }
+
+TEST_CASE("names outside ASCII are imported") {
+  const declarations read =
+      declarations::import(
+          write_file("names.h", "struct größe { int ä, 中; };\n#define MAß sizeof(struct größe)\n"))
+          .value();
+  CHECK(read.type("struct größe").value().field("中")->offset() == sizeof(int));
+  CHECK(read.evaluate("MAß").value().integer == 2 * sizeof(int));
+}

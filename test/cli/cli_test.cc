@@ -92,15 +92,26 @@ TEST_CASE("a header's asm label picks the symbol") {
         "0\n");
 }
 
-TEST_CASE("extra arguments take their types from how they look") {
+TEST_CASE("extra arguments take their types from the format") {
+  CHECK(output_of({"call", "c", "-i", "stdio.h", "printf", "%s %s %.1f %d %c%c|", "2027", "null",
+                   "3", "EOF", "x", "65"}) == "2027 null 3.0 -1 xA|20\n");
+  check_fails({"call", "c", "-i", "stdio.h", "printf", "%d", "4294967296"}, 1, "does not fit");
+  check_fails({"call", "c", "-i", "stdio.h", "printf", "%d %d", "1"}, 1, "needs 2 arguments");
   CHECK(output_of({"call", "c", "-i", "stdio.h", "printf", "%s %d %ld %.1f %p|", "nan", "-8",
                    "-5000000000", "2.5", "null"}) == "nan -8 -5000000000 2.5 (nil)|29\n");
 }
 
 TEST_CASE("a constant among extra arguments is not taken for text") {
-  check_fails({"call", "c", "-i", "stdio.h", "printf", "%d", "EOF"}, 1, R"(write -1 or '"EOF"')");
+  check_fails({"call", "c", "-i", "fcntl.h", "-i", "stdio.h", "fcntl", "0", "0", "EOF"}, 1,
+              R"(write -1 or '"EOF"')");
   CHECK(output_of({"call", "c", "-i", "stdio.h", "printf", "%s %s|", "\"EOF\"", "\"Other\""}) ==
         "EOF \"Other\"|12\n");
+}
+
+TEST_CASE("a header with a syntax error is an error") {
+  for (const char* text : {"struct a { int x; }\nstruct b { int y; };",
+                           "struct a { int x };\nint f(void)\nint g(void);"})
+    check_fails({"layout", "-i", write_file("broken.h", text)}, 1, "broken.h:");
 }
 
 TEST_CASE("aggregates go in and come out as JSON") {
@@ -113,7 +124,7 @@ TEST_CASE("aggregates go in and come out as JSON") {
   CHECK(result_of({"conjugate", "[1.5, 2]"}) == "[1.5, -2.0]");
   CHECK(result_of({"conjugate", "[-0, -0]"}) == "[-0.0, 0.0]");
   CHECK(result_of({"total_length", R"(["four", 2])"}) == "8");
-  CHECK(result_of({"multiply_wide", "-2", "1267650600228229401496703205376", "1", "0"}) ==
+  CHECK(result_of({"multiply_wide", "-2", "0", "1267650600228229401496703205376", "1", "0"}) ==
         "-2535301200456458802993406410751");
   CHECK(result_of({"identity", "18446744073709551615"}) == "18446744073709551615");
   CHECK(result_of({"negate", "false"}) == "1");

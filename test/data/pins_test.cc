@@ -2,8 +2,11 @@
 #include <mortise/data.h>
 #include <mortise/types.h>
 
+#include <algorithm>
 #include <cstring>
 #include <optional>
+#include <random>
+#include <vector>
 
 #include "test/support/check.h"
 
@@ -158,4 +161,53 @@ TEST_CASE("data keeps its run-time type alive") {
   const cdata made =
       cdata::make(mortise::array_of(mortise::clone(type_of<int>(), "cell"), 2).value()).value();
   CHECK(made.view(1).value().to_string() == "cell 0");
+}
+
+TEST_CASE("a pin follows a pointer that C has moved or copied") {
+  const cdata first = make_int(1);
+  const cdata second = make_int(2);
+  const cdata pair = cdata::make(type_of<int* [3]>(), value::list({first, second})).value();
+  auto* const seen = static_cast<int**>(pair.address());
+  std::swap(seen[0], seen[1]);
+  CHECK(read_as<mortise::cpointer>(pair.get(1)).get(1).error().code() ==
+        mortise::errc::out_of_range);
+  const cdata copy = pair.slice_copy(1, 1, 1).value();
+  CHECK(pins_on(first) == 2);
+  copy.set(0, nullptr).value();
+
+  pair.set(0, nullptr).value();
+  CHECK(pins_on(first) == 1);
+  CHECK(pins_on(second) == 0);
+  seen[2] = seen[1];
+  pair.set(1, nullptr).value();
+  CHECK(pins_on(first) == 1);
+  pair.set(2, nullptr).value();
+  CHECK(pins_on(first) == 0);
+}
+
+TEST_CASE("a large array that C has shuffled keeps each target until its own slot is cleared") {
+  constexpr std::size_t count = 5000;
+  const cdata array = cdata::make(mortise::array_of(type_of<cursor>(), count).value()).value();
+  std::vector<cdata> targets;
+  for (std::size_t index = 0; index < count; ++index)
+    array.view(index)
+        .value()
+        .set("at", targets.emplace_back(make_int(static_cast<int>(index))))
+        .value();
+  auto* const seen = static_cast<cursor*>(array.address());
+  std::shuffle(seen, seen + count, std::mt19937{1});
+  for (std::size_t index = 0; index < count; ++index) {
+    REQUIRE(pins_on(targets[static_cast<std::size_t>(*seen[index].at)]) >= 1);
+    array.view(index).value().set("at", nullptr).value();
+  }
+  CHECK(std::ranges::none_of(targets, &pins_on));
+}
+
+TEST_CASE("a trailing array of one holds a whole string where C owns the memory") {
+  using entry = mortise::record<field<"kind", char>, field<"name", char[1]>>;
+  char memory[] = "-whole";
+  const cdata foreign = cdata::from_address(type_of<entry>(), memory).value();
+  CHECK(read_as<std::string>(foreign.get("name")) == "whole");
+  CHECK(value{cdata::from_address(type_of<char[3]>(), memory).value()}.as<std::string>().value() ==
+        "-wh");
 }

@@ -10,6 +10,8 @@ mortise_test(
         "//examples/lua:mortise.so",
         "//examples/lua:scripts",
         "//test/abi:generator",
+        "//test/control:libunruly.so",
+        "//test/control:unruly.h",
     ],
     linkopts = ["-llua5.4"],
     deps = [],

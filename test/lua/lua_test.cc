@@ -85,6 +85,10 @@ TEST_CASE("our own rules hold: conversions, pins, errors and threads") {
   CHECK(output_of("test/lua/own_rules.lua") == "end\nclosed\tpinned\nholder\n");
 }
 
+TEST_CASE("exceptions, jumps and signals leave Lua's state whole") {
+  CHECK(output_of("test/lua/control.lua") == "end\n");
+}
+
 TEST_CASE("it passes the corpus") {
   const std::string folder = scratch_path("corpus");
   must_run({"python3", "-B", "test/abi/corpus.py", "--seed", "8", "--types", "300", "--functions",

@@ -40,6 +40,7 @@ mortise_test(
     data = [
         ":libfirst.so",
         ":libsecond.so",
+        "//:headers",
     ],
     deps = ["//:mortise"],
 )

@@ -28,10 +28,19 @@ result<void> raise_left(const cdata& root) {
   return root.get("left").value().as<cpointer>().value().contents().value().set("height", 42);
 }
 
+bool use_everything() {
+  const interpreter interp = interpreter::create().value();
+  const attached scope = interp.attach().value();
+  const callback<int(int)> twice{[](int number) { return 2 * number; }};
+  const function bound = function::from_address(twice.address(), twice.type()).value();
+  return bound(21).value().as<int>().value() == 42 && !bound(0.5);
+}
+
 }  // namespace
 
 extern "C" [[gnu::visibility("default")]] const plugin offered{
     &type_of<tree>, [](const char* text) { return declarations::parse(text).value(); },
     &compatible,    &make_tree,
     &left_height,   &bind_left_height,
-    &call,          &raise_left};
+    &call,          &raise_left,
+    &use_everything};

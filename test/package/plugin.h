@@ -23,4 +23,6 @@ struct plugin {
   mortise::result<mortise::value> (*call)(const mortise::function& bound,
                                           const mortise::value& argument);
   mortise::result<void> (*raise_left)(const mortise::cdata& root);
+  // Makes an interpreter, a callback and a call, and keeps none of them.
+  bool (*use_everything)();
 };

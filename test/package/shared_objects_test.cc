@@ -1,5 +1,11 @@
+#include <dlfcn.h>
+
+#include <thread>
+
 #include "test/package/plugin.h"
 #include "test/support/check.h"
+#include "test/support/memory.h"
+#include "test/support/process.h"
 
 using namespace mortise;
 
@@ -55,4 +61,39 @@ TEST_CASE_FIXTURE(two_plugins, "an answer about another copy's type does not go 
   CHECK(second.compatible(opaque, second.described()));
   growing.add("struct tree { char leaf; };").value();
   CHECK_FALSE(second.compatible(opaque, second.described()));
+}
+
+TEST_CASE("a plug-in can be loaded and unloaded more times than there are thread keys") {
+  const std::string path = write_file("libcopy.so", read_file("test/package/libfirst.so"));
+  const auto load_and_use = [&] {
+    const library opened = library::open(path, {.can_unload = true}).value();
+    std::thread{[&] { CHECK(two_plugins::offered_by(opened).use_everything()); }}.join();
+  };
+  CHECK(growth_over(550, load_and_use) < 4096);
+  CHECK(dlopen(path.c_str(), RTLD_NOW | RTLD_NOLOAD) == nullptr);
+  pthread_key_t key{};
+  CHECK(pthread_key_create(&key, nullptr) == 0);
+}
+
+TEST_CASE("a type is not taken for that of a plug-in that was unloaded from the same address") {
+  const std::string source = write_file("described.cc", R"(
+    #include <mortise/types.h>
+    struct tree { tree* left; unsigned colour : 1, height : 7; WEIGHT weight; };
+    MORTISE_STRUCT(tree, left, weight);
+    extern "C" [[gnu::visibility("default")]] const void* described() { return &mortise::type_of<tree*>(); })");
+  const function takes_tree =
+      function::from_address(reinterpret_cast<void*>(+[](tree*) {}), type_of<void(tree*)>())
+          .value();
+  const void* addresses[2]{};
+  for (const int turn : {0, 1}) {
+    const std::string path = scratch_path("libdescribed.so");
+    must_run({cxx_compiler, "-std=c++20", "-Iinclude", "-shared", "-fPIC", "-fvisibility=hidden",
+              turn == 0 ? "-DWEIGHT=double" : "-DWEIGHT=long", source, "-o", path});
+    void* const handle = dlopen(path.c_str(), RTLD_NOW);
+    addresses[turn] = reinterpret_cast<const void* (*)()>(dlsym(handle, "described"))();
+    const value pointer = value::pointer(*static_cast<const ctype*>(addresses[turn]), 0).value();
+    for (int round = 0; round < 2; ++round) CHECK(takes_tree(pointer).has_value() == (turn == 0));
+    dlclose(handle);
+  }
+  WARN(addresses[0] == addresses[1]);
 }

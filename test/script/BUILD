@@ -1,4 +1,12 @@
+load("@rules_cc//cc:defs.bzl", "cc_library")
 load("//test/support:test.bzl", "mortise_test")
+
+cc_library(
+    name = "support",
+    testonly = True,
+    hdrs = ["support.h"],
+    visibility = ["//test:__subpackages__"],
+)
 
 mortise_test(
     name = "script_test",
@@ -7,9 +15,11 @@ mortise_test(
         "ffi_test.cc",
         "language_test.cc",
         "session_test.cc",
-        "support.h",
     ],
-    deps = ["//:script"],
+    deps = [
+        ":support",
+        "//:script",
+    ],
 )
 
 mortise_test(

@@ -36,12 +36,19 @@ TEST_CASE_FIXTURE(with_libc, "our conversion rules win over cffi's") {
   CHECK(run("print(c.strlen('é'), c.strtol('12', None, 10), c.strcmp(b'a', 'a'))") == "2 12 0\n");
   const std::pair<const char*, const char*> refused[] = {
       {"c.abs(2**31)", "OverflowError: abs(int): argument 1: 2147483648 does not fit"},
-      {"c.strlen(b'a\\0b')", "ValueError"},
+      {"c.strlen('a\\0b')", "ValueError"},
+      {"c.strlen(None)", "ValueError: strlen(const char *): argument 1: it is declared nonnull"},
+      {"c.sscanf('WORLD', '%5s', 'hello')", "TypeError"},
+      {"c.memcpy(ffi.new('char[8]'), ffi.cast('uintptr_t', 4096), 8)", "has no address"},
+      {"ffi.memmove(ffi.new('char[8]'), ffi.cast('long', 4096), 8)", "has no address"},
+      {"ffi.new('const void **', ffi.cast('long', 4096))", "has no address"},
+      {"hasattr(sys, '__dict__')", "UnsupportedError"},
+      {"hasattr(ffi, '__doc__')", "UnsupportedError"},
       {"c.strcpy(b'fixed', b'x')", "read-only"},
       {"ffi.new('double *', 2**53 + 1)", "OverflowError"},
       {"ffi.new('float *', 1e300)", "OverflowError"},
       {"c.pipe([0, 0])", "TypeError"},
-      {"c.pipe(ffi.cast('int', 0))", "read-only"},
+      {"c.pipe(ffi.cast('int', 0))", "has no address"},
       {"c.qsort(None, 0, 1, lambda a, b: 0)", "ffi.callback"},
       {"(ffi.new('int[2]') + 1)[1]", "IndexError"},
       {"ffi.new('int[2]') + 3", "IndexError"},
@@ -54,6 +61,48 @@ TEST_CASE_FIXTURE(with_libc, "our conversion rules win over cffi's") {
       {"ffi.new('int[1]')[0] = 2**31", "OverflowError"},
   };
   for (const auto& [source, words] : refused) CHECK_HAS(run(source), words);
+}
+
+TEST_CASE_FIXTURE(with_libc,
+                  "wrap() knows the header's names and lengths, and starts with no errno") {
+  CHECK(run(R"py(
+ffi.header("dirent.h")
+status, ends = ffi.wrap(c.pipe, out=["pipedes"])()
+print(status, len(ends), c.close(ends[0]), c.close(ends[1]), ffi.wrap(c.abs)(x=-3))
+folder = c.opendir("/")
+read = ffi.wrap(c.readdir, errcheck="null")
+try:
+    while True:
+        c.access("/no such file", 0)
+        read(folder)
+except OSError as failure:
+    print(type(failure).__name__, failure.args[1], c.closedir(folder))
+)py") == "0 2 0 0 3\nOSError readdir returned null 0\n");
+}
+
+TEST_CASE_FIXTURE(with_libc, "a trailing array of one is flexible in memory from C") {
+  CHECK(run(R"py(
+ffi.cdef("struct entry { char kind; char name[1]; };")
+made = ffi.gc(c.strdup("-whole"), c.free)
+for memory in made, ffi.unpinned(made), ffi.new("char[]", b"-whole"):
+    entry = ffi.cast("struct entry *", memory)
+    print(ffi.string(entry.name), entry[0].name[4])
+print(len(ffi.new("struct entry *").name))
+)py") == repeated("b'whole' b'e'\n", 3) + "1\n");
+}
+
+TEST_CASE_FIXTURE(with_libc, "cycles that hold large data are collected by their bytes") {
+  CHECK(run(R"py(
+kept = [[] for _ in range(50000)]
+live = [0, 0]
+def freed(pointer): live[0] -= 1
+for _ in range(10000):
+    cycle = [ffi.gc(ffi.new("char[20000]") + 0, freed)]
+    cycle.append(cycle)
+    live[0] += 1
+    live[1] = max(live)
+print(live[1] < 1000)
+)py") == "True\n");
 }
 
 TEST_CASE_FIXTURE(with_libc, "a stored pointer keeps its target, also through memmove") {
@@ -257,7 +306,7 @@ TEST_CASE_FIXTURE(with_libc, "a wrapped function converts extra arguments as a p
   CHECK(run(R"py(
 for write in c.snprintf, ffi.wrap(c.snprintf):
     text = ffi.new("char[40]")
-    write(text, 40, "%s%.0s", "a\udcff", c.abs)
+    write(text, 40, "%s", "a\udcff", c.abs)
     print(ffi.string(text))
 )py") == "b'a\\xff'\nb'a\\xff'\n");
 }

@@ -10,6 +10,7 @@ cc_library(
     ],
     hdrs = [
         "check.h",
+        "memory.h",
         "process.h",
     ],
     linkstatic = True,

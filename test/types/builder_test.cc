@@ -210,3 +210,13 @@ TEST_CASE("sizes, alignments and names stop at their limits") {
   CHECK(contains(nested->name(), "etc."));
   CHECK(nested->name().size() < 4200);
 }
+
+TEST_CASE("each of many fields is found by its name") {
+  mortise::struct_builder builder{"wide"};
+  for (int index = 0; index < 1000; ++index)
+    builder.add("f" + std::to_string(index), mortise::type_of<int>());
+  const mortise::type_ref wide = builder.finish().value();
+  for (std::size_t index = 0; index < 1000; ++index)
+    REQUIRE(wide->field("f" + std::to_string(index))->offset() == index * sizeof(int));
+  CHECK(wide->field("f1000") == nullptr);
+}

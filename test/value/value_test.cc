@@ -126,7 +126,8 @@ TEST_CASE("text is an immutable copy, distinct from bytes") {
   CHECK(value::bytes(with_nul).as<std::string>().value() == with_nul);
   CHECK(value::bytes(with_nul).as<const void*>().has_value());
   CHECK_FAILS(value{with_nul}.as<const char*>(), invalid_argument, "NUL");
-  CHECK_FAILS(value::bytes(with_nul).as<const char*>(), invalid_argument, "at byte 1");
+  const value counted = value::bytes(with_nul);
+  CHECK(std::string_view{counted.as<const char*>().value(), with_nul.size()} == with_nul);
 }
 
 TEST_CASE("a char* stays a pointer, and is copied on request") {

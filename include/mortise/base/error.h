@@ -14,7 +14,7 @@
 
 #include <mortise/base/indirect_calls.h>
 
-// Mortise is built without exceptions and its users often with them. Functions whose body
+// Mortise and its users may each be built with or without exceptions. Functions whose body
 // depends on that get two symbols, or the linker would pick one behaviour for both.
 #ifdef __cpp_exceptions
 #define MORTISE_DETAIL_MAY_THROW [[gnu::abi_tag("throws")]]
@@ -50,6 +50,7 @@ enum class errc : std::uint8_t {
   recursion,             // past the recursion limit, or near the end of the stack
   raised,                // an exception in bytecode; see eval::exception_in()
   invalid_text,          // what a codec cannot convert; see error::number()
+  exception,             // a function that was called threw; see error::exception()
 };
 
 template <class T>
@@ -85,6 +86,14 @@ class error {
   // With errc::call_failed, the errno or status that C reported. With invalid_text, the position.
   std::int64_t number() const noexcept { return record_->number; }
 
+  // The C++ exception behind the error, or null.
+  std::exception_ptr exception() const noexcept { return record_->thrown; }
+
+  error caused_by(std::exception_ptr thrown) && noexcept {
+    record_->thrown = std::move(thrown);
+    return std::move(*this);
+  }
+
   // The same error, with `prefix` before its message to say where it happened.
   error prefixed(std::string_view prefix) && {
     record_->message.insert(0, prefix);
@@ -113,6 +122,7 @@ class error {
     std::int64_t number;
     const detail::payload_operations* payload_kind = nullptr;
     void* payload = nullptr;
+    std::exception_ptr thrown{};
   };
 
   error() noexcept = default;

@@ -8,7 +8,7 @@
 #ifdef __clang__
 // For a function that calls through a pointer that Mortise's compiled code may have supplied.
 #define MORTISE_DETAIL_ANY_TARGET __attribute__((no_sanitize("cfi-icall")))
-// For a function that calls C, or calls a thunk through another prototype. See call/abi.h.
+// For a function that calls C, or calls a thunk through another prototype. See abi.h.
 #define MORTISE_DETAIL_ANY_PROTOTYPE [[clang::no_sanitize("function", "cfi-icall")]]
 // For a class with virtual functions, from which Mortise's compiled code derives classes.
 #define MORTISE_DETAIL_ANY_SUBCLASS [[clang::lto_visibility_public]]

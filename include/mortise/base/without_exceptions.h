@@ -1,26 +1,42 @@
-// For a user's code that C or the compiled core calls, since neither can be unwound.
+// Turns C++ exceptions into errors, where they would otherwise pass through C.
 #pragma once
 
 #include <exception>
+#include <new>
 
 #include <mortise/base/result.h>
 
 namespace mortise::detail {
 
-// Runs `attempt`, and turns what it throws into an error.
+#ifdef __cpp_exceptions
+// Inside a handler: the exception as an error. Its code is `otherwise`, unless the exception has a
+// better one. Thread cancellation and other languages' exceptions are thrown again.
+[[gnu::cold, gnu::noinline]] inline error caught_error(errc otherwise) {
+  const std::exception_ptr caught = std::current_exception();
+  if (!caught) throw;
+  try {
+    throw;
+  } catch (const exception& thrown) {
+    return error{thrown.error()}.caused_by(caught);
+  } catch (const std::bad_alloc& thrown) {
+    return error{errc::out_of_memory, thrown.what()}.caused_by(caught);
+  } catch (const std::exception& thrown) {
+    return error{otherwise, thrown.what()}.caused_by(caught);
+  } catch (...) {
+    return error{otherwise, "something was thrown that is no std::exception"}.caused_by(caught);
+  }
+}
+#endif
+
+// Runs `attempt`, which is a user's code, and turns what it throws into an error.
 template <class Attempt>
 MORTISE_DETAIL_MAY_THROW [[gnu::always_inline]] inline auto without_exceptions(Attempt attempt)
     -> decltype(attempt()) {
 #ifdef __cpp_exceptions
   try {
     return attempt();
-  } catch (const exception& thrown) {
-    return thrown.error();
-  } catch (const std::exception& thrown) {
-    return error{errc::callback_failed, thrown.what()};
   } catch (...) {
-    if (!std::current_exception()) throw;  // pthread_exit unwinds like this, and must go on.
-    return error{errc::callback_failed, "a callback threw something that is no std::exception"};
+    return caught_error(errc::callback_failed);
   }
 #else
   return attempt();

@@ -32,6 +32,7 @@ struct binding : region {
   ref<call_layout> layout;
   const ctype* returns = nullptr;
   bool keeps_lock = false;
+  bool has_declared_rules = false;  // which each call must pass to bind_for_count()
   backend used = backend::automatic;
   std::size_t fixed_count = 0;   // of the parameters; the rest were added to a variadic function
   variations* extras = nullptr;  // owned; null unless the function takes extra arguments
@@ -78,8 +79,9 @@ ref<binding> keeping_lock(const binding& function);
 
 result<ref<binding>> bind_extra(const binding& function, std::span<const type_ref> extra);
 
-// For a count of arguments other than that of the parameters: takes the types of the extra
-// arguments from their values, or refuses the count. `arguments` is the first of an array.
+// The binding for one call. It checks the count of arguments and the declared rules, and takes the
+// extra arguments' types from the format or from their values. `arguments` is the first of an
+// array.
 result<ref<binding>> bind_for_count(const binding& function, const host_value& arguments,
                                     std::size_t count);
 

@@ -10,7 +10,7 @@
 #include <cstring>
 #include <vector>
 
-#include <mortise/call/abi.h>
+#include <mortise/abi.h>
 #include <mortise/value/words.h>
 
 namespace mortise::detail {
@@ -82,6 +82,7 @@ struct call_layout : object {
   bool can_jump = false;  // a thunk may go straight to C, with no invoker
   std::uint8_t shape = large_frame;
   bool takes_only_numbers = false;
+  bool refuses_nulls = false;        // for some parameter
   bool may_return_argument = false;  // the result may point into an argument
   bool may_return_string = false;    // or into a string among them, which may have no owner
   bool has_plain_result = false;     // a scalar word that points into no such string
@@ -156,8 +157,10 @@ MORTISE_DETAIL_ANY_PROTOTYPE [[gnu::always_inline]] inline result_registers invo
 }
 
 // A thunk that jumps to C cannot store the result, so a result of one word is stored here.
-MORTISE_DETAIL_ANY_PROTOTYPE [[gnu::always_inline]] inline void call_raw(
-    const call_layout& layout, void* address, void* result, void* const* arguments) {
+MORTISE_DETAIL_ANY_PROTOTYPE [[gnu::always_inline]] inline void call_raw(const call_layout& layout,
+                                                                         void* address,
+                                                                         void* result,
+                                                                         void* const* arguments) {
   const result_registers returned = layout.raw(layout, arguments, result, address);
   asm("" : "+r"(result));  // Or GCC warns of the wider stores into a narrow or null result.
   write_word(result, layout.result_word_size, returned.word(layout.returns_real));

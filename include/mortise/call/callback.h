@@ -32,6 +32,10 @@ class callback_handle {
   }
   operator value() const { return value::of(inspect()); }
 
+  // For a handler that C does not expect back, such as libpng's for errors. From now on a failure
+  // does not return the fallback: it unwinds through C, and the enclosing checked call fails.
+  void leave_c_on_failure() const noexcept { detail::leave_c_on_failure(*body_); }
+
  protected:
   explicit callback_handle(ref<callback_body> body) noexcept : body_{std::move(body)} {}
 
@@ -89,12 +93,13 @@ struct typed_handler {
         [&](body_with<typed_handler>& body, stored& returned)
             __attribute__((always_inline)) { return body.handler.call(&returned, arguments...); };
     return static_cast<Result>(enter_quickly<typed_handler, stored, false>(
-        *slot, run, [&] { return enter_slowly(*slot, arguments...); }));
+        *slot, run, [&](const void* caller) { return enter_slowly(arguments..., *slot, caller); }));
   }
-  [[gnu::noinline]] static stored enter_slowly(const callback_slot& slot, Parameters... arguments) {
+  [[gnu::noinline]] static stored enter_slowly(Parameters... arguments, const callback_slot& slot,
+                                               const void* caller) {
     void* const addresses[] = {static_cast<void*>(&arguments)..., nullptr};
     stored returned{};
-    run_callback(slot, &returned, addresses);
+    run_callback(slot, &returned, addresses, caller);
     return returned;
   }
 

@@ -1,14 +1,6 @@
 // What stands behind a callback's address, for any host and any signature.
-//
-// A slot is an address that C can call, and outlives the callback that had it. A running thread
-// names the slot in a list of its own, with plain stores. Whoever releases a callback pays instead:
-// it orders memory on every core, reads those lists, and leaves the body to be freed by the last
-// thread that runs it.
 #pragma once
 
-#include <pthread.h>
-
-#include <atomic>
 #include <cstddef>
 #include <cstdint>
 #include <cstring>
@@ -17,34 +9,18 @@
 #include <mortise/base/stack.h>
 #include <mortise/base/without_exceptions.h>
 #include <mortise/call/binding.h>
+#include <mortise/call/callback_run.h>
 #include <mortise/data/storage.h>
-#include <mortise/value/loans.h>
 
 namespace mortise {
 
-// A released callback's address is not used again until this many more have been released.
+// A released callback's address is not used again until this many more have been released, and then
+// only for the same signature.
 inline constexpr std::size_t callback_quarantine = 1024;
 // So many addresses need no executable memory from libffi. On x86-64 and AArch64 only.
 inline constexpr std::size_t static_callback_count = 2048;
 
-// Hears of a callback's failure where no checked call encloses it, on the thread that it ran on.
-// The default prints all but errc::closed to standard error; null restores that. Gives the hook
-// that it replaces.
-using callback_error_hook = void (*)(const error& failure) noexcept;
-callback_error_hook set_callback_error_hook(callback_error_hook hook) noexcept;
-
 namespace detail {
-
-struct callback_body;
-struct callback_shape;
-
-struct callback_slot {
-  void* entry;                       // where the trampoline jumps; it must stay first
-  std::atomic<callback_body*> body;  // null once released
-  callback_shape* shape;             // owned
-  void* code;
-  void* closure;  // libffi's, unless the slot is static
-};
 
 // A trampoline leaves its slot in the last integer register, so an entry in C++ can take this many.
 inline constexpr std::size_t entry_integers = integer_registers - 1;
@@ -67,45 +43,26 @@ struct callback_body : region {
   callback_slot* slot = nullptr;
   attachment* home = nullptr;
   type_ref pointer_type;
-  const call_layout* layout = nullptr;  // the slot's
-  ref<region> pinned;                   // a host's value, for collectors to see
-};
-
-struct callback_thread {
-  static constexpr std::size_t listed = 13;  // Deeper than this, a thread may be in any slot.
-
-  [[gnu::always_inline]] callback_body* push(const callback_slot& slot) noexcept {
-    const std::size_t level = depth.load(std::memory_order_relaxed);
-    if (level < listed) [[likely]]
-      running[level].store(&slot, std::memory_order_relaxed);
-    depth.store(level + 1, std::memory_order_release);
-    std::atomic_signal_fence(std::memory_order_seq_cst);
-    return slot.body.load(std::memory_order_acquire);
-  }
-  [[gnu::always_inline]] void pop() noexcept {
-    depth.store(depth.load(std::memory_order_relaxed) - 1, std::memory_order_release);
-    std::atomic_signal_fence(std::memory_order_seq_cst);
-    if (must_collect.load(std::memory_order_relaxed)) [[unlikely]]
-      collect();
-  }
-  void collect() noexcept;
-
-  std::atomic<std::size_t> depth{0};
-  std::atomic<bool> must_collect{false};
-  std::atomic<const callback_slot*> running[listed]{};
-  const pthread_t owner = pthread_self();
+  ref<call_layout> layout;
+  ref<region> pinned;  // a host's value, for collectors to see
+  callback_body* next_retired = nullptr;
 };
 
 // Gives `body` an address. `fallback`, which may be null, is copied.
 result<void> install(callback_body& body, const ctype& signature, const void* fallback,
                      const inline_entry& entry);
 
-// All that a call of a callback involves, from its arguments' addresses.
-void run_callback(const callback_slot& slot, void* result, void* const* arguments);
-// For a callback whose home is not the thread's attachment. False unless it had none, and has
-// entered.
-bool visit_home(attachment* home) noexcept;
-void leave_home(attachment& home) noexcept;
+void leave_c_on_failure(callback_body& body) noexcept;
+
+// All that a call of a callback involves, from its arguments' addresses. `return_address` is that
+// of the entry, which tells whether the caller is a signal. Null says that it is not.
+void run_callback(const callback_slot& slot, void* result, void* const* arguments,
+                  const void* return_address);
+bool is_signal_return(const void* return_address) noexcept;
+// Around the handler of a callback that has an attachment. The second follows a success of the
+// first, and gives the handler's `outcome` or else its own.
+result<void> enter_home(callback_run& run, attachment& home);
+result<void> leave_home(callback_run& run, result<void> outcome);
 // Reports the failure, and writes the fallback.
 void fail_callback(const callback_slot& slot, void* result, error failure);
 
@@ -134,38 +91,40 @@ template <class Stored>
   return returned;
 }
 
-// What every quick entry does. `run(body, result)` needs a live body on a thread that is at home.
-// Going there costs every call its saved registers, so only a VM's own callbacks do it inline.
-template <class Handler, class Stored, bool Visits, class Run, class Otherwise>
-[[gnu::always_inline]] inline Stored enter_quickly(const callback_slot& slot, Run run,
+// What every quick entry does. `handle(body, result)` needs a live body. Entering an attachment
+// costs every call its saved registers, so only a VM's own callbacks do it inline.
+template <class Handler, class Stored, bool Visits, class Handle, class Otherwise>
+[[gnu::always_inline]] inline Stored enter_quickly(const callback_slot& slot, Handle handle,
                                                    Otherwise otherwise) {
   thread_block& thread = this_thread;
-  callback_thread* const lists = thread.callbacks;
-  if (lists == nullptr) [[unlikely]]
-    return otherwise();
-  callback_body* const body = lists->push(slot);
-  const bool is_visit = body != nullptr && body->home != thread.attached;
+  callback_run* const run = thread.free_runs;
+  if (run == nullptr) [[unlikely]]
+    return otherwise(__builtin_return_address(0));
+  callback_body* const body = begin_run(thread, *run, slot, stack_position() + 1);
   if (body == nullptr || stack_is_exhausted(thread) ||
-      (is_visit && !(Visits && visit_home(body->home)))) [[unlikely]] {
-    lists->pop();
-    return otherwise();
+      (body->home != nullptr && (!Visits || is_signal_return(__builtin_return_address(0)))))
+      [[unlikely]] {
+    end_run(thread, *run, slot);
+    return otherwise(__builtin_return_address(0));
   }
+  const bool has_home = Visits && body->home != nullptr;
   Stored returned{};
-  const enclosing_call outer{thread};
-  result<void> done = without_exceptions([&]() __attribute__((always_inline)) {
-    return run(static_cast<body_with<Handler>&>(*body), returned);
-  });
-  if (is_visit) [[unlikely]]
-    leave_home(*body->home);
-  outer.resume(thread);
+  result<void> done = rarely(has_home) ? enter_home(*run, *body->home) : result<void>{};
+  if (done) [[likely]] {
+    done = without_exceptions([&]() __attribute__((always_inline)) {
+      return handle(static_cast<body_with<Handler>&>(*body), returned);
+    });
+    if (rarely(has_home)) done = leave_home(*run, std::move(done));
+  }
   if (!done) [[unlikely]]
     returned = fallback_after<Stored>(slot, std::move(done).error());
-  lists->pop();
+  end_run(thread, *run, slot);
   return returned;
 }
 
 // The long way, from the registers. Gives the result's word.
-std::uint64_t run_callback(const callback_slot& slot, register_image& registers);
+std::uint64_t run_callback(const callback_slot& slot, register_image& registers,
+                           const void* return_address);
 
 inline void* address_in(register_image& registers, const step& next) noexcept {
   return reinterpret_cast<unsigned char*>(&registers) + next.place;
@@ -188,9 +147,10 @@ struct register_entry<Handler, Result, std::index_sequence<Integer...>,
                                   std::uint64_t& returned) __attribute__((always_inline)) {
       return body.handler.call_with_registers(*body.layout, registers, returned);
     };
-    return __builtin_bit_cast(Result,
-                              (enter_quickly<Handler, std::uint64_t, Handler::takes_values>(
-                                  *slot, run, [&] { return run_callback(*slot, registers); })));
+    return __builtin_bit_cast(Result, (enter_quickly<Handler, std::uint64_t, Handler::takes_values>(
+                                          *slot, run, [&](const void* caller) {
+                                            return run_callback(*slot, registers, caller);
+                                          })));
   }
 };
 

@@ -22,8 +22,10 @@ inline region* owner_behind(region& kept) noexcept {
 
 // Pins a host's string if `address` lies in it. A string that must be copied takes `address` along.
 result<ref<region>> string_holding(const host_value& string, void*& address);
+// Releases the object that a result was to go into.
+void drop_result(void* unused) noexcept;
 // Pins each argument that a returned struct points into.
-void pin_arguments(const call_record& call, data_object& returned);
+void pin_arguments(data_object& returned);
 // Copies a result over `destination`, with its pins and any old ones that it still points into.
 result<void> replace_with_result(data_object& destination, data_object& returned);
 // Fails unless the function returns a struct or union that data of this type can take.
@@ -59,42 +61,42 @@ result<ref<region>> string_argument_holding(void*& address,
   return ref<region>{};
 }
 
-// A pointer that C returns into one of the arguments keeps that argument alive. `arguments` is
-// empty unless a string among them has no owner, since a callback may have moved or freed the
-// others.
-template <host Host>
-[[gnu::noinline]] packed_result<Host> finish_pointer(
-    const call_record& call, void* address, std::span<const typename Host::value> arguments,
-    typename Host::context in) {
-  const binding& function = *call.function;
+// Ends a call that returned `address`. A pointer into one of the arguments keeps that argument
+// alive, so this gives its owner, or null.
+[[gnu::always_inline]] inline result<ref<region>> end_with_owner(const call_record& call,
+                                                                 const void* address) {
   thread_block& thread = this_thread;
   ref<region> owner;
-  if (address != nullptr && function.layout->may_return_argument) {
-    any_kept_by(thread, call.id(), [&](region& kept) {
+  if (address != nullptr && call.function->layout->may_return_argument) {
+    any_kept_by_call(thread, [&](region& kept) {
       region* const candidate = owner_behind(kept);
       if (candidate != nullptr && candidate->holds(address)) owner = share_borrowed(*candidate);
       return static_cast<bool>(owner);
     });
-    if (!owner && !arguments.empty()) {
-      void* moved = address;
-      result<ref<region>> pin = string_argument_holding<Host>(moved, arguments, in);
-      if (pin) {
-        owner = *std::move(pin);
-      } else {
-        set_call_error(in_result_of(function, std::move(pin).error()));
-      }
-      address = moved;
-    }
   }
-  if (result<void> done = call.end(thread); rarely(!done))
-    return pack<Host>(std::move(done).error());
+  if (result<void> done = call.end(thread); rarely(!done)) return std::move(done).error();
+  return owner;
+}
+
+template <host Host>
+[[gnu::always_inline]] inline packed_result<Host> make_pointer(const binding& function,
+                                                               void* address,
+                                                               result<ref<region>> owner,
+                                                               typename Host::context in) {
+  if (rarely(!owner)) return pack<Host>(std::move(owner).error());
   const result_maker<Host> make{function, in};
-  if (!owner) return pack<Host>(make(datum::pointer_data{function.returns, address, nullptr}));
+  if (!*owner) return pack<Host>(make(datum::pointer_data{function.returns, address, nullptr}));
   if constexpr (is_builtin<Host>) {
-    return owned_pointer_words(*function.returns, address, std::move(owner));
+    return owned_pointer_words(*function.returns, address, *std::move(owner));
   } else {
-    return make(datum::of_pointer(*function.returns, address, owner.get()));
+    return make(datum::of_pointer(*function.returns, address, owner->get()));
   }
+}
+
+template <host Host>
+[[gnu::noinline]] packed_result<Host> finish_pointer(const call_record& call, void* address,
+                                                     typename Host::context in) {
+  return make_pointer<Host>(*call.function, address, end_with_owner(call, address), in);
 }
 
 // For a call that could not end inline.
@@ -107,16 +109,26 @@ template <host Host>
       from_word(function.layout->result.format, word, result_maker<Host>{function, in}));
 }
 
+// `thunk` is a checked_thunk, or a function object that the compiler can inline.
+template <class Thunk, class Value, class Context>
+[[gnu::always_inline]] inline result_registers enter_c(call_record& call, Thunk thunk,
+                                                       std::span<const Value> arguments,
+                                                       thread_block& thread, Context in) {
+  const binding& function = *call.function;
+  return call.catching(&function, [&]() MORTISE_DETAIL_ANY_TARGET __attribute__((always_inline)) {
+    return thunk(call, *function.layout, arguments.data(), arguments.size(), thread, in);
+  });
+}
+
 // Makes the call, and gives `store(returned)` the result's registers if the call succeeded.
 template <host Host, class Store>
 MORTISE_DETAIL_ANY_TARGET [[gnu::always_inline]] inline result<void> call_and_store(
     call_record& call, checked_thunk<Host> thunk, std::span<const typename Host::value> arguments,
     typename Host::context in, Store store) {
   thread_block& thread = this_thread;
-  const result_registers returned =
-      thunk(call, *call.function->layout, arguments.data(), arguments.size(), thread, in);
+  const result_registers returned = enter_c(call, thunk, arguments, thread, in);
   const bool has_ended = call.come_back(thread);
-  if (usually(thread.callback_error == nullptr)) store(returned);
+  if (usually(!current_call_has_failed(thread))) store(returned);
   return has_ended ? result<void>{} : call.end(thread);
 }
 
@@ -141,9 +153,10 @@ template <host Host>
   call_record call{function, address};
   call.result_address = data.address;
   call.result_has_pins = true;
+  const jump_guard guard{&drop_result, static_cast<object*>(&data), call.id()};
   result<void> done = call_and_store<Host>(call, thunk, arguments, in, [&](result_registers words) {
     store_result(call, words, data.address);
-    if (rarely(function.layout->may_return_argument)) pin_arguments(call, data);
+    if (rarely(function.layout->may_return_argument)) pin_arguments(data);
   });
   if (!done) [[unlikely]]
     return pack<Host>(std::move(done).error());
@@ -161,29 +174,30 @@ template <host Host>
 [[gnu::noinline]] MORTISE_DETAIL_ANY_TARGET packed_result<Host> call_for_pointer_into_string(
     const binding& function, void* address, checked_thunk<Host> thunk,
     std::span<const typename Host::value> arguments, typename Host::context in) {
+  // Asked beforehand, since a callback may move or free the arguments that have owners.
   bool has_unowned_string = false;
   for (const typename Host::value& each : arguments)
     has_unowned_string |= view_of<Host>(in, each).is_unowned_string();
   thread_block& thread = this_thread;
   call_record call{function, address};
-  const result_registers returned =
-      thunk(call, *function.layout, arguments.data(), arguments.size(), thread, in);
-  // finish_pointer() may yet fail, so the call must not end before it.
-  if (call.come_back(thread)) thread.call_state = call.id() | call_flag::has_work;
-  return finish_pointer<Host>(call, reinterpret_cast<void*>(returned.integer),
-                              has_unowned_string ? arguments : arguments.first(0), in);
+  auto* pointer = reinterpret_cast<void*>(enter_c(call, thunk, arguments, thread, in).integer);
+  result<ref<region>> owner =
+      call.come_back(thread) ? ref<region>{} : end_with_owner(call, pointer);
+  if (has_unowned_string && pointer != nullptr && owner && !*owner) {
+    owner = string_argument_holding<Host>(pointer, arguments, in);
+    if (!owner) owner = in_result_of(function, std::move(owner).error());
+  }
+  return make_pointer<Host>(function, pointer, std::move(owner), in);
 }
 
-// `returns` is the layout's own format for the result, or the same as a constant. `thunk` is a
-// checked_thunk, or a function object that the compiler can inline.
+// `returns` is the layout's own format for the result, or the same as a constant.
 template <host Host, class Thunk>
 MORTISE_DETAIL_ANY_TARGET [[gnu::always_inline]] inline result<typename Host::value>
 call_for_scalar(const binding& function, void* address, Thunk thunk, const word_format& returns,
                 std::span<const typename Host::value> arguments, typename Host::context in) {
   thread_block& thread = this_thread;
   call_record call{function, address};
-  const result_registers returned =
-      thunk(call, *function.layout, arguments.data(), arguments.size(), thread, in);
+  const result_registers returned = enter_c(call, thunk, arguments, thread, in);
   void* const pointer = reinterpret_cast<void*>(returned.integer);
   if (!call.come_back(thread)) {
     const bool is_pointer = returns.kind == word_kind::pointer;
@@ -191,7 +205,7 @@ call_for_scalar(const binding& function, void* address, Thunk thunk, const word_
         (is_pointer && function.layout->may_return_argument &&
          thread.loans->count.load(std::memory_order_relaxed) != 0)) {
       return unpack<Host>(is_pointer
-                              ? finish_pointer<Host>(call, pointer, {}, in)
+                              ? finish_pointer<Host>(call, pointer, in)
                               : finish_number<Host>(call, returned.word(returns.is_real()), in));
     }
     end_inline(thread);
@@ -267,11 +281,13 @@ result<void> call_into_data(const binding& function, checked_thunk<Host> thunk, 
   }
   const auto kept = ref<data_object>::share(&data);  // A callback may drop the caller's handle.
   call_record call{function, function.address};
+  const jump_guard guards[] = {{&drop_after_call, static_cast<object*>(&data), call.id()},
+                               {&drop_result, static_cast<object*>(temporary.get()), call.id()}};
   call.result_address = temporary ? temporary->address : nullptr;
   call.result_has_pins = true;
   result<void> done = call_and_store<Host>(call, thunk, arguments, in, [&](result_registers words) {
     store_result(call, words, temporary ? temporary->address : data.address);
-    if (layout.may_return_argument) pin_arguments(call, *temporary);
+    if (layout.may_return_argument) pin_arguments(*temporary);
   });
   return done && temporary ? replace_with_result(data, *temporary) : std::move(done);
 }

@@ -89,7 +89,9 @@ struct folded_thunk<Host, signature_parts<false, Result, Parameters...>> {
       return leave_to_loop<Host>(call, layout, arguments, count, in);
     call.begin_inline(thread);
     if (!(usually(take<Parameters>(view_of<Host>(in, arguments[Index]), thread, words[Index])) &&
-          ...))
+          ...) ||
+        (rarely(((std::is_pointer_v<Parameters> && words[Index] == 0) || ...)) &&
+         layout.refuses_nulls))
       return leave_to_loop<Host>(call, layout, arguments, count, in);
     return enter(call, address, thread, from<Parameters>(words[Index])...);
   }

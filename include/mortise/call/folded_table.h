@@ -25,7 +25,8 @@ struct folding_maker : declaration_maker {
   };
 
   template <class T>
-  static constexpr listed of_symbol(const char* name, const char* /*symbol*/ = nullptr) noexcept {
+  static constexpr listed of_symbol(const char* name, const char* /*symbol*/ = nullptr,
+                                    const char* /*traits*/ = nullptr) noexcept {
     if constexpr (c_function<T>) {
       return {{declaration_kind::function, name}, folded_thunk_for<Host, T>()};
     } else {

@@ -1,23 +1,59 @@
 // The bracket around every checked call: it exchanges errno with saved_errno(), and drops and
 // retakes the lock of the thread's attachment.
 //
-// The object's address identifies the call to value/loans.h, which keeps the call's arguments and
-// its callbacks' error. It has no destructor, for longjmp's sake.
+// value/loans.h keeps the call's arguments and its error. The object itself has no destructor, for
+// longjmp's sake.
 #pragma once
 
+#include <type_traits>
+
 #include <mortise/base/biased_lock.h>
-#include <mortise/base/thread.h>
+#include <mortise/base/stack.h>
+#include <mortise/base/without_exceptions.h>
 #include <mortise/value/loans.h>
 
 namespace mortise::detail {
 
-// A call goes through begin(), leave(), C, come_back() and end().
+// `function` is a binding or a named_code, whose name goes before the message. Any other object, or
+// null, adds nothing.
+[[gnu::cold]] error with_name_of(const object* function, error failure);
+[[gnu::cold]] void fail_with_exception(call_id call, const object* function, error thrown);
+// foreign_call::catching(), for a program that is built without exceptions.
+void call_catching(call_id call, const object* function, void (*enter)(void*), void* state);
+
+// A call goes through begin(), leave(), C, come_back() and end(). The first three are inside
+// catching().
 class foreign_call {
  public:
-  foreign_call() noexcept = default;
+  [[gnu::always_inline]] foreign_call() noexcept : id_{stack_position()} {}
+  explicit foreign_call(call_id begun) noexcept : id_{begun} {}
   foreign_call(const foreign_call&) = delete;
 
-  call_id id() const noexcept { return reinterpret_cast<call_id>(this); }
+  call_id id() const noexcept { return id_; }
+
+  // Gives `enter()`. If that throws, the call fails and the result is zero. `function` is for the
+  // message. Thread cancellation ends the call, and goes on unwinding.
+  template <class Enter>
+  MORTISE_DETAIL_MAY_THROW [[gnu::always_inline]] auto catching(const object* function,
+                                                                Enter enter) const {
+    using returned = decltype(enter());
+#ifdef __cpp_exceptions
+    try {
+      return enter();
+    } catch (...) {
+      take_exception(id_, function);
+      return returned{};
+    }
+#else
+    struct bytes {
+      alignas(returned) unsigned char all[sizeof(returned)];
+    } room{};
+    auto store = [&] { room = __builtin_bit_cast(bytes, enter()); };
+    call_catching(
+        id_, function, [](void* state) { (*static_cast<decltype(store)*>(state))(); }, &store);
+    return __builtin_bit_cast(returned, room);
+#endif
+  }
 
   // The first is for a caller that has checked can_begin_inline().
   [[gnu::always_inline]] void begin_inline(thread_block& thread) const noexcept {
@@ -28,13 +64,14 @@ class foreign_call {
   }
   // Undoes begin_inline(), if that was called, and drops any loans.
   void cancel_inline(thread_block& thread) const noexcept {
-    if ((thread.call_state & ~call_flag::has_work) == id()) end_inline(thread);
+    if ((thread.call_state & ~call_flag::has_work) == id() && thread.left == nullptr)
+      end_inline(thread);
   }
 
   // C must be called straight after either of these, so that nothing else touches errno. The first
   // calls no function, and returns false if the second is needed. It asks `keeps_lock()` only if
   // the thread is attached.
-  [[gnu::always_inline]] bool leave_inline(thread_block& thread, auto keeps_lock) noexcept {
+  [[gnu::always_inline]] static bool leave_inline(thread_block& thread, auto keeps_lock) noexcept {
     if (rarely(thread.attached != nullptr) && !keeps_lock()) {
       lock_holder* const holder = thread.holder;
       if (rarely(thread.inline_lock == nullptr) ||
@@ -46,10 +83,10 @@ class foreign_call {
     restore_errno(thread);
     return true;
   }
-  [[gnu::always_inline]] void leave(thread_block& thread, bool keeps_lock) noexcept {
+  [[gnu::always_inline]] static void leave(thread_block& thread, bool keeps_lock) noexcept {
     if (usually(leave_inline(thread, [keeps_lock] { return keeps_lock; }))) return;
     detach(thread);
-    left_->leave();
+    thread.left->leave();
     restore_errno(thread);
   }
 
@@ -60,7 +97,11 @@ class foreign_call {
       thread.call_state = 0;
       return true;
     }
-    if (rarely(left_ != nullptr)) attach(thread);
+    if (rarely(thread.call_state != (id() | call_flag::has_work))) {
+      return_to_call(id());
+    } else if (rarely(thread.left != nullptr)) {
+      attach(thread);
+    }
     return false;
   }
 
@@ -75,27 +116,35 @@ class foreign_call {
   void refuse(error failure) const;
 
  private:
+#ifdef __cpp_exceptions
+  [[gnu::cold, gnu::noinline]] static void take_exception(call_id id, const object* function) {
+    if (!std::current_exception()) {
+      return_to_call(id);
+      (void)end_call(id);
+    }
+    fail_with_exception(id, function, caught_error(errc::exception));
+  }
+#endif
   [[gnu::always_inline]] static void restore_errno(const thread_block& thread) noexcept {
     // A plain store would make each call wait for the one before, through these two variables.
     if (rarely(*thread.errno_address != thread.saved_errno))
       *thread.errno_address = thread.saved_errno;
   }
-  [[gnu::always_inline]] void detach(thread_block& thread) noexcept {
-    left_ = std::exchange(thread.attached, nullptr);
+  [[gnu::always_inline]] static void detach(thread_block& thread) noexcept {
+    thread.left = std::exchange(thread.attached, nullptr);
     thread.call_state |= call_flag::has_work;
   }
   [[gnu::always_inline]] void attach(thread_block& thread) const noexcept {
-    thread.attached = left_;
+    thread.attached = std::exchange(thread.left, nullptr);
     biased_lock* const lock = thread.inline_lock;
     lock_holder* const holder = thread.holder;
     if (rarely(lock == nullptr) || rarely(!lock->take_as_favourite(*holder)) ||
         rarely(holder->is_closing->load(std::memory_order_relaxed)))
-      return reenter(thread);
+      return reenter_after(id());
     holder->current = holder->resumed;
   }
-  static void reenter(thread_block& thread) noexcept;
 
-  attachment* left_ = nullptr;
+  call_id id_;
 };
 
 }  // namespace mortise::detail

@@ -131,10 +131,11 @@ class basic_function : public detail::call_operators_for<Host, basic_function<Ho
     return detail::with_values(*bound_, call, arguments...);
   }
 
-  // Replaces ffi_call: a bare call, with no checks, errno or attachment, which lets an exception pass. Each of `arguments`
-  // points to an object of its parameter's type, and is left unchanged. Exactly the size of the
-  // result type is written to `result`, which is aligned for it, and may be null only for void.
-  // The callee must have no other way to that memory, since it may build a struct in place.
+  // Replaces ffi_call: a bare call, with no checks, errno or attachment, which lets an exception
+  // pass. Each of `arguments` points to an object of its parameter's type, and is left unchanged.
+  // Exactly the size of the result type is written to `result`, which is aligned for it, and may be
+  // null only for void. The callee must have no other way to that memory, since it may build a
+  // struct in place.
   [[gnu::always_inline]] void call_raw(void* result, void* const* arguments) const {
     detail::call_raw(*bound_->layout, address(), result, arguments);
   }

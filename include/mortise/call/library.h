@@ -1,7 +1,7 @@
 // A shared library, opened at run time.
 //
-// It stays open while any handle, function or variable from it lives. A plain pointer that C
-// returned does not keep it open. Any thread may use a library.
+// It stays loaded until the process ends, since pointers that it returned and threads that it
+// started can outlive any handle. Any thread may use a library.
 #pragma once
 
 #include <string>
@@ -19,11 +19,17 @@ class library_symbol;
 template <host Host>
 class folded_table;
 
+struct library_options {
+  // The library is unloaded with the last handle, function or variable from it. The program must
+  // then be done with every pointer into the library, and with the library's threads.
+  bool can_unload = false;
+};
+
 // Wherever a symbol is named, "name@VERSION" asks for one version of it.
 class library {
  public:
   // A short name ("z"), a file name ("libz.so.1") or a path (anything with a slash).
-  static result<library> open(std::string_view name);
+  static result<library> open(std::string_view name, const library_options& options = {});
   // The running program, with the libraries that it was linked to and any that are global.
   static result<library> open();
 
@@ -37,7 +43,7 @@ class library {
   result<typed_function<Signature>> function(std::string_view name) const {
     result<void*> code = find_code(name);
     if (!code) return std::move(code).error();
-    return typed_function<Signature>{*code, opened_};
+    return typed_function<Signature>{*code, detail::named_code(name, opened_)};
   }
 
   template <host Host = builtin_host>
@@ -71,7 +77,7 @@ class library {
     return basic_cpointer<Host>::wrap(find_pointer(name, type));
   }
 
-  // Until the process ends. For a language whose programs cannot be asked to keep a handle.
+  // Takes back `can_unload`.
   void keep_open() const;
   // As RTLD_GLOBAL: the running program, and libraries that open later, see its symbols.
   void make_global() const;

@@ -40,8 +40,7 @@ class basic_prepared_signature {
                           context in = detail::no_context<Host>()) const {
     return call(address, std::span{arguments.begin(), arguments.size()}, in);
   }
-  [[gnu::always_inline]] void call_raw(void* address, void* result,
-                                       void* const* arguments) const {
+  [[gnu::always_inline]] void call_raw(void* address, void* result, void* const* arguments) const {
     detail::call_raw(*bound_->layout, address, result, arguments);
   }
 

@@ -2,15 +2,15 @@
 // addresses of its arguments, or straight from the registers.
 #pragma once
 
-#include <alloca.h>
-
 #include <new>
 #include <span>
 #include <type_traits>
 #include <utility>
+#include <vector>
 
 #include <mortise/call/callback_slot.h>
 #include <mortise/data/fielddesc.h>
+#include <mortise/value/jumps.h>
 
 namespace mortise::detail {
 
@@ -57,16 +57,15 @@ struct value_handler {
 
   result<void> operator()(void* to, void* const* addresses) {
     [[maybe_unused]] const auto scope = callback_scope<Host>(in);
-    made_values arguments{
-        static_cast<value_type*>(alloca((parameters.size() + 1) * sizeof(value_type)))};
-    while (arguments.count < parameters.size()) {
-      result<value_type> next = load(*parameters[arguments.count], addresses[arguments.count]);
+    const jump_safe<std::vector<value_type>> arguments;
+    arguments->reserve(parameters.size());
+    for (const ctype* const type : parameters) {
+      result<value_type> next = load(*type, addresses[arguments->size()]);
       if (!next) [[unlikely]]
         return std::move(next).error();
-      ::new (&arguments.first[arguments.count++]) value_type{*std::move(next)};
+      arguments->push_back(*std::move(next));
     }
-    const result<value_type> returned =
-        handler(std::span<const value_type>{arguments.first, arguments.count});
+    const result<value_type> returned = handler(std::span<const value_type>{*arguments});
     if (!returned) [[unlikely]]
       return returned.error();
     return store_result(*returns, host_adapter<Host>::erase(in, &*returned), to);

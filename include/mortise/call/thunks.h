@@ -13,12 +13,14 @@
 #include <mortise/call/binding.h>
 #include <mortise/call/foreign_call.h>
 #include <mortise/value/builtin_host.h>
+#include <mortise/value/jumps.h>
 
 namespace mortise::detail {
 
 // All that belongs to one checked call. It lives in the caller's stack frame.
 struct call_record : foreign_call {
-  call_record(const binding& called, void* code) noexcept : function{&called}, address{code} {}
+  [[gnu::always_inline]] call_record(const binding& called, void* code) noexcept
+      : function{&called}, address{code} {}
 
   const binding* function;
   void* address;
@@ -48,8 +50,8 @@ const step* convert_argument(call_record& call, const step& missed, const host_v
                              unsigned char* frame);
 // Refuses the call if the thread's stack has no room for its arguments.
 bool has_stack_for(call_record& call);
-// Drops a binding without touching errno.
-void drop_after_call(ref<binding> variation) noexcept;
+// Drops a count on an object without touching errno.
+void drop_after_call(void* kept) noexcept;
 
 [[gnu::always_inline]] inline result_registers enter_with_frame(call_record& call,
                                                                 const call_layout& layout,
@@ -79,44 +81,47 @@ template <class View>
   return is_address ? &type_of<const void*>() : nullptr;
 }
 
+// For extra arguments of new types, a wrong count of arguments, or a function with declared rules.
 template <host Host>
-[[gnu::noinline]] MORTISE_DETAIL_ANY_TARGET result_registers
-call_with_new_extras(call_record& call, const typename Host::value* arguments, std::size_t count,
-                     thread_block& thread, typename Host::context in) {
+[[gnu::noinline]] MORTISE_DETAIL_ANY_TARGET result_registers bind_and_call(
+    call_record& call, const call_layout& /*declared*/, const typename Host::value* arguments,
+    std::size_t count, thread_block& thread, typename Host::context in) {
   result<ref<binding>> variation =
       bind_for_count(*call.function, host_adapter<Host>::erase(in, arguments), count);
   if (!variation) {
     call.refuse(std::move(variation).error());
     return {};
   }
-  const binding* const declared = std::exchange(call.function, variation->get());
+  // The call has this binding until C returns, throws or jumps.
+  struct restorer {
+    ~restorer() { drop_after_call(const_cast<binding*>(std::exchange(call.function, declared))); }
+    call_record& call;
+    const binding* declared;
+  } const restore{call, std::exchange(call.function, variation->leak())};
+  const jump_guard guard{&drop_after_call, const_cast<binding*>(call.function), call.id()};
   const call_layout& layout = *call.function->layout;
-  const result_registers returned =
-      thunk_for<Host>(layout)(call, layout, arguments, count, thread, in);
-  call.function = declared;
-  drop_after_call(*std::move(variation));
-  return returned;
+  return thunk_for<Host>(layout)(call, layout, arguments, count, thread, in);
 }
 
-// The thunk of a variadic function, and where any other thunk sends a wrong count of arguments.
+// The thunk of a variadic function.
 template <host Host>
 [[gnu::noinline, gnu::flatten]] MORTISE_DETAIL_ANY_TARGET result_registers call_with_extras(
     call_record& call, const call_layout& layout, const typename Host::value* arguments,
     std::size_t count, thread_block& thread, typename Host::context in) {
   variations* const known = call.function->extras;
   if (known == nullptr || count < layout.parameter_count) [[unlikely]]
-    return call_with_new_extras<Host>(call, arguments, count, thread, in);
+    return bind_and_call<Host>(call, layout, arguments, count, thread, in);
   if (count != layout.parameter_count) {
     std::uint64_t key = 0;
     for (std::size_t index = layout.parameter_count; index != count; ++index) {
       const ctype* const type = plain_extra_type(view_of<Host>(in, arguments[index]));
       if (type == nullptr) [[unlikely]]
-        return call_with_new_extras<Host>(call, arguments, count, thread, in);
-      key = variations::with_type(key, key_of(*type));
+        return bind_and_call<Host>(call, layout, arguments, count, thread, in);
+      key = variations::with_type(key, key_to_find(*type));
     }
     const binding* const variation = known->find(key);
     if (variation == nullptr) [[unlikely]]
-      return call_with_new_extras<Host>(call, arguments, count, thread, in);
+      return bind_and_call<Host>(call, layout, arguments, count, thread, in);
     call.function = variation;
   }
   const call_layout& chosen = *call.function->layout;
@@ -158,7 +163,7 @@ template <host Host, bool IsLarge>
     call_record& call, const call_layout& layout, const typename Host::value* arguments,
     std::size_t count, thread_block& thread, typename Host::context in) {
   if (rarely(count != layout.parameter_count))
-    return call_with_new_extras<Host>(call, arguments, count, thread, in);
+    return bind_and_call<Host>(call, layout, arguments, count, thread, in);
   auto* frame = reinterpret_cast<unsigned char*>(&call.frame);
   if constexpr (IsLarge) {
     if (!has_stack_for(call)) return {};
@@ -274,6 +279,7 @@ checked_thunk<Host> thunk_for(const call_layout& layout) noexcept {
 
 template <class Host>
 checked_thunk<Host> thunk_for(const binding& function) noexcept {
+  if (function.has_declared_rules) return &bind_and_call<Host>;
   return function.extras != nullptr ? &call_with_extras<Host> : thunk_for<Host>(*function.layout);
 }
 
@@ -290,7 +296,8 @@ template <host Host>
 class chosen_thunk {
  public:
   explicit chosen_thunk(const binding& function, checked_thunk<Host> folded = nullptr) noexcept
-      : thunk_{folded != nullptr ? folded : thunk_for<Host>(function)} {}
+      : thunk_{folded != nullptr && !function.has_declared_rules ? folded
+                                                                 : thunk_for<Host>(function)} {}
 
   [[gnu::always_inline]] checked_thunk<Host> get() const noexcept {
     return usually(chooser_ == &choose_and_call<Host>) ? thunk_ : &choose_and_call<Host>;

@@ -5,6 +5,7 @@
 #pragma once
 
 #include <cstddef>
+#include <string_view>
 #include <tuple>
 #include <type_traits>
 #include <utility>
@@ -115,6 +116,9 @@ class output_function {
   Function function_;
 };
 
+// A keeper for a typed function, which has its name for messages.
+ref<object> named_code(std::string_view name, ref<object> keeper);
+
 template <class... Extra>
 constexpr void require_c_types() noexcept {
   static_assert(((copyable_in_c<Extra> && !is_record<Extra>) && ...),
@@ -177,31 +181,45 @@ class typed_call<signature_parts<IsVariadic, Result, Parameters...>, IsChecked> 
   }
 
  private:
+  struct nothing {};
+
   template <class... Arguments>
-  MORTISE_DETAIL_ANY_PROTOTYPE auto call(Arguments... arguments) const {
-    if constexpr (!IsChecked) {
-      return pointer_(arguments...);
-    } else if constexpr (std::is_void_v<Result>) {
-      thread_block& thread = this_thread;
-      foreign_call away;
-      away.begin(thread);
-      away.leave(thread, keeps_lock_);
-      pointer_(arguments...);
-      result<void> done = away.come_back(thread) ? result<void>{} : away.end(thread);
-      return done && check_ != nullptr ? check_(type_of<void>(), {}, saved_errno())
-                                       : std::move(done);
+  MORTISE_DETAIL_ANY_PROTOTYPE [[gnu::always_inline]] auto call_pointer(
+      Arguments... arguments) const {
+    if constexpr (IsChecked && std::is_void_v<Result>) {
+      return pointer_(arguments...), nothing{};
     } else {
-      thread_block& thread = this_thread;
-      foreign_call away;
-      away.begin(thread);
-      away.leave(thread, keeps_lock_);
-      const Result returned = pointer_(arguments...);
-      result<void> done = away.come_back(thread) ? result<void>{} : away.end(thread);
-      if (done && check_ != nullptr)
-        done = check_(number_type<Result>(), datum_of(returned), saved_errno());
-      return done ? result<Result>{returned} : std::move(done).error();
+      return pointer_(arguments...);
     }
   }
+
+  template <class... Arguments>
+  MORTISE_DETAIL_ANY_TARGET auto call(Arguments... arguments) const {
+    if constexpr (!IsChecked) {
+      return call_pointer(arguments...);
+    } else {
+      thread_block& thread = this_thread;
+      if (check_ != nullptr) thread.saved_errno = 0;  // A stale errno would name a false cause.
+      const foreign_call away;
+      const auto returned = away.catching(keeper_.get(), [&] {
+        away.begin(thread);
+        foreign_call::leave(thread, keeps_lock_);
+        return call_pointer(arguments...);
+      });
+      result<void> done = away.come_back(thread) ? result<void>{} : away.end(thread);
+      if (done && check_ != nullptr) {
+        done = check_(number_type<Result>(), datum_of(returned), saved_errno());
+        if (!done) done = with_name_of(keeper_.get(), std::move(done).error());
+      }
+      if constexpr (std::is_void_v<Result>) {
+        return done;
+      } else {
+        return done ? result<Result>{returned} : std::move(done).error();
+      }
+    }
+  }
+
+  static datum datum_of(nothing /*returned*/) { return {}; }
 
   // Other types need no description here, and may have none.
   template <class T>

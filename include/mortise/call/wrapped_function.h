@@ -37,6 +37,8 @@ struct parameter_flags {
   bool has_default = false;
 };
 
+// Fills in the names and lengths that the flags leave out and the function's declaration gives.
+void add_declared(const binding& function, std::span<parameter_flags> flags);
 result<void> check_flags(const binding& function, std::span<const parameter_flags> flags);
 
 // For each parameter, the index of its argument: the positional ones, then the named.
@@ -99,7 +101,9 @@ class basic_wrapped_function {
       : function_{std::move(wrapped)},
         flags_(function_.type().parameters().size()),
         defaults_(flags_.size()),
-        converters_(flags_.size()) {}
+        converters_(flags_.size()) {
+    detail::add_declared(function_.bound(), flags_);
+  }
 
   // One for each parameter.
   result<basic_wrapped_function> with_parameters(const std::vector<parameter>& parameters,
@@ -115,6 +119,7 @@ class basic_wrapped_function {
       if (!pin) return std::move(pin).error();
       made.defaults_.push_back(*std::move(pin));
     }
+    detail::add_declared(function_.bound(), made.flags_);
     if (auto valid = detail::check_flags(function_.bound(), made.flags_); !valid)
       return std::move(valid).error();
     return made;
@@ -137,22 +142,28 @@ class basic_wrapped_function {
   basic_wrapped_function with_errcheck(std::function<result<void>(const report&)> check) const {
     basic_wrapped_function made = *this;
     made.check_ = std::move(check);
+    made.clears_errno_ = false;
     return made;
   }
+  // C then starts with an errno of 0, so that a stale one names no false cause.
   basic_wrapped_function with_errcheck(result_check check) const {
-    return with_errcheck(
+    basic_wrapped_function made = with_errcheck(
         [check, type = &function_.type().element()](const report& done) MORTISE_DETAIL_ANY_TARGET {
           return check(*type, Host::inspect(done.in, done.results.returned), saved_errno());
         });
+    made.clears_errno_ = true;
+    return made;
   }
 
   result<outcome> call(std::span<const value_type> positional,
                        std::span<const named_argument> named = {},
                        context in = detail::no_context<Host>()) const {
-    detail::output_frame frame{function_.bound()};
-    result<std::vector<value_type>> arguments = gather(frame, positional, named, in);
-    if (!arguments) return std::move(arguments).error();
-    result<value_type> returned = function_.call(*arguments, in);
+    const jump_safe<call_parts> parts{function_.bound()};
+    auto& [frame, arguments] = *parts;
+    if (auto gathered = gather(*parts, positional, named, in); !gathered)
+      return std::move(gathered).error();
+    if (clears_errno_) set_saved_errno(0);
+    result<value_type> returned = function_.call(arguments, in);
     if (!returned) return std::move(returned).error();
 
     outcome results{*std::move(returned), {}};
@@ -163,8 +174,7 @@ class basic_wrapped_function {
       if (!made) return detail::in_result_of(function_.bound(), std::move(made).error());
       results.outputs.push_back(*std::move(made));
     }
-    if (result<void> judged = check_ ? check_({results, *arguments, in}) : result<void>{};
-        !judged) {
+    if (result<void> judged = check_ ? check_({results, arguments, in}) : result<void>{}; !judged) {
       return std::move(judged).error().prefixed(function_.name() + ": ");
     }
     if (result_converter_) {
@@ -191,9 +201,15 @@ class basic_wrapped_function {
     return detail::host_adapter<Host>::erase(in, &erased);
   }
 
-  result<std::vector<value_type>> gather(detail::output_frame& frame,
-                                         std::span<const value_type> positional,
-                                         std::span<const named_argument> named, context in) const {
+  struct call_parts {
+    explicit call_parts(const detail::binding& called) noexcept : frame{called} {}
+    detail::output_frame frame;
+    std::vector<value_type> arguments;
+  };
+
+  result<void> gather(call_parts& parts, std::span<const value_type> positional,
+                      std::span<const named_argument> named, context in) const {
+    auto& [frame, arguments] = parts;
     std::vector<std::string_view> names;
     names.reserve(named.size());
     for (const named_argument& argument : named) names.push_back(argument.first);
@@ -201,7 +217,6 @@ class basic_wrapped_function {
         detail::match_arguments(function_.bound(), flags_, positional.size(), names);
     if (!sources) return sources.error();
 
-    std::vector<value_type> arguments;
     arguments.reserve(sources->size());
     for (const std::size_t source : *sources) {
       const std::size_t index = arguments.size();
@@ -214,7 +229,7 @@ class basic_wrapped_function {
       if (!next) return frame.about(index, flags_[index], std::move(next).error());
       arguments.push_back(*std::move(next));
     }
-    return arguments;
+    return {};
   }
 
   result<value_type> argument_for(detail::output_frame& frame, std::size_t index,
@@ -240,6 +255,7 @@ class basic_wrapped_function {
   std::vector<converter> converters_;
   converter result_converter_;
   std::function<result<void>(const report&)> check_;
+  bool clears_errno_ = false;
 };
 
 using wrapped_function = basic_wrapped_function<builtin_host>;

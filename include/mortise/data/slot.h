@@ -14,6 +14,10 @@
 
 namespace mortise::detail {
 
+// Whether the member is a trailing array of at most one element, in memory that C may have made
+// larger than the struct. Before C99, that was how a struct got a flexible array.
+bool is_open_ended(const slot& record, const field_info& member) noexcept;
+
 [[gnu::always_inline]] inline slot member_slot(const slot& record,
                                                const field_info& member) noexcept {
   slot found = record;
@@ -30,6 +34,7 @@ namespace mortise::detail {
         (record.size > record.type->size() && member.bit_end() == 8 * record.type->size() &&
          flexible_part(*member.type, offset) != nullptr))
       found.size = record.size - member.offset();
+    found.is_open_ended = member.type->length() <= 1 && is_open_ended(slot{record}, member);
   }
   return found;
 }
@@ -38,6 +43,7 @@ namespace mortise::detail {
   slot found = array;
   found.type = data_of(array.type->canonical()).element;
   found.size = found.type->size();
+  found.is_open_ended = false;
   found.address += index * found.size;
   found.is_read_only |= found.type->is_const();
   return found;
@@ -73,9 +79,10 @@ result<slot> select(const slot& within, const selector& part);
 
 // The one root of all memory that nothing is known of. It is never freed.
 data_object& make_unknown_root();
-[[gnu::visibility("hidden")]] inline data_object& unknown_root() {
-  static data_object& root = make_unknown_root();
-  return root;
+extern constinit std::atomic<data_object*> only_unknown_root;
+inline data_object& unknown_root() {
+  data_object* const root = only_unknown_root.load(std::memory_order_acquire);
+  return usually(root != nullptr) ? *root : make_unknown_root();
 }
 
 // Null unless the pointer's owner is a view that guards its root.

@@ -69,6 +69,7 @@ struct slot {
   std::uint8_t bit_shift = 0;
   std::uint8_t bit_width = 0;  // 0 unless it is a bit-field
   region* guard = nullptr;
+  bool is_open_ended = false;  // an array that may run on past its own length
 };
 
 inline slot whole(data_object& data) noexcept {

@@ -24,7 +24,8 @@ struct code_info {
   int (*line_of)(const frame& running) noexcept = nullptr;
 };
 
-// The host owns it, usually on its stack, and must pop it before it goes: also before a longjmp.
+// The host owns it, usually on its stack, and must pop it before it goes. If a longjmp abandons a
+// callback, the frames that its handler pushed are forgotten.
 class frame {
  public:
   explicit frame(const code_info& of, int first_line = 0) noexcept : code{&of}, line{first_line} {}

@@ -6,6 +6,7 @@
 #include <cstdint>
 #include <utility>
 
+#include <mortise/base/stack.h>
 #include <mortise/base/thread.h>
 
 namespace mortise {
@@ -27,15 +28,16 @@ class attach_scope {
         thread_id_{other.thread_id_},
         level_{other.level_} {}
   attach_scope& operator=(attach_scope&&) = delete;
-  ~attach_scope() {
-    if (thread_ != nullptr) end(thread_id_, level_);
+  [[gnu::always_inline]] ~attach_scope() {
+    if (thread_ != nullptr) end(thread_id_, level_, stack_position());
   }
 
   thread_core& thread() const noexcept { return *thread_; }
 
  private:
-  // By id, since a static scope ends after its thread state has gone.
-  static void end(std::uint64_t thread_id, std::size_t level) noexcept;
+  // By id, since a static scope ends after its thread state has gone. It first ends whatever a
+  // longjmp abandoned beneath `position`.
+  static void end(std::uint64_t thread_id, std::size_t level, std::uintptr_t position) noexcept;
 
   thread_core* thread_;
   std::uint64_t thread_id_;

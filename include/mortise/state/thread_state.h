@@ -13,6 +13,7 @@
 #include <mortise/base/stack.h>
 #include <mortise/state/frame.h>
 #include <mortise/state/name_table.h>
+#include <mortise/value/jumps.h>
 
 namespace mortise {
 
@@ -83,34 +84,49 @@ class thread_core {
   // Each success is matched by one leave_recursion(). Past the interpreter's limit, or near the end
   // of the real stack, it gives errc::recursion.
   [[gnu::always_inline]] result<void> enter_recursion() {
-    if (depth_ >= limit_.load(std::memory_order_relaxed) ||
-        stack_is_below(stack_end_, stack_margin_)) [[unlikely]] {
-      return enter_near_limit();
-    }
-    ++depth_;
-    return {};
+    result<void> entered = deepen();
+    if (entered) [[likely]]
+      ++stack_levels_;
+    return entered;
   }
   void leave_recursion() noexcept {
-    if (--depth_ < recovery_depth_) [[unlikely]]
-      recovery_depth_ = 0;
+    --stack_levels_;
+    surface();
   }
   std::size_t recursion_depth() const noexcept { return depth_; }
 
   // These two count as recursion too.
   [[gnu::always_inline]] result<void> push_frame(frame& pushed) {
-    if (result<void> entered = enter_recursion(); !entered) [[unlikely]]
+    result<void> entered = push_heap_frame(pushed);
+    if (entered) [[likely]]
+      ++stack_levels_;
+    return entered;
+  }
+  [[gnu::always_inline]] void pop_frame() noexcept {
+    if (top_ == nullptr) [[unlikely]]
+      return;
+    --stack_levels_;
+    pop_heap_frame(*top_);
+  }
+  // The same for a frame that a longjmp leaves intact, and whose owner pops it even then. With
+  // fibers, it need not be the top frame.
+  [[gnu::always_inline]] result<void> push_heap_frame(frame& pushed) {
+    if (result<void> entered = deepen(); !entered) [[unlikely]]
       return entered;
     pushed.back_ = std::exchange(top_, &pushed);
     return {};
   }
-  [[gnu::always_inline]] void pop_frame() noexcept {
-    if (top_ == handed_out_frame_) [[unlikely]] {
-      if (top_ == nullptr) return;
-      retire_top_record();
-    }
-    top_ = top_->back_;
-    leave_recursion();
+  [[gnu::always_inline]] void pop_heap_frame(frame& popped) noexcept {
+    if (&popped != top_ || &popped == handed_out_frame_) [[unlikely]]
+      return remove_frame(popped);
+    top_ = popped.back_;
+    surface();
   }
+  // After a longjmp, the second forgets the frames and recursion that were added since the first,
+  // unless all of them are heap frames.
+  attachment::frame_position save_frames() const noexcept { return {top_, depth_, stack_levels_}; }
+  void restore_frames(const attachment::frame_position& saved) noexcept;
+
   // The host's own frame, or null. Good until it is popped.
   frame* running_frame() const noexcept { return top_; }
   // The same, as a handle that can be kept. None, unless this thread is attached.
@@ -144,10 +160,23 @@ class thread_core {
   friend struct os_thread;
   friend result<thread_core&> current_thread(const host_table& host);
 
+  [[gnu::always_inline]] result<void> deepen() {
+    if (depth_ >= limit_.load(std::memory_order_relaxed) ||
+        stack_is_below(stack_end_, stack_margin_)) [[unlikely]] {
+      return enter_near_limit();
+    }
+    ++depth_;
+    return {};
+  }
+  void surface() noexcept {
+    if (--depth_ < recovery_depth_) [[unlikely]]
+      recovery_depth_ = 0;
+  }
+
   result<void> attend();
   result<void> enter_near_limit();
   frame_ref hand_out_frames();
-  void retire_top_record() noexcept;
+  void remove_frame(frame& popped) noexcept;
   // Gives the one that it replaces.
   hook install_hook(hook_kind kind, hook installed) noexcept;
 
@@ -156,6 +185,7 @@ class thread_core {
   frame* top_ = nullptr;
   const frame* handed_out_frame_ = nullptr;  // that of `top_record_`
   std::size_t depth_ = 0;
+  std::size_t stack_levels_ = 0;       // the part of `depth_` that a longjmp would take away
   std::atomic<std::size_t> limit_{0};  // the interpreter's
   std::size_t recovery_depth_ = 0;     // below which the headroom closes; 0 while it is closed
   std::uintptr_t stack_end_ = 0;
@@ -290,6 +320,8 @@ class basic_thread_state : public detail::thread_core {
       const detail::hook called = hooks_[static_cast<std::size_t>(kind)];  // It may replace itself.
       ref<object> earlier = std::exchange(error_, {});
       is_in_hook_ = true;
+      const jump_guard guard{[](void* flag) noexcept { *static_cast<bool*>(flag) = false; },
+                             &is_in_hook_};
       result<void> done =
           detail::without_exceptions([&]() MORTISE_DETAIL_ANY_TARGET -> result<void> {
             const result<value_type> subject = values::value_of(in, *called.subject);

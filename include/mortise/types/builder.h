@@ -38,6 +38,9 @@ inline result<type_ref> function_type(const ctype& returns,
   return function_type(returns, std::span{parameters.begin(), parameters.size()}, is_variadic);
 }
 
+// The same function type, with what a declaration could say about it.
+result<type_ref> with_traits(const ctype& function, const function_traits& traits);
+
 result<type_ref> enum_type(std::string_view tag, const ctype& underlying,
                            std::span<const enumerator> enumerators);
 

@@ -8,7 +8,6 @@
 
 #include <cstddef>
 #include <cstdint>
-#include <ctime>
 #include <span>
 #include <string>
 #include <string_view>
@@ -16,6 +15,7 @@
 
 #include <mortise/base/indirect_calls.h>
 #include <mortise/types/format.h>
+#include <mortise/types/function_traits.h>
 #include <mortise/types/kind.h>
 #include <mortise/types/spelling.h>
 #include <mortise/types/target.h>
@@ -38,6 +38,7 @@ struct passing_probe {
   void (*sink)();         // void (report*, T, uintptr_t, double)
   void (*source)();       // T (const T* zeroes, const void** seen)
   std::uint64_t* answer;  // written atomically, once known
+  bool is_disputed;       // see is_passed_differently in describe.h
 };
 
 // The type of a function or variable whose symbol is not its name, as after an `asm` label.
@@ -83,23 +84,30 @@ struct type_data {
   const field_info* members = nullptr;
   const field_info* fields = nullptr;
   const field_info* (*lazy_members)() = nullptr;
+  // Of a run-time struct with many fields: a hash table of them, with null in its free places.
+  const field_info* const* field_table = nullptr;
   const ctype* const* parameters = nullptr;
   const enumerator* enumerators = nullptr;
   passing_probe (*probe)() = nullptr;
   const symbol_rename* rename = nullptr;
-  arena* owner = nullptr;  // null for static data
+  const function_traits* traits = &no_traits;  // only a variant has others
+  arena* owner = nullptr;                      // null for static data
 };
 
 struct type_access;
 
+// Where a search of a field_table starts. The table has field_table_size() places.
+constexpr std::size_t hash_of_name(std::string_view name) noexcept {
+  std::uint64_t hash = 0;
+  for (const char letter : name)
+    hash = (hash + static_cast<unsigned char>(letter)) * 0x9e3779b97f4a7c15;
+  return hash >> 32;
+}
+constexpr std::size_t field_table_size(std::size_t field_count) noexcept { return 2 * field_count; }
+
 // Differs for each loading of each shared object. A plug-in may be loaded where an unloaded one
-// was, so an address alone does not identify a static type.
-[[gnu::visibility("hidden")]] inline const std::uint64_t load_stamp = [] {
-  std::timespec now{};
-  std::timespec_get(&now, TIME_UTC);
-  return (static_cast<std::uint64_t>(now.tv_sec) << 30 | static_cast<std::uint64_t>(now.tv_nsec)) *
-         0x9e3779b97f4a7c15;
-}();
+// was, so an address alone does not identify a static type. It is 0 until key_of() sets it.
+[[gnu::visibility("hidden")]] inline constinit std::uint64_t load_stamp = 0;
 
 }  // namespace detail
 
@@ -187,6 +195,12 @@ class ctype {
   }
   // Null if there is no such field.
   constexpr const field_info* field(std::string_view name) const noexcept {
+    if (const field_info* const* const table = shared().field_table) {
+      const std::size_t size = detail::field_table_size(shared().field_count);
+      std::size_t at = detail::hash_of_name(name) % size;
+      while (table[at] != nullptr && table[at]->name != name) at = (at + 1) % size;
+      return table[at];
+    }
     for (const field_info& candidate : fields()) {
       if (candidate.name == name) return &candidate;
     }
@@ -200,6 +214,8 @@ class ctype {
   constexpr std::span<const ctype* const> parameters() const noexcept {
     return {shared().parameters, kind() == type_kind::function ? shared().member_count : 0};
   }
+  // Of a function: what its declaration says beyond the signature.
+  constexpr const function_traits& traits() const noexcept { return *data_.traits; }
   constexpr std::span<const enumerator> enumerators() const noexcept {
     return {shared().enumerators, kind() == type_kind::enumeration ? shared().member_count : 0};
   }
@@ -243,8 +259,8 @@ class ctype {
 
   constexpr const detail::type_data& shared() const noexcept { return canonical().data_; }
 
-  // From the type's address to its key; see key_of().
-  const std::uint64_t* key_offset_ = &detail::load_stamp;
+  // From the type's address to its key; see matches.h.
+  std::uint64_t* key_offset_ = &detail::load_stamp;
   std::uint64_t own_key_offset_ = 0;  // of a run-time type
   detail::type_data data_;
 };
@@ -262,18 +278,12 @@ namespace detail {
 struct type_access {
   static constexpr const type_data& of(const ctype& type) noexcept { return type.data_; }
   static constexpr type_data& to_complete(ctype& type) noexcept { return type.data_; }
-  static std::uint64_t key(const ctype& type) noexcept {
-    return reinterpret_cast<std::uintptr_t>(&type) + *type.key_offset_;
-  }
+  static std::uint64_t& key_offset(const ctype& type) noexcept { return *type.key_offset_; }
   static void set_key(ctype& type, std::uint64_t key) noexcept {
     type.own_key_offset_ = key - reinterpret_cast<std::uintptr_t>(&type);
     type.key_offset_ = &type.own_key_offset_;
   }
 };
-
-// One word that stands for a type in caches, and that no later type repeats. A run-time variant has
-// the key of the type beneath it. Run-time pointers to one type share a key, as do arrays of one.
-inline std::uint64_t key_of(const ctype& type) noexcept { return type_access::key(type); }
 
 constexpr const type_data& data_of(const ctype& type) noexcept { return type_access::of(type); }
 
@@ -291,7 +301,8 @@ constexpr type_data variant_data(const ctype& of) noexcept {
           .depth = from.depth,
           .alignment = from.is_variant ? from.alignment : 0,
           .name = from.is_variant ? from.name : std::string_view{},
-          .element = &of.canonical()};
+          .element = &of.canonical(),
+          .traits = from.traits};
 }
 
 constexpr type_data const_data(const ctype& of) noexcept {

@@ -23,6 +23,7 @@ struct listed_declaration {
   const ctype* type = nullptr;
   const char* symbol_or_reason = nullptr;
   constant value{};
+  const char* traits = nullptr;  // of a function; see src/types/traits_text.h
 };
 
 // What generated headers fill their lists with. They take it as a template argument, so that a
@@ -31,9 +32,14 @@ struct declaration_maker {
   using listed = listed_declaration;
 
   template <class T>
-  static constexpr listed of_symbol(const char* name, const char* linked_as = nullptr) noexcept {
-    return {std::is_function_v<T> ? declaration_kind::function : declaration_kind::variable, name,
-            &lenient_type_of<T>(), linked_as != nullptr ? linked_as : name};
+  static constexpr listed of_symbol(const char* name, const char* linked_as = nullptr,
+                                    const char* traits = nullptr) noexcept {
+    return {std::is_function_v<T> ? declaration_kind::function : declaration_kind::variable,
+            name,
+            &lenient_type_of<T>(),
+            linked_as != nullptr ? linked_as : name,
+            {},
+            traits};
   }
   template <class T>
   static constexpr listed of_tag(const char* name) noexcept {

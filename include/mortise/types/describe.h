@@ -211,6 +211,11 @@ struct bit_finder {
   }
 };
 
+// `mortise bind` sets it for a C struct that GCC and Clang pass differently. The library may come
+// from either, so the struct is then refused by value.
+template <class T>
+inline constexpr bool is_passed_differently = false;
+
 template <class T>
 struct passing_probe_of {
   static void sink(passing_probe::report* seen, T arrived, std::uintptr_t integer, double real) {
@@ -228,7 +233,8 @@ struct passing_probe_of {
   }
   static inline constinit std::uint64_t answer = 0;
   static passing_probe make() noexcept {
-    return {reinterpret_cast<void (*)()>(&sink), reinterpret_cast<void (*)()>(&source), &answer};
+    return {reinterpret_cast<void (*)()>(&sink), reinterpret_cast<void (*)()>(&source), &answer,
+            is_passed_differently<T>};
   }
 };
 

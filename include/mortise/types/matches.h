@@ -16,14 +16,25 @@ namespace mortise::detail {
 
 enum class given_as : std::uint8_t { pointer = 0, data = 2 };
 
-// The wanted type's share of a match, which a step computes once.
+// One word that stands for a type in caches, and that no later type repeats. A run-time variant has
+// the key of the type beneath it. Run-time pointers to one type share a key, as do arrays of one.
+std::uint64_t key_of(const ctype& type) noexcept;
+// The same, for looking something up. Until key_of() has met a static type of the same shared
+// object, it gives another word, under which nothing was kept.
+[[gnu::always_inline]] inline std::uint64_t key_to_find(const ctype& type) noexcept {
+  return reinterpret_cast<std::uintptr_t>(&type) +
+         __atomic_load_n(&type_access::key_offset(type), __ATOMIC_RELAXED);
+}
+
+// The wanted type's share of a match. A step computes it once, from key_of().
+constexpr std::uint64_t wanted_key(std::uint64_t key) noexcept { return key * 0x9e3779b97f4a7c15; }
 inline std::uint64_t wanted_key(const ctype& wanted) noexcept {
-  return key_of(wanted) * 0x9e3779b97f4a7c15;
+  return wanted_key(key_to_find(wanted));
 }
 
 [[gnu::always_inline]] inline std::uint64_t match_of(std::uint64_t wanted, const ctype& given,
                                                      given_as form, bool is_read_only) noexcept {
-  return wanted + key_of(given) + static_cast<std::uint64_t>(form) + is_read_only;
+  return wanted + key_to_find(given) + static_cast<std::uint64_t>(form) + is_read_only;
 }
 
 inline constexpr std::size_t match_buckets = 2048;

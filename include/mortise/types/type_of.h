@@ -139,8 +139,7 @@ inline constexpr ctype named_record_descriptor{[] {
 template <bool IsVariadic, const ctype& Result, const ctype&... Parameters>
 struct function_descriptor {
   static constexpr const ctype* parameters[] = {&Parameters..., nullptr};
-  static constexpr ctype type{
-      function_data(Result, parameters, sizeof...(Parameters), IsVariadic)};
+  static constexpr ctype type{function_data(Result, parameters, sizeof...(Parameters), IsVariadic)};
 };
 
 template <class T>

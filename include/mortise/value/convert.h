@@ -29,6 +29,9 @@ bool holds_value_of(const ctype& type, const datum& from);
 // Whether data of type `given` can be passed, by value or by address, as a `wanted`.
 bool accepts_data(const ctype& wanted, const ctype& given, bool is_read_only);
 
+// For a cdata whose `has_address` is false.
+[[gnu::cold]] error has_no_address(const datum& number);
+
 struct converted_pointer {
   void* address = nullptr;
   region* owner = nullptr;      // borrowed from the datum or from `copy`

@@ -10,7 +10,6 @@ struct object;
 
 namespace detail {
 
-struct hold;
 struct orphan;
 
 // Only its own thread writes a list, except for `orphans`. Any thread may read one, so lists are
@@ -22,7 +21,6 @@ struct alignas(64) loan_list {
   std::atomic<std::size_t> count{0};  // 0 between calls
   // Borrowed objects whose last owner has gone. The thread releases them when its call ends.
   std::atomic<orphan*> orphans{nullptr};
-  hold* holds = nullptr;  // owned; the newest first
   std::atomic<loan_list*> next{nullptr};
   std::atomic<bool> has_thread{false};
 };

@@ -4,15 +4,13 @@
 // side pays instead: whoever resizes an object that was ever lent, or drops its last count, looks
 // in the borrower's list. A resize is then refused, and destruction waits until the call ends.
 //
-// A list serves one call. A call that starts inside another, as from a callback, first turns the
-// outer call's loans into holds, which are counts. So calls may nest to any depth, and end in any
-// order. A call is identified by the address of its record. That address is only compared, since a
-// longjmp may have ended the call.
+// The list and the thread block serve one call, the *current* one. A call that begins inside
+// another, or on another fiber, first suspends the current call: its loans become holds, which are
+// counts, in an open_call. So calls may nest to any depth, end in any order, or be abandoned.
 #pragma once
 
 #include <atomic>
 #include <cstdint>
-#include <optional>
 
 #include <mortise/base/branch_hints.h>
 #include <mortise/base/thread.h>
@@ -20,15 +18,24 @@
 
 namespace mortise::detail {
 
+// The stack position of the function that makes the call.
 using call_id = std::uintptr_t;
 
-// What a call keeps when its loan list will not do. Any member but `call` may be empty.
+// What a call keeps when its loan list will not do. Either object may be null.
 struct hold {
   hold* next;
-  call_id call;
-  ref<region> owner;                   // of memory that C was given
-  ref<object> other;                   // anything else that must outlive the call
-  std::optional<error> earlier_error;  // of an outer call's callback, hidden until this call ends
+  ref<region> owner;  // of memory that C was given
+  ref<object> other;  // anything else that must outlive the call
+};
+
+// The part of a call that the thread block has no room for. It is made when first needed, and is
+// the subject of one of the frames of jumps.h.
+struct open_call {
+  call_id id;
+  std::uint64_t serial = 0;    // of that frame
+  hold* holds = nullptr;       // owned; the newest first
+  error* failure = nullptr;    // owned; the first error of the call
+  attachment* left = nullptr;  // while the call is suspended: what it must enter again
 };
 
 // A keeper for the rule in words.h, which fills the calling thread's list. The call has begun, and
@@ -53,21 +60,33 @@ class borrower {
   thread_block& thread_;
 };
 
-// Borrows any object for the call that has the list. False if the list is full, or if the object is
-// of a kind that cannot be lent.
+// Borrows any object for the current call. False if the list is full, or if the object is of a kind
+// that cannot be lent.
 bool borrow(region& owner) noexcept;
 
 // Whether a call may start by storing its state in the thread block, with no begin_call().
 [[gnu::always_inline]] inline bool can_begin_inline(const thread_block& thread) noexcept {
   return thread.call_state == 0;
 }
-// Gives the thread's list to `call`, and hides any pending callback error from that call.
+// Makes a new call the current one.
 void begin_call(call_id call) noexcept;
-// The same, unless `call` still has the list. For after code that may have made calls of its own.
+// Makes a call current again, after code that may have made calls of its own.
 void resume_call(call_id call) noexcept;
+// The same, straight after C has returned. It ends what a longjmp abandoned inside the call, and
+// enters the attachment that the call left.
+void return_to_call(call_id call) noexcept;
+// Has the thread's attachment, which the call left, take its lock by the full protocol.
+void reenter_after(call_id call) noexcept;
 
+// Gives the current call, if there is one, its open_call.
+void open_current_call() noexcept;
 // Keeps objects, which may be null, until `call` ends.
 void hold_for_call(call_id call, ref<region> owner, ref<object> other);
+// Makes the call fail, unless it has an error already.
+void fail_call(call_id call, error failure);
+inline bool current_call_has_failed(const thread_block& thread) noexcept {
+  return rarely(thread.current_call != nullptr) && thread.current_call->failure != nullptr;
+}
 
 // Whether a call that may have borrowed has nothing else to clean up.
 [[gnu::always_inline]] inline bool can_end_inline(const thread_block& thread,
@@ -79,23 +98,21 @@ void hold_for_call(call_id call, ref<region> owner, ref<object> other);
   thread.loans->count.store(0, std::memory_order_release);
   thread.call_state = 0;
 }
-// Releases all that the call kept, and gives the error of its first failed callback.
+// Releases all that the call kept, and gives its first error.
 result<void> end_call(call_id call);
 
-// Calls `each(region&)` on the memory that the call keeps, until `each` returns true.
+// Calls `each(region&)` on the memory that the current call keeps, until `each` returns true.
 template <class Each>
-[[gnu::always_inline]] inline bool any_kept_by(const thread_block& thread, call_id call,
-                                               Each each) {
+[[gnu::always_inline]] inline bool any_kept_by_call(const thread_block& thread, Each each) {
   const loan_list& list = *thread.loans;
-  const std::size_t count = (thread.call_state & ~call_flag::all) == call
-                                ? list.count.load(std::memory_order_relaxed)
-                                : 0;
+  const std::size_t count = list.count.load(std::memory_order_relaxed);
   for (std::size_t index = 0; index != count; ++index) {
     if (each(*static_cast<region*>(list.borrowed[index].load(std::memory_order_relaxed))))
       return true;
   }
-  for (const hold* next = list.holds; next != nullptr; next = next->next) {
-    if (next->call == call && next->owner && each(*next->owner)) return true;
+  if (usually(thread.current_call == nullptr)) return false;
+  for (const hold* next = thread.current_call->holds; next != nullptr; next = next->next) {
+    if (next->owner && each(*next->owner)) return true;
   }
   return false;
 }
@@ -115,22 +132,9 @@ inline ref<region> share_borrowed(region& borrowed) noexcept {
 // Whether a call in progress, on any thread, has borrowed the object.
 bool is_borrowed(const object& candidate) noexcept;
 
-inline bool is_in_checked_call() noexcept { return this_thread.call_state > call_flag::all; }
-
-// Made when a callback is entered. The handler's own calls take the thread's list, even those that
-// a longjmp abandons, and resume() gives it back to the call that C is serving.
-class enclosing_call {
- public:
-  explicit enclosing_call(const thread_block& thread) noexcept : state_{thread.call_state} {}
-
-  [[gnu::always_inline]] void resume(const thread_block& thread) const noexcept {
-    if (rarely(thread.call_state != state_)) return_to(state_ & ~call_flag::all);
-  }
-
- private:
-  static void return_to(call_id call) noexcept;
-
-  std::uintptr_t state_;
-};
+// The innermost checked call that the running function is inside, or null.
+open_call* enclosing_call() noexcept;
+// The same, among the calls that are on no fiber.
+open_call* innermost_call_on_own_stack() noexcept;
 
 }  // namespace mortise::detail

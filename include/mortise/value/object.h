@@ -65,6 +65,7 @@ struct region : object {
   bool is_foreign = false;  // The memory can outlive this object, so it cannot hold pins.
   bool is_lasting = false;  // The memory does not depend on this object, so it needs no pin.
   bool is_cdata = false;    // Its table cannot tell, since each shared object may have its own.
+  bool has_address = true;  // False for the result of a cast, which is a number and no place.
   // Of a cdata: how many views, pointers and pins refer to it. Each forbids the memory to move.
   std::atomic<std::uint32_t> referrers{0};
 };

@@ -5,6 +5,7 @@
 #include <cstddef>
 #include <cstdint>
 #include <string_view>
+#include <vector>
 
 #include <mortise/value/object.h>
 
@@ -30,8 +31,8 @@ struct string_object : region {
   // For whoever computes them to keep; 0 until then.
   mutable std::atomic<std::uint64_t> hash{0};
   mutable std::atomic<std::size_t> character_count{0};
-  // The index and the offset of a character that was looked for, as 32 bits each.
-  mutable std::atomic<std::uint64_t> last_place{0};
+  // Owned. The offsets of evenly spaced characters, for indexing text that is not ASCII.
+  mutable std::atomic<std::vector<std::size_t>*> character_offsets{nullptr};
 
  private:
   static string_object* place_in(void* memory, std::size_t size) noexcept;

@@ -107,8 +107,8 @@ struct value_view {
     return true;
   }
   bool is_text() const noexcept { return words.tag == tag::text || is_unowned_string(); }
-  bool has_no_nul() const noexcept {
-    return words.tag == tag::borrowed_text || words.as_object<string_object>().has_no_nul;
+  bool is_text_with_nul() const noexcept {
+    return words.tag == tag::text && !words.as_object<string_object>().has_no_nul;
   }
   bool is_unowned_string() const noexcept { return words.tag == tag::borrowed_text; }
   bool has_bytes() const noexcept {

@@ -49,6 +49,10 @@ struct word_format {
   constexpr bool is_real() const noexcept { return kind <= word_kind::float64; }
   constexpr bool is_number() const noexcept { return kind < word_kind::nothing; }
   constexpr bool is_scalar() const noexcept { return kind <= word_kind::pointer; }
+  // A pointer that must not be null has a `lowest` of 1.
+  constexpr bool takes_address(std::uint64_t address) const noexcept {
+    return usually(address >= static_cast<std::uint64_t>(lowest));
+  }
   constexpr bool takes(std::int64_t number) const noexcept {
     return usually(usually(number >= lowest) && usually(number <= highest));
   }
@@ -100,7 +104,8 @@ constexpr bool is_byte(const ctype& type) noexcept {
   return type.kind() == type_kind::integer && type.size() == 1;
 }
 
-// Pointees other than `char` are for binary data, whose length is passed beside it.
+// Text for `char` may hold no NUL. Bytes may, as may anything for another pointee, since their
+// length is passed beside them.
 constexpr string_rule string_rule_for(const ctype& pointee) noexcept {
   if (!is_byte(pointee) && pointee.kind() != type_kind::void_type) return string_rule::refused;
   return pointee.scalar() == scalar::plain_char ? string_rule::c_string : string_rule::counted;
@@ -148,7 +153,7 @@ struct word_step {
 };
 
 inline word_step step_for(const ctype& type) noexcept {
-  return {format_of(type), wanted_key(type)};
+  return {format_of(type), wanted_key(key_of(type))};
 }
 
 // For a number or pointer in memory. There, a string would need a pin.

@@ -62,8 +62,8 @@ struct datum_view {
   }
   bool is_text() const noexcept { return shown.kind == value_kind::text; }
   // Of a string.
-  bool has_no_nul() const noexcept {
-    return std::memchr(shown.string.data, 0, shown.string.size) == nullptr;
+  bool is_text_with_nul() const noexcept {
+    return is_text() && std::memchr(shown.string.data, 0, shown.string.size) != nullptr;
   }
   bool is_unowned_string() const noexcept {
     const bool is_string = shown.kind == value_kind::text || shown.kind == value_kind::bytes;
@@ -147,14 +147,15 @@ template <class View, class Keeper>
     word = reinterpret_cast<std::uintptr_t>(pointer.address);
     region* const owner = pointer.owner;
     if (owner == nullptr)
-      return is_known(match_of(step.key, *pointer.type, given_as::pointer, false));
+      return is_known(match_of(step.key, *pointer.type, given_as::pointer, false)) &&
+             format.takes_address(word);
     return is_known(match_of(step.key, *pointer.type, given_as::pointer, owner->is_read_only)) &&
            keeper.keep(*owner);
   }
   if (const unsigned char* bytes = nullptr; given.has_bytes()) {
     if (typed_region* data = nullptr;
         usually(format.kind == word_kind::pointer) && usually(given.is_data(data))) {
-      const bool is_taken = takes_data(step, *data, keeper);
+      const bool is_taken = usually(data->has_address) && takes_data(step, *data, keeper);
       word = reinterpret_cast<std::uintptr_t>(data->address);
       return is_taken;
     }
@@ -167,12 +168,12 @@ template <class View, class Keeper>
   if (const char* characters = nullptr; given.is_string(characters, owner)) {
     word = reinterpret_cast<std::uintptr_t>(characters);
     if (rarely(format.strings == string_rule::refused) ||
-        (format.strings == string_rule::c_string && rarely(!given.has_no_nul())))
+        (format.strings == string_rule::c_string && rarely(given.is_text_with_nul())))
       return false;
     return owner != nullptr ? keeper.keep(*owner) : usually(!format.needs_string_owner);
   }
   word = 0;
-  return given.is_null() && usually(format.kind == word_kind::pointer);
+  return given.is_null() && usually(format.kind == word_kind::pointer) && format.takes_address(0);
 }
 
 // For an integer, a boolean, a pointer, or a word of a struct.

@@ -4,6 +4,7 @@
 
 #include <mortise/types/describe.h>
 
+#include "src/abi/plan.h"
 #include "src/base/failure.h"
 
 namespace mortise::cli {
@@ -142,7 +143,12 @@ std::string descriptions::write_record(const chosen_type& record, const type_cla
     names += concat(' ', field.name);
     if (has_offset(field)) assertions += concat("static_assert(", offset_of(record, field), ");\n");
   }
-  return macro_call("MORTISE_STRUCT", arguments) + assertions;
+  const std::string dispute =
+      detail::is_disputed(*record.type)
+          ? concat("template <>\ninline constexpr bool mortise::detail::is_passed_differently<",
+                   record.spelling, "> = true;\n")
+          : "";
+  return dispute + macro_call("MORTISE_STRUCT", arguments) + assertions;
 }
 
 std::string descriptions::write_enum(const chosen_type& enumeration, const type_claims& claims,

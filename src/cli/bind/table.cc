@@ -2,6 +2,7 @@
 
 #include "src/base/failure.h"
 #include "src/cli/bind/literals.h"
+#include "src/types/traits_text.h"
 
 namespace mortise::cli {
 namespace {
@@ -166,8 +167,13 @@ void binding_table::add_lines(const entry& next, const expression& written) {
     call = concat("template of_type<", written.text,
                   is_realigned ? concat(", alignof(", written.text, ')') : "", ">(", name, ')');
   } else {
+    const std::string traits = detail::text_of(next.type->traits());
+    const std::string symbol = next.symbol != next.name ? string_literal(next.symbol) : "nullptr";
     call = concat("template of_symbol<", written.text, ">(", name,
-                  next.symbol != next.name ? ", " + string_literal(next.symbol) : "", ')');
+                  !traits.empty()            ? concat(", ", symbol, ", ", string_literal(traits))
+                  : next.symbol != next.name ? ", " + symbol
+                                             : "",
+                  ')');
     // The compiler turns a macro's name into that of the member that it stands for.
     if (next.original == nullptr) {
       members_ +=

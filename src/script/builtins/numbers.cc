@@ -4,7 +4,6 @@
 
 #include <mortise/value/convert.h>
 
-#include "src/base/room.h"
 #include "src/script/builtins/builtin.h"
 #include "src/script/builtins/formatting.h"
 #include "src/script/numerals.h"
@@ -36,8 +35,6 @@ struct numeral {
 // Without the space around it and its sign, and with the digits of any script as ASCII's.
 result<numeral> numeral_in(const value& string) {
   numeral found;
-  // A real's digits are copied once more.
-  if (!mortise::detail::has_room(2 * bytes_of(string).size())) return out_of_memory();
   found.digits.reserve(bytes_of(string).size());
   for (std::string_view rest = bytes_of(string); !rest.empty();) {
     const char32_t character = take_character(rest);

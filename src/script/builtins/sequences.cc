@@ -3,6 +3,8 @@
 #include <memory>
 #include <numeric>
 
+#include <mortise/value/jumps.h>
+
 #include "src/script/builtins/builtin.h"
 
 namespace mortise::script {
@@ -105,7 +107,8 @@ void merge_sort(std::span<std::size_t> order, std::size_t* spare, const Less& is
 
 // After a failure the items are as they were.
 result<void> sort_items(runtime& in, value_array& items, const value& key, bool is_reversed) {
-  value_array own_keys;
+  const jump_safe<value_array> kept_keys;
+  value_array& own_keys = *kept_keys;
   for (const value& item : is_none(key) ? std::span<value>{} : items) {
     MORTISE_TRY_LET(made, in(key, item));
     MORTISE_TRY(own_keys.push_back(std::move(made)));
@@ -135,7 +138,8 @@ result<void> sort_items(runtime& in, value_array& items, const value& key, bool 
 
 // The list looks empty meanwhile, as in CPython.
 result<value> sort(const invocation& call) {
-  value_array items = std::move(own_items(call));
+  const jump_safe<value_array> kept{std::move(own_items(call))};
+  value_array& items = *kept;
   result<void> done = sort_items(call.in, items, call[0], is_true(call[1]));
   const value_array added = std::exchange(own_items(call), std::move(items));
   if (done && added.begin() != nullptr) return fail(ValueError, "list modified during sort");
@@ -144,8 +148,9 @@ result<value> sort(const invocation& call) {
 
 result<value> sorted(const invocation& call) {
   MORTISE_TRY_LET(items, items_of(call.in, call[0]));
-  MORTISE_TRY(sort_items(call.in, items, call[1], is_true(call[2])));
-  return list::make(call.in, std::move(items));
+  const jump_safe<value_array> kept{std::move(items)};
+  MORTISE_TRY(sort_items(call.in, *kept, call[1], is_true(call[2])));
+  return list::make(call.in, std::move(*kept));
 }
 
 template <comparison Better>

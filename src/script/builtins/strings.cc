@@ -1,7 +1,7 @@
 // str and bytes: making them, and converting between them.
 #include <mortise/state/interpreter.h>
 
-#include "src/base/room.h"
+#include "src/base/memory.h"
 #include "src/script/builtins/builtin.h"
 #include "src/script/builtins/formatting.h"
 #include "src/script/numerals.h"

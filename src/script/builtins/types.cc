@@ -1,6 +1,7 @@
 // Types as values, the functions that ask about objects, and the table of builtins.
 #include <map>
 
+#include "src/base/lazy.h"
 #include "src/script/builtins/builtin.h"
 #include "src/script/builtins/streams.h"
 #include "src/script/ffi/ffi.h"
@@ -64,7 +65,8 @@ using method_key = std::pair<const type_object*, std::string_view>;
 
 // Never destroyed: other threads may run scripts while the process exits.
 const std::map<method_key, value>& all_methods() {
-  static const auto* const all = [] {
+  static constinit mortise::detail::lazy<std::map<method_key, value>> all;
+  return all.get([] {
     auto* const made = new std::map<method_key, value>;
     for (const std::span<type_object* const> types :
          {std::span<type_object* const>{named_types}, std::span<type_object* const>{other_types}}) {
@@ -76,8 +78,7 @@ const std::map<method_key, value>& all_methods() {
       }
     }
     return made;
-  }();
-  return *all;
+  });
 }
 
 result<value> class_of(const value& given) {

@@ -1,16 +1,13 @@
 #include <mortise/script/compile.h>
 
+#include "src/base/memory.h"
 #include "src/script/compiler/generator.h"
 #include "src/script/compiler/lexer.h"
 
 namespace mortise::script {
+namespace {
 
-result<code> compile(std::string_view text, std::string_view file, source_kind kind) {
-  source from{text, file};
-  return compile(from, kind);
-}
-
-result<code> compile(source& from, source_kind kind) {
+result<code> parse_and_generate(source& from, source_kind kind) {
   std::deque<node> nodes;
   std::deque<scope> scopes;
   if (from.has_failed()) return from.fault();
@@ -27,6 +24,21 @@ result<code> compile(source& from, source_kind kind) {
   std::optional<code> made = generator{shared, module, nullptr, nullptr}.run(*body);
   if (!made) return from.fault();
   return *std::move(made);
+}
+
+}  // namespace
+
+result<code> compile(std::string_view text, std::string_view file, source_kind kind) {
+  const auto read_and_compile = [&] {
+    source from{text, file};
+    return compile(from, kind);
+  };
+  return mortise::detail::unless_out_of_memory(read_and_compile, &out_of_memory);
+}
+
+result<code> compile(source& from, source_kind kind) {
+  return mortise::detail::unless_out_of_memory([&] { return parse_and_generate(from, kind); },
+                                               &out_of_memory);
 }
 
 bool is_unfinished(std::string_view typed) {

@@ -4,7 +4,6 @@
 
 #include <mortise/script/compile.h>
 
-#include "src/base/room.h"
 #include "src/script/numerals.h"
 #include "src/script/unicode.h"
 
@@ -46,8 +45,6 @@ std::vector<token> lexer::run() && {
   for (skip_blanks(); !rest_.empty(); skip_blanks()) {
     if (tokens_.size() >= max_source_tokens) {
       fail_at(here(), concat("the source has more than ", max_source_tokens, " tokens"));
-    } else if (!has_room_) {
-      fail_at(here(), "there is no memory for the rest of the source", MemoryError);
     } else if (peek() != '\n') {
       scan_token();
     } else {
@@ -76,8 +73,6 @@ std::string_view lexer::take(std::size_t size) noexcept {
 
 void lexer::add(token_kind kind, position where, std::string_view text, value constant) {
   tokens_.push_back({kind, where, text, std::move(constant)});
-  // With their nodes, and their code.
-  has_room_ &= mortise::detail::has_room_to_double(tokens_.size(), 400);
 }
 
 void lexer::fail_at(position where, std::string_view message, exception_class kind) {

@@ -89,7 +89,6 @@ class lexer {
   const char* line_start_;
   std::int32_t line_ = 1;
   std::vector<token> tokens_;
-  bool has_room_ = true;
   std::vector<token> brackets_;
   std::vector<indentation> indents_{{}};
 };

@@ -19,20 +19,20 @@ struct script_handler {
   }
 
   result<value> call(std::span<const value> arguments) const {
-    const bool is_enclosed = c::is_in_checked_call();
     result<value> returned =
         takes_characters ? call_adapted(arguments) : in->call(*callee, {arguments});
     if (returned) [[likely]]
       return words_of(*returned).tag == tag::other && returns_data ? to_c(*returned)
                                                                    : std::move(returned);
-    if (is_enclosed || returned.error().code() == errc::closed) return returned;
+    if (c::enclosing_call() != nullptr || returned.error().code() == errc::closed) return returned;
     // No call will return it, so it is only printed.
     const std::string text = traceback_text(returned.error());
     return error{errc::callback_failed, concat('\n', text.substr(0, text.size() - 1))};
   }
 
   result<value> call_adapted(std::span<const value> arguments) const {
-    value_array adapted;
+    const jump_safe<value_array> room;
+    value_array& adapted = *room;
     for (const value& each : arguments) {
       MORTISE_TRY_LET(made, from_c(*parameters[adapted.size()], each));
       MORTISE_TRY(adapted.push_back(std::move(made)));
@@ -106,6 +106,7 @@ result<value> make_callback(const invocation& call) {
       signature.element().kind() != type_kind::void_type};
   MORTISE_TRY_LET(
       made, runtime_callback::make(signature, handler, is_none(fallback) ? nullptr : &fallback));
+  if (is_true(call[3])) made.leave_c_on_failure();
   static_cast<c::callback_body*>(made.inspect().pointer.owner)->pinned = std::move(pin);
   return made;
 }

@@ -59,7 +59,8 @@ class foreign_function final : public native_function {
     if (!arguments.names.empty())
       return fail(TypeError, name, "() takes no keyword arguments; ffi.wrap() can name them");
     const std::span<const ctype* const> parameters = called_.type().parameters();
-    value_array converted;
+    const jump_safe<value_array> room;
+    value_array& converted = *room;
     for (const value& each : arguments.all) {
       const std::size_t index = converted.size();
       result<value> made =
@@ -124,10 +125,14 @@ bool is_function_pointer(const value& given) noexcept {
 
 result<value> call_pointer(runtime& in, const value& pointer, const call_arguments& arguments) {
   if (pointer.is_null()) return fail(RuntimeError, "cannot call a null pointer");
-  MORTISE_TRY_LET(target, pointer.as<cpointer>());
-  MORTISE_TRY_LET(bound, function::from_pointer(target));
-  MORTISE_TRY_LET(native, make_foreign_function(std::move(bound)));
-  return as<native_function>(native)->call(in, arguments);
+  const auto bind = [&]() -> result<value> {
+    MORTISE_TRY_LET(target, pointer.as<cpointer>());
+    MORTISE_TRY_LET(bound, function::from_pointer(target));
+    return make_foreign_function(std::move(bound));
+  };
+  MORTISE_TRY_LET(native, bind());
+  const jump_safe<value> kept{std::move(native)};
+  return as<native_function>(*kept)->call(in, arguments);
 }
 
 }  // namespace mortise::script

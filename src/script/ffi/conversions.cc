@@ -1,7 +1,6 @@
 // Between a script's values and those that C's conversions know.
 #include <mortise/types/compare.h>
 
-#include "src/base/room.h"
 #include "src/script/ffi/ffi.h"
 
 namespace mortise::script {
@@ -10,28 +9,19 @@ namespace {
 // Lists can share their parts, and so stand for any amount of data.
 constexpr std::size_t most_items = std::size_t{1} << 26;
 
-struct tally {
-  std::size_t items = 0;
-  std::size_t bytes = 0;  // that converting them takes, roughly
-};
-
-result<void> add_up(const value& given, tally& total) {
+result<void> add_up(const value& given, std::size_t& total) {
   const sequence* const items = as_sequence(given);
   const dict* const fields = as<dict>(given);
   if (items == nullptr && fields == nullptr) return {};
   MORTISE_TRY(check_stack());
-  const std::size_t count = items != nullptr ? items->items.size() : fields->size();
-  total.items += count;
-  total.bytes += 128 + count * (items != nullptr ? 32 : 192);
-  if (total.items > most_items)
+  total += items != nullptr ? items->items.size() : fields->size();
+  if (total > most_items)
     return fail(MemoryError, "an initialiser can have at most ", most_items, " items");
   for (const value& item : items != nullptr ? items->items : std::span<const value>{})
     MORTISE_TRY(add_up(item, total));
   std::size_t position = 0;
-  for (dict::entry next; fields != nullptr && (next = fields->next(position)).key != nullptr;) {
-    total.bytes += is_text(*next.key) ? bytes_of(*next.key).size() : 0;
+  for (dict::entry next; fields != nullptr && (next = fields->next(position)).key != nullptr;)
     MORTISE_TRY(add_up(*next.item, total));
-  }
   return {};
 }
 
@@ -87,9 +77,8 @@ result<value> to_c(const value& given, const ctype& wanted) {
 }
 
 result<value> to_c(const value& given) {
-  tally total;
+  std::size_t total = 0;
   MORTISE_TRY(add_up(given, total));
-  if (!c::has_room(total.bytes)) return out_of_memory();
   return initialiser_for(given);
 }
 

@@ -90,9 +90,10 @@ result<value> cast_function(const invocation& call) {
   }
   MORTISE_TRY_LET(made, mortise::cast(type, given));
   if (type.kind() == type_kind::pointer) return std::move(made);
-  // It keeps its type. It is a number, so C must not take it for a place to write.
+  // It keeps its type. It is a number, so C must not take it for a place.
   MORTISE_TRY_LET(number, cdata::make(type, made));
   number.inspect().data->is_read_only = true;
+  number.inspect().data->has_address = false;
   return number;
 }
 

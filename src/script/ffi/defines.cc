@@ -1,5 +1,5 @@
 // Moves each `#define NAME INTEGER` in ffi.cdef()'s text to its start, as an enumerator.
-#include "src/base/room.h"
+#include "src/base/memory.h"
 #include "src/script/ffi/ffi.h"
 #include "src/script/numerals.h"
 

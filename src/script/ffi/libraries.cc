@@ -74,7 +74,7 @@ result<value> open_library(const invocation& call) {
   if (!is_none(call[0])) MORTISE_TRY(call.text(0));
   MORTISE_TRY_LET(name, to_c(call[0]));
   MORTISE_TRY_LET(opened, is_none(call[0]) ? library::open() : library::open(bytes_of(name)));
-  opened.keep_open();  // Its threads, and pointers into it, can outlast any handle.
+  opened.keep_open();  // Also what the running program gets from a library that can unload.
   return call.in.make_module(opened.path(),
                              make_holder<library_extension>(call.in, {call.self}, opened));
 }

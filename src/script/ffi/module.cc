@@ -1,5 +1,4 @@
 // The module itself, and its declarations.
-#include "src/base/room.h"
 #include "src/script/ffi/ffi.h"
 
 namespace mortise::script {
@@ -17,7 +16,6 @@ result<std::vector<std::string>> texts_in(const invocation& call, std::span<cons
   for (const value& each : given) {
     if (!is_text(each)) return fail(TypeError, call.name, "() needs str, not ", type_name(each));
     MORTISE_TRY_LET(text, to_c(each));
-    if (!c::has_room(4 * bytes_of(text).size())) return out_of_memory();
     made.emplace_back(bytes_of(text));
   }
   return made;
@@ -43,7 +41,7 @@ result<value> import_headers(const invocation& call) {
 }
 
 constexpr builtin functions[] = {
-    {"callback", "cdecl python_callable error?", &make_callback},
+    {"callback", "cdecl python_callable error? * leaves_c?", &make_callback},
     {"cdef", "csource", &declare},
     {"dlopen", "name", &open_library},
     {"gc", "cdata destructor size?", &with_destructor},

@@ -2,6 +2,7 @@
 #include <mortise/types/compare.h>
 
 #include "src/script/ffi/ffi.h"
+#include "src/types/arena.h"
 
 namespace mortise::script {
 namespace {
@@ -21,6 +22,21 @@ std::string_view kind_name(const ctype& type) {
   }
 }
 
+// Compatible types share it, unless they differ in an array's length or a tag.
+std::uint64_t hash_of(const ctype& type) {
+  std::uint64_t hash =
+      static_cast<std::uint64_t>(type.kind()) + std::hash<std::string_view>{}(type.tag());
+  const auto add = [&hash](std::uint64_t part) { hash = c::scrambled(hash) + part; };
+  add(type.has_elements()                          ? type.length()
+      : type.is_arithmetic() && type.tag().empty() ? type.size()
+                                                   : 0);
+  if (type.kind() == type_kind::pointer || type.kind() == type_kind::function ||
+      type.has_elements())
+    add(hash_of(type.element()));
+  for (const ctype* parameter : type.parameters()) add(hash_of(*parameter));
+  return hash;
+}
+
 struct type_value : holder<1> {
   static value make(runtime& in, const ctype& shown) {
     return make_holder<type_value>(in, {}, type_ref{shown});
@@ -31,12 +47,10 @@ struct type_value : holder<1> {
 
   static result<bool> on_equals(const container& self, const value& other) {
     return as<type_value>(other) != nullptr &&
-           of(self).kind() == of(*as<type_value>(other)).kind() &&
+           hash_of(of(self)) == hash_of(of(*as<type_value>(other))) &&
            compatible(of(self), of(*as<type_value>(other)));
   }
-  static result<std::uint64_t> on_hash(const container& self) {
-    return static_cast<std::uint64_t>(of(self).kind());
-  }
+  static result<std::uint64_t> on_hash(const container& self) { return hash_of(of(self)); }
   static result<std::string> on_repr(const container& self) {
     return concat("<ctype '", of(self).name(), "'>");
   }

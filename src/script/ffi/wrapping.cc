@@ -1,5 +1,4 @@
 // ffi.wrap(): a C function with names, defaults and outputs for its parameters, and a check.
-#include "src/base/room.h"
 #include "src/script/ffi/foreign_call.h"
 
 namespace mortise::script {
@@ -41,17 +40,24 @@ struct wrapper : holder<2> {
   }
 
   result<value> call(runtime& in, const call_arguments& arguments) const {
-    std::vector<wrapped_function::named_argument> named;
+    struct given {
+      std::vector<wrapped_function::named_argument> named;
+      value_array positional;
+    };
+    const jump_safe<given> room;
+    auto& [named, positional] = *room;
     named.reserve(arguments.names.size());
     for (const value& keyword : arguments.names)
       named.emplace_back(bytes_of(keyword), arguments.keywords()[named.size()]);
     // The converters see only parameters, and not a variadic function's further arguments.
-    MORTISE_TRY_LET(positional, copy_of(arguments.positional()));
+    MORTISE_TRY_LET(copied, copy_of(arguments.positional()));
+    positional = std::move(copied);
     for (std::size_t index = called.type().parameters().size() - out_count;
          index < positional.size(); ++index) {
       MORTISE_TRY_LET(extra, argument_for(nullptr, positional[index]));
       positional[index] = std::move(extra);
     }
+    if (check != nullptr) set_saved_errno(0);  // A stale errno would name a false cause.
     MORTISE_TRY_LET(outcome, wrapped.call(positional, named));
     MORTISE_TRY_LET(returned, checked(in, std::move(outcome.returned), arguments));
     if (outputs.empty()) return std::move(returned);
@@ -72,7 +78,8 @@ struct wrapper : holder<2> {
                 : result<void>{};
         !judged) {
       const error& failure = judged.error();
-      if (check->reports_errno) return os_error(in, static_cast<int>(failure.number()));
+      if (check->reports_errno && failure.number() != 0)
+        return os_error(in, static_cast<int>(failure.number()), called.name() + "()");
       const value parts[] = {failure.number(), concat(called.name(), ' ', failure.message())};
       value raised = exception::make(in, OSError, parts);
       as<exception>(raised)->kind = OSError;  // A status is no errno.
@@ -97,10 +104,10 @@ struct wrapper : holder<2> {
 constexpr object_type wrapper::type = type_for<wrapper>();
 
 result<wrapped_function::parameter&> parameter_at(parameter_rules& rules, const value& key) {
-  const auto named =
-      is_text(key) && is_true(key)
-          ? std::ranges::find(rules, bytes_of(key), &wrapped_function::parameter::name)
-          : rules.end();
+  const auto has_name = [&](const wrapped_function::parameter& each) {
+    return !each.name.empty() && (each.name == bytes_of(key) || "__" + each.name == bytes_of(key));
+  };
+  const auto named = is_text(key) ? std::ranges::find_if(rules, has_name) : rules.end();
   if (named != rules.end()) return *named;
   const int128 index = integer_of(key).value_or(-1);
   if (index >= 0 && index < rules.size()) return rules[static_cast<std::size_t>(index)];
@@ -125,9 +132,9 @@ result<parameter_rules> read_rules(const invocation& call, const ctype& signatur
   if (!is_none(call[1]) &&
       (is_text(call[1]) || names.size() != rules.size() || !std::ranges::all_of(names, &is_text)))
     return fail(TypeError, "names must be a list of ", rules.size(), " str");
-  for (std::size_t index = 0; index < names.size(); ++index) {
-    if (!c::has_room(4 * bytes_of(names[index]).size())) return out_of_memory();
-    rules[index].name = bytes_of(names[index]);
+  for (std::size_t index = 0; index < rules.size(); ++index) {
+    rules[index].name = is_none(call[1]) ? signature.traits().parameter(index).plain_name()
+                                         : bytes_of(names[index]);
   }
   MORTISE_TRY(for_each_parameter(call.in, rules, call[2],
                                  [](auto& rule, const value* item) -> result<void> {

@@ -4,9 +4,9 @@
 
 #include <mortise/types/layout.h>
 
+#include "src/abi/plan.h"
+#include "src/abi/probe.h"
 #include "src/base/failure.h"
-#include "src/call/plan.h"
-#include "src/call/probe.h"
 
 namespace mortise::detail {
 namespace {

@@ -1,11 +1,11 @@
-#include "src/call/probe.h"
+#include "src/abi/probe.h"
 
 #include <array>
 #include <atomic>
 #include <bit>
 #include <cstring>
 
-#include <mortise/call/abi.h>
+#include <mortise/abi.h>
 
 namespace mortise::detail {
 namespace {

@@ -1,10 +1,10 @@
-#include "src/call/plan.h"
+#include "src/abi/plan.h"
 
 #include <algorithm>
+#include <array>
 #include <set>
 
 #include <mortise/types/layout.h>
-#include <mortise/value/word_format.h>
 
 #include "src/base/failure.h"
 
@@ -39,12 +39,14 @@ result<void> place_result(const ctype& type, call_plan& plan) {
 
 // Scalars take the registers' places while those last, so that thunks can serve libffi too.
 result<void> place_argument(const ctype& type, std::uint32_t argument, call_plan& plan) {
-  const word_format format = format_of(type);
-  std::uint32_t& used = format.is_real() ? plan.vector_registers : plan.integer_registers;
-  piece whole{.where = format.is_real() ? place::vector_register : place::integer_register,
+  const bool is_word = type.size() <= 8 && !type.is_big_endian();
+  const bool is_real = type.scalar() == scalar::float32 || type.scalar() == scalar::float64;
+  std::uint32_t& used = is_real ? plan.vector_registers : plan.integer_registers;
+  piece whole{.where = is_real ? place::vector_register : place::integer_register,
               .argument = argument,
               .size = static_cast<std::uint32_t>(type.size())};
-  if (format.is_scalar() && used < integer_registers) {
+  if (is_word && (is_real || type.is_integral() || type.kind() == type_kind::pointer) &&
+      used < integer_registers) {
     whole.index = used++;
   } else {
     whole.where = place::stack;
@@ -67,6 +69,17 @@ error disputed() {
   return fail(errc::unsupported,
               "GCC and Clang pass this type differently, because of an odd bit-field, an array "
               "of no length, a misaligned member or _Atomic; pass a pointer");
+}
+
+bool is_disputed(const ctype& type) {
+  const ctype* const parameters[] = {&type};
+  std::array<piece, 2 * most_pieces> room{};
+  call_plan plan{room.data()};
+  const result<void> done =
+      type.target() == target::x86_64_linux_gnu    ? plan_x86_64(type, parameters, plan)
+      : type.target() == target::aarch64_linux_gnu ? plan_aarch64(type, parameters, plan)
+                                                   : result<void>{};
+  return !done && done.error().message().ends_with(disputed().message());
 }
 
 result<owned_plan> plan_call(const ctype& returns, std::span<const ctype* const> parameters,

@@ -5,9 +5,9 @@
 
 #include <mortise/types/layout.h>
 
+#include "src/abi/plan.h"
+#include "src/abi/probe.h"
 #include "src/base/failure.h"
-#include "src/call/plan.h"
-#include "src/call/probe.h"
 
 namespace mortise::detail {
 namespace {
@@ -293,6 +293,11 @@ result<void> plan_argument(const ctype& type, std::uint32_t argument, call_plan&
     add_register_pieces(type, words, argument, plan.integer_registers, plan.vector_registers,
                         plan.arguments);
     return {};
+  }
+  if (type.is_integral() && plan.integer_registers + 1 == integer_register_count) {
+    return fail(errc::unsupported,
+                "GCC and Clang pass an __int128 differently when one register is left; move it "
+                "to another place among the parameters, or pass a pointer");
   }
   const std::size_t alignment = larger(8, type.canonical().alignment());  // A typedef's is ignored.
   const std::size_t offset = round_up(plan.stack_size, alignment);

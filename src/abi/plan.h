@@ -10,8 +10,8 @@
 #include <new>
 #include <span>
 
+#include <mortise/abi.h>
 #include <mortise/base/result.h>
-#include <mortise/call/abi.h>
 #include <mortise/types/ctype.h>
 
 namespace mortise::detail {
@@ -93,6 +93,7 @@ error undescribed_by_value(const ctype& type);
 // callee, so we classify as each does, and refuse a type on which they differ.
 enum class compiler : std::uint8_t { gcc, clang };
 error disputed();
+bool is_disputed(const ctype& type);
 // Has a size, but no data. The compilers differ on whether it takes any room.
 bool is_only_padding(const ctype& type);
 

@@ -1,0 +1,53 @@
+// What a declaration says about a function beyond its signature. Checked calls enforce it.
+//
+// Traits travel with a variant of the function's type, so they change no comparison of types.
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+#include <span>
+#include <string_view>
+
+namespace mortise {
+
+enum class format_style : std::uint8_t { none, printf, scanf };
+
+struct parameter_traits {
+  static constexpr std::size_t no_parameter = ~std::size_t{};
+
+  std::string_view name{};
+  bool is_nonnull = false;
+  // For a parameter that is declared as an array: its length, or the parameter that gives it.
+  std::size_t length = 0;
+  std::size_t length_parameter = no_parameter;
+
+  // The name without the underscores that system headers put before theirs.
+  constexpr std::string_view plain_name() const noexcept {
+    return name.substr(name.starts_with("__") ? 2 : 0);
+  }
+  constexpr bool has_length() const noexcept {
+    return length != 0 || length_parameter != no_parameter;
+  }
+  bool operator==(const parameter_traits&) const = default;
+};
+
+// Positions count from 0.
+struct function_traits {
+  std::span<const parameter_traits> parameters{};  // one for each parameter, or empty
+  format_style format = format_style::none;        // which gives the extra arguments' types
+  std::size_t format_parameter = 0;
+  bool has_sentinel = false;          // an extra argument must be a null pointer
+  std::size_t sentinel_from_end = 0;  // which one
+  bool is_noreturn = false;
+  bool returns_twice = false;
+
+  constexpr parameter_traits parameter(std::size_t index) const noexcept {
+    return index < parameters.size() ? parameters[index] : parameter_traits{};
+  }
+};
+
+namespace detail {
+inline constexpr function_traits no_traits{};
+}  // namespace detail
+
+}  // namespace mortise

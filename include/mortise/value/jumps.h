@@ -1,0 +1,115 @@
+// Cleaning up after a longjmp, which skips destructors.
+//
+// A function that holds something while C runs opens a *frame*: its stack position, and what to do
+// if the function never returns. Frames are kept off the stack, since the stack is overwritten
+// after a jump. A frame whose position turns out to be in the free part of the stack was abandoned.
+// Fibers may close their frames in any order. Everything here concerns the calling thread alone.
+#pragma once
+
+#include <cstdint>
+#include <utility>
+
+#include <mortise/base/branch_hints.h>
+#include <mortise/base/stack.h>
+
+namespace mortise {
+namespace detail {
+
+using abandon_function = void (*)(void* subject) noexcept;
+
+struct open_frame {
+  std::uintptr_t position;
+  std::uint64_t serial;  // larger for each newer frame
+  abandon_function abandon;
+  void* subject;
+};
+
+// Sorted from the highest position down, so frames usually open and close at the end. The first
+// element stands above every real frame. All are null until the first frame opens.
+struct frame_list {
+  open_frame* first = nullptr;
+  open_frame* end = nullptr;
+  open_frame* limit = nullptr;
+  std::uint64_t opened = 0;
+};
+extern constinit thread_local frame_list open_frames;
+
+void open_frame_slowly(std::uintptr_t position, abandon_function abandon, void* subject) noexcept;
+void close_frame_slowly(std::uintptr_t position, const void* subject) noexcept;
+
+[[gnu::always_inline]] inline void open_frame_at(std::uintptr_t position, abandon_function abandon,
+                                                 void* subject) noexcept {
+  frame_list& list = open_frames;
+  if (rarely(list.end == list.limit) || rarely(list.end[-1].position <= position))
+    return open_frame_slowly(position, abandon, subject);
+  *list.end++ = {position, ++list.opened, abandon, subject};
+}
+
+[[gnu::always_inline]] inline void close_frame_at(std::uintptr_t position,
+                                                  const void* subject) noexcept {
+  frame_list& list = open_frames;
+  if (rarely(list.end[-1].subject != subject) || rarely(list.end[-1].position != position))
+    return close_frame_slowly(position, subject);
+  --list.end;
+}
+
+// Ends the calls, callbacks and guards that were abandoned at or beneath a running function's
+// position, the newest first.
+void end_abandoned(std::uintptr_t position) noexcept;
+// The same, but for callbacks that have no attachment.
+void abandon_frames_beneath(std::uintptr_t position) noexcept;
+
+}  // namespace detail
+
+// A destructor for a longjmp. If a jump skips this object's destructor, `abandon(subject)` runs
+// when Mortise notices, at the latest as the enclosing checked call ends. So `subject` must not be
+// on the stack. One function can have several guards if each has a different `abandon`.
+class jump_guard {
+ public:
+  [[gnu::always_inline]] jump_guard(detail::abandon_function abandon, void* subject) noexcept
+      : jump_guard{abandon, subject, detail::stack_position()} {}
+  // For a helper of a call that begins at `position`.
+  [[gnu::always_inline]] jump_guard(detail::abandon_function abandon, void* subject,
+                                    std::uintptr_t position) noexcept
+      : position_{position + 1}, subject_{subject} {
+    detail::open_frame_at(position_, abandon, subject);
+  }
+  jump_guard(const jump_guard&) = delete;
+  jump_guard& operator=(const jump_guard&) = delete;
+  [[gnu::always_inline]] ~jump_guard() { detail::close_frame_at(position_, subject_); }
+
+ private:
+  // Odd, and so just above the function's own calls, which would take it for abandoned.
+  std::uintptr_t position_;
+  void* subject_;
+};
+
+// For a program whose own setjmp has just returned a second time. It ends the calls and callbacks
+// that the jump abandoned, so the thread has its lock back and their arguments are released.
+// Otherwise that waits until Mortise notices: at the latest, as an enclosing call or scope ends.
+[[gnu::always_inline]] inline void recover_from_longjmp() noexcept {
+  detail::end_abandoned(detail::stack_position());
+}
+
+// A local variable that is destroyed even if a longjmp skips its scope. It lives on the heap.
+template <class T>
+class jump_safe {
+ public:
+  template <class... Parts>
+  [[gnu::always_inline]] explicit jump_safe(Parts&&... parts)
+      : held_{new T{std::forward<Parts>(parts)...}}, guard_{&destroy, held_.object} {}
+
+  T& operator*() const noexcept { return *held_.object; }
+  T* operator->() const noexcept { return held_.object; }
+
+ private:
+  static void destroy(void* held) noexcept { delete static_cast<T*>(held); }
+
+  struct owner {
+    ~owner() { delete object; }
+    T* object;
+  } held_;
+  jump_guard guard_;
+};
+
+}  // namespace mortise

@@ -1,0 +1,57 @@
+#include "src/types/traits_text.h"
+
+#include <charconv>
+#include <vector>
+
+#include "src/base/failure.h"
+#include "src/types/factory.h"
+
+namespace mortise::detail {
+namespace {
+
+// Whether `text` has the mark. If so, `number` is what follows the mark.
+bool read_after(std::string_view text, std::string_view mark, std::size_t& number) {
+  const std::size_t at = text.find(mark);
+  if (at == std::string_view::npos) return false;
+  std::from_chars(text.data() + at + mark.size(), text.data() + text.size(), number);
+  return true;
+}
+
+}  // namespace
+
+std::string text_of(const function_traits& traits) {
+  std::string text;
+  for (const parameter_traits& each : traits.parameters) {
+    text += concat(each.name, each.is_nonnull ? "!" : "");
+    if (each.length != 0) text += concat('[', each.length);
+    if (each.length_parameter != parameter_traits::no_parameter)
+      text += concat('#', each.length_parameter);
+    text += ',';
+  }
+  if (traits.format != format_style::none)
+    text += concat(traits.format == format_style::printf ? "%p" : "%s", traits.format_parameter);
+  if (traits.has_sentinel) text += concat('@', traits.sentinel_from_end);
+  return concat(text, traits.is_noreturn ? "." : "", traits.returns_twice ? "+" : "");
+}
+
+const ctype& with_traits_in(arena& home, const ctype& function, std::string_view text) {
+  std::vector<parameter_traits> parameters;
+  for (std::size_t end = 0; (end = text.find(',')) != std::string_view::npos;
+       text.remove_prefix(end + 1)) {
+    const std::string_view own = text.substr(0, end);
+    parameter_traits& made = parameters.emplace_back();
+    made.name = own.substr(0, own.find_first_of("![#"));
+    made.is_nonnull = own.find('!') != std::string_view::npos;
+    read_after(own, "[", made.length);
+    read_after(own, "#", made.length_parameter);
+  }
+  function_traits traits{parameters};
+  if (read_after(text, "%p", traits.format_parameter)) traits.format = format_style::printf;
+  if (read_after(text, "%s", traits.format_parameter)) traits.format = format_style::scanf;
+  traits.has_sentinel = read_after(text, "@", traits.sentinel_from_end);
+  traits.is_noreturn = text.find('.') != std::string_view::npos;
+  traits.returns_twice = text.ends_with('+');
+  return make_with_traits(home, function, traits);
+}
+
+}  // namespace mortise::detail
