@@ -43,7 +43,8 @@ inline bool make_room(std::string& text, std::size_t more) {
   if (needed <= std::max(text.capacity(), small)) [[likely]]
     return true;
   if (needed > text.max_size()) return false;
-  return unless_out_of_memory([&] { return text.reserve(needed), true; }, [] { return false; });
+  return unless_out_of_memory([&] { return text.reserve(std::max(needed, 2 * text.size())), true; },
+                              [] { return false; });
 }
 
 }  // namespace mortise::detail

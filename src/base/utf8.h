@@ -18,6 +18,18 @@ inline bool is_surrogate(char32_t character) { return character >= 0xd800 && cha
 
 inline bool is_continuation(char byte) { return (static_cast<unsigned char>(byte) & 0xc0) == 0x80; }
 
+inline std::size_t count_characters(std::string_view text) {
+  std::size_t count = text.size();
+  // In blocks of a fixed size, which the compiler vectorises.
+  for (constexpr std::size_t block = 64; text.size() >= block; text.remove_prefix(block)) {
+    unsigned char in_block = 0;
+    for (std::size_t at = 0; at < block; ++at) in_block += is_continuation(text[at]);
+    count -= in_block;
+  }
+  for (const char byte : text) count -= is_continuation(byte);
+  return count;
+}
+
 // At most `most` bytes from the start of `text`, in whole characters.
 inline std::string_view start_of(std::string_view text, std::size_t most) {
   while (most != 0 && most < text.size() && is_continuation(text[most])) --most;

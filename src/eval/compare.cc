@@ -7,6 +7,7 @@
 
 #include "src/eval/c_values.h"
 #include "src/eval/machine.h"
+#include "src/eval/strings.h"
 
 namespace mortise::eval {
 namespace {
@@ -110,7 +111,7 @@ result<std::partial_ordering> order(comparison op, const value& a, const value& 
 
 result<bool> string_contains(const value& whole, const value& part) {
   if (are_alike_strings(whole, part))
-    return bytes_of(whole).find(bytes_of(part)) != std::string_view::npos;
+    return find_first(bytes_of(whole), bytes_of(part)) != std::string_view::npos;
   const std::optional<int128> byte = is_bytes(whole) ? integer_of(part) : std::nullopt;
   if (!byte)
     return is_text(whole)
@@ -195,7 +196,8 @@ result<std::uint64_t> hash(const value& of) {
   if (is_string(of)) {
     std::atomic<std::uint64_t>& known = string_of(of).hash;
     if (known.load(std::memory_order_relaxed) == 0)
-      known.store(std::hash<std::string_view>{}(bytes_of(of)) | 1, std::memory_order_relaxed);
+      known.store(std::hash<std::string_view>{}(bytes_of(of)) | 1ULL << 63,
+                  std::memory_order_relaxed);
     return known.load(std::memory_order_relaxed);
   }
   if (integer_of(of)) return words_of(of).payload;

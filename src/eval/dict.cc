@@ -18,8 +18,11 @@ bool is_gap(const value& key) {
   return words_of(key).tag == gap.tag && words_of(key).payload == gap.payload;
 }
 
-std::size_t first_slot(std::uint64_t hash, std::size_t slot_count) {
-  return hash * 0x9e3779b97f4a7c15 >> std::countl_zero(slot_count - 1);
+// A search starts at the hash's low bits, so that consecutive integers have neighbouring slots.
+// It goes on by a stride that depends on all the bits, and is odd, so that it reaches every slot.
+std::size_t slot_after(std::size_t slot, std::uint64_t hash, std::size_t slot_count) {
+  const std::size_t stride = hash * 0x9e3779b97f4a7c15 >> std::countl_zero(slot_count - 1) | 1;
+  return (slot + stride) & (slot_count - 1);
 }
 
 }  // namespace
@@ -30,7 +33,7 @@ dict::~dict() { std::free(slots_); }
 
 // That of the key, or the free one where it would go.
 result<dict::slot*> dict::slot_for(const value& key, std::uint64_t hash) const {
-  for (std::size_t at = first_slot(hash, slot_count_);; at = (at + 1) & (slot_count_ - 1)) {
+  for (std::size_t at = hash & (slot_count_ - 1);; at = slot_after(at, hash, slot_count_)) {
     slot& next = slots_[at];
     if (next.number == 0) return &next;
     if (next.hash != hash || is_gap(entries_[2 * next.number - 2])) continue;
@@ -96,8 +99,8 @@ result<void> dict::rebuild() {
     for (const std::size_t part : {index, index + 1})
       (void)entries.push_back(std::move(entries_[part]));
     const std::uint64_t hash = hashes[index / 2 + 1];
-    std::size_t at = first_slot(hash, wanted);
-    while (slots[at].number != 0) at = (at + 1) & (wanted - 1);
+    std::size_t at = hash & (wanted - 1);
+    while (slots[at].number != 0) at = slot_after(at, hash, wanted);
     slots[at] = {hash, entries.size() / 2};
   }
   std::free(hashes);

@@ -36,6 +36,9 @@ class executor {
   result<value_array> take_span() const;
   result<cell&> operand_cell() const;
 
+  value* overwritten_next() const;
+  bool append_string() const;
+
   result<value> load_builtin() const;
   result<value> load_attribute() const;
   result<void> load_method() const;
@@ -66,6 +69,46 @@ result<cell&> executor::operand_cell() const {
   const value& holder = is_capture ? now_.callee->captures[static_cast<std::size_t>(step_.b)] : b();
   if (cell* const found = as<cell>(holder)) return *found;
   return fail(TypeError, "expected a cell, not ", type_name(holder));
+}
+
+// The global, cell or item in which the next step will store r[A], without fail. Null if none.
+value* executor::overwritten_next() const {
+  const step& next = (&step_)[1];
+  const opcode op = next.op();
+  if (next.a != step_.a) return nullptr;
+  if (op == opcode::store_global)
+    return &globals().globals[static_cast<std::size_t>(next.b) / sizeof(value)];
+  if (op == opcode::store_cell || op == opcode::store_capture) {
+    cell* const found = as<cell>(op == opcode::store_cell
+                                     ? now_.reg(next.b)
+                                     : now_.callee->captures[static_cast<std::size_t>(next.b)]);
+    return found != nullptr ? &found->held : nullptr;
+  }
+  if (op != opcode::set_item || next.b == step_.a) return nullptr;
+  const value& key = now_.operand_c(next);
+  if (&key == &a()) return nullptr;
+  if (const dict* const table = as<dict>(now_.reg(next.b)))
+    return const_cast<value*>(table->find(key).value_or(nullptr));
+  list* const held = as<list>(now_.reg(next.b));
+  if (held == nullptr || !integer_of(key)) return nullptr;
+  const int128 index = *integer_of(key) + (*integer_of(key) < 0 ? held->items.size() : 0);
+  return index >= 0 && index < held->items.size() ? &held->items[static_cast<std::size_t>(index)]
+                                                  : nullptr;
+}
+
+// `s += more` with no copy, where only the variable that is assigned refers to the string.
+bool executor::append_string() const {
+  if (!is_string(a()) || &c() == &a()) return false;
+  if (append_in_place(a(), c())) return true;
+  constexpr std::size_t cheap_to_copy = 256;
+  // A trace function could see the variable change a step early.
+  value* const variable =
+      bytes_of(a()).size() > cheap_to_copy && !thread_.is_traced() ? overwritten_next() : nullptr;
+  if (variable == nullptr || variable->heap_object() != a().heap_object()) return false;
+  a() = {};
+  const bool is_done = append_in_place(*variable, c());
+  a() = *variable;
+  return is_done;
 }
 
 result<value> executor::load_builtin() const {
@@ -203,7 +246,7 @@ result<value> executor::import_module() const {
 
 result<void> executor::run() {
   const opcode op = step_.op();
-  if (op == opcode::add && step_.a == step_.b && append_in_place(a(), c())) return {};
+  if (op == opcode::add && step_.a == step_.b && append_string()) return {};
   if (op >= opcode::add && op <= opcode::bit_xor) {
     const auto which =
         static_cast<binary_operator>(static_cast<int>(op) - static_cast<int>(opcode::add));

@@ -63,6 +63,11 @@ result<value> slice_of_string(const value& from, const stride& taken) {
     return make_string(words_of(from).tag,
                        contents.substr(start, advance(from, start, taken.count) - start));
   }
+  if (length_of_string(from) == contents.size()) {
+    std::string made(taken.count, '\0');
+    for (std::size_t index = 0; index < taken.count; ++index) made[index] = contents[taken[index]];
+    return make_string(words_of(from).tag, made);
+  }
   // From left to right, and then turned round if it must be.
   const auto distance = static_cast<std::size_t>(taken.step > 0 ? taken.step : -taken.step);
   std::string made;

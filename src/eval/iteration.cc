@@ -76,6 +76,10 @@ result<void> checkpoint_now_and_then(std::size_t items_done) {
 }
 
 result<void> extend(runtime& in, list& to, const value& from) {
+  if (const sequence* const held = as_sequence(from); held != nullptr && held != &to) {
+    for (const value& item : held->items) MORTISE_TRY(to.items.push_back(item));
+    return {};
+  }
   if (as_sequence(from) != nullptr || as<range>(from) != nullptr) {
     MORTISE_TRY_LET(items, items_of(in, from));
     return to.items.splice(to.items.size(), 0, std::move(items));

@@ -1,7 +1,9 @@
 #include "src/eval/strings.h"
 
 #include <algorithm>
+#include <cstring>
 #include <memory>
+#include <string>
 #include <vector>
 
 #include <mortise/value/loans.h>
@@ -14,26 +16,17 @@
 namespace mortise::eval {
 namespace {
 
+using mortise::detail::count_characters;
+using mortise::detail::is_continuation;
 using mortise::detail::string_object;
 
-using mortise::detail::is_continuation;
-
-template <class Fill>
-result<value> filled(std::uintptr_t kind, std::size_t size, Fill fill) {
-  string_object* const made = string_object::allocate(size);
-  if (made == nullptr) return out_of_memory();
-  fill(reinterpret_cast<char*>(made->address));
-  made->finish();
-  return value_access::adopt({kind, reinterpret_cast<std::uintptr_t>(static_cast<object*>(made))});
+value adopt_string(std::uintptr_t kind, object& made) {
+  return value_access::adopt({kind, reinterpret_cast<std::uintptr_t>(&made)});
 }
 
 // Text with more characters than this has the offset of every such many in a table.
 constexpr std::size_t offset_spacing = 32;
 using offset_table = std::vector<std::size_t>;
-
-std::size_t count_characters(std::string_view text) {
-  return text.size() - static_cast<std::size_t>(std::ranges::count_if(text, &is_continuation));
-}
 
 void extend(offset_table& offsets, const value& text) {
   while (offsets.size() * offset_spacing < length_of_string(text))
@@ -59,18 +52,25 @@ const offset_table* offsets_of(const value& text) noexcept {
 result<value> make_string(std::uintptr_t kind, std::string_view contents, std::size_t repeats) {
   std::size_t size = 0;
   if (__builtin_mul_overflow(contents.size(), repeats, &size)) return out_of_memory();
-  return filled(kind, size, [&](char* to) {
-    for (std::size_t at = 0; at < size; at += contents.size())
-      contents.copy(to + at, contents.size());
-  });
+  string_object* const made = string_object::allocate(size);
+  if (made == nullptr) return out_of_memory();
+  fill_with(reinterpret_cast<char*>(made->address), size, contents);
+  // From the source, since reading bytes that were only just written stalls the processor.
+  made->has_no_nul = size == 0 || contents.find('\0') == std::string_view::npos;
+  return adopt_string(kind, *made);
 }
 
 result<value> join_strings(std::uintptr_t kind, std::span<const value> parts) {
   std::size_t size = 0;
   for (const value& part : parts) size += bytes_of(part).size();
-  return filled(kind, size, [&](char* to) {
-    for (const value& part : parts) to += bytes_of(part).copy(to, bytes_of(part).size());
-  });
+  string_object* const made = string_object::allocate(size);
+  if (made == nullptr) return out_of_memory();
+  made->has_no_nul = true;
+  for (char* to = reinterpret_cast<char*>(made->address); const value& part : parts) {
+    to += bytes_of(part).copy(to, bytes_of(part).size());
+    made->has_no_nul &= string_of(part).has_no_nul;
+  }
+  return adopt_string(kind, *made);
 }
 
 bool append_in_place(value& string, const value& more) noexcept {
@@ -84,7 +84,7 @@ bool append_in_place(value& string, const value& more) noexcept {
       static_cast<string_object&>(*string.heap_object()), size + bytes_of(more).size());
   if (grown == nullptr) return false;
   bytes_of(more).copy(reinterpret_cast<char*>(grown->address) + size, bytes_of(more).size());
-  grown->finish(size);
+  grown->has_no_nul &= string_of(more).has_no_nul;
   value_access::words_to_change(string).payload =
       reinterpret_cast<std::uintptr_t>(static_cast<object*>(grown));
   // What is known of the characters carries over, or a loop that asks would be quadratic.
@@ -94,6 +94,33 @@ bool append_in_place(value& string, const value& more) noexcept {
   if (offset_table* const offsets = grown->character_offsets.load(std::memory_order_relaxed))
     mortise::detail::unless_out_of_memory([&] { extend(*offsets, string); }, [] {});
   return true;
+}
+
+void fill_with(char* to, std::size_t size, std::string_view part) noexcept {
+  for (std::size_t done = part.copy(to, size); done < size; done *= 2)
+    std::memcpy(to + done, to, std::min(done, size - done));
+}
+
+std::size_t find_first(std::string_view whole, std::string_view part, std::size_t from) noexcept {
+  if (part.size() == 1) return whole.find(part[0], from);
+  if (part.empty() || from > whole.size()) return whole.find(part, from);
+  const auto* const found = static_cast<const char*>(
+      memmem(whole.data() + from, whole.size() - from, part.data(), part.size()));
+  return found != nullptr ? static_cast<std::size_t>(found - whole.data()) : whole.npos;
+}
+
+std::size_t find_last(std::string_view whole, std::string_view part) {
+  constexpr std::size_t long_part = 32;
+  if (part.size() == 1) return whole.rfind(part[0]);
+  if (part.size() < long_part || part.size() > whole.size()) return whole.rfind(part);
+  // Turned round in windows that double, so that a match near the end is found quickly.
+  const std::string wanted{part.rbegin(), part.rend()};
+  for (std::size_t size = 2 * part.size();; size *= 2) {
+    const std::string_view end = whole.substr(whole.size() - std::min(size, whole.size()));
+    const std::size_t at = find_first(std::string{end.rbegin(), end.rend()}, wanted);
+    if (at != whole.npos) return whole.size() - at - part.size();
+    if (size >= whole.size()) return whole.npos;
+  }
 }
 
 bool is_printable(char32_t character) noexcept {

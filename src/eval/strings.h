@@ -15,6 +15,14 @@ result<value> join_strings(std::uintptr_t kind, std::span<const value> parts);
 // `string += more` with no copy. False, with nothing done, unless nothing else refers to `string`.
 bool append_in_place(value& string, const value& more) noexcept;
 
+// Writes `part` again and again over the `size` bytes at `to`, which is a multiple of its own.
+void fill_with(char* to, std::size_t size, std::string_view part) noexcept;
+
+// As std::string_view's find() and rfind(), which near misses can make quadratic.
+std::size_t find_first(std::string_view whole, std::string_view part,
+                       std::size_t from = 0) noexcept;
+std::size_t find_last(std::string_view whole, std::string_view part);
+
 // As Python's str.isprintable().
 bool is_printable(char32_t character) noexcept;
 

@@ -1,6 +1,7 @@
 #include "src/script/unicode.h"
 
 #include <algorithm>
+#include <array>
 #include <span>
 
 #include "src/base/utf8.h"
@@ -10,9 +11,21 @@ namespace mortise::script {
 namespace {
 
 // The first run starts after 0, so this is -1 before it.
-std::ptrdiff_t run_of(char32_t character) {
+constexpr std::ptrdiff_t run_of(char32_t character) {
   return std::ranges::upper_bound(property_starts, character) - property_starts - 1;
 }
+
+constexpr unsigned properties_of(char32_t character) {
+  const std::ptrdiff_t run = run_of(character);
+  return run >= 0 ? property_bits[run] : 0U;
+}
+
+constexpr auto first_properties = [] {
+  std::array<std::uint16_t, 0x600> table{};  // Latin, Greek and Cyrillic
+  for (char32_t each = 0; each < table.size(); ++each)
+    table[each] = static_cast<std::uint16_t>(properties_of(each));
+  return table;
+}();
 
 bool add_changed(char32_t character, std::span<const case_run> runs,
                  std::span<const case_expansion> expansions, std::string& to) {
@@ -36,8 +49,9 @@ using mortise::detail::is_continuation;
 }  // namespace
 
 bool has_any(char32_t character, unsigned properties) noexcept {
-  const std::ptrdiff_t run = run_of(character);
-  return run >= 0 && (property_bits[run] & properties) != 0;
+  return ((character < first_properties.size() ? first_properties[character]
+                                               : properties_of(character)) &
+          properties) != 0;
 }
 
 int decimal_value(char32_t character) noexcept {
@@ -63,10 +77,6 @@ char32_t take_last_character(std::string_view& text) noexcept {
   std::string_view last = text.substr(start);
   text = text.substr(0, start);
   return take_character(last);
-}
-
-std::size_t count_characters(std::string_view text) noexcept {
-  return text.size() - static_cast<std::size_t>(std::ranges::count_if(text, &is_continuation));
 }
 
 bool is_name(std::string_view text) noexcept {

@@ -49,7 +49,8 @@ inline bool has_surrogate(std::string_view text) noexcept {
   return false;
 }
 
-std::size_t count_characters(std::string_view text) noexcept;
+using mortise::detail::count_characters;
+
 bool is_name(std::string_view text) noexcept;
 
 }  // namespace mortise::script

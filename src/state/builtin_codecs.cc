@@ -24,9 +24,25 @@ constexpr encoding encodings[] = {
     {"latin-1", " latin_1 latin1 latin l1 iso_8859_1 iso8859_1 8859 cp819 ", 0x100,
      "ordinal not in range(256)"}};
 
-result<void> room_in(std::string& made, std::size_t more = 0) {
+result<void> room_in(std::string& made, std::size_t more) {
   if (make_room(made, more)) return {};
   return fail(errc::out_of_memory, "there is no memory for the converted text");
+}
+
+// Appends the start of `input` that is the same in UTF-8 and in the encoding, and gives its size.
+result<std::size_t> copy_common_start(const encoding& other, std::string_view input,
+                                      std::string& made) {
+  std::size_t size = 0;
+  for (;;) {
+    while (size < input.size() && static_cast<unsigned char>(input[size]) < 0x80) ++size;
+    if (size == input.size() || other.end != all_of_unicode) break;
+    const utf8_step next = read_utf8(input.substr(size), false);
+    if (next.fault != nullptr) break;
+    size += next.size;
+  }
+  MORTISE_TRY(room_in(made, size));
+  made += input.substr(0, size);
+  return size;
 }
 
 result<codec_repair> repair(const codec_fault& fault, codec_error_handler& on_fault) {
@@ -43,20 +59,16 @@ result<codec_repair> repair(const codec_fault& fault, codec_error_handler& on_fa
 // Appends as much as the encoding has, and gives how far that is. What is not UTF-8 is an error.
 result<std::size_t> encode_run(const encoding& to, std::string_view text, std::size_t at,
                                std::string& bytes) {
-  while (at < text.size()) {
+  for (;;) {
+    MORTISE_TRY_LET(copied, copy_common_start(to, text.substr(at), bytes));
+    if ((at += copied) == text.size()) return at;
     const utf8_step next = read_utf8(text.substr(at), true);
     if (next.fault != nullptr)
       return fail(errc::invalid_argument, "the text is not UTF-8 at byte ", at, ": ", next.fault);
-    if (!to.has(next.character)) break;
-    MORTISE_TRY(room_in(bytes));
-    if (to.end == all_of_unicode) {
-      bytes += text.substr(at, next.size);
-    } else {
-      bytes += static_cast<char>(next.character);
-    }
+    if (!to.has(next.character)) return at;
+    bytes += static_cast<char>(next.character);
     at += next.size;
   }
-  return at;
 }
 
 result<std::string> encode(const encoding& to, std::string_view text,
@@ -86,11 +98,12 @@ result<std::string> encode(const encoding& to, std::string_view text,
 result<std::string> decode(const encoding& from, std::string_view bytes,
                            codec_error_handler& on_fault) {
   std::string text;
-  for (std::size_t at = 0; at < bytes.size();) {
+  for (std::size_t at = 0;;) {
+    MORTISE_TRY_LET(copied, copy_common_start(from, bytes.substr(at), text));
+    if ((at += copied) == bytes.size()) return text;
     utf8_step next{static_cast<unsigned char>(bytes[at]), 1};
     if (from.end == all_of_unicode) next = read_utf8(bytes.substr(at), false);
     if (next.fault == nullptr && from.has(next.character)) {
-      MORTISE_TRY(room_in(text));
       append_utf8(text, next.character);
       at += next.size;
       continue;
@@ -102,7 +115,6 @@ result<std::string> decode(const encoding& from, std::string_view bytes,
     text += repaired.replacement;
     at = repaired.resume_at;
   }
-  return text;
 }
 
 }  // namespace

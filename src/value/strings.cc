@@ -104,7 +104,7 @@ result<ref<region>> copy_string(std::string_view characters) {
   string_object* const made = string_object::allocate(characters.size());
   if (made == nullptr) return no_room_for_text();
   characters.copy(reinterpret_cast<char*>(made->address), characters.size());
-  made->finish();
+  made->has_no_nul = characters.find('\0') == std::string_view::npos;
   return ref<region>::adopt(made);
 }
 

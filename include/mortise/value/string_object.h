@@ -22,12 +22,7 @@ struct string_object : region {
     return {reinterpret_cast<const char*>(address), size - 1};
   }
 
-  // To be called once the characters from `first` on have been written.
-  void finish(std::size_t first = 0) noexcept {
-    has_no_nul = (first == 0 || has_no_nul) && view().find('\0', first) == std::string_view::npos;
-  }
-
-  bool has_no_nul = false;
+  bool has_no_nul = false;  // set by whoever fills it
   // For whoever computes them to keep; 0 until then.
   mutable std::atomic<std::uint64_t> hash{0};
   mutable std::atomic<std::size_t> character_count{0};

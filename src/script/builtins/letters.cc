@@ -27,16 +27,22 @@ result<value> change_case(const invocation& call) {
   text_builder made;
   letter_place place{0, true, false};
   for (characters all{call.self}; !all.rest.empty();) {
-    characters before{call.self};
-    before.rest.remove_suffix(all.rest.size());
     const char* const start = all.rest.data();
     place.character = all.take();
     const bool is_letter = all.has(place.character, cased);
     const std::optional<letter_case> wanted =
         all.is_text || is_letter ? Choose(place) : std::nullopt;
-    if (!wanted) {
+    if (place.character < 0x80) {
+      constexpr int case_bit = 'a' ^ 'A';
+      const int shown = !is_letter || !wanted                ? *start
+                        : wanted == upper || wanted == title ? *start & ~case_bit
+                                                             : *start | case_bit;
+      made.add(static_cast<char>(shown));
+    } else if (!wanted) {
       made.add({start, all.rest.begin()});
     } else {
+      characters before{call.self};
+      before.rest = {before.rest.data(), start};
       const bool is_final_sigma =
           wanted == lower && place.character == U'Σ' && ends_word(before, all);
       made.add(is_final_sigma ? "ς" : in_case(place.character, *wanted));

@@ -115,19 +115,21 @@ result<void> sort_items(runtime& in, value_array& items, const value& key, bool 
   }
   const value_array& keys = is_none(key) ? items : own_keys;
   if (items.size() > 1) MORTISE_TRY(refuse_nans(keys));
+  result<void> done;
+  const auto is_less = [&](const value& a, const value& b) {
+    if (!done) return false;
+    result<bool> holds = compare(in, comparison::less, is_reversed ? b : a, is_reversed ? a : b);
+    if (holds) return *holds;
+    done = std::move(holds).error();
+    return false;
+  };
+  if (std::ranges::is_sorted(keys, is_less)) return done;
   const std::unique_ptr<std::size_t[]> room{new (std::nothrow) std::size_t[2 * items.size()]};
   if (!room) return out_of_memory();
   const std::span order{room.get(), items.size()};
   std::iota(order.begin(), order.end(), 0);
-  result<void> done;
-  merge_sort(order, room.get() + items.size(), [&](std::size_t a, std::size_t b) {
-    if (!done) return false;
-    result<bool> is_less =
-        compare(in, comparison::less, keys[is_reversed ? b : a], keys[is_reversed ? a : b]);
-    if (is_less) return *is_less;
-    done = std::move(is_less).error();
-    return false;
-  });
+  merge_sort(order, room.get() + items.size(),
+             [&](std::size_t a, std::size_t b) { return is_less(keys[a], keys[b]); });
   MORTISE_TRY(std::move(done));
   value_array sorted;
   MORTISE_TRY(sorted.reserve(items.size()));

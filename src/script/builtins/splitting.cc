@@ -23,9 +23,7 @@ result<std::optional<std::string_view>> window_of(const invocation& call) {
   if (start > end) return std::nullopt;
   const std::size_t first = offset_of(call.self, static_cast<std::size_t>(start));
   return bytes_of(call.self).substr(
-      first, end == size
-                 ? nowhere
-                 : advance(call.self, first, static_cast<std::size_t>(end - start)) - first);
+      first, end == size ? nowhere : offset_of(call.self, static_cast<std::size_t>(end)) - first);
 }
 
 // Bytes can also be searched for the number of one.
@@ -43,8 +41,8 @@ result<value> find(const invocation& call) {
   MORTISE_TRY_LET(window, window_of(call));
   MORTISE_TRY_LET(needle, needle_of(call));
   const std::size_t at = !window   ? nowhere
-                         : FromEnd ? window->rfind(bytes_of(needle))
-                                   : window->find(bytes_of(needle));
+                         : FromEnd ? find_last(*window, bytes_of(needle))
+                                   : find_first(*window, bytes_of(needle));
   if (at != nowhere)
     return index_at(call.self,
                     static_cast<std::size_t>(window->data() - bytes_of(call.self).data()) + at);
@@ -58,7 +56,8 @@ result<value> count(const invocation& call) {
   if (!window) return 0;
   if (wanted.empty()) return length_in(call.self, *window) + 1;
   std::size_t found = 0;
-  for (std::size_t at = 0; (at = window->find(wanted, at)) != nowhere; at += wanted.size()) ++found;
+  for (std::size_t at = 0; (at = find_first(*window, wanted, at)) != nowhere; at += wanted.size())
+    ++found;
   return found;
 }
 
@@ -96,7 +95,8 @@ result<value> replace(const invocation& call) {
   const std::string_view whole = bytes_of(call.self);
   text_builder made;
   std::size_t copied = 0;
-  for (std::size_t at = 0; left != 0 && (at = whole.find(old, at)) != nowhere; left -= left > 0) {
+  for (std::size_t at = 0; left != 0 && (at = find_first(whole, old, at)) != nowhere;
+       left -= left > 0) {
     made.add(whole.substr(copied, at - copied));
     made.add(replacement);
     copied = at + old.size();
@@ -133,7 +133,7 @@ result<std::optional<std::pair<std::string_view, std::string_view>>> cut(std::st
                                                                          std::string_view separator,
                                                                          bool at_last) {
   if (separator.empty()) return fail(ValueError, "empty separator");
-  const std::size_t at = at_last ? whole.rfind(separator) : whole.find(separator);
+  const std::size_t at = at_last ? find_last(whole, separator) : find_first(whole, separator);
   if (at == nowhere) return std::nullopt;
   return std::pair{whole.substr(0, at), whole.substr(at + separator.size())};
 }

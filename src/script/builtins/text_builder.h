@@ -22,15 +22,17 @@ class text_builder {
   text_builder(const text_builder&) = delete;
   ~text_builder() { std::free(letters_); }
 
-  void add(std::string_view part, std::size_t repeats = 1) noexcept {
+  void add(std::string_view part, std::size_t repeats) noexcept {
     std::size_t more = 0;
-    has_failed_ |= __builtin_mul_overflow(part.size(), repeats, &more) || more > PTRDIFF_MAX / 4;
-    if (!has_failed_ && more > capacity_ - size_) grow(size_ + std::max(more, size_ / 2 + 32));
-    if (has_failed_) return;
-    for (const std::size_t end = size_ + more; size_ < end; size_ += part.size())
-      part.copy(letters_ + size_, part.size());
+    if (__builtin_mul_overflow(part.size(), repeats, &more)) more = SIZE_MAX;
+    if (char* const to = extend(more)) fill_with(to, more, part);
   }
-  void add(char letter) noexcept { add({&letter, 1}); }
+  void add(std::string_view part) noexcept {
+    if (char* const to = extend(part.size())) part.copy(to, part.size());
+  }
+  void add(char letter) noexcept {
+    if (char* const to = extend(1)) *to = letter;
+  }
 
   std::string_view view() const noexcept { return {letters_, size_}; }
   // `kind` is tag::text or tag::bytes.
@@ -39,12 +41,21 @@ class text_builder {
   }
 
  private:
-  void grow(std::size_t capacity) noexcept {
-    void* const moved = std::realloc(letters_, capacity);
+  // Where to write `more` bytes. Null if there is no memory for them.
+  char* extend(std::size_t more) noexcept {
+    if (more > capacity_ - size_ && !grow(more)) return nullptr;
+    return letters_ + std::exchange(size_, size_ + more);
+  }
+
+  bool grow(std::size_t more) noexcept {
+    const std::size_t capacity = size_ + std::max(more, size_ / 2 + 32);
+    void* const moved =
+        has_failed_ || more > PTRDIFF_MAX / 4 ? nullptr : std::realloc(letters_, capacity);
     has_failed_ = moved == nullptr;
-    if (has_failed_) return;
+    if (has_failed_) return false;
     letters_ = static_cast<char*>(moved);
     capacity_ = capacity;
+    return true;
   }
 
   char* letters_ = nullptr;
