@@ -117,6 +117,12 @@ cc_binary(
     linkshared = True,
 )
 
+cc_library(
+    name = "process",
+    srcs = ["process.cc"],
+    hdrs = ["process.h"],
+)
+
 cc_binary(
     name = "scripts",
     srcs = [
@@ -128,5 +134,24 @@ cc_binary(
         ":libcallees.so",
         "//:mortise_cli",
         "//examples/lua:mortise.so",
+    ],
+    deps = [":process"],
+)
+
+cc_binary(
+    name = "growth",
+    srcs = [
+        "growth.cc",
+        "growth_jobs.cc",
+        "growth_jobs.h",
+        "growth_programs.h",
+    ],
+    data = [
+        "//:mortise_cli",
+        "//examples/lua:mortise.so",
+    ],
+    deps = [
+        ":process",
+        "//:mortise",
     ],
 )

@@ -1,20 +1,14 @@
 // Runs the same programs on Mortise, Lua 5.4, `luajit -joff` and CPython, each as a process. A time
 // is the best of several interleaved runs, less that of the same program with no steps.
-#include <spawn.h>
-#include <sys/wait.h>
-#include <unistd.h>
-
 #include <algorithm>
-#include <chrono>
 #include <cmath>
 #include <cstdio>
 #include <cstdlib>
-#include <filesystem>
-#include <fstream>
 #include <stdexcept>
 #include <string>
 #include <vector>
 
+#include "benchmarks/process.h"
 #include "benchmarks/script_programs.h"
 
 namespace {
@@ -30,37 +24,8 @@ struct runner {
   bool has_callbacks = true;
 };
 
-std::string scratch(const char* ending) {
-  return std::filesystem::temp_directory_path() /
-         ("mortise-benchmark-" + std::to_string(getpid()) + ending);
-}
-
-struct timing {
-  double nanoseconds = HUGE_VAL;
-  std::string output{};
-};
-
 void run(const runner& on, const std::string& source, timing& best) {
-  std::vector<std::string> command = on.command;
-  std::ofstream{command.emplace_back(scratch(".in"))} << source;
-  std::vector<char*> words(command.size() + 1);
-  std::ranges::transform(command, words.begin(), [](std::string& word) { return word.data(); });
-  const std::string output = scratch(".out");
-  std::FILE* const kept = std::fopen(output.c_str(), "we");
-  posix_spawn_file_actions_t files;
-  posix_spawn_file_actions_init(&files);
-  posix_spawn_file_actions_adddup2(&files, fileno(kept), STDOUT_FILENO);
-
-  const auto started = std::chrono::steady_clock::now();
-  pid_t child = 0;
-  int status = posix_spawnp(&child, words[0], &files, nullptr, words.data(), environ);
-  if (status == 0) waitpid(child, &status, 0);
-  const std::chrono::duration<double, std::nano> taken = std::chrono::steady_clock::now() - started;
-  posix_spawn_file_actions_destroy(&files);
-  std::fclose(kept);
-  if (status != 0) throw std::runtime_error{std::string{on.name} + " failed"};
-  best.nanoseconds = std::min(best.nanoseconds, taken.count());
-  std::ifstream{output} >> best.output;
+  time_script(on.command, source, best);
 }
 
 std::string source_of(const program& chosen, const runner& on, long steps) {
@@ -142,7 +107,6 @@ int main(int argc, char** argv) try {
     if (std::string_view{each.name}.find(wanted) != std::string_view::npos) compare(each, runners);
   }
   if (wanted.empty() || wanted == "start") compare_starts(runners);
-  for (const char* ending : {".in", ".out"}) std::filesystem::remove(scratch(ending));
 } catch (const std::exception& failure) {
   std::fprintf(stderr, "%s\n", failure.what());
   return 1;
