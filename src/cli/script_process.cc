@@ -33,6 +33,13 @@ result<void> raise_interrupt(void* /*nothing*/) noexcept {
                                           class_value(eval::exception_class::KeyboardInterrupt));
 }
 
+// The prompt calls C too, but is detached meanwhile.
+bool is_script_calling_c() {
+  const detail::thread_block& thread = detail::this_thread;
+  return thread.call_state > detail::call_flag::all &&
+         (thread.attached != nullptr || thread.left != nullptr);
+}
+
 // For a second Ctrl-C, when C has not come back since the first.
 void end_by_interrupt() {
   constexpr std::string_view message = "KeyboardInterrupt: ended in the middle of a call of C\n";
@@ -51,12 +58,12 @@ void on_interrupt(int signal) {
   const main_thread& target = *interrupted_thread;
   if (pthread_equal(pthread_self(), target.handle) == 0) {
     pthread_kill(target.handle, signal);
-  } else if (is_interrupt_waiting.exchange(true) ||
-             detail::current_call_has_failed(detail::this_thread)) {
-    end_by_interrupt();
-  } else {
-    target.owner.add_pending_call_from_signal(&raise_interrupt, nullptr);
+    return;
   }
+  const bool is_second = is_interrupt_waiting.exchange(true);
+  if (is_script_calling_c() && (is_second || detail::current_call_has_failed(detail::this_thread)))
+    end_by_interrupt();
+  if (!is_second) target.owner.add_pending_call_from_signal(&raise_interrupt, nullptr);
 }
 
 void handle_signals() {
