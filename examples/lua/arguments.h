@@ -10,7 +10,7 @@
   auto& name = *name##_result /* NOLINT(bugprone-macro-parentheses): a declarator */
 
 inline datum argument(machine* vm, int at) { return lua_host::inspect(vm, at); }
-inline bool is_given(machine* vm, int at) { return !lua_isnoneornil(vm->now.lua, at); }
+inline bool is_given(machine* vm, int at) { return !lua_isnoneornil(vm->lua, at); }
 
 // How a function ends: with the value on top of the stack, or with none.
 inline result<int> one(const result<int>& pushed) { return pushed ? result<int>{1} : pushed; }
@@ -20,18 +20,18 @@ inline result<int> none(const result<void>& done) { return done ? result<int>{0}
 inline error wrong_argument(machine* vm, int at, const char* wanted) {
   const bool is_float = argument(vm, at).kind == value_kind::real;
   return {errc::type_mismatch, "argument " + std::to_string(at) + " must be " + wanted + ", got " +
-                                   (is_float ? "float" : luaL_typename(vm->now.lua, at))};
+                                   (is_float ? "float" : luaL_typename(vm->lua, at))};
 }
 
 template <class Integer>
 result<Integer> integer_at(machine* vm, int at) {
-  if (lua_isinteger(vm->now.lua, at) == 0) return wrong_argument(vm, at, "an integer");
+  if (lua_isinteger(vm->lua, at) == 0) return wrong_argument(vm, at, "an integer");
   return mortise::value::of(argument(vm, at)).as<Integer>();
 }
 
 // C text, with LuaJIT's `[?]` as C's `[]`.
 inline result<std::string> text_at(machine* vm, int at) {
-  if (lua_type(vm->now.lua, at) != LUA_TSTRING) return wrong_argument(vm, at, "a string");
+  if (lua_type(vm->lua, at) != LUA_TSTRING) return wrong_argument(vm, at, "a string");
   std::string text{argument(vm, at).string.view()};
   for (std::size_t mark = 0; (mark = text.find("[?]", mark)) != std::string::npos;)
     text[++mark] = ' ';

@@ -19,13 +19,19 @@ int results_of(const lua_function& called) {
     return all;
   }();
   // Past the limit on arguments, one too many is enough to be refused.
-  const auto count = std::min<std::size_t>(lua_gettop(vm->now.lua), places.size());
+  lua_State* const lua = vm->lua;
+  const auto count = std::min<std::size_t>(lua_gettop(lua), places.size());
   // A finaliser may call C while another call's arguments are being converted.
   void* const outer = vm->waiting.load(std::memory_order_relaxed);
   vm->waiting.store(__builtin_thread_pointer(), std::memory_order_relaxed);
-  const result<int> returned = called.call(std::span{places}.first(count).subspan(first - 1), vm);
+  const result<int> returned =
+      called.call(std::span{places}.first(count).subspan(first - 1), {vm, lua});
   vm->waiting.store(outer, std::memory_order_relaxed);
   if (!returned) return returned.error();
+  if (vm->has_deferred.load(std::memory_order_relaxed)) [[unlikely]] {
+    vm->lua = lua;
+    if (const result<void> done = vm->run_deferred(); !done) return done.error();
+  }
   return results;
 }
 
@@ -43,7 +49,7 @@ result<int> push_function(machine* vm, const lua_function& found) {
 
 // The first argument is a table, which keeps the functions and constants that have been found.
 result<int> get_symbol(machine* vm, box& self) {
-  if (!lua_istable(vm->now.lua, 1)) return wrong_argument(vm, 1, "a table");
+  if (!lua_istable(vm->lua, 1)) return wrong_argument(vm, 1, "a table");
   LET(name, text_at(vm, 2));
   LET(wanted, vm->declared.find(name));
   const auto& from = std::get<mortise::library>(self.held);
@@ -98,7 +104,7 @@ result<int> push_library(machine* vm, const mortise::library& opened) {
 result<int> load(machine* vm, box& /*module*/) {
   LET(name, text_at(vm, 1));
   LET(opened, mortise::library::open(name));
-  if (lua_toboolean(vm->now.lua, 2) != 0) opened.make_global();
+  if (lua_toboolean(vm->lua, 2) != 0) opened.make_global();
   return one(push_library(vm, opened));
 }
 

@@ -17,7 +17,7 @@ table_keys keys_of(lua_State* lua, int table) {
 }
 
 datum lua_host::inspect_object(machine* vm, int at) {
-  lua_State* const lua = vm->now.lua;
+  lua_State* const lua = vm->lua;
   if (lua_checkstack(lua, 3) == 0) return datum::of_other("value that Lua's stack has no room for");
   switch (lua_type(lua, at)) {
     case LUA_TNONE:
@@ -49,7 +49,7 @@ datum lua_host::inspect_object(machine* vm, int at) {
 }
 
 result<int> lua_host::make_object(machine* vm, const datum& shown) {
-  lua_State* const lua = vm->now.lua;
+  lua_State* const lua = vm->lua;
   const bool is_nil = shown.kind == value_kind::null ||
                       (shown.kind == value_kind::pointer && shown.pointer.address == nullptr);
   if (lua_checkstack(lua, 1) == 0) return error{errc::out_of_memory, "Lua's stack is full"};
@@ -84,65 +84,46 @@ result<lua_host::pin> lua_host::make_pin(machine* vm, int at) {
     lua_pushnil(lua);
   });
   if (!done) return done.error();
-  lua_pop(vm->now.lua, 1);
+  lua_pop(vm->lua, 1);
   vm->sweep_pins();
   return pin{vm, key};
 }
 
 result<int> lua_host::pinned_value(machine* vm, const pin& kept) {
-  if (lua_checkstack(vm->now.lua, 1) == 0) return error{errc::out_of_memory, "Lua's stack is full"};
-  lua_rawgeti(vm->now.lua, LUA_REGISTRYINDEX, kept.key);
-  return lua_gettop(vm->now.lua);
+  if (lua_checkstack(vm->lua, 1) == 0) return error{errc::out_of_memory, "Lua's stack is full"};
+  lua_rawgeti(vm->lua, LUA_REGISTRYINDEX, kept.key);
+  return lua_gettop(vm->lua);
 }
 
-lua_host::callback_scope::callback_scope(machine* owner) : vm{owner} {
-  vm->now.floor = lua_gettop(vm->now.lua);
-}
+namespace {
 
-lua_host::callback_scope::~callback_scope() { lua_settop(vm->now.lua, vm->now.floor); }
+// A callback's error carries the value that was raised, so that the call of C raises that value.
+struct raised_value {
+  lua_host::pin pinned;
+  std::atomic<int> count{0};
+};
+constexpr mortise::payload_operations raised_kind{
+    [](void* held) noexcept { ++static_cast<raised_value*>(held)->count; },
+    [](void* held) noexcept {
+      if (--static_cast<raised_value*>(held)->count == 0) delete static_cast<raised_value*>(held);
+    }};
 
-// The callee runs on a coroutine, so that a longjmp by C wrecks only that coroutine. The first
-// error stays on the stack, so that the call of C raises that very value.
+}  // namespace
+
+// It runs on the callback's own coroutine, which cannot yield.
 result<int> lua_host::call(machine* vm, int callee, std::span<const int> arguments) {
-  lua_State* const lua = vm->now.lua;
+  lua_State* const lua = vm->lua;
   const auto count = static_cast<int>(arguments.size());
-  if (lua_checkstack(lua, count + 3) == 0) return error{errc::out_of_memory, "Lua's stack is full"};
-  if (lua_rawgeti(lua, LUA_REGISTRYINDEX, vm->coroutine_key) != LUA_TTHREAD) {
-    result<int> made = vm->protect({}, [](lua_State* inner) { lua_newthread(inner); });
-    if (!made) return made;
-  }
-  const int place = lua_gettop(lua);
-  lua_State* const coroutine = lua_tothread(lua, place);
-  if (lua_checkstack(coroutine, count + 2) == 0)
-    return error{errc::out_of_memory, "Lua's stack is full"};
-  lua_pushboolean(lua, 0);
-  lua_rawseti(lua, LUA_REGISTRYINDEX, vm->coroutine_key);
-  lua_sethook(coroutine, lua_gethook(lua), lua_gethookmask(lua), lua_gethookcount(lua));
-
-  // Called from C, the callee cannot yield.
-  lua_pushcfunction(coroutine, [](lua_State* inner) {
-    lua_call(inner, lua_gettop(inner) - 1, 1);
-    return 1;
-  });
+  if (lua_checkstack(lua, count + 2) == 0) return error{errc::out_of_memory, "Lua's stack is full"};
   lua_pushvalue(lua, callee);
   for (const int at : arguments) lua_pushvalue(lua, at);
-  lua_xmove(lua, coroutine, count + 1);
-  int results = 0;
-  const int status = lua_resume(coroutine, lua, count + 1, &results);
-  lua_xmove(coroutine, lua, 1);
-  if (status == LUA_OK) {
-    lua_pushvalue(lua, place);
-    lua_rawseti(lua, LUA_REGISTRYINDEX, vm->coroutine_key);
-    return place + 1;
-  }
-  // That runs its to-be-closed variables, which may raise another error in place of this one.
-  lua_pushvalue(lua, -1);
-  lua_xmove(lua, coroutine, 1);
-  lua_resetthread(coroutine);
-  lua_xmove(coroutine, lua, 1);
-  const error failure{errc::callback_failed, error_text(lua)};
-  if (vm->now.raised == 0) lua_insert(lua, vm->now.raised = ++vm->now.floor);
-  return failure;
+  const int status = lua_pcall(lua, count, 1, 0);
+  vm->lua = lua;
+  if (status == LUA_OK) return lua_gettop(lua);
+  error failure{errc::callback_failed, error_text(lua)};
+  result<pin> raised = make_pin(vm, lua_gettop(lua));
+  if (!raised) return failure;
+  return std::move(failure).carrying(raised_kind, new raised_value{*std::move(raised)});
 }
 
 result<datum> new_callback(machine* vm, int function, const ctype& pointer_type) {
@@ -166,8 +147,8 @@ result<datum> new_callback(machine* vm, int function, const ctype& pointer_type)
 
 // One function has one callback of each type, however often it is passed.
 result<datum> lua_host::as_callback(machine* vm, int at, const ctype& pointer_type) {
-  if (!lua_isfunction(vm->now.lua, at)) return inspect(vm, at);
-  const std::pair key{lua_topointer(vm->now.lua, at), &pointer_type.element()};
+  if (!lua_isfunction(vm->lua, at)) return inspect(vm, at);
+  const std::pair key{lua_topointer(vm->lua, at), &pointer_type.element()};
   if (const auto known = vm->callbacks_by_function.find(key);
       known != vm->callbacks_by_function.end()) {
     vm->callbacks.at(known->second).is_shared = true;
@@ -180,21 +161,49 @@ result<datum> lua_host::as_callback(machine* vm, int at, const ctype& pointer_ty
 
 result<void> machine::enter() noexcept {
   if (is_closed_) return error{errc::closed, "the Lua state is closed"};
-  if (void* self = __builtin_thread_pointer(); waiting.compare_exchange_strong(self, {})) return {};
-  return error{errc::not_attached,
-               "Lua can be called back only on its own thread, while it is calling C"};
+  if (void* self = __builtin_thread_pointer(); !waiting.compare_exchange_strong(self, {})) {
+    return error{errc::not_attached,
+                 "Lua can be called back only on its own thread, while it is calling C"};
+  }
+  if (idle_coroutines_.empty()) {
+    lua = main_thread;
+    const result<int> made = protect({}, [this](lua_State* inner) {
+      lua_State* const coroutine = lua_newthread(inner);
+      lua_pushvalue(inner, -1);
+      coroutines_[coroutine] = luaL_ref(inner, LUA_REGISTRYINDEX);
+      idle_coroutines_.push_back(coroutine);
+    });
+    if (!made) {
+      waiting = __builtin_thread_pointer();
+      return made.error();
+    }
+    lua_pop(lua, 1);
+  }
+  lua = idle_coroutines_.back();
+  idle_coroutines_.pop_back();
+  lua_sethook(lua, lua_gethook(main_thread), lua_gethookmask(main_thread),
+              lua_gethookcount(main_thread));
+  return {};
 }
 
-machine::frame_position machine::save_frames() noexcept {
-  return {now.lua, static_cast<std::size_t>(lua_gettop(now.lua)),
-          static_cast<std::size_t>(now.raised)};
+void machine::exit() noexcept {
+  constexpr std::size_t most_idle = 8;
+  if (lua != main_thread && idle_coroutines_.size() < most_idle) {
+    lua_settop(lua, 0);
+    idle_coroutines_.push_back(lua);
+  } else if (lua != main_thread) {
+    drop_pin(coroutines_.extract(lua).mapped());
+  }
+  lua = main_thread;
+  waiting = __builtin_thread_pointer();
 }
 
-// The callback's coroutine goes with the rest of its stack, and the collector frees it.
+// A longjmp has left the callback's coroutine in no state to be used. The collector frees it.
 void machine::restore_frames(const frame_position& saved) noexcept {
-  now = {static_cast<lua_State*>(saved.top), static_cast<int>(saved.depth),
-         static_cast<int>(saved.extra)};
-  lua_settop(now.lua, now.floor);
+  if (const auto own = coroutines_.extract(static_cast<lua_State*>(saved.top)))
+    drop_pin(own.mapped());
+  lua = main_thread;
+  if (lua_checkstack(lua, 2) != 0) sweep_pins();
 }
 
 // Setting a hook is the one thing that Lua allows a signal handler. A signal that finds no free
@@ -209,6 +218,7 @@ bool machine::defer_from_signal(deferred_call run, void* argument) noexcept {
     own_hook_ = {lua_gethook(main_thread), lua_gethookmask(main_thread),
                  lua_gethookcount(main_thread)};
   lua_sethook(main_thread, &after_signal, LUA_MASKCOUNT, 1);
+  has_deferred = true;  // A coroutine has no such hook, so its next call of C looks here.
   return true;
 }
 
@@ -219,6 +229,10 @@ void after_signal(lua_State* lua, lua_Debug* /*where*/) {
 }
 
 result<void> machine::run_deferred() {
+  if (!has_deferred.exchange(false)) return {};
+  lua_State* const caller = lua;
+  // Inside another callback too, each handler enters afresh and gets its own coroutine.
+  attachment* const before = mortise::exchange_attachment(nullptr);
   lua_sethook(main_thread, own_hook_.function, own_hook_.mask, own_hook_.count);
   void* const outer = waiting.exchange(__builtin_thread_pointer());
   result<void> first;
@@ -228,6 +242,8 @@ result<void> machine::run_deferred() {
     if (first) first = done;
   }
   waiting = outer;
+  lua = caller;
+  mortise::exchange_attachment(before);
   return first;
 }
 
@@ -248,7 +264,7 @@ result<int> machine::push_box(decltype(box::held) held) {
     lua_rawset(lua, 2);
     lua_settop(lua, 1);
   });
-  if (at) handle::at(now.lua, *at) = {this, &boxes_.emplace_front(box{std::move(held)})};
+  if (at) handle::at(lua, *at) = {this, &boxes_.emplace_front(box{std::move(held)})};
   return at;
 }
 
@@ -264,21 +280,21 @@ void machine::renew_sentinel(lua_State* lua) const {
 }
 
 box* machine::box_at(int at) const {
-  if (lua_type(now.lua, at) != LUA_TUSERDATA || lua_getmetatable(now.lua, at) == 0) return nullptr;
-  const bool is_ours = lua_topointer(now.lua, -1) == metatable;
-  lua_pop(now.lua, 1);
-  return is_ours ? handle::at(now.lua, at).own : nullptr;
+  if (lua_type(lua, at) != LUA_TUSERDATA || lua_getmetatable(lua, at) == 0) return nullptr;
+  const bool is_ours = lua_topointer(lua, -1) == metatable;
+  lua_pop(lua, 1);
+  return is_ours ? handle::at(lua, at).own : nullptr;
 }
 
 template <class Each>
 void machine::for_each_userdata(Each each) {
-  if (lua_rawgeti(now.lua, LUA_REGISTRYINDEX, boxes_key) == LUA_TTABLE) {
-    for (lua_pushnil(now.lua); lua_next(now.lua, -2) != 0; lua_pop(now.lua, 1)) {
-      if (lua_type(now.lua, -2) != LUA_TUSERDATA) continue;
-      if (handle& found = handle::at(now.lua, -2); found.own != nullptr) each(found);
+  if (lua_rawgeti(lua, LUA_REGISTRYINDEX, boxes_key) == LUA_TTABLE) {
+    for (lua_pushnil(lua); lua_next(lua, -2) != 0; lua_pop(lua, 1)) {
+      if (lua_type(lua, -2) != LUA_TUSERDATA) continue;
+      if (handle& found = handle::at(lua, -2); found.own != nullptr) each(found);
     }
   }
-  lua_pop(now.lua, 1);
+  lua_pop(lua, 1);
 }
 
 // `__gc` would come too soon, since another finaliser may use or revive the userdata after it.
@@ -297,13 +313,14 @@ void machine::run_finaliser(std::uint64_t number) {
   const auto due = finalisers.extract(number);
   if (due.empty()) return;
   const int errno_before = mortise::saved_errno();
-  const int top = lua_gettop(now.lua);
+  lua_State* const caller = lua;
+  const int top = lua_gettop(caller);
   if (lua_host::pinned_value(this, due.mapped().function) &&
-      lua_host::make(this, due.mapped().argument) && lua_pcall(now.lua, 1, 0, 0) != LUA_OK) {
-    lua_warning(now.lua, "error in a finaliser: ", 1);
-    lua_warning(now.lua, error_text(now.lua), 0);
+      lua_host::make(this, due.mapped().argument) && lua_pcall(caller, 1, 0, 0) != LUA_OK) {
+    lua_warning(caller, "error in a finaliser: ", 1);
+    lua_warning(caller, error_text(caller), 0);
   }
-  lua_settop(now.lua, top);
+  lua_settop(lua = caller, top);
   mortise::set_saved_errno(errno_before);
 }
 
@@ -314,8 +331,7 @@ void machine::drop_pin(int key) {
 
 void machine::sweep_pins() {
   const std::scoped_lock held{mutex_};
-  for (const int key : std::exchange(dropped_pins_, {}))
-    luaL_unref(now.lua, LUA_REGISTRYINDEX, key);
+  for (const int key : std::exchange(dropped_pins_, {})) luaL_unref(lua, LUA_REGISTRYINDEX, key);
 }
 
 // The finalisers run first, from the newest, while all that they may use is whole.
@@ -329,10 +345,11 @@ void machine::close() {
 }
 
 void push_failure(machine* vm, const error& failure) {
-  lua_State* const lua = vm->now.lua;
-  if (failure.code() == errc::callback_failed && vm->now.raised != 0)
-    return lua_settop(lua, vm->now.raised);
+  lua_State* const lua = vm->lua;
   lua_settop(lua, 0);
+  const auto* const raised = static_cast<raised_value*>(failure.payload(raised_kind));
+  if (raised != nullptr && raised->pinned.vm == vm && lua_host::pinned_value(vm, raised->pinned))
+    return;
   const result<int> pushed = vm->protect({}, [&](lua_State* inner) {
     luaL_where(inner, 2);
     lua_pushlstring(inner, failure.message().data(), failure.message().size());

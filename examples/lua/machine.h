@@ -35,9 +35,19 @@ using mortise::value_kind;
 
 class machine;
 
-// A value is a place on the stack of the coroutine that called us.
+// The context of a conversion. Another fiber may have run Lua during a call of C, so a call names
+// its coroutine again for the result.
+struct lua_context {
+  lua_context(machine* of, lua_State* caller = nullptr) noexcept : vm{of}, lua{caller} {}
+  operator machine*() const noexcept { return vm; }
+
+  machine* vm;
+  lua_State* lua;
+};
+
+// A value is a place on the stack of `machine::lua`.
 struct lua_host {
-  using context = machine*;
+  using context = lua_context;
   using value = int;
 
   // An entry in Lua's registry. Any thread may drop it.
@@ -51,16 +61,8 @@ struct lua_host {
     const int key;
   };
 
-  // Takes off the stack what a callback put there.
-  struct callback_scope {
-    explicit callback_scope(machine* owner);
-    ~callback_scope();
-
-    machine* vm;
-  };
-
   static datum inspect(machine* vm, int at);
-  static result<int> make(machine* vm, const datum& shown);
+  static result<int> make(lua_context in, const datum& shown);
   template <class Each>
   static result<void> for_each(machine* vm, int table, Each&& each);
   static result<pin> make_pin(machine* vm, int at);
@@ -98,13 +100,6 @@ struct handle {
 // It is each callback's home, and lets in only the thread that is waiting in a call of C.
 class machine final : public mortise::attachment {
  public:
-  // One call from Lua.
-  struct frame {
-    lua_State* lua;
-    int floor = 0;   // of the callback in progress
-    int raised = 0;  // where the first error of a callback is, if there was one
-  };
-
   struct callback {
     lua_callback made;
     std::shared_ptr<lua_host::pin> function;
@@ -118,8 +113,8 @@ class machine final : public mortise::attachment {
   void leave() noexcept override {}
   result<void> reenter() noexcept override { return {}; }
   result<void> enter() noexcept override;
-  void exit() noexcept override { waiting = __builtin_thread_pointer(); }
-  frame_position save_frames() noexcept override;
+  void exit() noexcept override;
+  frame_position save_frames() noexcept override { return {lua}; }
   void restore_frames(const frame_position& saved) noexcept override;
   bool defer_from_signal(deferred_call run, void* argument) noexcept override;
   void retain() noexcept override { ++count_; }
@@ -146,7 +141,9 @@ class machine final : public mortise::attachment {
   void sweep_pins();
   void close();
 
-  frame now{};
+  // The running coroutine. Whoever gets control from Lua or from C sets it.
+  lua_State* lua = nullptr;
+  std::atomic<bool> has_deferred{false};
   std::atomic<void*> waiting{};  // the thread that may call back
   mortise::declarations declared;
   std::map<std::uint64_t, finaliser> finalisers;
@@ -160,7 +157,6 @@ class machine final : public mortise::attachment {
   int sentinel_key = LUA_NOREF;  // the sentinel's metatable
   int no_room_key = LUA_NOREF;   // the error for when no other can be made
   int metatable_key = LUA_NOREF;
-  int coroutine_key = LUA_NOREF;  // one for the next callback to run on, or false
   lua_State* main_thread = nullptr;
   const void* metatable = nullptr;
 
@@ -170,6 +166,10 @@ class machine final : public mortise::attachment {
   template <class Each>
   void for_each_userdata(Each each);
 
+  // Each callback runs on a coroutine of its own, so that a longjmp or a fiber leaves the others
+  // whole. These are their entries in the registry, and those that no callback is using.
+  std::map<lua_State*, int> coroutines_;
+  std::vector<lua_State*> idle_coroutines_;
   std::list<box> boxes_;  // the newest first
   std::atomic<std::size_t> count_{1};
   std::atomic<bool> is_closed_{false};
@@ -210,20 +210,20 @@ template <result<int> (*Body)(machine* vm, box& upvalue)>
 int entry(lua_State* lua) {
   const auto [vm, upvalue] = handle::at(lua, lua_upvalueindex(1));
   if (vm == nullptr) return luaL_error(lua, "the FFI has been closed");
-  const machine::frame outer = std::exchange(vm->now, {lua});
+  vm->lua = lua;
   int count = -1;
   if (const result<int> done = unless_out_of_memory<Body>(vm, *upvalue)) [[likely]] {
     count = *done;
   } else {
+    vm->lua = lua;
     push_failure(vm, done.error());
   }
-  vm->now = outer;
   return count >= 0 ? count : lua_error(lua);
 }
 
 template <class Step>
 result<int> machine::protect(std::initializer_list<int> arguments, Step step) {
-  lua_State* const lua = now.lua;
+  lua_State* const caller = lua;
   if (lua_checkstack(lua, LUA_MINSTACK) == 0)
     return error{errc::out_of_memory, "Lua's stack is full"};
   lua_pushcfunction(lua, [](lua_State* inner) {
@@ -235,6 +235,7 @@ result<int> machine::protect(std::initializer_list<int> arguments, Step step) {
   for (const int at : arguments) lua_pushvalue(lua, at);
   lua_pushlightuserdata(lua, &step);
   const int status = lua_pcall(lua, static_cast<int>(arguments.size()) + 1, 1, 0);
+  lua = caller;
   if (status == LUA_OK) return lua_gettop(lua);
   // A hook can raise too, as lua5.4's does for Ctrl-C.
   error failure{status == LUA_ERRMEM ? errc::out_of_memory : errc::interrupted, error_text(lua)};
@@ -244,14 +245,15 @@ result<int> machine::protect(std::initializer_list<int> arguments, Step step) {
 
 // These two are inline for plain numbers, so that those stay in registers.
 [[gnu::always_inline]] inline datum lua_host::inspect(machine* vm, int at) {
-  if (lua_isinteger(vm->now.lua, at) != 0)
-    return datum::of(std::int64_t{lua_tointeger(vm->now.lua, at)});
-  if (lua_type(vm->now.lua, at) == LUA_TNUMBER) return datum::of(lua_tonumber(vm->now.lua, at));
+  if (lua_isinteger(vm->lua, at) != 0) return datum::of(std::int64_t{lua_tointeger(vm->lua, at)});
+  if (lua_type(vm->lua, at) == LUA_TNUMBER) return datum::of(lua_tonumber(vm->lua, at));
   return inspect_object(vm, at);
 }
 
-[[gnu::always_inline]] inline result<int> lua_host::make(machine* vm, const datum& shown) {
-  lua_State* const lua = vm->now.lua;
+[[gnu::always_inline]] inline result<int> lua_host::make(lua_context in, const datum& shown) {
+  machine* const vm = in.vm;
+  if (in.lua != nullptr) vm->lua = in.lua;
+  lua_State* const lua = vm->lua;
   const bool is_number = shown.kind == value_kind::integer || shown.kind == value_kind::real;
   const int at = lua_gettop(lua) + 1;
   if (!is_number || shown.is_wide || (at > LUA_MINSTACK && lua_checkstack(lua, 1) == 0))
@@ -272,7 +274,7 @@ table_keys keys_of(lua_State* lua, int table);
 
 template <class Each>
 result<void> lua_host::for_each(machine* vm, int table, Each&& each) {
-  lua_State* const lua = vm->now.lua;
+  lua_State* const lua = vm->lua;
   if (lua_checkstack(lua, LUA_MINSTACK) == 0)
     return error{errc::out_of_memory, "Lua's stack is full"};
   const int top = lua_gettop(lua);

@@ -41,7 +41,7 @@ bool needs_length(const ctype& type) {
 
 // As in LuaJIT, the initialisers may be several arguments, and a single one fills a whole array.
 result<int> gather(machine* vm, const ctype& type, int first) {
-  lua_State* const lua = vm->now.lua;
+  lua_State* const lua = vm->lua;
   const int last = lua_gettop(lua);
   const datum shown = argument(vm, first);
   const bool is_whole =
@@ -77,9 +77,9 @@ result<void> repeat_first(const lua_cdata& array) {
 result<int> make_new(machine* vm, box& /*module*/) {
   LET(named, type_at(vm, 1));
   const int first =
-      needs_length(named) && (named.has_elements() || lua_isinteger(vm->now.lua, 2) != 0) ? 3 : 2;
+      needs_length(named) && (named.has_elements() || lua_isinteger(vm->lua, 2) != 0) ? 3 : 2;
   LET(length, first == 3 ? integer_at<std::size_t>(vm, 2) : std::size_t{0});
-  const bool is_initialised = lua_gettop(vm->now.lua) >= first;
+  const bool is_initialised = lua_gettop(vm->lua) >= first;
   LET(initial, is_initialised ? gather(vm, named, first) : 0);
   LET(type, first == 3 && named.has_elements() ? mortise::array_of(named.element(), length)
                                                : mortise::type_ref{named});
@@ -91,16 +91,17 @@ result<int> make_new(machine* vm, box& /*module*/) {
     if (result<void> done = made.assign(initial, vm); !done) return done.error();
   }
   // A table does not fill pointers, since `{p, null}` cannot be told from `{p}`.
-  if (type->has_elements() && is_initialised && lua_istable(vm->now.lua, initial) &&
+  if (type->has_elements() && is_initialised && lua_istable(vm->lua, initial) &&
       (initial != first || (first == 2 && type->element().kind() != type_kind::pointer))) {
-    const table_keys keys = keys_of(vm->now.lua, initial);
+    const table_keys keys = keys_of(vm->lua, initial);
     if (auto done = keys.first == keys.last ? repeat_first(made) : result<void>{}; !done)
       return done.error();
   }
   // Lua's collector sees only a small userdata.
-  if (made.size() >= 1024 && lua_gc(vm->now.lua, LUA_GCISRUNNING) == 1)
-    lua_gc(vm->now.lua, LUA_GCSTEP,
-           static_cast<int>(std::min<std::size_t>(made.size() >> 10, 1 << 20)));
+  lua_State* const lua = vm->lua;
+  if (made.size() >= 1024 && lua_gc(lua, LUA_GCISRUNNING) == 1)
+    lua_gc(lua, LUA_GCSTEP, static_cast<int>(std::min<std::size_t>(made.size() >> 10, 1 << 20)));
+  vm->lua = lua;  // Finalisers may have run.
   // The rest keep their types, which is how they can follow a `...`.
   const bool is_number =
       type->size() <= 8 && type->kind() <= type_kind::pointer && type->kind() != type_kind::complex;
@@ -109,8 +110,8 @@ result<int> make_new(machine* vm, box& /*module*/) {
 
 result<int> cast(machine* vm, box& /*module*/) {
   LET(type, type_at(vm, 1));
-  if (lua_isnone(vm->now.lua, 2)) return wrong_argument(vm, 2, "given");
-  if (argument(vm, 2).kind != value_kind::other || !lua_isfunction(vm->now.lua, 2))
+  if (lua_isnone(vm->lua, 2)) return wrong_argument(vm, 2, "given");
+  if (argument(vm, 2).kind != value_kind::other || !lua_isfunction(vm->lua, 2))
     return one(mortise::cast<lua_host>(type, 2, vm));
   LET(made, new_callback(vm, 2, type));
   return one(vm, made);
@@ -147,8 +148,8 @@ result<int> offset_of(machine* vm, box& /*module*/) {
   const std::size_t unit = field->is_bit_field ? 8 * field->type->size() : 8;
   for (const std::size_t part :
        {field->bit_offset / unit * unit / 8, field->bit_offset % unit, field->bit_width})
-    lua_pushinteger(vm->now.lua, static_cast<lua_Integer>(part));
-  if (!field->is_bit_field) lua_pop(vm->now.lua, 2);
+    lua_pushinteger(vm->lua, static_cast<lua_Integer>(part));
+  if (!field->is_bit_field) lua_pop(vm->lua, 2);
   return field->is_bit_field ? 3 : 1;
 }
 
@@ -190,11 +191,11 @@ result<int> unpinned(machine* vm, box& /*module*/) {
 }
 
 bool is_callable(machine* vm, int at) {
-  return lua_isfunction(vm->now.lua, at) || argument(vm, at).kind == value_kind::pointer;
+  return lua_isfunction(vm->lua, at) || argument(vm, at).kind == value_kind::pointer;
 }
 
 result<int> gc(machine* vm, box& /*module*/) {
-  lua_settop(vm->now.lua, 2);
+  lua_settop(vm->lua, 2);
   box* const own = vm->box_at(1);
   const auto* const held = vm->held_at<mortise::value>(1);
   if (held == nullptr && is_given(vm, 1)) return wrong_argument(vm, 1, "a cdata");
@@ -214,7 +215,7 @@ result<int> gc(machine* vm, box& /*module*/) {
                                                   : *guarded.contents();
     vm->finalisers.emplace(number, machine::finaliser{std::move(pin), held->inspect()});
   }
-  lua_settop(vm->now.lua, 1);
+  lua_settop(vm->lua, 1);
   return 1;
 }
 
@@ -233,13 +234,12 @@ result<decltype(machine::callbacks)::iterator> callback_at(machine* vm, int at) 
 
 result<int> change_callback(machine* vm, box& /*module*/) {
   LET(found, callback_at(vm, 1));
-  if (!lua_isnone(vm->now.lua, 2) && !is_callable(vm, 2))
-    return wrong_argument(vm, 2, "a function");
+  if (!lua_isnone(vm->lua, 2) && !is_callable(vm, 2)) return wrong_argument(vm, 2, "a function");
   std::erase_if(vm->callbacks_by_function,
                 [&](const auto& each) { return each.second == found->first; });
   if (is_given(vm, 2)) {
-    lua_settop(vm->now.lua, 2);
-    lua_rawseti(vm->now.lua, LUA_REGISTRYINDEX, found->second.function->key);
+    lua_settop(vm->lua, 2);
+    lua_rawseti(vm->lua, LUA_REGISTRYINDEX, found->second.function->key);
   } else {
     vm->callbacks.erase(found);
     vm->box_at(1)->held = {};
@@ -250,12 +250,12 @@ result<int> change_callback(machine* vm, box& /*module*/) {
 result<int> leave_c_on_failure(machine* vm, box& /*module*/) {
   LET(found, callback_at(vm, 1));
   found->second.made.leave_c_on_failure();
-  lua_settop(vm->now.lua, 1);
+  lua_settop(vm->lua, 1);
   return 1;
 }
 
 result<mortise::selector> part_at(machine* vm, int at) {
-  if (lua_type(vm->now.lua, at) == LUA_TSTRING)
+  if (lua_type(vm->lua, at) == LUA_TSTRING)
     return mortise::selector{argument(vm, at).string.view()};
   LET(index, integer_at<std::int64_t>(vm, at));
   return mortise::selector{index};
@@ -272,7 +272,7 @@ result<int> get(machine* vm, box& /*module*/) {
       (part.path() == "free" || part.path() == "set" || part.path() == "leave_c_on_failure")) {
     const lua_CFunction method =
         part.path().starts_with("leave") ? &entry<&leave_c_on_failure> : &entry<&change_callback>;
-    lua_pushvalue(vm->now.lua, lua_upvalueindex(1));
+    lua_pushvalue(vm->lua, lua_upvalueindex(1));
     return one(vm->protect({3}, [method](lua_State* lua) { lua_pushcclosure(lua, method, 1); }));
   }
   return one(mortise::get_part<lua_host>(of, part, vm));
@@ -291,7 +291,7 @@ result<int> call_box(machine* vm, box& module) {
 
 template <bool Adds>
 result<int> move(machine* vm, box& /*module*/) {
-  const int count_at = Adds && lua_isinteger(vm->now.lua, 1) != 0 ? 1 : 2;
+  const int count_at = Adds && lua_isinteger(vm->lua, 1) != 0 ? 1 : 2;
   LET(pointer, mortise::as_pointer<lua_host>(argument(vm, 3 - count_at)));
   if (const auto other = mortise::as_pointer<lua_host>(argument(vm, 2)); other && !Adds) {
     LET(distance, pointer - *other);
@@ -350,7 +350,7 @@ result<int> run_deferred(machine* vm, box& /*module*/) { return none(vm->run_def
 
 int close_machine(lua_State* lua) {
   if (machine* const vm = std::exchange(*static_cast<machine**>(lua_touserdata(lua, 1)), nullptr)) {
-    vm->now = {lua};
+    vm->lua = lua;
     vm->close();
     vm->release();
   }
@@ -397,7 +397,7 @@ extern "C" [[gnu::visibility("default")]] int luaopen_mortise(lua_State* lua) {
   lua_setmetatable(lua, -2);
   luaL_ref(lua, LUA_REGISTRYINDEX);
   vm = new machine;
-  vm->now = {lua};
+  vm->lua = lua;
 
   lua_newtable(lua);
   lua_newtable(lua);
@@ -420,8 +420,6 @@ extern "C" [[gnu::visibility("default")]] int luaopen_mortise(lua_State* lua) {
   vm->sentinel_key = luaL_ref(lua, LUA_REGISTRYINDEX);
   lua_pushliteral(lua, "Lua has no room on its stack or its heap");
   vm->no_room_key = luaL_ref(lua, LUA_REGISTRYINDEX);
-  lua_pushboolean(lua, 0);
-  vm->coroutine_key = luaL_ref(lua, LUA_REGISTRYINDEX);
   lua_pushvalue(lua, 1);
   lua_pushcclosure(lua, &entry<&run_deferred>, 1);
   lua_rawsetp(lua, LUA_REGISTRYINDEX, reinterpret_cast<void*>(&after_signal));

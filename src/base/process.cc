@@ -70,7 +70,23 @@ void after_fork() {
   }
 }
 
+constinit pthread_rwlock_t delays = PTHREAD_RWLOCK_WRITER_NONRECURSIVE_INITIALIZER_NP;
+constinit thread_local std::size_t own_delays = 0;
+// The child's thread has a new id, so it cannot unlock what its parent locked.
+constexpr fork_handlers delay_handlers{
+    [] { pthread_rwlock_wrlock(&delays); }, [] { pthread_rwlock_unlock(&delays); },
+    [] { delays = PTHREAD_RWLOCK_WRITER_NONRECURSIVE_INITIALIZER_NP; }};
+const fork_watcher delay_watcher{fork_stage::delays, delay_handlers};
+
 }  // namespace
+
+fork_delay::fork_delay() noexcept {
+  if (own_delays++ == 0) pthread_rwlock_rdlock(&delays);
+}
+
+fork_delay::~fork_delay() {
+  if (--own_delays == 0) pthread_rwlock_unlock(&delays);
+}
 
 bool can_order_all_threads() noexcept {
   if (fence untried = fence::untried; fence_state == untried) {

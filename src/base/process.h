@@ -14,7 +14,22 @@ void order_all_threads() noexcept;
 
 // Before a fork the stages take their locks in this order, since a thread that holds an earlier
 // lock may need a later one before it lets go. Afterwards the order is reversed.
-enum class fork_stage : std::uint8_t { interpreters, wordexp, callback_slots, callback_threads };
+enum class fork_stage : std::uint8_t {
+  interpreters,
+  delays,
+  wordexp,
+  callback_slots,
+  callback_threads
+};
+
+// While one of these lives, another thread's fork() waits. It surrounds the use of any lock that
+// has no stage of its own, so that no child finds the lock taken. It must not surround users' code.
+class fork_delay {
+ public:
+  fork_delay() noexcept;
+  fork_delay(const fork_delay&) = delete;
+  ~fork_delay();
+};
 
 struct fork_handlers {
   void (*before)();

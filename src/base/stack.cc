@@ -3,6 +3,7 @@
 #include <dlfcn.h>
 #include <pthread.h>
 #include <sys/auxv.h>
+#include <ucontext.h>
 #include <unwind.h>
 
 #include <algorithm>
@@ -18,10 +19,27 @@ namespace {
 
 enum class walk_end : std::uint8_t { goal, thread_start, fiber_start, unknown_code };
 
+// The return address that makecontext() gives a fiber's first function.
+std::uintptr_t end_of_fibers() {
+  alignas(16) std::uintptr_t stack[32]{};
+  ucontext_t fiber{};
+  fiber.uc_stack.ss_sp = stack;
+  fiber.uc_stack.ss_size = sizeof stack;
+  makecontext(&fiber, [] {}, 0);
+#if defined(__x86_64__)
+  return *reinterpret_cast<const std::uintptr_t*>(fiber.uc_mcontext.gregs[REG_RSP]);
+#elif defined(__aarch64__)
+  return fiber.uc_mcontext.regs[30];
+#else
+  return 0;
+#endif
+}
+
 struct walk {
   std::uintptr_t goal_position = UINTPTR_MAX;
   std::uintptr_t goal_function = UINTPTR_MAX;
   std::uintptr_t last_position = 0;
+  std::uintptr_t fiber_end = end_of_fibers();
   walk_end end = walk_end::unknown_code;
 };
 
@@ -29,16 +47,11 @@ _Unwind_Reason_Code visit_frame(_Unwind_Context* frame, void* state) {
   walk& own = *static_cast<walk*>(state);
   const std::uintptr_t code = _Unwind_GetIP(frame);
   const std::uintptr_t position = _Unwind_GetCFA(frame);
-  // makecontext() plants the start of a function as a return address, which no call does.
-  const auto is_planted = [code] {
-    return _Unwind_FindEnclosingFunction(reinterpret_cast<void*>(code + 1)) ==
-           reinterpret_cast<void*>(code);
-  };
   if (code == 0) {
     own.end = walk_end::thread_start;
   } else if (position >= own.goal_position || _Unwind_GetRegionStart(frame) == own.goal_function) {
     own.end = walk_end::goal;
-  } else if (position < own.last_position || is_planted()) {
+  } else if (position < own.last_position || code == own.fiber_end) {
     own.end = walk_end::fiber_start;
   }
   own.last_position = position;
@@ -104,8 +117,9 @@ bool is_inside_dlclose() noexcept {
       getauxval(AT_PHDR) - reinterpret_cast<std::uintptr_t>(__ehdr_start) < getauxval(AT_PAGESZ);
   if (is_in_program) return false;
   measure_stack();
-  return walk_stack({.goal_function = reinterpret_cast<std::uintptr_t>(&dlclose)}) ==
-         walk_end::goal;
+  // The C library's own function: `&dlclose` may be a sanitizer's stub, which leaves no frame.
+  const auto code = reinterpret_cast<std::uintptr_t>(dlsym(RTLD_NEXT, "dlclose"));
+  return code != 0 && walk_stack({.goal_function = code}) == walk_end::goal;
 }
 
 }  // namespace mortise::detail

@@ -16,6 +16,13 @@ struct utf8_step {
 
 inline bool is_surrogate(char32_t character) { return character >= 0xd800 && character <= 0xdfff; }
 
+inline bool contains_surrogate(std::string_view text) noexcept {
+  for (std::size_t at = 0; (at = text.find('\xed', at)) < text.size() - 1 && !text.empty();) {
+    if (static_cast<unsigned char>(text[++at]) >= 0xa0) return true;
+  }
+  return false;
+}
+
 inline bool is_continuation(char byte) { return (static_cast<unsigned char>(byte) & 0xc0) == 0x80; }
 
 inline std::size_t count_characters(std::string_view text) {

@@ -7,6 +7,7 @@
 
 #include "src/base/failure.h"
 #include "src/call/declared_rules.h"
+#include "src/call/known_functions.h"
 #include "src/call/layouts.h"
 
 namespace mortise::detail {
@@ -88,10 +89,8 @@ result<ref<binding>> bind_at(std::string_view name, void* address, const ctype& 
                 " is not a function type");
   }
   const type_ref type = with_known_traits(function_in(signature), name, address);
-  if (type->traits().returns_twice) {
-    return cannot_bind(
-        name, fail(errc::unsupported, "it returns twice, and by the second time the call is over"));
-  }
+  if (type->traits().returns_twice || is_known_to_return_twice(name, address))
+    return returns_twice(name);
   if (wanted == backend::native && !has_classifier)
     return cannot_bind(name,
                        fail(errc::unsupported, "this machine has no native back end; use libffi"));

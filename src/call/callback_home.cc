@@ -1,6 +1,7 @@
 // Entering and leaving the attachment that a callback was made in, and callbacks of a VM that are
 // used as signal handlers.
 #include <signal.h>
+#include <unistd.h>
 
 #include <algorithm>
 
@@ -79,6 +80,16 @@ bool is_handling(int signal, const callback_slot& slot) {
          pthread_sigmask(SIG_BLOCK, nullptr, &blocked) == 0 && sigismember(&blocked, signal) == 1;
 }
 
+// After a fault's handler returns, the instruction runs again. No checkpoint would ever come.
+void let_fault_end_process(int signal) {
+  if (signal != SIGSEGV && signal != SIGBUS && signal != SIGFPE && signal != SIGILL) return;
+  constexpr std::string_view message =
+      "mortise: a virtual machine's callback cannot handle a fault such as SIGSEGV\n";
+  const kept_errno guard;
+  (void)!write(STDERR_FILENO, message.data(), message.size());
+  ::signal(signal, SIG_DFL);
+}
+
 }  // namespace
 
 bool is_signal_return(const void* return_address) noexcept {
@@ -99,7 +110,10 @@ bool defer_if_signal(const callback_slot& slot, attachment& home, void* const* a
           : is_signal_return(return_address);
   const std::uintptr_t packed =
       reinterpret_cast<std::uintptr_t>(&slot) | static_cast<std::uintptr_t>(signal) << signal_shift;
-  return is_signal && home.defer_from_signal(&run_deferred, reinterpret_cast<void*>(packed));
+  if (!is_signal || !home.defer_from_signal(&run_deferred, reinterpret_cast<void*>(packed)))
+    return false;
+  let_fault_end_process(signal);
+  return true;
 }
 
 // A thread that holds another VM's lock gives it up meanwhile, or two VMs could wait on each other.

@@ -1,45 +1,21 @@
 #include "src/call/declared_rules.h"
 
 #include <alloca.h>
-#include <setjmp.h>
-#include <ucontext.h>
-#include <unistd.h>
 
 #include <algorithm>
 #include <memory>
 #include <optional>
 
 #include <mortise/call/formats.h>
-#include <mortise/types/builder.h>
 #include <mortise/value/convert.h>
 
 #include "src/base/failure.h"
+#include "src/base/utf8.h"
 #include "src/data/select.h"
 #include "src/value/strings.h"
 
 namespace mortise::detail {
 namespace {
-
-// Each of these has its format as its last parameter. Declarations that people type, and those that
-// a compiler has built in, carry no attribute.
-constexpr std::string_view printf_names =
-    " printf fprintf sprintf snprintf dprintf asprintf syslog printf_unlocked fprintf_unlocked "
-    "__printf_chk __fprintf_chk __sprintf_chk __snprintf_chk __dprintf_chk __asprintf_chk ";
-constexpr std::string_view scanf_names =
-    " scanf fscanf sscanf __isoc99_scanf __isoc99_fscanf __isoc99_sscanf __isoc23_scanf "
-    "__isoc23_fscanf __isoc23_sscanf ";
-constexpr std::string_view twice_returning_names[] = {"setjmp", "sigsetjmp", "savectx", "vfork",
-                                                      "getcontext"};
-
-bool is_known_to_return_twice(std::string_view name, const void* address) {
-  name.remove_prefix(name.starts_with("__") ? 2 : name.starts_with('_') ? 1 : 0);
-  const void* const known[] = {reinterpret_cast<void*>(&setjmp), reinterpret_cast<void*>(&_setjmp),
-                               reinterpret_cast<void*>(&__sigsetjmp),
-                               reinterpret_cast<void*>(&vfork),
-                               reinterpret_cast<void*>(&getcontext)};
-  return std::ranges::count(twice_returning_names, name) != 0 ||
-         std::ranges::count(known, address) != 0;
-}
 
 error about_argument(std::size_t index, error failure) {
   return located_in(std::move(failure), concat("argument ", index + 1));
@@ -70,8 +46,7 @@ datum as_address(const datum& given, const ctype* wanted = nullptr) {
 result<void> check_length(const ctype& signature, const host_value& arguments, std::size_t index) {
   const parameter_traits declared = signature.traits().parameter(index);
   const ctype& type = *signature.parameters()[index];
-  if (!declared.has_length() || type.kind() != type_kind::pointer || type.element().size() == 0)
-    return {};
+  if (!declared.has_length() || type.kind() != type_kind::pointer) return {};
   uint128 length = declared.length;
   if (declared.length_parameter < signature.parameters().size()) {
     const datum count = unwrapped((arguments + declared.length_parameter).inspect());
@@ -79,13 +54,16 @@ result<void> check_length(const ctype& signature, const host_value& arguments, s
     length = count.exact_integer().bits;
   }
   const datum given = as_address((arguments + index).inspect(), &type);
-  const std::optional<std::size_t> room = room_at(given);
-  // Wide text is converted to about one element for each byte.
-  const std::size_t unit = given.kind == value_kind::text ? 1 : type.element().size();
-  if (!room || *room / unit >= length || !to_pointer(type, given)) return {};
+  std::optional<std::size_t> room = room_at(given);
+  if (!room) return {};
+  // The length of a `void *` is in bytes.
+  const std::size_t unit = std::max<std::size_t>(type.element().size(), 1);
+  *room = given.kind == value_kind::text && unit != 1 ? count_characters(given.string.view()) + 1
+                                                      : *room / unit;
+  if (*room >= length || !to_pointer(type, given)) return {};
   return fail(errc::out_of_range, "it is declared with ",
               counted(static_cast<std::size_t>(length), "element"), ", and ", describe(given),
-              " has room for ", *room / unit);
+              " has room for ", *room);
 }
 
 bool is_null(const datum& given) {
@@ -155,14 +133,33 @@ result<void> check_output(const conversion& wanted, const datum& given) {
               " has room for ", room);
 }
 
-// Nothing if the argument is no string, which its own conversion then takes or refuses.
-std::optional<std::string_view> format_in(const datum& given) {
+// Nothing if the argument is no string, which its own conversion then takes or refuses. Wide
+// characters are converted into `narrowed`.
+std::optional<std::string_view> text_in(const datum& given, std::string& narrowed) {
   if (given.kind == value_kind::text || given.kind == value_kind::bytes) return given.string.view();
   datum shown = as_address(given);
   if (shown.kind == value_kind::pointer && shown.pointer.type->element().size() == 0)
     shown.pointer.type = &type_of<const char*>();
   const result<c_string> found = c_string_in(shown);
-  return found ? std::optional{found->bytes} : std::nullopt;
+  if (!found) return std::nullopt;
+  if (is_byte(*found->unit)) return found->bytes;
+  return narrowed = to_std_string(shown).value_or({});
+}
+
+// `%s` with no width writes a whole word of the input, and a NUL. The input is known only if it is
+// the parameter before the format, as in sscanf(). Gives 1 if it is not known.
+std::size_t room_for_any_word(const ctype& signature, const host_value& arguments) {
+  const bool reads_string =
+      signature.traits().format_parameter == 1 && signature.parameters()[0]->element().is_const();
+  std::string narrowed;
+  std::size_t longest = 0;
+  std::size_t word = 0;
+  for (const char letter :
+       reads_string ? text_in(arguments.inspect(), narrowed).value_or("") : "") {
+    word = letter == ' ' || (letter >= '\t' && letter <= '\r') ? 0 : word + 1;
+    longest = std::max(longest, word);
+  }
+  return longest + 1;
 }
 
 result<void> check_format(const ctype& signature, const host_value& arguments,
@@ -170,7 +167,8 @@ result<void> check_format(const ctype& signature, const host_value& arguments,
   const function_traits& traits = signature.traits();
   const std::size_t fixed = signature.parameters().size();
   const datum format_given = (arguments + traits.format_parameter).inspect();
-  const std::optional<std::string_view> format = format_in(format_given);
+  std::string narrowed;
+  const std::optional<std::string_view> format = text_in(format_given, narrowed);
   if (!format) return {};
   const std::span conversions{
       static_cast<conversion*>(alloca((extra_types.size() + 1) * sizeof(conversion))),
@@ -183,7 +181,10 @@ result<void> check_format(const ctype& signature, const host_value& arguments,
                 " after it, not ", extra_types.size());
   }
   for (std::size_t index = 0; index < *wanted; ++index) {
-    const conversion& next = conversions[index];
+    conversion& next = conversions[index];
+    if (next.is_output && next.kind == conversion_kind::string && next.count == 1 &&
+        next.text.ends_with('s'))
+      next.count = room_for_any_word(signature, arguments);
     if (next.kind == conversion_kind::unused) {
       return fail(errc::invalid_argument, "the format skips position ", index + 1,
                   ", so C cannot find the later ones");
@@ -197,28 +198,6 @@ result<void> check_format(const ctype& signature, const host_value& arguments,
 }
 
 }  // namespace
-
-type_ref with_known_traits(const ctype& signature, std::string_view name, const void* address) {
-  function_traits traits = signature.traits();
-  const std::span<const ctype* const> parameters = signature.parameters();
-  const bool ends_in_text = signature.is_variadic() && !parameters.empty() &&
-                            parameters.back()->kind() == type_kind::pointer &&
-                            is_byte(parameters.back()->element());
-  if (is_known_to_return_twice(name, address)) {
-    traits.returns_twice = true;
-  } else if (!ends_in_text || traits.format != format_style::none || traits.has_sentinel) {
-    return signature;
-  } else if (is_among(" execl execlp execle ", name)) {
-    traits.has_sentinel = true;
-    traits.sentinel_from_end = name == "execle" ? 1 : 0;
-  } else if (is_among(printf_names, name) || is_among(scanf_names, name)) {
-    traits.format = name.ends_with("scanf") ? format_style::scanf : format_style::printf;
-    traits.format_parameter = parameters.size() - 1;
-  } else {
-    return signature;
-  }
-  return *with_traits(signature, traits);
-}
 
 bool has_declared_rules(const ctype& signature) noexcept {
   const function_traits& traits = signature.traits();
@@ -242,6 +221,11 @@ result<void> check_declared_rules(const ctype& signature, const host_value& argu
         traits.sentinel_from_end != 0 ? concat(" and ", traits.sentinel_from_end, " more") : "");
   }
   if (traits.format == format_style::none) return {};
+  if (traits.format == format_style::strings) {
+    const std::size_t after = std::min(traits.sentinel_from_end + 1, extra_types.size());
+    std::ranges::fill(extra_types.first(extra_types.size() - after), &type_of<const char*>());
+    return {};
+  }
   return check_format(signature, arguments, extra_types);
 }
 

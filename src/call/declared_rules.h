@@ -8,9 +8,6 @@
 
 namespace mortise::detail {
 
-// The signature, with what is known of the C library's function of that name or address.
-type_ref with_known_traits(const ctype& signature, std::string_view name, const void* address);
-
 bool has_declared_rules(const ctype& signature) noexcept;
 
 // `arguments` is the first of an array, with one for each parameter and each of `extra_types`.

@@ -15,14 +15,16 @@ using enum conversion_kind;
 class format_reader {
  public:
   format_reader(std::string_view format, format_style style, std::span<conversion> found)
-      : rest_{format}, is_scanf_{style == format_style::scanf}, found_{found} {}
+      : rest_{format}, style_{style}, found_{found} {}
 
   result<std::size_t> read() {
     for (std::size_t at = 0; (at = rest_.find('%')) != std::string_view::npos;) {
       rest_.remove_prefix(at);
       start_ = rest_.data();
       rest_.remove_prefix(1);
-      MORTISE_TRY(is_scanf_ ? read_scanf() : read_printf());
+      MORTISE_TRY(style_ == format_style::scanf     ? read_scanf()
+                  : style_ == format_style::strfmon ? read_strfmon()
+                                                    : read_printf());
     }
     return needed_;
   }
@@ -66,6 +68,16 @@ class format_reader {
     if (allocates) made = {.kind = pointer, .size = sizeof(void*)};
     made.is_output = true;
     return is_skipped ? result<void>{} : add(position, made);
+  }
+
+  // "%" ("=" fill | flag)* width? ("#" digits)? ("." digits)? "L"? ("i" | "n")
+  result<void> read_strfmon() {
+    while (const char flag = accept("=^+(!-#.0123456789")) {
+      if (flag == '=') take();
+    }
+    const std::size_t size = accept("L") != 0 ? sizeof(long double) : sizeof(double);
+    if (accept("in") != 0) return add(0, {.kind = real, .size = size});
+    return take() == '%' ? result<void>{} : not_understood();
   }
 
   // `length` is the size that the modifier gives an integer, or 0, or `long_double_length`.
@@ -158,7 +170,7 @@ class format_reader {
   }
 
   std::string_view rest_;
-  const bool is_scanf_;
+  const format_style style_;
   const char* start_ = nullptr;  // of the conversion that is being read
   std::optional<bool> has_positions_;
   std::span<conversion> found_;

@@ -12,6 +12,8 @@
 #include <mortise/types/builder.h>
 
 #include "src/base/failure.h"
+#include "src/base/process.h"
+#include "src/call/known_functions.h"
 #include "src/call/loader.h"
 #include "src/call/symbols.h"
 
@@ -34,9 +36,20 @@ struct open_library : object {
   // The program's symbols include those of any library that was opened with RTLD_GLOBAL.
   void hold(const link_map& provider) const {
     module_handle handle = detail::reopen(provider, is_kept ? RTLD_NODELETE : 0);
+    const detail::fork_delay delay;
     const std::scoped_lock held{lock};
     if (handle && std::ranges::find(providers, handle) == providers.end())
       providers.push_back(std::move(handle));
+  }
+
+  std::vector<const link_map*> all_modules() const {
+    std::vector<const link_map*> all;
+    const detail::fork_delay delay;
+    const std::scoped_lock held{lock};
+    for (const std::vector<module_handle>* list : {&modules, &std::as_const(providers)}) {
+      for (const module_handle& module : *list) all.push_back(&detail::map_of(module));
+    }
+    return all;
   }
 
   std::vector<module_handle> modules;
@@ -151,6 +164,7 @@ result<void*> library::find_code(std::string_view name) const {
       detail::symbol_at(address, detail::symbol_name{name}).is_variable) {
     return fail(errc::type_mismatch, "'", name, "' in ", path(), " is a variable, not a function");
   }
+  if (detail::is_known_to_return_twice(name, address)) return detail::returns_twice(name);
   return address;
 }
 
@@ -184,11 +198,8 @@ result<ref<detail::data_object>> library::find_variable(std::string_view name,
 
 [[gnu::cold]] void library::keep_open() const {
   const open_library& own = as_library(opened_);
-  const std::scoped_lock held{own.lock};
   own.is_kept = true;
-  for (const std::vector<module_handle>* each : {&own.modules, &std::as_const(own.providers)}) {
-    for (const module_handle& module : *each) detail::reopen(detail::map_of(module), RTLD_NODELETE);
-  }
+  for (const link_map* module : own.all_modules()) detail::reopen(*module, RTLD_NODELETE);
 }
 
 }  // namespace mortise

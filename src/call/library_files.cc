@@ -166,10 +166,11 @@ void add_versions(const std::string& stem, const std::vector<std::string>& paths
   }
 }
 
-// The directories that a library names for its own dependencies.
-std::vector<std::string> run_path_of(const elf_file& library, std::string_view path) {
+// The directories that a library names for its dependencies, with DT_RPATH or DT_RUNPATH.
+std::vector<std::string> run_path_of(const elf_file& library, std::string_view path,
+                                     Elf64_Sxword tag) {
   std::vector<std::string> directories;
-  for (const std::string& list : library.texts({DT_RPATH, DT_RUNPATH})) {
+  for (const std::string& list : library.texts({tag})) {
     for (std::size_t at = 0; at < list.size();) {
       std::string next = list.substr(at, list.find(':', at) - at);
       at += next.size() + 1;
@@ -233,15 +234,22 @@ std::vector<std::string> versioned_files(const std::string& stem) {
 
 std::string find_truncated(const std::string& name_or_path) {
   std::vector<std::string> names{name_or_path};
-  std::vector<std::string> paths{path_to_load(name_or_path, {})};
-  for (std::size_t next = 0; next < paths.size(); ++next) {
-    const std::string path = paths[next];
+  // Each library's path, and the DT_RPATH directories of those that led to it.
+  std::vector<std::pair<std::string, std::vector<std::string>>> waiting{
+      {path_to_load(name_or_path, {}), {}}};
+  for (std::size_t next = 0; next < waiting.size(); ++next) {
+    auto [path, inherited] = std::move(waiting[next]);
     const elf_file library{path};
     if (library.is_for_other_machine()) continue;
-    if (library.is_cut_short()) return paths[next];
+    if (library.is_cut_short()) return path;
+    const std::vector<std::string> own = run_path_of(library, path, DT_RPATH);
+    inherited.insert(inherited.begin(), own.begin(), own.end());
+    const std::vector<std::string> instead = run_path_of(library, path, DT_RUNPATH);
     for (const std::string& needed : library.texts({DT_NEEDED})) {
-      if (std::ranges::count(names, needed) == 0)
-        paths.push_back(path_to_load(names.emplace_back(needed), run_path_of(library, path)));
+      if (std::ranges::count(names, needed) != 0) continue;
+      waiting.emplace_back(
+          path_to_load(names.emplace_back(needed), instead.empty() ? inherited : instead),
+          inherited);
     }
   }
   return {};

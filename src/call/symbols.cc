@@ -9,6 +9,8 @@
 
 #include "src/call/loader.h"
 
+#include "src/base/process.h"
+
 namespace mortise::detail {
 namespace {
 
@@ -166,6 +168,7 @@ segment_facts segment_at(const void* address) {
     facts.is_writable &= !is_sealed;
     return facts.is_mapped ? 1 : 0;
   };
+  const fork_delay delay;  // The C library does not reset the lock of this walk in a child.
   dl_iterate_phdr(search_module, &asked);
   return asked.facts;
 }

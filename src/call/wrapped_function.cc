@@ -4,6 +4,7 @@
 
 #include <mortise/types/builder.h>
 #include <mortise/types/compare.h>
+#include <mortise/value/convert.h>
 
 #include "src/base/failure.h"
 #include "src/data/select.h"
@@ -45,7 +46,18 @@ void add_declared(const binding& function, std::span<parameter_flags> flags) {
     if (flags[index].name.empty() && std::ranges::count(flags, name, &parameter_flags::name) == 0)
       flags[index].name = name;
     if (flags[index].length == 0) flags[index].length = declared.length;
+    if (flags[index].length == 0 && is_output(flags[index]))
+      flags[index].length_parameter = declared.length_parameter;
   }
+}
+
+parameter_flags with_length(parameter_flags flags, const datum& count) {
+  const datum number = unwrapped(count);
+  const bool is_length =
+      number.kind == value_kind::integer && number.exact_integer().fits(63, false);
+  // Otherwise the call refuses the count, or C does.
+  flags.length = is_length ? larger(static_cast<std::size_t>(number.exact_integer().bits), 1) : 1;
+  return flags;
 }
 
 result<void> check_flags(const binding& function, std::span<const parameter_flags> flags) {
@@ -69,7 +81,9 @@ result<void> check_flags(const binding& function, std::span<const parameter_flag
       return refusal(fail(errc::out_of_range, "it is declared with ",
                           counted(declared.length, "element"), ", not ", own.length));
     }
-    if (auto type = output_type(*parameters[index], own); !type)
+    const bool has_length_later = own.length_parameter != parameter_traits::no_parameter;
+    if (auto type = output_type(*parameters[index], has_length_later ? with_length(own, {}) : own);
+        !type)
       return refusal(std::move(type).error());
   }
   return {};

@@ -1,6 +1,7 @@
 #include <mortise/cdecl/declarations.h>
 
 #include "src/base/memory.h"
+#include "src/base/process.h"
 #include "src/cdecl/import.h"
 #include "src/cdecl/parser.h"
 
@@ -19,6 +20,7 @@ result<void> check_length(std::string_view text) {
 
 template <class Change>
 result<void> all_or_nothing(scope& names, Change change) {
+  const detail::fork_delay delay;
   const std::scoped_lock held{names.lock};
   names.begin_change();
   result<void> done = detail::unless_out_of_memory(change);
@@ -29,6 +31,7 @@ result<void> all_or_nothing(scope& names, Change change) {
 template <class Question>
 auto ask(scope& names, std::string_view text, Question question) -> decltype(question()) {
   MORTISE_TRY(check_length(text));
+  const detail::fork_delay delay;
   const std::scoped_lock held{names.lock};
   names.begin_question();
   auto answer = detail::unless_out_of_memory(question);
@@ -143,6 +146,7 @@ result<const constant&> declarations::evaluate(std::string_view expression) cons
 }
 
 std::vector<const declaration*> declarations::all() const& {
+  const detail::fork_delay delay;
   const std::scoped_lock held{scope_->lock};
   return scope_->all();
 }

@@ -14,6 +14,8 @@ void parser::function_attributes::add(const function_attributes& more) {
     format = more.format;
     format_position = more.format_position;
   }
+  for (std::size_t index = 0; index < length_positions.size(); ++index)
+    length_positions[index] = std::max(length_positions[index], more.length_positions[index]);
   if (more.sentinel != 0) sentinel = more.sentinel;
 }
 
@@ -26,7 +28,7 @@ void parser::function_attribute(function_attributes& found, std::string_view nam
   };
   found.is_noreturn |= name == "noreturn" || name == "_Noreturn";
   found.returns_twice |= name == "returns_twice";
-  if (name != "nonnull" && name != "sentinel" && name != "format") return;
+  if (name != "nonnull" && name != "sentinel" && name != "format" && name != "access") return;
   const nesting level{*this};
   const bool has_arguments = accept('(') && !accept(')');
   if (name == "sentinel") {
@@ -37,6 +39,14 @@ void parser::function_attribute(function_attributes& found, std::string_view nam
       if (const std::size_t position = number(); position - 1 < 128)
         found.nonnull_positions |= uint128{1} << (position - 1);
     }
+  } else if (has_arguments && name == "access") {
+    const bool is_accessed = without_underscores(current_.text) != "none";
+    advance();
+    expect(',');
+    const std::size_t index = number() - std::size_t{1};
+    const std::uint16_t length = accept(',') ? number() : 0;
+    if (is_accessed && index < found.length_positions.size() && length <= UINT8_MAX)
+      found.length_positions[index] = static_cast<std::uint8_t>(length);
   } else if (has_arguments) {
     std::string_view style = without_underscores(current_.text);
     if (style.starts_with("gnu_")) style.remove_prefix(4);
@@ -46,8 +56,10 @@ void parser::function_attribute(function_attributes& found, std::string_view nam
     expect(',');
     const bool takes_list = number() == 0;  // as vprintf does, whose arguments cannot be seen
     const bool is_printf = style == "printf" || style == "printf0" || style == "syslog";
-    if (!takes_list && (is_printf || style == "scanf")) {
-      found.format = is_printf ? format_style::printf : format_style::scanf;
+    if (!takes_list && (is_printf || style == "scanf" || style == "strfmon")) {
+      found.format = is_printf          ? format_style::printf
+                     : style == "scanf" ? format_style::scanf
+                                        : format_style::strfmon;
       found.format_position = position;
     }
   }
@@ -67,6 +79,10 @@ const ctype& parser::with_traits(const ctype& function, std::span<const paramete
     const parameter_traits added = index < declared.size() ? declared[index] : parameter_traits{};
     if (own.name.empty()) own.name = added.name;
     if (!own.has_length()) own = {own.name, own.is_nonnull, added.length, added.length_parameter};
+    if (const std::size_t length =
+            index < given.length_positions.size() ? given.length_positions[index] : 0;
+        !own.has_length() && length - 1 < types.size())
+      own.length_parameter = length - 1;
     const bool is_listed = index < 128 && (given.nonnull_positions >> index & 1) != 0;
     own.is_nonnull |= types[index]->kind() == type_kind::pointer &&
                       (added.is_nonnull || given.has_all_nonnull || is_listed);

@@ -6,6 +6,7 @@
 #pragma once
 
 #include <algorithm>
+#include <array>
 #include <cstdint>
 #include <optional>
 #include <string>
@@ -44,6 +45,8 @@ class parser {
     bool operator==(const function_attributes&) const = default;
 
     uint128 nonnull_positions = 0;  // A compiler need not take more than 127 parameters.
+    // From `access`: for each of the first pointers, the position of its length, or 0.
+    std::array<std::uint8_t, 16> length_positions{};
     std::uint16_t format_position = 0;
     std::uint16_t sentinel = 0;  // from the end
     format_style format = format_style::none;

@@ -27,11 +27,17 @@ const declaration& function_named(const std::string& name, declarations& known) 
   return *found;
 }
 
-// Empty unless the function is like printf, and its format is given and valid.
+// Empty unless the function is like execl, or like printf with a format that is given and valid.
 std::vector<conversion> conversions_for(const function& called,
                                         std::span<const std::string> words) {
   const function_traits& traits = called.type().traits();
-  if (traits.format != format_style::printf || traits.format_parameter >= words.size()) return {};
+  if (traits.format == format_style::none || traits.format == format_style::scanf ||
+      traits.format_parameter >= words.size())
+    return {};
+  if (traits.format == format_style::strings) {
+    const std::size_t others = traits.format_parameter + traits.sentinel_from_end + 2;
+    return {words.size() - std::min(others, words.size()), {.kind = conversion_kind::string}};
+  }
   std::vector<conversion> found(words.size());
   found.resize(std::min(
       found.size(), read_format(words[traits.format_parameter], traits.format, found).value_or(0)));

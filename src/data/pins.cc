@@ -9,6 +9,7 @@
 #include <mortise/value/loans.h>
 
 #include "src/base/failure.h"
+#include "src/data/roots.h"
 
 namespace mortise::detail {
 namespace {
@@ -55,8 +56,22 @@ void pin_table::put(std::size_t offset, ref<region> target) {
   if (pinned.get() == target.get()) return;
   search_credit_ += credit_of_store;
   note_added(target.get());
-  if (pinned) displaced_.push_back(std::move(pinned));
+  if (pinned) add_displaced(std::move(pinned));
   pinned = std::move(target);
+}
+
+// The more a target costs while it waits, the sooner it pays for a search.
+void pin_table::add_displaced(ref<region> target) {
+  constexpr std::size_t most_waiting_resources = 64;
+  constexpr std::size_t slots_searched_at_once = 4096;
+  const data_object* const data = as_data(*target);
+  // Memory that C owns, or a file, may hang on a deleter.
+  const std::size_t worth =
+      data != nullptr && data->is_adopted
+          ? std::max(slots().count() / most_waiting_resources, slots_searched_at_once)
+          : target->size / sizeof(void*);
+  search_credit_ += static_cast<std::ptrdiff_t>(std::min(worth, slots().count()));
+  displaced_.push_back(std::move(target));
 }
 
 region* pin_table::find(std::size_t offset) const noexcept {
@@ -84,7 +99,7 @@ void pin_table::displace(std::size_t offset, std::size_t size) {
   const auto remove = [this](std::size_t at) {
     auto taken = targets_.extract(at);
     search_credit_ += credit_of_store;
-    if (taken && taken.mapped()) displaced_.push_back(std::move(taken.mapped()));
+    if (taken && taken.mapped()) add_displaced(std::move(taken.mapped()));
   };
   if (size == sizeof(void*)) return remove(offset);
   std::vector<std::size_t> offsets;

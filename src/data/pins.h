@@ -60,6 +60,7 @@ class pin_table {
   const void* pointer_at(std::size_t offset) const noexcept;
   const pointer_slots& slots() const;
   region* search(const void* address) const;
+  void add_displaced(ref<region> target);
   void note_added(region* target);
   void note_removed(region* target) noexcept;
   bool may_search_now();

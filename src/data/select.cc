@@ -76,10 +76,11 @@ bool is_open_ended(const slot& record, const field_info& member) noexcept {
   if (member.type->kind() != type_kind::array || fields.empty() ||
       member.bit_offset < fields.back().bit_offset)
     return false;
-  // A struct in bytes, or in memory of no type, got there by a cast.
+  // A struct in an array of numbers, or in memory of no type, got there by a cast.
   const ctype& of_root = record.root->type->item();
-  return !record.root->has_bounds || (member.type->is_complete() &&
-                                      (is_byte(of_root) || of_root.kind() == type_kind::void_type));
+  return !record.root->has_bounds ||
+         (member.type->is_complete() &&
+          (of_root.is_arithmetic() || of_root.kind() == type_kind::void_type));
 }
 
 result<slot> select(const slot& within, const selector& part) {

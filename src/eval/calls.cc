@@ -59,8 +59,8 @@ result<activation&> call_stack::prepare(activation* outer, function& called, val
 }
 
 void call_stack::clear_abandoned() noexcept {
-  thread->restore_frames(outer_frames);
-  for (frame* next = thread->running_frame(); next != nullptr;) {
+  const bool are_forgotten = thread->restore_frames(outer_frames);
+  for (frame* next = are_forgotten ? nullptr : thread->running_frame(); next != nullptr;) {
     activation* const own = activation::from(std::exchange(next, next->back()));
     if (own == nullptr || own->stack != this) continue;
     thread->pop_heap_frame(*own);
@@ -85,6 +85,7 @@ void machine::give_back(void* stack) noexcept {
   std::unique_ptr<call_stack> used{static_cast<call_stack*>(stack)};
   if (used->is_running) [[unlikely]]
     used->clear_abandoned();
+  used->forget_parking();
   used->first_callee = {};
   auto& idle = used->owner->parts().idle_stacks;
   if (used->is_small() && idle.size() < most_idle_stacks) idle.push_back(std::move(used));
@@ -158,6 +159,7 @@ result<activation&> machine::call_or_fail(activation& now) {
       (held != nullptr ? type_of(*held).is_native : as<native_function>(callee) != nullptr);
   if (has_events) MORTISE_TRY(thread_.fire(trace_event::c_call, &callee));
   result<value> returned = call_object(runtime_, callee, arguments);
+  stack_->follow_fiber(now);
   if (has_events)
     MORTISE_TRY(thread_.fire(returned ? trace_event::c_return : trace_event::c_exception, &callee));
   if (!returned) return returned.error();

@@ -91,10 +91,11 @@ result<value> dialect::iterate(runtime& in, const value& over) const {
 
 result<bool> dialect::contains(runtime& in, const value& whole, const value& part) const {
   if (const auto own = slots_of(whole).contains) return own(in, whole, part);
-  MORTISE_TRY_LET(iterator, eval::iterate(in, whole));
+  MORTISE_TRY_LET(made, eval::iterate(in, whole));
+  const jump_safe<value> iterator{std::move(made)};
   for (std::size_t done = 1;; ++done) {
     MORTISE_TRY(checkpoint_now_and_then(done));
-    MORTISE_TRY_LET(item, next(in, iterator));
+    MORTISE_TRY_LET(item, next(in, *iterator));
     if (!item) return false;
     MORTISE_TRY_LET(is_same, are_equal(*item, part));
     if (is_same) return true;

@@ -106,11 +106,16 @@ result<void> dict::rebuild() {
   std::free(hashes);
   std::free(std::exchange(slots_, slots));
   slot_count_ = wanted;
+  first_ = 0;
   entries_ = std::move(entries);
   return {};
 }
 
 dict::entry dict::next(std::size_t& position) const noexcept {
+  if (position == 0) {  // so that taking from the front stays quick
+    while (first_ < entries_.size() && is_gap(entries_[first_])) first_ += 2;
+    position = first_;
+  }
   while (position < entries_.size()) {
     const value* const key = &entries_[position];
     position += 2;
@@ -143,7 +148,7 @@ result<dict::entry> dict::cursor::advance(const dict& over) {
 
 void dict::clear() noexcept {
   std::free(std::exchange(slots_, nullptr));
-  slot_count_ = size_ = 0;
+  slot_count_ = size_ = first_ = 0;
   entries_ = {};
 }
 

@@ -31,7 +31,7 @@ constinit class_object classes[] = {
 #undef MORTISE_CLASS
 };
 
-constexpr mortise::detail::payload_operations carried_exception{
+constexpr mortise::payload_operations carried_exception{
     [](void* held) noexcept { mortise::detail::retain(*static_cast<exception*>(held)); },
     [](void* held) noexcept { mortise::detail::release(*static_cast<exception*>(held)); }};
 

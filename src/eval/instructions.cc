@@ -334,12 +334,16 @@ result<bool> executor::decide() {
 
 bool machine::execute(activation& now) {
   if (now.at->op() >= opcode::raise) return raise_from(now, *now.at);
-  return succeeded(unless_out_of_memory([&] { return executor{runtime_, thread_, now}.run(); }));
+  const result<void> done =
+      unless_out_of_memory([&] { return executor{runtime_, thread_, now}.run(); });
+  stack_->follow_fiber(now);
+  return succeeded(done);
 }
 
 machine::outcome machine::decide(activation& now) {
   const result<bool> holds =
       unless_out_of_memory([&] { return executor{runtime_, thread_, now}.decide(); });
+  stack_->follow_fiber(now);
   if (holds) return *holds ? outcome::holds : outcome::does_not_hold;
   fail_with(holds.error());
   return outcome::failed;

@@ -104,8 +104,9 @@ result<void> update(runtime& in, dict& to, const value& from) {
 result<value_array> items_of(runtime& in, const value& iterable, std::size_t most) {
   if (const sequence* const held = as_sequence(iterable))
     return copy_of({held->items.begin(), std::min(held->items.size(), most)});
-  MORTISE_TRY_LET(source, iterate(in, iterable));
-  value_array items;
+  MORTISE_TRY_LET(made, iterate(in, iterable));
+  const jump_safe<std::pair<value, value_array>> kept{std::move(made), value_array{}};
+  auto& [source, items] = *kept;
   if (const range* const numbers = as<range>(iterable))
     MORTISE_TRY(items.reserve(static_cast<std::size_t>(std::min<int128>(numbers->length(), most))));
   while (items.size() < most) {
@@ -114,7 +115,7 @@ result<value_array> items_of(runtime& in, const value& iterable, std::size_t mos
     MORTISE_TRY(items.push_back(*std::move(item)));
     MORTISE_TRY(checkpoint_now_and_then(items.size()));
   }
-  return items;
+  return std::move(items);
 }
 
 }  // namespace mortise::eval

@@ -420,6 +420,8 @@ native_call: {
   } else {
     returned = call_native(*called, {arguments, static_cast<std::size_t>(count)});
   }
+  if (thread.running_frame() != now) [[unlikely]]
+    stack_->follow_fiber(*now);
   if ((returned.tag & tag::counted) != 0) [[unlikely]] {
     returned = admit(returned);
     if (returned.tag == tag::failure) goto unwind;

@@ -29,7 +29,7 @@ struct activation : frame {
     return running->code->line_of == &line_of ? static_cast<activation*>(running) : nullptr;
   }
 
-  activation(const code_info& first, activation* caller, const call_stack& on) noexcept
+  activation(const code_info& first, activation* caller, call_stack& on) noexcept
       : frame{first}, outer{caller}, stack{&on} {}
 
   [[gnu::always_inline]] void start(function& called, value* first, value* end_of_room) noexcept {
@@ -62,7 +62,7 @@ struct activation : frame {
   activation* const outer;
   activation* inner = nullptr;   // kept for the next call from here
   bool has_jumped_back = false;  // while traced
-  const call_stack* const stack;
+  call_stack* const stack;
   value_array spread;  // the arguments of a call with `*`, while that lasts
 };
 
@@ -84,6 +84,13 @@ class call_stack {
   bool is_small() const noexcept { return chunks_.size() <= 4; }
   // Pops the frames and empties the registers of a run that a longjmp or an exception has ended.
   void clear_abandoned() noexcept;
+  // fibers.cc. C may have switched fibers. This leaves on the thread's list only the frames of the
+  // running fiber, whose innermost is `now`. The others are *parked* until their fiber runs again.
+  void follow_fiber(activation& now) noexcept {
+    if (thread->running_frame() != &now) [[unlikely]]
+      switch_frames(now);
+  }
+  void forget_parking() noexcept;
 
   // These are of the run in progress. They are here since a longjmp overwrites the machine.
   runtime* owner = nullptr;
@@ -93,6 +100,13 @@ class call_stack {
   bool is_running = false;
 
  private:
+  void switch_frames(activation& now) noexcept;
+  void unpark(activation& innermost) noexcept;
+
+  activation* parked_top_ = nullptr;  // null unless this run is parked
+  // The runs that were parked together with this one, directly beneath and above it.
+  call_stack* parked_beneath_ = nullptr;
+  call_stack* parked_above_ = nullptr;
   std::deque<activation> activations_;
   activation* first_ = nullptr;
   std::vector<value_array> chunks_;

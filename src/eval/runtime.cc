@@ -93,7 +93,8 @@ result<value> runtime::make_function(const code& body, const value& module) {
 
 result<value> runtime::run(const code& body, const value& module) {
   MORTISE_TRY_LET(made, make_function(body, module));
-  return call(made, {});
+  const jump_safe<value> kept{std::move(made)};
+  return call(*kept, {});
 }
 
 result<value> runtime::call(const value& callee, const call_arguments& arguments) {
@@ -124,7 +125,12 @@ result<value> runtime::call(const value& callee, const call_arguments& arguments
     return running.run(first);
   }
   MORTISE_TRY(check_stack());
-  return call_object(*this, kept, given);
+  if (admitted.size() == 0 && kept.heap_object() == callee.heap_object()) {
+    kept = {};  // so that a longjmp leaks nothing
+    return call_object(*this, callee, given);
+  }
+  const jump_safe<std::pair<value, value_array>> held{std::move(kept), std::move(admitted)};
+  return call_object(*this, held->first, given);
 }
 
 result<value> runtime::admit(const value& given) {

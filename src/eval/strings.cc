@@ -123,6 +123,14 @@ std::size_t find_last(std::string_view whole, std::string_view part) {
   }
 }
 
+bool has_surrogate(const value& text) noexcept {
+  std::atomic<bool>& has_none = string_of(text).has_no_surrogate;
+  if (has_none.load(std::memory_order_relaxed)) return false;
+  if (mortise::detail::contains_surrogate(bytes_of(text))) return true;
+  has_none.store(true, std::memory_order_relaxed);
+  return false;
+}
+
 bool is_printable(char32_t character) noexcept {
   return (std::ranges::upper_bound(printable_changes, character) - printable_changes) % 2 != 0;
 }

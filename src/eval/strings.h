@@ -23,6 +23,9 @@ std::size_t find_first(std::string_view whole, std::string_view part,
                        std::size_t from = 0) noexcept;
 std::size_t find_last(std::string_view whole, std::string_view part);
 
+// Whether text has a lone surrogate, which UTF-8 cannot encode. The answer is remembered.
+bool has_surrogate(const value& text) noexcept;
+
 // As Python's str.isprintable().
 bool is_printable(char32_t character) noexcept;
 

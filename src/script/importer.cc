@@ -64,10 +64,11 @@ result<value> load_module(std::string_view name) {
     return unsupported("importing the package '", name, '\'');
   if (!is_file) return error{errc::not_found, concat("there is no module '", name, '\'')};
 
-  MORTISE_TRY_LET(module, in.make_module(name));
-  MORTISE_TRY(interpreter::current()->modules()->set(name, module));
-  MORTISE_TRY(run_file(in, stem + ".py", module));
-  return module;
+  MORTISE_TRY_LET(made, in.make_module(name));
+  const jump_safe<value> module{std::move(made)};
+  MORTISE_TRY(interpreter::current()->modules()->set(name, *module));
+  MORTISE_TRY(run_file(in, stem + ".py", *module));
+  return *module;
 }
 
 }  // namespace mortise::script

@@ -42,13 +42,7 @@ inline char32_t take_character(std::string_view& text) noexcept {
 }
 char32_t take_last_character(std::string_view& text) noexcept;
 
-inline bool has_surrogate(std::string_view text) noexcept {
-  for (std::size_t at = 0; (at = text.find('\xed', at)) < text.size() - 1 && !text.empty();) {
-    if (static_cast<unsigned char>(text[++at]) >= 0xa0) return true;
-  }
-  return false;
-}
-
+using mortise::detail::contains_surrogate;
 using mortise::detail::count_characters;
 
 bool is_name(std::string_view text) noexcept;

@@ -172,6 +172,8 @@ class interpreter_core final : public attachment {
 
   // imports.cc
   result<ref<object>> import(thread_core& thread, std::string_view name);
+  result<ref<object>> run_importer(thread_core& thread, std::string_view name);
+  void end_import(const thread_core& thread, std::string_view name);
   void abandon_imports(const thread_core& gone);
   void wake_importers(const thread_core& awaited) noexcept;  // needs the registry's mutex
 

@@ -1,6 +1,8 @@
 // Imports: the module table first, then the importer, and one thread at a time for each name.
 #include <algorithm>
 
+#include <mortise/value/jumps.h>
+
 #include "src/base/failure.h"
 #include "src/state/core.h"
 #include "src/state/name_table.h"
@@ -30,12 +32,12 @@ result<ref<object>> interpreter_core::import(thread_core& thread, std::string_vi
     return fail(errc::conflict, "the import of '", name,
                 "' is circular, and the importer has not put that module in the table yet");
   }
-  const ref<importer> load = load_module;
-  if (!load) return fail(errc::not_found, "there is no module '", name, "', and no importer");
+  if (!load_module)
+    return fail(errc::not_found, "there is no module '", name, "', and no importer");
 
   MORTISE_TRY(thread.enter_recursion());
   imports.push_back({std::string{name}, &thread});
-  result<ref<object>> loaded = (*load)(name);
+  result<ref<object>> loaded = run_importer(thread, name);
   // A module may put another in its own place.
   const ref<object> modules = table(table_role::modules);
   if (!loaded) {
@@ -45,11 +47,36 @@ result<ref<object>> interpreter_core::import(thread_core& thread, std::string_vi
   } else {
     set_in(*modules, name, *loaded);
   }
-  imports.erase(in_progress());
   thread.leave_recursion();
+  end_import(thread, name);
+  return loaded;
+}
+
+// If a longjmp skips the importer, the import ends as a failed one does.
+result<ref<object>> interpreter_core::run_importer(thread_core& thread, std::string_view name) {
+  struct attempt {
+    ~attempt() {
+      if (has_returned) return;
+      erase_from(*core.table(table_role::modules), name);
+      core.end_import(thread, name);
+    }
+
+    interpreter_core& core;
+    thread_core& thread;
+    std::string name;
+    ref<importer> load;
+    bool has_returned = false;
+  };
+  const jump_safe<attempt> running{*this, thread, std::string{name}, load_module};
+  result<ref<object>> loaded = (*running->load)(name);
+  running->has_returned = true;
+  return loaded;
+}
+
+void interpreter_core::end_import(const thread_core& thread, std::string_view name) {
+  std::erase_if(imports, [name](const running_import& each) { return each.name == name; });
   const std::scoped_lock held{registry::instance().mutex};
   wake_importers(thread);
-  return loaded;
 }
 
 bool interpreter_core::wait_for_import(thread_core& thread, const thread_core& importing) {

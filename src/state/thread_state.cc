@@ -110,22 +110,20 @@ void thread_core::remove_frame(frame& popped) noexcept {
   surface();
 }
 
-// The abandoned frames have been overwritten, so their records are found by counting.
-void thread_core::restore_frames(const attachment::frame_position& saved) noexcept {
-  if (stack_levels_ <= saved.extra) return;
+// No frame is read here: the same jump may have abandoned, and overwritten, `saved.top` too.
+bool thread_core::restore_frames(const attachment::frame_position& saved) noexcept {
+  if (stack_levels_ <= saved.extra) return false;
   top_ = static_cast<frame*>(saved.top);
   depth_ = saved.depth;
   stack_levels_ = saved.extra;
   if (depth_ < recovery_depth_) recovery_depth_ = 0;
-  std::ptrdiff_t surplus = 0;
-  for (const frame_record* next = top_record_.get(); next != nullptr; next = next->back.get())
-    ++surplus;
-  for (const frame* next = top_; next != nullptr && surplus > 0; next = next->back_) --surplus;
-  for (; surplus > 0; --surplus) {
+  // Records reach down to the first frame. So if the new top has none, no later frame has one.
+  const frame_record* kept = top_record_.get();
+  while (kept != nullptr && kept->running != top_) kept = kept->back.get();
+  if (kept == nullptr && top_ != nullptr) return true;
+  for (handed_out_frame_ = top_; top_record_.get() != kept; top_record_ = top_record_->back)
     top_record_->running = nullptr;
-    top_record_ = top_record_->back;
-    handed_out_frame_ = top_;
-  }
+  return true;
 }
 
 result<frame_ref> interpreter_handle::top_frame(std::uint64_t thread_id) const {

@@ -9,6 +9,8 @@
 namespace mortise::detail {
 namespace {
 
+constexpr std::string_view format_marks[] = {"", "%p", "%s", "%m", "%t"};  // by format_style
+
 // Whether `text` has the mark. If so, `number` is what follows the mark.
 bool read_after(std::string_view text, std::string_view mark, std::size_t& number) {
   const std::size_t at = text.find(mark);
@@ -29,7 +31,7 @@ std::string text_of(const function_traits& traits) {
     text += ',';
   }
   if (traits.format != format_style::none)
-    text += concat(traits.format == format_style::printf ? "%p" : "%s", traits.format_parameter);
+    text += concat(format_marks[static_cast<std::size_t>(traits.format)], traits.format_parameter);
   if (traits.has_sentinel) text += concat('@', traits.sentinel_from_end);
   return concat(text, traits.is_noreturn ? "." : "", traits.returns_twice ? "+" : "");
 }
@@ -46,8 +48,10 @@ const ctype& with_traits_in(arena& home, const ctype& function, std::string_view
     read_after(own, "#", made.length_parameter);
   }
   function_traits traits{parameters};
-  if (read_after(text, "%p", traits.format_parameter)) traits.format = format_style::printf;
-  if (read_after(text, "%s", traits.format_parameter)) traits.format = format_style::scanf;
+  for (std::size_t style = 1; style < std::size(format_marks); ++style) {
+    if (read_after(text, format_marks[style], traits.format_parameter))
+      traits.format = static_cast<format_style>(style);
+  }
   traits.has_sentinel = read_after(text, "@", traits.sentinel_from_end);
   traits.is_noreturn = text.find('.') != std::string_view::npos;
   traits.returns_twice = text.ends_with('+');

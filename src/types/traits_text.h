@@ -1,7 +1,7 @@
 // A function's traits as one string, which costs a generated header little to compile.
 //
 // Each parameter is its name, then "!" if it is nonnull, "[4" for a length or "#0" for the
-// parameter that gives one, and then ",". The function's own follow: "%p2" or "%s2" for the style
+// parameter that gives one, and then ",". The function's own follow: such as "%p2" for the style
 // and the place of a format, "@0" for a sentinel, "." for noreturn and "+" for returns_twice.
 #pragma once
 

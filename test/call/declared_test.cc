@@ -179,3 +179,51 @@ TEST_CASE("an __int128 that meets one free register is refused") {
               "one register is left");
 }
 #endif
+
+TEST_CASE("the C library's functions are known by their address too, and in their wide forms") {
+  const cdata narrow = new_data<char[20]>();
+  const cdata wide = new_data<wchar_t[20]>();
+  const mortise::function print =
+      declared_as("int f(char *, size_t, const char *, ...)", &snprintf);
+  CHECK_FAILS(print(narrow, 20, "%s", 5), type_mismatch, "argument 4");
+
+  const mortise::function print_wide = from_libc("swprintf", type_of<decltype(swprintf)>());
+  print_wide(wide, 20, cdata::make_wide_string("%.1f %s").value(), 3, "").value();
+  CHECK(value{wide}.as<std::string>().value() == "3.0 ");
+  CHECK_FAILS(print_wide(wide, 20, "%s", 5), type_mismatch, "argument 4");
+  CHECK_FAILS(from_libc("swscanf", type_of<decltype(swscanf)>())("WORLD", "%5s", "hello"),
+              type_mismatch, "argument 3");
+
+  from_libc("strfmon", type_of<long(char*, size_t, const char*, ...)>())(narrow, 20, "%=*#3.1n%%",
+                                                                         3)
+      .value();
+  CHECK(contains(value{narrow}.as<std::string>().value(), "**3.0%"));
+  CHECK_FAILS(
+      from_libc("execl", type_of<int(const char*, const char*, ...)>())("/", "a", 5, nullptr),
+      type_mismatch, "argument 3");
+  CHECK_FAILS(from_libc("puts", type_of<int(const char*)>())(nullptr), invalid_argument, "null");
+}
+
+TEST_CASE("sscanf's %s with no width needs room for the input's longest word") {
+  const mortise::function scan = from_libc("sscanf", type_of<decltype(sscanf)>());
+  CHECK(read_as<int>(scan("abc de fgh", "%s", new_data<char[4]>())) == 1);
+  CHECK_FAILS(scan("abcd e", "%s", new_data<char[4]>()), out_of_range, "can write 5 bytes");
+}
+
+TEST_CASE("the access attribute gives a pointer its length, and an output its size") {
+  const mortise::function fill = declared_as(
+      "void *f(void *to, int, size_t) __attribute__((access(write_only, 1, 3)))", &memset);
+  CHECK(fill(new_data<int[2]>(), 0, 8).has_value());
+  CHECK_FAILS(fill(new_data<int[2]>(), 0, 9), out_of_range, "has room for 8");
+  const mortise::wrapped_function wrapped =
+      mortise::wrapped_function{fill}
+          .with_parameters({{.direction = mortise::direction::out}, {}, {}})
+          .value();
+  const cdata output = wrapped(7, 300).value().outputs[0].as<cdata>().value();
+  CHECK(output.length() == 300);
+  CHECK(output.get<int>(299).value() == 7);
+
+  const mortise::function wide = declared_as("int f(const wchar_t s[static 4])", &accept_anything);
+  CHECK(wide("ééé").has_value());
+  CHECK_FAILS(wide("éé"), out_of_range, "has room for 3");
+}

@@ -211,7 +211,14 @@ TEST_CASE("a truncated library is an error, by its short name or as another's de
   const std::string path = answering("cut/libcut.so", 1);
   build_library("cut/libuser.so", "int answer(void); int use(void) { return answer(); }",
                 {"-L" + scratch_path("cut"), "-lcut", "-Wl,-rpath,$ORIGIN"});
+  // DT_RPATH, unlike DT_RUNPATH, also finds the dependencies of dependencies.
+  build_library("cut/libmiddle.so", "int answer(void); int use(void) { return answer(); }",
+                {"-L" + scratch_path("cut"), "-lcut"});
+  const std::string outer = build_library(
+      "cut/libouter.so", "int use(void); int outer(void) { return use(); }",
+      {"-L" + scratch_path("cut"), "-lmiddle", "-Wl,--disable-new-dtags,-rpath,$ORIGIN"});
   std::filesystem::resize_file(path, 5000);
+  CHECK_FAILS(library::open(outer), load_failed, "libcut.so: the file is cut short");
   CHECK(contains(answer_with_path("cut", "cut"), "libcut.so: the file is cut short"));
   CHECK_FAILS(library::open(scratch_path("cut/libuser.so")), load_failed,
               "libcut.so: the file is cut short");

@@ -101,6 +101,11 @@ TEST_CASE("extra arguments take their types from the format") {
                    "-5000000000", "2.5", "null"}) == "nan -8 -5000000000 2.5 (nil)|29\n");
 }
 
+TEST_CASE("execl's extra arguments are text") {
+  CHECK(output_of({"call", "c", "-i", "unistd.h", "execl", "/bin/echo", "echo", "1.5", "2027",
+                   "null"}) == "1.5 2027\n");
+}
+
 TEST_CASE("a constant among extra arguments is not taken for text") {
   check_fails({"call", "c", "-i", "fcntl.h", "-i", "stdio.h", "fcntl", "0", "0", "EOF"}, 1,
               R"(write -1 or '"EOF"')");

@@ -138,3 +138,23 @@ TEST_CASE("a noreturn callback leaves C whether it fails or not") {
     CHECK_FAILS(bound(give_up)(handler, 4), callback_failed, "declared noreturn");
   }
 }
+
+TEST_CASE("a noreturn callback leaves C, though its call is the last instruction of a function") {
+  const std::string library = scratch_path("liblast.so");
+  must_run({c_compiler, "-O2", "-fno-align-functions", "-fno-toplevel-reorder", "-w", "-shared",
+            "-fPIC", "-o", library, write_file("last.c", R"(
+    typedef void (*fatal)(int) __attribute__((noreturn));
+    int parse(fatal handler, int number) { if (number < 0) handler(number); return 2 * number; }
+    int follows(void) { return 0; })")});
+  const auto declared =
+      mortise::declarations::parse(
+          "typedef void (*fatal)(int) __attribute__((noreturn)); int parse(fatal, int);")
+          .value();
+  const auto handler =
+      mortise::runtime_callback::make(declared.type("fatal").value(), [](std::span<const value>) {
+        return halve(1);
+      }).value();
+  const mortise::function parse =
+      mortise::library::open(library)->function("parse", declared.type("parse").value()).value();
+  CHECK_FAILS(parse(handler, -1), callback_failed, "the number is odd");
+}

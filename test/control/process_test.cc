@@ -83,6 +83,26 @@ TEST_CASE("a fork may come in the middle of the process's first callback" *
   for (int delay = 0; delay < 1000; delay += 50) run_alone("child: fork", std::to_string(delay));
 }
 
+TEST_CASE("a fork may come while another thread reads declarations or binds a function" *
+          doctest::skip(&__sanitizer_get_current_allocated_bytes != nullptr)) {
+  const auto declared = mortise::declarations::parse("int abs(int);").value();
+  const auto libc = mortise::library::open("c").value();
+  const auto bind = [&] { return libc.function("abs", declared.type("abs").value()).has_value(); };
+  const std::jthread busy{[&](const std::stop_token& token) {
+    while (!token.stop_requested()) bind();
+  }};
+  for (int round = 0; round < 200; ++round) {
+    const pid_t child = fork();
+    if (child == 0) {
+      alarm(60);  // only to end a hang
+      _exit(bind() ? 0 : 1);
+    }
+    int status = 1;
+    waitpid(child, &status, 0);
+    REQUIRE(status == 0);
+  }
+}
+
 TEST_CASE("child: sandbox" * doctest::skip()) {
   const mortise::interpreter interp = mortise::interpreter::create().value();
   for (int turn = 0; turn < 200; ++turn)

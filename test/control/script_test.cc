@@ -59,6 +59,50 @@ def jump(way):
   }
 }
 
+TEST_CASE_FIXTURE(with_unruly, "a jump out of a builtin loses and leaks nothing") {
+  REQUIRE(run(R"py(
+def step(item):
+    return c.jump_out(None, 0) if item == "2" else item * 100
+kept = ["3", "1", "2"]
+def items():
+    return map(step, [str(number) for number in range(4)])
+handler = ffi.callback("int(int)", lambda unused: action())
+def jump():
+    for round in range(300):
+        assert c.guarded(handler, 0, 0) == -1
+)py") == "");
+  for (const std::string action :
+       {"kept.sort(key=step)", "sorted(map(str, range(4)), key=step)", "list(items())",
+        "max(map(str, range(4)), key=step)", "list(filter(step, map(str, range(4))))",
+        "list(zip(map(str, range(4)), items()))", "'-'.join(items())", "all(items())",
+        "dict.fromkeys(items())", "dict(enumerate(items()))", "0 in items()",
+        "bytes(map(len, items()))", "[].extend(items())", "[*items()]"}) {
+    INFO(action);
+    REQUIRE(run("action = lambda: " + action) == "");
+    CHECK(growth_over(1, [&] { REQUIRE(in.run("jump()").has_value()); }) < 4096);
+    CHECK(is_as_before());
+  }
+  CHECK(run("print(kept)") == "['3', '1', '2']\n");
+}
+
+TEST_CASE_FIXTURE(with_unruly, "an import that a jump ends leaves no module behind") {
+  int attempts = 0;
+  const mortise::interpreter owner = scope->thread().interpreter().value();
+  const mortise::function jump = bound(jump_out);
+  owner
+      .set_importer([&](std::string_view name) -> mortise::result<mortise::value> {
+        ++attempts;
+        owner.modules()->set(name, 1).value();
+        return jump(nullptr, 0);
+      })
+      .value();
+  CHECK(run("def load(unused):\n  import half\n"
+            "print([c.guarded(ffi.callback('int(int)', load), 0, 0) for _ in 'ab'])") ==
+        "[-1, -1]\n");
+  CHECK(attempts == 2);
+  CHECK(is_as_before());
+}
+
 TEST_CASE_FIXTURE(with_unruly, "a function that returns twice is refused") {
   for (const char* name : {"c._setjmp", "c.vfork", "c.__sigsetjmp"})
     CHECK_HAS(run(name), "returns twice");
@@ -67,6 +111,7 @@ TEST_CASE_FIXTURE(with_unruly, "a function that returns twice is refused") {
   CHECK_FAILS(
       mortise::function::from_address(reinterpret_cast<void*>(&vfork), mortise::type_of<int()>()),
       unsupported, "returns twice");
+  CHECK_FAILS(mortise::library::open("c")->function<int()>("vfork"), unsupported, "returns twice");
 }
 
 TEST_CASE_FIXTURE(with_unruly,
@@ -87,6 +132,34 @@ for round in range(2):
     except KeyError:
         print("caught", c.resume_fiber(1), sys._getframe().f_back is None)
 )py") == repeated("fiber 0\nfiber 1\ncaught 1 True\n", 2));
+  CHECK(is_as_before());
+}
+
+TEST_CASE_FIXTURE(with_unruly, "each fiber of a script has its own frames, depth and exception" *
+                                   doctest::skip(!has_fibers)) {
+  CHECK(run(R"py(
+def wait(number, depth):
+    if depth:
+        return wait(number, depth - 1)
+    try:
+        raise KeyError(number)
+    except KeyError:
+        sorted([0], key=lambda item: c.yield_fiber())
+        raise
+def caller(depth):
+    return caller(depth - 1) if depth else sys._getframe().f_back.f_code.co_name
+body = ffi.callback("void(int)", lambda number: wait(number, 600))
+c.start_fiber(0, body), c.start_fiber(1, body)
+try:
+    1 / 0
+except ZeroDivisionError as failure:
+    print(failure.__context__, caller(0), caller(600))
+for number in 0, 1:
+    try:
+        c.resume_fiber(number)
+    except KeyError as failure:
+        print(failure)
+)py") == "None <module> caller\n0\n1\n");
   CHECK(is_as_before());
 }
 

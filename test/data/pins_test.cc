@@ -9,6 +9,7 @@
 #include <vector>
 
 #include "test/support/check.h"
+#include "test/support/memory.h"
 
 using mortise::cdata;
 using mortise::field;
@@ -201,6 +202,23 @@ TEST_CASE("a large array that C has shuffled keeps each target until its own slo
     array.view(index).value().set("at", nullptr).value();
   }
   CHECK(std::ranges::none_of(targets, &pins_on));
+}
+
+TEST_CASE("few overwritten targets wait for release in a large array, if they are costly") {
+  const cdata slots = cdata::make(type_of<char* [100'000]>()).value();
+  int waiting = 0;
+  int most = 0;
+  char target = 0;
+  for (int round = 0; round < 1000; ++round) {
+    most = std::max(most, ++waiting);
+    slots.set(0, value{&target}.as<mortise::cpointer>()->adopt([&](void*) { --waiting; }).value())
+        .value();
+    slots.set(0, nullptr).value();
+  }
+  CHECK(most <= 65);
+  CHECK(growth_over(100, [&] {
+          slots.set(0, cdata::make(type_of<char[1 << 20]>()).value()).value();
+        }) < 4 << 20);
 }
 
 TEST_CASE("a trailing array of one holds a whole string where C owns the memory") {

@@ -34,6 +34,33 @@ for _, handler in ipairs {
   assert(select(2, pcall(unruly.give_up, handler, 1)) == raised)
 end
 
+-- ThreadSanitizer cannot follow fibers, but Lua's tests do not run under it.
+local finished = {}
+local function wait(number)
+  local own = {number}
+  unruly.yield_fiber()
+  finished[#finished + 1] = own[1]
+  if number == 0 then error(raised) end
+end
+for _ = 1, 20 do
+  assert(unruly.start_fiber(0, wait) == 0 and coroutine.wrap(unruly.start_fiber)(1, wait) == 0)
+  collectgarbage()
+  assert(select(2, pcall(unruly.resume_fiber, 0)) == raised)
+  assert(unruly.resume_fiber(1) == 1)
+end
+assert(#finished == 40 and finished[1] == 0 and finished[40] == 1)
+
+local has_rung = false
+C.signal(C.SIGALRM, function() has_rung = true end)
+local function wait_for_alarm()
+  has_rung = false
+  C.ualarm(1000, 0)
+  while not has_rung do C.usleep(100) end
+  return 0
+end
+coroutine.wrap(wait_for_alarm)()
+assert(unruly.guarded(wait_for_alarm, 0, 0) == 0)
+
 local alarms = 0
 C.signal(C.SIGALRM, function(number) alarms = alarms + (number == C.SIGALRM and 1 or 0) end)
 C.ualarm(100, 100)

@@ -194,6 +194,42 @@ TEST_CASE("Ctrl-C raises KeyboardInterrupt, also in a call that waits") {
   }
 }
 
+TEST_CASE("a fault ends the process, though a script's callback is its handler") {
+  const finished_process done = run_shell(R"(exec ./mortise_cli run "$1")", R"py(
+import ffi
+ffi.header("signal.h", "string.h")
+c = ffi.dlopen(None)
+handler = ffi.callback("void(int)", print)
+c.signal(c.SIGSEGV, handler)
+ffi.cast("int *", 16)[0] = 1
+)py");
+  CHECK(done.status != 0);
+  CHECK(contains(done.errors, "cannot handle a fault"));
+}
+
+TEST_CASE("a second Ctrl-C ends a script that C does not come back to") {
+  // pthread_join() goes on waiting after a signal.
+  const std::string script = write_file("stuck.py", R"py(
+import ffi
+ffi.header("pthread.h")
+ffi.cdef("void *pause(void *);")
+c = ffi.dlopen(None)
+thread = ffi.new("pthread_t *")
+c.pthread_create(thread, None, c.pause, None)
+print("ready")
+while True:
+    try:
+        c.pthread_join(thread[0], None)
+    except KeyboardInterrupt:
+        print("again")
+)py");
+  terminal stuck{script.c_str()};
+  stuck.wait_for("ready");
+  stuck.interrupt();
+  stuck.wait_for("ended in the middle of a call of C");
+  CHECK(stuck.status() == -SIGINT);
+}
+
 TEST_CASE("the prompt shows values, reads blocks, survives errors and remembers lines") {
   terminal first;
   for (const auto& [keys, prompt] : {std::pair{"def double(x):\n", ">>> "},

@@ -56,15 +56,11 @@ enum class errc : std::uint8_t {
 template <class T>
 class result;
 
-namespace detail {
-
-// For a counted object that an error carries. Any thread may call these.
+// For a counted object that an error carries, such as a VM's exception. Any thread may call these.
 struct payload_operations {
   void (*retain)(void* payload) noexcept;
   void (*release)(void* payload) noexcept;
 };
-
-}  // namespace detail
 
 class error {
  public:
@@ -101,7 +97,7 @@ class error {
   }
 
   // The same error, with a count on `payload`. It must not have one yet.
-  MORTISE_DETAIL_ANY_TARGET error carrying(const detail::payload_operations& kind,
+  MORTISE_DETAIL_ANY_TARGET error carrying(const payload_operations& kind,
                                            void* payload) && noexcept {
     kind.retain(payload);
     record_->payload_kind = &kind;
@@ -109,7 +105,7 @@ class error {
     return std::move(*this);
   }
   // Null unless it carries one of that kind.
-  void* payload(const detail::payload_operations& kind) const noexcept {
+  void* payload(const payload_operations& kind) const noexcept {
     return record_->payload_kind == &kind ? record_->payload : nullptr;
   }
 
@@ -120,7 +116,7 @@ class error {
     errc code;
     std::string message;
     std::int64_t number;
-    const detail::payload_operations* payload_kind = nullptr;
+    const payload_operations* payload_kind = nullptr;
     void* payload = nullptr;
     std::exception_ptr thrown{};
   };

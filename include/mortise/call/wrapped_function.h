@@ -35,11 +35,16 @@ struct parameter_flags {
   std::string name;
   std::size_t length = 0;
   bool has_default = false;
+  // The parameter that gives `length` in each call, if the declaration names one.
+  std::size_t length_parameter = parameter_traits::no_parameter;
 };
 
 // Fills in the names and lengths that the flags leave out and the function's declaration gives.
 void add_declared(const binding& function, std::span<parameter_flags> flags);
 result<void> check_flags(const binding& function, std::span<const parameter_flags> flags);
+
+// The flags, with the length that the argument for their `length_parameter` gives.
+parameter_flags with_length(parameter_flags flags, const datum& count);
 
 // For each parameter, the index of its argument: the positional ones, then the named.
 // `unsupplied` if it has none.
@@ -217,15 +222,26 @@ class basic_wrapped_function {
         detail::match_arguments(function_.bound(), flags_, positional.size(), names);
     if (!sources) return sources.error();
 
-    arguments.reserve(sources->size());
-    for (const std::size_t source : *sources) {
-      const std::size_t index = arguments.size();
-      const value_type* const given = source == detail::unsupplied ? nullptr
-                                      : source < positional.size()
-                                          ? &positional[source]
+    const auto given_for = [&](std::size_t index) -> const value_type* {
+      const std::size_t source = index < sources->size() ? (*sources)[index] : detail::unsupplied;
+      return source == detail::unsupplied ? nullptr
+             : source < positional.size() ? &positional[source]
                                           : &named[source - positional.size()].second;
+    };
+    arguments.reserve(sources->size());
+    for (std::size_t index = 0; index < sources->size(); ++index) {
+      const value_type* const given = given_for(index);
+      if (index >= flags_.size()) {
+        arguments.push_back(*given);
+        continue;
+      }
+      const value_type* const count = given_for(flags_[index].length_parameter);
       result<value_type> next =
-          index < flags_.size() ? argument_for(frame, index, given, in) : *given;
+          count == nullptr
+              ? argument_for(frame, index, flags_[index], given, in)
+              : argument_for(frame, index,
+                             detail::with_length(flags_[index], Host::inspect(in, *count)), given,
+                             in);
       if (!next) return frame.about(index, flags_[index], std::move(next).error());
       arguments.push_back(*std::move(next));
     }
@@ -233,7 +249,8 @@ class basic_wrapped_function {
   }
 
   result<value_type> argument_for(detail::output_frame& frame, std::size_t index,
-                                  const value_type* given, context in) const {
+                                  const detail::parameter_flags& flags, const value_type* given,
+                                  context in) const {
     std::optional<result<value_type>> chosen;
     if (given != nullptr) {
       chosen.emplace(*given);
@@ -244,7 +261,7 @@ class basic_wrapped_function {
     if (chosen && !*chosen) return *std::move(chosen);
     const detail::host_value erased = chosen ? erase(in, **chosen) : detail::host_value{};
     const result<std::optional<datum>> instead =
-        frame.prepare(index, flags_[index], chosen ? &erased : nullptr, given == nullptr);
+        frame.prepare(index, flags, chosen ? &erased : nullptr, given == nullptr);
     if (!instead) return instead.error();
     return *instead ? Host::make(in, **instead) : *std::move(chosen);
   }

@@ -157,6 +157,7 @@ class dict : public container {
   std::size_t slot_count_ = 0;  // a power of two
   std::size_t size_ = 0;
   std::size_t insertions_ = 0;
+  mutable std::size_t first_ = 0;  // all entries before this position are gaps
 };
 
 struct range : container {

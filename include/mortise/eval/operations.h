@@ -9,6 +9,7 @@
 #include <string>
 
 #include <mortise/eval/containers.h>
+#include <mortise/value/jumps.h>
 
 namespace mortise::eval {
 
@@ -79,8 +80,9 @@ result<value_array> items_of(runtime& in, const value& iterable, std::size_t mos
 // Calls `each(value)`, which gives a result<void>, until one fails. It passes checkpoints too.
 template <class Each>
 result<void> for_each(runtime& in, const value& iterable, Each each) {
-  const result<value> iterator = iterate(in, iterable);
-  if (!iterator) return iterator.error();
+  result<value> made = iterate(in, iterable);
+  if (!made) return std::move(made).error();
+  const jump_safe<value> iterator{*std::move(made)};  // Its code may call C, which may jump.
   for (std::size_t done = 1;; ++done) {
     result<std::optional<value>> item = next(in, *iterator);
     if (!item) return std::move(item).error();

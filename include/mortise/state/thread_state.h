@@ -122,10 +122,10 @@ class thread_core {
     top_ = popped.back_;
     surface();
   }
-  // After a longjmp, the second forgets the frames and recursion that were added since the first,
-  // unless all of them are heap frames.
+  // After a longjmp, restore_frames() forgets the frames and recursion that were added since
+  // save_frames(). If all of them are heap frames, it does nothing and returns false.
   attachment::frame_position save_frames() const noexcept { return {top_, depth_, stack_levels_}; }
-  void restore_frames(const attachment::frame_position& saved) noexcept;
+  bool restore_frames(const attachment::frame_position& saved) noexcept;
 
   // The host's own frame, or null. Good until it is popped.
   frame* running_frame() const noexcept { return top_; }

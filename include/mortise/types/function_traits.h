@@ -10,7 +10,8 @@
 
 namespace mortise {
 
-enum class format_style : std::uint8_t { none, printf, scanf };
+// With `strings`, as for execl(), the extra arguments before the sentinel are all C strings.
+enum class format_style : std::uint8_t { none, printf, scanf, strfmon, strings };
 
 struct parameter_traits {
   static constexpr std::size_t no_parameter = ~std::size_t{};

@@ -24,6 +24,7 @@ struct string_object : region {
 
   bool has_no_nul = false;  // set by whoever fills it
   // For whoever computes them to keep; 0 until then.
+  mutable std::atomic<bool> has_no_surrogate{false};
   mutable std::atomic<std::uint64_t> hash{0};
   mutable std::atomic<std::size_t> character_count{0};
   // Owned. The offsets of evenly spaced characters, for indexing text that is not ASCII.

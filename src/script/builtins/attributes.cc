@@ -11,7 +11,8 @@ using answer = std::optional<result<value>>;
 struct bound_method : holder<2> {
   static result<value> on_call(runtime& in, const value& self, const call_arguments& arguments) {
     const auto& [method, receiver] = as<bound_method>(self)->held;
-    value_array all;
+    const jump_safe<value_array> kept;
+    value_array& all = *kept;
     MORTISE_TRY(all.push_back(receiver));
     for (const value& each : arguments.all) MORTISE_TRY(all.push_back(each));
     return in.call(method, {all, arguments.names});

@@ -92,24 +92,25 @@ template <part Shown>
 constexpr object_type view<Shown>::type = type_for<view>();
 
 result<void> fill(const invocation& call, dict& table) {
-  MORTISE_TRY_LET(from, copy_if_module_table(call.in, call[0]));
-  if (call.has(0)) MORTISE_TRY(update(call.in, table, from));
+  MORTISE_TRY_LET(source, copy_if_module_table(call.in, call[0]));
+  const jump_safe<value> from{std::move(source)};
+  if (call.has(0)) MORTISE_TRY(update(call.in, table, *from));
   for (std::size_t index = 0; index < call.arguments.names.size(); ++index)
     MORTISE_TRY(table.set(call.arguments.names[index], call.arguments.keywords()[index]));
   return {};
 }
 
 result<value> make_dict(const invocation& call) {
-  value made = dict::make(call.in);
-  MORTISE_TRY(fill(call, *as<dict>(made)));
-  return made;
+  const jump_safe<value> made{dict::make(call.in)};
+  MORTISE_TRY(fill(call, *as<dict>(*made)));
+  return std::move(*made);
 }
 
 result<value> from_keys(const invocation& call) {
-  value made = dict::make(call.in);
+  const jump_safe<value> made{dict::make(call.in)};
   MORTISE_TRY(for_each(call.in, call[0],
-                       [&](const value& key) { return as<dict>(made)->set(key, call[1]); }));
-  return made;
+                       [&](const value& key) { return as<dict>(*made)->set(key, call[1]); }));
+  return std::move(*made);
 }
 
 template <bool Keeps>

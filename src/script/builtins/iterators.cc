@@ -63,21 +63,47 @@ struct enumeration : holder<1> {
 };
 constexpr object_type enumeration::type = type_for<enumeration>();
 
+// It holds a function, until that has given the other value that it holds.
+struct until_sentinel : holder<2> {
+  static maybe_item on_next(runtime& in, container& given) {
+    auto& self = static_cast<until_sentinel&>(given);
+    if (is_none(self.held[0])) return std::nullopt;
+    MORTISE_TRY_LET(item, call_for_item(in, self.held[0], {}));
+    MORTISE_TRY_LET(is_end, item ? are_equal(self.held[1], *item) : true);
+    if (!is_end) return std::move(item);
+    self.clear();
+    return std::nullopt;
+  }
+
+  static constexpr const char* name = "iterator";
+  static const object_type type;
+};
+constexpr object_type until_sentinel::type = type_for<until_sentinel>();
+
 // It holds a tuple of iterators, and for map() the function.
 template <bool IsMap>
 struct in_step : holder<2> {
   static maybe_item on_next(runtime& in, container& given) {
     auto& self = static_cast<in_step&>(given);
-    const value_array& sources = as<tuple>(self.held[0])->items;
-    value_array items;
+    if (!self.runs_code) {
+      value_array items;
+      return self.next_into(in, items);
+    }
+    const jump_safe<value_array> items;
+    return self.next_into(in, *items);
+  }
+
+  maybe_item next_into(runtime& in, value_array& items) const {
+    const value_array& sources = as<tuple>(held[0])->items;
+    MORTISE_TRY(items.reserve(sources.size()));
     for (const value& source : sources) {
       MORTISE_TRY_LET(item, next_inside(in, source));
       if (!item) break;
       MORTISE_TRY(items.push_back(*std::move(item)));
     }
     if (items.size() == sources.size() && items.size() != 0)
-      return IsMap ? call_for_item(in, self.held[1], items) : tuple::make(in, std::move(items));
-    if (!self.is_strict) return std::nullopt;
+      return IsMap ? call_for_item(in, held[1], items) : tuple::make(in, std::move(items));
+    if (!is_strict) return std::nullopt;
     if (items.size() != 0)
       return fail(ValueError, name, "() argument ", items.size() + 1, " is shorter");
     for (std::size_t index = 1; index < sources.size(); ++index) {
@@ -95,14 +121,19 @@ struct in_step : holder<2> {
       MORTISE_TRY_LET(source, iterate(call.in, iterable));
       MORTISE_TRY(sources.push_back(std::move(source)));
     }
+    const bool runs_code =
+        IsMap || std::ranges::any_of(sources, [](const value& source) {
+          return type_name(source) != "iterator" || as<until_sentinel>(source) != nullptr;
+        });
     return make_holder<in_step>(
         call.in, {tuple::make(call.in, std::move(sources)), IsMap ? call[0] : value{}},
-        is_true(call[IsMap ? 1 : 0]));
+        is_true(call[IsMap ? 1 : 0]), runs_code);
   }
 
   static constexpr const char* name = IsMap ? "map" : "zip";
   static const object_type type;
   bool is_strict;
+  bool runs_code;  // which may call C, and so be skipped by a longjmp
 };
 template <bool IsMap>
 constexpr object_type in_step<IsMap>::type = type_for<in_step>();
@@ -111,12 +142,14 @@ constexpr object_type in_step<IsMap>::type = type_for<in_step>();
 struct selection : holder<2> {
   static maybe_item on_next(runtime& in, container& given) {
     const auto& [test, source] = static_cast<selection&>(given).held;
+    const jump_safe<value> item;
     for (std::size_t done = 1;; ++done) {
-      MORTISE_TRY_LET(item, next_inside(in, source));
-      if (!item) return std::nullopt;
-      MORTISE_TRY_LET(verdict, is_none(test) ? item : call_for_item(in, test, {&*item, 1}));
+      MORTISE_TRY_LET(found, next_inside(in, source));
+      if (!found) return std::nullopt;
+      *item = *std::move(found);
+      MORTISE_TRY_LET(verdict, is_none(test) ? *item : call_for_item(in, test, {&*item, 1}));
       if (!verdict) return std::nullopt;
-      if (is_true(*verdict)) return std::move(item);
+      if (is_true(*verdict)) return std::move(*item);
       MORTISE_TRY(checkpoint_now_and_then(done));
     }
   }
@@ -125,23 +158,6 @@ struct selection : holder<2> {
   static const object_type type;
 };
 constexpr object_type selection::type = type_for<selection>();
-
-// It holds a function, until that has given the other value that it holds.
-struct until_sentinel : holder<2> {
-  static maybe_item on_next(runtime& in, container& given) {
-    auto& self = static_cast<until_sentinel&>(given);
-    if (is_none(self.held[0])) return std::nullopt;
-    MORTISE_TRY_LET(item, call_for_item(in, self.held[0], {}));
-    MORTISE_TRY_LET(is_end, item ? are_equal(self.held[1], *item) : true);
-    if (!is_end) return std::move(item);
-    self.clear();
-    return std::nullopt;
-  }
-
-  static constexpr const char* name = "iterator";
-  static const object_type type;
-};
-constexpr object_type until_sentinel::type = type_for<until_sentinel>();
 
 result<value> make_enumerate(const invocation& call) {
   MORTISE_TRY_LET(start, call.integer(1));
@@ -182,9 +198,10 @@ result<value> next_function(const invocation& call) {
 // any() looks for a true one, and all() for a false one.
 template <bool Sought>
 result<value> has_one(const invocation& call) {
-  MORTISE_TRY_LET(source, iterate(call.in, call[0]));
+  MORTISE_TRY_LET(made, iterate(call.in, call[0]));
+  const jump_safe<value> source{std::move(made)};
   for (std::size_t done = 1;; ++done) {
-    MORTISE_TRY_LET(item, next(call.in, source));
+    MORTISE_TRY_LET(item, next(call.in, *source));
     if (!item || is_true(*item) == Sought) return item.has_value() == Sought;
     MORTISE_TRY(checkpoint_now_and_then(done));
   }

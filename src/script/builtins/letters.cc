@@ -105,6 +105,7 @@ constexpr builtin shared[] = {
     {"isalpha", "", &all_have<alphabetic>},
     {"isascii", "",
      [](const invocation& call) -> result<value> {
+       if (is_text(call.self)) return length_of_string(call.self) == bytes_of(call.self).size();
        return holds_of_all(call.self, [](char32_t each) { return each < 0x80; });
      }},
     {"isdigit", "", &all_have<digit>},

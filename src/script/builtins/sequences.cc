@@ -110,7 +110,7 @@ result<void> sort_items(runtime& in, value_array& items, const value& key, bool 
   const jump_safe<value_array> kept_keys;
   value_array& own_keys = *kept_keys;
   for (const value& item : is_none(key) ? std::span<value>{} : items) {
-    MORTISE_TRY_LET(made, in(key, item));
+    MORTISE_TRY_LET(made, in.call(key, {std::span{&item, 1}}));
     MORTISE_TRY(own_keys.push_back(std::move(made)));
   }
   const value_array& keys = is_none(key) ? items : own_keys;
@@ -138,13 +138,23 @@ result<void> sort_items(runtime& in, value_array& items, const value& key, bool 
   return {};
 }
 
-// The list looks empty meanwhile, as in CPython.
+// The items of a list that is being sorted. The list looks empty meanwhile, as in CPython, and
+// gets its items back even if a longjmp ends the sort.
+struct taken_items {
+  explicit taken_items(value from)
+      : list{std::move(from)}, items{std::move(as_sequence(list)->items)} {}
+  taken_items(const taken_items&) = delete;
+  ~taken_items() { std::swap(as_sequence(list)->items, items); }
+
+  value list;
+  value_array items;
+};
+
 result<value> sort(const invocation& call) {
-  const jump_safe<value_array> kept{std::move(own_items(call))};
-  value_array& items = *kept;
-  result<void> done = sort_items(call.in, items, call[0], is_true(call[1]));
-  const value_array added = std::exchange(own_items(call), std::move(items));
-  if (done && added.begin() != nullptr) return fail(ValueError, "list modified during sort");
+  const jump_safe<taken_items> taken{call.self};
+  result<void> done = sort_items(call.in, taken->items, call[0], is_true(call[1]));
+  if (done && own_items(call).begin() != nullptr)
+    return fail(ValueError, "list modified during sort");
   return none_after(std::move(done));
 }
 
@@ -157,14 +167,20 @@ result<value> sorted(const invocation& call) {
 
 template <comparison Better>
 result<value> extreme(const invocation& call) {
-  std::optional<value> best;
-  value best_key;
-  const auto consider = [&](value item) -> result<void> {
-    MORTISE_TRY_LET(key, is_none(call[1]) ? item : call.in(call[1], item));
-    MORTISE_TRY_LET(is_better, best ? compare(call.in, Better, key, best_key) : true);
+  struct search {
+    std::optional<value> best;
+    value best_key;
+    value item;
+  };
+  const jump_safe<search> found;
+  std::optional<value>& best = found->best;
+  const auto consider = [&](value next) -> result<void> {
+    const value& item = found->item = std::move(next);
+    MORTISE_TRY_LET(key, is_none(call[1]) ? item : call.in.call(call[1], {std::span{&item, 1}}));
+    MORTISE_TRY_LET(is_better, best ? compare(call.in, Better, key, found->best_key) : true);
     if (!is_better) return {};
-    best = std::move(item);
-    best_key = std::move(key);
+    best = item;
+    found->best_key = std::move(key);
     return {};
   };
   if (call.rest.empty()) {

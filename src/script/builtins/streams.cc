@@ -38,7 +38,7 @@ error stream_failure(runtime& in, std::FILE* file) {
 result<void> write_text(runtime& in, bool is_for_errors, std::string_view text, bool flushes) {
   MORTISE_TRY_LET(state, session_state::current());
   result<std::string> encoded = std::string{};
-  if (has_surrogate(text)) {
+  if (contains_surrogate(text)) {
     encoded = interpreter::current()->codecs()->encode(
         text, "utf-8", is_for_errors ? "backslashreplace" : "surrogateescape");
     if (!encoded) return fail(UnicodeEncodeError, encoded.error().message());

@@ -13,7 +13,7 @@ namespace {
 result<std::string_view> codec_name(const invocation& call, std::size_t index,
                                     std::string_view otherwise) {
   MORTISE_TRY_LET(name, call.text(index, otherwise));
-  if (has_surrogate(name)) return fail(UnicodeEncodeError, "surrogates not allowed");
+  if (contains_surrogate(name)) return fail(UnicodeEncodeError, "surrogates not allowed");
   if (name.find('\0') != std::string_view::npos) return fail(ValueError, "embedded null character");
   return name;
 }
@@ -67,7 +67,8 @@ result<value> bytes_from(const invocation& call) {
       shown.kind == value_kind::data && shown.data->type->has_elements() &&
       shown.data->type->element().scalar() == scalar::plain_char)
     return make_bytes({reinterpret_cast<const char*>(shown.data->address), shown.data->size});
-  text_builder made;
+  const jump_safe<text_builder> kept;
+  text_builder& made = *kept;
   MORTISE_TRY(for_each(call.in, call[0], [&](const value& item) -> result<void> {
     MORTISE_TRY_LET(byte, to_integer(item));
     if (byte < 0 || byte > 255) return fail(ValueError, "bytes must be in range(0, 256)");

@@ -22,7 +22,7 @@ struct shared_report : object {
   const std::string text;
 };
 
-constexpr mortise::detail::payload_operations carried_report{
+constexpr mortise::payload_operations carried_report{
     [](void* held) noexcept { mortise::detail::retain(*static_cast<shared_report*>(held)); },
     [](void* held) noexcept { mortise::detail::release(*static_cast<shared_report*>(held)); }};
 

@@ -44,7 +44,7 @@ result<value> to_c(const value& given);
 // Whether that would do anything. A lone surrogate stands for a byte that was not UTF-8, as in
 // sys.argv.
 inline bool needs_conversion(const value& given) noexcept {
-  return words_of(given).tag == tag::other || (is_text(given) && has_surrogate(bytes_of(given)));
+  return words_of(given).tag == tag::other || (is_text(given) && has_surrogate(given));
 }
 // The same, where the type is known. As in cffi, a function pointer may differ from it in const.
 result<value> to_c(const value& given, const ctype& wanted);
