@@ -9,7 +9,10 @@ config_setting(
     visibility = ["//visibility:private"],
 )
 
-mortise_layer(name = "base")
+mortise_layer(
+    name = "base",
+    linkopts = ["-ldl"],
+)
 
 mortise_layer(
     name = "types",
@@ -31,15 +34,24 @@ mortise_layer(
     deps = [":value"],
 )
 
+# To use another libffi, such as the registry's: --@mortise//:libffi=@libffi
+label_flag(
+    name = "libffi",
+    build_setting_default = ":system_libffi",
+)
+
+cc_library(
+    name = "system_libffi",
+    linkopts = ["-lffi"],
+    visibility = ["//visibility:private"],
+)
+
 mortise_layer(
     name = "call",
-    linkopts = [
-        "-lffi",
-        "-ldl",
-    ],
     deps = [
         ":abi",
         ":data",
+        ":libffi",
     ],
 )
 
@@ -69,7 +81,10 @@ mortise_layer(
 
 cc_library(
     name = "mortise",
-    hdrs = ["include/mortise/mortise.h"],
+    hdrs = [
+        "include/mortise/implementation.h",
+        "include/mortise/mortise.h",
+    ],
     strip_include_prefix = "include",
     deps = [":script"],
 )
@@ -125,11 +140,16 @@ cc_binary(
 # For tests and benchmarks that run a compiler themselves.
 filegroup(
     name = "headers",
-    srcs = glob(["include/**/*.h"]),
+    srcs = glob(["include/**"]),
     visibility = [
         "//benchmarks:__pkg__",
         "//test:__subpackages__",
     ],
+)
+
+exports_files(
+    ["MODULE.bazel"],
+    visibility = ["//test/package:__pkg__"],
 )
 
 # test/docs runs the code in these pages.

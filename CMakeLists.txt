@@ -16,38 +16,78 @@ set(CMAKE_CXX_EXTENSIONS OFF)
 include(tools/cmake/libffi.cmake)
 include(tools/cmake/bindings.cmake)
 find_path(MORTISE_FFI_INCLUDE_DIR ffi.h)
+
+# mortise_layer(NAME LOWER_LAYER...) defines mortise::NAME. It is built only if something needs it.
+function(mortise_layer name)
+  file(GLOB_RECURSE sources CONFIGURE_DEPENDS src/${name}/*.cc)
+  if(NOT sources)
+    # The layer lives wholly under include/, and one source file compiles its functions.
+    set(sources ${PROJECT_BINARY_DIR}/${name}_layer.cc)
+    file(CONFIGURE OUTPUT ${sources} CONTENT "#include <mortise/${name}/impl/all.ipp>\n")
+  endif()
+  set(target mortise_${name})
+  add_library(${target} STATIC EXCLUDE_FROM_ALL ${sources})
+  add_library(mortise::${name} ALIAS ${target})
+  set_target_properties(${target} PROPERTIES POSITION_INDEPENDENT_CODE ON EXPORT_NAME ${name})
+  target_compile_options(${target} PRIVATE -fno-rtti -fstack-clash-protection -Wno-psabi
+                         -fno-semantic-interposition -ffunction-sections -fdata-sections)
+  # The thunks are tuned and tested at this level, and -O3 only makes them larger.
+  target_compile_options(${target} PRIVATE $<$<CONFIG:Release>:-O2>)
+  target_include_directories(${target} PRIVATE .)
+  list(TRANSFORM ARGN PREPEND mortise_)
+  target_link_libraries(${target} PUBLIC ${ARGN})
+  set(layers ${layers} ${target} PARENT_SCOPE)
+endfunction()
+
+set(layers "")
+mortise_layer(base)
+target_compile_features(mortise_base PUBLIC cxx_std_20)
+target_include_directories(mortise_base PUBLIC $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/include>)
+target_link_libraries(mortise_base PRIVATE ${CMAKE_DL_LIBS})
+# A layer is one object file, so this is what leaves its unused functions out of a program.
+target_link_options(mortise_base INTERFACE LINKER:--gc-sections)
+mortise_layer(types base)
+mortise_layer(abi types)
+mortise_layer(value types)
+mortise_layer(data value)
+mortise_layer(cdecl types)
+mortise_layer(state value)
+mortise_layer(eval state)
+
 if(NOT TARGET mortise::libffi OR NOT MORTISE_FFI_INCLUDE_DIR)
-  message(FATAL_ERROR "Mortise needs libffi and its headers (on Debian, libffi-dev)")
+  set(missing "Mortise's calls need libffi and its headers (on Debian, libffi-dev)")
+  if(MORTISE_INSTALL)
+    message(FATAL_ERROR "${missing}")
+  endif()
+  message(STATUS "${missing}, so there is no mortise::call, mortise::script or mortise::mortise")
+  return()
 endif()
 
-file(GLOB sources CONFIGURE_DEPENDS src/*/*.cc src/script/*/*.cc)
-file(GLOB command_sources CONFIGURE_DEPENDS src/cli/*.cc)
-file(GLOB bind_sources CONFIGURE_DEPENDS src/cli/bind/*.cc src/cli/program.cc)
-list(REMOVE_ITEM sources ${command_sources})
-list(REMOVE_ITEM command_sources ${bind_sources})
-list(FILTER bind_sources EXCLUDE REGEX "/main.cc$")
+mortise_layer(call abi data)
+target_include_directories(mortise_call SYSTEM PRIVATE ${MORTISE_FFI_INCLUDE_DIR})
+target_link_libraries(mortise_call PRIVATE mortise::libffi)
+mortise_layer(script call cdecl eval)
 
-add_library(mortise STATIC ${sources})
-add_library(mortise::mortise ALIAS mortise)
-set_target_properties(mortise PROPERTIES POSITION_INDEPENDENT_CODE ON)
-target_compile_features(mortise PUBLIC cxx_std_20)
-target_compile_options(mortise PRIVATE -fno-rtti -fstack-clash-protection -Wno-psabi
-                       -fno-semantic-interposition -ffunction-sections -fdata-sections)
-# The thunks are tuned and tested at this level, and -O3 only makes them larger.
-target_compile_options(mortise PRIVATE $<$<CONFIG:Release>:-O2>)
-target_include_directories(mortise PUBLIC $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/include> PRIVATE .)
-target_include_directories(mortise SYSTEM PRIVATE ${MORTISE_FFI_INCLUDE_DIR})
-target_link_libraries(mortise PRIVATE mortise::libffi ${CMAKE_DL_LIBS})
-
-# Reading these is half the time of a build.
+# Reading these is half the time of a layer that has many source files.
 set(common_headers <algorithm> <atomic> <map> <memory> <mutex> <string> <unordered_map> <vector>
     <mortise/value.h>)
-target_precompile_headers(mortise PRIVATE ${common_headers})
+foreach(layer cdecl state eval script)
+  target_precompile_headers(mortise_${layer} PRIVATE ${common_headers})
+endforeach()
+
+add_library(mortise INTERFACE)
+add_library(mortise::mortise ALIAS mortise)
+target_link_libraries(mortise INTERFACE mortise_script)
+
+file(GLOB command_sources CONFIGURE_DEPENDS src/cli/*.cc)
+file(GLOB bind_sources CONFIGURE_DEPENDS src/cli/bind/*.cc src/cli/program.cc)
+list(REMOVE_ITEM command_sources ${bind_sources})
+list(FILTER bind_sources EXCLUDE REGEX "/main.cc$")
 
 add_library(mortise_bind_command STATIC EXCLUDE_FROM_ALL ${bind_sources})
 target_compile_options(mortise_bind_command PUBLIC -fexceptions)
 target_include_directories(mortise_bind_command PUBLIC .)
-target_link_libraries(mortise_bind_command PUBLIC mortise)
+target_link_libraries(mortise_bind_command PUBLIC mortise_abi mortise_cdecl)
 target_precompile_headers(mortise_bind_command PRIVATE ${common_headers})
 
 # What mortise_bindings() runs.
@@ -71,7 +111,7 @@ if(nlohmann_json_FOUND AND MORTISE_EDIT_INCLUDE_DIR)
   file(CONFIGURE OUTPUT version.cc CONTENT "extern const char mortise_version[] = \"${version}\";\n")
   add_executable(mortise_cli ${command_sources} ${PROJECT_BINARY_DIR}/version.cc)
   set_target_properties(mortise_cli PROPERTIES OUTPUT_NAME mortise)
-  target_link_libraries(mortise_cli PRIVATE mortise_bind_command nlohmann_json::nlohmann_json)
+  target_link_libraries(mortise_cli PRIVATE mortise_bind_command mortise nlohmann_json::nlohmann_json)
   target_include_directories(mortise_cli SYSTEM PRIVATE ${MORTISE_EDIT_INCLUDE_DIR})
   install(TARGETS mortise_cli)
 else()
@@ -85,9 +125,16 @@ else()
   message(STATUS "The Lua module is not built: it needs the headers of Lua 5.4")
 endif()
 
+set_target_properties(${layers} PROPERTIES EXCLUDE_FROM_ALL OFF)
 set(package_folder ${CMAKE_INSTALL_LIBDIR}/cmake/mortise)
 install(DIRECTORY include/mortise TYPE INCLUDE)
-install(TARGETS mortise mortise_bind EXPORT mortise-targets
+# All the layers in one archive, for -lmortise.
+list(TRANSFORM layers REPLACE ".+" "$<TARGET_OBJECTS:\\0>" OUTPUT_VARIABLE objects)
+add_library(mortise_archive STATIC ${objects})
+set_target_properties(mortise_archive PROPERTIES OUTPUT_NAME mortise LINKER_LANGUAGE CXX)
+add_dependencies(mortise_archive ${layers})
+install(TARGETS mortise_archive)
+install(TARGETS ${layers} mortise mortise_bind EXPORT mortise-targets
         RUNTIME DESTINATION ${CMAKE_INSTALL_LIBEXECDIR}
         INCLUDES DESTINATION ${CMAKE_INSTALL_INCLUDEDIR})
 install(EXPORT mortise-targets NAMESPACE mortise:: DESTINATION ${package_folder})

@@ -103,6 +103,7 @@ cc_binary(
     data = [
         ":small_program",
         "//:headers",
+        "//:mortise_bind",
     ],
 )
 

@@ -69,10 +69,16 @@ int main(int argc, char** argv) try {
       {"plain", "#include <memory>\n#include <string>\n#include <vector>\n"},
       {"types", "#include <mortise/types.h>\n"},
       {"mortise", "#include <mortise/mortise.h>\n"},
+      {"implementation", "#include <mortise/implementation.h>\n"},
+      {"binding", "#include \"sqlite3_bindings.h\"\n"},
+      {"table",
+       "#include \"sqlite3_bindings.h\"\nint main() { return "
+       "sqlite3_bindings{mortise::library::open(\"sqlite3\").value()}.sqlite3_threadsafe(); }"},
       {"described 100", described_structs(100, false)},
       {"described 1000", described_structs(1000, false)},
       {"used 100", described_structs(100, true)},
       {"used 1000", described_structs(1000, true)}};
+  seconds_to_run({"./mortise_bind", "sqlite3.h", "-o", folder + "/sqlite3_bindings.h"});
   std::map<std::string, double> least;
   for (int round = 0; round < rounds; ++round) {
     for (const auto& [name, source] : sources) {
@@ -86,9 +92,13 @@ int main(int argc, char** argv) try {
   const double plain = least["plain"];
   std::puts("| Compiling | Seconds | Ratio |\n|---|--:|---|");
   std::printf("| `<string>`, `<vector>` and `<memory>` | %.2f | 1 |\n", plain);
-  for (const char* header : {"types", "mortise"})
+  for (const char* header : {"types", "mortise", "implementation"})
     std::printf("| `<mortise/%s.h>` | %.2f | %.2f |\n", header, least[header],
                 least[header] / plain);
+  std::printf("| the binding of `sqlite3.h` | %.2f | %.2f |\n", least["binding"],
+              least["binding"] / plain);
+  std::printf("| the same, with its table made | %.2f | %.2f |\n", least["table"],
+              least["table"] / plain);
   for (const std::string form : {"described", "used"}) {
     const double few = least[form + " 100"] - least["types"];
     const double many = least[form + " 1000"] - least["types"];

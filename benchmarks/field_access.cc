@@ -1,4 +1,5 @@
-// The cost of record<>'s accessors, beside the same work on a plain struct; and of cdata's.
+// The cost of get<> and set<>, on a record<> and on a described struct, beside the same work on a
+// plain struct; and of cdata's.
 #include <mortise/data.h>
 #include <mortise/types.h>
 
@@ -14,6 +15,18 @@ struct plain {
   unsigned version : 4;
   std::uint16_t length;  // big-endian
 };
+
+struct [[gnu::packed]] packed_plain {
+  char tag;
+  int count;
+};
+
+}  // namespace
+
+MORTISE_STRUCT(plain, count, version, length);
+MORTISE_STRUCT(packed_plain, tag, count);
+
+namespace {
 
 using described =
     mortise::record<mortise::field<"count", int>, mortise::bits<"version", unsigned, 4>,
@@ -45,6 +58,18 @@ void add_field_benchmarks() {
     object.set<"count">(static_cast<int>(next));
     return static_cast<unsigned>(old);
   });
+  const auto by_name = [](auto& object, unsigned next) {
+    const int old = mortise::get<"count">(object);
+    mortise::set<"count">(object, static_cast<int>(next));
+    return static_cast<unsigned>(old);
+  };
+  add<plain>("described struct", "int", by_name);
+  add<packed_plain>("plain C++", "packed", [](packed_plain& object, unsigned next) {
+    const int old = object.count;
+    object.count = static_cast<int>(next);
+    return static_cast<unsigned>(old);
+  });
+  add<packed_plain>("described struct", "packed", by_name);
   add<plain>("plain C++", "bit-field", [](plain& object, unsigned next) {
     const unsigned old = object.version;
     object.version = next;
@@ -54,6 +79,33 @@ void add_field_benchmarks() {
     const unsigned old = object.get<"version">();
     object.set<"version">(next).value();
     return old;
+  });
+  add<plain>("described struct", "bit-field", [](plain& object, unsigned next) {
+    const unsigned old = mortise::get<"version">(object);
+    mortise::set<"version">(object, next).value();
+    return old;
+  });
+  add<plain>("plain C++", "for_each_field", [](plain& object, unsigned next) {
+    return std::exchange(object.length, static_cast<std::uint16_t>(next)) + object.version +
+           object.count;
+  });
+  add<plain>("described struct", "for_each_field", [](plain& object, unsigned next) {
+    unsigned sum = 0;
+    mortise::for_each_field(object,
+                            [&](std::string_view /*name*/, auto&& member) { sum += member; });
+    object.length = static_cast<std::uint16_t>(next);
+    return sum;
+  });
+  add<plain>("plain C++", "from_bytes", [](plain& object, unsigned next) {
+    plain copy;
+    std::memcpy(&copy, &object, sizeof copy);
+    object.count = static_cast<int>(next);
+    return static_cast<unsigned>(copy.count);
+  });
+  add<plain>("described struct", "from_bytes", [](plain& object, unsigned next) {
+    const plain copy = mortise::from_bytes<plain>(std::as_bytes(std::span{&object, 1})).value();
+    object.count = static_cast<int>(next);
+    return static_cast<unsigned>(copy.count);
   });
   add<plain>("plain C++", "big-endian", [](plain& object, unsigned next) -> unsigned {
     return __builtin_bswap16(

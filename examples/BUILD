@@ -15,6 +15,13 @@ cc_binary(
 )
 
 cc_binary(
+    name = "elf_sections",
+    srcs = ["elf_sections.cc"],
+    visibility = ["//test:__subpackages__"],
+    deps = ["//:data"],
+)
+
+cc_binary(
     name = "small_host",
     srcs = ["small_host.cc"],
     visibility = ["//test:__subpackages__"],

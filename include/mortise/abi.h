@@ -10,10 +10,10 @@
 #include <cstddef>
 #include <cstdint>
 
-#include <mortise/base/indirect_calls.h>
+#include <mortise/base/compiler.h>
 #include <mortise/types/target.h>
 
-namespace mortise::detail {
+namespace MORTISE_NAMESPACE::detail {
 
 inline constexpr bool is_x86_64 = target::native == target::x86_64_linux_gnu;
 inline constexpr bool has_classifier = target::native != target::other;
@@ -47,7 +47,7 @@ using repeated = T;
 // `al`, which a variadic callee needs and any other ignores. A thunk makes the call in its own
 // return statement, since GCC would not turn a call in an inlined helper into a jump.
 template <class Result = result_registers>
-[[gnu::always_inline]] inline auto as_c_function(void* code) noexcept {
+MORTISE_ALWAYS_INLINE inline auto as_c_function(void* code) noexcept {
   return reinterpret_cast<Result (*)(...)>(code);
 }
 
@@ -55,4 +55,4 @@ template <class Result = result_registers>
 // result needs a prototype of its own.
 inline constexpr bool returns_both_kinds = is_x86_64;
 
-}  // namespace mortise::detail
+}  // namespace MORTISE_NAMESPACE::detail

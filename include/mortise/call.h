@@ -9,6 +9,7 @@
 #include <mortise/call/function.h>
 #include <mortise/call/library.h>
 #include <mortise/call/library_symbol.h>
+#include <mortise/call/owned.h>
 #include <mortise/call/prepared_signature.h>
 #include <mortise/call/typed_function.h>
 #include <mortise/call/wrapped_function.h>

@@ -5,7 +5,7 @@
 
 #include <mortise/types/bits.h>
 
-namespace mortise::detail {
+namespace MORTISE_NAMESPACE::detail {
 namespace {
 
 constexpr const char* wrong_operand = "an operator has an operand of the wrong type";
@@ -295,4 +295,4 @@ operand arithmetic::choose(operand condition, operand if_true, operand if_false)
   return convert(condition.is_true() ? if_true : if_false, type);
 }
 
-}  // namespace mortise::detail
+}  // namespace MORTISE_NAMESPACE::detail

@@ -8,7 +8,7 @@
 
 #include "src/cdecl/lexer.h"
 
-namespace mortise::detail {
+namespace MORTISE_NAMESPACE::detail {
 
 struct operand {
   const ctype* type;
@@ -56,4 +56,4 @@ class arithmetic {
 // `type`, with the value unknown for the reason that `cause` has.
 operand unknown_like(const operand& cause, const ctype& type) noexcept;
 
-}  // namespace mortise::detail
+}  // namespace MORTISE_NAMESPACE::detail

@@ -3,7 +3,7 @@
 
 #include "src/cdecl/parser.h"
 
-namespace mortise::detail {
+namespace MORTISE_NAMESPACE::detail {
 namespace {
 
 constexpr std::size_t biggest_alignment = 16;  // `aligned`, with no number, on every target
@@ -210,4 +210,4 @@ void parser::require_supported(const token& at, const attributes& found) {
   if (!name.empty()) fail_at(at, errc::unsupported, "the attribute '", name, "' is not supported");
 }
 
-}  // namespace mortise::detail
+}  // namespace MORTISE_NAMESPACE::detail

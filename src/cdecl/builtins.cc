@@ -1,10 +1,11 @@
 // The names that need no header, with the types that each target's C library gives them.
 #include <initializer_list>
 
-#include "src/base/failure.h"
+#include <mortise/base/impl/failure.h>
+
 #include "src/cdecl/scope.h"
 
-namespace mortise::detail {
+namespace MORTISE_NAMESPACE::detail {
 namespace {
 
 // va_list is what the ABI says. These definitions are valid, so their results need no check.
@@ -118,4 +119,4 @@ void declare_builtins(scope& names) {
   name_constant("true", {constant_kind::integer, &names.basic(boolean), 1});
 }
 
-}  // namespace mortise::detail
+}  // namespace MORTISE_NAMESPACE::detail

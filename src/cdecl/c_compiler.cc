@@ -14,10 +14,10 @@
 #include <cstring>
 #include <mutex>
 
-#include "src/base/failure.h"
-#include "src/base/process.h"
+#include <mortise/base/impl/failure.h>
+#include <mortise/base/impl/process.h>
 
-namespace mortise::detail {
+namespace MORTISE_NAMESPACE::detail {
 namespace {
 
 constexpr std::size_t longest_excerpt = 4096;
@@ -248,4 +248,4 @@ result<compiler_output> c_compiler::run(std::string_view source,
   return made;
 }
 
-}  // namespace mortise::detail
+}  // namespace MORTISE_NAMESPACE::detail

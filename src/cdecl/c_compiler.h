@@ -7,7 +7,7 @@
 
 #include <mortise/cdecl/declarations.h>
 
-namespace mortise::detail {
+namespace MORTISE_NAMESPACE::detail {
 
 struct compiler_output {
   std::string text;
@@ -33,4 +33,4 @@ class c_compiler {
   std::vector<std::string> command_;
 };
 
-}  // namespace mortise::detail
+}  // namespace MORTISE_NAMESPACE::detail

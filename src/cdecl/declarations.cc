@@ -1,11 +1,11 @@
+#include <mortise/base/impl/memory.h>
+#include <mortise/base/impl/process.h>
 #include <mortise/cdecl/declarations.h>
 
-#include "src/base/memory.h"
-#include "src/base/process.h"
 #include "src/cdecl/import.h"
 #include "src/cdecl/parser.h"
 
-namespace mortise {
+namespace MORTISE_NAMESPACE {
 namespace {
 
 using detail::entry;
@@ -151,4 +151,4 @@ std::vector<const declaration*> declarations::all() const& {
   return scope_->all();
 }
 
-}  // namespace mortise
+}  // namespace MORTISE_NAMESPACE

@@ -4,7 +4,7 @@
 
 #include "src/cdecl/parser.h"
 
-namespace mortise::detail {
+namespace MORTISE_NAMESPACE::detail {
 
 parser::declarator parser::read_declarator(const specifiers& given, context where) {
   declarator found{current_, nullptr, steps_.size(), parameter_types_.size(), given.extra};
@@ -244,4 +244,4 @@ const ctype& parser::apply(const specifiers& given, const declarator& found, con
   return !extra.mode.empty() && is_derived ? with_mode(found.at, *type, extra.mode) : *type;
 }
 
-}  // namespace mortise::detail
+}  // namespace MORTISE_NAMESPACE::detail

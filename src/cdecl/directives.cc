@@ -5,7 +5,7 @@
 #include "src/cdecl/lexer.h"
 #include "src/cdecl/literals.h"
 
-namespace mortise::detail {
+namespace MORTISE_NAMESPACE::detail {
 
 const char* lexer::obey_directive() {
   ++at_;
@@ -113,4 +113,4 @@ const char* lexer::obey_pack() {
   return nullptr;
 }
 
-}  // namespace mortise::detail
+}  // namespace MORTISE_NAMESPACE::detail

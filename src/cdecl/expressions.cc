@@ -8,7 +8,7 @@
 #include "src/cdecl/literals.h"
 #include "src/cdecl/parser.h"
 
-namespace mortise::detail {
+namespace MORTISE_NAMESPACE::detail {
 namespace {
 
 // 0 if it is no binary operator.
@@ -431,4 +431,4 @@ constant parser::to_constant(const token& at, operand given) {
           given.type, static_cast<int128>(given.bits), given.real};
 }
 
-}  // namespace mortise::detail
+}  // namespace MORTISE_NAMESPACE::detail

@@ -3,7 +3,7 @@
 
 #include "src/cdecl/parser.h"
 
-namespace mortise::detail {
+namespace MORTISE_NAMESPACE::detail {
 namespace {
 
 // Built-in names, and guesses, give way to any declaration.
@@ -221,4 +221,4 @@ void parser::declare_constant(const token& at, const constant& value) {
   names_.bind(name, name.ordinary, made);
 }
 
-}  // namespace mortise::detail
+}  // namespace MORTISE_NAMESPACE::detail

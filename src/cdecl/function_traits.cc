@@ -3,7 +3,7 @@
 
 #include "src/cdecl/parser.h"
 
-namespace mortise::detail {
+namespace MORTISE_NAMESPACE::detail {
 
 void parser::function_attributes::add(const function_attributes& more) {
   nonnull_positions |= more.nonnull_positions;
@@ -132,4 +132,4 @@ const ctype& parser::with_attributes(const token& at, const ctype& type,
   return type.is_const() ? names_.const_of(pointer) : pointer;
 }
 
-}  // namespace mortise::detail
+}  // namespace MORTISE_NAMESPACE::detail

@@ -10,7 +10,7 @@
 #include "src/cdecl/c_compiler.h"
 #include "src/cdecl/parser.h"
 
-namespace mortise::detail {
+namespace MORTISE_NAMESPACE::detail {
 namespace {
 
 constexpr std::string_view expansion_mark = "__mortise_expansion__ ";
@@ -214,4 +214,4 @@ result<void> import_headers(scope& names, const std::vector<std::string>& header
   return {};
 }
 
-}  // namespace mortise::detail
+}  // namespace MORTISE_NAMESPACE::detail

@@ -6,7 +6,7 @@
 
 #include "src/cdecl/scope.h"
 
-namespace mortise::detail {
+namespace MORTISE_NAMESPACE::detail {
 
 // A source file that includes each of these.
 result<std::string> include_lines(const std::vector<std::string>& headers);
@@ -17,4 +17,4 @@ bool is_for_target(std::string_view preprocessed, target machine);
 result<void> import_headers(scope& names, const std::vector<std::string>& headers,
                             const import_options& options);
 
-}  // namespace mortise::detail
+}  // namespace MORTISE_NAMESPACE::detail

@@ -4,7 +4,9 @@
 #include <cstdint>
 #include <string_view>
 
-namespace mortise::detail {
+#include <mortise/base/compiler.h>
+
+namespace MORTISE_NAMESPACE::detail {
 
 // Those from `void_type` to `extension` can start a type name or a declaration.
 enum class keyword : std::uint8_t {
@@ -142,4 +144,4 @@ inline constexpr keyword_spelling keyword_spellings[] = {
     {"_Generic", keyword::generic_word},
 };
 
-}  // namespace mortise::detail
+}  // namespace MORTISE_NAMESPACE::detail

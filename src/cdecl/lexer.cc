@@ -4,10 +4,10 @@
 #include <array>
 #include <charconv>
 
-#include "src/base/failure.h"
-#include "src/base/utf8.h"
+#include <mortise/base/impl/failure.h>
+#include <mortise/base/impl/utf8.h>
 
-namespace mortise::detail {
+namespace MORTISE_NAMESPACE::detail {
 namespace {
 
 constexpr std::string_view byte_order_mark = "\xef\xbb\xbf";
@@ -315,4 +315,4 @@ std::string lexer::explain(const token& at, std::string_view message) const {
                 indent, '^');
 }
 
-}  // namespace mortise::detail
+}  // namespace MORTISE_NAMESPACE::detail

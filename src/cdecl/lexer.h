@@ -11,7 +11,7 @@
 
 #include "src/cdecl/scope.h"
 
-namespace mortise::detail {
+namespace MORTISE_NAMESPACE::detail {
 
 // A punctuator of one character is that character.
 enum class token_kind : std::uint8_t {
@@ -126,4 +126,4 @@ class lexer {
   std::vector<pushed_pack> packs_;
 };
 
-}  // namespace mortise::detail
+}  // namespace MORTISE_NAMESPACE::detail

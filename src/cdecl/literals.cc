@@ -8,12 +8,11 @@
 #include <cstdlib>
 #include <iterator>
 
+#include <mortise/base/impl/failure.h>
+#include <mortise/base/impl/utf8.h>
 #include <mortise/types/bits.h>
 
-#include "src/base/failure.h"
-#include "src/base/utf8.h"
-
-namespace mortise::detail {
+namespace MORTISE_NAMESPACE::detail {
 namespace {
 
 // Whatever the program's own locale is, C's numbers have a point.
@@ -161,4 +160,4 @@ const char* append_literal(std::string_view quoted, string_literal& joined) {
   return nullptr;
 }
 
-}  // namespace mortise::detail
+}  // namespace MORTISE_NAMESPACE::detail

@@ -8,7 +8,7 @@
 #include <mortise/base/result.h>
 #include <mortise/types/scalars.h>
 
-namespace mortise::detail {
+namespace MORTISE_NAMESPACE::detail {
 
 struct number_literal {
   scalar type;
@@ -28,4 +28,4 @@ struct string_literal {
 // Appends a quoted token, with its prefix. Gives a complaint, or null.
 const char* append_literal(std::string_view quoted, string_literal& joined);
 
-}  // namespace mortise::detail
+}  // namespace MORTISE_NAMESPACE::detail

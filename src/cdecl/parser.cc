@@ -1,7 +1,7 @@
 // The parser's tokens and failures.
 #include "src/cdecl/parser.h"
 
-namespace mortise::detail {
+namespace MORTISE_NAMESPACE::detail {
 namespace {
 
 constexpr std::size_t longest_quoted_token = 40;
@@ -139,4 +139,4 @@ entry parser::entry_at(const token& at, declaration_kind kind, const ctype* type
   return made;
 }
 
-}  // namespace mortise::detail
+}  // namespace MORTISE_NAMESPACE::detail

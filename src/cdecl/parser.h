@@ -13,11 +13,12 @@
 #include <string_view>
 #include <vector>
 
-#include "src/base/failure.h"
+#include <mortise/base/impl/failure.h>
+
 #include "src/cdecl/arithmetic.h"
 #include "src/cdecl/lexer.h"
 
-namespace mortise::detail {
+namespace MORTISE_NAMESPACE::detail {
 
 class parser {
  public:
@@ -284,4 +285,4 @@ class parser {
   std::vector<symbol*> open_tags_;
 };
 
-}  // namespace mortise::detail
+}  // namespace MORTISE_NAMESPACE::detail

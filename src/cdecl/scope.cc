@@ -3,9 +3,9 @@
 #include <algorithm>
 #include <cmath>
 
-#include "src/base/failure.h"
+#include <mortise/base/impl/failure.h>
 
-namespace mortise::detail {
+namespace MORTISE_NAMESPACE::detail {
 
 bool have_same_value(const constant& a, const constant& b) noexcept {
   const bool are_same_reals = a.real == b.real || (std::isnan(a.real) && std::isnan(b.real));
@@ -194,4 +194,4 @@ std::string_view scope::why_unusable(const ctype& type) const {
   return found == unusable_types.end() ? std::string_view{} : found->second;
 }
 
-}  // namespace mortise::detail
+}  // namespace MORTISE_NAMESPACE::detail

@@ -16,11 +16,11 @@
 #include <vector>
 
 #include <mortise/cdecl/declarations.h>
+#include <mortise/types/impl/factory.h>
 
 #include "src/cdecl/keywords.h"
-#include "src/types/factory.h"
 
-namespace mortise::detail {
+namespace MORTISE_NAMESPACE::detail {
 
 // Immutable once bound: a redeclaration binds a new one.
 struct entry : declaration {
@@ -140,4 +140,4 @@ class scope {
 // Declares size_t, va_list and the other names that need no header.
 void declare_builtins(scope& names);
 
-}  // namespace mortise::detail
+}  // namespace MORTISE_NAMESPACE::detail

@@ -1,7 +1,7 @@
 // How the parser goes on after a failure in a header.
 #include "src/cdecl/parser.h"
 
-namespace mortise::detail {
+namespace MORTISE_NAMESPACE::detail {
 
 // A typedef still names a type, an incomplete one, so that pointers to it can be used.
 entry parser::set_aside_entry(const token& at, std::string_view reason, bool is_typedef) {
@@ -112,4 +112,4 @@ void parser::set_aside_from(const token& start) {
   }
 }
 
-}  // namespace mortise::detail
+}  // namespace MORTISE_NAMESPACE::detail

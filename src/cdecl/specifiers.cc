@@ -1,7 +1,7 @@
 // What comes before a declarator: the basic type, its qualifiers and its storage class.
 #include "src/cdecl/parser.h"
 
-namespace mortise::detail {
+namespace MORTISE_NAMESPACE::detail {
 namespace {
 
 // The keywords of a basic type, which may come in any order.
@@ -218,4 +218,4 @@ const ctype& parser::type_name() {
              : type;
 }
 
-}  // namespace mortise::detail
+}  // namespace MORTISE_NAMESPACE::detail

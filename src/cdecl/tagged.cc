@@ -6,7 +6,7 @@
 
 #include "src/cdecl/parser.h"
 
-namespace mortise::detail {
+namespace MORTISE_NAMESPACE::detail {
 namespace {
 
 // GCC's ms_struct is Microsoft's layout only where no other attribute has a say.
@@ -284,4 +284,4 @@ const ctype& parser::enum_storage(const token& at, std::span<const enumerator> a
   return of_sign(signed_long_long);
 }
 
-}  // namespace mortise::detail
+}  // namespace MORTISE_NAMESPACE::detail

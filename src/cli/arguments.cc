@@ -6,10 +6,11 @@
 #include <cstdlib>
 #include <optional>
 
-#include "src/base/failure.h"
+#include <mortise/base/impl/failure.h>
+
 #include "src/cli/json.h"
 
-namespace mortise::cli {
+namespace MORTISE_NAMESPACE::cli {
 namespace {
 
 template <class... Parts>
@@ -201,4 +202,4 @@ value read_extra_argument(const std::string& word, const declarations& known) {
   return (has_digit ? read_real(word, sizeof(double)) : std::nullopt).value_or(word);
 }
 
-}  // namespace mortise::cli
+}  // namespace MORTISE_NAMESPACE::cli

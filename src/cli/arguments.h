@@ -5,7 +5,7 @@
 
 #include <string>
 
-namespace mortise::cli {
+namespace MORTISE_NAMESPACE::cli {
 
 value read_argument(const ctype& parameter, const std::string& word, const declarations& known);
 
@@ -15,4 +15,4 @@ value read_extra_argument(const std::string& word, const declarations& known);
 // For an extra argument that a format says how to take.
 value read_formatted(const conversion& wanted, const std::string& word, const declarations& known);
 
-}  // namespace mortise::cli
+}  // namespace MORTISE_NAMESPACE::cli

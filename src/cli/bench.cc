@@ -9,7 +9,7 @@
 #include "src/cli/commands.h"
 #include "src/cli/named_call.h"
 
-namespace mortise::cli {
+namespace MORTISE_NAMESPACE::cli {
 namespace {
 
 using namespace std::chrono_literals;
@@ -98,4 +98,4 @@ std::string run_bench(const options& given) {
   return report(ways, given.as_json);
 }
 
-}  // namespace mortise::cli
+}  // namespace MORTISE_NAMESPACE::cli

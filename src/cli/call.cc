@@ -1,12 +1,13 @@
 // `mortise call`.
 #include <cstring>
 
-#include "src/base/failure.h"
+#include <mortise/base/impl/failure.h>
+
 #include "src/cli/commands.h"
 #include "src/cli/json.h"
 #include "src/cli/named_call.h"
 
-namespace mortise::cli {
+namespace MORTISE_NAMESPACE::cli {
 namespace {
 
 using detail::concat;
@@ -43,4 +44,4 @@ std::string run_call(const options& given) {
   return concat(R"({"result": )", result, R"(, "errno": )", number, "}\n");
 }
 
-}  // namespace mortise::cli
+}  // namespace MORTISE_NAMESPACE::cli

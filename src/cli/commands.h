@@ -5,10 +5,10 @@
 
 #include "src/cli/options.h"
 
-namespace mortise::cli {
+namespace MORTISE_NAMESPACE::cli {
 
 std::string run_layout(const options& given);
 std::string run_call(const options& given);
 std::string run_bench(const options& given);
 
-}  // namespace mortise::cli
+}  // namespace MORTISE_NAMESPACE::cli

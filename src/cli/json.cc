@@ -4,10 +4,10 @@
 
 #include <nlohmann/json.hpp>
 
-#include "src/base/failure.h"
-#include "src/data/select.h"
+#include <mortise/base/impl/failure.h>
+#include <mortise/data/impl/select.h>
 
-namespace mortise::cli {
+namespace MORTISE_NAMESPACE::cli {
 namespace {
 
 using detail::concat;
@@ -135,4 +135,4 @@ std::string to_json(const value& shown) {
   return text;
 }
 
-}  // namespace mortise::cli
+}  // namespace MORTISE_NAMESPACE::cli

@@ -7,7 +7,7 @@
 #include <string_view>
 #include <vector>
 
-namespace mortise::cli {
+namespace MORTISE_NAMESPACE::cli {
 
 struct json_node {
   enum class kind : std::uint8_t { null, number, string, array, object };
@@ -26,4 +26,4 @@ std::string json_string(std::string_view text);
 // An aggregate is an array in C's initializer order, and a pointer an integer.
 std::string to_json(const value& shown);
 
-}  // namespace mortise::cli
+}  // namespace MORTISE_NAMESPACE::cli

@@ -2,11 +2,12 @@
 #include <algorithm>
 #include <cstdio>
 
-#include "src/base/failure.h"
+#include <mortise/base/impl/failure.h>
+
 #include "src/cli/commands.h"
 #include "src/cli/json.h"
 
-namespace mortise::cli {
+namespace MORTISE_NAMESPACE::cli {
 namespace {
 
 using detail::concat;
@@ -170,4 +171,4 @@ std::string run_layout(const options& given) {
   return given.as_json ? concat('[', text, "]\n") : text;
 }
 
-}  // namespace mortise::cli
+}  // namespace MORTISE_NAMESPACE::cli

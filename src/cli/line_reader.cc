@@ -8,7 +8,7 @@
 #include <cstdlib>
 #include <memory>
 
-namespace mortise::cli {
+namespace MORTISE_NAMESPACE::cli {
 namespace {
 
 constexpr int lines_kept = 1000;
@@ -70,4 +70,4 @@ std::optional<std::string> line_reader::read(const char* prompt) {
   return line;
 }
 
-}  // namespace mortise::cli
+}  // namespace MORTISE_NAMESPACE::cli

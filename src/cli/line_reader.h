@@ -6,7 +6,7 @@
 #include <optional>
 #include <string>
 
-namespace mortise::cli {
+namespace MORTISE_NAMESPACE::cli {
 
 class line_reader {
  public:
@@ -36,4 +36,4 @@ class line_reader {
   std::string history_file_;
 };
 
-}  // namespace mortise::cli
+}  // namespace MORTISE_NAMESPACE::cli

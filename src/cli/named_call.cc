@@ -2,11 +2,12 @@
 
 #include <algorithm>
 
-#include "src/base/failure.h"
-#include "src/cli/arguments.h"
-#include "src/data/select.h"
+#include <mortise/base/impl/failure.h>
+#include <mortise/data/impl/select.h>
 
-namespace mortise::cli {
+#include "src/cli/arguments.h"
+
+namespace MORTISE_NAMESPACE::cli {
 namespace {
 
 using detail::concat;
@@ -83,4 +84,4 @@ named_call read_call(const options& given, backend wanted) {
   return {called, read_arguments(called, std::span{given.operands}.subspan(2), known)};
 }
 
-}  // namespace mortise::cli
+}  // namespace MORTISE_NAMESPACE::cli

@@ -5,7 +5,7 @@
 
 #include "src/cli/options.h"
 
-namespace mortise::cli {
+namespace MORTISE_NAMESPACE::cli {
 
 struct named_call {
   function called;
@@ -15,4 +15,4 @@ struct named_call {
 // Throws mortise::exception or usage_error.
 named_call read_call(const options& given, backend wanted);
 
-}  // namespace mortise::cli
+}  // namespace MORTISE_NAMESPACE::cli

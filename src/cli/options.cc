@@ -7,7 +7,7 @@
 #include <algorithm>
 #include <cctype>
 
-namespace mortise::cli {
+namespace MORTISE_NAMESPACE::cli {
 namespace {
 
 enum long_flag : int { json = 256, explain, backend_choice, target_choice };
@@ -107,4 +107,4 @@ declarations read_declarations(const options& given) {
   return all;
 }
 
-}  // namespace mortise::cli
+}  // namespace MORTISE_NAMESPACE::cli

@@ -9,7 +9,7 @@
 
 #include "src/cli/program.h"
 
-namespace mortise::cli {
+namespace MORTISE_NAMESPACE::cli {
 
 enum class command : std::uint8_t { layout, call, bench };
 
@@ -35,4 +35,4 @@ options read_options(command chosen, std::span<char*> words);
 // All of -d and -i, in order.
 declarations read_declarations(const options& given);
 
-}  // namespace mortise::cli
+}  // namespace MORTISE_NAMESPACE::cli

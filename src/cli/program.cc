@@ -5,7 +5,7 @@
 #include <cstring>
 #include <exception>
 
-namespace mortise::cli {
+namespace MORTISE_NAMESPACE::cli {
 
 int print_output(const std::string& output) {
   if (std::fwrite(output.data(), 1, output.size(), stdout) == output.size() &&
@@ -30,4 +30,4 @@ usage_error bad_option(int answer, const std::string& word) {
   return {"there is no option '" + word + "'; put -- before an argument that starts with a dash"};
 }
 
-}  // namespace mortise::cli
+}  // namespace MORTISE_NAMESPACE::cli

@@ -4,7 +4,9 @@
 #include <span>
 #include <string>
 
-namespace mortise::cli {
+#include <mortise/base/compiler.h>
+
+namespace MORTISE_NAMESPACE::cli {
 
 // A mistake in how the command was written, which exits with status 2.
 struct usage_error {
@@ -18,4 +20,4 @@ int print_output(const std::string& output);
 // For what getopt answers with ':' or '?' about `word`.
 usage_error bad_option(int answer, const std::string& word);
 
-}  // namespace mortise::cli
+}  // namespace MORTISE_NAMESPACE::cli

@@ -8,7 +8,7 @@
 
 extern const char mortise_version[];  // The build writes it.
 
-namespace mortise::cli {
+namespace MORTISE_NAMESPACE::cli {
 namespace {
 
 using eval::exception_class;
@@ -61,4 +61,4 @@ result<void> converse(const script::session& in) {
 
 int run_prompt() { return run_in_session({.folder = "."}, &converse); }
 
-}  // namespace mortise::cli
+}  // namespace MORTISE_NAMESPACE::cli

@@ -9,7 +9,7 @@
 #include "src/cli/program.h"
 #include "src/cli/script_process.h"
 
-namespace mortise::cli {
+namespace MORTISE_NAMESPACE::cli {
 namespace {
 
 constexpr const char* help = R"(Usage: mortise run [--trace] FILE [ARG...]
@@ -51,4 +51,4 @@ int run_script(std::span<char*> words) {
                         [&](const script::session& in) { return in.run_file(path); });
 }
 
-}  // namespace mortise::cli
+}  // namespace MORTISE_NAMESPACE::cli

@@ -3,10 +3,12 @@
 
 #include <span>
 
-namespace mortise::cli {
+#include <mortise/base/compiler.h>
+
+namespace MORTISE_NAMESPACE::cli {
 
 // `words` starts with the command's name.
 int run_script(std::span<char*> words);
 int run_prompt();
 
-}  // namespace mortise::cli
+}  // namespace MORTISE_NAMESPACE::cli

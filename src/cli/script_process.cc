@@ -10,7 +10,7 @@
 #include <csignal>
 #include <cstring>
 
-namespace mortise::cli {
+namespace MORTISE_NAMESPACE::cli {
 namespace {
 
 constexpr int output_was_lost = 120;  // Python's status
@@ -106,4 +106,4 @@ int run_in_session(script::options chosen,
   return status;
 }
 
-}  // namespace mortise::cli
+}  // namespace MORTISE_NAMESPACE::cli

@@ -5,7 +5,7 @@
 
 #include "src/eval/machine.h"
 
-namespace mortise::eval {
+namespace MORTISE_NAMESPACE::eval {
 
 using mortise::detail::counted;
 
@@ -101,4 +101,4 @@ error native_function::about_argument(std::size_t index, error failure) const {
   return std::move(failure).prefixed(concat(name, "(): argument ", index + 1, ": "));
 }
 
-}  // namespace mortise::eval
+}  // namespace MORTISE_NAMESPACE::eval

@@ -5,7 +5,7 @@
 #include "src/eval/machine.h"
 #include "src/eval/strings.h"
 
-namespace mortise::eval {
+namespace MORTISE_NAMESPACE::eval {
 namespace {
 
 using enum binary_operator;
@@ -180,4 +180,4 @@ result<value> unary(unary_operator op, const value& given) {
               type_name(given), '\'');
 }
 
-}  // namespace mortise::eval
+}  // namespace MORTISE_NAMESPACE::eval

@@ -1,9 +1,9 @@
+#include <mortise/base/impl/failure.h>
 #include <mortise/eval/builder.h>
 
-#include "src/base/failure.h"
 #include "src/eval/words.h"
 
-namespace mortise::eval {
+namespace MORTISE_NAMESPACE::eval {
 namespace {
 
 template <class T>
@@ -100,4 +100,4 @@ result<code> code_builder::finish() && {
   return code::verify(std::move(made_));
 }
 
-}  // namespace mortise::eval
+}  // namespace MORTISE_NAMESPACE::eval

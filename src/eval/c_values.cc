@@ -2,7 +2,7 @@
 
 #include "src/eval/raising.h"
 
-namespace mortise::eval {
+namespace MORTISE_NAMESPACE::eval {
 
 std::optional<std::size_t> array_length(const value& given) noexcept {
   if (words_of(given).tag != tag::data) return std::nullopt;
@@ -28,4 +28,4 @@ std::string c_value_text(const value& given) {
   return concat("<cdata '", type, "' ", contents, '>');
 }
 
-}  // namespace mortise::eval
+}  // namespace MORTISE_NAMESPACE::eval

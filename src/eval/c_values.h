@@ -9,7 +9,7 @@
 
 #include "src/eval/words.h"
 
-namespace mortise::eval {
+namespace MORTISE_NAMESPACE::eval {
 
 // These two are order.h's, for a value that may be one of Python's own numbers.
 inline std::optional<exact_number> number_in(const value& given) noexcept {
@@ -25,4 +25,4 @@ inline std::optional<std::uintptr_t> address_in(const value& given) noexcept {
 std::optional<std::size_t> array_length(const value& given) noexcept;
 std::string c_value_text(const value& given);
 
-}  // namespace mortise::eval
+}  // namespace MORTISE_NAMESPACE::eval

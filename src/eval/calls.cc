@@ -3,7 +3,7 @@
 
 #include "src/eval/machine.h"
 
-namespace mortise::eval {
+namespace MORTISE_NAMESPACE::eval {
 namespace {
 
 constexpr std::size_t smallest_chunk = 256;
@@ -200,4 +200,4 @@ activation* machine::call(activation& now) {
   return nullptr;
 }
 
-}  // namespace mortise::eval
+}  // namespace MORTISE_NAMESPACE::eval

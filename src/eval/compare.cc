@@ -9,7 +9,7 @@
 #include "src/eval/machine.h"
 #include "src/eval/strings.h"
 
-namespace mortise::eval {
+namespace MORTISE_NAMESPACE::eval {
 namespace {
 
 using enum comparison;
@@ -224,4 +224,4 @@ result<std::uint64_t> hash(const value& of) {
   return is_none(of) ? 0 : words_of(of).payload;
 }
 
-}  // namespace mortise::eval
+}  // namespace MORTISE_NAMESPACE::eval

@@ -3,10 +3,11 @@
 #include <cstdlib>
 #include <cstring>
 
-#include "src/eval/machine.h"
-#include "src/value/large_blocks.h"
+#include <mortise/value/impl/large_blocks.h>
 
-namespace mortise::eval {
+#include "src/eval/machine.h"
+
+namespace MORTISE_NAMESPACE::eval {
 
 constexpr object_type list::type = type_for<list>();
 constexpr object_type tuple::type = type_for<tuple>();
@@ -82,4 +83,4 @@ result<value> dict_of(runtime& in, std::span<const value> keys_and_items) {
   return made;
 }
 
-}  // namespace mortise::eval
+}  // namespace MORTISE_NAMESPACE::eval

@@ -2,7 +2,7 @@
 
 #include "src/eval/machine.h"
 
-namespace mortise::eval {
+namespace MORTISE_NAMESPACE::eval {
 namespace {
 
 // One with no operations, for what is no container.
@@ -138,4 +138,4 @@ result<void> set_attribute(runtime& in, const value& of, const value& name, cons
   return in.define(of, bytes_of(name), item == nullptr ? unbound() : *item);
 }
 
-}  // namespace mortise::eval
+}  // namespace MORTISE_NAMESPACE::eval

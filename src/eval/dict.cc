@@ -8,7 +8,7 @@
 #include "src/eval/raising.h"
 #include "src/eval/words.h"
 
-namespace mortise::eval {
+namespace MORTISE_NAMESPACE::eval {
 namespace {
 
 // The key of an erased entry. Its slot stays taken until the next rebuild.
@@ -152,4 +152,4 @@ void dict::clear() noexcept {
   entries_ = {};
 }
 
-}  // namespace mortise::eval
+}  // namespace MORTISE_NAMESPACE::eval

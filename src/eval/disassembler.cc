@@ -1,9 +1,8 @@
+#include <mortise/base/impl/failure.h>
 #include <mortise/eval/code.h>
 #include <mortise/eval/operations.h>
 
-#include "src/base/failure.h"
-
-namespace mortise::eval {
+namespace MORTISE_NAMESPACE::eval {
 namespace {
 
 using mortise::detail::concat;
@@ -48,4 +47,4 @@ std::string code::disassemble() const {
   return text;
 }
 
-}  // namespace mortise::eval
+}  // namespace MORTISE_NAMESPACE::eval

@@ -3,7 +3,7 @@
 
 #include "src/eval/machine.h"
 
-namespace mortise::eval {
+namespace MORTISE_NAMESPACE::eval {
 
 constexpr object_operations class_operations{
     "type", nullptr, nullptr, [](const object& self, std::string& out) {
@@ -227,4 +227,4 @@ result<bool> matches(const value& raised, const value& wanted) {
   return has_matched;
 }
 
-}  // namespace mortise::eval
+}  // namespace MORTISE_NAMESPACE::eval

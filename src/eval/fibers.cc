@@ -2,7 +2,7 @@
 // So tracebacks, handled exceptions and the recursion depth must follow the fiber that runs.
 #include "src/eval/machine.h"
 
-namespace mortise::eval {
+namespace MORTISE_NAMESPACE::eval {
 
 void call_stack::forget_parking() noexcept {
   parked_top_ = nullptr;
@@ -40,4 +40,4 @@ void call_stack::switch_frames(activation& now) noexcept {
   }
 }
 
-}  // namespace mortise::eval
+}  // namespace MORTISE_NAMESPACE::eval

@@ -2,11 +2,12 @@
 
 #include <algorithm>
 
-#include "src/base/memory.h"
-#include "src/eval/machine.h"
-#include "src/value/large_blocks.h"
+#include <mortise/base/impl/memory.h>
+#include <mortise/value/impl/large_blocks.h>
 
-namespace mortise::eval {
+#include "src/eval/machine.h"
+
+namespace MORTISE_NAMESPACE::eval {
 namespace {
 
 constexpr object_operations head_operations{"containers", nullptr, nullptr, nullptr};
@@ -145,4 +146,4 @@ void heap::close() noexcept {
   if (is_empty) delete this;
 }
 
-}  // namespace mortise::eval
+}  // namespace MORTISE_NAMESPACE::eval

@@ -10,10 +10,9 @@
 #include <vector>
 
 #include <mortise/eval/objects.h>
+#include <mortise/value/impl/garbage.h>
 
-#include "src/value/garbage.h"
-
-namespace mortise::eval {
+namespace MORTISE_NAMESPACE::eval {
 
 class heap {
  public:
@@ -55,4 +54,4 @@ class heap {
   std::atomic<bool> is_closed_{false};
 };
 
-}  // namespace mortise::eval
+}  // namespace MORTISE_NAMESPACE::eval

@@ -4,7 +4,7 @@
 #include "src/eval/machine.h"
 #include "src/eval/strings.h"
 
-namespace mortise::eval {
+namespace MORTISE_NAMESPACE::eval {
 namespace {
 
 // One instruction, with its operands.
@@ -351,4 +351,4 @@ machine::outcome machine::decide(activation& now) {
 
 bool machine::attend() { return succeeded(thread_.checkpoint()); }
 
-}  // namespace mortise::eval
+}  // namespace MORTISE_NAMESPACE::eval

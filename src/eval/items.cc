@@ -1,12 +1,13 @@
 // Lengths, subscripts, slices and attributes.
 #include <algorithm>
 
-#include "src/base/memory.h"
+#include <mortise/base/impl/memory.h>
+
 #include "src/eval/c_values.h"
 #include "src/eval/machine.h"
 #include "src/eval/strings.h"
 
-namespace mortise::eval {
+namespace MORTISE_NAMESPACE::eval {
 namespace {
 
 // What a slice takes from a sequence of a given length.
@@ -183,4 +184,4 @@ result<void> delete_item(runtime& in, const value& from, const value& key) {
   return held->items.splice(static_cast<std::size_t>(index), 1, {});
 }
 
-}  // namespace mortise::eval
+}  // namespace MORTISE_NAMESPACE::eval

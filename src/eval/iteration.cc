@@ -1,7 +1,7 @@
 #include "src/eval/machine.h"
 #include "src/eval/strings.h"
 
-namespace mortise::eval {
+namespace MORTISE_NAMESPACE::eval {
 namespace {
 
 using maybe_item = result<std::optional<value>>;
@@ -118,4 +118,4 @@ result<value_array> items_of(runtime& in, const value& iterable, std::size_t mos
   return std::move(items);
 }
 
-}  // namespace mortise::eval
+}  // namespace MORTISE_NAMESPACE::eval

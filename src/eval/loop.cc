@@ -8,31 +8,31 @@
 // Computed goto is GNU C.
 #pragma GCC diagnostic ignored "-Wpedantic"
 
-namespace mortise::eval {
+namespace MORTISE_NAMESPACE::eval {
 namespace {
 
-[[gnu::always_inline]] inline std::int64_t integer(const value& of) noexcept {
+MORTISE_ALWAYS_INLINE inline std::int64_t integer(const value& of) noexcept {
   return static_cast<std::int64_t>(words_of(of).payload);
 }
-[[gnu::always_inline]] inline bool is_integer(const value& given) noexcept {
+MORTISE_ALWAYS_INLINE inline bool is_integer(const value& given) noexcept {
   return words_of(given).tag == tag::integer;
 }
 // An operand that is in the step itself.
-[[gnu::always_inline]] inline std::int64_t integer(std::int32_t of) noexcept { return of; }
-[[gnu::always_inline]] inline bool is_integer(std::int32_t /*given*/) noexcept { return true; }
-[[gnu::always_inline]] inline bool to_real(std::int32_t given, double& real) noexcept {
+MORTISE_ALWAYS_INLINE inline std::int64_t integer(std::int32_t of) noexcept { return of; }
+MORTISE_ALWAYS_INLINE inline bool is_integer(std::int32_t /*given*/) noexcept { return true; }
+MORTISE_ALWAYS_INLINE inline bool to_real(std::int32_t given, double& real) noexcept {
   real = given;
   return true;
 }
 
-[[gnu::always_inline]] inline value_words words_for(std::int64_t number) noexcept {
+MORTISE_ALWAYS_INLINE inline value_words words_for(std::int64_t number) noexcept {
   return {tag::integer, static_cast<std::uint64_t>(number)};
 }
 
 // Reals go between memory and vector registers directly, since a chain of sums waits for each move.
 using stored_real [[gnu::may_alias]] = volatile double;
 
-[[gnu::always_inline]] inline void put_real(value& to, double number) noexcept {
+MORTISE_ALWAYS_INLINE inline void put_real(value& to, double number) noexcept {
   value_words& held = value_access::words_to_change(to);
   if ((held.tag & tag::counted) != 0) [[unlikely]]
     return put(to, {tag::real, __builtin_bit_cast(std::uint64_t, number)});
@@ -42,8 +42,8 @@ using stored_real [[gnu::may_alias]] = volatile double;
 
 // False where the general rules must decide.
 template <binary_operator Op>
-[[gnu::always_inline]] inline bool on_integers(std::int64_t a, std::int64_t b,
-                                               std::int64_t& made) noexcept {
+MORTISE_ALWAYS_INLINE inline bool on_integers(std::int64_t a, std::int64_t b,
+                                              std::int64_t& made) noexcept {
   using enum binary_operator;
   if constexpr (Op == add) return !__builtin_add_overflow(a, b, &made);
   if constexpr (Op == subtract) return !__builtin_sub_overflow(a, b, &made);
@@ -64,7 +64,7 @@ template <binary_operator Op>
 }
 
 // A large integer is left to the general rules, since it may not convert exactly.
-[[gnu::always_inline]] inline bool to_real(const value& given, double& real) noexcept {
+MORTISE_ALWAYS_INLINE inline bool to_real(const value& given, double& real) noexcept {
   if (is_real(given)) [[likely]] {
     real = reinterpret_cast<const stored_real&>(words_of(given).payload);
     return true;
@@ -74,7 +74,7 @@ template <binary_operator Op>
 }
 
 template <binary_operator Op>
-[[gnu::always_inline]] inline bool arithmetic(value& to, const value& a, const auto& b) noexcept {
+MORTISE_ALWAYS_INLINE inline bool arithmetic(value& to, const value& a, const auto& b) noexcept {
   using enum binary_operator;
   if (Op != divide && __builtin_expect(is_integer(a), true) &&
       __builtin_expect(is_integer(b), true)) {
@@ -93,7 +93,7 @@ template <binary_operator Op>
 }
 
 // Null unless the key is an index inside a list.
-[[gnu::always_inline]] inline value* list_item(const value& of, const value& key) noexcept {
+MORTISE_ALWAYS_INLINE inline value* list_item(const value& of, const value& key) noexcept {
   sequence* const held = as<list>(of);
   const bool is_inside =
       held != nullptr && is_integer(key) && words_of(key).payload < held->items.size();
@@ -101,22 +101,22 @@ template <binary_operator Op>
 }
 
 // Null unless the cache has that global of this module, and it has a value.
-[[gnu::always_inline]] inline const value* cached_global(const value& of,
-                                                         const attribute_cache& cache) noexcept {
+MORTISE_ALWAYS_INLINE inline const value* cached_global(const value& of,
+                                                        const attribute_cache& cache) noexcept {
   const module* const home = as<module>(of);
   const bool is_known =
       home != nullptr && home->cache_key == cache.key && !is_unbound(home->globals[cache.slot]);
   return is_known ? &home->globals[cache.slot] : nullptr;
 }
 
-[[gnu::always_inline]] inline value* in_cell(const value& holder) noexcept {
+MORTISE_ALWAYS_INLINE inline value* in_cell(const value& holder) noexcept {
   cell* const found = as<cell>(holder);
   return found != nullptr ? &found->held : nullptr;
 }
 
 // Nothing where the general rules must decide.
-[[gnu::always_inline]] inline std::optional<bool> compare_quickly(comparison op, const value& a,
-                                                                  const value& b) noexcept {
+MORTISE_ALWAYS_INLINE inline std::optional<bool> compare_quickly(comparison op, const value& a,
+                                                                 const value& b) noexcept {
   using enum comparison;
   if ((op == is || op == is_not) && is_none(b)) return is_none(a) == (op == is);
   if (op > not_equal || !is_integer(a) || !is_integer(b)) return std::nullopt;
@@ -128,7 +128,7 @@ template <binary_operator Op>
 }
 
 template <class T>
-[[gnu::always_inline]] inline T& at_offset(T* first, std::int32_t bytes) noexcept {
+MORTISE_ALWAYS_INLINE inline T& at_offset(T* first, std::int32_t bytes) noexcept {
   return *reinterpret_cast<T*>(reinterpret_cast<std::uintptr_t>(first) +
                                static_cast<std::uintptr_t>(bytes));
 }
@@ -526,4 +526,4 @@ jump_late:
 }
 // clang-format on
 
-}  // namespace mortise::eval
+}  // namespace MORTISE_NAMESPACE::eval

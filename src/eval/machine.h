@@ -6,18 +6,18 @@
 #include <memory>
 #include <vector>
 
+#include <mortise/base/impl/memory.h>
 #include <mortise/eval/dialect.h>
 #include <mortise/eval/native.h>
 #include <mortise/eval/runtime.h>
 #include <mortise/state/interpreter.h>
 #include <mortise/value/jumps.h>
 
-#include "src/base/memory.h"
 #include "src/eval/heap.h"
 #include "src/eval/raising.h"
 #include "src/eval/routine.h"
 
-namespace mortise::eval {
+namespace MORTISE_NAMESPACE::eval {
 
 class call_stack;
 
@@ -32,7 +32,7 @@ struct activation : frame {
   activation(const code_info& first, activation* caller, call_stack& on) noexcept
       : frame{first}, outer{caller}, stack{&on} {}
 
-  [[gnu::always_inline]] void start(function& called, value* first, value* end_of_room) noexcept {
+  MORTISE_ALWAYS_INLINE void start(function& called, value* first, value* end_of_room) noexcept {
     code = &called.body->info;
     line = 0;
     traces_lines = true;
@@ -139,7 +139,7 @@ inline bool needs_admission(const value& given) noexcept {
 
 class machine {
  public:
-  [[gnu::always_inline]] machine(runtime& of, thread_state& on)
+  MORTISE_ALWAYS_INLINE machine(runtime& of, thread_state& on)
       : runtime_{of}, thread_{on}, stack_{take_stack(of, on)}, guard_{&give_back, stack_} {}
   machine(const machine&) = delete;
   ~machine() { give_back(stack_); }
@@ -163,7 +163,7 @@ class machine {
 
   // Gives `attempt()`, or a MemoryError if it throws std::bad_alloc.
   template <class Attempt>
-  [[gnu::always_inline]] auto unless_out_of_memory(Attempt attempt) {
+  MORTISE_ALWAYS_INLINE auto unless_out_of_memory(Attempt attempt) {
     return mortise::detail::unless_out_of_memory(attempt, [this] { return give_up_reserve(); });
   }
   error give_up_reserve();
@@ -232,4 +232,4 @@ result<value_array> bind_arguments(runtime& in, const function& called,
 value sequence_like(runtime& in, const value& model, value_array items);
 result<value> dict_of(runtime& in, std::span<const value> keys_and_items);
 
-}  // namespace mortise::eval
+}  // namespace MORTISE_NAMESPACE::eval

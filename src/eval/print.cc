@@ -7,13 +7,14 @@
 #include <unordered_map>
 #include <unordered_set>
 
-#include "src/base/memory.h"
-#include "src/base/utf8.h"
+#include <mortise/base/impl/memory.h>
+#include <mortise/base/impl/utf8.h>
+
 #include "src/eval/c_values.h"
 #include "src/eval/machine.h"
 #include "src/eval/strings.h"
 
-namespace mortise::eval {
+namespace MORTISE_NAMESPACE::eval {
 namespace {
 
 using mortise::detail::make_room;
@@ -229,4 +230,4 @@ result<std::string> str(const value& of) {
   return thrown->kind == KeyError ? repr(thrown->items()[0]) : str(thrown->items()[0]);
 }
 
-}  // namespace mortise::eval
+}  // namespace MORTISE_NAMESPACE::eval

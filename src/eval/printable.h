@@ -1,7 +1,9 @@
 // Written by tools/python_facts.py, from CPython 3.14 and Unicode 16.0.0.
 #pragma once
 
-namespace mortise::eval {
+#include <mortise/base/compiler.h>
+
+namespace MORTISE_NAMESPACE::eval {
 
 // clang-format off
 // Characters are printable from the first of these, not from the second, and so on.
@@ -143,4 +145,4 @@ inline constexpr char32_t printable_changes[] = {
 };
 // clang-format on
 
-}  // namespace mortise::eval
+}  // namespace MORTISE_NAMESPACE::eval

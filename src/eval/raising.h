@@ -1,22 +1,21 @@
 // Raising from the compiled core.
 #pragma once
 
+#include <mortise/base/impl/failure.h>
 #include <mortise/base/stack.h>
 #include <mortise/eval/exceptions.h>
 
-#include "src/base/failure.h"
-
-namespace mortise::eval {
+namespace MORTISE_NAMESPACE::eval {
 
 using enum exception_class;
 using mortise::detail::concat;
 
 template <class... Parts>
-[[gnu::cold, gnu::noinline]] error fail(exception_class kind, const Parts&... parts) {
+MORTISE_SLOW_PATH error fail(exception_class kind, const Parts&... parts) {
   return raise(kind, mortise::detail::join_message({parts...}));
 }
 
-[[gnu::cold]] inline error out_of_memory() { return raise(MemoryError, {}); }
+MORTISE_COLD inline error out_of_memory() { return raise(MemoryError, {}); }
 
 // For functions that recurse through data.
 inline result<void> check_stack() {
@@ -35,4 +34,4 @@ result<value> instance_of(runtime& in, const value& raised);
 // `wanted` is a class, or a tuple of them.
 result<bool> matches(const value& raised, const value& wanted);
 
-}  // namespace mortise::eval
+}  // namespace MORTISE_NAMESPACE::eval

@@ -2,7 +2,7 @@
 
 #include "src/eval/machine.h"
 
-namespace mortise::eval {
+namespace MORTISE_NAMESPACE::eval {
 namespace {
 
 constexpr object_operations routine_operations{"routine", &mortise::detail::delete_object<routine>,
@@ -129,4 +129,4 @@ void function::clear() noexcept {
   captures = {};
 }
 
-}  // namespace mortise::eval
+}  // namespace MORTISE_NAMESPACE::eval

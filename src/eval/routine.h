@@ -12,7 +12,7 @@
 
 #include "src/eval/words.h"
 
-namespace mortise::eval {
+namespace MORTISE_NAMESPACE::eval {
 
 struct module : container {
   struct cached_builtin {
@@ -142,4 +142,4 @@ struct function : container {
   value_array captures;  // cells
 };
 
-}  // namespace mortise::eval
+}  // namespace MORTISE_NAMESPACE::eval

@@ -2,7 +2,7 @@
 
 #include "src/eval/machine.h"
 
-namespace mortise::eval {
+namespace MORTISE_NAMESPACE::eval {
 namespace {
 
 // A closing interpreter frees its values in rounds, and what a destructor adds goes in the next. So
@@ -167,4 +167,4 @@ void runtime::watch(const datum& changed) {
     parts_->containers->watch(*root);
 }
 
-}  // namespace mortise::eval
+}  // namespace MORTISE_NAMESPACE::eval

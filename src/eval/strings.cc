@@ -6,14 +6,14 @@
 #include <string>
 #include <vector>
 
+#include <mortise/base/impl/memory.h>
+#include <mortise/base/impl/utf8.h>
 #include <mortise/value/loans.h>
 
-#include "src/base/memory.h"
-#include "src/base/utf8.h"
 #include "src/eval/printable.h"
 #include "src/eval/raising.h"
 
-namespace mortise::eval {
+namespace MORTISE_NAMESPACE::eval {
 namespace {
 
 using mortise::detail::count_characters;
@@ -185,4 +185,4 @@ result<value> item_of_string(const value& string, std::size_t start, std::size_t
   return make_string(tag::text, bytes_of(string).substr(start, end - start));
 }
 
-}  // namespace mortise::eval
+}  // namespace MORTISE_NAMESPACE::eval

@@ -6,7 +6,7 @@
 
 #include "src/eval/words.h"
 
-namespace mortise::eval {
+namespace MORTISE_NAMESPACE::eval {
 
 // `kind` is tag::text or tag::bytes. These give a MemoryError where a value's constructor aborts.
 result<value> make_string(std::uintptr_t kind, std::string_view contents, std::size_t repeats = 1);
@@ -39,4 +39,4 @@ std::size_t index_at(const value& string, std::size_t offset) noexcept;
 // A character, or a byte's number, between two offsets.
 result<value> item_of_string(const value& string, std::size_t start, std::size_t end);
 
-}  // namespace mortise::eval
+}  // namespace MORTISE_NAMESPACE::eval

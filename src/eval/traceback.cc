@@ -4,7 +4,7 @@
 
 #include "src/eval/machine.h"
 
-namespace mortise::eval {
+namespace MORTISE_NAMESPACE::eval {
 namespace {
 
 std::string entry_text(const traceback_entry& entry, exception::source_reader source) {
@@ -55,4 +55,4 @@ std::string exception::format(source_reader source) const {
   return text;
 }
 
-}  // namespace mortise::eval
+}  // namespace MORTISE_NAMESPACE::eval

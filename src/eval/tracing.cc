@@ -1,7 +1,7 @@
 // The events of a frame, and the line that it is on.
 #include "src/eval/machine.h"
 
-namespace mortise::eval {
+namespace MORTISE_NAMESPACE::eval {
 
 int activation::line_of(const frame& running) noexcept {
   const auto& self = static_cast<const activation&>(running);
@@ -42,4 +42,4 @@ void machine::resume_tracing(activation& now) noexcept {
   now.has_jumped_back = false;
 }
 
-}  // namespace mortise::eval
+}  // namespace MORTISE_NAMESPACE::eval

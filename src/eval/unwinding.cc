@@ -3,7 +3,7 @@
 
 #include "src/eval/machine.h"
 
-namespace mortise::eval {
+namespace MORTISE_NAMESPACE::eval {
 namespace {
 
 template <class Range>
@@ -104,4 +104,4 @@ activation* machine::unwind(activation* now) {
   return nullptr;
 }
 
-}  // namespace mortise::eval
+}  // namespace MORTISE_NAMESPACE::eval

@@ -1,12 +1,11 @@
 // Checks each operand against what opcodes.h says that it is.
 #include <algorithm>
 
+#include <mortise/base/impl/failure.h>
 #include <mortise/eval/code.h>
 #include <mortise/eval/objects.h>
 
-#include "src/base/failure.h"
-
-namespace mortise::eval {
+namespace MORTISE_NAMESPACE::eval {
 namespace {
 
 using mortise::detail::concat;
@@ -153,4 +152,4 @@ const code_description& code::operator*() const noexcept {
   return static_cast<const verified_code&>(*verified_).description;
 }
 
-}  // namespace mortise::eval
+}  // namespace MORTISE_NAMESPACE::eval

@@ -3,7 +3,7 @@
 
 #include <mortise/eval/objects.h>
 
-namespace mortise::eval {
+namespace MORTISE_NAMESPACE::eval {
 
 namespace tag = mortise::detail::tag;
 using mortise::detail::value_access;
@@ -16,14 +16,14 @@ inline bool is_unbound(const value& given) noexcept {
   return words_of(given).tag == tag::null && words_of(given).payload != 0;
 }
 
-[[gnu::always_inline]] inline void release_words(value_words old) noexcept {
+MORTISE_ALWAYS_INLINE inline void release_words(value_words old) noexcept {
   if (old.tag >= tag::first_pointer) [[unlikely]]
     return mortise::detail::release(old);
   mortise::detail::release(*reinterpret_cast<object*>(old.payload));
 }
 
 // Takes over the count. What was there goes last, since its destructor may run anything.
-[[gnu::always_inline]] inline void put(value& to, value_words given) noexcept {
+MORTISE_ALWAYS_INLINE inline void put(value& to, value_words given) noexcept {
   value_words& held = value_access::words_to_change(to);
   std::uintptr_t old_tag = held.tag;
   std::uint64_t old_payload = held.payload;
@@ -37,7 +37,7 @@ inline bool is_unbound(const value& given) noexcept {
 }
 
 // With a count of its own.
-[[gnu::always_inline]] inline value_words copy_words(const value& from) noexcept {
+MORTISE_ALWAYS_INLINE inline value_words copy_words(const value& from) noexcept {
   std::uintptr_t kind = words_of(from).tag;
   asm("" : "+r"(kind));
   const value_words words{kind, words_of(from).payload};
@@ -52,7 +52,7 @@ inline bool is_unbound(const value& given) noexcept {
 }
 
 // With its count, and leaves None.
-[[gnu::always_inline]] inline value_words take_words(value& from) noexcept {
+MORTISE_ALWAYS_INLINE inline value_words take_words(value& from) noexcept {
   value_words& held = value_access::words_to_change(from);
   value_words taken{};
   taken.tag = std::exchange(held.tag, tag::null);
@@ -61,15 +61,15 @@ inline bool is_unbound(const value& given) noexcept {
   return taken;
 }
 // A failure has a tag of its own.
-[[gnu::always_inline]] inline value_words words_from(result<value>&& outcome) noexcept {
+MORTISE_ALWAYS_INLINE inline value_words words_from(result<value>&& outcome) noexcept {
   return take_words(*outcome);
 }
 
-[[gnu::always_inline]] inline void release_all(value* first, value* end) noexcept {
+MORTISE_ALWAYS_INLINE inline void release_all(value* first, value* end) noexcept {
   for (; first != end; ++first) {
     if ((words_of(*first).tag & tag::counted) != 0) [[unlikely]]
       put(*first, {});
   }
 }
 
-}  // namespace mortise::eval
+}  // namespace MORTISE_NAMESPACE::eval

@@ -3,13 +3,13 @@
 
 #include <string_view>
 
+#include <mortise/base/impl/failure.h>
 #include <mortise/eval.h>
 
-#include "src/base/failure.h"
 #include "src/eval/raising.h"
 #include "src/eval/strings.h"
 
-namespace mortise::script {
+namespace MORTISE_NAMESPACE::script {
 
 // The loop's names are this layer's vocabulary. These three are also mortise's own.
 using namespace eval;
@@ -24,7 +24,7 @@ inline constexpr std::string_view outside_the_subset = " is outside Mortise's su
 
 // For what CPython would do and we do not. No handler catches it.
 template <class... Parts>
-[[gnu::cold]] error unsupported(const Parts&... what) {
+MORTISE_COLD error unsupported(const Parts&... what) {
   return fail(UnsupportedError, what..., outside_the_subset);
 }
 
@@ -32,4 +32,4 @@ inline bool is_dunder(std::string_view name) {
   return name.starts_with("__") && name.ends_with("__");
 }
 
-}  // namespace mortise::script
+}  // namespace MORTISE_NAMESPACE::script

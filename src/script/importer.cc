@@ -4,7 +4,8 @@
 #include <cerrno>
 #include <memory>
 
-#include "src/base/file.h"
+#include <mortise/base/impl/file.h>
+
 #include "src/script/builtins/builtin.h"
 #include "src/script/compiler/source.h"
 #include "src/script/ffi/ffi.h"
@@ -12,7 +13,7 @@
 #include "src/script/session_state.h"
 #include "src/script/sys/sys.h"
 
-namespace mortise::script {
+namespace MORTISE_NAMESPACE::script {
 namespace {
 
 // It stops a little past the limit, for the compiler to refuse.
@@ -71,4 +72,4 @@ result<value> load_module(std::string_view name) {
   return *module;
 }
 
-}  // namespace mortise::script
+}  // namespace MORTISE_NAMESPACE::script

@@ -5,7 +5,7 @@
 #include <cstdlib>
 #include <string>
 
-namespace mortise::script {
+namespace MORTISE_NAMESPACE::script {
 
 int digit_value(char letter) noexcept {
   if (letter >= '0' && letter <= '9') return letter - '0';
@@ -53,4 +53,4 @@ std::optional<double> read_real(std::string_view text) {
   return *end == '\0' ? std::optional{number} : std::nullopt;
 }
 
-}  // namespace mortise::script
+}  // namespace MORTISE_NAMESPACE::script

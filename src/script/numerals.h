@@ -6,7 +6,7 @@
 
 #include <mortise/types/kind.h>
 
-namespace mortise::script {
+namespace MORTISE_NAMESPACE::script {
 
 // 36 for what is no digit in any base.
 int digit_value(char letter) noexcept;
@@ -15,4 +15,4 @@ int digit_value(char letter) noexcept;
 std::optional<int128> read_integer(std::string_view text, int base) noexcept;
 std::optional<double> read_real(std::string_view text);
 
-}  // namespace mortise::script
+}  // namespace MORTISE_NAMESPACE::script

@@ -5,7 +5,7 @@
 #include "src/script/python_names.h"
 #include "src/script/sys/sys.h"
 
-namespace mortise::script {
+namespace MORTISE_NAMESPACE::script {
 namespace {
 
 class python final : public dialect {
@@ -86,4 +86,4 @@ const dialect& python_dialect() noexcept {
   return rules;
 }
 
-}  // namespace mortise::script
+}  // namespace MORTISE_NAMESPACE::script

@@ -3,7 +3,9 @@
 
 #include <string_view>
 
-namespace mortise::script {
+#include <mortise/base/compiler.h>
+
+namespace MORTISE_NAMESPACE::script {
 
 // clang-format off
 // Each word has a space on both sides.
@@ -95,4 +97,4 @@ inline constexpr std::string_view python_sys_names =
     " thread_info unraisablehook version version_info warnoptions" " ";
 // clang-format on
 
-}  // namespace mortise::script
+}  // namespace MORTISE_NAMESPACE::script

@@ -5,7 +5,7 @@
 #include "src/script/compiler/source.h"
 #include "src/script/session_state.h"
 
-namespace mortise::script {
+namespace MORTISE_NAMESPACE::script {
 namespace {
 
 constinit module_definition<session_state> definition{"mortise.script"};
@@ -114,4 +114,4 @@ error os_error(runtime& in, int number, const value& file) {
   return raise(exception::make(in, OSError, std::span{parts}.first(is_none(file) ? 2 : 3)));
 }
 
-}  // namespace mortise::script
+}  // namespace MORTISE_NAMESPACE::script

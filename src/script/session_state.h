@@ -10,7 +10,7 @@
 
 #include "src/script/common.h"
 
-namespace mortise::script {
+namespace MORTISE_NAMESPACE::script {
 
 struct session_state {
   // That of the calling thread's interpreter.
@@ -43,4 +43,4 @@ std::string traceback_text(const error& failure);
 result<value> from_system_text(std::string_view bytes);
 error os_error(runtime& in, int number, const value& file = {});
 
-}  // namespace mortise::script
+}  // namespace MORTISE_NAMESPACE::script

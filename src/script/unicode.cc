@@ -4,10 +4,11 @@
 #include <array>
 #include <span>
 
-#include "src/base/utf8.h"
+#include <mortise/base/impl/utf8.h>
+
 #include "src/script/unicode_tables.h"
 
-namespace mortise::script {
+namespace MORTISE_NAMESPACE::script {
 namespace {
 
 // The first run starts after 0, so this is -1 before it.
@@ -87,4 +88,4 @@ bool is_name(std::string_view text) noexcept {
   return true;
 }
 
-}  // namespace mortise::script
+}  // namespace MORTISE_NAMESPACE::script

@@ -5,9 +5,9 @@
 #include <string>
 #include <string_view>
 
-#include "src/base/utf8.h"
+#include <mortise/base/impl/utf8.h>
 
-namespace mortise::script {
+namespace MORTISE_NAMESPACE::script {
 
 enum property : std::uint16_t {
   alphabetic = 1 << 0,
@@ -47,4 +47,4 @@ using mortise::detail::count_characters;
 
 bool is_name(std::string_view text) noexcept;
 
-}  // namespace mortise::script
+}  // namespace MORTISE_NAMESPACE::script

@@ -1,7 +1,9 @@
 // Written by tools/python_facts.py, from CPython 3.14 and Unicode 16.0.0.
 #pragma once
 
-namespace mortise::script {
+#include <mortise/base/compiler.h>
+
+namespace MORTISE_NAMESPACE::script {
 
 // clang-format off
 struct case_run {
@@ -781,4 +783,4 @@ inline constexpr case_expansion casefold_expansions[] = {
 };
 // clang-format on
 
-}  // namespace mortise::script
+}  // namespace MORTISE_NAMESPACE::script

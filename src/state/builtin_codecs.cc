@@ -1,10 +1,11 @@
 // UTF-8, ASCII and Latin-1, with faults cut where CPython cuts them.
-#include "src/base/failure.h"
-#include "src/base/memory.h"
-#include "src/base/utf8.h"
+#include <mortise/base/impl/failure.h>
+#include <mortise/base/impl/memory.h>
+#include <mortise/base/impl/utf8.h>
+
 #include "src/state/codec_tables.h"
 
-namespace mortise::detail {
+namespace MORTISE_NAMESPACE::detail {
 namespace {
 
 constexpr char32_t all_of_unicode = 0x110000;
@@ -133,4 +134,4 @@ std::optional<codec> builtin_codec(std::string_view name) {
   return std::nullopt;
 }
 
-}  // namespace mortise::detail
+}  // namespace MORTISE_NAMESPACE::detail

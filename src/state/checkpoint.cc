@@ -1,8 +1,9 @@
 // What a checkpoint attends to: pending calls, waiters for the lock, and asynchronous exceptions.
-#include "src/base/failure.h"
+#include <mortise/base/impl/failure.h>
+
 #include "src/state/core.h"
 
-namespace mortise::detail {
+namespace MORTISE_NAMESPACE::detail {
 
 result<void> thread_core::attend() {
   MORTISE_TRY(require_current());
@@ -121,4 +122,4 @@ result<void> interpreter_handle::set_switch_interval(std::chrono::nanoseconds in
   return {};
 }
 
-}  // namespace mortise::detail
+}  // namespace MORTISE_NAMESPACE::detail

@@ -4,13 +4,14 @@
 // so a thread that comes back from a long C call still finds all that its frames refer to.
 #include <algorithm>
 
-#include "src/base/failure.h"
-#include "src/base/kept_errno.h"
+#include <mortise/base/impl/failure.h>
+#include <mortise/base/impl/kept_errno.h>
+
 #include "src/state/codec_tables.h"
 #include "src/state/core.h"
 #include "src/state/name_table.h"
 
-namespace mortise::detail {
+namespace MORTISE_NAMESPACE::detail {
 namespace {
 
 // An exit handler or a destructor that keeps adding more is given up on.
@@ -167,4 +168,4 @@ void interpreter_core::tear_down_if_last(thread_core& leaving) noexcept {
   unlink(leaving);
 }
 
-}  // namespace mortise::detail
+}  // namespace MORTISE_NAMESPACE::detail

@@ -6,7 +6,7 @@
 
 #include <mortise/state/codecs.h>
 
-namespace mortise::detail {
+namespace MORTISE_NAMESPACE::detail {
 
 // `registry` may be null. Says whether it had anything of a host's.
 bool clear_codecs(const ref<object>& registry);
@@ -16,4 +16,4 @@ std::optional<codec> builtin_codec(std::string_view name);
 // error_handlers.cc. Null if there is none.
 ref<codec_error_handler> builtin_error_handler(std::string_view name);
 
-}  // namespace mortise::detail
+}  // namespace MORTISE_NAMESPACE::detail

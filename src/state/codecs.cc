@@ -3,12 +3,13 @@
 #include <algorithm>
 #include <map>
 
-#include "src/base/failure.h"
-#include "src/base/memory.h"
+#include <mortise/base/impl/failure.h>
+#include <mortise/base/impl/memory.h>
+
 #include "src/state/codec_tables.h"
 #include "src/state/core.h"
 
-namespace mortise {
+namespace MORTISE_NAMESPACE {
 namespace {
 
 using detail::fail;
@@ -131,4 +132,4 @@ result<std::string> codec_registry::decode(std::string_view bytes, std::string_v
   return found.decode(bytes, *on_fault);
 }
 
-}  // namespace mortise
+}  // namespace MORTISE_NAMESPACE

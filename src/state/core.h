@@ -20,7 +20,7 @@
 #include "src/state/lock.h"
 #include "src/state/signal_queue.h"
 
-namespace mortise::detail {
+namespace MORTISE_NAMESPACE::detail {
 
 // Who asks to enter, which decides what a closing interpreter answers.
 enum class entrant : std::uint8_t {
@@ -306,4 +306,4 @@ struct registry {
   std::vector<thread_core*> kept_for_exit;
 };
 
-}  // namespace mortise::detail
+}  // namespace MORTISE_NAMESPACE::detail

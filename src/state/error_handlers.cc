@@ -1,10 +1,11 @@
 // The codecs' ready-made error handlers.
-#include "src/base/failure.h"
-#include "src/base/memory.h"
-#include "src/base/utf8.h"
+#include <mortise/base/impl/failure.h>
+#include <mortise/base/impl/memory.h>
+#include <mortise/base/impl/utf8.h>
+
 #include "src/state/codec_tables.h"
 
-namespace mortise {
+namespace MORTISE_NAMESPACE {
 namespace detail {
 namespace {
 
@@ -96,4 +97,4 @@ error codec_fault::to_error() const {
           static_cast<std::int64_t>(start)};
 }
 
-}  // namespace mortise
+}  // namespace MORTISE_NAMESPACE

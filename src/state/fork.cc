@@ -4,12 +4,13 @@
 #include <memory>
 #include <set>
 
-#include "src/base/kept_errno.h"
-#include "src/base/lazy.h"
-#include "src/base/process.h"
+#include <mortise/base/impl/kept_errno.h>
+#include <mortise/base/impl/lazy.h>
+#include <mortise/base/impl/process.h>
+
 #include "src/state/core.h"
 
-namespace mortise::detail {
+namespace MORTISE_NAMESPACE::detail {
 namespace {
 
 constexpr std::chrono::milliseconds longest_wait{250};
@@ -80,7 +81,7 @@ const fork_watcher watcher{fork_stage::interpreters, handlers};
 constinit lazy<registry> only_registry;
 
 // At exit the registry stays, since C may still call back.
-[[gnu::destructor(101)]] void free_registry_of_plugin() {
+MORTISE_AT_UNLOAD(101) void free_registry_of_plugin() {
   const registry* const all = only_registry.peek();
   if (all != nullptr && is_inside_dlclose() && all->interpreters.empty()) only_registry.destroy();
 }
@@ -105,4 +106,4 @@ void interpreter_core::continue_in_child(bool was_torn) {
 
 registry& registry::instance() { return only_registry.get(); }
 
-}  // namespace mortise::detail
+}  // namespace MORTISE_NAMESPACE::detail

@@ -1,14 +1,14 @@
 // Imports: the module table first, then the importer, and one thread at a time for each name.
 #include <algorithm>
 
+#include <mortise/base/impl/failure.h>
 #include <mortise/value/jumps.h>
 
-#include "src/base/failure.h"
 #include "src/state/core.h"
 #include "src/state/name_table.h"
 #include "src/state/undisturbed.h"
 
-namespace mortise::detail {
+namespace MORTISE_NAMESPACE::detail {
 
 result<void> interpreter_handle::replace_importer(ref<importer> find) const {
   MORTISE_TRY(attached_to(core_->id));
@@ -127,4 +127,4 @@ void interpreter_core::abandon_imports(const thread_core& gone) {
   }
 }
 
-}  // namespace mortise::detail
+}  // namespace MORTISE_NAMESPACE::detail

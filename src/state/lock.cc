@@ -4,10 +4,11 @@
 #include <memory>
 #include <utility>
 
-#include "src/base/process.h"
+#include <mortise/base/impl/process.h>
+
 #include "src/state/undisturbed.h"
 
-namespace mortise::detail {
+namespace MORTISE_NAMESPACE::detail {
 namespace {
 
 // Ending a favour costs as much as some hundreds of slow turns, so each makes the next harder to
@@ -129,4 +130,4 @@ bool interpreter_lock::reset_in_child(lock_user* survivor, const lock_user& stan
   return was_torn;
 }
 
-}  // namespace mortise::detail
+}  // namespace MORTISE_NAMESPACE::detail

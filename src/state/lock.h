@@ -16,7 +16,7 @@
 
 #include <mortise/base/biased_lock.h>
 
-namespace mortise::detail {
+namespace MORTISE_NAMESPACE::detail {
 
 // A lock keeps its favourite's record alive.
 struct lock_user : lock_holder {
@@ -47,7 +47,7 @@ class alignas(64) interpreter_lock : public biased_lock {
   }
   // False only if its patience ends. This and drop() keep errno.
   bool take(lock_user& user, const patience& limits) noexcept;
-  [[gnu::always_inline]] void drop(lock_user& user) noexcept {
+  MORTISE_ALWAYS_INLINE void drop(lock_user& user) noexcept {
     if (!drop_as_favourite(user)) [[unlikely]]
       drop_slowly(user);
   }
@@ -88,4 +88,4 @@ class alignas(64) interpreter_lock : public biased_lock {
   clock::time_point first_since_{};
 };
 
-}  // namespace mortise::detail
+}  // namespace MORTISE_NAMESPACE::detail

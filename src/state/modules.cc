@@ -1,9 +1,10 @@
 // An interpreter's tables, modules_by_index and exit handlers.
-#include "src/base/failure.h"
+#include <mortise/base/impl/failure.h>
+
 #include "src/state/core.h"
 #include "src/state/name_table.h"
 
-namespace mortise::detail {
+namespace MORTISE_NAMESPACE::detail {
 
 std::size_t module_key::index() const noexcept {
   static constinit std::atomic<std::size_t> last_number{0};
@@ -78,4 +79,4 @@ result<void> interpreter_handle::add_exit_task(ref<task> handler) const {
   return {};
 }
 
-}  // namespace mortise::detail
+}  // namespace MORTISE_NAMESPACE::detail

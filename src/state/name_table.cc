@@ -4,11 +4,12 @@
 #include <algorithm>
 #include <unordered_map>
 
-#include "src/base/failure.h"
-#include "src/base/memory.h"
+#include <mortise/base/impl/failure.h>
+#include <mortise/base/impl/memory.h>
+
 #include "src/state/core.h"
 
-namespace mortise::detail {
+namespace MORTISE_NAMESPACE::detail {
 namespace {
 
 struct name_hash : std::hash<std::string_view> {
@@ -118,4 +119,4 @@ result<std::vector<std::string>> name_table_handle::names() const {
   return all;
 }
 
-}  // namespace mortise::detail
+}  // namespace MORTISE_NAMESPACE::detail

@@ -6,7 +6,7 @@
 
 #include <mortise/value/object.h>
 
-namespace mortise::detail {
+namespace MORTISE_NAMESPACE::detail {
 
 ref<object> make_table(std::uint64_t interpreter_id);
 std::uint64_t owner_of(const object& table) noexcept;
@@ -18,4 +18,4 @@ bool erase_from(object& table, std::string_view name);
 // Newest first. `table` may be null. Says whether it had anything.
 bool clear_table(const ref<object>& table);
 
-}  // namespace mortise::detail
+}  // namespace MORTISE_NAMESPACE::detail

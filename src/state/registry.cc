@@ -2,11 +2,12 @@
 #include <algorithm>
 #include <cstdio>
 
-#include "src/base/failure.h"
-#include "src/base/kept_errno.h"
+#include <mortise/base/impl/failure.h>
+#include <mortise/base/impl/kept_errno.h>
+
 #include "src/state/core.h"
 
-namespace mortise::detail {
+namespace MORTISE_NAMESPACE::detail {
 
 result<interpreter_handle> interpreter_handle::create(const host_table& host,
                                                       interpreter_options options) {
@@ -157,4 +158,4 @@ void interpreter_core::mourn(thread_core& thread) {
   lock->due = 1;
 }
 
-}  // namespace mortise::detail
+}  // namespace MORTISE_NAMESPACE::detail

@@ -3,13 +3,13 @@
 
 #include <algorithm>
 
+#include <mortise/base/impl/failure.h>
+#include <mortise/base/impl/kept_errno.h>
 #include <mortise/value/jumps.h>
 
-#include "src/base/failure.h"
-#include "src/base/kept_errno.h"
 #include "src/state/core.h"
 
-namespace mortise {
+namespace MORTISE_NAMESPACE {
 namespace detail {
 
 constinit thread_local os_thread* this_os_thread = nullptr;
@@ -41,7 +41,7 @@ void watch_late_exit() {
   if (has_exit_key) pthread_setspecific(exit_key, &exit_key);
 }
 
-[[gnu::destructor(101)]] void delete_key_of_plugin() {
+MORTISE_AT_UNLOAD(101) void delete_key_of_plugin() {
   if (has_exit_key && is_inside_dlclose()) pthread_key_delete(exit_key);
 }
 
@@ -51,7 +51,7 @@ interpreter_lock::clock::time_point deadline_for(entrant who) {
   return who == entrant::cleaner ? clock::time_point::min() : clock::time_point::max();
 }
 
-[[gnu::noinline]] os_thread& make_os_thread() {
+MORTISE_NOINLINE os_thread& make_os_thread() {
   const kept_errno guard;
   if (!has_exited) {
     thread_local const exit_watcher watcher;
@@ -70,7 +70,7 @@ inline thread_core* os_thread::cached_state(const interpreter_core& core) const 
   return state != nullptr && state->interpreter_id_ == core.id ? state : nullptr;
 }
 
-[[gnu::noinline]] thread_core& os_thread::new_state(interpreter_core& core) {
+MORTISE_NOINLINE thread_core& os_thread::new_state(interpreter_core& core) {
   constexpr std::size_t most_stack_headroom = std::size_t{64} << 10;
   const kept_errno guard;
   if (core.slot >= states.size()) states.resize(core.slot + 1);
@@ -91,8 +91,8 @@ inline thread_core* os_thread::cached_state(const interpreter_core& core) const 
   return *made;
 }
 
-[[gnu::always_inline]] inline void os_thread::begin_scope(interpreter_core& core,
-                                                          const scope& begun) noexcept {
+MORTISE_ALWAYS_INLINE inline void os_thread::begin_scope(interpreter_core& core,
+                                                         const scope& begun) noexcept {
   core.retain();
   ++core.scopes_inside;
   ++begun.thread->attach_depth_;
@@ -173,8 +173,8 @@ void os_thread::pop() noexcept {
   core.release();
 }
 
-[[gnu::always_inline]] inline attach_scope::place os_thread::enter_quickly(interpreter_core& core,
-                                                                           entrant who) noexcept {
+MORTISE_ALWAYS_INLINE inline attach_scope::place os_thread::enter_quickly(interpreter_core& core,
+                                                                          entrant who) noexcept {
   os_thread* const self = this_os_thread;
   if (self == nullptr || self->current != nullptr || current_attachment() != nullptr ||
       waiting_dead.is_draining) [[unlikely]]
@@ -198,7 +198,7 @@ attach_scope::place os_thread::enter(interpreter_core& core, entrant who) noexce
   return {};
 }
 
-[[gnu::always_inline]] inline void os_thread::end_scope(std::size_t level) noexcept {
+MORTISE_ALWAYS_INLINE inline void os_thread::end_scope(std::size_t level) noexcept {
   scope& ending = scopes[level];
   thread_core& state = *ending.thread;
   interpreter_core& core = *state.interpreter_;
@@ -310,7 +310,7 @@ result<void> interpreter_core::reenter() noexcept {
   return {};
 }
 
-[[gnu::noinline]] result<void> interpreter_core::reenter_slowly() noexcept {
+MORTISE_NOINLINE result<void> interpreter_core::reenter_slowly() noexcept {
   os_thread& self = *this_os_thread;
   if (self.scopes.empty()) {  // The call left a scope that a longjmp had abandoned.
     exchange_attachment(nullptr);
@@ -398,4 +398,4 @@ detached::~detached() {
   detail::os_thread::pop_ended();
 }
 
-}  // namespace mortise
+}  // namespace MORTISE_NAMESPACE

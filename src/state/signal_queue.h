@@ -7,7 +7,7 @@
 
 #include <mortise/state/interpreter.h>
 
-namespace mortise::detail {
+namespace MORTISE_NAMESPACE::detail {
 
 class signal_queue {
  public:
@@ -57,4 +57,4 @@ class signal_queue {
   std::array<slot, max_signal_calls> slots_{};
 };
 
-}  // namespace mortise::detail
+}  // namespace MORTISE_NAMESPACE::detail

@@ -2,11 +2,12 @@
 #include <algorithm>
 #include <climits>
 
-#include "src/base/failure.h"
+#include <mortise/base/impl/failure.h>
+
 #include "src/state/core.h"
 #include "src/state/name_table.h"
 
-namespace mortise {
+namespace MORTISE_NAMESPACE {
 namespace detail {
 namespace {
 
@@ -196,4 +197,4 @@ int frame_ref::line() const noexcept {
   return record_ ? record_->line.load() : 0;
 }
 
-}  // namespace mortise
+}  // namespace MORTISE_NAMESPACE

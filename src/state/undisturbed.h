@@ -3,9 +3,9 @@
 
 #include <pthread.h>
 
-#include "src/base/kept_errno.h"
+#include <mortise/base/impl/kept_errno.h>
 
-namespace mortise::detail {
+namespace MORTISE_NAMESPACE::detail {
 
 // A cancelled thread must not unwind out of a queue that others still see it in.
 class undisturbed_wait {
@@ -19,4 +19,4 @@ class undisturbed_wait {
   int cancel_state_ = 0;
 };
 
-}  // namespace mortise::detail
+}  // namespace MORTISE_NAMESPACE::detail

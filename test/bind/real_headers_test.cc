@@ -86,3 +86,51 @@ TEST_CASE("fields of nameless unions and bit-fields are reached by name") {
   CHECK(+packet.version == 4);
   CHECK(+packet.ihl == 0);
 }
+
+TEST_CASE("a check may capture, and a pointer with its destructor is an owning handle") {
+  const sqlite3_bindings sqlite{library::open("sqlite3").value()};
+  const sqlite3_int64 memory_before = sqlite.sqlite3_memory_used();
+  {
+    const auto open = sqlite.sqlite3_open.get()->with<out<1>>();
+    auto db = own(std::get<1>(open(":memory:")), sqlite.sqlite3_close);
+    const auto execute = sqlite.sqlite3_exec.get()->checked([&](int status) -> result<void> {
+      if (status == SQLITE_OK) return {};
+      return error{errc::call_failed, sqlite.sqlite3_errmsg(db), status};
+    });
+    CHECK(execute(db, "SELECT 1", nullptr, nullptr, nullptr).has_value());
+    CHECK_FAILS(execute(db, "SELEKT", nullptr, nullptr, nullptr), call_failed,
+                "sqlite3_exec: near");
+
+    const auto allocate = sqlite.sqlite3_malloc.get()->checked(checks::null);
+    CHECK_FAILS(own(allocate(0), sqlite.sqlite3_free), call_failed, "returned null");
+    auto block = own(allocate(100), sqlite.sqlite3_free).value();
+    block = own(allocate(200), sqlite.sqlite3_free).value();
+    CHECK(sqlite.sqlite3_msize(block) >= 200);
+    CHECK(sqlite.sqlite3_memory_used() > memory_before);
+  }
+  CHECK(sqlite.sqlite3_memory_used() == memory_before);
+  CHECK(own(std::fopen("/dev/null", "r"), std::fclose).get() != nullptr);
+}
+
+TEST_CASE("a table takes one check for all its functions") {
+  int judged = 0;
+  const zlib_bindings original{library::open("z").value(), [&judged](int status) -> result<void> {
+                                 ++judged;
+                                 if (status >= 0) return {};
+                                 return error{errc::call_failed, "zlib failed", status};
+                               }};
+  zlib_bindings z{library::open("c").value()};
+  z = zlib_bindings{original};
+  CHECK(z.deflateEnd.checked(nullptr).error().number() == Z_STREAM_ERROR);
+  CHECK_THROWS_WITH(z.inflateEnd(nullptr), "inflateEnd: zlib failed");
+  CHECK(z.inflateEnd.get().value()(nullptr) == Z_STREAM_ERROR);
+  CHECK(std::string{z.zlibVersion()} == ZLIB_VERSION);
+  CHECK(judged == 2);
+
+  const stat_bindings files{library::open("c").value(), checks::negative};
+  CHECK(files.mkdir.checked("/", 0).error().number() == EEXIST);
+  const zlib_bindings with_null{library::open("z").value(), checks::null};
+  CHECK_FAILS(with_null.gzopen.checked("/no/such", "r"), call_failed,
+              "gzopen: returned null: No such");
+  CHECK(with_null.inflateEnd(nullptr) == Z_STREAM_ERROR);
+}

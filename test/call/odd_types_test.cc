@@ -1,5 +1,5 @@
 // Types that the random corpus does not make, and on which compilers or ABIs have their own ways.
-#include "src/abi/plan.h"
+#include <mortise/abi/impl/plan.h>
 #include "test/call/fixture.h"
 #include "test/support/process.h"
 

@@ -1,5 +1,5 @@
 // The path for ABIs that have no classifier, which no tested machine takes for a struct by itself.
-#include "src/call/layouts.h"
+#include <mortise/call/impl/layouts.h>
 #include "test/call/fixture.h"
 
 using mortise::field;

@@ -2,6 +2,7 @@
 #include <ucontext.h>
 
 #include <csetjmp>
+#include <functional>
 #include <memory>
 #include <optional>
 

@@ -71,9 +71,6 @@ TEST_CASE("new data is zeroed and aligned, whatever its size") {
 TEST_CASE("data that cannot exist is refused") {
   CHECK_FAILS(cdata::make(type_of<void>()), incomplete_type, "void");
   CHECK_FAILS(cdata::make(type_of<int[]>()), incomplete_type, "int[]");
-  CHECK_FAILS(cdata::make(mortise::scalar_type(mortise::scalar::signed_long,
-                                               mortise::target::i686_linux_gnu)),
-              unsupported, "i686");
   CHECK_FAILS(cdata::make(mortise::array_of(type_of<char>(), 1UL << 59).value()), out_of_memory,
               "cannot allocate");
 }

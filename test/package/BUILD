@@ -4,7 +4,10 @@ load("//test/support:test.bzl", "mortise_test")
 mortise_test(
     name = "headers_test",
     size = "medium",
-    data = ["//:headers"],
+    data = [
+        "//:MODULE.bazel",
+        "//:headers",
+    ],
     deps = [],
 )
 

@@ -1,4 +1,5 @@
 #include <filesystem>
+#include <regex>
 #include <string>
 
 #include "test/support/check.h"
@@ -7,7 +8,7 @@
 TEST_CASE("each public header compiles alone, with no warning, exceptions or RTTI") {
   int count = 0;
   for (const auto& file : std::filesystem::recursive_directory_iterator{"include"}) {
-    if (file.path().extension() != ".h") continue;
+    if (file.path().extension() != ".h" || file.path().parent_path().filename() == "impl") continue;
     const std::string source = write_file(
         "alone.cc", "#include <" + file.path().lexically_relative("include").string() + ">\n");
     const finished_process compiler = run(
@@ -17,4 +18,34 @@ TEST_CASE("each public header compiles alone, with no warning, exceptions or RTT
     ++count;
   }
   CHECK(count > 40);
+}
+
+TEST_CASE("symbols carry the version that MODULE.bazel has") {
+  const std::string source =
+      write_file("named.cc", "#include <mortise/base.h>\nvoid f(mortise::error*) {}");
+  const std::string module = read_file("MODULE.bazel");
+  std::smatch version;
+  REQUIRE(std::regex_search(module, version, std::regex{R"(version = "(\d+)\.(\d+))"}));
+  CHECK(contains(must_run({cxx_compiler, "-std=c++20", "-Iinclude", "-S", "-o-", source}),
+                 version.format("7mortise4v$1_$2")));
+}
+
+TEST_CASE("the implementation lists every file, and takes none of a program's names") {
+  for (const auto& file : std::filesystem::recursive_directory_iterator{"include"}) {
+    const std::filesystem::path& path = file.path();
+    if (path.extension() != ".ipp" || path.filename() == "all.ipp") continue;
+    CHECK_MESSAGE(
+        contains(read_file(path.parent_path() / "all.ipp"), '/' + path.filename().string()), path);
+  }
+  const std::string source = write_file("names.cc", R"(
+    #include <mortise/call.h>
+    #include <mortise/implementation.h>
+    #include <mortise/implementation.h>
+    using namespace std;
+    using namespace mortise;
+    struct arena {};
+    void fail(string, arena, const char* concat);
+    int main() { fail({}, arena{}, ""); })");
+  must_run({cxx_compiler, "-std=c++20", "-Iinclude", "-DMORTISE_NO_LIBFFI", "-Wall", "-Wextra",
+            "-Werror", "-fsyntax-only", source});
 }

@@ -216,9 +216,9 @@ ffi.cdef("void *pause(void *);")
 c = ffi.dlopen(None)
 thread = ffi.new("pthread_t *")
 c.pthread_create(thread, None, c.pause, None)
-print("ready")
 while True:
     try:
+        print("ready")
         c.pthread_join(thread[0], None)
     except KeyboardInterrupt:
         print("again")

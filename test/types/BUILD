@@ -7,6 +7,7 @@ mortise_test(
         "compare_test.cc",
         "ctype_test.cc",
         "describe_test.cc",
+        "fields_test.cc",
         "other_file.cc",
         "other_file.h",
         "record_test.cc",

@@ -65,6 +65,25 @@ TEST_CASE("a wrong MORTISE_STRUCT gives one error, used or not") {
   check_one_error("MORTISE_STRUCT(int, x);", "takes a struct or union");
 }
 
+TEST_CASE("a description inside a namespace gives one error that says what to do") {
+  check_one_error("namespace app { struct point { int x; }; MORTISE_STRUCT(point, x); }",
+                  "outside any namespace");
+  check_one_error("namespace { MORTISE_STRUCT(struct stat, st_size); }", "outside any namespace");
+  check_one_error("namespace app { enum side { left }; MORTISE_ENUM(side, left); }",
+                  "outside any namespace");
+}
+
+TEST_CASE("a wrong get<> or set<> gives one error") {
+  const std::string point =
+      "struct point { int x; const int y; } p{}; MORTISE_STRUCT(point, x, y);";
+  check_one_error(point + R"(int n = get<"z">(p);)", "no field of that name");
+  check_one_error(point + R"(void f() { set<"y">(p, 1); })", "this field is const");
+  check_one_error(point + R"(void f() { set<"x">(p, 1.5); })", "cannot hold a value of that type");
+  check_one_error(R"(struct point { int x; } p; int n = get<"x">(p);)", "add MORTISE_STRUCT");
+  check_one_error("enum side { left }; auto name = enum_name(left);", "add MORTISE_ENUM");
+  check_one_error("auto& type = type_of<void(std::array<int, 2>)>();", "add MORTISE_STRUCT");
+}
+
 TEST_CASE("a type with no description gives one error that names the fix") {
   check_one_error("struct point { int x; }; auto& type = type_of<point>();", "add MORTISE_STRUCT");
   check_one_error("struct point { int x; }; auto& type = type_of<int(point)>();",

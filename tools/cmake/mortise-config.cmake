@@ -1,9 +1,16 @@
-# What find_package(mortise) reads.
+# What find_package(mortise) reads. Its components are the layers.
 include("${CMAKE_CURRENT_LIST_DIR}/libffi.cmake")
-if(NOT TARGET mortise::libffi)
+if(NOT TARGET mortise::libffi AND
+   (NOT mortise_FIND_COMPONENTS OR mortise_FIND_COMPONENTS MATCHES "call|script|mortise"))
   set(mortise_FOUND FALSE)
-  set(mortise_NOT_FOUND_MESSAGE "Mortise needs libffi; install it, or set MORTISE_FFI_LIBRARY")
+  set(mortise_NOT_FOUND_MESSAGE "Mortise's calls need libffi; install it, or set MORTISE_FFI_LIBRARY")
   return()
 endif()
 include("${CMAKE_CURRENT_LIST_DIR}/mortise-targets.cmake")
 include("${CMAKE_CURRENT_LIST_DIR}/bindings.cmake")
+foreach(mortise_component IN LISTS mortise_FIND_COMPONENTS)
+  if(NOT TARGET mortise::${mortise_component} AND mortise_FIND_REQUIRED_${mortise_component})
+    set(mortise_FOUND FALSE)
+    set(mortise_NOT_FOUND_MESSAGE "Mortise has no layer '${mortise_component}'")
+  endif()
+endforeach()

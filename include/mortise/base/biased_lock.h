@@ -6,7 +6,9 @@
 
 #include <atomic>
 
-namespace mortise::detail {
+#include <mortise/base/compiler.h>
+
+namespace MORTISE_NAMESPACE::detail {
 
 struct biased_lock;
 class thread_core;
@@ -22,13 +24,13 @@ struct lock_holder {
 
 struct biased_lock {
   // After a failure, the caller must take or drop the lock by the full protocol.
-  [[gnu::always_inline]] bool take_as_favourite(lock_holder& thread) noexcept {
+  MORTISE_ALWAYS_INLINE bool take_as_favourite(lock_holder& thread) noexcept {
     thread.holding.store(this, std::memory_order_relaxed);
     std::atomic_signal_fence(std::memory_order_seq_cst);
     return favourite.load(std::memory_order_acquire) == &thread;
   }
   // After a failure, the caller must drop the lock by the full protocol.
-  [[gnu::always_inline]] bool drop_as_favourite(lock_holder& thread) noexcept {
+  MORTISE_ALWAYS_INLINE bool drop_as_favourite(lock_holder& thread) noexcept {
     thread.holding.store(nullptr, std::memory_order_release);
     std::atomic_signal_fence(std::memory_order_seq_cst);
     return favourite.load(std::memory_order_relaxed) == &thread;
@@ -37,4 +39,4 @@ struct biased_lock {
   std::atomic<lock_holder*> favourite{nullptr};  // counted; null while any thread waits
 };
 
-}  // namespace mortise::detail
+}  // namespace MORTISE_NAMESPACE::detail

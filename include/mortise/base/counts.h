@@ -11,10 +11,12 @@
 #define MORTISE_DETAIL_IS_ALONE false
 #endif
 
-namespace mortise::detail {
+#include <mortise/base/compiler.h>
+
+namespace MORTISE_NAMESPACE::detail {
 
 template <class Count>
-[[gnu::always_inline]] inline void count_up(std::atomic<Count>& count) noexcept {
+MORTISE_ALWAYS_INLINE inline void count_up(std::atomic<Count>& count) noexcept {
   if (MORTISE_DETAIL_IS_ALONE) {
     count.store(count.load(std::memory_order_relaxed) + 1, std::memory_order_relaxed);
   } else {
@@ -24,11 +26,11 @@ template <class Count>
 
 // Says whether that was the last.
 template <class Count>
-[[gnu::always_inline]] inline bool count_down(std::atomic<Count>& count) noexcept {
+MORTISE_ALWAYS_INLINE inline bool count_down(std::atomic<Count>& count) noexcept {
   if (!MORTISE_DETAIL_IS_ALONE) return count.fetch_sub(1, std::memory_order_acq_rel) == 1;
   const Count left = count.load(std::memory_order_relaxed) - 1;
   count.store(left, std::memory_order_relaxed);
   return left == 0;
 }
 
-}  // namespace mortise::detail
+}  // namespace MORTISE_NAMESPACE::detail

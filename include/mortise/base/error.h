@@ -12,17 +12,9 @@
 #include <string_view>
 #include <utility>
 
-#include <mortise/base/indirect_calls.h>
+#include <mortise/base/compiler.h>
 
-// Mortise and its users may each be built with or without exceptions. Functions whose body
-// depends on that get two symbols, or the linker would pick one behaviour for both.
-#ifdef __cpp_exceptions
-#define MORTISE_DETAIL_MAY_THROW [[gnu::abi_tag("throws")]]
-#else
-#define MORTISE_DETAIL_MAY_THROW
-#endif
-
-namespace mortise {
+namespace MORTISE_NAMESPACE {
 
 enum class errc : std::uint8_t {
   invalid_argument = 1,  // malformed input that no other code describes
@@ -64,15 +56,15 @@ struct payload_operations {
 
 class error {
  public:
-  [[gnu::cold, gnu::noinline]] error(errc code, std::string message, std::int64_t number = 0)
+  MORTISE_SLOW_PATH error(errc code, std::string message, std::int64_t number = 0)
       : record_{new record{code, std::move(message), number}} {}
   error(const error& other) : record_{other.record_ ? copy(*other.record_) : nullptr} {}
-  error(error&& other) noexcept : record_{std::exchange(other.record_, nullptr)} {}
+  constexpr error(error&& other) noexcept : record_{std::exchange(other.record_, nullptr)} {}
   error& operator=(error other) noexcept {
     std::swap(record_, other.record_);
     return *this;
   }
-  ~error() {
+  constexpr ~error() {
     if (record_ != nullptr) [[unlikely]]
       destroy(record_);
   }
@@ -121,13 +113,12 @@ class error {
     std::exception_ptr thrown{};
   };
 
-  error() noexcept = default;
-  [[gnu::cold, gnu::noinline]] MORTISE_DETAIL_ANY_TARGET static record* copy(const record& from) {
+  constexpr error() noexcept = default;
+  MORTISE_SLOW_PATH MORTISE_DETAIL_ANY_TARGET static record* copy(const record& from) {
     if (from.payload != nullptr) from.payload_kind->retain(from.payload);
     return new record{from};
   }
-  [[gnu::cold, gnu::noinline]] MORTISE_DETAIL_ANY_TARGET static void destroy(
-      record* dead) noexcept {
+  MORTISE_SLOW_PATH MORTISE_DETAIL_ANY_TARGET static void destroy(record* dead) noexcept {
     if (dead->payload != nullptr) dead->payload_kind->release(dead->payload);
     delete dead;
   }
@@ -150,8 +141,7 @@ class exception : public std::exception {
 
 namespace detail {
 
-[[noreturn, gnu::cold, gnu::noinline]] MORTISE_DETAIL_MAY_THROW inline void raise(
-    const error& cause) {
+[[noreturn]] MORTISE_SLOW_PATH MORTISE_DETAIL_MAY_THROW inline void raise(const error& cause) {
 #ifdef __cpp_exceptions
   throw exception{cause};
 #else
@@ -161,4 +151,4 @@ namespace detail {
 }
 
 }  // namespace detail
-}  // namespace mortise
+}  // namespace MORTISE_NAMESPACE

@@ -10,7 +10,7 @@
 
 #include <mortise/base/error.h>
 
-namespace mortise {
+namespace MORTISE_NAMESPACE {
 namespace detail {
 
 // A type with a spare bit pattern specialises this, to keep its results as small as itself.
@@ -18,7 +18,7 @@ template <class T>
 class result_storage {
  public:
   template <class From>
-  result_storage(std::in_place_t, From&& from)
+  constexpr result_storage(std::in_place_t, From&& from)
       : held_(std::forward<From>(from)), succeeded_{true} {}
   explicit result_storage(error&& failure) noexcept : failure_{std::move(failure)} {}
   result_storage(const result_storage& other)
@@ -42,7 +42,7 @@ class result_storage {
     ::new (this) result_storage{std::move(other)};
     return *this;
   }
-  ~result_storage() {
+  constexpr ~result_storage() {
     if (succeeded_) {
       held_.~T();
     } else {
@@ -50,9 +50,9 @@ class result_storage {
     }
   }
 
-  bool succeeded() const noexcept { return succeeded_; }
-  T& held() noexcept { return held_; }
-  const T& held() const noexcept { return held_; }
+  constexpr bool succeeded() const noexcept { return succeeded_; }
+  constexpr T& held() noexcept { return held_; }
+  constexpr const T& held() const noexcept { return held_; }
   error& failure() noexcept { return failure_; }
   const error& failure() const noexcept { return failure_; }
 
@@ -73,32 +73,32 @@ class [[nodiscard]] result {
     requires(!std::is_same_v<std::remove_cvref_t<From>, result> &&
              !std::is_same_v<std::remove_cvref_t<From>, mortise::error> &&
              std::is_convertible_v<From, T>)
-  result(From&& from) : storage_{std::in_place, std::forward<From>(from)} {}
+  constexpr result(From&& from) : storage_{std::in_place, std::forward<From>(from)} {}
   result(mortise::error failure) noexcept : storage_{std::move(failure)} {}
 
-  bool has_value() const noexcept { return storage_.succeeded(); }
-  explicit operator bool() const noexcept { return has_value(); }
+  constexpr bool has_value() const noexcept { return storage_.succeeded(); }
+  constexpr explicit operator bool() const noexcept { return has_value(); }
 
-  MORTISE_DETAIL_MAY_THROW T& value() & {
+  MORTISE_DETAIL_MAY_THROW constexpr T& value() & {
     if (!has_value()) detail::raise(error());
     return **this;
   }
-  MORTISE_DETAIL_MAY_THROW const T& value() const& {
+  MORTISE_DETAIL_MAY_THROW constexpr const T& value() const& {
     if (!has_value()) detail::raise(error());
     return **this;
   }
   // By value, so that `auto& x = f().value()` cannot dangle.
-  MORTISE_DETAIL_MAY_THROW T value() && {
+  MORTISE_DETAIL_MAY_THROW constexpr T value() && {
     if (!has_value()) detail::raise(error());
     return std::move(storage_.held());
   }
-  T value_or(const T& fallback) const { return has_value() ? **this : fallback; }
+  constexpr T value_or(const T& fallback) const { return has_value() ? **this : fallback; }
 
-  T& operator*() & noexcept { return storage_.held(); }
-  const T& operator*() const& noexcept { return storage_.held(); }
-  T operator*() && noexcept { return std::move(storage_.held()); }
-  T* operator->() noexcept { return &storage_.held(); }
-  const T* operator->() const noexcept { return &storage_.held(); }
+  constexpr T& operator*() & noexcept { return storage_.held(); }
+  constexpr const T& operator*() const& noexcept { return storage_.held(); }
+  constexpr T operator*() && noexcept { return std::move(storage_.held()); }
+  constexpr T* operator->() noexcept { return &storage_.held(); }
+  constexpr const T* operator->() const noexcept { return &storage_.held(); }
 
   const mortise::error& error() const& noexcept { return storage_.failure(); }
   mortise::error error() && noexcept { return std::move(storage_.failure()); }
@@ -113,10 +113,10 @@ class [[nodiscard]] result<void> {
   result() noexcept = default;
   result(mortise::error failure) noexcept : failure_{std::move(failure)} {}
 
-  bool has_value() const noexcept { return failure_.record_ == nullptr; }
-  explicit operator bool() const noexcept { return has_value(); }
+  constexpr bool has_value() const noexcept { return failure_.record_ == nullptr; }
+  constexpr explicit operator bool() const noexcept { return has_value(); }
 
-  MORTISE_DETAIL_MAY_THROW void value() const {
+  MORTISE_DETAIL_MAY_THROW constexpr void value() const {
     if (!has_value()) detail::raise(failure_);
   }
 
@@ -134,10 +134,10 @@ class [[nodiscard]] result<T&> {
   result(std::remove_const_t<T>&&) = delete;
   result(mortise::error failure) noexcept : address_{std::move(failure)} {}
 
-  bool has_value() const noexcept { return address_.has_value(); }
-  explicit operator bool() const noexcept { return has_value(); }
+  constexpr bool has_value() const noexcept { return address_.has_value(); }
+  constexpr explicit operator bool() const noexcept { return has_value(); }
 
-  MORTISE_DETAIL_MAY_THROW T& value() const { return *address_.value(); }
+  MORTISE_DETAIL_MAY_THROW constexpr T& value() const { return *address_.value(); }
   T& operator*() const noexcept { return **address_; }
   T* operator->() const noexcept { return *address_; }
 
@@ -148,4 +148,4 @@ class [[nodiscard]] result<T&> {
   result<T*> address_;
 };
 
-}  // namespace mortise
+}  // namespace MORTISE_NAMESPACE

@@ -8,10 +8,10 @@
 
 #include <mortise/base/thread.h>
 
-namespace mortise::detail {
+namespace MORTISE_NAMESPACE::detail {
 
 // The position of the function that this is inlined into. It is a multiple of 8.
-[[gnu::always_inline]] inline std::uintptr_t stack_position() noexcept {
+MORTISE_ALWAYS_INLINE inline std::uintptr_t stack_position() noexcept {
   std::uintptr_t position = 0;
   // The built-in would cost a frame pointer. The second x86 form is for -masm=intel.
 #if defined(__x86_64__)
@@ -29,11 +29,11 @@ void measure_stack() noexcept;
 
 // Whether fewer than `bytes` are left. Never, on a stack that is not the thread's own, such as a
 // coroutine's.
-[[gnu::always_inline]] inline bool stack_is_below(std::uintptr_t end, std::size_t bytes) noexcept {
+MORTISE_ALWAYS_INLINE inline bool stack_is_below(std::uintptr_t end, std::size_t bytes) noexcept {
   return stack_position() - end < bytes;
 }
 
-[[gnu::always_inline]] inline bool stack_is_exhausted(const thread_block& thread) noexcept {
+MORTISE_ALWAYS_INLINE inline bool stack_is_exhausted(const thread_block& thread) noexcept {
   return stack_is_below(thread.stack_end, thread.stack_reserve);
 }
 
@@ -75,4 +75,4 @@ ancestry ancestry_of(std::uintptr_t position) noexcept;
 // goes on. A static object's destructor has callers that cannot be unwound.
 bool is_inside_dlclose() noexcept;
 
-}  // namespace mortise::detail
+}  // namespace MORTISE_NAMESPACE::detail

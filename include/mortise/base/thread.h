@@ -10,7 +10,7 @@
 
 #include <mortise/base/result.h>
 
-namespace mortise {
+namespace MORTISE_NAMESPACE {
 
 // A virtual machine's side of foreign calls, typically the dropping and retaking of its lock.
 // The VM owns it, and keeps it alive while any thread has it installed or is away in C.
@@ -132,4 +132,4 @@ void set_callback_error(error failure);
 // Takes the pending callback error, if any. A checked call does this itself.
 result<void> take_callback_error();
 
-}  // namespace mortise
+}  // namespace MORTISE_NAMESPACE

@@ -6,12 +6,12 @@
 
 #include <mortise/base/result.h>
 
-namespace mortise::detail {
+namespace MORTISE_NAMESPACE::detail {
 
 #ifdef __cpp_exceptions
 // Inside a handler: the exception as an error. Its code is `otherwise`, unless the exception has a
 // better one. Thread cancellation and other languages' exceptions are thrown again.
-[[gnu::cold, gnu::noinline]] inline error caught_error(errc otherwise) {
+MORTISE_SLOW_PATH inline error caught_error(errc otherwise) {
   const std::exception_ptr caught = std::current_exception();
   if (!caught) throw;
   try {
@@ -30,7 +30,7 @@ namespace mortise::detail {
 
 // Runs `attempt`, which is a user's code, and turns what it throws into an error.
 template <class Attempt>
-MORTISE_DETAIL_MAY_THROW [[gnu::always_inline]] inline auto without_exceptions(Attempt attempt)
+MORTISE_DETAIL_MAY_THROW MORTISE_ALWAYS_INLINE inline auto without_exceptions(Attempt attempt)
     -> decltype(attempt()) {
 #ifdef __cpp_exceptions
   try {
@@ -43,4 +43,4 @@ MORTISE_DETAIL_MAY_THROW [[gnu::always_inline]] inline auto without_exceptions(A
 #endif
 }
 
-}  // namespace mortise::detail
+}  // namespace MORTISE_NAMESPACE::detail

@@ -12,7 +12,7 @@
 #include <mortise/call/binding.h>
 #include <mortise/data/cpointer.h>
 
-namespace mortise::detail {
+namespace MORTISE_NAMESPACE::detail {
 
 template <class Argument>
 concept has_stand_in = requires(Argument argument) { argument.as_parameter(); };
@@ -23,7 +23,7 @@ concept passed_as_struct = class_or_union<Argument> && !has_stand_in<Argument> &
 
 // The argument as a value, which may borrow the argument's text.
 template <class Argument>
-[[gnu::always_inline]] inline value borrowed(Argument&& argument) {
+MORTISE_ALWAYS_INLINE inline value borrowed(Argument&& argument) {
   using plain = std::decay_t<Argument>;
   if constexpr (std::is_same_v<plain, const char*>) {
     const char* const text = argument;
@@ -81,8 +81,8 @@ struct pointer_argument {
 };
 
 // Whether the bytes of a const C++ struct of this type can go straight to that parameter.
-[[gnu::always_inline]] inline bool takes_struct(const binding& function, std::size_t index,
-                                                const ctype& type, bool is_copy) {
+MORTISE_ALWAYS_INLINE inline bool takes_struct(const binding& function, std::size_t index,
+                                               const ctype& type, bool is_copy) {
   const call_layout& layout = *function.layout;
   if (index >= layout.parameter_count) return false;
   const ctype& parameter = *function.signature->parameters()[index];
@@ -128,9 +128,9 @@ result<void> check_no_copies(const binding& function, std::span<const value> arg
                              const bool* is_converted);
 
 template <class Argument>
-[[gnu::always_inline]] inline auto show_argument(const binding& function, std::size_t index,
-                                                 Argument& argument,
-                                                 room_for<std::decay_t<Argument>>&& room = {}) {
+MORTISE_ALWAYS_INLINE inline auto show_argument(const binding& function, std::size_t index,
+                                                Argument& argument,
+                                                room_for<std::decay_t<Argument>>&& room = {}) {
   using plain = std::decay_t<Argument>;
   if constexpr (std::is_same_v<plain, value>) {
     return plain_argument{value_access::words(argument)};
@@ -164,19 +164,19 @@ union uncounted_values {
 
 // Gives `call(std::span<const value>)`.
 template <class Call, class... Arguments>
-[[gnu::always_inline]] inline auto with_values(const binding& function, Call call,
-                                               Arguments&... arguments) {
-  const auto call_shown = [&](const auto&... shown) __attribute__((always_inline)) {
+MORTISE_ALWAYS_INLINE inline auto with_values(const binding& function, Call call,
+                                              Arguments&... arguments) {
+  const auto call_shown = [&](const auto&... shown) MORTISE_ALWAYS_INLINE {
     const uncounted_values<sizeof...(Arguments)> given{{value_access::adopt(shown.words)...}};
     return call(std::span<const value>{given.values});
   };
-  return [&]<std::size_t... Index>(std::index_sequence<Index...>) __attribute__((always_inline)) {
+  return [&]<std::size_t... Index>(std::index_sequence<Index...>) MORTISE_ALWAYS_INLINE {
     return call_shown(show_argument(function, Index, arguments)...);
   }(std::index_sequence_for<Arguments...>{});
 }
 
 template <class Call>
-[[gnu::always_inline]] inline auto with_values(const binding& /*function*/, Call call) {
+MORTISE_ALWAYS_INLINE inline auto with_values(const binding& /*function*/, Call call) {
   return call(std::span<const value>{});
 }
 
@@ -198,13 +198,13 @@ class call_operators {
  public:
   template <class... Arguments>
     requires(!(can_be_copied<Arguments...> && (may_be_member<Arguments> || ...)))
-  [[gnu::always_inline]] result<value> operator()(Arguments&&... arguments) const {
+  MORTISE_ALWAYS_INLINE result<value> operator()(Arguments&&... arguments) const {
     return call_borrowing(arguments...);
   }
   // `volatile` only ranks this below the other.
   template <class... Arguments>
     requires can_be_copied<Arguments...>
-  [[gnu::always_inline]] result<value> operator()(Arguments... arguments) const volatile {
+  MORTISE_ALWAYS_INLINE result<value> operator()(Arguments... arguments) const volatile {
     return const_cast<const call_operators*>(this)->call_borrowing(arguments...);
   }
 
@@ -213,10 +213,10 @@ class call_operators {
   call_operators() = default;
 
   template <class... Arguments>
-  [[gnu::always_inline]] result<value> call_borrowing(Arguments&... arguments) const {
+  MORTISE_ALWAYS_INLINE result<value> call_borrowing(Arguments&... arguments) const {
     const auto& self = static_cast<const Function&>(*this);
     const auto call = [&self](std::span<const value> values)
-                          __attribute__((always_inline)) { return self.call(values); };
+                          MORTISE_ALWAYS_INLINE { return self.call(values); };
     return with_values(self.bound(), call, arguments...);
   }
 };
@@ -230,4 +230,4 @@ template <host Host, class Function>
 using call_operators_for =
     std::conditional_t<is_builtin<Host>, call_operators<Function>, no_call_operators<Function>>;
 
-}  // namespace mortise::detail
+}  // namespace MORTISE_NAMESPACE::detail

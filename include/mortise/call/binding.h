@@ -12,7 +12,7 @@
 #include <mortise/call/call_layout.h>
 #include <mortise/data/storage.h>
 
-namespace mortise {
+namespace MORTISE_NAMESPACE {
 
 // What makes the machine-level call. Both give the same results.
 enum class backend : std::uint8_t {
@@ -88,9 +88,9 @@ result<ref<binding>> bind_for_count(const binding& function, const host_value& a
 result<std::string> explain(const binding& function);
 
 // Puts "add(int, int): " before the message.
-[[gnu::cold]] error in_call_to(const binding& function, error failure);
+MORTISE_COLD error in_call_to(const binding& function, error failure);
 // Says in `failure` which function's result the host could not take.
-[[gnu::cold]] error in_result_of(const binding& function, error failure);
+MORTISE_COLD error in_result_of(const binding& function, error failure);
 
 }  // namespace detail
-}  // namespace mortise
+}  // namespace MORTISE_NAMESPACE

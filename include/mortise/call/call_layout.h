@@ -13,7 +13,7 @@
 #include <mortise/abi.h>
 #include <mortise/value/words.h>
 
-namespace mortise::detail {
+namespace MORTISE_NAMESPACE::detail {
 
 enum class step_form : std::uint8_t {
   integer_word,
@@ -113,8 +113,8 @@ inline unsigned char* aligned_frame(void* room, std::uintptr_t alignment) noexce
                 (layout).frame_alignment)
 
 template <class Value>
-[[gnu::always_inline]] inline const Value& argument_for(const step& next,
-                                                        const Value* arguments) noexcept {
+MORTISE_ALWAYS_INLINE inline const Value& argument_for(const step& next,
+                                                       const Value* arguments) noexcept {
   if constexpr (sizeof(Value) != 16) return arguments[next.argument];
   return *reinterpret_cast<const Value*>(reinterpret_cast<const char*>(arguments) +
                                          next.value_offset);
@@ -123,8 +123,8 @@ template <class Value>
 void copy_block(const step& next, const void* from, unsigned char* frame) noexcept;
 
 // Applies a step to an object of its parameter's type.
-[[gnu::always_inline]] inline void put_in_frame(const step& next, const void* from,
-                                                unsigned char* frame) noexcept {
+MORTISE_ALWAYS_INLINE inline void put_in_frame(const step& next, const void* from,
+                                               unsigned char* frame) noexcept {
   if (next.is_block()) [[unlikely]]
     return copy_block(next, from, frame);
   std::uint64_t word = read_word(static_cast<const unsigned char*>(from) + next.offset, next.size);
@@ -136,15 +136,15 @@ void copy_block(const step& next, const void* from, unsigned char* frame) noexce
   write_word(frame + next.place, 8, word);
 }
 
-MORTISE_DETAIL_ANY_PROTOTYPE [[gnu::always_inline]] inline result_registers invoke(
+MORTISE_DETAIL_ANY_PROTOTYPE MORTISE_ALWAYS_INLINE inline result_registers invoke(
     const call_layout& layout, void* address, const void* frame, register_image& results) {
   return layout.invoke(layout.how, address, static_cast<const register_image*>(frame), &results);
 }
 
 // Writes a result that is larger than a word, and is not in memory already.
-[[gnu::always_inline]] inline void store_result_steps(const call_layout& layout,
-                                                      const register_image& results,
-                                                      void* to) noexcept {
+MORTISE_ALWAYS_INLINE inline void store_result_steps(const call_layout& layout,
+                                                     const register_image& results,
+                                                     void* to) noexcept {
   for (const step& next : layout.result_steps) {
     const auto* const from = reinterpret_cast<const unsigned char*>(&results) + next.place;
     auto* const part = static_cast<unsigned char*>(to) + next.offset;
@@ -157,13 +157,12 @@ MORTISE_DETAIL_ANY_PROTOTYPE [[gnu::always_inline]] inline result_registers invo
 }
 
 // A thunk that jumps to C cannot store the result, so a result of one word is stored here.
-MORTISE_DETAIL_ANY_PROTOTYPE [[gnu::always_inline]] inline void call_raw(const call_layout& layout,
-                                                                         void* address,
-                                                                         void* result,
-                                                                         void* const* arguments) {
+MORTISE_DETAIL_ANY_PROTOTYPE MORTISE_ALWAYS_INLINE inline void call_raw(const call_layout& layout,
+                                                                        void* address, void* result,
+                                                                        void* const* arguments) {
   const result_registers returned = layout.raw(layout, arguments, result, address);
   asm("" : "+r"(result));  // Or GCC warns of the wider stores into a narrow or null result.
   write_word(result, layout.result_word_size, returned.word(layout.returns_real));
 }
 
-}  // namespace mortise::detail
+}  // namespace MORTISE_NAMESPACE::detail

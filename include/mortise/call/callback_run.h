@@ -12,10 +12,10 @@
 #include <atomic>
 #include <cstdint>
 
-#include <mortise/base/branch_hints.h>
+#include <mortise/base/compiler.h>
 #include <mortise/base/stack.h>
 
-namespace mortise::detail {
+namespace MORTISE_NAMESPACE::detail {
 
 struct callback_body;
 struct callback_shape;
@@ -48,9 +48,9 @@ struct callback_run {
 // Frees the released bodies that no thread runs any more.
 void collect_callbacks() noexcept;
 
-[[gnu::always_inline]] inline void fill_run(thread_block& thread, callback_run& run,
-                                            const callback_slot& slot,
-                                            std::uintptr_t position) noexcept {
+MORTISE_ALWAYS_INLINE inline void fill_run(thread_block& thread, callback_run& run,
+                                           const callback_slot& slot,
+                                           std::uintptr_t position) noexcept {
   run.position = position;
   run.call_state = thread.call_state;
   // The enclosing call must look for this run as it ends, in case a longjmp abandons the run.
@@ -60,17 +60,17 @@ void collect_callbacks() noexcept;
 }
 
 // Takes the thread's first free record, which must exist. Gives the body, or null if it has gone.
-[[gnu::always_inline]] inline callback_body* begin_run(thread_block& thread, callback_run& run,
-                                                       const callback_slot& slot,
-                                                       std::uintptr_t position) noexcept {
+MORTISE_ALWAYS_INLINE inline callback_body* begin_run(thread_block& thread, callback_run& run,
+                                                      const callback_slot& slot,
+                                                      std::uintptr_t position) noexcept {
   thread.free_runs = run.next_free;
   std::atomic_signal_fence(std::memory_order_seq_cst);
   fill_run(thread, run, slot, position);
   return slot.body.load(std::memory_order_acquire);
 }
 
-[[gnu::always_inline]] inline void end_run(thread_block& thread, callback_run& run,
-                                           const callback_slot& slot) noexcept {
+MORTISE_ALWAYS_INLINE inline void end_run(thread_block& thread, callback_run& run,
+                                          const callback_slot& slot) noexcept {
   run.slot.store(nullptr, std::memory_order_release);
   std::atomic_signal_fence(std::memory_order_seq_cst);
   if (rarely(run.released.load(std::memory_order_relaxed) == &slot)) {
@@ -82,4 +82,4 @@ void collect_callbacks() noexcept;
   thread.free_runs = &run;
 }
 
-}  // namespace mortise::detail
+}  // namespace MORTISE_NAMESPACE::detail

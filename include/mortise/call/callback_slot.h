@@ -12,7 +12,7 @@
 #include <mortise/call/callback_run.h>
 #include <mortise/data/storage.h>
 
-namespace mortise {
+namespace MORTISE_NAMESPACE {
 
 // A released callback's address is not used again until this many more have been released, and then
 // only for the same signature.
@@ -85,7 +85,7 @@ struct body_with : callback_body {
 };
 
 template <class Stored>
-[[gnu::noinline]] Stored fallback_after(const callback_slot& slot, error failure) {
+MORTISE_NOINLINE Stored fallback_after(const callback_slot& slot, error failure) {
   Stored returned{};
   fail_callback(slot, &returned, std::move(failure));
   return returned;
@@ -94,8 +94,8 @@ template <class Stored>
 // What every quick entry does. `handle(body, result)` needs a live body. Entering an attachment
 // costs every call its saved registers, so only a VM's own callbacks do it inline.
 template <class Handler, class Stored, bool Visits, class Handle, class Otherwise>
-[[gnu::always_inline]] inline Stored enter_quickly(const callback_slot& slot, Handle handle,
-                                                   Otherwise otherwise) {
+MORTISE_ALWAYS_INLINE inline Stored enter_quickly(const callback_slot& slot, Handle handle,
+                                                  Otherwise otherwise) {
   thread_block& thread = this_thread;
   callback_run* const run = thread.free_runs;
   if (run == nullptr) [[unlikely]]
@@ -111,7 +111,7 @@ template <class Handler, class Stored, bool Visits, class Handle, class Otherwis
   Stored returned{};
   result<void> done = rarely(has_home) ? enter_home(*run, *body->home) : result<void>{};
   if (done) [[likely]] {
-    done = without_exceptions([&]() __attribute__((always_inline)) {
+    done = without_exceptions([&]() MORTISE_ALWAYS_INLINE {
       return handle(static_cast<body_with<Handler>&>(*body), returned);
     });
     if (rarely(has_home)) done = leave_home(*run, std::move(done));
@@ -144,7 +144,7 @@ struct register_entry<Handler, Result, std::index_sequence<Integer...>,
     ((registers.integers[Integer] = integers), ...);
     (std::memcpy(registers.vectors[Vector], &vectors, sizeof(double)), ...);
     const auto run = [&registers](body_with<Handler>& body,
-                                  std::uint64_t& returned) __attribute__((always_inline)) {
+                                  std::uint64_t& returned) MORTISE_ALWAYS_INLINE {
       return body.handler.call_with_registers(*body.layout, registers, returned);
     };
     return __builtin_bit_cast(Result, (enter_quickly<Handler, std::uint64_t, Handler::takes_values>(
@@ -182,4 +182,4 @@ result<ref<callback_body>> make_callback(Handler handler, const ctype& signature
 }
 
 }  // namespace detail
-}  // namespace mortise
+}  // namespace MORTISE_NAMESPACE

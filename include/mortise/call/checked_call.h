@@ -11,7 +11,7 @@
 #include <mortise/data/slot.h>
 #include <mortise/value/convert.h>
 
-namespace mortise::detail {
+namespace MORTISE_NAMESPACE::detail {
 
 // What a pointer into something that the call keeps must itself keep alive. It may be null.
 inline region* owner_behind(region& kept) noexcept {
@@ -35,7 +35,7 @@ result<void> check_destination(const binding& function, const ctype& type, std::
 // A value_maker that names the function if the host cannot hold its result.
 template <host Host>
 struct result_maker {
-  [[gnu::always_inline]] result<typename Host::value> operator()(const auto& returned) const {
+  MORTISE_ALWAYS_INLINE result<typename Host::value> operator()(const auto& returned) const {
     if constexpr (is_builtin<Host>) {
       return value_maker<Host>{in}(returned);
     } else {
@@ -63,8 +63,8 @@ result<ref<region>> string_argument_holding(void*& address,
 
 // Ends a call that returned `address`. A pointer into one of the arguments keeps that argument
 // alive, so this gives its owner, or null.
-[[gnu::always_inline]] inline result<ref<region>> end_with_owner(const call_record& call,
-                                                                 const void* address) {
+MORTISE_ALWAYS_INLINE inline result<ref<region>> end_with_owner(const call_record& call,
+                                                                const void* address) {
   thread_block& thread = this_thread;
   ref<region> owner;
   if (address != nullptr && call.function->layout->may_return_argument) {
@@ -79,10 +79,10 @@ result<ref<region>> string_argument_holding(void*& address,
 }
 
 template <host Host>
-[[gnu::always_inline]] inline packed_result<Host> make_pointer(const binding& function,
-                                                               void* address,
-                                                               result<ref<region>> owner,
-                                                               typename Host::context in) {
+MORTISE_ALWAYS_INLINE inline packed_result<Host> make_pointer(const binding& function,
+                                                              void* address,
+                                                              result<ref<region>> owner,
+                                                              typename Host::context in) {
   if (rarely(!owner)) return pack<Host>(std::move(owner).error());
   const result_maker<Host> make{function, in};
   if (!*owner) return pack<Host>(make(datum::pointer_data{function.returns, address, nullptr}));
@@ -94,15 +94,15 @@ template <host Host>
 }
 
 template <host Host>
-[[gnu::noinline]] packed_result<Host> finish_pointer(const call_record& call, void* address,
-                                                     typename Host::context in) {
+MORTISE_NOINLINE packed_result<Host> finish_pointer(const call_record& call, void* address,
+                                                    typename Host::context in) {
   return make_pointer<Host>(*call.function, address, end_with_owner(call, address), in);
 }
 
 // For a call that could not end inline.
 template <host Host>
-[[gnu::noinline]] packed_result<Host> finish_number(const call_record& call, std::uint64_t word,
-                                                    typename Host::context in) {
+MORTISE_NOINLINE packed_result<Host> finish_number(const call_record& call, std::uint64_t word,
+                                                   typename Host::context in) {
   if (result<void> done = call.end(this_thread); !done) return pack<Host>(std::move(done).error());
   const binding& function = *call.function;
   return pack<Host>(
@@ -111,18 +111,18 @@ template <host Host>
 
 // `thunk` is a checked_thunk, or a function object that the compiler can inline.
 template <class Thunk, class Value, class Context>
-[[gnu::always_inline]] inline result_registers enter_c(call_record& call, Thunk thunk,
-                                                       std::span<const Value> arguments,
-                                                       thread_block& thread, Context in) {
+MORTISE_ALWAYS_INLINE inline result_registers enter_c(call_record& call, Thunk thunk,
+                                                      std::span<const Value> arguments,
+                                                      thread_block& thread, Context in) {
   const binding& function = *call.function;
-  return call.catching(&function, [&]() MORTISE_DETAIL_ANY_TARGET __attribute__((always_inline)) {
+  return call.catching(&function, [&]() MORTISE_DETAIL_ANY_TARGET MORTISE_ALWAYS_INLINE {
     return thunk(call, *function.layout, arguments.data(), arguments.size(), thread, in);
   });
 }
 
 // Makes the call, and gives `store(returned)` the result's registers if the call succeeded.
 template <host Host, class Store>
-MORTISE_DETAIL_ANY_TARGET [[gnu::always_inline]] inline result<void> call_and_store(
+MORTISE_DETAIL_ANY_TARGET MORTISE_ALWAYS_INLINE inline result<void> call_and_store(
     call_record& call, checked_thunk<Host> thunk, std::span<const typename Host::value> arguments,
     typename Host::context in, Store store) {
   thread_block& thread = this_thread;
@@ -133,8 +133,8 @@ MORTISE_DETAIL_ANY_TARGET [[gnu::always_inline]] inline result<void> call_and_st
 }
 
 // Writes the result, unless C has written it to `call.result_address` already.
-[[gnu::always_inline]] inline void store_result(const call_record& call, result_registers returned,
-                                                void* to) noexcept {
+MORTISE_ALWAYS_INLINE inline void store_result(const call_record& call, result_registers returned,
+                                               void* to) noexcept {
   const call_layout& layout = *call.function->layout;
   if (layout.result_word_size == 0) return store_result_steps(layout, call.frame.registers, to);
   write_word(to, layout.result_word_size, returned.word(layout.returns_real));
@@ -142,7 +142,7 @@ MORTISE_DETAIL_ANY_TARGET [[gnu::always_inline]] inline result<void> call_and_st
 
 // For a result that is a struct, a union, a vector, or a number that is no word.
 template <host Host>
-[[gnu::noinline, gnu::flatten]] packed_result<Host> call_for_object(
+MORTISE_NOINLINE MORTISE_FLATTEN packed_result<Host> call_for_object(
     const binding& function, void* address, checked_thunk<Host> thunk,
     std::span<const typename Host::value> arguments, typename Host::context in) {
   const ctype& returns = function.returns->canonical();
@@ -171,7 +171,7 @@ template <host Host>
 
 // For a pointer result that may point into a string among the arguments.
 template <host Host>
-[[gnu::noinline]] MORTISE_DETAIL_ANY_TARGET packed_result<Host> call_for_pointer_into_string(
+MORTISE_NOINLINE MORTISE_DETAIL_ANY_TARGET packed_result<Host> call_for_pointer_into_string(
     const binding& function, void* address, checked_thunk<Host> thunk,
     std::span<const typename Host::value> arguments, typename Host::context in) {
   // Asked beforehand, since a callback may move or free the arguments that have owners.
@@ -192,9 +192,9 @@ template <host Host>
 
 // `returns` is the layout's own format for the result, or the same as a constant.
 template <host Host, class Thunk>
-MORTISE_DETAIL_ANY_TARGET [[gnu::always_inline]] inline result<typename Host::value>
-call_for_scalar(const binding& function, void* address, Thunk thunk, const word_format& returns,
-                std::span<const typename Host::value> arguments, typename Host::context in) {
+MORTISE_DETAIL_ANY_TARGET MORTISE_ALWAYS_INLINE inline result<typename Host::value> call_for_scalar(
+    const binding& function, void* address, Thunk thunk, const word_format& returns,
+    std::span<const typename Host::value> arguments, typename Host::context in) {
   thread_block& thread = this_thread;
   call_record call{function, address};
   const result_registers returned = enter_c(call, thunk, arguments, thread, in);
@@ -222,7 +222,7 @@ call_for_scalar(const binding& function, void* address, Thunk thunk, const word_
 }
 
 template <host Host>
-MORTISE_DETAIL_ANY_TARGET [[gnu::always_inline]] inline result<typename Host::value> call_checked(
+MORTISE_DETAIL_ANY_TARGET MORTISE_ALWAYS_INLINE inline result<typename Host::value> call_checked(
     const binding& function, void* address, checked_thunk<Host> thunk,
     std::span<const typename Host::value> arguments, typename Host::context in) {
   const call_layout& layout = *function.layout;
@@ -234,8 +234,8 @@ MORTISE_DETAIL_ANY_TARGET [[gnu::always_inline]] inline result<typename Host::va
   return call_for_scalar<Host>(function, address, thunk, layout.result.format, arguments, in);
 }
 
-[[gnu::always_inline]] inline bool is_known_destination(const binding& function, const ctype& type,
-                                                        bool is_read_only) noexcept {
+MORTISE_ALWAYS_INLINE inline bool is_known_destination(const binding& function, const ctype& type,
+                                                       bool is_read_only) noexcept {
   return !is_read_only &&
          is_known(match_of(function.layout->result.key, type, given_as::data, false)) &&
          function.layout->result.format.kind == word_kind::record;
@@ -243,7 +243,7 @@ MORTISE_DETAIL_ANY_TARGET [[gnu::always_inline]] inline result<typename Host::va
 
 // C builds a large result in a temporary, since an argument may point to `object`.
 template <host Host, class Object>
-[[gnu::always_inline]] inline result<void> call_into_object(
+MORTISE_ALWAYS_INLINE inline result<void> call_into_object(
     const binding& function, checked_thunk<Host> thunk, Object& object,
     std::span<const typename Host::value> arguments, typename Host::context in) {
   if (!is_known_destination(function, type_of<Object>(), false)) [[unlikely]] {
@@ -292,4 +292,4 @@ result<void> call_into_data(const binding& function, checked_thunk<Host> thunk, 
   return done && temporary ? replace_with_result(data, *temporary) : std::move(done);
 }
 
-}  // namespace mortise::detail
+}  // namespace MORTISE_NAMESPACE::detail

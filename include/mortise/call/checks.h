@@ -5,7 +5,7 @@
 #include <mortise/base/result.h>
 #include <mortise/value/datum.h>
 
-namespace mortise {
+namespace MORTISE_NAMESPACE {
 
 using result_check = result<void> (*)(const ctype& type, const datum& returned, int errno_after);
 
@@ -21,4 +21,4 @@ result<void> nonzero(const ctype& type, const datum& returned, int errno_after);
 result<void> hresult(const ctype& type, const datum& returned, int errno_after);
 
 }  // namespace checks
-}  // namespace mortise
+}  // namespace MORTISE_NAMESPACE

@@ -13,7 +13,7 @@
 
 #include <mortise/call/function.h>
 
-namespace mortise {
+namespace MORTISE_NAMESPACE {
 namespace detail {
 
 template <class T>
@@ -39,25 +39,25 @@ struct folded_thunk<Host, signature_parts<false, Result, Parameters...>> {
   static constexpr bool exists = true;
   static constexpr const word_format& returns = format_for<Result>;
 
-  [[gnu::always_inline]] result_registers operator()(call_record& call, const call_layout& layout,
-                                                     const typename Host::value* arguments,
-                                                     std::size_t count, thread_block& thread,
-                                                     typename Host::context in) const {
+  MORTISE_ALWAYS_INLINE result_registers operator()(call_record& call, const call_layout& layout,
+                                                    const typename Host::value* arguments,
+                                                    std::size_t count, thread_block& thread,
+                                                    typename Host::context in) const {
     return convert_and_call(call, layout, arguments, count, thread, in,
                             std::index_sequence_for<Parameters...>{});
   }
-  [[gnu::flatten]] static result_registers thunk(call_record& call, const call_layout& layout,
-                                                 const typename Host::value* arguments,
-                                                 std::size_t count, thread_block& thread,
-                                                 typename Host::context in) {
+  MORTISE_FLATTEN static result_registers thunk(call_record& call, const call_layout& layout,
+                                                const typename Host::value* arguments,
+                                                std::size_t count, thread_block& thread,
+                                                typename Host::context in) {
     return folded_thunk{}(call, layout, arguments, count, thread, in);
   }
 
  private:
   // A struct's word is the address of its bytes.
   template <class T, class View>
-  [[gnu::always_inline]] static bool take(const View& given, thread_block& thread,
-                                          std::uint64_t& word) {
+  MORTISE_ALWAYS_INLINE static bool take(const View& given, thread_block& thread,
+                                         std::uint64_t& word) {
     const word_step step = step_for<T>();
     keeper_for<T, borrower> keeper{thread};
     if constexpr (scalar_word<T>) {
@@ -70,7 +70,7 @@ struct folded_thunk<Host, signature_parts<false, Result, Parameters...>> {
     }
   }
   template <class T>
-  [[gnu::always_inline]] static T from(std::uint64_t word) noexcept {
+  MORTISE_ALWAYS_INLINE static T from(std::uint64_t word) noexcept {
     if constexpr (scalar_word<T>) {
       return __builtin_bit_cast(T, static_cast<unsigned_of<sizeof(T)>>(word));
     } else {
@@ -79,7 +79,7 @@ struct folded_thunk<Host, signature_parts<false, Result, Parameters...>> {
   }
 
   template <std::size_t... Index>
-  [[gnu::always_inline]] static result_registers convert_and_call(
+  MORTISE_ALWAYS_INLINE static result_registers convert_and_call(
       call_record& call, const call_layout& layout, const typename Host::value* arguments,
       std::size_t count, thread_block& thread, typename Host::context in,
       std::index_sequence<Index...> /*indexes*/) {
@@ -96,7 +96,7 @@ struct folded_thunk<Host, signature_parts<false, Result, Parameters...>> {
     return enter(call, address, thread, from<Parameters>(words[Index])...);
   }
 
-  MORTISE_DETAIL_ANY_PROTOTYPE [[gnu::always_inline]] static result_registers enter(
+  MORTISE_DETAIL_ANY_PROTOTYPE MORTISE_ALWAYS_INLINE static result_registers enter(
       call_record& call, void* address, thread_block& thread, Parameters... arguments) {
     call.leave(thread, call.function->keeps_lock);
     const auto function = reinterpret_cast<Result (*)(Parameters...)>(address);
@@ -151,8 +151,8 @@ class folded_function : public basic_function<Host>,
     return folded_function{detail::keeping_lock(this->bound())};
   }
 
-  [[gnu::always_inline]] result<value_type> call(std::span<const value_type> arguments,
-                                                 context in = detail::no_context<Host>()) const {
+  MORTISE_ALWAYS_INLINE result<value_type> call(std::span<const value_type> arguments,
+                                                context in = detail::no_context<Host>()) const {
     if constexpr (folded::exists) {
       if (folded::returns.kind == detail::word_kind::pointer &&
           this->bound().layout->may_return_string)
@@ -169,4 +169,4 @@ class folded_function : public basic_function<Host>,
   }
 };
 
-}  // namespace mortise
+}  // namespace MORTISE_NAMESPACE

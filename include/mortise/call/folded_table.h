@@ -10,7 +10,7 @@
 #include <mortise/call/library.h>
 #include <mortise/types/declaration_table.h>
 
-namespace mortise {
+namespace MORTISE_NAMESPACE {
 namespace detail {
 
 // Fills a generated list as declaration_maker does, and adds a thunk to each function.
@@ -69,4 +69,4 @@ const folded_table<Host>& declarations_of() {
   return table;
 }
 
-}  // namespace mortise
+}  // namespace MORTISE_NAMESPACE

@@ -12,12 +12,12 @@
 #include <mortise/base/without_exceptions.h>
 #include <mortise/value/loans.h>
 
-namespace mortise::detail {
+namespace MORTISE_NAMESPACE::detail {
 
 // `function` is a binding or a named_code, whose name goes before the message. Any other object, or
 // null, adds nothing.
-[[gnu::cold]] error with_name_of(const object* function, error failure);
-[[gnu::cold]] void fail_with_exception(call_id call, const object* function, error thrown);
+MORTISE_COLD error with_name_of(const object* function, error failure);
+MORTISE_COLD void fail_with_exception(call_id call, const object* function, error thrown);
 // foreign_call::catching(), for a program that is built without exceptions.
 void call_catching(call_id call, const object* function, void (*enter)(void*), void* state);
 
@@ -25,7 +25,7 @@ void call_catching(call_id call, const object* function, void (*enter)(void*), v
 // catching().
 class foreign_call {
  public:
-  [[gnu::always_inline]] foreign_call() noexcept : id_{stack_position()} {}
+  MORTISE_ALWAYS_INLINE foreign_call() noexcept : id_{stack_position()} {}
   explicit foreign_call(call_id begun) noexcept : id_{begun} {}
   foreign_call(const foreign_call&) = delete;
 
@@ -34,8 +34,8 @@ class foreign_call {
   // Gives `enter()`. If that throws, the call fails and the result is zero. `function` is for the
   // message. Thread cancellation ends the call, and goes on unwinding.
   template <class Enter>
-  MORTISE_DETAIL_MAY_THROW [[gnu::always_inline]] auto catching(const object* function,
-                                                                Enter enter) const {
+  MORTISE_DETAIL_MAY_THROW MORTISE_ALWAYS_INLINE auto catching(const object* function,
+                                                               Enter enter) const {
     using returned = decltype(enter());
 #ifdef __cpp_exceptions
     try {
@@ -56,10 +56,10 @@ class foreign_call {
   }
 
   // The first is for a caller that has checked can_begin_inline().
-  [[gnu::always_inline]] void begin_inline(thread_block& thread) const noexcept {
+  MORTISE_ALWAYS_INLINE void begin_inline(thread_block& thread) const noexcept {
     thread.call_state = id();
   }
-  [[gnu::always_inline]] void begin(thread_block& thread) const noexcept {
+  MORTISE_ALWAYS_INLINE void begin(thread_block& thread) const noexcept {
     usually(can_begin_inline(thread)) ? begin_inline(thread) : begin_call(id());
   }
   // Undoes begin_inline(), if that was called, and drops any loans.
@@ -71,7 +71,7 @@ class foreign_call {
   // C must be called straight after either of these, so that nothing else touches errno. The first
   // calls no function, and returns false if the second is needed. It asks `keeps_lock()` only if
   // the thread is attached.
-  [[gnu::always_inline]] static bool leave_inline(thread_block& thread, auto keeps_lock) noexcept {
+  MORTISE_ALWAYS_INLINE static bool leave_inline(thread_block& thread, auto keeps_lock) noexcept {
     if (rarely(thread.attached != nullptr) && !keeps_lock()) {
       lock_holder* const holder = thread.holder;
       if (rarely(thread.inline_lock == nullptr) ||
@@ -83,7 +83,7 @@ class foreign_call {
     restore_errno(thread);
     return true;
   }
-  [[gnu::always_inline]] static void leave(thread_block& thread, bool keeps_lock) noexcept {
+  MORTISE_ALWAYS_INLINE static void leave(thread_block& thread, bool keeps_lock) noexcept {
     if (usually(leave_inline(thread, [keeps_lock] { return keeps_lock; }))) return;
     detach(thread);
     thread.left->leave();
@@ -91,7 +91,7 @@ class foreign_call {
   }
 
   // Straight after C returns. True if the call has ended with that, and needs no end().
-  [[gnu::always_inline]] bool come_back(thread_block& thread) const noexcept {
+  MORTISE_ALWAYS_INLINE bool come_back(thread_block& thread) const noexcept {
     thread.saved_errno = *thread.errno_address;
     if (usually(thread.call_state == id())) {
       thread.call_state = 0;
@@ -106,7 +106,7 @@ class foreign_call {
   }
 
   // Releases the arguments. Gives the error of a refused argument, a callback or the attachment.
-  [[gnu::always_inline]] result<void> end(thread_block& thread) const {
+  MORTISE_ALWAYS_INLINE result<void> end(thread_block& thread) const {
     if (!can_end_inline(thread, id())) return end_call(id());
     end_inline(thread);
     return {};
@@ -117,7 +117,7 @@ class foreign_call {
 
  private:
 #ifdef __cpp_exceptions
-  [[gnu::cold, gnu::noinline]] static void take_exception(call_id id, const object* function) {
+  MORTISE_SLOW_PATH static void take_exception(call_id id, const object* function) {
     if (!std::current_exception()) {
       return_to_call(id);
       (void)end_call(id);
@@ -125,16 +125,16 @@ class foreign_call {
     fail_with_exception(id, function, caught_error(errc::exception));
   }
 #endif
-  [[gnu::always_inline]] static void restore_errno(const thread_block& thread) noexcept {
+  MORTISE_ALWAYS_INLINE static void restore_errno(const thread_block& thread) noexcept {
     // A plain store would make each call wait for the one before, through these two variables.
     if (rarely(*thread.errno_address != thread.saved_errno))
       *thread.errno_address = thread.saved_errno;
   }
-  [[gnu::always_inline]] static void detach(thread_block& thread) noexcept {
+  MORTISE_ALWAYS_INLINE static void detach(thread_block& thread) noexcept {
     thread.left = std::exchange(thread.attached, nullptr);
     thread.call_state |= call_flag::has_work;
   }
-  [[gnu::always_inline]] void attach(thread_block& thread) const noexcept {
+  MORTISE_ALWAYS_INLINE void attach(thread_block& thread) const noexcept {
     thread.attached = std::exchange(thread.left, nullptr);
     biased_lock* const lock = thread.inline_lock;
     lock_holder* const holder = thread.holder;
@@ -147,4 +147,4 @@ class foreign_call {
   call_id id_;
 };
 
-}  // namespace mortise::detail
+}  // namespace MORTISE_NAMESPACE::detail

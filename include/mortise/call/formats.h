@@ -9,7 +9,7 @@
 #include <mortise/base/result.h>
 #include <mortise/types/function_traits.h>
 
-namespace mortise {
+namespace MORTISE_NAMESPACE {
 
 enum class conversion_kind : std::uint8_t {
   unused,  // the format skips this argument
@@ -35,4 +35,4 @@ struct conversion {
 result<std::size_t> read_format(std::string_view format, format_style style,
                                 std::span<conversion> conversions);
 
-}  // namespace mortise
+}  // namespace MORTISE_NAMESPACE

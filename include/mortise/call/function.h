@@ -17,7 +17,7 @@
 #include <mortise/data/cpointer.h>
 #include <mortise/types/builder.h>
 
-namespace mortise {
+namespace MORTISE_NAMESPACE {
 
 template <host Host>
 class basic_function : public detail::call_operators_for<Host, basic_function<Host>> {
@@ -94,8 +94,8 @@ class basic_function : public detail::call_operators_for<Host, basic_function<Ho
 
   // Converts and checks every argument before C is entered. Around the call it tells the thread's
   // attachment, and exchanges errno with saved_errno(). A void function gives null.
-  [[gnu::always_inline]] result<value_type> call(std::span<const value_type> arguments,
-                                                 context in = detail::no_context<Host>()) const {
+  MORTISE_ALWAYS_INLINE result<value_type> call(std::span<const value_type> arguments,
+                                                context in = detail::no_context<Host>()) const {
     return detail::call_checked<Host>(*bound_, address(), thunk_.get(), arguments, in);
   }
   result<value_type> call(std::initializer_list<value_type> arguments,
@@ -106,9 +106,9 @@ class basic_function : public detail::call_operators_for<Host, basic_function<Ho
   // As call(), but a struct or union result goes into `destination`, which a failure leaves alone.
   // That is a cdata, which pins as assign() does, or a described C++ object, which pins nothing.
   template <class Object>
-  [[gnu::always_inline]] result<void> call_into(Object& destination,
-                                                std::span<const value_type> arguments,
-                                                context in = detail::no_context<Host>()) const {
+  MORTISE_ALWAYS_INLINE result<void> call_into(Object& destination,
+                                               std::span<const value_type> arguments,
+                                               context in = detail::no_context<Host>()) const {
     if constexpr (std::is_same_v<std::remove_const_t<Object>, basic_cdata<Host>>) {
       auto& data = static_cast<detail::data_object&>(*destination.inspect().data);
       return detail::call_into_data<Host>(*bound_, thunk_.get(), data, arguments, in);
@@ -119,8 +119,8 @@ class basic_function : public detail::call_operators_for<Host, basic_function<Ho
   // The same, with arguments as f(...) takes them.
   template <class Object, class... Arguments>
     requires detail::is_builtin<Host>
-  [[gnu::always_inline]] result<void> into(Object& destination, Arguments&&... arguments) const {
-    const auto call = [&](std::span<const value> values) __attribute__((always_inline)) {
+  MORTISE_ALWAYS_INLINE result<void> into(Object& destination, Arguments&&... arguments) const {
+    const auto call = [&](std::span<const value> values) MORTISE_ALWAYS_INLINE {
       if (!std::is_same_v<std::remove_const_t<Object>, cdata> &&
           bound_->layout->may_return_argument) {
         const bool is_converted[] = {!detail::shown_as_it_is<std::decay_t<Arguments>>..., false};
@@ -136,7 +136,7 @@ class basic_function : public detail::call_operators_for<Host, basic_function<Ho
   // Exactly the size of the result type is written to `result`, which is aligned for it, and may be
   // null only for void. The callee must have no other way to that memory, since it may build a
   // struct in place.
-  [[gnu::always_inline]] void call_raw(void* result, void* const* arguments) const {
+  MORTISE_ALWAYS_INLINE void call_raw(void* result, void* const* arguments) const {
     detail::call_raw(*bound_->layout, address(), result, arguments);
   }
 
@@ -147,4 +147,4 @@ class basic_function : public detail::call_operators_for<Host, basic_function<Ho
 
 using function = basic_function<builtin_host>;
 
-}  // namespace mortise
+}  // namespace MORTISE_NAMESPACE

@@ -12,7 +12,7 @@
 #include <mortise/call/function.h>
 #include <mortise/call/typed_function.h>
 
-namespace mortise {
+namespace MORTISE_NAMESPACE {
 namespace detail {
 class library_symbol;
 }  // namespace detail
@@ -98,4 +98,4 @@ class library {
   ref<object> opened_;
 };
 
-}  // namespace mortise
+}  // namespace MORTISE_NAMESPACE

@@ -10,7 +10,7 @@
 
 #include <mortise/call/function.h>
 
-namespace mortise {
+namespace MORTISE_NAMESPACE {
 
 template <host Host>
 class basic_prepared_signature {
@@ -29,9 +29,9 @@ class basic_prepared_signature {
   const ctype& type() const noexcept { return *bound_->signature; }
 
   // These three are as basic_function's. The caller keeps the code at `address` in place.
-  [[gnu::always_inline]] result<value_type> call(void* address,
-                                                 std::span<const value_type> arguments,
-                                                 context in = detail::no_context<Host>()) const {
+  MORTISE_ALWAYS_INLINE result<value_type> call(void* address,
+                                                std::span<const value_type> arguments,
+                                                context in = detail::no_context<Host>()) const {
     if (address == nullptr) [[unlikely]]
       return detail::in_call_to(*bound_, {errc::invalid_argument, "its address is null"});
     return detail::call_checked<Host>(*bound_, address, thunk_.get(), arguments, in);
@@ -40,7 +40,7 @@ class basic_prepared_signature {
                           context in = detail::no_context<Host>()) const {
     return call(address, std::span{arguments.begin(), arguments.size()}, in);
   }
-  [[gnu::always_inline]] void call_raw(void* address, void* result, void* const* arguments) const {
+  MORTISE_ALWAYS_INLINE void call_raw(void* address, void* result, void* const* arguments) const {
     detail::call_raw(*bound_->layout, address, result, arguments);
   }
 
@@ -58,4 +58,4 @@ class basic_prepared_signature {
 
 using prepared_signature = basic_prepared_signature<builtin_host>;
 
-}  // namespace mortise
+}  // namespace MORTISE_NAMESPACE

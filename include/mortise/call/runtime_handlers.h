@@ -12,7 +12,7 @@
 #include <mortise/data/fielddesc.h>
 #include <mortise/value/jumps.h>
 
-namespace mortise::detail {
+namespace MORTISE_NAMESPACE::detail {
 
 template <class Handler>
 struct raw_handler {
@@ -27,9 +27,9 @@ struct raw_handler {
     }
   }
 
-  [[gnu::always_inline]] result<void> call_with_registers(const call_layout& layout,
-                                                          register_image& registers,
-                                                          std::uint64_t& word) {
+  MORTISE_ALWAYS_INLINE result<void> call_with_registers(const call_layout& layout,
+                                                         register_image& registers,
+                                                         std::uint64_t& word) {
     void* addresses[entry_integers + vector_registers];
     for (const step& next : layout.steps) addresses[next.argument] = address_in(registers, next);
     alignas(8) unsigned char room[8]{};
@@ -71,9 +71,9 @@ struct value_handler {
     return store_result(*returns, host_adapter<Host>::erase(in, &*returned), to);
   }
 
-  [[gnu::always_inline]] result<void> call_with_registers(const call_layout& layout,
-                                                          register_image& registers,
-                                                          std::uint64_t& word) {
+  MORTISE_ALWAYS_INLINE result<void> call_with_registers(const call_layout& layout,
+                                                         register_image& registers,
+                                                         std::uint64_t& word) {
     [[maybe_unused]] const auto scope = callback_scope<Host>(in);
     alignas(
         value_type) unsigned char room[(entry_integers + vector_registers) * sizeof(value_type)];
@@ -105,8 +105,8 @@ struct value_handler {
 
   // The built-in host's pointers borrow their count from the callback's own type, so none of its
   // values needs to be destroyed.
-  [[gnu::always_inline]] result<value_type> from_register(const step& next,
-                                                          std::uint64_t word) const {
+  MORTISE_ALWAYS_INLINE result<value_type> from_register(const step& next,
+                                                         std::uint64_t word) const {
     if (usually(next.format.kind == word_kind::int32) || next.format.kind != word_kind::pointer)
       return from_word(next.format, word, value_maker<Host>{in});
     const ctype& type = *parameters[next.argument];
@@ -130,4 +130,4 @@ struct value_handler {
   typename Host::context in;
 };
 
-}  // namespace mortise::detail
+}  // namespace MORTISE_NAMESPACE::detail

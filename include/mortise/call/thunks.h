@@ -15,11 +15,11 @@
 #include <mortise/value/builtin_host.h>
 #include <mortise/value/jumps.h>
 
-namespace mortise::detail {
+namespace MORTISE_NAMESPACE::detail {
 
 // All that belongs to one checked call. It lives in the caller's stack frame.
 struct call_record : foreign_call {
-  [[gnu::always_inline]] call_record(const binding& called, void* code) noexcept
+  MORTISE_ALWAYS_INLINE call_record(const binding& called, void* code) noexcept
       : function{&called}, address{code} {}
 
   const binding* function;
@@ -42,7 +42,7 @@ using checked_thunk = result_registers (*)(call_record& call, const call_layout&
 // Hidden, or the loader would give every shared object the table of the first, whose thunks use
 // that one's thread block.
 template <host Host>
-[[gnu::visibility("hidden")]] checked_thunk<Host> thunk_for(const call_layout& layout) noexcept;
+MORTISE_HIDDEN checked_thunk<Host> thunk_for(const call_layout& layout) noexcept;
 
 // Converts the argument of the step that `missed` into the frame. Returns the next argument's first
 // step, or null after refusing the call.
@@ -53,10 +53,10 @@ bool has_stack_for(call_record& call);
 // Drops a count on an object without touching errno.
 void drop_after_call(void* kept) noexcept;
 
-[[gnu::always_inline]] inline result_registers enter_with_frame(call_record& call,
-                                                                const call_layout& layout,
-                                                                const void* frame,
-                                                                thread_block& thread) {
+MORTISE_ALWAYS_INLINE inline result_registers enter_with_frame(call_record& call,
+                                                               const call_layout& layout,
+                                                               const void* frame,
+                                                               thread_block& thread) {
   call.leave(thread, call.function->keeps_lock);
   return invoke(layout, call.address, frame, call.frame.registers);
 }
@@ -67,7 +67,7 @@ result_registers enter_with_registers(call_record& call, const call_layout& layo
 // The type that a value has after `...`, if its kind alone decides that. An integer always travels
 // as a whole word, so that it is right for `%d` and for `%ld`.
 template <class View>
-[[gnu::always_inline]] inline const ctype* plain_extra_type(const View& given) noexcept {
+MORTISE_ALWAYS_INLINE inline const ctype* plain_extra_type(const View& given) noexcept {
   if (std::int64_t number = 0; given.is_integer(number) || given.is_boolean(number))
     return &type_of<long>();
   if (double number = 0; given.is_real(number)) return &type_of<double>();
@@ -83,7 +83,7 @@ template <class View>
 
 // For extra arguments of new types, a wrong count of arguments, or a function with declared rules.
 template <host Host>
-[[gnu::noinline]] MORTISE_DETAIL_ANY_TARGET result_registers bind_and_call(
+MORTISE_NOINLINE MORTISE_DETAIL_ANY_TARGET result_registers bind_and_call(
     call_record& call, const call_layout& /*declared*/, const typename Host::value* arguments,
     std::size_t count, thread_block& thread, typename Host::context in) {
   result<ref<binding>> variation =
@@ -105,7 +105,7 @@ template <host Host>
 
 // The thunk of a variadic function.
 template <host Host>
-[[gnu::noinline, gnu::flatten]] MORTISE_DETAIL_ANY_TARGET result_registers call_with_extras(
+MORTISE_NOINLINE MORTISE_FLATTEN MORTISE_DETAIL_ANY_TARGET result_registers call_with_extras(
     call_record& call, const call_layout& layout, const typename Host::value* arguments,
     std::size_t count, thread_block& thread, typename Host::context in) {
   variations* const known = call.function->extras;
@@ -130,7 +130,7 @@ template <host Host>
 
 // Also borrows objects for the first time, and copes with a list that is full.
 struct any_borrower {
-  [[gnu::always_inline]] bool keep(region& owner) const noexcept {
+  MORTISE_ALWAYS_INLINE bool keep(region& owner) const noexcept {
     const bool has_room =
         thread.loans->count.load(std::memory_order_relaxed) != loan_list::capacity;
     return (usually(has_room) && usually(borrower{thread}.keep(owner))) || borrow(owner);
@@ -140,8 +140,8 @@ struct any_borrower {
 };
 
 template <class View>
-[[gnu::always_inline]] inline bool apply_step(const step& next, const View& given,
-                                              const any_borrower& keeper, unsigned char* frame) {
+MORTISE_ALWAYS_INLINE inline bool apply_step(const step& next, const View& given,
+                                             const any_borrower& keeper, unsigned char* frame) {
   std::uint64_t word = 0;
   if (usually(next.form == step_form::integer_word)) {
     if (!to_integer_word(next, given, keeper, word)) return false;
@@ -159,9 +159,9 @@ template <class View>
 }
 
 template <host Host, bool IsLarge>
-[[gnu::noinline, gnu::flatten]] result_registers call_by_loop(
-    call_record& call, const call_layout& layout, const typename Host::value* arguments,
-    std::size_t count, thread_block& thread, typename Host::context in) {
+MORTISE_NOINLINE MORTISE_FLATTEN result_registers
+call_by_loop(call_record& call, const call_layout& layout, const typename Host::value* arguments,
+             std::size_t count, thread_block& thread, typename Host::context in) {
   if (rarely(count != layout.parameter_count))
     return bind_and_call<Host>(call, layout, arguments, count, thread, in);
   auto* frame = reinterpret_cast<unsigned char*>(&call.frame);
@@ -191,9 +191,9 @@ template <host Host, bool IsLarge>
 // Hands a call from a thunk to call_by_loop(). The loop takes the same words inline, and converts
 // only the argument that was missed.
 template <class Host>
-[[gnu::noinline]] result_registers leave_to_loop(call_record& call, const call_layout& layout,
-                                                 const typename Host::value* arguments,
-                                                 std::size_t count, typename Host::context in) {
+MORTISE_NOINLINE result_registers leave_to_loop(call_record& call, const call_layout& layout,
+                                                const typename Host::value* arguments,
+                                                std::size_t count, typename Host::context in) {
   thread_block& thread = this_thread;
   call.cancel_inline(thread);
   if (layout.shape == large_frame)
@@ -213,10 +213,10 @@ struct register_thunk<Host, Keeper, std::index_sequence<Integer...>,
   static constexpr bool takes_only_numbers = std::is_same_v<Keeper, numbers_only>;
 
   template <std::size_t Position, class Word>
-  [[gnu::always_inline]] static bool take(const call_layout& layout,
-                                          const typename Host::value* arguments,
-                                          thread_block& thread, typename Host::context in,
-                                          Word& word) {
+  MORTISE_ALWAYS_INLINE static bool take(const call_layout& layout,
+                                         const typename Host::value* arguments,
+                                         thread_block& thread, typename Host::context in,
+                                         Word& word) {
     const step& next = layout.register_steps[Position];
     constexpr bool is_in_order =
         takes_only_numbers && (integer_count == 0 || integer_count == word_count);
@@ -230,7 +230,7 @@ struct register_thunk<Host, Keeper, std::index_sequence<Integer...>,
     }
   }
 
-  MORTISE_DETAIL_ANY_PROTOTYPE [[gnu::flatten]] static result_registers call(
+  MORTISE_DETAIL_ANY_PROTOTYPE MORTISE_FLATTEN static result_registers call(
       call_record& call, const call_layout& layout,
       [[maybe_unused]] const typename Host::value* arguments, std::size_t count,
       thread_block& thread, typename Host::context in) {
@@ -284,7 +284,7 @@ checked_thunk<Host> thunk_for(const binding& function) noexcept {
 }
 
 template <host Host>
-[[gnu::visibility("hidden")]] MORTISE_DETAIL_ANY_TARGET result_registers
+MORTISE_HIDDEN MORTISE_DETAIL_ANY_TARGET result_registers
 choose_and_call(call_record& call, const call_layout& layout, const typename Host::value* arguments,
                 std::size_t count, thread_block& thread, typename Host::context in) {
   return thunk_for<Host>(*call.function)(call, layout, arguments, count, thread, in);
@@ -299,7 +299,7 @@ class chosen_thunk {
       : thunk_{folded != nullptr && !function.has_declared_rules ? folded
                                                                  : thunk_for<Host>(function)} {}
 
-  [[gnu::always_inline]] checked_thunk<Host> get() const noexcept {
+  MORTISE_ALWAYS_INLINE checked_thunk<Host> get() const noexcept {
     return usually(chooser_ == &choose_and_call<Host>) ? thunk_ : &choose_and_call<Host>;
   }
 
@@ -315,4 +315,4 @@ extern template result_registers leave_to_loop<builtin_host>(call_record&, const
                                                              const value*, std::size_t,
                                                              builtin_host::context);
 
-}  // namespace mortise::detail
+}  // namespace MORTISE_NAMESPACE::detail

@@ -10,12 +10,12 @@
 #include <type_traits>
 #include <utility>
 
-#include <mortise/call/checks.h>
+#include <mortise/call/apply_check.h>
 #include <mortise/call/foreign_call.h>
 #include <mortise/types/type_of.h>
 #include <mortise/value/object.h>
 
-namespace mortise {
+namespace MORTISE_NAMESPACE {
 
 // For with<>(): the pointer parameter at this index, from 0, is where C leaves a result. The caller
 // leaves an `out` out, and gives an `inout` as the value that it points to.
@@ -125,13 +125,15 @@ constexpr void require_c_types() noexcept {
                 "mortise: an extra argument must have a C type");
 }
 
-template <class Parts, bool IsChecked>
+template <class Parts, bool IsChecked, class Check = result_check>
 class typed_call;
 
-template <bool IsVariadic, class Result, class... Parameters, bool IsChecked>
-class typed_call<signature_parts<IsVariadic, Result, Parameters...>, IsChecked> {
-  using checked_form = typed_call<signature_parts<IsVariadic, Result, Parameters...>, true>;
-  template <class, bool>
+template <bool IsVariadic, class Result, class... Parameters, bool IsChecked, class Check>
+class typed_call<signature_parts<IsVariadic, Result, Parameters...>, IsChecked, Check> {
+  template <class OtherCheck>
+  using checked_form =
+      typed_call<signature_parts<IsVariadic, Result, Parameters...>, true, OtherCheck>;
+  template <class, bool, class>
   friend class typed_call;
 
  public:
@@ -160,11 +162,15 @@ class typed_call<signature_parts<IsVariadic, Result, Parameters...>, IsChecked> 
   }
 
   // A function that returns a result<>. `check`, if given, judges what C returned.
-  checked_form checked(result_check check = nullptr) const {
-    checked_form made{reinterpret_cast<void*>(pointer_), keeper_};
-    made.check_ = check;
-    made.keeps_lock_ = keeps_lock_;
-    return made;
+  checked_form<result_check> checked(result_check check = nullptr) const {
+    return {reinterpret_cast<void*>(pointer_), keeper_, check, keeps_lock_};
+  }
+  // The same with any callable, which may capture. It takes what C returned, or the parameters of a
+  // result_check, and returns a result<void>. Threads that share the function share the callable.
+  template <class Callable>
+    requires(!std::is_convertible_v<Callable, result_check>)
+  checked_form<Callable> checked(Callable check) const {
+    return {reinterpret_cast<void*>(pointer_), keeper_, std::move(check), keeps_lock_};
   }
   // One that does not tell the attachment to leave, for C that is quick or that uses the VM.
   typed_call keeping_lock() const
@@ -181,13 +187,22 @@ class typed_call<signature_parts<IsVariadic, Result, Parameters...>, IsChecked> 
   }
 
  private:
-  struct nothing {};
+  typed_call(void* address, ref<object> keeper, Check check, bool keeps_lock)
+      : pointer_{reinterpret_cast<pointer>(address)},
+        keeper_{std::move(keeper)},
+        check_{std::move(check)},
+        keeps_lock_{keeps_lock} {}
+
+  bool has_check() const noexcept {
+    if constexpr (std::is_same_v<Check, result_check>) return check_ != nullptr;
+    return true;
+  }
 
   template <class... Arguments>
-  MORTISE_DETAIL_ANY_PROTOTYPE [[gnu::always_inline]] auto call_pointer(
+  MORTISE_DETAIL_ANY_PROTOTYPE MORTISE_ALWAYS_INLINE auto call_pointer(
       Arguments... arguments) const {
     if constexpr (IsChecked && std::is_void_v<Result>) {
-      return pointer_(arguments...), nothing{};
+      return pointer_(arguments...), no_result{};
     } else {
       return pointer_(arguments...);
     }
@@ -199,7 +214,7 @@ class typed_call<signature_parts<IsVariadic, Result, Parameters...>, IsChecked> 
       return call_pointer(arguments...);
     } else {
       thread_block& thread = this_thread;
-      if (check_ != nullptr) thread.saved_errno = 0;  // A stale errno would name a false cause.
+      if (has_check()) thread.saved_errno = 0;  // A stale errno would name a false cause.
       const foreign_call away;
       const auto returned = away.catching(keeper_.get(), [&] {
         away.begin(thread);
@@ -207,8 +222,8 @@ class typed_call<signature_parts<IsVariadic, Result, Parameters...>, IsChecked> 
         return call_pointer(arguments...);
       });
       result<void> done = away.come_back(thread) ? result<void>{} : away.end(thread);
-      if (done && check_ != nullptr) {
-        done = check_(number_type<Result>(), datum_of(returned), saved_errno());
+      if (done && has_check()) {
+        done = apply_check(check_, returned, saved_errno());
         if (!done) done = with_name_of(keeper_.get(), std::move(done).error());
       }
       if constexpr (std::is_void_v<Result>) {
@@ -219,34 +234,9 @@ class typed_call<signature_parts<IsVariadic, Result, Parameters...>, IsChecked> 
     }
   }
 
-  static datum datum_of(nothing /*returned*/) { return {}; }
-
-  // Other types need no description here, and may have none.
-  template <class T>
-  static const ctype& number_type() {
-    if constexpr (std::is_enum_v<T>) {
-      return number_type<std::underlying_type_t<T>>();
-    } else {
-      return scalar_type<scalar_of<std::remove_cv_t<T>>>();
-    }
-  }
-  template <class T>
-  static datum datum_of(const T& returned) {
-    if constexpr (std::is_pointer_v<T>) {
-      return datum::of_pointer(type_of<T>(),
-                               reinterpret_cast<void*>(reinterpret_cast<std::uintptr_t>(returned)));
-    } else if constexpr (std::is_enum_v<T>) {
-      return datum::of(static_cast<std::underlying_type_t<T>>(returned));
-    } else if constexpr (std::is_class_v<T> || std::is_union_v<T>) {
-      return datum::of_other("struct");
-    } else {
-      return datum::of(returned);
-    }
-  }
-
   pointer pointer_;
   ref<object> keeper_;
-  result_check check_ = nullptr;
+  Check check_{};
   bool keeps_lock_ = false;
 };
 
@@ -259,4 +249,4 @@ class typed_function
   using typed_function::typed_call::typed_call;
 };
 
-}  // namespace mortise
+}  // namespace MORTISE_NAMESPACE

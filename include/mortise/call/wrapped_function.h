@@ -7,7 +7,6 @@
 
 #include <array>
 #include <cstddef>
-#include <functional>
 #include <optional>
 #include <span>
 #include <string>
@@ -18,8 +17,9 @@
 #include <mortise/call/checks.h>
 #include <mortise/call/function.h>
 #include <mortise/data/pointer_target.h>
+#include <mortise/value/callable.h>
 
-namespace mortise {
+namespace MORTISE_NAMESPACE {
 
 enum class direction : std::uint8_t {
   in,     // given by position or name, or else the default
@@ -81,7 +81,7 @@ class basic_wrapped_function {
   using context = typename Host::context;
   using value_type = typename Host::value;
   using named_argument = std::pair<std::string_view, value_type>;
-  using converter = std::function<result<value_type>(const value_type&, context)>;
+  using converter = detail::shared_function<value_type, const value_type&, context>;
 
   struct parameter {
     std::string name{};
@@ -144,7 +144,7 @@ class basic_wrapped_function {
     made.result_converter_ = std::move(convert);
     return made;
   }
-  basic_wrapped_function with_errcheck(std::function<result<void>(const report&)> check) const {
+  basic_wrapped_function with_errcheck(detail::shared_function<void, const report&> check) const {
     basic_wrapped_function made = *this;
     made.check_ = std::move(check);
     made.clears_errno_ = false;
@@ -271,10 +271,10 @@ class basic_wrapped_function {
   std::vector<ref<region>> defaults_;  // the host's pins
   std::vector<converter> converters_;
   converter result_converter_;
-  std::function<result<void>(const report&)> check_;
+  detail::shared_function<void, const report&> check_;
   bool clears_errno_ = false;
 };
 
 using wrapped_function = basic_wrapped_function<builtin_host>;
 
-}  // namespace mortise
+}  // namespace MORTISE_NAMESPACE

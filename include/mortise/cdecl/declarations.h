@@ -17,7 +17,7 @@
 #include <mortise/types/ctype.h>
 #include <mortise/types/declaration.h>
 
-namespace mortise {
+namespace MORTISE_NAMESPACE {
 namespace detail {
 class scope;
 }  // namespace detail
@@ -74,4 +74,4 @@ class declarations {
   detail::scope* scope_;  // owned
 };
 
-}  // namespace mortise
+}  // namespace MORTISE_NAMESPACE

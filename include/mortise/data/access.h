@@ -4,15 +4,15 @@
 #include <mortise/data/fielddesc.h>
 #include <mortise/data/slot.h>
 
-namespace mortise::detail {
+namespace MORTISE_NAMESPACE::detail {
 
 template <host Host>
-[[gnu::always_inline]] inline const fielddesc<Host>* number_entry(const slot& place) noexcept {
+MORTISE_ALWAYS_INLINE inline const fielddesc<Host>* number_entry(const slot& place) noexcept {
   return place.bit_width == 0 ? fielddesc_table<Host>::find_number(*place.type) : nullptr;
 }
 
 template <host Host>
-[[gnu::noinline]] MORTISE_DETAIL_ANY_TARGET packed_result<Host> load_any_slot(
+MORTISE_NOINLINE MORTISE_DETAIL_ANY_TARGET packed_result<Host> load_any_slot(
     const slot& from, typename Host::context in) {
   if (const fielddesc<Host>* const entry = number_entry<Host>(from))
     return pack<Host>(
@@ -22,9 +22,9 @@ template <host Host>
 }
 
 template <host Host>
-[[gnu::noinline, gnu::flatten]] MORTISE_DETAIL_ANY_TARGET result<void> store_any_slot(
+MORTISE_NOINLINE MORTISE_FLATTEN MORTISE_DETAIL_ANY_TARGET result<void> store_any_slot(
     const slot& to, const typename Host::value& from, typename Host::context in) {
-  if (to.type->kind() == type_kind::pointer && !to.is_read_only) {
+  if (is_native_pointer(*to.type) && !to.is_read_only) {
     void* address = nullptr;
     result<ref<region>> pin = set_pointer<Host>(*to.type, in, static_cast<void*>(&address), from);
     return pin ? write_pinned(to, address, *std::move(pin)) : std::move(pin).error();
@@ -40,15 +40,15 @@ template <host Host>
 }
 
 // The format of the slot's fielddesc entry, which lets the entry's rule be applied inline.
-[[gnu::always_inline]] inline const word_format& format_in(const slot& place) noexcept {
+MORTISE_ALWAYS_INLINE inline const word_format& format_in(const slot& place) noexcept {
   return place.bit_width == 0 ? number_format(*place.type) : other_format;
 }
 
 // These two pass on a copy of the slot, so that the slot itself can stay in registers.
 
 template <host Host>
-[[gnu::always_inline]] inline result<typename Host::value> load_slot(const slot& from,
-                                                                     typename Host::context in) {
+MORTISE_ALWAYS_INLINE inline result<typename Host::value> load_slot(const slot& from,
+                                                                    typename Host::context in) {
   if (const word_format& format = format_in(from); usually(format.is_number()))
     return from_number(format, from.address, value_maker<Host>{in});
   return unpack<Host>(load_any_slot<Host>(slot{from}, in));
@@ -56,9 +56,9 @@ template <host Host>
 
 // Stores a number, or a pointer that needs no pin. False if the store needs more than that.
 template <class View>
-[[gnu::always_inline]] inline bool store_word_at(data_object& root, unsigned char* address,
-                                                 const word_format& format, std::uint64_t key,
-                                                 const View& from) {
+MORTISE_ALWAYS_INLINE inline bool store_word_at(data_object& root, unsigned char* address,
+                                                const word_format& format, std::uint64_t key,
+                                                const View& from) {
   if (usually(format.is_number())) {
     if (!to_number(format, from, address)) return false;
     if (format.size < sizeof(void*)) return true;  // It cannot have covered a pinned pointer.
@@ -75,25 +75,25 @@ template <class View>
 }
 
 template <class View>
-[[gnu::always_inline]] inline bool store_inline(const slot& to, const View& from) {
+MORTISE_ALWAYS_INLINE inline bool store_inline(const slot& to, const View& from) {
   if (rarely(to.is_read_only)) return false;
   if (const word_format& format = format_in(to); usually(format.is_number()))
     return store_word_at(*to.root, to.address, format, 0, from);
-  return to.type->kind() == type_kind::pointer &&
+  return is_native_pointer(*to.type) &&
          store_word_at(*to.root, to.address, plain_pointer_format, wanted_key(*to.type), from);
 }
 
 template <host Host>
-[[gnu::always_inline]] inline result<void> store_slot(const slot& to,
-                                                      const typename Host::value& from,
-                                                      typename Host::context in) {
+MORTISE_ALWAYS_INLINE inline result<void> store_slot(const slot& to,
+                                                     const typename Host::value& from,
+                                                     typename Host::context in) {
   if (usually(store_inline(to, view_of<Host>(in, from)))) return {};
   return store_any_slot<Host>(slot{to}, from, in);
 }
 
 template <host Host, class Part>
-[[gnu::noinline]] packed_result<Host> load_any_part(data_object& data, Part part,
-                                                    typename Host::context in) {
+MORTISE_NOINLINE packed_result<Host> load_any_part(data_object& data, Part part,
+                                                   typename Host::context in) {
   result<slot> found = whole(data);
   if (!move_to_part(*found, part)) found = select(whole(data), part);
   if (!found) return pack<Host>(std::move(found).error());
@@ -102,9 +102,9 @@ template <host Host, class Part>
 }
 
 template <host Host, class Part>
-[[gnu::noinline]] result<void> store_any_part(data_object& data, Part part,
-                                              const typename Host::value& from,
-                                              typename Host::context in) {
+MORTISE_NOINLINE result<void> store_any_part(data_object& data, Part part,
+                                             const typename Host::value& from,
+                                             typename Host::context in) {
   result<slot> found = whole(data);
   if (!move_to_part(*found, part)) found = select(whole(data), part);
   if (!found) return std::move(found).error();
@@ -116,8 +116,8 @@ template <host Host, class Part>
 // that each takes its argument in registers, and keeps no more of the slot than a number needs.
 
 template <host Host, class Part>
-[[gnu::noinline, gnu::flatten]] packed_result<Host> load_part_of(data_object& data, Part part,
-                                                                 typename Host::context in) {
+MORTISE_NOINLINE MORTISE_FLATTEN packed_result<Host> load_part_of(data_object& data, Part part,
+                                                                  typename Host::context in) {
   slot found = whole(data);
   const word_format& format = move_to_part(found, part) ? format_in(found) : other_format;
   if (rarely(!format.is_number())) return load_any_part<Host>(data, part, in);
@@ -127,9 +127,9 @@ template <host Host, class Part>
 }
 
 template <host Host, class Part>
-[[gnu::noinline, gnu::flatten]] result<void> store_part_of(data_object& data, Part part,
-                                                           const typename Host::value& from,
-                                                           typename Host::context in) {
+MORTISE_NOINLINE MORTISE_FLATTEN result<void> store_part_of(data_object& data, Part part,
+                                                            const typename Host::value& from,
+                                                            typename Host::context in) {
   if (slot found = whole(data);
       usually(move_to_part(found, part)) && usually(store_inline(found, view_of<Host>(in, from))))
     return {};
@@ -138,11 +138,11 @@ template <host Host, class Part>
 
 // Gives `use(part)`, with the narrowest form of the selector.
 template <class Use>
-[[gnu::always_inline]] inline auto with_narrowest(const selector& part, Use use) {
+MORTISE_ALWAYS_INLINE inline auto with_narrowest(const selector& part, Use use) {
   if (part.is_index() && part.index() == static_cast<std::ptrdiff_t>(part.index()))
     return use(static_cast<std::ptrdiff_t>(part.index()));
   if (!part.is_index() && part.handle() == nullptr) return use(part.path());
   return use(part);
 }
 
-}  // namespace mortise::detail
+}  // namespace MORTISE_NAMESPACE::detail

@@ -19,7 +19,7 @@
 #include <mortise/data/pointer_target.h>
 #include <mortise/value/builtin_host.h>
 
-namespace mortise {
+namespace MORTISE_NAMESPACE {
 
 template <host Host>
 class basic_cdata {
@@ -65,6 +65,12 @@ class basic_cdata {
                                          ref<object> keeper = {}) {
     return wrap(detail::from_memory(type, memory, true, std::move(keeper)));
   }
+  // A read-only view of const bytes. It is a template so that writable bytes prefer the form above.
+  template <class = void>
+  static result<basic_cdata> from_buffer(const ctype& type, std::span<const std::byte> memory,
+                                         ref<object> keeper = {}) {
+    return wrap(detail::from_memory(type, memory, false, std::move(keeper)));
+  }
   // A copy, with any pins that the bytes had.
   static result<basic_cdata> from_buffer_copy(const ctype& type, const value_type& buffer,
                                               std::size_t offset = 0,
@@ -104,13 +110,13 @@ class basic_cdata {
   bool is_read_only() const noexcept { return data_->is_read_only; }
 
   // A number or pointer comes as a value, and an aggregate as a view.
-  [[gnu::always_inline]] result<value_type> get(const selector& part,
-                                                context in = detail::no_context<Host>()) const {
+  MORTISE_ALWAYS_INLINE result<value_type> get(const selector& part,
+                                               context in = detail::no_context<Host>()) const {
     return detail::unpack<Host>(detail::with_narrowest(
         part, [&](auto narrowest) { return detail::load_part_of<Host>(*data_, narrowest, in); }));
   }
-  [[gnu::always_inline]] result<value_type> get(const field_handle& field,
-                                                context in = detail::no_context<Host>()) const {
+  MORTISE_ALWAYS_INLINE result<value_type> get(const field_handle& field,
+                                               context in = detail::no_context<Host>()) const {
     const detail::word_format& format = field.step().format;
     if (detail::rarely(&type() != &field.record()) || detail::rarely(!format.is_number()))
       return detail::unpack<Host>(
@@ -121,24 +127,24 @@ class basic_cdata {
   // get(), then value::as<T>().
   template <class T>
     requires std::is_same_v<value_type, value>
-  [[gnu::always_inline]] result<T> get(const selector& part) const {
+  MORTISE_ALWAYS_INLINE result<T> get(const selector& part) const {
     return converted<T>(get(part), part);
   }
   template <class T>
     requires std::is_same_v<value_type, value>
-  [[gnu::always_inline]] result<T> get(const field_handle& field) const {
+  MORTISE_ALWAYS_INLINE result<T> get(const field_handle& field) const {
     return converted<T>(get(field), field);
   }
   // All or nothing. An aggregate takes a cdata of its type, a list or a named list, and what a
   // list leaves out becomes zero. An array of characters also takes text or bytes.
-  [[gnu::always_inline]] result<void> set(const selector& part, const value_type& from,
-                                          context in = detail::no_context<Host>()) const {
+  MORTISE_ALWAYS_INLINE result<void> set(const selector& part, const value_type& from,
+                                         context in = detail::no_context<Host>()) const {
     return detail::with_narrowest(part, [&](auto narrowest) {
       return detail::store_part_of<Host>(*data_, narrowest, from, in);
     });
   }
-  [[gnu::always_inline]] result<void> set(const field_handle& field, const value_type& from,
-                                          context in = detail::no_context<Host>()) const {
+  MORTISE_ALWAYS_INLINE result<void> set(const field_handle& field, const value_type& from,
+                                         context in = detail::no_context<Host>()) const {
     const detail::slot all = detail::whole(*data_);
     if (detail::usually(all.type == &field.record() && !all.is_read_only && !field.is_const()) &&
         detail::usually(detail::store_word_at(*all.root, all.address + field.field().offset(),
@@ -153,6 +159,14 @@ class basic_cdata {
   // As get() and set(), for the whole.
   result<value_type> load(context in = detail::no_context<Host>()) const;
   result<void> assign(const value_type& from, context in = detail::no_context<Host>()) const;
+
+  // A copy as another type, such as the same struct of another machine. Members are matched by
+  // name, and each number must fit. Members that `wanted` lacks are dropped. A member that this
+  // data lacks is an error, unless its name starts with an underscore, as padding's does; then it
+  // is zero.
+  result<basic_cdata> convert_to(const ctype& wanted) const {
+    return wrap(detail::convert_data(*data_, wanted));
+  }
 
   // A view of `count` elements of an array; and a copy of that many, `step` apart.
   result<basic_cdata> slice(std::size_t first, std::size_t count) const {
@@ -193,7 +207,7 @@ class basic_cdata {
 
  private:
   template <class T>
-  [[gnu::always_inline]] static result<T> converted(const result<value>& read, const auto& part) {
+  MORTISE_ALWAYS_INLINE static result<T> converted(const result<value>& read, const auto& part) {
     if (!read) return read.error();
     result<T> made = read->template as<T>();
     if (detail::usually(made.has_value())) return made;
@@ -265,4 +279,4 @@ std::string basic_cdata<Host>::to_string() const {
 
 extern template class basic_cdata<builtin_host>;
 
-}  // namespace mortise
+}  // namespace MORTISE_NAMESPACE

@@ -8,7 +8,7 @@
 
 #include <mortise/data/cdata.h>
 
-namespace mortise {
+namespace MORTISE_NAMESPACE {
 
 template <host Host>
 class basic_cpointer {
@@ -49,8 +49,8 @@ class basic_cpointer {
     return basic_cdata<Host>::wrap(detail::dereference(to_, &count));
   }
 
-  [[gnu::always_inline]] result<value_type> get(std::ptrdiff_t index,
-                                                context in = detail::no_context<Host>()) const {
+  MORTISE_ALWAYS_INLINE result<value_type> get(std::ptrdiff_t index,
+                                               context in = detail::no_context<Host>()) const {
     return detail::unpack<Host>(load_element(index, in));
   }
   result<void> set(std::ptrdiff_t index, const value_type& from,
@@ -120,8 +120,8 @@ class basic_cpointer {
     value kept;
   };
 
-  [[gnu::noinline]] detail::packed_result<Host> load_element(std::ptrdiff_t index,
-                                                             context in) const {
+  MORTISE_NOINLINE detail::packed_result<Host> load_element(std::ptrdiff_t index,
+                                                            context in) const {
     if (detail::slot found{}; detail::find_behind(inspect().pointer, index, found)) [[likely]]
       return detail::pack<Host>(detail::load_slot<Host>(found, in));
     result<basic_cdata<Host>> element = (*this)[index];
@@ -153,4 +153,4 @@ result<typename Host::value> cast(const ctype& type, const typename Host::value&
   return detail::to_host<Host>(in, *made);
 }
 
-}  // namespace mortise
+}  // namespace MORTISE_NAMESPACE

@@ -10,11 +10,12 @@
 #include <mortise/types/type_ref.h>
 #include <mortise/value/word_format.h>
 
-namespace mortise {
+namespace MORTISE_NAMESPACE {
 
 class field_handle {
  public:
-  // `path` is a field's name, or names joined by dots: "st_mtim.tv_sec".
+  // `path` is a field's name, or a way through members and elements: "st_mtim.tv_sec",
+  // "e_ident[4]".
   static result<field_handle> resolve(const ctype& record, std::string_view path);
 
   const ctype& record() const noexcept { return *record_; }
@@ -40,4 +41,4 @@ class field_handle {
   std::string path_;
 };
 
-}  // namespace mortise
+}  // namespace MORTISE_NAMESPACE

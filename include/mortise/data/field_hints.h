@@ -11,17 +11,17 @@
 #include <span>
 #include <string_view>
 
-#include <mortise/base/branch_hints.h>
+#include <mortise/base/compiler.h>
 #include <mortise/types/ctype.h>
 
-namespace mortise::detail {
+namespace MORTISE_NAMESPACE::detail {
 
 inline constexpr int field_hint_bits = 12;
 extern constinit std::atomic<std::uint16_t> field_hints[1 << field_hint_bits];
 
 // The first, middle and last characters of a name that is not empty: all of a short name.
 struct name_sample {
-  [[gnu::always_inline]] explicit name_sample(std::string_view name) noexcept {
+  MORTISE_ALWAYS_INLINE explicit name_sample(std::string_view name) noexcept {
     const std::size_t size = name.size();
     if (size < 4) {
       const auto at = [name](std::size_t index) -> std::uint32_t {
@@ -42,7 +42,7 @@ struct name_sample {
   std::uint32_t last = 0;
 };
 
-[[gnu::always_inline]] inline std::atomic<std::uint16_t>& hint_for(
+MORTISE_ALWAYS_INLINE inline std::atomic<std::uint16_t>& hint_for(
     const ctype& record, const name_sample& name) noexcept {
   const std::uint64_t mixed = (std::uint64_t{name.first} << 32U | name.last) +
                               (std::uint64_t{name.middle} << 12U) +
@@ -51,8 +51,8 @@ struct name_sample {
 }
 
 // Null unless search_field() has left a hint that still holds.
-[[gnu::always_inline]] inline const field_info* hinted_field(const ctype& record,
-                                                             std::string_view name) noexcept {
+MORTISE_ALWAYS_INLINE inline const field_info* hinted_field(const ctype& record,
+                                                            std::string_view name) noexcept {
   if (rarely(name.empty())) return nullptr;
   const name_sample sample{name};
   const std::size_t index = hint_for(record, sample).load(std::memory_order_relaxed);
@@ -69,4 +69,4 @@ struct name_sample {
 // As ctype::field(), and leaves a hint.
 const field_info* search_field(const ctype& record, std::string_view name) noexcept;
 
-}  // namespace mortise::detail
+}  // namespace MORTISE_NAMESPACE::detail

@@ -16,7 +16,7 @@
 #include <mortise/value/builtin_host.h>
 #include <mortise/value/convert.h>
 
-namespace mortise {
+namespace MORTISE_NAMESPACE {
 
 template <host Host>
 struct fielddesc {
@@ -69,9 +69,9 @@ struct pin_finder {
 };
 
 template <host Host>
-[[gnu::always_inline]] inline result<ref<region>> set_pointer(const ctype& type,
-                                                              typename Host::context in, void* to,
-                                                              const typename Host::value& from) {
+MORTISE_ALWAYS_INLINE inline result<ref<region>> set_pointer(const ctype& type,
+                                                             typename Host::context in, void* to,
+                                                             const typename Host::value& from) {
   word_step step = step_for(type);
   step.format.needs_string_owner = true;
   pin_finder pin;
@@ -158,7 +158,7 @@ class fielddesc_table {
   // The entry for a number of this machine, in either byte order. Null if it has none.
   static constexpr const fielddesc<Host>* find_number(const ctype& type) noexcept {
     const std::size_t index = index_of_scalar[static_cast<std::size_t>(type.scalar())];
-    return index < table.size() ? &table[index] : nullptr;
+    return index < table.size() && type.is_native() ? &table[index] : nullptr;
   }
 
  private:
@@ -178,4 +178,4 @@ class fielddesc_table {
   }();
 };
 
-}  // namespace mortise
+}  // namespace MORTISE_NAMESPACE

@@ -8,7 +8,7 @@
 
 #include <mortise/data/cpointer.h>
 
-namespace mortise {
+namespace MORTISE_NAMESPACE {
 namespace detail {
 
 // It borrows from the datum that it was found in.
@@ -66,4 +66,4 @@ result<std::span<const std::byte>> string_at(const datum& start, std::size_t uni
 result<void> copy_bytes(const datum& to, const datum& from, std::size_t size);
 result<void> fill_bytes(const datum& to, std::size_t size, unsigned char byte);
 
-}  // namespace mortise
+}  // namespace MORTISE_NAMESPACE

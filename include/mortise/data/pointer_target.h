@@ -8,7 +8,7 @@
 
 #include <mortise/data/slot.h>
 
-namespace mortise {
+namespace MORTISE_NAMESPACE {
 
 // What PEP 3118 says of some memory. Pointers are written as unsigned integers, so that numpy,
 // which cannot read pointers, reads every format.
@@ -76,4 +76,4 @@ void visit_reachable(data_object& data, object_visitor each, void* state);
 void pin_written_pointers(data_object& output, std::span<region* const> candidates);
 
 }  // namespace detail
-}  // namespace mortise
+}  // namespace MORTISE_NAMESPACE

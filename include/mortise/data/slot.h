@@ -12,14 +12,14 @@
 #include <mortise/data/storage.h>
 #include <mortise/types/builder.h>
 
-namespace mortise::detail {
+namespace MORTISE_NAMESPACE::detail {
 
 // Whether the member is a trailing array of at most one element, in memory that C may have made
 // larger than the struct. Before C99, that was how a struct got a flexible array.
 bool is_open_ended(const slot& record, const field_info& member) noexcept;
 
-[[gnu::always_inline]] inline slot member_slot(const slot& record,
-                                               const field_info& member) noexcept {
+MORTISE_ALWAYS_INLINE inline slot member_slot(const slot& record,
+                                              const field_info& member) noexcept {
   slot found = record;
   found.type = member.type;
   found.address += member.offset();
@@ -39,7 +39,7 @@ bool is_open_ended(const slot& record, const field_info& member) noexcept;
   return found;
 }
 
-[[gnu::always_inline]] inline slot element_slot(const slot& array, std::size_t index) noexcept {
+MORTISE_ALWAYS_INLINE inline slot element_slot(const slot& array, std::size_t index) noexcept {
   slot found = array;
   found.type = data_of(array.type->canonical()).element;
   found.size = found.type->size();
@@ -49,7 +49,7 @@ bool is_open_ended(const slot& record, const field_info& member) noexcept;
   return found;
 }
 
-[[gnu::always_inline]] inline std::size_t element_count(const slot& array) noexcept {
+MORTISE_ALWAYS_INLINE inline std::size_t element_count(const slot& array) noexcept {
   const ctype& type = *array.type;
   if (!type.has_elements()) return 0;
   if (type.is_complete() || type.element().size() == 0) [[likely]]
@@ -59,7 +59,7 @@ bool is_open_ended(const slot& record, const field_info& member) noexcept;
 
 // Moves `place` to its part. It leaves dotted paths, names with no hint yet, and handles of
 // another type to select().
-[[gnu::always_inline]] inline bool move_to_part(slot& place, const selector& part) noexcept {
+MORTISE_ALWAYS_INLINE inline bool move_to_part(slot& place, const selector& part) noexcept {
   if (part.is_index()) {
     if (part.index() < 0 || part.index() >= element_count(place)) return false;
     place = element_slot(place, static_cast<std::size_t>(part.index()));
@@ -94,8 +94,8 @@ inline region* guard_in(region* owner) noexcept {
 
 // All memory from a pointer onwards, which lies in `root`. The size is SIZE_MAX if nothing bounds
 // the memory.
-[[gnu::always_inline]] inline slot memory_behind(const datum::pointer_data& pointer,
-                                                 data_object& root) noexcept {
+MORTISE_ALWAYS_INLINE inline slot memory_behind(const datum::pointer_data& pointer,
+                                                data_object& root) noexcept {
   const ctype& pointee = pointer.type->element();
   auto* const address = static_cast<unsigned char*>(pointer.address);
   return {.root = &root,
@@ -109,7 +109,7 @@ inline region* guard_in(region* owner) noexcept {
 
 // Moves the result of memory_behind() to one element. Within known bounds, a struct's slot keeps
 // all that is left of the memory, since the struct may end in a flexible array.
-[[gnu::always_inline]] inline bool move_to_element(slot& memory, int128 index) noexcept {
+MORTISE_ALWAYS_INLINE inline bool move_to_element(slot& memory, int128 index) noexcept {
   const std::size_t size = memory.type->size();
   const bool has_bounds = memory.size != SIZE_MAX;
   const std::ptrdiff_t lowest = has_bounds ? memory.root->address - memory.address : -PTRDIFF_MAX;
@@ -135,8 +135,8 @@ inline void trim_unless_flexible(slot& element) noexcept {
 }
 
 // `pointer[part]` or `pointer->part`. It leaves pointers into text to locate().
-[[gnu::always_inline]] inline bool find_behind(const datum::pointer_data& pointer,
-                                               const selector& part, slot& found) {
+MORTISE_ALWAYS_INLINE inline bool find_behind(const datum::pointer_data& pointer,
+                                              const selector& part, slot& found) {
   if (pointer.address == nullptr || (pointer.owner != nullptr && !pointer.owner->is_cdata))
     return false;
   found = memory_behind(pointer, pointer.owner == nullptr
@@ -150,11 +150,11 @@ inline void trim_unless_flexible(slot& element) noexcept {
 
 // The same for a pointer or a cdata, as a view of words.h shows it.
 template <class View>
-[[gnu::always_inline]] inline bool find_part(const View& of, const selector& part, slot& found) {
+MORTISE_ALWAYS_INLINE inline bool find_part(const View& of, const selector& part, slot& found) {
   if (datum::pointer_data pointer{}; of.is_pointer(pointer))
     return find_behind(pointer, part, found);
   typed_region* data = nullptr;
   return of.is_data(data) && move_to_part(found = whole(static_cast<data_object&>(*data)), part);
 }
 
-}  // namespace mortise::detail
+}  // namespace MORTISE_NAMESPACE::detail

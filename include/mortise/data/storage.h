@@ -14,7 +14,7 @@
 #include <mortise/value/host.h>
 #include <mortise/value/value.h>
 
-namespace mortise {
+namespace MORTISE_NAMESPACE {
 
 // Names one part of a cdata: a field by its path or handle, or an element by its index.
 // It borrows what it is made from, and is meant only as a parameter.
@@ -90,6 +90,7 @@ result<ref<data_object>> make_data(const ctype& type);
 result<ref<data_object>> make_foreign_data(const ctype& type, void* address, bool is_read_only,
                                            ref<object> keeper);
 result<ref<data_object>> make_view(const slot& of);
+result<ref<data_object>> convert_data(data_object& from, const ctype& wanted);
 
 // Says in `failure` which part it concerns.
 error located(error failure, const selector& part);
@@ -123,4 +124,4 @@ result<typename Host::value> to_host(typename Host::context context, const loade
 }
 
 }  // namespace detail
-}  // namespace mortise
+}  // namespace MORTISE_NAMESPACE

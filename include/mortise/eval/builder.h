@@ -9,7 +9,7 @@
 
 #include <mortise/eval/code.h>
 
-namespace mortise::eval {
+namespace MORTISE_NAMESPACE::eval {
 
 struct label {
   std::int32_t number;
@@ -68,4 +68,4 @@ class code_builder {
   std::unordered_map<std::string, std::int32_t> known_constants_;  // by tag and contents
 };
 
-}  // namespace mortise::eval
+}  // namespace MORTISE_NAMESPACE::eval

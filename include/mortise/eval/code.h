@@ -9,7 +9,7 @@
 #include <mortise/eval/opcodes.h>
 #include <mortise/value/value.h>
 
-namespace mortise::eval {
+namespace MORTISE_NAMESPACE::eval {
 
 inline constexpr std::int32_t max_registers = 1 << 16;
 inline constexpr std::size_t max_instructions = std::size_t{1} << 24;
@@ -88,4 +88,4 @@ struct code_description {
   std::vector<handling_range> handling{};
 };
 
-}  // namespace mortise::eval
+}  // namespace MORTISE_NAMESPACE::eval

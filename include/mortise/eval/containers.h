@@ -9,7 +9,7 @@
 
 #include <mortise/eval/objects.h>
 
-namespace mortise::eval {
+namespace MORTISE_NAMESPACE::eval {
 
 // Unlike a vector, it reports a failed allocation.
 class value_array {
@@ -195,4 +195,4 @@ struct slice : container {
   value parts[3];  // start, stop and step
 };
 
-}  // namespace mortise::eval
+}  // namespace MORTISE_NAMESPACE::eval

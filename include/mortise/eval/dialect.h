@@ -8,7 +8,7 @@
 
 #include <mortise/eval/operations.h>
 
-namespace mortise::eval {
+namespace MORTISE_NAMESPACE::eval {
 
 class MORTISE_DETAIL_ANY_SUBCLASS dialect {
  public:
@@ -37,6 +37,6 @@ class MORTISE_DETAIL_ANY_SUBCLASS dialect {
   ~dialect() = default;
 };
 
-[[gnu::cold]] error missing_attribute(const value& of, std::string_view name);
+MORTISE_COLD error missing_attribute(const value& of, std::string_view name);
 
-}  // namespace mortise::eval
+}  // namespace MORTISE_NAMESPACE::eval

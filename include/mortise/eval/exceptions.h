@@ -67,7 +67,7 @@
   X(UnicodeEncodeError, UnicodeError)
 // clang-format on
 
-namespace mortise::eval {
+namespace MORTISE_NAMESPACE::eval {
 
 enum class exception_class : std::uint8_t {
 #define MORTISE_DETAIL_NAME(name, base) name,
@@ -121,9 +121,9 @@ struct exception : container {
 };
 
 // What a native function returns to raise one. The first makes no object until the loop needs it.
-[[gnu::cold]] error raise(exception_class kind, std::string_view message);
-[[gnu::cold]] error raise(const value& raised);
-[[gnu::cold]] error missing_key(runtime& in, const value& key);
+MORTISE_COLD error raise(exception_class kind, std::string_view message);
+MORTISE_COLD error raise(const value& raised);
+MORTISE_COLD error missing_key(runtime& in, const value& key);
 
 // Whether the loop would raise it as that class, or a subclass.
 bool is_raised(const error& failure, exception_class wanted) noexcept;
@@ -132,4 +132,4 @@ value to_exception(runtime& in, const error& failure);
 // The exception that a failed call ended with, or null. It lives as long as the error.
 const exception* exception_in(const error& failure) noexcept;
 
-}  // namespace mortise::eval
+}  // namespace MORTISE_NAMESPACE::eval

@@ -10,7 +10,7 @@
 #include <mortise/base/without_exceptions.h>
 #include <mortise/eval/runtime.h>
 
-namespace mortise::eval {
+namespace MORTISE_NAMESPACE::eval {
 
 struct MORTISE_DETAIL_ANY_SUBCLASS native_function : object {
   explicit native_function(std::string called) : object{type}, name{std::move(called)} {}
@@ -113,4 +113,4 @@ value native(std::string name, Callable callable) {
   return adopt(new detail::native_callable<Callable>{std::move(name), std::move(callable)});
 }
 
-}  // namespace mortise::eval
+}  // namespace MORTISE_NAMESPACE::eval

@@ -12,7 +12,7 @@
 #include <mortise/value/string_object.h>
 #include <mortise/value/value.h>
 
-namespace mortise::eval {
+namespace MORTISE_NAMESPACE::eval {
 
 class runtime;
 class heap;
@@ -167,4 +167,4 @@ inline std::string_view bytes_of(const value& given) noexcept { return string_of
 // As Python calls it: "int", "list".
 std::string_view type_name(const value& of) noexcept;
 
-}  // namespace mortise::eval
+}  // namespace MORTISE_NAMESPACE::eval

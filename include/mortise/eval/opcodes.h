@@ -108,7 +108,9 @@
   X(jump_if_matches, label, reg, reg, 1)
 // clang-format on
 
-namespace mortise::eval {
+#include <mortise/base/compiler.h>
+
+namespace MORTISE_NAMESPACE::eval {
 
 enum class opcode : std::uint8_t {
 #define MORTISE_DETAIL_NAME(name, ...) name,
@@ -156,4 +158,4 @@ inline constexpr opcode_info opcode_table[] = {
 };
 inline constexpr std::size_t opcode_count = sizeof opcode_table / sizeof opcode_table[0];
 
-}  // namespace mortise::eval
+}  // namespace MORTISE_NAMESPACE::eval

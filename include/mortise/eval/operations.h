@@ -11,7 +11,7 @@
 #include <mortise/eval/containers.h>
 #include <mortise/value/jumps.h>
 
-namespace mortise::eval {
+namespace MORTISE_NAMESPACE::eval {
 
 // In the order of their opcodes.
 enum class binary_operator : std::uint8_t {
@@ -92,4 +92,4 @@ result<void> for_each(runtime& in, const value& iterable, Each each) {
   }
 }
 
-}  // namespace mortise::eval
+}  // namespace MORTISE_NAMESPACE::eval

@@ -11,7 +11,7 @@
 #include <mortise/eval/code.h>
 #include <mortise/eval/objects.h>
 
-namespace mortise::eval {
+namespace MORTISE_NAMESPACE::eval {
 
 class dialect;
 struct runtime_parts;
@@ -68,4 +68,4 @@ const value* extension_of(const value& module) noexcept;
 // Whether it is a function of bytecode.
 bool is_function(const value& given) noexcept;
 
-}  // namespace mortise::eval
+}  // namespace MORTISE_NAMESPACE::eval

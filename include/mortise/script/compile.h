@@ -7,7 +7,7 @@
 
 #include <mortise/eval/code.h>
 
-namespace mortise::script {
+namespace MORTISE_NAMESPACE::script {
 
 inline constexpr std::size_t max_source_size = std::size_t{16} << 20;
 inline constexpr std::size_t max_source_tokens = std::size_t{1} << 22;  // with the ends of lines
@@ -27,4 +27,4 @@ result<eval::code> compile(std::string_view text, std::string_view file,
 // Whether a prompt should read another line before it compiles these.
 bool is_unfinished(std::string_view typed);
 
-}  // namespace mortise::script
+}  // namespace MORTISE_NAMESPACE::script

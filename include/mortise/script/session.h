@@ -11,7 +11,7 @@
 
 #include <mortise/script/compile.h>
 
-namespace mortise::script {
+namespace MORTISE_NAMESPACE::script {
 
 struct options {
   std::vector<std::string> arguments{""};  // sys.argv
@@ -50,4 +50,4 @@ class session {
   std::uint64_t interpreter_id_;
 };
 
-}  // namespace mortise::script
+}  // namespace MORTISE_NAMESPACE::script

@@ -16,7 +16,7 @@
 
 #include <mortise/state/host_values.h>
 
-namespace mortise {
+namespace MORTISE_NAMESPACE {
 
 // A part of its input that a codec cannot convert.
 struct codec_fault {
@@ -101,4 +101,4 @@ class codec_registry {
   ref<object> registry_;
 };
 
-}  // namespace mortise
+}  // namespace MORTISE_NAMESPACE

@@ -9,7 +9,7 @@
 
 #include <mortise/value/object.h>
 
-namespace mortise {
+namespace MORTISE_NAMESPACE {
 namespace detail {
 class thread_core;
 }  // namespace detail
@@ -90,4 +90,4 @@ class frame_ref {
   ref<detail::frame_record> record_;
 };
 
-}  // namespace mortise
+}  // namespace MORTISE_NAMESPACE

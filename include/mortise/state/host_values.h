@@ -11,9 +11,10 @@
 #include <utility>
 
 #include <mortise/base/without_exceptions.h>
+#include <mortise/value/callable.h>
 #include <mortise/value/host.h>
 
-namespace mortise {
+namespace MORTISE_NAMESPACE {
 namespace detail {
 
 template <class Host>
@@ -81,46 +82,5 @@ class host_values {
   static constexpr object_operations table{"host value", &delete_object<holder>, nullptr, nullptr};
 };
 
-// A counted callable, so that it outlives being replaced while it runs. What it throws becomes
-// its error, since nothing may unwind through the compiled core.
-template <class Result, class... Parameters>
-struct callable : object {
-  using object::object;
-
-  MORTISE_DETAIL_ANY_TARGET result<Result> operator()(Parameters... arguments) {
-    return invoke(*this, arguments...);
-  }
-
-  template <class Function>
-  MORTISE_DETAIL_MAY_THROW static ref<callable> of(Function function);
-
-  result<Result> (*invoke)(callable& self, Parameters... arguments) = nullptr;
-};
-
-template <class Result, class... Parameters>
-template <class Function>
-MORTISE_DETAIL_MAY_THROW auto callable<Result, Parameters...>::of(Function function)
-    -> ref<callable> {
-  struct made : callable {
-    made(const object_operations& table, Function given)
-        : callable{table}, function{std::move(given)} {}
-    Function function;
-  };
-  static constexpr object_operations table{"callable", &delete_object<made>, nullptr, nullptr};
-  auto* const self = new made{table, std::move(function)};
-  self->invoke = [](callable& called, Parameters... arguments) {
-    return without_exceptions([&]() -> result<Result> {
-      Function& held = static_cast<made&>(called).function;
-      if constexpr (std::is_void_v<decltype(held(arguments...))>) {
-        held(arguments...);
-        return {};
-      } else {
-        return held(arguments...);
-      }
-    });
-  };
-  return ref<callable>::adopt(self);
-}
-
 }  // namespace detail
-}  // namespace mortise
+}  // namespace MORTISE_NAMESPACE

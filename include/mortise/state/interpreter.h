@@ -19,7 +19,7 @@
 #include <mortise/state/scopes.h>
 #include <mortise/state/thread_state.h>
 
-namespace mortise {
+namespace MORTISE_NAMESPACE {
 
 // How many calls from signal handlers can wait at once.
 inline constexpr std::size_t max_signal_calls = 32;
@@ -115,7 +115,7 @@ class interpreter_handle {
 
   // Its thread is null if the interpreter is closing.
   attach_scope::place enter() const noexcept;
-  [[gnu::cold]] error closed_error() const;
+  MORTISE_COLD error closed_error() const;
   result<void> interrupt(std::uint64_t thread_id, ref<object> raised) const;
   result<void> add_task(ref<task> call) const;
   result<void> add_exit_task(ref<task> handler) const;
@@ -185,7 +185,7 @@ class basic_interpreter : public detail::interpreter_handle {
 
   // Waits for the lock. Meanwhile the thread gives up any other lock that it holds, and takes that
   // back when the scope ends. errc::closed once close() has begun.
-  [[gnu::always_inline]] result<basic_attached<Host>> attach() const {
+  MORTISE_ALWAYS_INLINE result<basic_attached<Host>> attach() const {
     const detail::attach_scope::place entered = enter();
     if (entered.thread == nullptr) [[unlikely]]
       return closed_error();
@@ -311,4 +311,4 @@ result<basic_interpreter<Host>> basic_thread_state<Host>::interpreter() const {
 using interpreter = basic_interpreter<builtin_host>;
 using attached = basic_attached<builtin_host>;
 
-}  // namespace mortise
+}  // namespace MORTISE_NAMESPACE

@@ -8,7 +8,7 @@
 
 #include <mortise/value/object.h>
 
-namespace mortise {
+namespace MORTISE_NAMESPACE {
 namespace detail {
 
 class module_key {
@@ -50,4 +50,4 @@ class module_definition : public detail::module_key {
   using module_key::module_key;
 };
 
-}  // namespace mortise
+}  // namespace MORTISE_NAMESPACE

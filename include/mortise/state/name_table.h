@@ -13,7 +13,7 @@
 #include <mortise/state/host_values.h>
 #include <mortise/value/builtin_host.h>
 
-namespace mortise {
+namespace MORTISE_NAMESPACE {
 namespace detail {
 
 class name_table_handle {
@@ -66,4 +66,4 @@ class basic_name_table : public detail::name_table_handle {
 
 using name_table = basic_name_table<builtin_host>;
 
-}  // namespace mortise
+}  // namespace MORTISE_NAMESPACE

@@ -9,7 +9,7 @@
 #include <mortise/base/stack.h>
 #include <mortise/base/thread.h>
 
-namespace mortise {
+namespace MORTISE_NAMESPACE {
 namespace detail {
 
 class thread_core;
@@ -28,7 +28,7 @@ class attach_scope {
         thread_id_{other.thread_id_},
         level_{other.level_} {}
   attach_scope& operator=(attach_scope&&) = delete;
-  [[gnu::always_inline]] ~attach_scope() {
+  MORTISE_ALWAYS_INLINE ~attach_scope() {
     if (thread_ != nullptr) end(thread_id_, level_, stack_position());
   }
 
@@ -59,4 +59,4 @@ class [[nodiscard]] detached {
   attachment* left_;
 };
 
-}  // namespace mortise
+}  // namespace MORTISE_NAMESPACE

@@ -15,7 +15,7 @@
 #include <mortise/state/name_table.h>
 #include <mortise/value/jumps.h>
 
-namespace mortise {
+namespace MORTISE_NAMESPACE {
 
 // Beyond the limit, so that the handler of a recursion error can run a little.
 inline constexpr std::size_t recursion_headroom = 50;
@@ -36,7 +36,6 @@ enum class trace_event : std::uint8_t {
 struct collector_counters {
   std::uint64_t allocations = 0;
   std::uint64_t deallocations = 0;
-  std::size_t destruction_depth = 0;  // for putting off deeply nested destruction
 };
 
 template <state_host Host>
@@ -72,7 +71,7 @@ class thread_core {
   // Runs pending calls, hands the lock over if another thread has waited, and then delivers an
   // asynchronous exception: as errc::interrupted, with its value as the pending error.
   // Once the interpreter is closing it always fails, with errc::closed.
-  [[gnu::always_inline]] result<void> checkpoint() {
+  MORTISE_ALWAYS_INLINE result<void> checkpoint() {
     if (!is_checkpoint_due()) [[likely]]
       return {};
     return attend();
@@ -83,7 +82,7 @@ class thread_core {
 
   // Each success is matched by one leave_recursion(). Past the interpreter's limit, or near the end
   // of the real stack, it gives errc::recursion.
-  [[gnu::always_inline]] result<void> enter_recursion() {
+  MORTISE_ALWAYS_INLINE result<void> enter_recursion() {
     result<void> entered = deepen();
     if (entered) [[likely]]
       ++stack_levels_;
@@ -96,13 +95,13 @@ class thread_core {
   std::size_t recursion_depth() const noexcept { return depth_; }
 
   // These two count as recursion too.
-  [[gnu::always_inline]] result<void> push_frame(frame& pushed) {
+  MORTISE_ALWAYS_INLINE result<void> push_frame(frame& pushed) {
     result<void> entered = push_heap_frame(pushed);
     if (entered) [[likely]]
       ++stack_levels_;
     return entered;
   }
-  [[gnu::always_inline]] void pop_frame() noexcept {
+  MORTISE_ALWAYS_INLINE void pop_frame() noexcept {
     if (top_ == nullptr) [[unlikely]]
       return;
     --stack_levels_;
@@ -110,13 +109,13 @@ class thread_core {
   }
   // The same for a frame that a longjmp leaves intact, and whose owner pops it even then. With
   // fibers, it need not be the top frame.
-  [[gnu::always_inline]] result<void> push_heap_frame(frame& pushed) {
+  MORTISE_ALWAYS_INLINE result<void> push_heap_frame(frame& pushed) {
     if (result<void> entered = deepen(); !entered) [[unlikely]]
       return entered;
     pushed.back_ = std::exchange(top_, &pushed);
     return {};
   }
-  [[gnu::always_inline]] void pop_heap_frame(frame& popped) noexcept {
+  MORTISE_ALWAYS_INLINE void pop_heap_frame(frame& popped) noexcept {
     if (&popped != top_ || &popped == handed_out_frame_) [[unlikely]]
       return remove_frame(popped);
     top_ = popped.back_;
@@ -160,7 +159,7 @@ class thread_core {
   friend struct os_thread;
   friend result<thread_core&> current_thread(const host_table& host);
 
-  [[gnu::always_inline]] result<void> deepen() {
+  MORTISE_ALWAYS_INLINE result<void> deepen() {
     if (depth_ >= limit_.load(std::memory_order_relaxed) ||
         stack_is_below(stack_end_, stack_margin_)) [[unlikely]] {
       return enter_near_limit();
@@ -286,8 +285,8 @@ class basic_thread_state : public detail::thread_core {
   // Tells the trace hook, then the profile hook, of an event in the top frame: each only of the
   // events that CPython gives it, and neither from inside a hook. A hook finds no error pending;
   // the earlier one comes back unless it fails.
-  [[gnu::always_inline]] result<void> fire(trace_event event, const value_type* argument = nullptr,
-                                           context in = values::no_context()) {
+  MORTISE_ALWAYS_INLINE result<void> fire(trace_event event, const value_type* argument = nullptr,
+                                          context in = values::no_context()) {
     if (!is_traced()) [[likely]]
       return {};
     return call_hooks(event, argument, in);
@@ -311,9 +310,9 @@ class basic_thread_state : public detail::thread_core {
     return set_hook(kind, *std::move(made));
   }
 
-  MORTISE_DETAIL_MAY_THROW [[gnu::noinline]] result<void> call_hooks(trace_event event,
-                                                                     const value_type* argument,
-                                                                     context in) {
+  MORTISE_DETAIL_MAY_THROW MORTISE_NOINLINE result<void> call_hooks(trace_event event,
+                                                                    const value_type* argument,
+                                                                    context in) {
     if (result<void> current = require_current(); !current) return current;
     for (const auto kind : {detail::hook_kind::trace, detail::hook_kind::profile}) {
       if (!hook_wants(kind, event)) continue;
@@ -343,4 +342,4 @@ class basic_thread_state : public detail::thread_core {
 
 using thread_state = basic_thread_state<builtin_host>;
 
-}  // namespace mortise
+}  // namespace MORTISE_NAMESPACE

@@ -12,7 +12,7 @@
 
 #include <mortise/types/kind.h>
 
-namespace mortise::detail {
+namespace MORTISE_NAMESPACE::detail {
 
 // The narrowest unsigned type of at least `Size` bytes, up to 8.
 template <std::size_t Size>
@@ -24,6 +24,36 @@ template <class Word>
 constexpr Word low_bits(std::size_t count) noexcept {
   return count >= 8 * sizeof(Word) ? static_cast<Word>(~Word{})
                                    : static_cast<Word>((Word{1} << count) - 1);
+}
+
+// memcpy(), but also in constant expressions. `Size` may be less than the size of a T.
+template <class T, std::size_t Size = sizeof(T)>
+MORTISE_ALWAYS_INLINE constexpr T load_bytes(const unsigned char* from) noexcept {
+  struct {
+    alignas(T) unsigned char bytes[sizeof(T)];
+  } copy{};
+  if (std::is_constant_evaluated()) {
+    for (std::size_t at = 0; at < Size; ++at) copy.bytes[at] = from[at];
+  } else {
+    std::memcpy(copy.bytes, from, Size);
+  }
+  if constexpr (std::is_trivially_copyable_v<T>) {
+    return __builtin_bit_cast(T, copy);
+  } else {  // Clang denies that of a struct with a const struct in it.
+    return *reinterpret_cast<const T*>(copy.bytes);
+  }
+}
+
+template <std::size_t Size, class T>
+MORTISE_ALWAYS_INLINE constexpr void store_bytes(unsigned char* to, const T& from) noexcept {
+  if (!std::is_constant_evaluated()) return (void)std::memcpy(to, &from, Size);
+  if constexpr (std::is_trivially_copyable_v<T>) {
+    struct bytes_of_t {
+      unsigned char bytes[sizeof(T)];
+    };
+    const auto copy = __builtin_bit_cast(bytes_of_t, from);
+    for (std::size_t at = 0; at < Size; ++at) to[at] = copy.bytes[at];
+  }
 }
 
 // Any C integer: from -2^127 to 2^128 - 1.
@@ -61,11 +91,9 @@ constexpr bool has_at_most_digits(uint128 magnitude, int digits) noexcept {
 
 // `Size` bytes at `at` as one number. A big-endian field's first byte is the most significant.
 template <class Word, std::size_t Size, bool IsBigEndian>
-[[gnu::always_inline]] inline Word load_word(const unsigned char* at) noexcept {
+MORTISE_ALWAYS_INLINE constexpr Word load_word(const unsigned char* at) noexcept {
   if constexpr (!IsBigEndian) {
-    Word word = 0;
-    std::memcpy(&word, at, Size);
-    return word;
+    return load_bytes<Word, Size>(at);
   } else {
     return [at]<std::size_t... Index>(std::index_sequence<Index...>) {
       return static_cast<Word>(
@@ -75,9 +103,9 @@ template <class Word, std::size_t Size, bool IsBigEndian>
 }
 
 template <class Word, std::size_t Size, bool IsBigEndian>
-[[gnu::always_inline]] inline void store_word(unsigned char* at, Word word) noexcept {
+MORTISE_ALWAYS_INLINE constexpr void store_word(unsigned char* at, Word word) noexcept {
   if constexpr (!IsBigEndian) {
-    std::memcpy(at, &word, Size);
+    store_bytes<Size>(at, word);
   } else {
     [at, word]<std::size_t... Index>(std::index_sequence<Index...>) {
       ((at[Index] = static_cast<unsigned char>(word >> 8 * (Size - 1 - Index))), ...);
@@ -102,7 +130,7 @@ struct bit_range {
       done += count;
     }
   }
-  uint128 load(const unsigned char* bytes) const noexcept {
+  constexpr uint128 load(const unsigned char* bytes) const noexcept {
     uint128 number = 0;
     for_each_byte(
         [&](std::size_t at, std::size_t in_byte, std::size_t in_number, std::size_t count) {
@@ -110,7 +138,7 @@ struct bit_range {
         });
     return number;
   }
-  void store(unsigned char* bytes, uint128 number) const noexcept {
+  constexpr void store(unsigned char* bytes, uint128 number) const noexcept {
     for_each_byte(
         [&](std::size_t at, std::size_t in_byte, std::size_t in_number, std::size_t count) {
           const unsigned mask = low_bits<unsigned>(count) << in_byte;
@@ -137,7 +165,7 @@ class fixed_bit_range {
 
  public:
   template <class Integer, bool IsSigned>
-  [[gnu::always_inline]] static Integer load(const unsigned char* bytes) noexcept {
+  MORTISE_ALWAYS_INLINE static constexpr Integer load(const unsigned char* bytes) noexcept {
     if constexpr (touched > 8) {
       const uint128 raw = bit_range{Offset, Width, IsBigEndian}.load(bytes);
       return static_cast<Integer>(wide_integer::extend(raw, Width, IsSigned).bits);
@@ -154,7 +182,7 @@ class fixed_bit_range {
     }
   }
   template <class Integer>
-  [[gnu::always_inline]] static void store(unsigned char* bytes, Integer number) noexcept {
+  MORTISE_ALWAYS_INLINE static constexpr void store(unsigned char* bytes, Integer number) noexcept {
     if constexpr (touched > 8) {
       bit_range{Offset, Width, IsBigEndian}.store(bytes, static_cast<uint128>(number));
     } else {
@@ -167,4 +195,4 @@ class fixed_bit_range {
   }
 };
 
-}  // namespace mortise::detail
+}  // namespace MORTISE_NAMESPACE::detail

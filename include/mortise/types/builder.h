@@ -11,7 +11,7 @@
 #include <mortise/types/layout.h>
 #include <mortise/types/type_ref.h>
 
-namespace mortise {
+namespace MORTISE_NAMESPACE {
 
 inline constexpr std::size_t max_nesting = 256;  // of pointers, arrays, functions and members
 inline constexpr std::size_t max_parameters = 1024;
@@ -24,7 +24,8 @@ result<type_ref> flexible_array_of(const ctype& element);
 // `offset`.
 const ctype* flexible_part(const ctype& type, std::size_t& offset) noexcept;
 type_ref const_of(const ctype& type);
-// A number, or an array of numbers, stored with its most significant byte first.
+// The same number, array, struct or union, with each number stored most significant byte first.
+// A struct keeps its layout. A pointer has no such form.
 result<type_ref> big_endian_of(const ctype& type);
 // The same type under another name, as a typedef makes it.
 type_ref clone(const ctype& type, std::string_view name);
@@ -39,7 +40,7 @@ inline result<type_ref> function_type(const ctype& returns,
 }
 
 // The same function type, with what a declaration could say about it.
-result<type_ref> with_traits(const ctype& function, const function_traits& traits);
+result<type_ref> with_traits(const ctype& signature, const function_traits& traits);
 
 result<type_ref> enum_type(std::string_view tag, const ctype& underlying,
                            std::span<const enumerator> enumerators);
@@ -75,4 +76,4 @@ class struct_builder {
   draft* draft_;  // owned; not a unique_ptr, to keep <memory> out of every user's build
 };
 
-}  // namespace mortise
+}  // namespace MORTISE_NAMESPACE

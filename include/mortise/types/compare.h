@@ -5,7 +5,7 @@
 
 #include <mortise/types/ctype.h>
 
-namespace mortise {
+namespace MORTISE_NAMESPACE {
 namespace detail {
 
 // Ignores const on `a` and `b` themselves, as passing or assigning a value does.
@@ -24,4 +24,4 @@ inline bool compatible(const ctype& a, const ctype& b) {
 // One line for each difference between `a` and `b`. Empty exactly when they are compatible.
 std::string diff(const ctype& a, const ctype& b);
 
-}  // namespace mortise
+}  // namespace MORTISE_NAMESPACE

@@ -7,7 +7,7 @@
 
 #include <mortise/types/kind.h>
 
-namespace mortise {
+namespace MORTISE_NAMESPACE {
 
 enum class constant_kind : std::uint8_t { integer, real, string, pointer };
 
@@ -19,4 +19,4 @@ struct constant {
   std::string_view string{};  // without its NUL; a wide string is in UTF-8
 };
 
-}  // namespace mortise
+}  // namespace MORTISE_NAMESPACE

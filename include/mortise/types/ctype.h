@@ -13,14 +13,14 @@
 #include <string_view>
 #include <type_traits>
 
-#include <mortise/base/indirect_calls.h>
+#include <mortise/base/compiler.h>
 #include <mortise/types/format.h>
 #include <mortise/types/function_traits.h>
 #include <mortise/types/kind.h>
 #include <mortise/types/spelling.h>
 #include <mortise/types/target.h>
 
-namespace mortise {
+namespace MORTISE_NAMESPACE {
 namespace detail {
 
 class arena;
@@ -107,7 +107,7 @@ constexpr std::size_t field_table_size(std::size_t field_count) noexcept { retur
 
 // Differs for each loading of each shared object. A plug-in may be loaded where an unloaded one
 // was, so an address alone does not identify a static type. It is 0 until key_of() sets it.
-[[gnu::visibility("hidden")]] inline constinit std::uint64_t load_stamp = 0;
+MORTISE_HIDDEN inline constinit std::uint64_t load_stamp = 0;
 
 }  // namespace detail
 
@@ -378,4 +378,4 @@ constexpr type_data big_endian_data(const ctype& of) noexcept {
 }
 
 }  // namespace detail
-}  // namespace mortise
+}  // namespace MORTISE_NAMESPACE

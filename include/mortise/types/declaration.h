@@ -6,7 +6,7 @@
 
 #include <mortise/types/constant.h>
 
-namespace mortise {
+namespace MORTISE_NAMESPACE {
 
 // GCC takes `function` here to shadow mortise::function.
 #pragma GCC diagnostic push
@@ -32,4 +32,4 @@ struct declaration {
   const constant* value = nullptr;  // null unless it is a constant
 };
 
-}  // namespace mortise
+}  // namespace MORTISE_NAMESPACE

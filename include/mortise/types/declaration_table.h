@@ -14,7 +14,7 @@
 #include <mortise/types/declaration.h>
 #include <mortise/types/describe.h>
 
-namespace mortise {
+namespace MORTISE_NAMESPACE {
 namespace detail {
 
 struct listed_declaration {
@@ -23,7 +23,7 @@ struct listed_declaration {
   const ctype* type = nullptr;
   const char* symbol_or_reason = nullptr;
   constant value{};
-  const char* traits = nullptr;  // of a function; see src/types/traits_text.h
+  const char* traits = nullptr;  // of a function; see include/mortise/types/impl/traits_text.h
 };
 
 // What generated headers fill their lists with. They take it as a template argument, so that a
@@ -114,4 +114,4 @@ const declaration_table& declarations_of() {
   return table;
 }
 
-}  // namespace mortise
+}  // namespace MORTISE_NAMESPACE

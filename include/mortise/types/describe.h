@@ -1,6 +1,8 @@
 // MORTISE_STRUCT(Type, names...) describes an existing struct or union, at global scope.
 // The compiler supplies each member's type and offset.
 //
+// A type with commas goes in parentheses: MORTISE_STRUCT((pair<int, long>), first, second).
+//
 // The macro only checks the names. The descriptor is built where the type is first used, so
 // descriptions may come in any order, and unused ones cost little.
 #pragma once
@@ -12,32 +14,66 @@
 #include <type_traits>
 
 #include <mortise/types/for_each.h>
+#include <mortise/types/member_use.h>
 #include <mortise/types/type_of.h>
 
 // The names become text here, before any that is a macro (`st_mtime`) is expanded.
-// The alignment is taken here because a template argument loses that of a typedef, and through
-// a template so that a type with none gives our error alone.
 // clang-format off
 #define MORTISE_STRUCT(Type, ...)                                                                \
+  MORTISE_DETAIL_STRUCT(MORTISE_DETAIL_TYPE(Type), #Type, "" #__VA_ARGS__, __VA_ARGS__)
+
+// Inside a namespace, the first line declares a template other than the global one. The last line
+// reports that, and is the only error.
+#define MORTISE_DETAIL_DESCRIBE(Type, ...)                                                       \
+  template <class>                                                                               \
+  struct mortise_description;                                                                    \
   _Pragma("GCC diagnostic push")                                                                 \
+  _Pragma("GCC diagnostic ignored \"-Wconversion\"")                                             \
   _Pragma("GCC diagnostic ignored \"-Wignored-attributes\"")                                     \
   _Pragma("GCC diagnostic ignored \"-Winvalid-offsetof\"")                                       \
   _Pragma("GCC diagnostic ignored \"-Wdeprecated-declarations\"")                                \
   template <>                                                                                    \
-  struct mortise_description<std::remove_cv_t<__typeof__(Type)>> {                               \
-    static constexpr const char* mortise_spelling = #Type;                                       \
-    static constexpr const char* mortise_names = "" #__VA_ARGS__;                                \
+  struct mortise_description<std::remove_cv_t<Type>> {                                           \
+    __VA_ARGS__                                                                                  \
+  };                                                                                             \
+  _Pragma("GCC diagnostic pop")                                                                  \
+  static_assert(mortise_detail::is_global_description<mortise_description<void>>,                \
+                "mortise: write MORTISE_STRUCT and MORTISE_ENUM outside any namespace, and "     \
+                "give the type its full name, such as app::point")
+
+// A type in parentheses, as one with commas must be, or a plain one.
+#define MORTISE_DETAIL_TYPE(Type) __typeof__(MORTISE_DETAIL_STRIP(MORTISE_DETAIL_INSIDE Type))
+#define MORTISE_DETAIL_INSIDE(...) MORTISE_DETAIL_INSIDE __VA_ARGS__
+#define MORTISE_DETAIL_STRIP(...) MORTISE_DETAIL_STRIP_2(__VA_ARGS__)
+#define MORTISE_DETAIL_STRIP_2(...) MORTISE_DETAIL_NO_##__VA_ARGS__
+#define MORTISE_DETAIL_NO_MORTISE_DETAIL_INSIDE
+
+// The alignment is taken here because a template argument loses the alignment of a typedef. It is
+// taken through a template, so that a type with no alignment gives only our own error.
+#define MORTISE_DETAIL_STRUCT(Type, spelling, names, ...)                                        \
+  MORTISE_DETAIL_DESCRIBE(Type,                                                                  \
+    static constexpr const char* mortise_spelling = spelling;                                    \
+    static constexpr const char* mortise_names = names;                                          \
     template <class MortiseIndex>                                                                \
     static constexpr std::size_t mortise_alignment =                                             \
-        __alignof__(static_cast<__typeof__(Type)*>(nullptr)[MortiseIndex{}]);                    \
+        __alignof__(static_cast<Type*>(nullptr)[MortiseIndex{}]);                                \
     template <class MortiseStruct, class MortiseVisitor>                                         \
     static constexpr void mortise_list([[maybe_unused]] const MortiseStruct* mortise_sample,     \
                                        [[maybe_unused]] MortiseVisitor& mortise_visitor) {       \
       MORTISE_DETAIL_EACH(MORTISE_DETAIL_MEMBER, __VA_ARGS__)                                    \
     }                                                                                            \
-  };                                                                                             \
-  _Pragma("GCC diagnostic pop")                                                                  \
-  static_assert(mortise_detail::check_description<__typeof__(Type)>())
+    template <class MortiseUse, class MortiseStruct, class... MortiseValue>                      \
+    MORTISE_ALWAYS_INLINE static constexpr decltype(auto) mortise_use(                           \
+        [[maybe_unused]] MortiseStruct& mortise_item,                                            \
+        [[maybe_unused]] const MortiseValue&... mortise_value) {                                 \
+      MORTISE_DETAIL_EACH(MORTISE_DETAIL_USE, __VA_ARGS__)                                       \
+    });                                                                                          \
+  static_assert(mortise_detail::check_description<Type, mortise_description>())
+
+#define MORTISE_DETAIL_USE(m)                                                                    \
+  if constexpr (MortiseUse::mortise_is_for(#m)) {                                                \
+    MORTISE_DETAIL_USE_MEMBER(MortiseUse, mortise_item.m, mortise_value)                         \
+  }
 
 // `sizeof` rejects bit-fields and flexible arrays alike. The sample is read only while probing.
 #define MORTISE_DETAIL_MEMBER(m)                                                                 \
@@ -61,7 +97,7 @@
 #pragma GCC diagnostic ignored "-Wattributes"
 #pragma GCC diagnostic ignored "-Wignored-attributes"
 
-namespace mortise {
+namespace MORTISE_NAMESPACE {
 namespace detail {
 
 template <class T>
@@ -141,11 +177,20 @@ struct member_checker {
   constexpr void take_bit_field(bool /*is_set*/, const char* /*expanded*/) noexcept {}
 };
 
+template <class Description>
+inline constexpr bool is_global_description =
+    std::is_same_v<Description, ::mortise_description<void>>;
+
+// The type's name as the macro got it, without any parentheses around it.
+constexpr std::string_view unwrapped_spelling(std::string_view written) noexcept {
+  return written.starts_with('(') ? written.substr(1, written.size() - 2) : written;
+}
+
 // At most one assertion fails, so that a wrong description gives one error.
-template <class Named>
+template <class Named, template <class> class Description>
 constexpr bool check_description() noexcept {
   using T = std::remove_cv_t<Named>;
-  using listed = description<T>;
+  using listed = Description<T>;
   if constexpr (!class_or_union<T>) {
     static_assert(never<T>,
                   "mortise: MORTISE_STRUCT takes a struct or union; where a function has the same "
@@ -292,7 +337,7 @@ struct struct_descriptor {
                    .member_count = count,
                    .field_count = count,
                    .size = sizeof(T),
-                   .name = listed::mortise_spelling,
+                   .name = unwrapped_spelling(listed::mortise_spelling),
                    .scoped_tag = scoped_name_of<T>()};
     if constexpr (has_bit_fields()) {
       made.has_lazy_members = true;
@@ -325,7 +370,7 @@ struct described_struct {
 };
 
 }  // namespace detail
-}  // namespace mortise
+}  // namespace MORTISE_NAMESPACE
 
 #pragma GCC diagnostic pop
 

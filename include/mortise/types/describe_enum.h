@@ -11,26 +11,20 @@
 
 // clang-format off
 #define MORTISE_ENUM(Type, ...)                                                                  \
-  _Pragma("GCC diagnostic push")                                                                 \
-  _Pragma("GCC diagnostic ignored \"-Wignored-attributes\"")                                     \
-  _Pragma("GCC diagnostic ignored \"-Wdeprecated-declarations\"")                                \
-  template <>                                                                                    \
-  struct mortise_description<std::remove_cv_t<__typeof__(Type)>> {                               \
+  MORTISE_DETAIL_DESCRIBE(MORTISE_DETAIL_TYPE(Type),                                             \
     static constexpr const char* mortise_spelling = #Type;                                       \
     static constexpr const char* mortise_names = #__VA_ARGS__;                                   \
-    static constexpr std::remove_cv_t<__typeof__(Type)> mortise_values[] = {__VA_ARGS__};        \
-  };                                                                                             \
-  _Pragma("GCC diagnostic pop")                                                                  \
-  static_assert(std::is_enum_v<__typeof__(Type)>, "mortise: MORTISE_ENUM takes an enum")
+    static constexpr std::remove_cv_t<MORTISE_DETAIL_TYPE(Type)> mortise_values[] = {__VA_ARGS__};); \
+  static_assert(std::is_enum_v<MORTISE_DETAIL_TYPE(Type)>, "mortise: MORTISE_ENUM takes an enum")
 // clang-format on
 
-namespace mortise::detail {
+namespace MORTISE_NAMESPACE::detail {
 
 // Keyed by the list of names, so that two files that list different ones share no table.
 template <class Enum, std::uint64_t Key>
 struct listed_enum_descriptor {
   using listed = description<Enum>;
-  static constexpr std::size_t count = std::extent_v<decltype(listed::mortise_values)>;
+  static constexpr std::size_t count = std::size(listed::mortise_values);
 
   struct table {
     enumerator all[count];
@@ -50,7 +44,7 @@ struct listed_enum_descriptor {
   static constexpr ctype type{[] {
     type_data data = data_of(enum_descriptor<Enum>);
     data.is_partial = true;
-    data.name = listed::mortise_spelling;
+    data.name = unwrapped_spelling(listed::mortise_spelling);
     data.enumerators = collected.all;
     data.member_count = count;
     return data;
@@ -64,4 +58,4 @@ struct described_enum {
   }
 };
 
-}  // namespace mortise::detail
+}  // namespace MORTISE_NAMESPACE::detail

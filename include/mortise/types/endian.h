@@ -3,25 +3,23 @@
 
 #include <cstddef>
 #include <cstdint>
-#include <cstring>
 
 #include <mortise/types/bits.h>
 #include <mortise/types/scalars.h>
 
-namespace mortise {
+namespace MORTISE_NAMESPACE {
 namespace detail {
 
 // Reverses each `Part` bytes of `bytes` in place: a complex number has two parts.
 template <std::size_t Size, std::size_t Part>
-inline void swap_bytes(unsigned char* bytes) noexcept {
+constexpr void swap_bytes(unsigned char* bytes) noexcept {
   for (unsigned char* part = bytes; Part > 1 && part != bytes + Size; part += Part) {
     if constexpr (Part <= 8) {
-      unsigned_of<Part> number = 0;
-      std::memcpy(&number, part, Part);
+      auto number = load_bytes<unsigned_of<Part>>(part);
       if constexpr (Part == 2) number = __builtin_bswap16(number);
       if constexpr (Part == 4) number = __builtin_bswap32(number);
       if constexpr (Part == 8) number = __builtin_bswap64(number);
-      std::memcpy(part, &number, Part);
+      store_bytes<Part>(part, number);
     } else {
       for (std::size_t at = 0; at < Part / 2; ++at) std::swap(part[at], part[Part - 1 - at]);
     }
@@ -38,22 +36,19 @@ class big_endian {
   using value_type = T;
 
   big_endian() = default;
-  big_endian(T number) noexcept {
-    unsigned char bytes[sizeof(T)];
-    std::memcpy(bytes, &number, sizeof(T));
-    detail::swap_bytes<sizeof(T), part_size>(bytes);
-    std::memcpy(&stored_, bytes, sizeof(T));
-  }
-  operator T() const noexcept {
-    unsigned char bytes[sizeof(T)];
-    std::memcpy(bytes, &stored_, sizeof(T));
-    detail::swap_bytes<sizeof(T), part_size>(bytes);
-    return __builtin_bit_cast(T, bytes);
-  }
+  constexpr big_endian(T number) noexcept : stored_{swapped(number)} {}
+  constexpr operator T() const noexcept { return swapped(stored_); }
 
  private:
   static constexpr std::size_t part_size =
       detail::is_complex(detail::scalar_of<T>) ? sizeof(T) / 2 : sizeof(T);
+
+  static constexpr T swapped(const T& number) noexcept {
+    unsigned char bytes[sizeof(T)]{};
+    detail::store_bytes<sizeof(T)>(bytes, number);
+    detail::swap_bytes<sizeof(T), part_size>(bytes);
+    return detail::load_bytes<T>(bytes);
+  }
 
   T stored_;
 };
@@ -70,4 +65,4 @@ template <class T>
 inline constexpr bool is_big_endian<big_endian<T>> = true;
 
 }  // namespace detail
-}  // namespace mortise
+}  // namespace MORTISE_NAMESPACE

@@ -10,7 +10,7 @@
 
 #include <mortise/types/kind.h>
 
-namespace mortise::detail {
+namespace MORTISE_NAMESPACE::detail {
 
 // Where a type is being written. A struct is spelt out behind one pointer at most, and never
 // inside itself, which keeps the formats of linked structs finite and short.
@@ -150,4 +150,4 @@ void write_format(const Type& type, const format_context& context, std::string& 
   }
 }
 
-}  // namespace mortise::detail
+}  // namespace MORTISE_NAMESPACE::detail

@@ -8,7 +8,9 @@
 #include <span>
 #include <string_view>
 
-namespace mortise {
+#include <mortise/base/compiler.h>
+
+namespace MORTISE_NAMESPACE {
 
 // With `strings`, as for execl(), the extra arguments before the sentinel are all C strings.
 enum class format_style : std::uint8_t { none, printf, scanf, strfmon, strings };
@@ -51,4 +53,4 @@ namespace detail {
 inline constexpr function_traits no_traits{};
 }  // namespace detail
 
-}  // namespace mortise
+}  // namespace MORTISE_NAMESPACE

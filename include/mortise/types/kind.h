@@ -5,7 +5,9 @@
 #include <cstdint>
 #include <string_view>
 
-namespace mortise {
+#include <mortise/base/compiler.h>
+
+namespace MORTISE_NAMESPACE {
 
 class ctype;
 
@@ -88,4 +90,4 @@ struct enumerator {
   int128 value = 0;
 };
 
-}  // namespace mortise
+}  // namespace MORTISE_NAMESPACE

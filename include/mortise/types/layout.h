@@ -26,7 +26,7 @@
   X(duplicate_name, "two members have the same name")                                       \
   X(too_large, "the size overflows")
 
-namespace mortise {
+namespace MORTISE_NAMESPACE {
 
 enum class layout_fault : std::uint8_t {
   none,
@@ -271,7 +271,7 @@ constexpr type_data record_data(const layout_options& options, const layout_engi
 
 // Calls `visit` with each field that `member` gives its struct: itself, or an anonymous one's own.
 template <class Visit>
-constexpr void for_each_field(const field_info& member, Visit&& visit) {
+constexpr void for_each_named_field(const field_info& member, Visit&& visit) {
   if (!member.name.empty()) visit(member);
   if (!member.is_anonymous()) return;
   for (field_info inner : member.type->fields()) {
@@ -281,4 +281,4 @@ constexpr void for_each_field(const field_info& member, Visit&& visit) {
 }
 
 }  // namespace detail
-}  // namespace mortise
+}  // namespace MORTISE_NAMESPACE

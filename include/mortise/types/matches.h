@@ -9,10 +9,10 @@
 #include <cstddef>
 #include <cstdint>
 
-#include <mortise/base/branch_hints.h>
+#include <mortise/base/compiler.h>
 #include <mortise/types/ctype.h>
 
-namespace mortise::detail {
+namespace MORTISE_NAMESPACE::detail {
 
 enum class given_as : std::uint8_t { pointer = 0, data = 2 };
 
@@ -21,7 +21,7 @@ enum class given_as : std::uint8_t { pointer = 0, data = 2 };
 std::uint64_t key_of(const ctype& type) noexcept;
 // The same, for looking something up. Until key_of() has met a static type of the same shared
 // object, it gives another word, under which nothing was kept.
-[[gnu::always_inline]] inline std::uint64_t key_to_find(const ctype& type) noexcept {
+MORTISE_ALWAYS_INLINE inline std::uint64_t key_to_find(const ctype& type) noexcept {
   return reinterpret_cast<std::uintptr_t>(&type) +
          __atomic_load_n(&type_access::key_offset(type), __ATOMIC_RELAXED);
 }
@@ -32,8 +32,8 @@ inline std::uint64_t wanted_key(const ctype& wanted) noexcept {
   return wanted_key(key_to_find(wanted));
 }
 
-[[gnu::always_inline]] inline std::uint64_t match_of(std::uint64_t wanted, const ctype& given,
-                                                     given_as form, bool is_read_only) noexcept {
+MORTISE_ALWAYS_INLINE inline std::uint64_t match_of(std::uint64_t wanted, const ctype& given,
+                                                    given_as form, bool is_read_only) noexcept {
   return wanted + key_to_find(given) + static_cast<std::uint64_t>(form) + is_read_only;
 }
 
@@ -45,7 +45,7 @@ inline auto& bucket_for(std::uint64_t match) noexcept {
   return known_matches[(match >> 4) % match_buckets];
 }
 
-[[gnu::always_inline]] inline bool is_known(std::uint64_t match) noexcept {
+MORTISE_ALWAYS_INLINE inline bool is_known(std::uint64_t match) noexcept {
   const auto& bucket = bucket_for(match);
   return usually(bucket[0].load(std::memory_order_relaxed) == match) ||
          usually(bucket[1].load(std::memory_order_relaxed) == match);
@@ -62,4 +62,4 @@ class match_learner {
   std::uint64_t epoch_;
 };
 
-}  // namespace mortise::detail
+}  // namespace MORTISE_NAMESPACE::detail

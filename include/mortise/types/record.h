@@ -12,18 +12,16 @@
 // Pass one to C by pointer, or by value through a run-time function.
 #pragma once
 
-#include <array>
 #include <cstddef>
-#include <cstring>
-#include <limits>
-#include <string>
+#include <string_view>
 #include <type_traits>
+#include <utility>
 
-#include <mortise/base/result.h>
-#include <mortise/types/bits.h>
+#include <mortise/types/equality.h>
+#include <mortise/types/field_rules.h>
 #include <mortise/types/record_parts.h>
 
-namespace mortise {
+namespace MORTISE_NAMESPACE {
 namespace detail {
 
 template <bool IsUnion, class... Parts>
@@ -48,7 +46,7 @@ struct record_layout {
       if constexpr (Part::is_member) {
         table.base_is_first &= !Part::is_base || (count == 0 && !IsUnion);
         table.members[count] = engine.add(Part::spec());
-        for_each_field(table.members[count++], [&](const field_info&) { ++field_count; });
+        for_each_named_field(table.members[count++], [&](const field_info&) { ++field_count; });
       }
     };
     (place(std::type_identity<Parts>{}), ...);
@@ -67,7 +65,7 @@ struct record_layout {
     field_table table{};
     std::size_t count = 0;
     for (std::size_t index = 0; index < member_count; ++index) {
-      for_each_field(placed.members[index], [&](const field_info& next) {
+      for_each_named_field(placed.members[index], [&](const field_info& next) {
         for (std::size_t earlier = 0; earlier < count; ++earlier) {
           if (table.fields[earlier].name == next.name) table.fault = layout_fault::duplicate_name;
         }
@@ -100,85 +98,6 @@ struct record_layout {
     return index;
   }
 };
-
-// What get() returns for a member of type T.
-template <class T>
-struct field_value {
-  using type = T;
-};
-template <class T>
-struct field_value<big_endian<T>> : field_value<T> {};
-template <class T, std::size_t Length>
-struct field_value<T[Length]> {
-  using type =
-      std::array<std::conditional_t<std::is_array_v<T>, typename field_value<T>::type, T>, Length>;
-};
-
-template <class T>
-concept integer = lenient_type_of<T>().is_integral() && !std::is_enum_v<T> && !std::is_class_v<T>;
-
-// An enum as the integer beneath it.
-template <class T>
-constexpr auto as_integer(T number) noexcept {
-  if constexpr (std::is_enum_v<T>) {
-    return static_cast<std::underlying_type_t<T>>(number);
-  } else {
-    return number;
-  }
-}
-
-template <class Integer>
-inline constexpr std::size_t value_bits =
-    std::is_same_v<Integer, bool> ? 1
-                                  : 8 * sizeof(Integer) - lenient_type_of<Integer>().is_signed();
-
-// Whether a field of type To and `Width` bits holds a From: always, or else a given one.
-template <class To, std::size_t Width, class From>
-struct store_check {
-  static constexpr bool always_fits = true;
-};
-
-template <class To, std::size_t Width, class From>
-  requires(integer<To> && integer<From>) || (std::is_enum_v<To> && std::is_same_v<To, From>)
-struct store_check<To, Width, From> {
-  using source = decltype(as_integer(From{}));
-  static constexpr bool is_signed = lenient_type_of<To>().is_signed();
-  static constexpr std::size_t width = std::is_same_v<To, bool> ? 1 : Width;
-  static constexpr bool always_fits =
-      value_bits<source> + is_signed <= width && (is_signed || source(-1) > source(0));
-  static constexpr bool fits(From from) noexcept {
-    const source number = as_integer(from);
-    constexpr auto highest =
-        static_cast<source>(low_bits<uint128>(smaller(width - is_signed, value_bits<source>)));
-    if constexpr (source(-1) > source(0)) {
-      return number <= highest;
-    } else {
-      return number <= highest && number >= (is_signed ? -highest - 1 : 0);
-    }
-  }
-};
-
-template <class To, std::size_t Width, class From>
-  requires std::is_floating_point_v<To> && (integer<From> || std::is_floating_point_v<From>)
-struct store_check<To, Width, From> {
-  static constexpr int digits = std::numeric_limits<To>::digits;
-  static constexpr bool always_fits =
-      integer<From> ? value_bits<From> <= digits : sizeof(From) <= sizeof(To);
-  static bool fits(From from) noexcept {
-    if constexpr (integer<From>) {
-      return has_at_most_digits(wide_integer::of(from).magnitude(), digits);
-    } else {
-      return !__builtin_isinf(static_cast<To>(from)) || __builtin_isinf(from);
-    }
-  }
-};
-
-[[gnu::cold, gnu::noinline]] inline error does_not_fit(const field_info& field) {
-  std::string message = "field '";
-  message.append(field.name).append("': the value does not fit in ").append(field.type->name());
-  if (field.is_bit_field) message.append(":").append(std::to_string(field.bit_width));
-  return error{errc::out_of_range, std::move(message)};
-}
 
 }  // namespace detail
 
@@ -213,7 +132,7 @@ class basic_record {
 
   // A copy of the field, in the machine's byte order. An array comes as a std::array.
   template <detail::fixed_string Name>
-  [[gnu::always_inline]] auto get() const noexcept {
+  MORTISE_ALWAYS_INLINE constexpr auto get() const noexcept {
     constexpr field_info where = field_of<Name>;
     using stored = stored_type<Name>;
     using plain = typename detail::field_value<stored>::type;
@@ -226,41 +145,19 @@ class basic_record {
     } else {
       static_assert(!std::is_unbounded_array_v<stored>,
                     "mortise: reach a flexible array with at<>");
-      std::conditional_t<detail::is_big_endian<stored>, stored, plain> copy;
-      std::memcpy(static_cast<void*>(&copy), bytes_ + where.offset(), where.bit_width / 8);
-      return static_cast<plain>(copy);
+      using copy = std::conditional_t<detail::is_big_endian<stored>, stored, plain>;
+      return static_cast<plain>(
+          detail::load_bytes<copy, where.bit_width / 8>(bytes_ + where.offset()));
     }
   }
 
   // Returns void where every From fits the field. Otherwise it returns a result<void>, and a
   // value that does not fit leaves the field as it was.
   template <detail::fixed_string Name, class From>
-  [[gnu::always_inline]] auto set(const From& from) {
-    using plain = typename detail::field_value<stored_type<Name>>::type;
-    using check = detail::store_check<plain, field_of<Name>.bit_width, From>;
-    if constexpr (detail::is_big_endian<From>) {
-      return set<Name>(static_cast<typename From::value_type>(from));
-    } else if constexpr (std::is_enum_v<From> && std::is_convertible_v<From, int> &&
-                         !std::is_enum_v<plain>) {
-      return set<Name>(detail::as_integer(from));
-    } else if constexpr (std::is_void_v<plain>) {
-      return;  // There has been an error already.
-    } else if constexpr (std::is_const_v<typename type_named<Name>::type>) {
-      static_assert(detail::never<From>, "mortise: this field is const");
-    } else if constexpr (!check::always_fits) {
-      if (!check::fits(from)) [[unlikely]]
-        return result<void>{detail::does_not_fit(field_of<Name>)};
-      store<Name>(static_cast<plain>(from));
-      return result<void>{};
-    } else if constexpr (requires { check::fits(from); }) {
-      store<Name>(static_cast<plain>(from));
-    } else if constexpr (std::is_same_v<From, plain> ||
-                         (!field_of<Name>.type->is_arithmetic() &&
-                          std::is_convertible_v<const From&, plain>)) {
-      store<Name>(plain{from});
-    } else {
-      static_assert(detail::never<From>, "mortise: this field cannot hold a value of that type");
-    }
+  MORTISE_ALWAYS_INLINE constexpr auto set(const From& from) {
+    [[maybe_unused]] constexpr field_info where = field_of<Name>;  // It reports a wrong name.
+    if constexpr (!std::is_void_v<stored_type<Name>>)
+      return detail::store_checked(writable_field<Name>{bytes_}, from);
   }
 
   // The field itself, for changing part of an array or a nested record. Stores through the
@@ -275,10 +172,18 @@ class basic_record {
                                                                      referable_offset<Name>());
   }
 
+  // Field by field, so padding does not count.
+  friend constexpr bool operator==(const basic_record& a, const basic_record& b) noexcept {
+    return detail::are_fields_equal(a, b);
+  }
+
   void* address() noexcept { return bytes_; }
   const void* address() const noexcept { return bytes_; }
 
  private:
+  template <class Record>
+  friend struct detail::record_fields;
+
   template <detail::fixed_string Name>
   using stored_type = std::remove_cv_t<typename type_named<Name>::type>;
 
@@ -287,29 +192,73 @@ class basic_record {
                                             detail::is_big_endian<stored_type<Name>>, size>;
 
   template <detail::fixed_string Name>
+  static constexpr bool has_address =
+      !field_of<Name>.is_bit_field && alignment >= field_of<Name>.type->alignment() &&
+      field_of<Name>.offset() % field_of<Name>.type->alignment() == 0;
+
+  template <detail::fixed_string Name>
   static constexpr std::size_t referable_offset() noexcept {
-    constexpr std::size_t needed = field_of<Name>.type->alignment();
     static_assert(
-        !field_of<Name>.is_bit_field && alignment >= needed &&
-            field_of<Name>.offset() % needed == 0,
+        has_address<Name>,
         "mortise: there is no reference to a bit-field or a packed field; use get<> and set<>");
     return field_of<Name>.offset();
   }
 
-  template <detail::fixed_string Name, class Plain>
-  [[gnu::always_inline]] void store(const Plain& plain) noexcept {
-    constexpr field_info where = field_of<Name>;
-    if constexpr (where.is_bit_field) {
-      bit_range<Name>::store(bytes_, detail::as_integer(plain));
-    } else {
-      using stored = stored_type<Name>;
-      const std::conditional_t<detail::is_big_endian<stored>, stored, Plain> copy = plain;
-      std::memcpy(bytes_ + where.offset(), &copy, where.bit_width / 8);
+  // For store_checked().
+  template <detail::fixed_string Name>
+  struct writable_field {
+    using declared = typename type_named<Name>::type;
+    static constexpr std::size_t width = field_of<Name>.bit_width;
+    static const field_info& info() noexcept { return field_of<Name>; }
+
+    template <class Plain>
+    MORTISE_ALWAYS_INLINE constexpr bool store(const Plain& plain) const noexcept {
+      if constexpr (field_of<Name>.is_bit_field) {
+        bit_range<Name>::store(bytes, detail::as_integer(plain));
+      } else {
+        using stored = stored_type<Name>;
+        const std::conditional_t<detail::is_big_endian<stored>, stored, Plain> copy = plain;
+        detail::store_bytes<width / 8>(bytes + field_of<Name>.offset(), copy);
+      }
+      return true;
     }
-  }
+
+    unsigned char* bytes;
+  };
 
   alignas(alignment) unsigned char bytes_[detail::larger(size, 1)]{};
 };
+
+namespace detail {
+
+// A record's side of fields_of<>; see field_access.h.
+template <class Record>
+struct record_fields {
+  static constexpr std::size_t count = Record::descriptor().fields().size();
+  static constexpr const field_info& info(std::size_t index) noexcept {
+    return Record::descriptor().fields()[index];
+  }
+
+  template <std::size_t Index>
+  static constexpr fixed_string<info(Index).name.size() + 1> name{info(Index).name};
+
+  // A reference into the bytes is no constant expression, so a const record gives a copy.
+  template <std::size_t Index, class Item>
+  MORTISE_ALWAYS_INLINE static constexpr decltype(auto) get(Item& item) noexcept {
+    if constexpr (Record::template has_address<name<Index>> &&
+                  (!std::is_const_v<Item> || !info(Index).type->is_complete())) {
+      return item.template at<name<Index>>();
+    } else {
+      return item.template get<name<Index>>();
+    }
+  }
+  template <std::size_t Index, class From>
+  MORTISE_ALWAYS_INLINE static constexpr auto set(Record& item, const From& from) {
+    return item.template set<name<Index>>(from);
+  }
+};
+
+}  // namespace detail
 
 template <class... Parts>
 using record = basic_record<false, Parts...>;
@@ -317,4 +266,4 @@ using record = basic_record<false, Parts...>;
 template <class... Parts>
 using union_record = basic_record<true, Parts...>;
 
-}  // namespace mortise
+}  // namespace MORTISE_NAMESPACE

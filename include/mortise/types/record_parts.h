@@ -5,21 +5,12 @@
 #include <string_view>
 #include <type_traits>
 
+#include <mortise/types/fixed_string.h>
 #include <mortise/types/layout.h>
 #include <mortise/types/type_of.h>
 
-namespace mortise {
+namespace MORTISE_NAMESPACE {
 namespace detail {
-
-template <std::size_t Size>
-struct fixed_string {
-  constexpr fixed_string(const char (&text)[Size]) noexcept {
-    for (std::size_t at = 0; at < Size; ++at) letters[at] = text[at];
-  }
-  constexpr std::string_view view() const noexcept { return {letters, Size - 1}; }
-
-  char letters[Size]{};
-};
 
 // The C++ type of a field, or void. `|` keeps the first that was found.
 template <class T>
@@ -105,4 +96,4 @@ struct ms_layout : detail::record_part {
   }
 };
 
-}  // namespace mortise
+}  // namespace MORTISE_NAMESPACE

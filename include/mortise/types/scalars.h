@@ -7,7 +7,7 @@
 
 #include <mortise/types/ctype.h>
 
-namespace mortise {
+namespace MORTISE_NAMESPACE {
 
 // Windows' two-byte boolean, whose true is 0xFFFF.
 enum class variant_bool : std::int16_t { no = 0, yes = -1 };
@@ -171,4 +171,4 @@ inline const ctype& promoted(const ctype& type) noexcept {
 
 }  // namespace detail
 
-}  // namespace mortise
+}  // namespace MORTISE_NAMESPACE

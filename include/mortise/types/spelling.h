@@ -8,7 +8,7 @@
 
 #include <mortise/types/kind.h>
 
-namespace mortise::detail {
+namespace MORTISE_NAMESPACE::detail {
 
 // Nameless types that share their parts can have spellings of exponential length.
 inline constexpr std::size_t longest_spelling = 4096;
@@ -71,4 +71,4 @@ void spell(const Type& type, std::string declarator, std::string& out, std::size
   out += declarator;
 }
 
-}  // namespace mortise::detail
+}  // namespace MORTISE_NAMESPACE::detail

@@ -10,7 +10,9 @@
 #error "mortise: only little-endian LP64 machines can run this library"
 #endif
 
-namespace mortise {
+#include <mortise/base/compiler.h>
+
+namespace MORTISE_NAMESPACE {
 
 enum class target : std::uint8_t {
   x86_64_linux_gnu,
@@ -87,4 +89,4 @@ constexpr target_facts facts_of(target machine) noexcept {
           .unnamed_bit_fields_align = alignof(detail::unnamed_bit_field_sample) > 1};
 }
 
-}  // namespace mortise
+}  // namespace MORTISE_NAMESPACE

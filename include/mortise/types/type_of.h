@@ -5,6 +5,7 @@
 // error. The two forms are separate symbols, so the linker can never mix their parts.
 #pragma once
 
+#include <array>
 #include <cstddef>
 #include <string_view>
 #include <type_traits>
@@ -24,14 +25,11 @@
 template <class T>
 struct mortise_description;
 
-namespace mortise {
+namespace MORTISE_NAMESPACE {
 namespace detail {
 
 template <class>
 inline constexpr bool never = false;
-
-template <class T>
-using description = ::mortise_description<T>;
 
 template <class T>
 struct described_struct;  // in describe.h
@@ -40,9 +38,6 @@ struct described_enum;  // in describe_enum.h
 
 template <class T>
 concept has_size = requires { sizeof(T); };
-
-template <class T>
-concept described_as_enum = std::is_enum_v<T> && has_size<description<T>>;
 
 template <class T>
 concept class_or_union = std::is_class_v<T> || std::is_union_v<T>;
@@ -57,6 +52,25 @@ concept copyable_in_c =
 // A record<>, or a struct that only gives one a name.
 template <class T>
 concept is_record = has_size<T> && requires { typename T::mortise_record; };
+
+template <class T>
+inline constexpr bool is_std_array = false;
+template <class T, std::size_t Length>
+inline constexpr bool is_std_array<std::array<T, Length>> = Length != 0;
+
+#ifdef MORTISE_DETAIL_HAS_REFLECTION
+template <class T>
+struct reflected_description;  // in reflection.h; incomplete for a type that needs no description
+template <class T>
+using description = std::conditional_t<has_size<::mortise_description<T>>, ::mortise_description<T>,
+                                       reflected_description<T>>;
+#else
+template <class T>
+using description = ::mortise_description<T>;
+#endif
+
+template <class T>
+concept described_as_enum = std::is_enum_v<T> && has_size<description<T>>;
 
 // `T[0]` and GNU vectors match no pattern, but can be indexed.
 template <class T>
@@ -145,14 +159,29 @@ struct function_descriptor {
 template <class T>
 constexpr bool is_described() noexcept;
 
+// In memory a std::array is a C array. By value it travels as a struct, which needs a description.
+template <class T>
+concept is_plain_std_array =
+    is_std_array<std::remove_cv_t<T>> && !has_size<description<std::remove_cv_t<T>>>;
+
+template <class T>
+constexpr const ctype& passed_type_of() noexcept {
+  if constexpr (is_plain_std_array<T>) {
+    return opaque_descriptor<T, sizeof(T), alignof(T)>;
+  } else {
+    return lenient_type_of<T>();
+  }
+}
+
 template <bool IsVariadic, class Result, class... Parameters>
 struct signature_parts {
   static constexpr const ctype& type() noexcept {
-    return function_descriptor<IsVariadic, lenient_type_of<Result>(),
-                               lenient_type_of<Parameters>()...>::type;
+    return function_descriptor<IsVariadic, passed_type_of<Result>(),
+                               passed_type_of<Parameters>()...>::type;
   }
   static constexpr bool all_described() noexcept {
-    return (is_described<Result>() && ... && is_described<Parameters>());
+    return (is_described<Result>() && ... && is_described<Parameters>()) &&
+           !(is_plain_std_array<Result> || ... || is_plain_std_array<Parameters>);
   }
 };
 
@@ -174,6 +203,8 @@ constexpr const ctype& class_type_of() noexcept {
     return opaque_descriptor<T, 0, 1>;
   } else if constexpr (has_size<description<T>>) {
     return described_struct<T>::type();
+  } else if constexpr (is_std_array<T>) {
+    return lenient_type_of<typename T::value_type[std::tuple_size_v<T>]>();
   } else if constexpr (is_big_endian<T>) {
     static_assert(has_byte_order(lenient_type_of<typename T::value_type>()),
                   "mortise: big_endian<> takes an integer, enum, bool, float, double or complex");
@@ -199,6 +230,8 @@ constexpr const ctype& lenient_type_of() noexcept {
                             has_size<T>>;
   } else if constexpr (std::is_volatile_v<T>) {
     return lenient_type_of<std::remove_volatile_t<T>>();
+  } else if constexpr (std::is_const_v<T> && is_plain_std_array<T>) {
+    return lenient_type_of<const typename T::value_type[std::tuple_size_v<T>]>();
   } else if constexpr (std::is_const_v<T>) {
     return const_descriptor<lenient_type_of<std::remove_const_t<T>>()>;
   } else if constexpr (scalar_of<T> != scalar::none || std::is_void_v<T>) {
@@ -229,6 +262,8 @@ constexpr bool is_described() noexcept {
   using item = std::remove_cv_t<std::remove_all_extents_t<T>>;
   if constexpr (c_function<item>) {
     return signature<item>::all_described();
+  } else if constexpr (is_plain_std_array<item>) {
+    return is_described<typename item::value_type>();
   } else if constexpr (class_or_union<item>) {
     return !has_size<item> || has_size<description<item>> || is_record<item> ||
            is_big_endian<item> || scalar_of<item> != scalar::none;
@@ -247,6 +282,6 @@ constexpr const ctype& type_of() noexcept {
   return detail::lenient_type_of<T>();
 }
 
-}  // namespace mortise
+}  // namespace MORTISE_NAMESPACE
 
 #pragma GCC diagnostic pop

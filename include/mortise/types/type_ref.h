@@ -6,7 +6,7 @@
 
 #include <mortise/types/scalars.h>
 
-namespace mortise {
+namespace MORTISE_NAMESPACE {
 namespace detail {
 
 void retain(arena& owner) noexcept;
@@ -41,4 +41,4 @@ class type_ref {
   const ctype* type_ = &scalar_type<scalar::none>();
 };
 
-}  // namespace mortise
+}  // namespace MORTISE_NAMESPACE

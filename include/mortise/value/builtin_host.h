@@ -7,7 +7,7 @@
 #include <mortise/value/host.h>
 #include <mortise/value/value.h>
 
-namespace mortise {
+namespace MORTISE_NAMESPACE {
 
 struct builtin_host {
   struct context {};
@@ -55,8 +55,8 @@ inline constexpr bool is_builtin = std::is_same_v<Host, builtin_host>;
 
 // Shows a host's value to the rule in words.h.
 template <host Host>
-[[gnu::always_inline]] inline auto view_of(typename Host::context context,
-                                           const typename Host::value& given) {
+MORTISE_ALWAYS_INLINE inline auto view_of(typename Host::context context,
+                                          const typename Host::value& given) {
   if constexpr (is_builtin<Host>) {
     return value_view{value_access::words(given)};
   } else {
@@ -69,7 +69,7 @@ template <host Host>
 template <host Host>
 struct value_maker {
   template <class T>
-  [[gnu::always_inline]] result<typename Host::value> operator()(const T& made_from) const {
+  MORTISE_ALWAYS_INLINE result<typename Host::value> operator()(const T& made_from) const {
     if constexpr (!is_builtin<Host> || std::is_same_v<T, datum>) {
       return Host::make(context, datum_of(made_from));
     } else if constexpr (std::is_same_v<T, datum::pointer_data>) {
@@ -89,7 +89,7 @@ using packed_result =
     std::conditional_t<is_builtin<Host>, value_words, result<typename Host::value>>;
 
 template <host Host>
-[[gnu::always_inline]] inline packed_result<Host> pack(result<typename Host::value> made) {
+MORTISE_ALWAYS_INLINE inline packed_result<Host> pack(result<typename Host::value> made) {
   if constexpr (is_builtin<Host>) {
     return std::exchange(value_access::words_to_change(*made), {});
   } else {
@@ -98,7 +98,7 @@ template <host Host>
 }
 
 template <host Host>
-[[gnu::always_inline]] inline result<typename Host::value> unpack(packed_result<Host> packed) {
+MORTISE_ALWAYS_INLINE inline result<typename Host::value> unpack(packed_result<Host> packed) {
   if constexpr (is_builtin<Host>) {
     auto [tag, payload] = packed;
     // Or GCC spills both words and reloads them as a vector, which stalls.
@@ -111,4 +111,4 @@ template <host Host>
 
 }  // namespace detail
 
-}  // namespace mortise
+}  // namespace MORTISE_NAMESPACE

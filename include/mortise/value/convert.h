@@ -11,7 +11,7 @@
 #include <mortise/value/datum.h>
 #include <mortise/value/host.h>
 
-namespace mortise::detail {
+namespace MORTISE_NAMESPACE::detail {
 
 // `type` is arithmetic, in either byte order.
 datum load_number(const ctype& type, const void* from) noexcept;
@@ -30,7 +30,7 @@ bool holds_value_of(const ctype& type, const datum& from);
 bool accepts_data(const ctype& wanted, const ctype& given, bool is_read_only);
 
 // For a cdata whose `has_address` is false.
-[[gnu::cold]] error has_no_address(const datum& number);
+MORTISE_COLD error has_no_address(const datum& number);
 
 struct converted_pointer {
   void* address = nullptr;
@@ -58,4 +58,7 @@ void print(const datum& shown, std::string& out);
 // In words, for messages: "the real number 2.5".
 std::string describe(const datum& shown);
 
-}  // namespace mortise::detail
+// The type of a pointer to data of type `pointee`. It is `void *` for another machine's type.
+result<type_ref> pointer_type_for(const ctype& pointee, bool is_read_only);
+
+}  // namespace MORTISE_NAMESPACE::detail

@@ -6,7 +6,7 @@
 
 #include <mortise/value/datum.h>
 
-namespace mortise {
+namespace MORTISE_NAMESPACE {
 
 class cycle_collector {
  public:
@@ -29,4 +29,4 @@ class cycle_collector {
   state* state_;  // owned
 };
 
-}  // namespace mortise
+}  // namespace MORTISE_NAMESPACE

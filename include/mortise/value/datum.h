@@ -12,7 +12,7 @@
 #include <mortise/types/bits.h>
 #include <mortise/value/object.h>
 
-namespace mortise {
+namespace MORTISE_NAMESPACE {
 
 enum class value_kind : std::uint8_t {
   null,
@@ -148,4 +148,4 @@ struct datum {
   }
 };
 
-}  // namespace mortise
+}  // namespace MORTISE_NAMESPACE

@@ -12,7 +12,7 @@
 #include <mortise/base/result.h>
 #include <mortise/value/datum.h>
 
-namespace mortise {
+namespace MORTISE_NAMESPACE {
 
 template <class Host>
 concept host =
@@ -169,4 +169,4 @@ class host_adapter {
 };
 
 }  // namespace detail
-}  // namespace mortise
+}  // namespace MORTISE_NAMESPACE

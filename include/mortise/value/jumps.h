@@ -9,10 +9,10 @@
 #include <cstdint>
 #include <utility>
 
-#include <mortise/base/branch_hints.h>
+#include <mortise/base/compiler.h>
 #include <mortise/base/stack.h>
 
-namespace mortise {
+namespace MORTISE_NAMESPACE {
 namespace detail {
 
 using abandon_function = void (*)(void* subject) noexcept;
@@ -37,16 +37,16 @@ extern constinit thread_local frame_list open_frames;
 void open_frame_slowly(std::uintptr_t position, abandon_function abandon, void* subject) noexcept;
 void close_frame_slowly(std::uintptr_t position, const void* subject) noexcept;
 
-[[gnu::always_inline]] inline void open_frame_at(std::uintptr_t position, abandon_function abandon,
-                                                 void* subject) noexcept {
+MORTISE_ALWAYS_INLINE inline void open_frame_at(std::uintptr_t position, abandon_function abandon,
+                                                void* subject) noexcept {
   frame_list& list = open_frames;
   if (rarely(list.end == list.limit) || rarely(list.end[-1].position <= position))
     return open_frame_slowly(position, abandon, subject);
   *list.end++ = {position, ++list.opened, abandon, subject};
 }
 
-[[gnu::always_inline]] inline void close_frame_at(std::uintptr_t position,
-                                                  const void* subject) noexcept {
+MORTISE_ALWAYS_INLINE inline void close_frame_at(std::uintptr_t position,
+                                                 const void* subject) noexcept {
   frame_list& list = open_frames;
   if (rarely(list.end[-1].subject != subject) || rarely(list.end[-1].position != position))
     return close_frame_slowly(position, subject);
@@ -66,17 +66,17 @@ void abandon_frames_beneath(std::uintptr_t position) noexcept;
 // on the stack. One function can have several guards if each has a different `abandon`.
 class jump_guard {
  public:
-  [[gnu::always_inline]] jump_guard(detail::abandon_function abandon, void* subject) noexcept
+  MORTISE_ALWAYS_INLINE jump_guard(detail::abandon_function abandon, void* subject) noexcept
       : jump_guard{abandon, subject, detail::stack_position()} {}
   // For a helper of a call that begins at `position`.
-  [[gnu::always_inline]] jump_guard(detail::abandon_function abandon, void* subject,
-                                    std::uintptr_t position) noexcept
+  MORTISE_ALWAYS_INLINE jump_guard(detail::abandon_function abandon, void* subject,
+                                   std::uintptr_t position) noexcept
       : position_{position + 1}, subject_{subject} {
     detail::open_frame_at(position_, abandon, subject);
   }
   jump_guard(const jump_guard&) = delete;
   jump_guard& operator=(const jump_guard&) = delete;
-  [[gnu::always_inline]] ~jump_guard() { detail::close_frame_at(position_, subject_); }
+  MORTISE_ALWAYS_INLINE ~jump_guard() { detail::close_frame_at(position_, subject_); }
 
  private:
   // Odd, and so just above the function's own calls, which would take it for abandoned.
@@ -87,7 +87,7 @@ class jump_guard {
 // For a program whose own setjmp has just returned a second time. It ends the calls and callbacks
 // that the jump abandoned, so the thread has its lock back and their arguments are released.
 // Otherwise that waits until Mortise notices: at the latest, as an enclosing call or scope ends.
-[[gnu::always_inline]] inline void recover_from_longjmp() noexcept {
+MORTISE_ALWAYS_INLINE inline void recover_from_longjmp() noexcept {
   detail::end_abandoned(detail::stack_position());
 }
 
@@ -96,7 +96,7 @@ template <class T>
 class jump_safe {
  public:
   template <class... Parts>
-  [[gnu::always_inline]] explicit jump_safe(Parts&&... parts)
+  MORTISE_ALWAYS_INLINE explicit jump_safe(Parts&&... parts)
       : held_{new T{std::forward<Parts>(parts)...}}, guard_{&destroy, held_.object} {}
 
   T& operator*() const noexcept { return *held_.object; }
@@ -112,4 +112,4 @@ class jump_safe {
   jump_guard guard_;
 };
 
-}  // namespace mortise
+}  // namespace MORTISE_NAMESPACE

@@ -4,7 +4,9 @@
 #include <atomic>
 #include <cstddef>
 
-namespace mortise {
+#include <mortise/base/compiler.h>
+
+namespace MORTISE_NAMESPACE {
 
 struct object;
 
@@ -29,4 +31,4 @@ struct alignas(64) loan_list {
 extern constinit loan_list all_loan_lists;
 
 }  // namespace detail
-}  // namespace mortise
+}  // namespace MORTISE_NAMESPACE

@@ -12,11 +12,11 @@
 #include <atomic>
 #include <cstdint>
 
-#include <mortise/base/branch_hints.h>
+#include <mortise/base/compiler.h>
 #include <mortise/base/thread.h>
 #include <mortise/value/object.h>
 
-namespace mortise::detail {
+namespace MORTISE_NAMESPACE::detail {
 
 // The stack position of the function that makes the call.
 using call_id = std::uintptr_t;
@@ -45,7 +45,7 @@ class borrower {
   explicit borrower(thread_block& thread) noexcept : thread_{thread} {}
 
   // False unless this thread has borrowed the object before.
-  [[gnu::always_inline]] bool keep(region& owner) const noexcept {
+  MORTISE_ALWAYS_INLINE bool keep(region& owner) const noexcept {
     loan_list& list = *thread_.loans;
     const loan_list* const marked = owner.lent_to.load(std::memory_order_relaxed);
     if (rarely(marked != &list) && rarely(marked != &all_loan_lists)) return false;
@@ -65,7 +65,7 @@ class borrower {
 bool borrow(region& owner) noexcept;
 
 // Whether a call may start by storing its state in the thread block, with no begin_call().
-[[gnu::always_inline]] inline bool can_begin_inline(const thread_block& thread) noexcept {
+MORTISE_ALWAYS_INLINE inline bool can_begin_inline(const thread_block& thread) noexcept {
   return thread.call_state == 0;
 }
 // Makes a new call the current one.
@@ -89,12 +89,12 @@ inline bool current_call_has_failed(const thread_block& thread) noexcept {
 }
 
 // Whether a call that may have borrowed has nothing else to clean up.
-[[gnu::always_inline]] inline bool can_end_inline(const thread_block& thread,
-                                                  call_id call) noexcept {
+MORTISE_ALWAYS_INLINE inline bool can_end_inline(const thread_block& thread,
+                                                 call_id call) noexcept {
   return usually(thread.call_state == (call | call_flag::has_work)) &&
          usually(thread.loans->orphans.load(std::memory_order_relaxed) == nullptr);
 }
-[[gnu::always_inline]] inline void end_inline(thread_block& thread) noexcept {
+MORTISE_ALWAYS_INLINE inline void end_inline(thread_block& thread) noexcept {
   thread.loans->count.store(0, std::memory_order_release);
   thread.call_state = 0;
 }
@@ -103,7 +103,7 @@ result<void> end_call(call_id call);
 
 // Calls `each(region&)` on the memory that the current call keeps, until `each` returns true.
 template <class Each>
-[[gnu::always_inline]] inline bool any_kept_by_call(const thread_block& thread, Each each) {
+MORTISE_ALWAYS_INLINE inline bool any_kept_by_call(const thread_block& thread, Each each) {
   const loan_list& list = *thread.loans;
   const std::size_t count = list.count.load(std::memory_order_relaxed);
   for (std::size_t index = 0; index != count; ++index) {
@@ -137,4 +137,4 @@ open_call* enclosing_call() noexcept;
 // The same, among the calls that are on no fiber.
 open_call* innermost_call_on_own_stack() noexcept;
 
-}  // namespace mortise::detail
+}  // namespace MORTISE_NAMESPACE::detail

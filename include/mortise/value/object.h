@@ -15,7 +15,7 @@
 #include <mortise/types/type_ref.h>
 #include <mortise/value/loan_list.h>
 
-namespace mortise {
+namespace MORTISE_NAMESPACE {
 
 struct object;
 
@@ -103,7 +103,7 @@ void delete_object(object& dead) noexcept {
 inline void retain(object& held) noexcept { count_up(held.count); }
 
 // Gives up a count, and says whether the caller must now destroy the object.
-[[gnu::always_inline]] inline bool drop_count(object& held) noexcept {
+MORTISE_ALWAYS_INLINE inline bool drop_count(object& held) noexcept {
   // Nobody can copy the only handle while it is being dropped, which saves a locked instruction.
   const auto was_lent = [&held] { return held.lent_to.load(std::memory_order_relaxed) != nullptr; };
   if (held.count.load(std::memory_order_acquire) == 1 && !was_lent()) return true;
@@ -163,4 +163,4 @@ class ref {
   Object* held_ = nullptr;
 };
 
-}  // namespace mortise
+}  // namespace MORTISE_NAMESPACE

@@ -7,7 +7,7 @@
 
 #include <mortise/value/datum.h>
 
-namespace mortise {
+namespace MORTISE_NAMESPACE {
 
 // Any number up to 128 bits, exactly.
 struct exact_number {
@@ -25,4 +25,4 @@ std::optional<std::uintptr_t> address_in(const datum& given) noexcept;
 // By number, or by address. Complex numbers are only equal or not; all else is unordered.
 std::partial_ordering order_of(const datum& a, const datum& b) noexcept;
 
-}  // namespace mortise
+}  // namespace MORTISE_NAMESPACE

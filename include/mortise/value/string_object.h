@@ -9,7 +9,7 @@
 
 #include <mortise/value/object.h>
 
-namespace mortise::detail {
+namespace MORTISE_NAMESPACE::detail {
 
 // The characters and a NUL follow it, in the same allocation.
 struct string_object : region {
@@ -35,4 +35,4 @@ struct string_object : region {
   string_object() noexcept;
 };
 
-}  // namespace mortise::detail
+}  // namespace MORTISE_NAMESPACE::detail

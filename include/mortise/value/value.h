@@ -22,7 +22,7 @@
 #include <mortise/value/value_words.h>
 #include <mortise/value/words.h>
 
-namespace mortise {
+namespace MORTISE_NAMESPACE {
 
 class value;
 
@@ -31,8 +31,8 @@ namespace detail {
 void retain(value_words counted) noexcept;
 void release(value_words counted) noexcept;
 
-[[gnu::cold]] value_words failure_words(error&& failure);
-[[gnu::cold]] const error& failure_in(value_words failed) noexcept;
+MORTISE_COLD value_words failure_words(error&& failure);
+MORTISE_COLD const error& failure_in(value_words failed) noexcept;
 
 // These borrow the words, so that the caller's value need not be in memory.
 datum inspect(value_words words) noexcept;
@@ -41,7 +41,7 @@ result<void> read_as(value_words from, const ctype& type, void* to);
 struct value_access;
 
 template <class T>
-[[gnu::always_inline]] inline T load_struct(const unsigned char* from) noexcept {
+MORTISE_ALWAYS_INLINE inline T load_struct(const unsigned char* from) noexcept {
   if constexpr (sizeof(T) == 16) {
     // A call has just stored it from two registers, and one wide load of that would stall.
     std::uint64_t words[2];
@@ -132,7 +132,7 @@ class value {
     std::swap(words_, other.words_);
     return *this;
   }
-  [[gnu::always_inline]] ~value() {
+  MORTISE_ALWAYS_INLINE ~value() {
     if (is_counted()) [[unlikely]]
       detail::release(words_);
   }
@@ -164,7 +164,7 @@ class value {
   // Converts by the rules of a call. T is a C type, std::string, std::complex or cdata.
   // A pointer that it gives is good as long as this value is.
   template <class T>
-  [[gnu::always_inline]] inline result<T> as() const;
+  MORTISE_ALWAYS_INLINE inline result<T> as() const;
 
   std::string to_string() const;
 
@@ -272,4 +272,4 @@ inline result<T> value::as() const {
   }
 }
 
-}  // namespace mortise
+}  // namespace MORTISE_NAMESPACE

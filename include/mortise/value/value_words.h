@@ -3,11 +3,11 @@
 
 #include <cstdint>
 
-#include <mortise/base/branch_hints.h>
+#include <mortise/base/compiler.h>
 #include <mortise/value/datum.h>
 #include <mortise/value/string_object.h>
 
-namespace mortise::detail {
+namespace MORTISE_NAMESPACE::detail {
 
 // A value's first word. From `first_pointer` up it is the address of a pointer's ctype.
 // Bit 0 says that the value holds a count: on its object, or on that ctype's arena.
@@ -128,4 +128,4 @@ struct value_view {
   const value_words& words;
 };
 
-}  // namespace mortise::detail
+}  // namespace MORTISE_NAMESPACE::detail

@@ -10,12 +10,12 @@
 #include <type_traits>
 #include <utility>
 
-#include <mortise/base/branch_hints.h>
+#include <mortise/base/compiler.h>
 #include <mortise/types/bits.h>
 #include <mortise/types/matches.h>
 #include <mortise/types/type_of.h>
 
-namespace mortise::detail {
+namespace MORTISE_NAMESPACE::detail {
 
 // The kinds up to `pointer` are scalars that fit in a word, and those up to `float64` are reals.
 enum class word_kind : std::uint8_t {
@@ -93,10 +93,19 @@ inline constexpr auto scalar_formats = []<std::size_t... Id>(std::index_sequence
 
 inline constexpr word_format other_format{};
 
-// Its kind is `other` unless the type is a number that fits in a word, in the machine's own order.
+// Its kind is `other` unless the type is a number that fits in a word, as this machine stores it.
 constexpr const word_format& number_format(const ctype& type) noexcept {
-  return usually(!type.is_big_endian()) ? scalar_formats[static_cast<std::size_t>(type.scalar())]
-                                        : other_format;
+  return usually(!type.is_big_endian()) && usually(type.is_native())
+             ? scalar_formats[static_cast<std::size_t>(type.scalar())]
+             : other_format;
+}
+
+// Another machine's pointer means nothing here, so it is read and written as an integer.
+constexpr bool is_native_pointer(const ctype& type) noexcept {
+  return type.kind() == type_kind::pointer && usually(type.is_native());
+}
+constexpr bool is_stored_as_number(const ctype& type) noexcept {
+  return type.is_arithmetic() || (type.kind() == type_kind::pointer && !type.is_native());
 }
 
 // char, or another integer of one byte.
@@ -158,14 +167,13 @@ inline word_step step_for(const ctype& type) noexcept {
 
 // For a number or pointer in memory. There, a string would need a pin.
 inline word_step stored_step(const ctype& type) noexcept {
-  return {type.kind() == type_kind::pointer ? plain_pointer_format : number_format(type),
-          wanted_key(type)};
+  return {is_native_pointer(type) ? plain_pointer_format : number_format(type), wanted_key(type)};
 }
 
 template <class T>
-[[gnu::always_inline]] inline word_step step_for() noexcept {
+MORTISE_ALWAYS_INLINE inline word_step step_for() noexcept {
   constexpr std::uint32_t size = class_or_union<T> ? sizeof(T) : 0;
   return {format_for<T>, wanted_key(lenient_type_of<T>()), 0, size, size};
 }
 
-}  // namespace mortise::detail
+}  // namespace MORTISE_NAMESPACE::detail

@@ -17,7 +17,7 @@
 #include <mortise/value/datum.h>
 #include <mortise/value/word_format.h>
 
-namespace mortise::detail {
+namespace MORTISE_NAMESPACE::detail {
 
 // Each function that takes a reference fills it in if it returns true.
 template <class Datum = const datum&>
@@ -92,15 +92,15 @@ struct numbers_only {
   explicit numbers_only(const auto&... /*unused*/) noexcept {}
 };
 
-[[gnu::always_inline]] inline std::uint64_t read_bytewise(const unsigned char* bytes,
-                                                          std::size_t size) noexcept {
+MORTISE_ALWAYS_INLINE inline std::uint64_t read_bytewise(const unsigned char* bytes,
+                                                         std::size_t size) noexcept {
   std::uint64_t word = 0;
   while (size != 0) word = word << 8 | bytes[--size];
   return word;
 }
 
 // From 1 to 8 bytes, extended with zeroes. Reads no byte beyond them.
-[[gnu::always_inline]] inline std::uint64_t read_word(const void* from, std::size_t size) noexcept {
+MORTISE_ALWAYS_INLINE inline std::uint64_t read_word(const void* from, std::size_t size) noexcept {
   const auto* const bytes = static_cast<const unsigned char*>(from);
   if (usually(size == 8)) return load_word<std::uint64_t, 8, false>(bytes);
   if (usually(size == 4)) return load_word<std::uint64_t, 4, false>(bytes);
@@ -109,8 +109,8 @@ struct numbers_only {
   return read_bytewise(bytes, size);
 }
 
-[[gnu::always_inline]] inline void write_word(void* to, std::size_t size,
-                                              std::uint64_t word) noexcept {
+MORTISE_ALWAYS_INLINE inline void write_word(void* to, std::size_t size,
+                                             std::uint64_t word) noexcept {
   auto* bytes = static_cast<unsigned char*>(to);
   if (size == 4) [[likely]]
     return store_word<std::uint32_t, 4, false>(bytes, static_cast<std::uint32_t>(word));
@@ -120,16 +120,16 @@ struct numbers_only {
 }
 
 template <class Keeper>
-[[gnu::always_inline]] inline bool takes_data(const word_step& step, typed_region& data,
-                                              Keeper& keeper) {
+MORTISE_ALWAYS_INLINE inline bool takes_data(const word_step& step, typed_region& data,
+                                             Keeper& keeper) {
   return is_known(match_of(step.key, *data.type, given_as::data, data.is_read_only)) &&
          usually(keeper.keep(data));
 }
 
 // Finds the bytes of a cdata or C++ struct that is passed by value.
 template <class View, class Keeper>
-[[gnu::always_inline]] inline bool to_bytes(const word_step& step, const View& given,
-                                            Keeper& keeper, const unsigned char*& bytes) {
+MORTISE_ALWAYS_INLINE inline bool to_bytes(const word_step& step, const View& given, Keeper& keeper,
+                                           const unsigned char*& bytes) {
   typed_region* data = nullptr;
   if (rarely(!given.is_data(data))) return given.is_checked_struct(bytes);
   if (rarely(data->size < step.end) || (usually(step.is_first) && !takes_data(step, *data, keeper)))
@@ -140,8 +140,8 @@ template <class View, class Keeper>
 
 // For a pointer, or a word of a struct, from anything but a number.
 template <class View, class Keeper>
-[[gnu::always_inline]] inline bool to_address_word(const word_step& step, const View& given,
-                                                   Keeper& keeper, std::uint64_t& word) {
+MORTISE_ALWAYS_INLINE inline bool to_address_word(const word_step& step, const View& given,
+                                                  Keeper& keeper, std::uint64_t& word) {
   const word_format& format = step.format;
   if (datum::pointer_data pointer{}; given.is_pointer(pointer)) {
     word = reinterpret_cast<std::uintptr_t>(pointer.address);
@@ -178,8 +178,8 @@ template <class View, class Keeper>
 
 // For an integer, a boolean, a pointer, or a word of a struct.
 template <class View, class Keeper>
-[[gnu::always_inline]] inline bool to_integer_word(const word_step& step, const View& given,
-                                                   Keeper& keeper, std::uint64_t& word) {
+MORTISE_ALWAYS_INLINE inline bool to_integer_word(const word_step& step, const View& given,
+                                                  Keeper& keeper, std::uint64_t& word) {
   const word_format& format = step.format;
   std::int64_t number = 0;
   if (usually(given.is_integer(number))) {
@@ -199,8 +199,8 @@ template <class View, class Keeper>
 
 // For a real, or a word of a struct. A float fills the low half of the word.
 template <class View, class Keeper>
-[[gnu::always_inline]] inline bool to_vector_word(const word_step& step, const View& given,
-                                                  Keeper& keeper, double& word) {
+MORTISE_ALWAYS_INLINE inline bool to_vector_word(const word_step& step, const View& given,
+                                                 Keeper& keeper, double& word) {
   const word_format& format = step.format;
   if (rarely(!given.is_real(word))) {
     if (std::int64_t number = 0; given.is_integer(number)) {
@@ -229,8 +229,8 @@ template <class View, class Keeper>
 }
 
 template <class View, class Keeper>
-[[gnu::always_inline]] inline bool to_word(const word_step& step, const View& given, Keeper& keeper,
-                                           std::uint64_t& word) {
+MORTISE_ALWAYS_INLINE inline bool to_word(const word_step& step, const View& given, Keeper& keeper,
+                                          std::uint64_t& word) {
   if (!step.format.is_real()) return to_integer_word(step, given, keeper, word);
   double real = 0;
   const bool is_taken = to_vector_word(step, given, keeper, real);
@@ -240,8 +240,8 @@ template <class View, class Keeper>
 
 // The rule for a number in memory, which need not be aligned. It writes nothing if it fails.
 template <class View>
-[[gnu::always_inline]] inline bool to_number(const word_format& format, const View& given,
-                                             void* to) {
+MORTISE_ALWAYS_INLINE inline bool to_number(const word_format& format, const View& given,
+                                            void* to) {
   numbers_only keeper;
   std::uint64_t word = 0;
   if (rarely(!to_word({format}, given, keeper, word))) return false;
@@ -251,8 +251,8 @@ template <class View>
 
 // The rule in reverse, for a number or void. Gives `make(number)`, or `make(nullptr)` for void.
 template <class Make>
-[[gnu::always_inline]] inline auto from_word(const word_format& format, std::uint64_t word,
-                                             Make make) {
+MORTISE_ALWAYS_INLINE inline auto from_word(const word_format& format, std::uint64_t word,
+                                            Make make) {
   if (usually(format.kind == word_kind::int32)) return make(static_cast<std::int32_t>(word));
   if (format.kind == word_kind::float64) return make(__builtin_bit_cast(double, word));
   if (format.kind == word_kind::integer) {
@@ -266,8 +266,8 @@ template <class Make>
 
 // The same from memory, where the number need not be aligned.
 template <class Make>
-[[gnu::always_inline]] inline auto from_number(const word_format& format, const void* from,
-                                               Make make) {
+MORTISE_ALWAYS_INLINE inline auto from_number(const word_format& format, const void* from,
+                                              Make make) {
   if (usually(format.kind == word_kind::int32))
     return from_word(format_for<std::int32_t>, read_word(from, 4), make);
   return from_word(format, read_word(from, format.size), make);
@@ -281,7 +281,7 @@ inline datum datum_of(const datum::pointer_data& pointer) noexcept {
 inline const datum& datum_of(const datum& shown) noexcept { return shown; }
 template <class Number>
   requires std::is_arithmetic_v<Number>
-[[gnu::always_inline]] inline datum datum_of(Number number) noexcept {
+MORTISE_ALWAYS_INLINE inline datum datum_of(Number number) noexcept {
   return datum::of(number);
 }
 
@@ -289,4 +289,4 @@ template <class Number>
 template <class T, class Keeper>
 using keeper_for = std::conditional_t<format_for<T>.is_number(), numbers_only, Keeper>;
 
-}  // namespace mortise::detail
+}  // namespace MORTISE_NAMESPACE::detail

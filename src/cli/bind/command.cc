@@ -6,12 +6,13 @@
 #include <filesystem>
 #include <fstream>
 
-#include "src/base/failure.h"
+#include <mortise/base/impl/failure.h>
+
 #include "src/cdecl/import.h"
 #include "src/cli/bind/table.h"
 #include "src/cli/program.h"
 
-namespace mortise::cli {
+namespace MORTISE_NAMESPACE::cli {
 namespace {
 
 namespace fs = std::filesystem;
@@ -174,4 +175,4 @@ std::string run_bind(std::span<char*> words) {
   return {};
 }
 
-}  // namespace mortise::cli
+}  // namespace MORTISE_NAMESPACE::cli

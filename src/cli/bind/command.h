@@ -4,10 +4,12 @@
 #include <span>
 #include <string>
 
-namespace mortise::cli {
+#include <mortise/base/compiler.h>
+
+namespace MORTISE_NAMESPACE::cli {
 
 // `words` starts with the command's name. Gives what it prints, and throws mortise::exception or
 // usage_error.
 std::string run_bind(std::span<char*> words);
 
-}  // namespace mortise::cli
+}  // namespace MORTISE_NAMESPACE::cli

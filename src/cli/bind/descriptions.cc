@@ -2,12 +2,11 @@
 
 #include <algorithm>
 
+#include <mortise/abi/impl/plan.h>
+#include <mortise/base/impl/failure.h>
 #include <mortise/types/describe.h>
 
-#include "src/abi/plan.h"
-#include "src/base/failure.h"
-
-namespace mortise::cli {
+namespace MORTISE_NAMESPACE::cli {
 namespace {
 
 using detail::concat;
@@ -165,4 +164,4 @@ std::string descriptions::write_enum(const chosen_type& enumeration, const type_
                 size_and_alignment(enumeration), ");\n");
 }
 
-}  // namespace mortise::cli
+}  // namespace MORTISE_NAMESPACE::cli

@@ -8,7 +8,7 @@
 #include "src/cli/bind/probe.h"
 #include "src/cli/bind/selection.h"
 
-namespace mortise::cli {
+namespace MORTISE_NAMESPACE::cli {
 
 // The reason for each name that was left out.
 using omissions = std::map<std::string, std::string, std::less<>>;
@@ -46,4 +46,4 @@ class descriptions {
 // An enumerator as C++ writes it.
 std::string qualified_name(const chosen_type& enumeration, const enumerator& constant);
 
-}  // namespace mortise::cli
+}  // namespace MORTISE_NAMESPACE::cli

@@ -5,11 +5,10 @@
 #include <cstdint>
 #include <cstdio>
 
+#include <mortise/base/impl/failure.h>
 #include <mortise/types/scalars.h>
 
-#include "src/base/failure.h"
-
-namespace mortise::cli {
+namespace MORTISE_NAMESPACE::cli {
 
 using detail::concat;
 
@@ -49,4 +48,4 @@ std::string literal_of(const constant& value) {
       ')');
 }
 
-}  // namespace mortise::cli
+}  // namespace MORTISE_NAMESPACE::cli

@@ -6,7 +6,7 @@
 
 #include <mortise/types/constant.h>
 
-namespace mortise::cli {
+namespace MORTISE_NAMESPACE::cli {
 
 std::string string_literal(std::string_view text);
 // These two are exact, but of whatever type holds the number.
@@ -15,4 +15,4 @@ std::string real_literal(long double number);
 // A number with its type, or a string.
 std::string literal_of(const constant& value);
 
-}  // namespace mortise::cli
+}  // namespace MORTISE_NAMESPACE::cli

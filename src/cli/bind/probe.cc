@@ -2,10 +2,11 @@
 
 #include <charconv>
 
-#include "src/base/failure.h"
+#include <mortise/base/impl/failure.h>
+
 #include "src/cli/bind/literals.h"
 
-namespace mortise::cli {
+namespace MORTISE_NAMESPACE::cli {
 namespace {
 
 using detail::concat;
@@ -116,4 +117,4 @@ bool cxx_probe::drop_failed_claims(std::string_view complaints) {
   return has_dropped;
 }
 
-}  // namespace mortise::cli
+}  // namespace MORTISE_NAMESPACE::cli

@@ -10,7 +10,7 @@
 
 #include "src/cli/bind/survey.h"
 
-namespace mortise::cli {
+namespace MORTISE_NAMESPACE::cli {
 
 class cxx_probe {
  public:
@@ -53,4 +53,4 @@ class cxx_probe {
   mode mode_{true, false};
 };
 
-}  // namespace mortise::cli
+}  // namespace MORTISE_NAMESPACE::cli

@@ -8,7 +8,7 @@
 
 #include "src/cli/program.h"
 
-namespace mortise::cli {
+namespace MORTISE_NAMESPACE::cli {
 namespace {
 
 enum long_flag : int { only = 256, skip, table_name, compiler, dependency_file };
@@ -78,4 +78,4 @@ bind_request read_bind_request(std::span<char*> words) {
   return asked;
 }
 
-}  // namespace mortise::cli
+}  // namespace MORTISE_NAMESPACE::cli

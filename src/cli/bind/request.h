@@ -7,7 +7,7 @@
 
 #include <mortise/cdecl/declarations.h>
 
-namespace mortise::cli {
+namespace MORTISE_NAMESPACE::cli {
 
 struct bind_request {
   std::vector<std::string> headers;
@@ -23,4 +23,4 @@ struct bind_request {
 // `words` starts with the command's name. Throws usage_error.
 bind_request read_bind_request(std::span<char*> words);
 
-}  // namespace mortise::cli
+}  // namespace MORTISE_NAMESPACE::cli

@@ -4,9 +4,9 @@
 
 #include <algorithm>
 
-#include "src/base/failure.h"
+#include <mortise/base/impl/failure.h>
 
-namespace mortise::cli {
+namespace MORTISE_NAMESPACE::cli {
 namespace {
 
 using detail::concat;
@@ -164,4 +164,4 @@ void selection::add_type(chosen_type chosen) {
   }
 }
 
-}  // namespace mortise::cli
+}  // namespace MORTISE_NAMESPACE::cli

@@ -10,7 +10,7 @@
 #include "src/cli/bind/request.h"
 #include "src/cli/bind/survey.h"
 
-namespace mortise::cli {
+namespace MORTISE_NAMESPACE::cli {
 
 // A complete struct, union or enum.
 struct chosen_type {
@@ -52,4 +52,4 @@ class selection {
   std::map<const ctype*, std::size_t> places_;
 };
 
-}  // namespace mortise::cli
+}  // namespace MORTISE_NAMESPACE::cli

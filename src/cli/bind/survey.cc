@@ -3,11 +3,12 @@
 #include <algorithm>
 #include <cctype>
 
-#include "src/base/failure.h"
+#include <mortise/base/impl/failure.h>
+
 #include "src/cdecl/import.h"
 #include "src/cdecl/literals.h"
 
-namespace mortise::cli {
+namespace MORTISE_NAMESPACE::cli {
 namespace {
 
 using detail::concat;
@@ -155,4 +156,4 @@ std::string header_survey::shielded(std::string_view names, const std::string& l
   return concat(before, lines, after);
 }
 
-}  // namespace mortise::cli
+}  // namespace MORTISE_NAMESPACE::cli

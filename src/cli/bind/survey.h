@@ -11,7 +11,7 @@
 
 #include "src/cdecl/c_compiler.h"
 
-namespace mortise::cli {
+namespace MORTISE_NAMESPACE::cli {
 
 enum class macro_kind : std::uint8_t {
   none,
@@ -45,4 +45,4 @@ class header_survey {
   target machine_ = target::native;
 };
 
-}  // namespace mortise::cli
+}  // namespace MORTISE_NAMESPACE::cli

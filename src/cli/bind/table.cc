@@ -1,10 +1,11 @@
 #include "src/cli/bind/table.h"
 
-#include "src/base/failure.h"
-#include "src/cli/bind/literals.h"
-#include "src/types/traits_text.h"
+#include <mortise/base/impl/failure.h>
+#include <mortise/types/impl/traits_text.h>
 
-namespace mortise::cli {
+#include "src/cli/bind/literals.h"
+
+namespace MORTISE_NAMESPACE::cli {
 namespace {
 
 using detail::concat;
@@ -176,12 +177,12 @@ void binding_table::add_lines(const entry& next, const expression& written) {
                   ')');
     // The compiler turns a macro's name into that of the member that it stands for.
     if (next.original == nullptr) {
-      members_ +=
-          survey_.shielded(concat(written.names, ' ', next.name),
-                           concat("  mortise::library_",
-                                  next.kind == declaration_kind::function ? "function" : "variable",
-                                  '<', written.text, "> ", next.name, "{mortise_library, ",
-                                  string_literal(next.symbol), "};\n"));
+      const char* const kind = next.kind == declaration_kind::function ? "function" : "variable";
+      members_ += survey_.shielded(concat(written.names, ' ', next.name),
+                                   concat("  union { mortise::library_", kind, '<', written.text,
+                                          "> ", next.name, "; };\n"));
+      symbol_names_ += concat("\n      ", string_literal(concat(next.symbol, '\0')));
+      ++symbol_count_;
     }
   }
   listed_ += survey_.shielded(written.names, concat("      mortise_entry::", call, ",\n"));
@@ -199,8 +200,8 @@ std::string binding_table::write(std::string_view table_name) const {
   text += concat("struct ", table_name, " {\n  using mortise_declarations = ", table_name,
                  "_declarations;\n");
   if (has_symbols())
-    text += concat(survey_.shielded("library", "  mortise::library mortise_library;\n"), '\n',
-                   members_);
+    text += concat("  MORTISE_DETAIL_TABLE(", table_name, ", ", symbol_count_, ',', symbol_names_,
+                   ");\n\n", members_);
   return concat(
       text, "};\n\n// For a virtual machine: mortise::declarations_of<", table_name, ">()\nstruct ",
       table_name, "_declarations {\n  template <class mortise_entry>\n",
@@ -209,4 +210,4 @@ std::string binding_table::write(std::string_view table_name) const {
       listed_.empty() ? nothing : listed_, "  };\n};\n");
 }
 
-}  // namespace mortise::cli
+}  // namespace MORTISE_NAMESPACE::cli

@@ -7,7 +7,7 @@
 
 #include "src/cli/bind/descriptions.h"
 
-namespace mortise::cli {
+namespace MORTISE_NAMESPACE::cli {
 
 class binding_table {
  public:
@@ -42,7 +42,9 @@ class binding_table {
   std::map<std::string_view, std::string> enumerators_;
   std::map<const detail::entry*, expression> expressions_;
   std::string members_;
+  std::string symbol_names_;  // a string literal for each member
+  std::size_t symbol_count_ = 0;
   std::string listed_;
 };
 
-}  // namespace mortise::cli
+}  // namespace MORTISE_NAMESPACE::cli

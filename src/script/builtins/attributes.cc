@@ -2,7 +2,7 @@
 #include "src/script/builtins/builtin.h"
 #include "src/script/sys/sys.h"
 
-namespace mortise::script {
+namespace MORTISE_NAMESPACE::script {
 namespace {
 
 using answer = std::optional<result<value>>;
@@ -123,4 +123,4 @@ answer builtin_attribute(runtime& in, const value& of, std::string_view name) {
   return class_attribute(of, type == &bool_type ? int_type : *type, name);
 }
 
-}  // namespace mortise::script
+}  // namespace MORTISE_NAMESPACE::script

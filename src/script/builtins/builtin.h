@@ -8,7 +8,7 @@
 #include "src/script/builtins/signature.h"
 #include "src/script/builtins/text_builder.h"
 
-namespace mortise::script {
+namespace MORTISE_NAMESPACE::script {
 
 using maybe_item = result<std::optional<value>>;
 using builtin_table = std::span<const builtin>;
@@ -110,4 +110,4 @@ value make_holder(runtime& in, std::initializer_list<value> held, More&&... more
   return adopt(made);
 }
 
-}  // namespace mortise::script
+}  // namespace MORTISE_NAMESPACE::script

@@ -6,7 +6,7 @@
 #include "src/script/common.h"
 #include "src/script/unicode.h"
 
-namespace mortise::script {
+namespace MORTISE_NAMESPACE::script {
 
 struct characters {
   explicit characters(const value& string)
@@ -40,4 +40,4 @@ struct characters {
   bool is_text;
 };
 
-}  // namespace mortise::script
+}  // namespace MORTISE_NAMESPACE::script

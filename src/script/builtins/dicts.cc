@@ -2,7 +2,7 @@
 #include "src/script/builtins/builtin.h"
 #include "src/script/sys/sys.h"
 
-namespace mortise::script {
+namespace MORTISE_NAMESPACE::script {
 namespace {
 
 enum class part : std::uint8_t { keys, values, items };
@@ -184,4 +184,4 @@ std::optional<result<value>> reversed_dict(runtime& in, const value& given) {
   return iterate_over(in, static_cast<holder<1>*>(as_container(given))->held[0], shown, true);
 }
 
-}  // namespace mortise::script
+}  // namespace MORTISE_NAMESPACE::script

@@ -4,7 +4,7 @@
 #include "src/script/builtins/scanning.h"
 #include "src/script/unicode.h"
 
-namespace mortise::script {
+namespace MORTISE_NAMESPACE::script {
 namespace {
 
 class brace_formatter {
@@ -110,4 +110,4 @@ result<value> format_method(const invocation& call) {
   return brace_formatter{call}.run(bytes_of(call.self), 0);
 }
 
-}  // namespace mortise::script
+}  // namespace MORTISE_NAMESPACE::script

@@ -6,7 +6,7 @@
 #include "src/script/builtins/scanning.h"
 #include "src/script/unicode.h"
 
-namespace mortise::script {
+namespace MORTISE_NAMESPACE::script {
 namespace {
 
 class percent_formatter {
@@ -157,4 +157,4 @@ result<value> format_with_percent(runtime& in, const value& pattern, const value
   return percent_formatter{in, pattern, given}.run();
 }
 
-}  // namespace mortise::script
+}  // namespace MORTISE_NAMESPACE::script

@@ -6,7 +6,7 @@
 #include "src/script/builtins/formatting.h"
 #include "src/script/unicode.h"
 
-namespace mortise::script {
+namespace MORTISE_NAMESPACE::script {
 namespace {
 
 // Of digits, which are made whole before they are padded.
@@ -237,4 +237,4 @@ result<value> format_function(const invocation& call) {
   return format_value(call[0], specification);
 }
 
-}  // namespace mortise::script
+}  // namespace MORTISE_NAMESPACE::script

@@ -8,7 +8,7 @@
 #include "src/script/builtins/signature.h"
 #include "src/script/builtins/text_builder.h"
 
-namespace mortise::script {
+namespace MORTISE_NAMESPACE::script {
 
 // A format specification. A letter that was not given is 0.
 struct layout {
@@ -47,4 +47,4 @@ result<value> convert(const invocation& call) {
   return converted(call[0], Letter);
 }
 
-}  // namespace mortise::script
+}  // namespace MORTISE_NAMESPACE::script

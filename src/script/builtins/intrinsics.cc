@@ -6,7 +6,7 @@
 #include "src/script/builtins/formatting.h"
 #include "src/script/builtins/streams.h"
 
-namespace mortise::script {
+namespace MORTISE_NAMESPACE::script {
 namespace {
 
 result<value> display(const invocation& call) {
@@ -41,4 +41,4 @@ value display_intrinsic() { return displays.as_value(); }
 
 value overflow_intrinsic() { return overflows.as_value(); }
 
-}  // namespace mortise::script
+}  // namespace MORTISE_NAMESPACE::script

@@ -4,7 +4,7 @@
 
 #include <mortise/value/value.h>
 
-namespace mortise::script {
+namespace MORTISE_NAMESPACE::script {
 
 // format(value, specification)
 value format_intrinsic();
@@ -15,4 +15,4 @@ value display_intrinsic();
 // Stands for a literal that no integer can hold.
 value overflow_intrinsic();
 
-}  // namespace mortise::script
+}  // namespace MORTISE_NAMESPACE::script

@@ -3,7 +3,7 @@
 
 #include "src/script/builtins/builtin.h"
 
-namespace mortise::script {
+namespace MORTISE_NAMESPACE::script {
 namespace {
 
 // Iterators can be wrapped in each other to any depth.
@@ -229,4 +229,4 @@ result<value> index_iterator(runtime& in, const value& indexed, bool goes_back) 
   return make_holder<by_index<false>>(in, {indexed}, goes_back ? count - 1 : 0, goes_back ? -1 : 1);
 }
 
-}  // namespace mortise::script
+}  // namespace MORTISE_NAMESPACE::script

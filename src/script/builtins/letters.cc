@@ -2,7 +2,7 @@
 #include "src/script/builtins/builtin.h"
 #include "src/script/builtins/characters.h"
 
-namespace mortise::script {
+namespace MORTISE_NAMESPACE::script {
 namespace {
 
 using enum letter_case;
@@ -132,4 +132,4 @@ constexpr builtin for_text[] = {
 constexpr builtin_table letter_methods = shared;
 constexpr builtin_table text_letter_methods = for_text;
 
-}  // namespace mortise::script
+}  // namespace MORTISE_NAMESPACE::script

@@ -9,7 +9,7 @@
 #include "src/script/numerals.h"
 #include "src/script/unicode.h"
 
-namespace mortise::script {
+namespace MORTISE_NAMESPACE::script {
 namespace {
 
 using enum binary_operator;
@@ -309,4 +309,4 @@ result<double> to_real(const value& given) {
   return fail(TypeError, "must be real number, not ", type_name(given));
 }
 
-}  // namespace mortise::script
+}  // namespace MORTISE_NAMESPACE::script

@@ -4,7 +4,9 @@
 #include <optional>
 #include <string_view>
 
-namespace mortise::script {
+#include <mortise/base/compiler.h>
+
+namespace MORTISE_NAMESPACE::script {
 
 inline constexpr std::size_t nowhere = std::string_view::npos;
 
@@ -32,4 +34,4 @@ inline std::optional<std::string_view> take_enclosed(std::string_view& text, cha
   return std::nullopt;
 }
 
-}  // namespace mortise::script
+}  // namespace MORTISE_NAMESPACE::script

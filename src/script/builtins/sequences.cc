@@ -7,7 +7,7 @@
 
 #include "src/script/builtins/builtin.h"
 
-namespace mortise::script {
+namespace MORTISE_NAMESPACE::script {
 namespace {
 
 value_array& own_items(const invocation& call) { return as_sequence(call.self)->items; }
@@ -255,4 +255,4 @@ result<value> make_tuple(runtime& in, std::initializer_list<value> items) {
   return tuple::make(in, std::move(copied));
 }
 
-}  // namespace mortise::script
+}  // namespace MORTISE_NAMESPACE::script

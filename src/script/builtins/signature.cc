@@ -1,6 +1,6 @@
 #include "src/script/builtins/signature.h"
 
-namespace mortise::script {
+namespace MORTISE_NAMESPACE::script {
 namespace {
 
 struct builtin_function final : native_function {
@@ -72,4 +72,4 @@ value make_native(const builtin& wrapped, value self) {
   return adopt(new builtin_function{wrapped, std::move(self)});
 }
 
-}  // namespace mortise::script
+}  // namespace MORTISE_NAMESPACE::script

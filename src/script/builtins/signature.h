@@ -8,7 +8,7 @@
 
 #include "src/script/common.h"
 
-namespace mortise::script {
+namespace MORTISE_NAMESPACE::script {
 
 // Written as in a `def`, with spaces for commas and `?` for a default: "iterable / * key?".
 struct signature {
@@ -74,4 +74,4 @@ struct builtin {
 // A native function, which gives `self` to the builtin.
 value make_native(const builtin& wrapped, value self = {});
 
-}  // namespace mortise::script
+}  // namespace MORTISE_NAMESPACE::script

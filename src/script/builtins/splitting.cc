@@ -2,7 +2,7 @@
 #include "src/script/builtins/builtin.h"
 #include "src/script/builtins/characters.h"
 
-namespace mortise::script {
+namespace MORTISE_NAMESPACE::script {
 namespace {
 
 constexpr std::size_t nowhere = std::string_view::npos;
@@ -262,4 +262,4 @@ constexpr builtin methods[] = {
 
 constexpr builtin_table splitting_methods = methods;
 
-}  // namespace mortise::script
+}  // namespace MORTISE_NAMESPACE::script

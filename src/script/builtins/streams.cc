@@ -7,7 +7,7 @@
 #include "src/script/session_state.h"
 #include "src/script/unicode.h"
 
-namespace mortise::script {
+namespace MORTISE_NAMESPACE::script {
 namespace {
 
 struct stream : container {
@@ -127,4 +127,4 @@ void write_diagnostic(std::string_view text) {
   if (const result<runtime&> in = runtime::current()) (void)write_text(*in, true, text, true);
 }
 
-}  // namespace mortise::script
+}  // namespace MORTISE_NAMESPACE::script

@@ -5,7 +5,7 @@
 
 #include "src/script/builtins/builtin.h"
 
-namespace mortise::script {
+namespace MORTISE_NAMESPACE::script {
 
 extern type_object stream_type;
 extern const builtin_table stream_functions;
@@ -17,4 +17,4 @@ result<void> write_output(runtime& in, std::string_view text);
 // To the stream for errors, after any output. It cannot fail.
 void write_diagnostic(std::string_view text);
 
-}  // namespace mortise::script
+}  // namespace MORTISE_NAMESPACE::script

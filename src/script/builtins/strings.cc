@@ -1,13 +1,13 @@
 // str and bytes: making them, and converting between them.
+#include <mortise/base/impl/memory.h>
 #include <mortise/state/interpreter.h>
 
-#include "src/base/memory.h"
 #include "src/script/builtins/builtin.h"
 #include "src/script/builtins/formatting.h"
 #include "src/script/numerals.h"
 #include "src/script/unicode.h"
 
-namespace mortise::script {
+namespace MORTISE_NAMESPACE::script {
 namespace {
 
 result<std::string_view> codec_name(const invocation& call, std::size_t index,
@@ -187,4 +187,4 @@ bool is_space(char32_t character, bool in_text) noexcept {
                  : character == ' ' || (character >= '\t' && character <= '\r');
 }
 
-}  // namespace mortise::script
+}  // namespace MORTISE_NAMESPACE::script

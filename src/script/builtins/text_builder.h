@@ -7,7 +7,7 @@
 
 #include "src/script/common.h"
 
-namespace mortise::script {
+namespace MORTISE_NAMESPACE::script {
 
 inline result<value> make_text(std::string_view contents) {
   return make_string(tag::text, contents);
@@ -64,4 +64,4 @@ class text_builder {
   bool has_failed_ = false;
 };
 
-}  // namespace mortise::script
+}  // namespace MORTISE_NAMESPACE::script

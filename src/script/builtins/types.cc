@@ -1,13 +1,14 @@
 // Types as values, the functions that ask about objects, and the table of builtins.
 #include <map>
 
-#include "src/base/lazy.h"
+#include <mortise/base/impl/lazy.h>
+
 #include "src/script/builtins/builtin.h"
 #include "src/script/builtins/streams.h"
 #include "src/script/ffi/ffi.h"
 #include "src/script/sys/sys.h"
 
-namespace mortise::script {
+namespace MORTISE_NAMESPACE::script {
 namespace {
 
 result<value> type_function(const invocation& call);
@@ -233,4 +234,4 @@ result<void> install_builtins(const name_table& builtins) {
   return add("__debug__", true);
 }
 
-}  // namespace mortise::script
+}  // namespace MORTISE_NAMESPACE::script

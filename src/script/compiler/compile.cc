@@ -1,10 +1,10 @@
+#include <mortise/base/impl/memory.h>
 #include <mortise/script/compile.h>
 
-#include "src/base/memory.h"
 #include "src/script/compiler/generator.h"
 #include "src/script/compiler/lexer.h"
 
-namespace mortise::script {
+namespace MORTISE_NAMESPACE::script {
 namespace {
 
 result<code> parse_and_generate(source& from, source_kind kind) {
@@ -53,4 +53,4 @@ bool is_unfinished(std::string_view typed) {
          is_among(" if while for try def class with ", tokens[0].text) && !ends_in_blank_line;
 }
 
-}  // namespace mortise::script
+}  // namespace MORTISE_NAMESPACE::script

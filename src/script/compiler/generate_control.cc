@@ -3,7 +3,7 @@
 
 #include "src/script/compiler/generator.h"
 
-namespace mortise::script {
+namespace MORTISE_NAMESPACE::script {
 namespace {
 
 constexpr std::size_t most_blocks = 21;  // as in CPython, where a handler counts twice
@@ -195,4 +195,4 @@ void generator::try_finally(const node& at) {
   out_.place(done);
 }
 
-}  // namespace mortise::script
+}  // namespace MORTISE_NAMESPACE::script

@@ -3,7 +3,7 @@
 #include "src/script/builtins/intrinsics.h"
 #include "src/script/compiler/generator.h"
 
-namespace mortise::script {
+namespace MORTISE_NAMESPACE::script {
 namespace {
 
 // More than this many go into a collection one by one, to spare registers.
@@ -329,4 +329,4 @@ void generator::clauses(std::span<node* const> rest, std::int32_t made, std::int
   unbind(state, 1);
 }
 
-}  // namespace mortise::script
+}  // namespace MORTISE_NAMESPACE::script

@@ -4,7 +4,7 @@
 #include "src/script/builtins/intrinsics.h"
 #include "src/script/compiler/generator.h"
 
-namespace mortise::script {
+namespace MORTISE_NAMESPACE::script {
 namespace {
 
 bool is_display(const node& at) {
@@ -184,4 +184,4 @@ std::int32_t generator::loop_item(const node& target) {
   return is_in_register(target) ? target.meaning->place : take();
 }
 
-}  // namespace mortise::script
+}  // namespace MORTISE_NAMESPACE::script

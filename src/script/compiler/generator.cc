@@ -3,7 +3,7 @@
 
 #include <algorithm>
 
-namespace mortise::script {
+namespace MORTISE_NAMESPACE::script {
 namespace {
 
 std::span<node* const> parameters_in(const node* definition) {
@@ -168,4 +168,4 @@ void generator::make_function(const node& at, std::int32_t to) {
   move(&at, to, first);
 }
 
-}  // namespace mortise::script
+}  // namespace MORTISE_NAMESPACE::script

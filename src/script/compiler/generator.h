@@ -13,7 +13,7 @@
 
 #include "src/script/compiler/resolver.h"
 
-namespace mortise::script {
+namespace MORTISE_NAMESPACE::script {
 
 // What the generators of one source share.
 struct unit {
@@ -137,4 +137,4 @@ class generator {
   std::vector<enclosure> enclosures_;
 };
 
-}  // namespace mortise::script
+}  // namespace MORTISE_NAMESPACE::script

@@ -7,7 +7,7 @@
 #include "src/script/numerals.h"
 #include "src/script/unicode.h"
 
-namespace mortise::script {
+namespace MORTISE_NAMESPACE::script {
 namespace {
 
 constexpr std::size_t most_indents = 100;  // as in CPython
@@ -221,4 +221,4 @@ void lexer::open_bracket(position where, std::string_view bracket) {
   brackets_.push_back({token_kind::symbol, where, bracket});
 }
 
-}  // namespace mortise::script
+}  // namespace MORTISE_NAMESPACE::script

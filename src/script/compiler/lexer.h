@@ -7,7 +7,7 @@
 
 #include "src/script/compiler/source.h"
 
-namespace mortise::script {
+namespace MORTISE_NAMESPACE::script {
 
 enum class token_kind : std::uint8_t {
   name,
@@ -93,4 +93,4 @@ class lexer {
   std::vector<indentation> indents_{{}};
 };
 
-}  // namespace mortise::script
+}  // namespace MORTISE_NAMESPACE::script

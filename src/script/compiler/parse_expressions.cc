@@ -3,7 +3,7 @@
 
 #include "src/script/compiler/parser.h"
 
-namespace mortise::script {
+namespace MORTISE_NAMESPACE::script {
 namespace {
 
 template <class Enum>
@@ -374,4 +374,4 @@ node& parser::parameters(position where, std::string_view name, std::string_view
   return made;
 }
 
-}  // namespace mortise::script
+}  // namespace MORTISE_NAMESPACE::script

@@ -1,6 +1,6 @@
 #include "src/script/compiler/parser.h"
 
-namespace mortise::script {
+namespace MORTISE_NAMESPACE::script {
 
 node& parser::module() {
   node& made = make(node_kind::block, {});
@@ -214,4 +214,4 @@ node& parser::definition() {
   return make(node_kind::assign, where, {&function, &name});
 }
 
-}  // namespace mortise::script
+}  // namespace MORTISE_NAMESPACE::script

@@ -4,7 +4,7 @@
 
 #include <mortise/script/compile.h>
 
-namespace mortise::script {
+namespace MORTISE_NAMESPACE::script {
 namespace {
 
 using enum binary_operator;
@@ -139,4 +139,4 @@ node& parser::as_target(node& written, name_use use) {
   return written;
 }
 
-}  // namespace mortise::script
+}  // namespace MORTISE_NAMESPACE::script

@@ -4,7 +4,7 @@
 #include "src/script/compiler/lexer.h"
 #include "src/script/compiler/syntax.h"
 
-namespace mortise::script {
+namespace MORTISE_NAMESPACE::script {
 
 class parser {
  public:
@@ -103,4 +103,4 @@ struct binary_symbol {
 // Null if there is none.
 const binary_symbol* find_binary(std::string_view text) noexcept;
 
-}  // namespace mortise::script
+}  // namespace MORTISE_NAMESPACE::script

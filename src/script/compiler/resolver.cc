@@ -4,7 +4,7 @@
 #include <set>
 #include <span>
 
-namespace mortise::script {
+namespace MORTISE_NAMESPACE::script {
 namespace {
 
 // The locals that surely have values at one point.
@@ -249,4 +249,4 @@ scope& resolve(source& from, node& module, std::deque<scope>& scopes) {
   return *opened;
 }
 
-}  // namespace mortise::script
+}  // namespace MORTISE_NAMESPACE::script

@@ -8,7 +8,7 @@
 
 #include "src/script/compiler/syntax.h"
 
-namespace mortise::script {
+namespace MORTISE_NAMESPACE::script {
 
 struct variable {
   const scope* frame;  // the function or module whose register it has
@@ -32,4 +32,4 @@ struct scope {
 // Gives the module's scope. They all live in `scopes`.
 scope& resolve(source& from, node& module, std::deque<scope>& scopes);
 
-}  // namespace mortise::script
+}  // namespace MORTISE_NAMESPACE::script

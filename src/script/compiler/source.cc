@@ -8,7 +8,7 @@
 #include "src/script/numerals.h"
 #include "src/script/unicode.h"
 
-namespace mortise::script {
+namespace MORTISE_NAMESPACE::script {
 namespace {
 
 constexpr std::string_view blanks = " \t\f";
@@ -137,4 +137,4 @@ const std::string* fault_report(const error& failure) noexcept {
   return found != nullptr ? &found->text : nullptr;
 }
 
-}  // namespace mortise::script
+}  // namespace MORTISE_NAMESPACE::script

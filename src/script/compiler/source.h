@@ -12,7 +12,7 @@
 
 #include "src/script/common.h"
 
-namespace mortise::script {
+namespace MORTISE_NAMESPACE::script {
 
 struct position {
   std::int32_t line = 1;
@@ -54,4 +54,4 @@ std::string_view line_of(std::string_view text, std::int32_t line) noexcept;
 // As Python prints it, with the line and a caret. Null unless the error is a source's fault.
 const std::string* fault_report(const error& failure) noexcept;
 
-}  // namespace mortise::script
+}  // namespace MORTISE_NAMESPACE::script

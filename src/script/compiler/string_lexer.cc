@@ -3,7 +3,7 @@
 #include "src/script/numerals.h"
 #include "src/script/unicode.h"
 
-namespace mortise::script {
+namespace MORTISE_NAMESPACE::script {
 namespace {
 
 constexpr int deepest_field = 3;  // in specifications, as in CPython
@@ -152,4 +152,4 @@ void lexer::scan_field(const quoting& form, int depth) {
   brackets_.pop_back();
 }
 
-}  // namespace mortise::script
+}  // namespace MORTISE_NAMESPACE::script

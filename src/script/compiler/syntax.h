@@ -8,7 +8,7 @@
 
 #include "src/script/compiler/source.h"
 
-namespace mortise::script {
+namespace MORTISE_NAMESPACE::script {
 
 // Each with its parts, in the order in which they run. One marked ? may be null.
 enum class node_kind : std::uint8_t {
@@ -87,4 +87,4 @@ struct node {
 // Gives a block. Its nodes live in `nodes`, and their texts in `from`.
 node& parse(source& from, std::deque<node>& nodes);
 
-}  // namespace mortise::script
+}  // namespace MORTISE_NAMESPACE::script

@@ -1,8 +1,9 @@
 // Fields, elements and slices of C data, and arithmetic on pointers.
-#include "src/script/ffi/ffi.h"
-#include "src/value/garbage.h"
+#include <mortise/value/impl/garbage.h>
 
-namespace mortise::script {
+#include "src/script/ffi/ffi.h"
+
+namespace MORTISE_NAMESPACE::script {
 namespace {
 
 result<value> get(const value& of, const selector& part) {
@@ -61,19 +62,19 @@ result<ref<c::data_object>> view_of(const value& whole, const slice& key) {
 }
 
 // Finds a number that scripts see as one: a character is bytes or a str to them.
-[[gnu::always_inline]] inline bool find_number(const value& of, const selector& part,
-                                               c::slot& found) {
+MORTISE_ALWAYS_INLINE inline bool find_number(const value& of, const selector& part,
+                                              c::slot& found) {
   return c::find_part(c::value_view{words_of(of)}, part, found) &&
          c::format_in(found).is_scalar() && !is_character(*found.type);
 }
 
-[[gnu::always_inline]] inline bool find_number_at(const value& of, const value& key,
-                                                  c::slot& found) {
+MORTISE_ALWAYS_INLINE inline bool find_number_at(const value& of, const value& key,
+                                                 c::slot& found) {
   std::int64_t index = 0;
   return c::value_view{words_of(key)}.is_integer(index) && find_number(of, index, found);
 }
 
-[[gnu::noinline]] result<value> get_any_field(const value& of, std::string_view name) {
+MORTISE_NOINLINE result<value> get_any_field(const value& of, std::string_view name) {
   if (const datum number = c::unwrapped(of.inspect());
       number.kind == value_kind::complex && (name == "real" || name == "imag"))
     return static_cast<double>(name == "real" ? number.complex.real : number.complex.imaginary);
@@ -83,7 +84,7 @@ result<ref<c::data_object>> view_of(const value& whole, const slice& key) {
              : std::move(found);
 }
 
-[[gnu::noinline]] result<value> get_any_element(const value& from, const value& key) {
+MORTISE_NOINLINE result<value> get_any_element(const value& from, const value& key) {
   if (const slice* const part = as<slice>(key)) {
     MORTISE_TRY_LET(view, view_of(from, *part));
     return value::of(datum::of_data(*view));
@@ -161,4 +162,4 @@ std::optional<result<value>> pointer_arithmetic(binary_operator op, const value&
   return count;
 }
 
-}  // namespace mortise::script
+}  // namespace MORTISE_NAMESPACE::script

@@ -4,7 +4,7 @@
 #include "src/script/builtins/streams.h"
 #include "src/script/ffi/ffi.h"
 
-namespace mortise::script {
+namespace MORTISE_NAMESPACE::script {
 namespace {
 
 // The callback pins the callee, and runs only inside the runtime's interpreter.
@@ -129,4 +129,4 @@ result<value> with_destructor(const invocation& call) {
                                   ref<c::deleter>::adopt(new script_deleter{call[1], call[0]})));
 }
 
-}  // namespace mortise::script
+}  // namespace MORTISE_NAMESPACE::script

@@ -1,9 +1,10 @@
 // Calls of C functions.
-#include "src/base/utf8.h"
+#include <mortise/base/impl/utf8.h>
+
 #include "src/script/builtins/streams.h"
 #include "src/script/ffi/foreign_call.h"
 
-namespace mortise::script {
+namespace MORTISE_NAMESPACE::script {
 namespace {
 
 constexpr std::size_t longest_logged_value = 200;
@@ -47,7 +48,7 @@ class foreign_function final : public native_function {
   value as_pointer() const override { return *called_.pointer(); }
 
  private:
-  [[gnu::noinline]] result<value> call_in_full(const call_arguments& arguments) const {
+  MORTISE_NOINLINE result<value> call_in_full(const call_arguments& arguments) const {
     if (!is_logged_) return convert_and_call(arguments);
     const call_log line{name, arguments};
     result<value> outcome = convert_and_call(arguments);
@@ -135,4 +136,4 @@ result<value> call_pointer(runtime& in, const value& pointer, const call_argumen
   return as<native_function>(*kept)->call(in, arguments);
 }
 
-}  // namespace mortise::script
+}  // namespace MORTISE_NAMESPACE::script

@@ -3,7 +3,7 @@
 
 #include "src/script/ffi/ffi.h"
 
-namespace mortise::script {
+namespace MORTISE_NAMESPACE::script {
 namespace {
 
 // Lists can share their parts, and so stand for any amount of data.
@@ -102,4 +102,4 @@ const ctype* c_type_of(const value& given) noexcept {
                                            : nullptr;
 }
 
-}  // namespace mortise::script
+}  // namespace MORTISE_NAMESPACE::script

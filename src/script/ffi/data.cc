@@ -2,7 +2,7 @@
 #include "src/script/ffi/ffi.h"
 #include "src/script/unicode.h"
 
-namespace mortise::script {
+namespace MORTISE_NAMESPACE::script {
 namespace {
 
 result<std::size_t> size_argument(const invocation& call, std::size_t index) {
@@ -261,4 +261,4 @@ constexpr builtin functions[] = {
 
 constexpr builtin_table data_functions = functions;
 
-}  // namespace mortise::script
+}  // namespace MORTISE_NAMESPACE::script

@@ -1,9 +1,10 @@
 // Moves each `#define NAME INTEGER` in ffi.cdef()'s text to its start, as an enumerator.
-#include "src/base/memory.h"
+#include <mortise/base/impl/memory.h>
+
 #include "src/script/ffi/ffi.h"
 #include "src/script/numerals.h"
 
-namespace mortise::script {
+namespace MORTISE_NAMESPACE::script {
 namespace {
 
 std::string_view take_word(std::string_view& line, std::string_view letters) {
@@ -74,4 +75,4 @@ result<std::string> with_defines_as_enums(std::string_view text) {
   return std::move(enums.append(others));
 }
 
-}  // namespace mortise::script
+}  // namespace MORTISE_NAMESPACE::script

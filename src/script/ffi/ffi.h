@@ -13,7 +13,7 @@
 #include "src/script/session_state.h"
 #include "src/script/unicode.h"
 
-namespace mortise::script {
+namespace MORTISE_NAMESPACE::script {
 
 namespace c = mortise::detail;
 
@@ -89,4 +89,4 @@ result<value> wrap_function(const invocation& call);
 result<value> make_callback(const invocation& call);
 result<value> with_destructor(const invocation& call);
 
-}  // namespace mortise::script
+}  // namespace MORTISE_NAMESPACE::script

@@ -5,7 +5,7 @@
 
 #include "src/script/ffi/ffi.h"
 
-namespace mortise::script {
+namespace MORTISE_NAMESPACE::script {
 
 // As to_c(). A list for a pointer to const becomes an array; C's writes to one would be lost.
 result<value> argument_for(const ctype* parameter, const value& given);
@@ -20,4 +20,4 @@ class call_log {
   std::string start_;
 };
 
-}  // namespace mortise::script
+}  // namespace MORTISE_NAMESPACE::script

@@ -1,7 +1,7 @@
 // A library is a module whose attributes are whatever has been declared, looked up at first use.
 #include "src/script/ffi/ffi.h"
 
-namespace mortise::script {
+namespace MORTISE_NAMESPACE::script {
 namespace {
 
 error as_attribute_error(error failure) {
@@ -90,4 +90,4 @@ std::optional<result<value>> address_in_library(const value& library, std::strin
   return to_c(found);
 }
 
-}  // namespace mortise::script
+}  // namespace MORTISE_NAMESPACE::script

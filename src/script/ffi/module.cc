@@ -1,7 +1,7 @@
 // The module itself, and its declarations.
 #include "src/script/ffi/ffi.h"
 
-namespace mortise::script {
+namespace MORTISE_NAMESPACE::script {
 namespace {
 
 result<value> declare(const invocation& call) {
@@ -82,4 +82,4 @@ result<value> make_ffi_module(runtime& in) {
   return std::move(module);
 }
 
-}  // namespace mortise::script
+}  // namespace MORTISE_NAMESPACE::script

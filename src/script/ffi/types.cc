@@ -1,10 +1,10 @@
 // C's types as a script names them: as text, or as the objects that ffi.typeof() gives.
 #include <mortise/types/compare.h>
+#include <mortise/types/impl/arena.h>
 
 #include "src/script/ffi/ffi.h"
-#include "src/types/arena.h"
 
-namespace mortise::script {
+namespace MORTISE_NAMESPACE::script {
 namespace {
 
 std::string_view kind_name(const ctype& type) {
@@ -104,4 +104,4 @@ result<value> c_type_function(const invocation& call) {
   return type_value::make(call.in, named);
 }
 
-}  // namespace mortise::script
+}  // namespace MORTISE_NAMESPACE::script

@@ -1,7 +1,7 @@
 // ffi.wrap(): a C function with names, defaults and outputs for its parameters, and a check.
 #include "src/script/ffi/foreign_call.h"
 
-namespace mortise::script {
+namespace MORTISE_NAMESPACE::script {
 namespace {
 
 using parameter_rules = std::vector<wrapped_function::parameter>;
@@ -204,4 +204,4 @@ result<value> wrap_function(const invocation& call) {
                               is_ready ? check : nullptr, state.chosen.logs_foreign_calls);
 }
 
-}  // namespace mortise::script
+}  // namespace MORTISE_NAMESPACE::script

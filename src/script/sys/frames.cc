@@ -3,7 +3,7 @@
 
 #include "src/script/sys/sys.h"
 
-namespace mortise::script {
+namespace MORTISE_NAMESPACE::script {
 namespace {
 
 error not_modelled(const value& of, std::string_view wanted, std::string_view prefix) {
@@ -218,4 +218,4 @@ value make_traceback(runtime& in, const value& raised) {
   return count == 0 ? value{} : make_holder<traceback_object>(in, {raised}, count - 1);
 }
 
-}  // namespace mortise::script
+}  // namespace MORTISE_NAMESPACE::script

@@ -5,7 +5,7 @@
 #include "src/script/python_names.h"
 #include "src/script/sys/sys.h"
 
-namespace mortise::script {
+namespace MORTISE_NAMESPACE::script {
 namespace {
 
 // It stands behind the module, for what is not among its globals.
@@ -93,4 +93,4 @@ result<value> make_sys_module(runtime& in, const session_state& state) {
   return std::move(module);
 }
 
-}  // namespace mortise::script
+}  // namespace MORTISE_NAMESPACE::script

@@ -1,7 +1,7 @@
 // sys.modules. The interpreter's table is no dict, so each use works on a copy, and writes it back.
 #include "src/script/sys/sys.h"
 
-namespace mortise::script {
+namespace MORTISE_NAMESPACE::script {
 namespace {
 
 name_table modules() { return *interpreter::current()->modules(); }
@@ -86,4 +86,4 @@ result<value> copy_if_module_table(runtime& in, const value& given) {
   return as<module_table>(given) != nullptr ? copy_modules(in) : given;
 }
 
-}  // namespace mortise::script
+}  // namespace MORTISE_NAMESPACE::script

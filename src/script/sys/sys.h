@@ -4,7 +4,7 @@
 #include "src/script/builtins/builtin.h"
 #include "src/script/session_state.h"
 
-namespace mortise::script {
+namespace MORTISE_NAMESPACE::script {
 
 // module.cc
 result<value> make_sys_module(runtime& in, const session_state& state);
@@ -20,4 +20,4 @@ value make_module_table(runtime& in);
 // sys.modules as a dict; anything else as it is.
 result<value> copy_if_module_table(runtime& in, const value& given);
 
-}  // namespace mortise::script
+}  // namespace MORTISE_NAMESPACE::script

@@ -1,0 +1,212 @@
+// The AArch64 classifier (AAPCS64 section 6.8), as Linux uses it.
+#pragma once
+
+#include <algorithm>
+#include <map>
+
+#include <mortise/abi/impl/plan.h>
+#include <mortise/abi/impl/probe.h>
+#include <mortise/base/impl/failure.h>
+#include <mortise/types/layout.h>
+
+namespace MORTISE_NAMESPACE::detail {
+namespace aarch64 {
+namespace {
+
+constexpr std::uint32_t register_count = 8;  // of each kind
+
+// What a type has for vector registers: `count` reals, or short vectors, of one size.
+struct uniform_reals {
+  bool is_uniform = true;
+  bool are_vectors = false;
+  std::size_t size = 0;  // 0 while there are none
+  std::size_t count = 0;
+};
+constexpr uniform_reals mixed{.is_uniform = false};
+
+bool starts_with_vector(const ctype& type) {
+  if (type.kind() == type_kind::array) return starts_with_vector(type.element());
+  return type.kind() == type_kind::vector ||
+         (!type.members().empty() && starts_with_vector(*type.members().front().type));
+}
+
+// GCC takes a struct for the complex number or vector that fills it, whatever else of no size it
+// has.
+bool is_wrapped_complex_or_vector(const ctype& type) {
+  if (type.kind() == type_kind::array)
+    return type.length() == 1 && is_wrapped_complex_or_vector(type.element());
+  if (type.kind() != type_kind::struct_type || type.is_partial())
+    return type.kind() == type_kind::complex || type.kind() == type_kind::vector;
+  return std::ranges::all_of(type.members(), [&](const field_info& member) {
+    return member.type->is_complete() &&
+           (member.bit_width == 0 ||
+            (member.type->size() == type.size() && is_wrapped_complex_or_vector(*member.type)));
+  });
+}
+
+class classifier {
+ public:
+  explicit classifier(compiler dialect) : dialect_{dialect} {}
+
+  result<uniform_reals> reals_in(const ctype& given) {
+    const ctype& type = given.canonical();
+    if (type.size() > 64 || (dialect_ == compiler::clang && data_of(given).is_atomic)) return mixed;
+    switch (type.kind()) {
+      case type_kind::real: return uniform_reals{true, false, type.size(), 1};
+      case type_kind::complex: return uniform_reals{true, false, type.size() / 2, 2};
+      case type_kind::vector:
+        if (type.size() == 8 || type.size() == 16) return uniform_reals{true, true, type.size(), 1};
+        return fail(errc::unsupported, type.name(), " is not a vector of 8 or 16 bytes");
+      case type_kind::array: {
+        if (type.length() == 0) return mixed;
+        MORTISE_TRY_LET(found, reals_in(type.element()));
+        found.count *= type.length();
+        return found;
+      }
+      case type_kind::struct_type:
+      case type_kind::union_type: {
+        // Unions of unions can reach one type by exponentially many ways.
+        if (const auto known = known_.find(&type); known != known_.end()) return known->second;
+        MORTISE_TRY_LET(found, type.is_partial() ? observed_reals(type) : reals_in_record(type));
+        return known_[&type] = found;
+      }
+      default: return mixed;
+    }
+  }
+
+ private:
+  static result<uniform_reals> observed_reals(const ctype& type) {
+    if (!has_probe(type)) return undescribed_by_value(type);
+    const std::size_t count = observe_passing(type).vector_registers;
+    return count == 0 ? mixed
+                      : uniform_reals{true, starts_with_vector(type), type.size() / count, count};
+  }
+
+  result<uniform_reals> reals_in_record(const ctype& type) {
+    uniform_reals all;
+    for (const field_info& member : type.members()) {
+      const bool is_skipped =
+          member.is_bit_field
+              ? member.bit_width == 0 &&
+                    (dialect_ == compiler::clang || type.kind() == type_kind::struct_type)
+              : dialect_ == compiler::clang && member.type->is_record() && member.type->size() == 0;
+      if (is_skipped) continue;
+      MORTISE_TRY_LET(next, reals_in(*member.type));
+      if (!next.is_uniform) return mixed;
+      if (next.size == 0) continue;
+      if (all.size != 0 && (all.size != next.size || all.are_vectors != next.are_vectors))
+        return mixed;
+      next.count = type.kind() == type_kind::union_type ? larger(all.count, next.count)
+                                                        : all.count + next.count;
+      all = next;
+    }
+    return all.size * all.count == type.size() ? all : mixed;
+  }
+
+  compiler dialect_;
+  std::map<const ctype*, uniform_reals> known_;
+};
+
+// How many vector registers a type takes, or 0 if it travels as integers or in memory.
+result<std::uint32_t> vector_registers_for(const ctype& type) {
+  const auto count_of = [](const uniform_reals& reals) {
+    return reals.is_uniform && reals.count <= 4 ? static_cast<std::uint32_t>(reals.count) : 0U;
+  };
+  MORTISE_TRY_LET(by_gcc, classifier{compiler::gcc}.reals_in(type));
+  if (type.kind() == type_kind::real) return 1U;
+  MORTISE_TRY_LET(by_clang, classifier{compiler::clang}.reals_in(type));
+  if (count_of(by_gcc) != count_of(by_clang) || is_only_padding(type) ||
+      (count_of(by_gcc) == 0 && type.size() <= 32 && is_wrapped_complex_or_vector(type)))
+    return disputed();
+  return count_of(by_gcc);
+}
+
+// An attribute on a struct itself does not count here, but one on a member does.
+result<bool> is_aligned_to_16(const ctype& given, bool is_in_vectors) {
+  const ctype& type = given.canonical();
+  if (type.is_record() && !type.is_partial() && data_of(type).member_alignment < 16) {
+    // Clang counts what _Atomic adds, and GCC the type of a bit-field even if it is packed.
+    const auto is_wide_bit_field = [](const field_info& member) {
+      return member.is_bit_field && member.type->alignment() >= 16;
+    };
+    if ((data_of(given).is_atomic && type.size() == 16) ||
+        std::ranges::any_of(type.members(), is_wide_bit_field))
+      return disputed();
+  }
+  if (type.alignment() < 16 || !type.is_record()) return type.alignment() >= 16;
+  if (!type.is_partial()) return data_of(type).member_alignment >= 16;
+  if (!is_in_vectors) return observe_passing(type).integer_registers == 3;
+  if (type.size() / observe_passing(type).vector_registers == 16) return true;
+  return fail(errc::unsupported,
+              "its alignment on the stack is not known; describe it with record<> or the builder");
+}
+
+void add_pieces(const ctype& type, piece first, std::uint32_t count, std::span<piece>& out) {
+  const auto size = static_cast<std::uint32_t>(type.size());
+  const std::uint32_t step = first.where == place::vector_register ? size / count : 8;
+  first.is_signed = type.is_integral() && type.is_signed();
+  for (; first.offset < size; first.offset += step, ++first.index) {
+    first.size = std::min(step, size - first.offset);
+    append(out, first);
+  }
+}
+
+result<void> plan_result(const ctype& type, call_plan& plan) {
+  if (type.size() == 0) return {};
+  MORTISE_TRY_LET(vectors, vector_registers_for(type));
+  plan.result_in_memory = vectors == 0 && type.size() > 16;
+  if (!plan.result_in_memory) {
+    add_pieces(type, {vectors != 0 ? place::vector_register : place::integer_register}, vectors,
+               plan.result);
+  }
+  return {};
+}
+
+result<void> plan_argument(const ctype& type, std::uint32_t argument, call_plan& plan) {
+  if (type.size() == 0) return {};
+  MORTISE_TRY_LET(vectors, vector_registers_for(type));
+  const bool is_reference = vectors == 0 && type.size() > 16;
+  const auto words = static_cast<std::uint32_t>(is_reference ? 1 : (type.size() + 7) / 8);
+  const place kind = vectors != 0 ? place::vector_register : place::integer_register;
+  const std::uint32_t needed = vectors != 0 ? vectors : words;
+  std::uint32_t& next = vectors != 0 ? plan.vector_registers : plan.integer_registers;
+
+  bool is_pair_aligned = false;
+  if (!is_reference && (vectors == 0 || next + needed > register_count)) {
+    MORTISE_TRY_LET(aligned, is_aligned_to_16(type, vectors != 0));
+    is_pair_aligned = aligned;
+  }
+  if (vectors == 0 && is_pair_aligned) next += next % 2;
+
+  piece whole{.where = kind,
+              .is_signed = type.is_integral() && type.is_signed(),
+              .is_reference = is_reference,
+              .index = next,
+              .argument = argument,
+              .size = static_cast<std::uint32_t>(type.size())};
+  if (next + needed > register_count) {
+    next = register_count;  // No later argument may fill the gap.
+    const std::size_t offset = round_up(plan.stack_size, is_pair_aligned ? 16 : 8);
+    whole.where = place::stack;
+    whole.index = static_cast<std::uint32_t>(offset);
+    plan.stack_size = offset + std::size_t{8} * words;
+  } else {
+    next += needed;
+  }
+  if (whole.where == place::stack || is_reference) {
+    append(plan.arguments, whole);
+  } else {
+    add_pieces(type, whole, vectors, plan.arguments);
+  }
+  return {};
+}
+
+}  // namespace
+}  // namespace aarch64
+
+result<void> plan_aarch64(const ctype& returns, std::span<const ctype* const> parameters,
+                          call_plan& plan) {
+  return plan_with<aarch64::plan_result, aarch64::plan_argument>(returns, parameters, plan);
+}
+
+}  // namespace MORTISE_NAMESPACE::detail

@@ -1,0 +1,114 @@
+#pragma once
+
+#include <mortise/abi/impl/plan.h>
+
+#include <algorithm>
+#include <array>
+#include <set>
+
+#include <mortise/base/impl/failure.h>
+#include <mortise/types/layout.h>
+
+namespace MORTISE_NAMESPACE::detail {
+namespace {
+
+// Unions of unions can reach one type by exponentially many ways.
+bool has_data(const ctype& type, std::set<const ctype*>& searched) {
+  const ctype& item = type.item().canonical();
+  if (type.size() == 0) return false;
+  if (!item.is_record() || item.is_partial()) return true;
+  return std::ranges::any_of(item.members(), [&](const field_info& member) {
+    if (member.is_bit_field) return !member.name.empty();
+    const ctype& inner = member.type->item().canonical();
+    const bool is_new =
+        member.type->size() != 0 && (!inner.is_record() || searched.insert(&inner).second);
+    return is_new && has_data(*member.type, searched);
+  });
+}
+
+result<void> place_result(const ctype& type, call_plan& plan) {
+  // libffi writes a small result as whole registers, so that needs room to spare.
+  plan.result_in_memory = type.size() > passing_probe::largest_in_registers;
+  if (plan.result_in_memory) {
+    plan.integer_registers = result_address_register == 0 ? 1 : 0;
+  } else if (type.size() != 0) {
+    append(plan.result,
+           {.where = place::integer_register, .size = static_cast<std::uint32_t>(type.size())});
+  }
+  return {};
+}
+
+// Scalars take the registers' places while those last, so that thunks can serve libffi too.
+result<void> place_argument(const ctype& type, std::uint32_t argument, call_plan& plan) {
+  const bool is_word = type.size() <= 8 && !type.is_big_endian();
+  const bool is_real = type.scalar() == scalar::float32 || type.scalar() == scalar::float64;
+  std::uint32_t& used = is_real ? plan.vector_registers : plan.integer_registers;
+  piece whole{.where = is_real ? place::vector_register : place::integer_register,
+              .argument = argument,
+              .size = static_cast<std::uint32_t>(type.size())};
+  if (is_word && (is_real || type.is_integral() || type.kind() == type_kind::pointer) &&
+      used < integer_registers) {
+    whole.index = used++;
+  } else {
+    whole.where = place::stack;
+    whole.index = static_cast<std::uint32_t>(plan.stack_size);
+    plan.stack_size += round_up(type.size(), 16);  // Some ports read a struct in whole words.
+  }
+  append(plan.arguments, whole);
+  return {};
+}
+
+}  // namespace
+
+bool is_only_padding(const ctype& type) {
+  if (type.is_partial()) return false;
+  std::set<const ctype*> searched;
+  return type.size() != 0 && !has_data(type, searched);
+}
+
+error disputed() {
+  return fail(errc::unsupported,
+              "GCC and Clang pass this type differently, because of an odd bit-field, an array "
+              "of no length, a misaligned member or _Atomic; pass a pointer");
+}
+
+bool is_disputed(const ctype& type) {
+  const ctype* const parameters[] = {&type};
+  std::array<piece, 2 * most_pieces> room{};
+  call_plan plan{room.data()};
+  const result<void> done =
+      type.target() == target::x86_64_linux_gnu    ? plan_x86_64(type, parameters, plan)
+      : type.target() == target::aarch64_linux_gnu ? plan_aarch64(type, parameters, plan)
+                                                   : result<void>{};
+  return !done && done.error().message().ends_with(disputed().message());
+}
+
+result<owned_plan> plan_call(const ctype& returns, std::span<const ctype* const> parameters,
+                             bool for_c_types) {
+  auto* const memory = static_cast<call_plan*>(
+      ::operator new(sizeof(call_plan) + (parameters.size() + 1) * most_pieces * sizeof(piece)));
+  owned_plan plan{::new (memory) call_plan{reinterpret_cast<piece*>(memory + 1)}};
+  if (for_c_types) {
+    MORTISE_TRY(plan_with<place_result, place_argument>(returns, parameters, *plan));
+  } else if constexpr (is_x86_64) {
+    MORTISE_TRY(plan_x86_64(returns, parameters, *plan));
+  } else {
+    MORTISE_TRY(plan_aarch64(returns, parameters, *plan));
+  }
+  return plan;
+}
+
+error about_argument(std::size_t index, const ctype& type, error failure) {
+  return std::move(failure).prefixed(concat("argument ", index + 1, " (", type.name(), "): "));
+}
+
+error about_result(const ctype& type, error failure) {
+  return std::move(failure).prefixed(concat("the result (", type.name(), "): "));
+}
+
+error undescribed_by_value(const ctype& type) {
+  return fail(errc::incomplete_type, "the members of ", type.name(),
+              " are not known; its MORTISE_STRUCT must be visible wherever it is used");
+}
+
+}  // namespace MORTISE_NAMESPACE::detail

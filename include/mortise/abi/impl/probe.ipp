@@ -1,0 +1,129 @@
+#pragma once
+
+#include <mortise/abi/impl/probe.h>
+
+#include <array>
+#include <atomic>
+#include <bit>
+#include <cstring>
+
+#include <mortise/abi.h>
+
+namespace MORTISE_NAMESPACE::detail {
+namespace {
+
+constexpr std::size_t largest = passing_probe::largest_in_registers;
+
+struct alignas(largest) block {
+  unsigned char bytes[2 * largest];
+};
+
+using vector_mark = double __attribute__((vector_size(16)));
+
+template <class Result, class Code, class... Arguments>
+MORTISE_DETAIL_ANY_PROTOTYPE MORTISE_ALWAYS_INLINE inline Result call_as(
+    Code* code, const Arguments&... arguments) {
+  return reinterpret_cast<Result (*)(Arguments...)>(reinterpret_cast<void (*)()>(code))(
+      arguments...);
+}
+
+#ifdef __x86_64__
+
+constexpr unsigned char stack_byte = 0xee;
+constexpr unsigned char upper_half_byte = 0xff;
+
+// Each byte of a register's mark is the same: `base`, plus the number of the register, plus this
+// for a vector register.
+constexpr unsigned vector_marks = 8;
+
+passing_probe::report pass_marks(const passing_probe& probe, unsigned base) {
+  const auto integer = [base](unsigned number) { return (base + number) * 0x0101010101010101UL; };
+  const auto vector = [&](unsigned number) {
+    return vector_mark{std::bit_cast<double>(integer(vector_marks + number)),
+                       std::bit_cast<double>(~0UL)};
+  };
+  block stack{};
+  std::memset(stack.bytes, stack_byte, sizeof stack.bytes);
+  passing_probe::report seen{};
+  call_as<void>(probe.sink, &seen, integer(0), integer(1), integer(2), vector(0), vector(1),
+                vector(2), stack);
+  return seen;
+}
+
+observed_passing observe(const passing_probe& probe, std::size_t size) {
+  // A word that came in no register holds whatever was on the stack, so one mark proves nothing.
+  constexpr unsigned base = 0xa0;
+  constexpr unsigned other_base = 0x50;
+  const passing_probe::report seen = pass_marks(probe, base);
+  const passing_probe::report again = pass_marks(probe, other_base);
+  const auto came_in = [&](std::size_t word, unsigned mark) {
+    for (std::size_t at = 8 * word; at < 8 * word + 8; ++at) {
+      if (seen.bytes[at] == base + mark && again.bytes[at] == other_base + mark) return true;
+    }
+    return false;
+  };
+
+  observed_passing found{};
+  found.integer_registers = static_cast<std::uint8_t>(seen.next_integer - base);
+  found.vector_registers =
+      static_cast<std::uint8_t>(std::bit_cast<std::uint64_t>(seen.next_real) - base - vector_marks);
+  found.starts_in_vector =
+      found.vector_registers != 0 && (found.integer_registers == 0 || !came_in(0, 0));
+  const unsigned first_mark = found.starts_in_vector ? vector_marks : 0;
+  found.skips_first_word = found.integer_registers + found.vector_registers == 1 &&
+                           !came_in(0, first_mark) && came_in(1, first_mark);
+  found.fills_wide_vector = found.vector_registers == 1 && found.integer_registers == 0 &&
+                            (size > 16 || (size == 16 && seen.bytes[8] == upper_half_byte));
+  if (found.integer_registers + found.vector_registers != 0) return found;
+
+  // A result in memory takes the first register for its address, which shifts the arguments.
+  // One on the x87 stack has to be popped.
+  block first{};
+  block second{};
+  const void* third = nullptr;
+  call_as<void>(probe.source, &first, &second, &third);
+  found.returns_in_memory = third != nullptr;
+  found.is_on_stack = size > 16 || seen.bytes[0] == stack_byte;
+  if (found.is_on_stack && !found.returns_in_memory)
+    asm volatile("fstp {%%st(0)|st(0)}" ::: "memory");
+  return found;
+}
+
+#else
+
+constexpr block zeroes{};
+
+// The mark in vector register n reads as the double n.
+vector_mark vector(double number) { return vector_mark{number, 0}; }
+
+// A large struct arrives as an address, so the mark in integer register n is that of zeroes.
+const unsigned char* integer(std::size_t number) { return zeroes.bytes + 16 * number; }
+
+observed_passing observe(const passing_probe& probe, std::size_t /*size*/) {
+  passing_probe::report seen{};
+  call_as<void>(probe.sink, &seen, integer(0), integer(1), integer(2), integer(3), vector(0),
+                vector(1), vector(2), vector(3), vector(4));
+  observed_passing found{};
+  found.integer_registers = static_cast<std::uint8_t>(
+      (seen.next_integer - reinterpret_cast<std::uintptr_t>(integer(0))) / 16);
+  found.vector_registers = static_cast<std::uint8_t>(seen.next_real);
+  return found;
+}
+
+#endif
+
+}  // namespace
+
+observed_passing observe_passing(const ctype& type) {
+  const passing_probe probe = data_of(type.canonical()).probe();
+  const std::atomic_ref<std::uint64_t> answer{*probe.answer};
+  auto found = std::bit_cast<observed_passing>(answer.load(std::memory_order_relaxed));
+  if (!found.is_known) {
+    found = observe(probe, type.size());
+    found.is_known = true;
+    answer.store(std::bit_cast<std::uint64_t>(found), std::memory_order_relaxed);
+  }
+  return found;
+}
+
+}  // namespace MORTISE_NAMESPACE::detail

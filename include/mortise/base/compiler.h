@@ -1,0 +1,65 @@
+// Mortise's namespace, and the compiler's attributes and hints, each behind one name.
+#pragma once
+
+// Symbols carry the version, so code that was compiled against another version's headers fails to
+// link, and two versions can share a process. The version must match that in MODULE.bazel.
+#define MORTISE_VERSION_NAME v0_1
+#define MORTISE_NAMESPACE mortise::inline MORTISE_VERSION_NAME
+
+// The GNU spelling, unlike [[gnu::...]], may also follow a lambda's parameters.
+#define MORTISE_ALWAYS_INLINE __attribute__((__always_inline__))
+#define MORTISE_NOINLINE __attribute__((__noinline__))
+// Inlines every call inside the function.
+#define MORTISE_FLATTEN __attribute__((__flatten__))
+// The function is rarely called, so it is optimised for size and placed away from the fast paths.
+#define MORTISE_COLD __attribute__((__cold__))
+#define MORTISE_SLOW_PATH __attribute__((__cold__, __noinline__))
+// Each program or shared object has its own copy of the symbol.
+#define MORTISE_HIDDEN __attribute__((visibility("hidden")))
+// Keeps a symbol that only assembly refers to.
+#define MORTISE_USED __attribute__((__used__))
+#define MORTISE_WEAK __attribute__((__weak__))
+// The function runs at exit, or when its shared object is unloaded. A lower `order` runs later.
+#define MORTISE_AT_UNLOAD(order) __attribute__((destructor(order)))
+
+// C++26 reflection, as g++ 16 has it with -std=c++26 -freflection.
+#if defined(__cpp_impl_reflection) && __has_include(<meta>)
+#define MORTISE_DETAIL_HAS_REFLECTION
+#endif
+
+// Mortise and its users may each be built with or without exceptions. A function whose body depends
+// on that choice gets two symbols, or the linker would pick one behaviour for both.
+#ifdef __cpp_exceptions
+#define MORTISE_DETAIL_MAY_THROW __attribute__((abi_tag("throws")))
+#else
+#define MORTISE_DETAIL_MAY_THROW
+#endif
+
+// Exemptions from Clang's checks of indirect calls. -fsanitize=cfi allows only targets that were
+// compiled with that flag into the same binary. That rules out a library's symbols, the trampolines
+// of callbacks, and Mortise's own code unless it was built so. An exemption covers the body of one
+// function, so a lambda needs its own.
+#ifdef __clang__
+// For a function that calls through a pointer that Mortise's compiled code may have supplied.
+#define MORTISE_DETAIL_ANY_TARGET __attribute__((no_sanitize("cfi-icall")))
+// For a function that calls C, or calls a thunk through another prototype. See abi.h.
+#define MORTISE_DETAIL_ANY_PROTOTYPE __attribute__((no_sanitize("function", "cfi-icall")))
+// For a class with virtual functions, from which Mortise's compiled code derives classes.
+#define MORTISE_DETAIL_ANY_SUBCLASS [[clang::lto_visibility_public]]
+#else
+#define MORTISE_DETAIL_ANY_TARGET
+#define MORTISE_DETAIL_ANY_PROTOTYPE
+#define MORTISE_DETAIL_ANY_SUBCLASS
+#endif
+
+namespace MORTISE_NAMESPACE::detail {
+
+// Branch hints for conditions that are returned or combined, where [[likely]] cannot be written.
+MORTISE_ALWAYS_INLINE constexpr bool usually(bool condition) noexcept {
+  return __builtin_expect(condition, true) != 0;
+}
+MORTISE_ALWAYS_INLINE constexpr bool rarely(bool condition) noexcept {
+  return __builtin_expect(condition, false) != 0;
+}
+
+}  // namespace MORTISE_NAMESPACE::detail

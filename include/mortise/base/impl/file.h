@@ -1,0 +1,27 @@
+// Reading a file that may be of any size.
+#pragma once
+
+#include <cstdio>
+#include <memory>
+#include <optional>
+#include <string>
+
+#include <mortise/base/compiler.h>
+
+namespace MORTISE_NAMESPACE::detail {
+
+// The whole file, or a little more than `most` bytes of it. On failure, errno says why.
+inline std::optional<std::string> read_start(const std::string& path, std::size_t most) {
+  const std::unique_ptr<std::FILE, int (*)(std::FILE*)> file{std::fopen(path.c_str(), "rbe"),
+                                                             &std::fclose};
+  if (!file) return std::nullopt;
+  std::string contents;
+  while (!std::feof(file.get()) && contents.size() <= most) {
+    char block[4096];
+    contents.append(block, std::fread(block, 1, sizeof block, file.get()));
+    if (std::ferror(file.get())) return std::nullopt;
+  }
+  return contents;
+}
+
+}  // namespace MORTISE_NAMESPACE::detail

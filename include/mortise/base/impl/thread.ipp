@@ -1,0 +1,60 @@
+#pragma once
+
+#include <mortise/base/thread.h>
+
+#include <atomic>
+#include <cstdio>
+#include <memory>
+
+namespace MORTISE_NAMESPACE {
+
+constinit thread_local detail::thread_block detail::this_thread{};
+
+namespace detail {
+namespace {
+
+void print_error(const error& failure) noexcept {
+  if (failure.code() == errc::closed) return;  // C threads often outlast an interpreter.
+  std::fprintf(stderr, "mortise: a callback failed outside any checked call: %s\n",
+               failure.message().c_str());
+}
+
+constinit std::atomic<callback_error_hook> error_hook{&print_error};
+
+// The block has no destructor, so a thread that has had a stray error gets this one instead.
+struct error_sweeper {
+  ~error_sweeper() { delete std::exchange(this_thread.stray_error, nullptr); }
+};
+
+error*& pending_error() {
+  thread_block& thread = this_thread;
+  error** const of_call =
+      thread.error_of_enclosing_call != nullptr ? thread.error_of_enclosing_call() : nullptr;
+  return of_call != nullptr ? *of_call : thread.stray_error;
+}
+
+}  // namespace
+}  // namespace detail
+
+callback_error_hook set_callback_error_hook(callback_error_hook hook) noexcept {
+  return detail::error_hook.exchange(hook != nullptr ? hook : &detail::print_error);
+}
+
+void detail::report_to_error_hook(const error& failure) noexcept {
+  detail::error_hook.load()(failure);
+}
+
+void set_callback_error(error failure) {
+  error*& pending = detail::pending_error();
+  if (&pending == &detail::this_thread.stray_error)
+    thread_local const detail::error_sweeper sweeper;
+  if (pending == nullptr) pending = new error{std::move(failure)};
+}
+
+result<void> take_callback_error() {
+  const std::unique_ptr<error> pending{std::exchange(detail::pending_error(), nullptr)};
+  if (!pending) return {};
+  return std::move(*pending);
+}
+
+}  // namespace MORTISE_NAMESPACE

@@ -1,0 +1,88 @@
+// UTF-8, one character at a time. The C library's iconv cannot say how long an invalid sequence is,
+// or pass a lone surrogate, and it is slow to open.
+#pragma once
+
+#include <cstddef>
+#include <cstdio>
+#include <string>
+#include <string_view>
+
+#include <mortise/base/compiler.h>
+
+namespace MORTISE_NAMESPACE::detail {
+
+struct utf8_step {
+  char32_t character;
+  std::size_t size;             // of the character, or of the longest start of one
+  const char* fault = nullptr;  // why there is no character
+};
+
+inline bool is_surrogate(char32_t character) { return character >= 0xd800 && character <= 0xdfff; }
+
+inline bool contains_surrogate(std::string_view text) noexcept {
+  for (std::size_t at = 0; (at = text.find('\xed', at)) < text.size() - 1 && !text.empty();) {
+    if (static_cast<unsigned char>(text[++at]) >= 0xa0) return true;
+  }
+  return false;
+}
+
+inline bool is_continuation(char byte) { return (static_cast<unsigned char>(byte) & 0xc0) == 0x80; }
+
+inline std::size_t count_characters(std::string_view text) {
+  std::size_t count = text.size();
+  // In blocks of a fixed size, which the compiler vectorises.
+  for (constexpr std::size_t block = 64; text.size() >= block; text.remove_prefix(block)) {
+    unsigned char in_block = 0;
+    for (std::size_t at = 0; at < block; ++at) in_block += is_continuation(text[at]);
+    count -= in_block;
+  }
+  for (const char byte : text) count -= is_continuation(byte);
+  return count;
+}
+
+// At most `most` bytes from the start of `text`, in whole characters.
+inline std::string_view start_of(std::string_view text, std::size_t most) {
+  while (most != 0 && most < text.size() && is_continuation(text[most])) --most;
+  return text.substr(0, most);
+}
+
+// `text` is not empty.
+inline utf8_step read_utf8(std::string_view text, bool takes_surrogates) {
+  const auto byte = [text](std::size_t at) {
+    return char32_t{static_cast<unsigned char>(text[at])};
+  };
+  const char32_t first = byte(0);
+  if (first < 0x80) return {first, 1};
+  if (first < 0xc2 || first > 0xf4) return {0, 1, "invalid start byte"};
+  const std::size_t size = first < 0xe0 ? 2 : first < 0xf0 ? 3 : 4;
+  // The second byte's range rules out long forms, surrogates and all beyond U+10FFFF.
+  char32_t lowest = first == 0xe0 ? 0xa0 : first == 0xf0 ? 0x90 : 0x80;
+  char32_t highest = first == 0xed && !takes_surrogates ? 0x9f : first == 0xf4 ? 0x8f : 0xbf;
+  char32_t character = first & 0x7fU >> size;
+  for (std::size_t at = 1; at < size; ++at, lowest = 0x80, highest = 0xbf) {
+    if (at == text.size()) return {0, at, "unexpected end of data"};
+    if (byte(at) < lowest || byte(at) > highest) return {0, at, "invalid continuation byte"};
+    character = character << 6 | (byte(at) & 0x3f);
+  }
+  return {character, size};
+}
+
+inline void append_utf8(std::string& text, char32_t character) {
+  const unsigned more = character < 0x80 ? 0 : character < 0x800 ? 1 : character < 0x10000 ? 2 : 3;
+  text += static_cast<char>(more == 0 ? character : 0xff80U >> more | character >> 6 * more);
+  for (unsigned left = more; left-- != 0;)
+    text += static_cast<char>(0x80 | (character >> 6 * left & 0x3f));
+}
+
+// As Python writes it: \xe9, \u20ac.
+inline std::string escape(char32_t unit) {
+  char text[16];
+  std::snprintf(text, sizeof text,
+                unit < 0x100     ? "\\x%02x"
+                : unit < 0x10000 ? "\\u%04x"
+                                 : "\\U%08x",
+                unsigned{unit});
+  return text;
+}
+
+}  // namespace MORTISE_NAMESPACE::detail

@@ -1,0 +1,160 @@
+// One call of a callback: finding its arguments, running its handler, and its failures.
+#pragma once
+
+#include <alloca.h>
+
+#include <algorithm>
+#include <cstdlib>
+
+#include <mortise/base/impl/failure.h>
+#include <mortise/base/impl/kept_errno.h>
+#include <mortise/call/impl/callback_shape.h>
+#include <mortise/data/impl/roots.h>
+#include <mortise/value/convert.h>
+#include <mortise/value/loans.h>
+
+namespace MORTISE_NAMESPACE::detail {
+namespace {
+
+constexpr std::size_t largest_in_registers = passing_probe::largest_in_registers;
+
+struct alignas(largest_in_registers) gathered {
+  unsigned char bytes[largest_in_registers];
+};
+
+// The enclosing call has the error already. This is no std::exception, so that C++ code between the
+// two is less likely to swallow it.
+struct leaving_c {};
+
+// It returns if no checked call can be reached.
+void leave_c([[maybe_unused]] const open_call* enclosing) {
+#ifdef __cpp_exceptions
+  if (enclosing == nullptr) return;
+  // On a fiber the way cannot be checked beforehand.
+  const ancestry way = ancestry_of(enclosing->id);
+  if (way == ancestry::caller || (way == ancestry::unknown && !is_on_own_stack(enclosing->id)))
+    throw leaving_c{};  // NOLINT(hicpp-exception-baseclass)
+#endif
+}
+
+result<void> run_body(const callback_slot& slot, callback_body* body, callback_run& run, void* to,
+                      void* const* arguments) {
+  if (body == nullptr) [[unlikely]] {
+    return fail(errc::callback_released, "C called a callback of type ", slot.shape->slots->name,
+                " that had been released");
+  }
+  if (stack_is_exhausted(this_thread)) [[unlikely]]
+    return fail(errc::recursion, "callbacks have used up the thread's stack");
+  if (body->home == nullptr) return body->invoke(*body, to, arguments);
+  MORTISE_TRY(enter_home(run, *body->home));
+  return leave_home(run, body->invoke(*body, to, arguments));
+}
+
+}  // namespace
+
+// `used`, because link-time optimisation does not see the call in the trampolines' assembly.
+MORTISE_USED std::size_t mortise_dispatch_callback(const callback_slot* slot,
+                                                   register_image* registers, unsigned char* stack,
+                                                   const void* return_address) {
+  const call_layout& layout = *slot->shape->layout;
+  const auto at = [=](std::uint32_t place) {
+    return place < sizeof *registers ? reinterpret_cast<unsigned char*>(registers) + place
+                                     : stack + (place - sizeof *registers);
+  };
+  auto* const arguments = static_cast<void**>(alloca((layout.parameter_count + 1) * sizeof(void*)));
+  // Only an argument in registers can be in several parts.
+  gathered room[integer_registers + vector_registers];
+  gathered* unused = room;
+  for (const step& next : layout.steps) {
+    void*& argument = arguments[next.argument];
+    if (next.is_reference) {
+      argument = reinterpret_cast<void*>(read_word(at(next.reference_place), 8));
+    } else if (next.is_whole) {
+      argument = at(next.place);
+    } else {
+      if (next.is_first) argument = &(*unused++ = {});
+      std::memcpy(static_cast<unsigned char*>(argument) + next.offset, at(next.place), next.size);
+    }
+  }
+  gathered returned{};
+  run_callback(*slot,
+               layout.returns_in_memory
+                   ? reinterpret_cast<void*>(registers->integers[result_address_register])
+                   : &returned,
+               arguments, return_address);
+  for (const step& next : layout.result_steps)
+    put_in_frame(next, &returned, reinterpret_cast<unsigned char*>(registers));
+  return layout.how.x87_results;
+}
+
+void run_callback(const callback_slot& slot, void* to, void* const* arguments,
+                  const void* return_address) {
+  callback_body* body = nullptr;
+  callback_run& run = begin_any_run(slot, stack_position() + 1, return_address, body);
+  const callback_shape& shape = *slot.shape;
+  if (body != nullptr && body->home != nullptr &&
+      defer_if_signal(slot, *body->home, arguments, return_address)) [[unlikely]] {
+    std::ranges::copy(shape.fallback, static_cast<unsigned char*>(to));
+    return end_any_run(run);
+  }
+
+  result<void> done = run_body(slot, body, run, to, arguments);
+  const leaving leaves_c = shape.leaves_c.load(std::memory_order_relaxed);
+  if (done && leaves_c == leaving::always) [[unlikely]] {
+    done = fail(errc::callback_failed, "a callback of type ", shape.slots->name,
+                " returned, and it is declared noreturn");
+  }
+  if (done) [[likely]]
+    return end_any_run(run);
+  fail_callback(slot, to, std::move(done).error());
+  const open_call* const enclosing =
+      leaves_c != leaving::never ? call_of_running_callback() : nullptr;
+  end_any_run(run);
+  leave_c(enclosing);
+  if (leaves_c != leaving::always) return;
+  report_to_error_hook(fail(errc::callback_failed, "a noreturn callback of type ",
+                            shape.slots->name, " has no way back to a checked call"));
+  std::abort();
+}
+
+std::uint64_t run_callback(const callback_slot& slot, register_image& registers,
+                           const void* return_address) {
+  mortise_dispatch_callback(&slot, &registers, nullptr, return_address);
+  const std::span<const step> result_steps = slot.shape->layout->result_steps;
+  return result_steps.empty() ? 0 : read_word(address_in(registers, result_steps[0]), 8);
+}
+
+void fail_callback(const callback_slot& slot, void* result, error failure) {
+  std::ranges::copy(slot.shape->fallback, static_cast<unsigned char*>(result));
+  const kept_errno guard;
+  open_call* const enclosing = call_of_running_callback();
+  if (enclosing == nullptr) return report_to_error_hook(failure);
+  if (enclosing->failure == nullptr) enclosing->failure = new error{std::move(failure)};
+}
+
+result<loaded> load_argument(const ctype& type, const void* address) {
+  if (type.is_arithmetic()) return loaded{load_number(type, address)};
+  if (type.kind() == type_kind::pointer)
+    return loaded{datum::of_pointer(type, *static_cast<void* const*>(address))};
+  if (type.kind() == type_kind::host_object)
+    return fail(errc::unsupported, "nothing shows that C's pointer is a host's value");
+  MORTISE_TRY_LET(copy, make_data(type.canonical()));
+  std::memcpy(copy->address, address, type.size());
+  return loaded{datum::of_data(*copy), std::move(copy)};
+}
+
+result<void> store_result(const ctype& type, const host_value& from, void* to) {
+  if (type.kind() == type_kind::void_type) return {};
+  result<void> done;
+  if (const datum shown = from.inspect(); type.is_arithmetic() && shown.kind != value_kind::list) {
+    done = store_number(type, shown, to);
+  } else {
+    const ref<data_object> root = make_bare_root(to, type.size());
+    root->is_foreign = true;
+    done = store({root.get(), &type, root->address, type.size(), false}, from);
+  }
+  if (done) return {};
+  return std::move(done).error().prefixed("a callback's result: ");
+}
+
+}  // namespace MORTISE_NAMESPACE::detail

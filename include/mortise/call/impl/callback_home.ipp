@@ -1,0 +1,151 @@
+// Entering and leaving the attachment that a callback was made in, and callbacks of a VM that are
+// used as signal handlers.
+#pragma once
+
+#include <signal.h>
+#include <unistd.h>
+
+#include <algorithm>
+
+#include <mortise/base/impl/failure.h>
+#include <mortise/base/impl/kept_errno.h>
+#include <mortise/call/foreign_call.h>
+#include <mortise/call/impl/callback_shape.h>
+#include <mortise/value/jumps.h>
+
+namespace MORTISE_NAMESPACE::detail {
+namespace {
+
+// The code that a signal handler returns to: the system call rt_sigreturn.
+#if defined(__x86_64__)
+constexpr unsigned char signal_return[] = {0x48, 0xc7, 0xc0, 0x0f, 0, 0, 0, 0x0f, 0x05};
+#else
+constexpr unsigned char signal_return[] = {0x68, 0x11, 0x80, 0xd2, 0x01, 0, 0, 0xd4};
+#endif
+
+constexpr int signal_shift = 56;  // No slot's address has these bits.
+
+result<void> return_to_visitor(callback_run& run) {
+  if (!std::exchange(run.has_entered, false)) return {};
+  run.home->exit();
+  exchange_attachment(run.visitor);
+  return run.visitor != nullptr ? run.visitor->reenter() : result<void>{};
+}
+
+void abandon_run(void* subject) noexcept {
+  callback_run& run = *static_cast<callback_run*>(subject);
+  if (current_attachment() == nullptr) {  // A later call has left the attachment since the jump.
+    exchange_attachment(run.home);
+    (void)run.home->reenter();
+  }
+  run.home->restore_frames(run.frames);
+  (void)return_to_visitor(run);
+  run.home = nullptr;
+  end_any_run(run);
+}
+
+result<void> run_deferred(void* packed) noexcept {
+  const auto word = reinterpret_cast<std::uintptr_t>(packed);
+  const auto& slot = *reinterpret_cast<const callback_slot*>(word << 8 >> 8);
+  const call_layout& layout = *slot.shape->layout;
+  const auto is_number = [](const step& each) { return each.format.is_number(); };
+  if (layout.result.format.kind != word_kind::nothing ||
+      !std::ranges::all_of(layout.steps, is_number)) {
+    return fail(errc::unsupported, "a callback of type ", slot.shape->slots->name,
+                " was called as a signal handler. It cannot run inside the signal, and only one "
+                "that returns void and takes numbers can run later");
+  }
+  std::uint64_t words[] = {word >> signal_shift, 0};
+  std::vector<void*> arguments(layout.parameter_count + 1, &words[1]);
+  arguments[0] = words;
+  thread_block& thread = this_thread;
+  const foreign_call enclosing;
+  const kept_errno guard;
+  const int errno_of_last_call = thread.saved_errno;
+  enclosing.catching(nullptr, [&] {
+    enclosing.begin(thread);
+    return run_callback(slot, nullptr, arguments.data(), nullptr), true;
+  });
+  result<void> done = enclosing.come_back(thread) ? result<void>{} : enclosing.end(thread);
+  thread.saved_errno = errno_of_last_call;
+  return done;
+}
+
+// libffi does not say where a closure returns to, so the system is asked instead.
+bool is_handling(int signal, const callback_slot& slot) {
+  const kept_errno guard;
+  struct sigaction action{};
+  sigset_t blocked;
+  return signal > 0 && signal < NSIG && sigaction(signal, nullptr, &action) == 0 &&
+         reinterpret_cast<void*>(action.sa_handler) == slot.code &&
+         pthread_sigmask(SIG_BLOCK, nullptr, &blocked) == 0 && sigismember(&blocked, signal) == 1;
+}
+
+// After a fault's handler returns, the instruction runs again. No checkpoint would ever come.
+void let_fault_end_process(int signal) {
+  if (signal != SIGSEGV && signal != SIGBUS && signal != SIGFPE && signal != SIGILL) return;
+  constexpr std::string_view message =
+      "mortise: a virtual machine's callback cannot handle a fault such as SIGSEGV\n";
+  const kept_errno guard;
+  (void)!write(STDERR_FILENO, message.data(), message.size());
+  ::signal(signal, SIG_DFL);
+}
+
+}  // namespace
+
+bool is_signal_return(const void* return_address) noexcept {
+  const auto* code = static_cast<const unsigned char*>(return_address);
+  // Byte by byte, since other code may end where its page does.
+  return code != nullptr &&
+         std::ranges::all_of(signal_return, [&](unsigned char byte) { return *code++ == byte; });
+}
+
+bool defer_if_signal(const callback_slot& slot, attachment& home, void* const* arguments,
+                     const void* return_address) noexcept {
+  const call_layout& layout = *slot.shape->layout;
+  const bool has_number = !layout.steps.empty() && layout.steps[0].format.is_number();
+  const int signal = has_number ? *static_cast<const unsigned char*>(arguments[0]) : 0;
+  const bool is_signal =
+      return_address == unknown_return
+          ? layout.result.format.kind == word_kind::nothing && is_handling(signal, slot)
+          : is_signal_return(return_address);
+  const std::uintptr_t packed =
+      reinterpret_cast<std::uintptr_t>(&slot) | static_cast<std::uintptr_t>(signal) << signal_shift;
+  if (!is_signal || !home.defer_from_signal(&run_deferred, reinterpret_cast<void*>(packed)))
+    return false;
+  let_fault_end_process(signal);
+  return true;
+}
+
+// A thread that holds another VM's lock gives it up meanwhile, or two VMs could wait on each other.
+result<void> enter_home(callback_run& run, attachment& home) {
+  const kept_errno guard;  // The VM's own work must not change the errno that C sees.
+  thread_block& thread = this_thread;
+  if (thread.current_call == nullptr) open_current_call();  // So that its frame is the older one.
+  open_frame_at(run.position, &abandon_run, &run);
+  if (thread.attached != &home) {
+    run.visitor = exchange_attachment(nullptr);
+    if (run.visitor != nullptr) run.visitor->leave();
+    if (result<void> entered = home.enter(); !entered) [[unlikely]] {
+      close_frame_at(run.position, &run);
+      exchange_attachment(run.visitor);
+      if (run.visitor != nullptr) (void)run.visitor->reenter();
+      return entered;
+    }
+    run.has_entered = true;
+    exchange_attachment(&home);
+  }
+  run.home = &home;
+  run.frames = home.save_frames();
+  return {};
+}
+
+result<void> leave_home(callback_run& run, result<void> outcome) {
+  const kept_errno guard;
+  close_frame_at(run.position, &run);
+  result<void> back = return_to_visitor(run);
+  run.home = nullptr;
+  return outcome ? std::move(back) : std::move(outcome);
+}
+
+}  // namespace MORTISE_NAMESPACE::detail

@@ -1,0 +1,241 @@
+// Hands out callbacks' addresses, and keeps released ones in quarantine.
+//
+// An address serves one signature for ever, so even a very late call reaches a handler that takes
+// the arguments that C passes.
+#pragma once
+
+#include <algorithm>
+#include <deque>
+#include <mutex>
+#include <unordered_map>
+
+#include <mortise/base/impl/failure.h>
+#include <mortise/base/impl/lazy.h>
+#include <mortise/base/impl/process.h>
+#include <mortise/call/impl/callback_shape.h>
+#include <mortise/types/builder.h>
+#include <mortise/types/impl/arena.h>
+
+namespace MORTISE_NAMESPACE::detail {
+
+// `used`, because link-time optimisation does not see the references in the trampolines' assembly.
+MORTISE_USED callback_slot mortise_callback_slots[static_callback_count];
+
+namespace {
+
+void* general_entry() noexcept {
+  if constexpr (has_classifier) return mortise_general_entry;
+  return nullptr;
+}
+
+// A hash that is the same for a type and for a later declaration of it. Behind a pointer, a struct
+// counts by its tag alone, since it may be incomplete.
+std::uint64_t fingerprint_of(const ctype& type, bool is_pointee) {
+  std::uint64_t hash = static_cast<std::uint64_t>(type.kind());
+  const auto add = [&hash](std::uint64_t part) { hash = scrambled(hash + 1) + part; };
+  if (type.is_record()) {
+    add(std::hash<std::string_view>{}(type.tag()));
+    if (is_pointee) return hash;
+    for (const field_info& member : type.members()) {
+      add(member.bit_offset);
+      add(fingerprint_of(*member.type, false));
+    }
+  } else if (type.kind() == type_kind::pointer || type.has_elements()) {
+    add(fingerprint_of(type.element(), is_pointee || !type.has_elements()));
+  } else if (type.kind() == type_kind::function) {
+    add(fingerprint_of(type.element(), is_pointee));
+    for (const ctype* parameter : type.parameters()) add(fingerprint_of(*parameter, is_pointee));
+  }
+  add(static_cast<std::uint64_t>(type.scalar()));
+  add(type.size());
+  add(type.canonical().alignment());
+  return hash;
+}
+
+constinit std::mutex pool_lock;
+
+// All of it is under `pool_lock`.
+struct slot_pool {
+  struct known_type {
+    std::uint64_t key = 0;
+    const ctype* function = nullptr;
+    type_ref pointer;
+    signature_slots* slots = nullptr;
+  };
+
+  // Looking a signature up takes longer than all the rest of making a callback, so recent ones are
+  // kept. Each keeps its function type alive.
+  result<const known_type&> look_up(const ctype& function) {
+    const std::uint64_t key = key_of(function);
+    known_type& known = recent[wanted_key(key) >> 58];
+    if (known.function == &function && known.key == key) return known;
+    MORTISE_TRY_LET(pointer, pointer_to(function));
+    signature_slots& slots = signatures[fingerprint_of(function, false)];
+    if (slots.name.empty()) slots.name = function.name();
+    known = {key, &function, pointer, &slots};
+    return known;
+  }
+
+  // The signature's oldest slot if that has served its time, else a static one, else a new one.
+  callback_slot& take(signature_slots& slots) {
+    if (callback_slot* const oldest = slots.oldest;
+        oldest != nullptr && releases - oldest->shape->released_at > callback_quarantine &&
+        !is_running_anywhere(*oldest)) {
+      slots.oldest = oldest->shape->next_released;
+      return *oldest;
+    }
+    callback_slot* slot = nullptr;
+    if constexpr (has_classifier) {
+      if (static_used < static_callback_count) {
+        slot = &mortise_callback_slots[static_used];
+        slot->code = first_trampoline() + trampoline_size * static_used++;
+      }
+    }
+    if (slot == nullptr) slot = &overflow.emplace_back();
+    slot->shape = &shapes.emplace_back();
+    slot->shape->slots = &slots;
+    return *slot;
+  }
+
+  void give_back(callback_slot& slot) {
+    signature_slots& slots = *slot.shape->slots;
+    slot.shape->released_at = releases++;
+    slot.shape->next_released = nullptr;
+    (slots.oldest == nullptr ? slots.oldest : slots.newest->shape->next_released) = &slot;
+    slots.newest = &slot;
+  }
+
+  known_type recent[64];
+  std::unordered_map<std::uint64_t, signature_slots> signatures;
+  std::uint64_t releases = 0;
+  std::size_t static_used = 0;
+  std::deque<callback_slot> overflow;
+  std::deque<callback_shape> shapes;
+};
+
+constinit lazy<slot_pool> pool;
+
+void give_back(callback_slot& slot) {
+  const std::scoped_lock held{pool_lock};
+  pool.get().give_back(slot);
+}
+
+constexpr fork_handlers pool_fork_handlers{[] { pool_lock.lock(); }, [] { pool_lock.unlock(); },
+                                           [] { pool_lock.unlock(); }};
+const fork_watcher pool_fork_watcher{fork_stage::callback_slots, pool_fork_handlers};
+
+// At exit the pool stays, since C may still call back.
+MORTISE_AT_UNLOAD(101) void free_pool_of_plugin() {
+  if (pool.peek() != nullptr && is_inside_dlclose()) pool.destroy();
+}
+
+void destroy_callback(object& dead) noexcept {
+  auto& body = static_cast<callback_body&>(dead);
+  if (body.slot == nullptr) return body.free(body);
+  retire(body);
+}
+
+void visit_callback(const object& holder, object_visitor each, void* state) {
+  if (const ref<region>& pinned = static_cast<const callback_body&>(holder).pinned)
+    each(*pinned, state);
+}
+
+constexpr object_operations callback_operations{
+    "callback", &destroy_callback, &visit_callback, nullptr, nullptr, nullptr, &all_loan_lists};
+
+result<ref<call_layout>> layout_of_callback(const ctype& function) {
+  if (function.kind() != type_kind::function)
+    return fail(errc::type_mismatch, function.name(), " is not a function type");
+  if (function.is_variadic())
+    return fail(errc::unsupported, "nothing says what arguments ", function.name(), " would get");
+  if (function.element().size() > max_bytes_by_value)
+    return fail(errc::limit_exceeded, "its result takes more than 1 MiB; return a pointer");
+  return layout_for(function.canonical(), has_classifier ? passing::native : passing::closure);
+}
+
+void* choose_entry(const call_layout& layout, const inline_entry& entry) {
+  if (entry.typed != nullptr) return entry.typed;
+  const auto has_one_register = [](const step& next) {
+    return next.is_whole && !next.is_block() && next.place != 8 * entry_integers &&
+           next.place < sizeof(register_image);
+  };
+  const bool suits = entry.for_registers != nullptr && layout.can_jump &&
+                     !layout.returns_in_memory &&
+                     std::ranges::all_of(layout.steps, has_one_register);
+  void* const chosen = suits ? entry.for_registers(layout) : nullptr;
+  return chosen != nullptr ? chosen : general_entry();
+}
+
+result<callback_slot&> take_slot(const ctype& function, type_ref& pointer_type) {
+  const std::scoped_lock held{pool_lock};
+  MORTISE_TRY_LET(known, pool.get().look_up(function));
+  pointer_type = known.pointer;
+  return pool.get().take(*known.slots);
+}
+
+}  // namespace
+
+callback_body::callback_body() noexcept : region{callback_operations} {}
+
+result<void> install(callback_body& body, const ctype& signature, const void* fallback,
+                     const inline_entry& entry) {
+  const ctype& function = function_in(signature);
+  result<ref<call_layout>> layout = layout_of_callback(function);
+  if (!layout) return std::move(layout).error().prefixed("cannot make a callback: ");
+  // Neither is safe in a signal handler, which the callback may become.
+  measure_stack();
+  can_order_all_threads();
+
+  MORTISE_TRY_LET(slot, take_slot(function, body.pointer_type));
+  callback_shape& shape = *slot.shape;
+  if (slot.code == nullptr) {
+    if (auto done = prepare_closure(slot, function.canonical()); !done) {
+      give_back(slot);
+      return std::move(done).error().prefixed("cannot make a callback: ");
+    }
+  } else if (!shape.layout) {
+    shape.layout = *layout;
+  }
+  shape.fallback.assign(function.element().size(), 0);
+  if (fallback != nullptr)
+    std::copy_n(static_cast<const unsigned char*>(fallback), shape.fallback.size(),
+                shape.fallback.begin());
+  const bool must_not_return = function.traits().is_noreturn;
+  shape.leaves_c = must_not_return ? leaving::always : leaving::never;
+  std::atomic_ref{slot.entry}.store(
+      must_not_return ? general_entry() : choose_entry(**layout, entry), std::memory_order_relaxed);
+
+  body.slot = &slot;
+  body.address = static_cast<unsigned char*>(slot.code);
+  body.layout = *std::move(layout);
+  body.home = current_attachment();
+  if (body.home != nullptr) body.home->retain();
+  slot.body.store(&body, std::memory_order_release);
+  return {};
+}
+
+void leave_c_on_failure(callback_body& body) noexcept {
+  leaving never = leaving::never;
+  body.slot->shape->leaves_c.compare_exchange_strong(never, leaving::on_failure);
+  std::atomic_ref{body.slot->entry}.store(general_entry(), std::memory_order_relaxed);
+}
+
+void free_body(callback_body& body) noexcept {
+  callback_slot& slot = *body.slot;
+  attachment* const home = body.home;
+  // A typed entry belongs to the program, which may be a plug-in that is unloaded next.
+  std::atomic_ref{slot.entry}.store(general_entry(), std::memory_order_relaxed);
+  if (home == nullptr) {
+    body.free(body);
+  } else {
+    home->dispose(
+        [](void* dead) noexcept {
+          static_cast<callback_body*>(dead)->free(*static_cast<callback_body*>(dead));
+        },
+        &body);
+    home->release();
+  }
+  give_back(slot);
+}
+
+}  // namespace MORTISE_NAMESPACE::detail

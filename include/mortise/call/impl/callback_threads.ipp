@@ -1,0 +1,313 @@
+// Each thread's records of running callbacks. See callback_run.h for the protocol.
+#pragma once
+
+#include <signal.h>
+#include <sys/mman.h>
+
+#include <algorithm>
+#include <cstdlib>
+#include <mutex>
+#include <new>
+
+#include <mortise/base/impl/kept_errno.h>
+#include <mortise/base/impl/process.h>
+#include <mortise/call/impl/callback_shape.h>
+#include <mortise/value/impl/thread_exit.h>
+#include <mortise/value/jumps.h>
+#include <mortise/value/loans.h>
+
+namespace MORTISE_NAMESPACE::detail {
+namespace {
+
+// A signal handler may not call malloc.
+template <class T>
+T& map_new() {
+  const kept_errno guard;
+  void* const memory =
+      mmap(nullptr, sizeof(T), PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+  if (memory == MAP_FAILED) std::abort();  // The callback could not even say that it failed.
+  return *::new (memory) T;
+}
+
+struct counted_block {
+  callback_run runs[800];
+  counted_block* next = nullptr;
+};
+
+// Any thread may read `watched`, so these are never freed: a new thread takes over the records of
+// one that has exited.
+struct thread_records {
+  callback_run watched[8];
+  counted_block* counted = nullptr;
+  callback_run* free_counted = nullptr;
+  std::size_t watched_in_use = 0;
+  std::atomic<thread_records*> next{nullptr};
+  std::atomic<bool> has_thread{false};
+};
+
+constinit std::atomic<thread_records*> all_threads{nullptr};
+// Static, so that a plug-in with few threads leaves nothing behind when it is unloaded.
+constinit thread_records first_threads[16];
+constinit std::atomic<std::size_t> threads_made{0};
+constinit thread_local thread_records* own_records = nullptr;
+
+constinit std::mutex retired_lock;
+constinit std::atomic<callback_body*> retired{nullptr};  // changed under that lock
+
+thread_records& claim_records() {
+  for (thread_records* next = all_threads; next != nullptr; next = next->next) {
+    if (!next->has_thread && !next->has_thread.exchange(true)) return *next;
+  }
+  const std::size_t number = threads_made++;
+  thread_records& made =
+      number < std::size(first_threads) ? first_threads[number] : map_new<thread_records>();
+  made.has_thread = true;
+  thread_records* first = all_threads;
+  do {
+    made.next = first;
+  } while (!all_threads.compare_exchange_weak(first, &made));
+  return made;
+}
+
+void put_first(callback_run& run, callback_run*& first_free) {
+  run.next_free = first_free;
+  std::atomic_signal_fence(std::memory_order_seq_cst);
+  first_free = &run;
+}
+
+// Leaves any released body for collect_callbacks(), which a signal handler cannot call.
+void clear(callback_run& run) {
+  const callback_slot* const slot = run.slot.exchange(nullptr);
+  run.home = nullptr;
+  if (run.is_counted && slot != nullptr) --slot->counted_runs;
+}
+
+template <class Each>
+void for_each_counted(const thread_records& records, Each each) {
+  for (counted_block* block = records.counted; block != nullptr; block = block->next)
+    std::ranges::for_each(block->runs, each);
+}
+
+// A run with an attachment is ended through its frame instead; see enter_home().
+bool free_if_abandoned(callback_run& run, free_stack& unused) {
+  if (run.slot.load(std::memory_order_relaxed) == nullptr || run.home != nullptr ||
+      !unused.contains(run.position))
+    return false;
+  clear(run);
+  put_first(run, run.is_counted ? own_records->free_counted : this_thread.free_runs);
+  return true;
+}
+
+// There may be thousands of counted runs, so those are searched only if `is_thorough`.
+bool free_abandoned(std::uintptr_t position, bool is_thorough) {
+  bool has_freed = false;
+  free_stack unused{position};
+  const auto free = [&](callback_run& run) { has_freed |= free_if_abandoned(run, unused); };
+  std::ranges::for_each(own_records->watched, free);
+  if (is_thorough) for_each_counted(*own_records, free);
+  return has_freed;
+}
+
+void give_up(thread_records& records) {
+  std::ranges::for_each(records.watched, &clear);
+  for_each_counted(records, &clear);
+  while (records.counted != nullptr)
+    munmap(std::exchange(records.counted, records.counted->next), sizeof(counted_block));
+  records.free_counted = nullptr;
+  records.has_thread = false;
+}
+
+void end_abandoned_callbacks(std::uintptr_t position) noexcept {
+  if (own_records == nullptr) return;
+  if (position == 0) {
+    this_thread.free_runs = nullptr;
+    give_up(*std::exchange(own_records, nullptr));
+  } else if (!free_abandoned(position, false)) {
+    return;
+  }
+  if (retired != nullptr) collect_callbacks();
+}
+
+void prepare_for_callbacks() {
+  const kept_errno guard;
+  thread_records& records = claim_records();
+  // If a signal's callback has just prepared this thread, its records are left unused.
+  this_thread.free_runs = nullptr;
+  own_records = &records;
+  this_thread.end_abandoned_callbacks = &end_abandoned_callbacks;
+  watch_thread_exit();
+  records.watched_in_use = 0;
+}
+
+// Measuring the stack is not async-signal-safe, and a signal's handler runs with some signal
+// blocked. So do the threads of many C libraries, which are measured once their callbacks nest.
+// Until then a thread has one watched run, so that a second comes here.
+void add_watched_runs(thread_records& records, bool is_signal) {
+  if (this_thread.stack_top == 0 && !is_signal) {
+    sigset_t blocked;
+    pthread_sigmask(SIG_BLOCK, nullptr, &blocked);
+    if (records.watched_in_use != 0 || records.counted != nullptr || sigisemptyset(&blocked) == 1)
+      measure_stack();
+  }
+  if (!can_order_all_threads()) return;  // Without that fence, every run is counted.
+  const std::size_t wanted = this_thread.stack_top != 0 ? std::size(records.watched) : 1;
+  while (records.watched_in_use < wanted)
+    put_first(records.watched[records.watched_in_use++], this_thread.free_runs);
+}
+
+// Frees the runs that were abandoned close beneath a new one. That much can be told with no
+// unwinding, which a signal handler must not do.
+void free_runs_at(std::uintptr_t position) {
+  const auto free = [position](callback_run& run) {
+    free_stack near{position};
+    if (position - run.position <= least_stack_room) free_if_abandoned(run, near);
+  };
+  std::ranges::for_each(own_records->watched, free);
+  if (own_records->free_counted == nullptr) for_each_counted(*own_records, free);
+}
+
+callback_run& take_counted(thread_records& records) {
+  if (records.free_counted == nullptr) {
+    counted_block& added = map_new<counted_block>();
+    added.next = std::exchange(records.counted, &added);
+    for (callback_run& run : added.runs) {
+      run.is_counted = true;
+      put_first(run, records.free_counted);
+    }
+  }
+  callback_run& taken = *records.free_counted;
+  records.free_counted = taken.next_free;
+  std::atomic_signal_fence(std::memory_order_seq_cst);
+  return taken;
+}
+
+// Tells each thread that runs the slot to collect when it leaves.
+bool mark_runners(const callback_slot& slot) {
+  bool found = slot.counted_runs != 0;
+  for (thread_records* next = all_threads; next != nullptr; next = next->next) {
+    if (!next->has_thread) continue;
+    for (callback_run& run : next->watched) {
+      if (run.slot.load(std::memory_order_acquire) != &slot) continue;
+      run.released.store(&slot, std::memory_order_relaxed);
+      found = true;
+    }
+  }
+  return found;
+}
+
+void order_memory() {
+  std::atomic_thread_fence(std::memory_order_seq_cst);
+  for (thread_records* next = all_threads; next != nullptr; next = next->next) {
+    if (next != own_records && next->has_thread) return order_all_threads();
+  }
+}
+
+// Frees each released body that no thread runs. Says whether `released`, which may be null, waits.
+bool collect(callback_body* released) {
+  const kept_errno guard;
+  callback_body* idle = nullptr;
+  bool is_waiting = released != nullptr;
+  {
+    const std::scoped_lock held{retired_lock};
+    callback_body* waiting = retired.load(std::memory_order_relaxed);
+    if (released != nullptr) released->next_retired = std::exchange(waiting, released);
+    retired.store(waiting, std::memory_order_relaxed);
+    // A thread that leaves before it sees its mark is found gone by the second pass.
+    for (int pass = 0; pass < 2 && waiting != nullptr; ++pass) {
+      order_memory();
+      for (callback_body** link = &waiting; *link != nullptr;) {
+        callback_body& body = **link;
+        if (mark_runners(*body.slot)) {
+          link = &body.next_retired;
+        } else {
+          *link = std::exchange(body.next_retired, std::exchange(idle, &body));
+          is_waiting &= &body != released;
+        }
+      }
+    }
+    retired.store(waiting, std::memory_order_relaxed);
+  }
+  while (idle != nullptr) free_body(*std::exchange(idle, idle->next_retired));
+  return is_waiting;
+}
+
+constexpr fork_handlers runs_fork_handlers{
+    [] { retired_lock.lock(); }, [] { retired_lock.unlock(); },
+    [] {
+      // The other threads' callbacks will never return.
+      for (thread_records* next = all_threads; next != nullptr; next = next->next) {
+        if (next != own_records) give_up(*next);
+      }
+      retired_lock.unlock();
+    }};
+const fork_watcher runs_fork_watcher{fork_stage::callback_threads, runs_fork_handlers};
+
+}  // namespace
+
+void collect_callbacks() noexcept { collect(nullptr); }
+
+void retire(callback_body& body) {
+  body.slot->body.store(nullptr);
+  const std::uintptr_t position = stack_position();
+  const bool is_counted = body.slot->counted_runs != 0;
+  if (!collect(&body)) return;
+  // This very thread may seem to run it, after a longjmp.
+  if (own_records != nullptr) free_abandoned(position, is_counted);
+  abandon_frames_beneath(position);
+  collect(nullptr);
+}
+
+bool is_running_anywhere(const callback_slot& slot) { return mark_runners(slot); }
+
+// The bounds of a fiber's stack are not known, so the nearest call above may be another fiber's.
+open_call* call_of_running_callback() noexcept {
+  open_call* const nearest = enclosing_call();
+  const std::uintptr_t here = stack_position();
+  if (nearest == nullptr || is_on_own_stack(here) || is_on_own_stack(nearest->id)) return nearest;
+  const callback_run* own = nullptr;
+  std::uintptr_t highest = 0;
+  std::size_t count = 0;
+  const auto note = [&](const callback_run& run) {
+    if (run.slot == nullptr || run.position < here || run.position > nearest->id) return;
+    if (own == nullptr || run.position < own->position) own = &run;
+    highest = std::max(highest, run.position);
+    ++count;
+  };
+  std::ranges::for_each(own_records->watched, note);
+  for_each_counted(*own_records, note);
+  if (own == nullptr || nearest->id - own->position <= least_stack_room) return nearest;
+  // That call is busy with a distant callback, or this callback began under a call of the thread's.
+  const bool is_other_fiber =
+      highest - own->position > (count - 1) * least_stack_room || is_on_own_stack(own->call_state);
+  return is_other_fiber ? innermost_call_on_own_stack() : nearest;
+}
+
+callback_run& begin_any_run(const callback_slot& slot, std::uintptr_t position,
+                            const void* return_address, callback_body*& body) {
+  thread_block& thread = this_thread;
+  if (own_records == nullptr) prepare_for_callbacks();
+  if (thread.free_runs == nullptr) {
+    add_watched_runs(*own_records, is_signal_return(return_address));
+    free_runs_at(position);
+  }
+  callback_run* run = thread.free_runs;
+  if (run != nullptr) {
+    body = begin_run(thread, *run, slot, position);
+  } else {
+    run = &take_counted(*own_records);
+    ++slot.counted_runs;
+    fill_run(thread, *run, slot, position);
+    body = slot.body.load();
+  }
+  return *run;
+}
+
+void end_any_run(callback_run& run) noexcept {
+  const callback_slot& slot = *run.slot.load(std::memory_order_relaxed);
+  if (!run.is_counted) return end_run(this_thread, run, slot);
+  clear(run);
+  put_first(run, own_records->free_counted);
+  if (slot.body == nullptr && slot.counted_runs == 0) collect_callbacks();
+}
+
+}  // namespace MORTISE_NAMESPACE::detail

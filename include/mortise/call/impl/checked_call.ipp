@@ -1,0 +1,202 @@
+// The parts of a checked call that are the same for every host: the conversion of an argument that
+// the inline rule missed, and finding the arguments that a result points into.
+#pragma once
+
+#include <mortise/call/checked_call.h>
+
+#include <alloca.h>
+
+#include <vector>
+
+#include <mortise/base/stack.h>
+#include <mortise/call/arguments.h>
+#include <mortise/data/fielddesc.h>
+#include <mortise/data/pointer_target.h>
+
+#include <mortise/base/impl/failure.h>
+#include <mortise/data/impl/pins.h>
+#include <mortise/data/impl/select.h>
+
+namespace MORTISE_NAMESPACE::detail {
+namespace {
+
+// A thread's reserve of stack is larger, so a call that needs only this much is not tested.
+constexpr std::size_t most_untested_stack = 8192;
+
+struct alignas(16) scalar_bytes {
+  unsigned char bytes[32];
+};
+
+void keep_for_call(const call_record& call, region& owner) {
+  resume_call(call.id());
+  if (!borrow(owner)) hold_for_call(call.id(), ref<region>::share(&owner), {});
+}
+
+result<void*> convert_pointer(const call_record& call, const ctype& type, const step& next,
+                              const host_value& source) {
+  MORTISE_TRY_LET(shown, source.inspect_for(type));
+  MORTISE_TRY_LET(pointer, to_pointer(type, shown));
+  if (!next.format.takes_address(reinterpret_cast<std::uintptr_t>(pointer.address)))
+    return fail(errc::invalid_argument, "it is declared nonnull, so it cannot be null");
+  const bool may_be_returned = next.format.needs_string_owner;
+  if (may_be_returned && pointer.copy && !call.result_has_pins) {
+    return fail(errc::no_owner,
+                "the result could point into a wide copy of the text, which a C++ object cannot "
+                "keep alive; take the result as a cdata");
+  }
+  if (may_be_returned && pointer.is_host_string && call.result_has_pins) {
+    MORTISE_TRY_LET(target, keep_target(pointer, shown, source));
+    pointer = {pointer.address, target.get(), target};
+  }
+  if (pointer.copy) {
+    hold_for_call(call.id(), std::move(pointer.copy), {});
+  } else if (pointer.owner != nullptr) {
+    keep_for_call(call, *pointer.owner);
+  }
+  return pointer.address;
+}
+
+// Gives the address of the argument's bytes. A scalar's are in `room`.
+result<const void*> convert(const call_record& call, const ctype& type, const step& next,
+                            const host_value& source, scalar_bytes& room) {
+  if (type.kind() == type_kind::pointer) {
+    MORTISE_TRY_LET(address, convert_pointer(call, type, next, source));
+    return std::memcpy(room.bytes, static_cast<const void*>(&address), sizeof address);
+  }
+  if (type.kind() == type_kind::host_object) {
+    MORTISE_TRY_LET(pin, store_host_object(source, room.bytes));
+    hold_for_call(call.id(), {}, std::move(pin));
+    return room.bytes;
+  }
+  const datum shown = source.inspect();
+  if (type.is_arithmetic() && shown.kind != value_kind::list) {
+    MORTISE_TRY(store_number(type, shown, room.bytes));
+    return room.bytes;
+  }
+  // The bytes are copied at once, but pointers among them need the data's pins.
+  if (holds_value_of(type, shown)) {
+    keep_for_call(call, *shown.data);
+    return shown.data->address;
+  }
+  MORTISE_TRY_LET(made, make_data(type));
+  MORTISE_TRY(store(whole(*made), source, true));
+  hold_for_call(call.id(), {}, made);
+  return made->address;
+}
+
+}  // namespace
+
+const step* convert_argument(call_record& call, const step& missed, const host_value& argument,
+                             unsigned char* frame) {
+  const binding& function = *call.function;
+  const std::size_t index = missed.argument;
+  const step* next = &missed;
+  while (!next->is_first) --next;
+  scalar_bytes room{};
+  result<const void*> bytes =
+      convert(call, *function.signature->parameters()[index], *next, argument, room);
+  if (!bytes) {
+    call.refuse(
+        in_call_to(function, located_in(std::move(bytes).error(), concat("argument ", index + 1))));
+    return nullptr;
+  }
+  const step* const end = std::to_address(function.layout->steps.end());
+  for (; next != end && next->argument == index; ++next) put_in_frame(*next, *bytes, frame);
+  resume_call(call.id());
+  return next;
+}
+
+bool has_stack_for(call_record& call) {
+  const std::size_t needed = call.function->layout->stack_needed;
+  if (needed <= most_untested_stack) return true;
+  measure_stack();
+  if (!stack_is_below(this_thread.stack_end, this_thread.stack_reserve + needed)) return true;
+  call.refuse(
+      in_call_to(*call.function, fail(errc::recursion, "the thread's stack has no room for ",
+                                      needed, " bytes of arguments; pass a pointer")));
+  return false;
+}
+
+result_registers enter_with_registers(call_record& call, const call_layout& layout,
+                                      thread_block& thread) {
+  // Apart, so that the usual case saves no registers.
+  const auto enter_slowly =
+      [](call_record& late, const call_layout& how, thread_block& own)
+          MORTISE_NOINLINE { return enter_with_frame(late, how, &late.frame.registers, own); };
+  if (rarely(!call.leave_inline(thread, [&call] { return call.function->keeps_lock; })))
+    return enter_slowly(call, layout, thread);
+  return layout.invoke(layout.how, call.address, &call.frame.registers, &call.frame.registers);
+}
+
+result<ref<region>> string_holding(const host_value& string, void*& address) {
+  const datum shown = string.inspect();
+  if (reinterpret_cast<std::uintptr_t>(address) -
+          reinterpret_cast<std::uintptr_t>(shown.string.data) >
+      shown.string.size)
+    return ref<region>{};
+  converted_pointer pointer{.address = address, .is_host_string = true};
+  result<ref<region>> pin = keep_target(pointer, shown, string);
+  address = pointer.address;
+  return pin;
+}
+
+void drop_result(void* unused) noexcept { ref<object>::adopt(static_cast<object*>(unused)); }
+
+void pin_arguments(data_object& returned) {
+  std::size_t count = 0;
+  any_kept_by_call(this_thread, [&](region& /*kept*/) { return ++count == 0; });
+  auto* const owners = static_cast<region**>(alloca((count + 1) * sizeof(void*)));
+  count = 0;
+  any_kept_by_call(this_thread, [&](region& kept) {
+    if (region* const owner = owner_behind(kept)) owners[count++] = owner;
+    return false;
+  });
+  if (count != 0) pin_written_pointers(returned, {owners, count});
+}
+
+result<void> replace_with_result(data_object& destination, data_object& returned) {
+  slot covered = whole(destination);
+  covered.size = returned.size;
+  if (const pin_table* const pins = covered.root->pins) {
+    std::vector<region*> targets;
+    for (const auto& [offset, target] : pins->copy(offset_in_root(covered), covered.size))
+      targets.push_back(target ? target.get() : covered.root);
+    pin_written_pointers(returned, targets);
+  }
+  return copy_pinned(covered, whole(returned));
+}
+
+result<void> check_no_copies(const binding& function, std::span<const value> arguments,
+                             const bool* is_converted) {
+  const std::span<const ctype* const> parameters = function.signature->parameters();
+  for (std::size_t index = 0; index < arguments.size(); ++index) {
+    const datum shown = arguments[index].inspect();
+    const region* const owner = shown.kind == value_kind::data ? shown.data
+                                : shown.kind == value_kind::text || shown.kind == value_kind::bytes
+                                    ? shown.string.owner
+                                    : nullptr;
+    if (!is_converted[index] || owner == nullptr || owner->count != 1 ||
+        (index < parameters.size() && parameters[index]->kind() != type_kind::pointer))
+      continue;
+    return in_call_to(
+        function,
+        fail(errc::no_owner, "argument ", index + 1,
+             ": the result could point into a copy of it, which a C++ object cannot keep alive; "
+             "pass a pointer, or take the result as a cdata"));
+  }
+  return {};
+}
+
+result<void> check_destination(const binding& function, const ctype& type, std::size_t size,
+                               bool is_read_only) {
+  const ctype& returns = *function.returns;
+  if (!returns.is_record() || size < returns.size() || !accepts_data(returns, type, false)) {
+    return in_result_of(function, fail(errc::type_mismatch, returns.name(), " cannot go into ",
+                                       type.name(), "; only a struct or union of that type can"));
+  }
+  if (is_read_only)
+    return in_result_of(function, fail(errc::read_only, "this ", type.name(), " is read-only"));
+  return {};
+}
+
+}  // namespace MORTISE_NAMESPACE::detail

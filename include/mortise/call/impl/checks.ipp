@@ -1,0 +1,66 @@
+#pragma once
+
+#include <mortise/call/checks.h>
+
+#include <array>
+#include <charconv>
+#include <system_error>
+
+#include <mortise/base/impl/failure.h>
+#include <mortise/value/convert.h>
+
+namespace MORTISE_NAMESPACE::detail {
+namespace {
+
+// A check that could never fail would hide errors, so the wrong kind of result is one itself.
+error cannot_judge(const datum& returned, std::string_view needed) {
+  return fail(errc::type_mismatch, "this check needs ", needed, ", not ", describe(returned));
+}
+
+error failed_with_errno(std::string_view what, int number) {
+  return {errc::call_failed,
+          concat("returned ", what,
+                 number != 0 ? concat(": ", std::generic_category().message(number)) : ""),
+          number};
+}
+
+}  // namespace
+}  // namespace MORTISE_NAMESPACE::detail
+
+namespace MORTISE_NAMESPACE::checks {
+
+result<void> negative(const ctype& type, const datum& returned, int errno_after) {
+  if (returned.kind != value_kind::integer) return detail::cannot_judge(returned, "an integer");
+  const detail::wide_integer number = returned.exact_integer();
+  if (!number.is_negative && number.bits != detail::low_bits<uint128>(8 * type.size())) return {};
+  return detail::failed_with_errno(
+      detail::concat(number.is_negative ? static_cast<std::int64_t>(number.bits) : -1),
+      errno_after);
+}
+
+result<void> null(const ctype& /*type*/, const datum& returned, int errno_after) {
+  if (returned.kind != value_kind::pointer) return detail::cannot_judge(returned, "a pointer");
+  if (returned.pointer.address != nullptr) return {};
+  return detail::failed_with_errno("null", errno_after);
+}
+
+result<void> nonzero(const ctype& /*type*/, const datum& returned, int /*errno_after*/) {
+  if (returned.kind != value_kind::integer) return detail::cannot_judge(returned, "an integer");
+  const auto status = static_cast<std::int64_t>(returned.exact_integer().bits);
+  if (returned.exact_integer().bits == 0) return {};
+  return error{errc::call_failed, detail::concat("returned the status ", status), status};
+}
+
+result<void> hresult(const ctype& /*type*/, const datum& returned, int /*errno_after*/) {
+  if (returned.kind != value_kind::integer) return detail::cannot_judge(returned, "an integer");
+  const auto status = static_cast<std::uint32_t>(returned.exact_integer().bits);
+  if (status >> 31 == 0) return {};
+  std::array<char, 8> digits{};
+  std::to_chars(digits.begin(), digits.end(), status, 16);
+  return error{
+      errc::call_failed,
+      detail::concat("returned the HRESULT 0x", std::string_view{digits.data(), digits.size()}),
+      static_cast<std::int32_t>(status)};
+}
+
+}  // namespace MORTISE_NAMESPACE::checks

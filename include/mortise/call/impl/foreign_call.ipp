@@ -1,0 +1,29 @@
+#pragma once
+
+#include <mortise/call/foreign_call.h>
+
+#include <mortise/base/impl/kept_errno.h>
+
+namespace MORTISE_NAMESPACE::detail {
+
+void foreign_call::refuse(error failure) const {
+  fail_call(id(), std::move(failure));
+  restore_errno(this_thread);
+}
+
+void fail_with_exception(call_id call, const object* function, error thrown) {
+  const kept_errno guard;
+  if (thrown.code() == errc::exception) thrown = std::move(thrown).prefixed("threw an exception: ");
+  fail_call(call, with_name_of(function, std::move(thrown)));
+}
+
+void call_catching([[maybe_unused]] call_id call, [[maybe_unused]] const object* function,
+                   void (*enter)(void*), void* state) {
+#ifdef __cpp_exceptions
+  foreign_call{call}.catching(function, [=] { return enter(state), true; });
+#else
+  enter(state);
+#endif
+}
+
+}  // namespace MORTISE_NAMESPACE::detail

@@ -1,0 +1,141 @@
+#pragma once
+
+#include <mortise/call/impl/known_functions.h>
+
+#include <dlfcn.h>
+#include <setjmp.h>
+#include <ucontext.h>
+#include <unistd.h>
+
+#include <algorithm>
+#include <atomic>
+#include <vector>
+
+#include <mortise/base/impl/failure.h>
+#include <mortise/types/builder.h>
+#include <mortise/value/impl/strings.h>
+
+namespace MORTISE_NAMESPACE::detail {
+namespace {
+
+// The last parameter of each is its format, or the first of its strings.
+constexpr const char* known_variadics[] = {"printf",
+                                           "fprintf",
+                                           "sprintf",
+                                           "snprintf",
+                                           "dprintf",
+                                           "asprintf",
+                                           "printf_unlocked",
+                                           "fprintf_unlocked",
+                                           "__printf_chk",
+                                           "__fprintf_chk",
+                                           "__sprintf_chk",
+                                           "__snprintf_chk",
+                                           "__dprintf_chk",
+                                           "__asprintf_chk",
+                                           "syslog",
+                                           "wprintf",
+                                           "fwprintf",
+                                           "swprintf",
+                                           "scanf",
+                                           "fscanf",
+                                           "sscanf",
+                                           "wscanf",
+                                           "fwscanf",
+                                           "swscanf",
+                                           "__isoc99_scanf",
+                                           "__isoc99_fscanf",
+                                           "__isoc99_sscanf",
+                                           "__isoc99_wscanf",
+                                           "__isoc99_fwscanf",
+                                           "__isoc99_swscanf",
+                                           "__isoc23_scanf",
+                                           "__isoc23_fscanf",
+                                           "__isoc23_sscanf",
+                                           "__isoc23_wscanf",
+                                           "__isoc23_fwscanf",
+                                           "__isoc23_swscanf",
+                                           "strfmon",
+                                           "execl",
+                                           "execlp",
+                                           "execle"};
+
+constinit std::atomic<const void*> variadic_addresses[std::size(known_variadics)]{};
+constinit std::atomic<bool> has_variadic_addresses{false};
+
+// Empty if the function is none of them. A cast or an `asm` label leaves only its address.
+std::string_view known_variadic(std::string_view name, const void* address) {
+  if (std::ranges::count(known_variadics, name) != 0) return name;
+  if (address == nullptr) return {};
+  if (!has_variadic_addresses) {
+    for (std::size_t index = 0; index < std::size(known_variadics); ++index)
+      variadic_addresses[index] = dlsym(RTLD_DEFAULT, known_variadics[index]);
+    dlerror();
+    has_variadic_addresses = true;
+  }
+  const auto* const found =
+      std::find(std::begin(variadic_addresses), std::end(variadic_addresses), address);
+  return found != std::end(variadic_addresses) ? known_variadics[found - variadic_addresses] : "";
+}
+
+bool ends_in_text(const ctype& signature) {
+  if (signature.parameters().empty()) return false;
+  const ctype& last = *signature.parameters().back();
+  return last.kind() == type_kind::pointer &&
+         (is_byte(last.element()) || is_wide_character(last.element()));
+}
+
+// GCC knows that these take no null pointer, so glibc's headers need not say so.
+bool takes_no_null(std::string_view name, const void* address) {
+  constexpr std::string_view names[] = {"puts",   "fputs",   "putc",  "fputc", "fwrite",
+                                        "printf", "fprintf", "scanf", "fscanf"};
+  const auto* const found = std::ranges::find(names, name);
+  return found != std::end(names) && dlsym(RTLD_DEFAULT, found->data()) == address;
+}
+
+}  // namespace
+
+bool is_known_to_return_twice(std::string_view name, const void* address) {
+  constexpr std::string_view names[] = {"setjmp", "sigsetjmp", "savectx", "vfork", "getcontext"};
+  const void* const addresses[] = {
+      reinterpret_cast<void*>(&setjmp), reinterpret_cast<void*>(&_setjmp),
+      reinterpret_cast<void*>(&__sigsetjmp), reinterpret_cast<void*>(&vfork),
+      reinterpret_cast<void*>(&getcontext)};
+  name.remove_prefix(name.starts_with("__") ? 2 : name.starts_with('_') ? 1 : 0);
+  return std::ranges::count(names, name) != 0 || std::ranges::count(addresses, address) != 0;
+}
+
+error returns_twice(std::string_view name) {
+  return fail(errc::unsupported, "cannot bind ", name,
+              ": it returns twice, and by the second time the call is over");
+}
+
+type_ref with_known_traits(const ctype& signature, std::string_view name, const void* address) {
+  const std::span<const ctype* const> types = signature.parameters();
+  const std::string_view variadic =
+      signature.is_variadic() && ends_in_text(signature) ? known_variadic(name, address) : "";
+  const bool refuses_null = takes_no_null(name, address);
+  if (variadic.empty() && !refuses_null) return signature;
+
+  function_traits traits = signature.traits();
+  std::vector<parameter_traits> parameters;
+  for (std::size_t index = 0; index < types.size(); ++index) {
+    parameters.push_back(traits.parameter(index));
+    parameters.back().is_nonnull |= refuses_null && types[index]->kind() == type_kind::pointer;
+  }
+  traits.parameters = parameters;
+  if (!variadic.empty() && traits.format == format_style::none) {
+    traits.format = variadic.starts_with("exec")  ? format_style::strings
+                    : variadic == "strfmon"       ? format_style::strfmon
+                    : variadic.ends_with("scanf") ? format_style::scanf
+                                                  : format_style::printf;
+    traits.format_parameter = types.size() - 1;
+  }
+  if (traits.format == format_style::strings) {
+    traits.has_sentinel = true;
+    traits.sentinel_from_end = variadic == "execle" ? 1 : 0;
+  }
+  return *with_traits(signature, traits);
+}
+
+}  // namespace MORTISE_NAMESPACE::detail

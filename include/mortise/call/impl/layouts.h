@@ -1,0 +1,48 @@
+// Makes a function type's layout, and shares it among all who ask for that type.
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+
+#include <mortise/abi/impl/plan.h>
+#include <mortise/call/binding.h>
+
+namespace MORTISE_NAMESPACE::detail {
+
+// Which code moves the frame into registers, or registers into the frame.
+enum class passing : std::uint8_t {
+  native,
+  libffi,    // as `portable` where that is safe, and otherwise with stand-ins
+  closure,   // for a callback through libffi: stand-ins wherever there is a classifier
+  portable,  // libffi gets C's own types, and the shapes that it cannot describe are refused
+};
+
+// Parameters from `fixed_count` on are extra arguments of a variadic call, and are promoted.
+// An error names the argument or the result, but not the function.
+result<ref<call_layout>> make_layout(const ctype& signature, std::size_t fixed_count,
+                                     bool is_variadic, passing how);
+
+// layout_cache.ipp. As make_layout(), but a type that was asked for lately is not classified again.
+result<ref<call_layout>> layout_for(const ctype& signature, passing how);
+
+// raw_calls.ipp
+void prepare_raw_calls(call_layout& layout, const call_plan& plan);
+
+// x86_64_invoker.ipp and aarch64_invoker.ipp, whose text has these numbers.
+static_assert(sizeof(register_image) == 208 && offsetof(register_image, vectors) == 80 &&
+              offsetof(invocation, stack_alignment) == 8 &&
+              offsetof(invocation, x87_results) == 16);
+extern "C" MORTISE_HIDDEN result_registers mortise_invoke(const invocation& how, void* address,
+                                                          const register_image* frame,
+                                                          register_image* results);
+// mortise_invoke. Under link-time optimisation, only a C++ symbol brings a file out of an archive.
+call_layout::invoker native_invoker() noexcept;
+
+// The offset of a piece in a frame.
+inline std::uint32_t place_of(const piece& part) noexcept {
+  constexpr std::uint32_t vectors = offsetof(register_image, vectors);
+  if (part.where == place::stack) return std::uint32_t{sizeof(register_image)} + part.index;
+  return part.where == place::integer_register ? 8 * part.index : vectors + 16 * part.index;
+}
+
+}  // namespace MORTISE_NAMESPACE::detail

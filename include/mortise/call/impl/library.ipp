@@ -1,0 +1,42 @@
+// Opening a library, and keeping it loaded.
+#pragma once
+
+#include <dlfcn.h>
+
+#include <vector>
+
+#include <mortise/base/impl/failure.h>
+#include <mortise/call/impl/open_library.h>
+#include <mortise/call/library.h>
+
+namespace MORTISE_NAMESPACE {
+
+result<library> library::open(std::string_view name, const library_options& options) {
+  MORTISE_TRY_LET(modules, detail::open_modules(name));
+  library opened{ref<object>::adopt(new detail::open_library{std::move(modules)})};
+  if (!options.can_unload) opened.keep_open();
+  return opened;
+}
+
+result<library> library::open() {
+  MORTISE_TRY_LET(program, detail::open_running_program());
+  std::vector<detail::module_handle> modules;
+  modules.push_back(std::move(program));
+  return library{ref<object>::adopt(new detail::open_library{std::move(modules)})};
+}
+
+const std::string& library::path() const noexcept { return detail::as_library(opened_).path; }
+
+MORTISE_COLD void library::make_global() const {
+  if (detail::as_library(opened_).is_program()) return;
+  for (const detail::module_handle& module : detail::as_library(opened_).modules)
+    detail::reopen(detail::map_of(module), RTLD_GLOBAL);
+}
+
+MORTISE_COLD void library::keep_open() const {
+  const detail::open_library& own = detail::as_library(opened_);
+  own.is_kept = true;
+  for (const link_map* module : own.all_modules()) detail::reopen(*module, RTLD_NODELETE);
+}
+
+}  // namespace MORTISE_NAMESPACE

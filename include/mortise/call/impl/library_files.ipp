@@ -1,0 +1,259 @@
+#pragma once
+
+#include <mortise/call/impl/library_files.h>
+
+#include <dirent.h>
+#include <dlfcn.h>
+#include <fcntl.h>
+#include <link.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#include <algorithm>
+#include <array>
+#include <cctype>
+#include <climits>
+#include <cstring>
+
+#include <mortise/base/impl/failure.h>
+#include <mortise/base/impl/file.h>
+#include <mortise/call/impl/loader.h>
+
+// The ELF header of the program or shared object that has this code.
+extern "C" MORTISE_HIDDEN const char __ehdr_start[];  // NOLINT(*-reserved-identifier)
+
+namespace MORTISE_NAMESPACE::detail {
+namespace {
+
+constexpr std::size_t longest_loader_cache = 1 << 26;
+
+class elf_file {
+ public:
+  explicit elf_file(const std::string& path)
+      : descriptor_{open(path.c_str(), O_RDONLY | O_CLOEXEC | O_NONBLOCK)},
+        header_{read<Elf64_Ehdr>(0)} {}
+  elf_file(const elf_file&) = delete;
+  ~elf_file() {
+    if (exists()) close(descriptor_);
+  }
+
+  bool exists() const { return descriptor_ >= 0; }
+  bool is_elf() const { return std::memcmp(header_.e_ident, ELFMAG, SELFMAG) == 0; }
+  bool is_for_other_machine() const {
+    const auto& own = *reinterpret_cast<const Elf64_Ehdr*>(__ehdr_start);
+    return is_elf() &&
+           (header_.e_ident[EI_CLASS] != ELFCLASS64 || header_.e_machine != own.e_machine);
+  }
+
+  bool is_cut_short() const {
+    struct stat status{};
+    fstat(descriptor_, &status);
+    return std::ranges::any_of(segments(PT_LOAD), [&](const Elf64_Phdr& each) {
+      return each.p_offset + each.p_filesz > static_cast<std::size_t>(status.st_size);
+    });
+  }
+
+  // The text of each dynamic entry with one of these tags.
+  std::vector<std::string> texts(std::initializer_list<Elf64_Sxword> tags) const {
+    std::vector<Elf64_Dyn> entries;
+    for (const Elf64_Phdr& dynamic : segments(PT_DYNAMIC)) {
+      for (std::size_t at = dynamic.p_offset; entries.emplace_back(read<Elf64_Dyn>(at)).d_tag != 0;)
+        at += sizeof(Elf64_Dyn);
+    }
+    const auto table = std::ranges::find(entries, DT_STRTAB, &Elf64_Dyn::d_tag);
+    std::vector<std::string> found;
+    for (const Elf64_Dyn& entry : entries) {
+      if (table == entries.end() || std::ranges::count(tags, entry.d_tag) == 0) continue;
+      const auto text =
+          read<std::array<char, PATH_MAX>>(offset_of(table->d_un.d_ptr) + entry.d_un.d_val);
+      found.emplace_back(text.data(), strnlen(text.data(), text.size()));
+    }
+    return found;
+  }
+
+ private:
+  // Whatever lies past the end of the file reads as zero.
+  template <class T>
+  T read(std::size_t offset) const {
+    T item{};
+    return pread(descriptor_, &item, sizeof item, static_cast<off_t>(offset)) > 0 ? item : T{};
+  }
+
+  std::vector<Elf64_Phdr> segments(Elf64_Word type) const {
+    std::vector<Elf64_Phdr> found;
+    for (std::size_t index = 0; is_elf() && index < header_.e_phnum; ++index) {
+      const auto segment = read<Elf64_Phdr>(header_.e_phoff + index * sizeof(Elf64_Phdr));
+      if (segment.p_type == type) found.push_back(segment);
+    }
+    return found;
+  }
+
+  std::size_t offset_of(Elf64_Addr address) const {
+    for (const Elf64_Phdr& each : segments(PT_LOAD)) {
+      if (address - each.p_vaddr < each.p_filesz) return each.p_offset + address - each.p_vaddr;
+    }
+    return 0;
+  }
+
+  const int descriptor_;
+  const Elf64_Ehdr header_;
+};
+
+std::vector<std::string> names_in(const std::string& directory) {
+  const std::unique_ptr<DIR, int (*)(DIR*)> listing{opendir(directory.c_str()), &closedir};
+  std::vector<std::string> names;
+  while (const dirent* const entry = listing ? readdir(listing.get()) : nullptr) {
+    if (entry->d_name[0] != '.') names.emplace_back(entry->d_name);
+  }
+  return names;
+}
+
+// Each directory after its subdirectories for particular processors.
+std::vector<std::string> with_hwcaps(const std::vector<std::string>& directories) {
+  std::vector<std::string> all;
+  for (const std::string& directory : directories) {
+    for (const std::string& level : names_in(directory + "/glibc-hwcaps"))
+      all.push_back(concat(directory, "/glibc-hwcaps/", level));
+    all.push_back(directory);
+  }
+  return all;
+}
+
+// The paths in the loader's cache whose file names start so. Every format of the cache keeps its
+// paths as C strings, which is all that we need.
+std::vector<std::string> cached_paths(std::string_view start) {
+  const std::string cache = read_start("/etc/ld.so.cache", longest_loader_cache).value_or("");
+  const std::string wanted = concat('/', start);
+  std::vector<std::string> paths;
+  for (std::size_t at = 0; (at = cache.find(wanted, at + 1)) != std::string::npos;)
+    paths.emplace_back(cache.c_str() + cache.rfind('\0', at) + 1);
+  return paths;
+}
+
+std::string_view file_name_of(std::string_view path) { return path.substr(path.rfind('/') + 1); }
+
+// Each part starts with a digit, as in "1.2" and "0d", and unlike "1.debug".
+bool is_version(std::string_view text) {
+  for (char before = '.'; const char letter : text) {
+    const auto byte = static_cast<unsigned char>(letter);
+    if (std::exchange(before, letter) == '.' ? std::isdigit(byte) == 0
+                                             : std::isalnum(byte) == 0 && letter != '.')
+      return false;
+  }
+  return !text.empty() && !text.ends_with('.');
+}
+
+// Appends the names of those of `paths` that are `stem` with a version, newest first.
+void add_versions(const std::string& stem, const std::vector<std::string>& paths,
+                  std::vector<std::string>& out) {
+  std::vector<std::string> names;
+  for (const std::string& path : paths) {
+    const std::string_view name = file_name_of(path);
+    if (name.starts_with(stem + '.') && is_version(name.substr(stem.size() + 1)) &&
+        !is_for_other_machine(path))
+      names.emplace_back(name);
+  }
+  // There are few, and std::sort would add 5 KB to every program.
+  while (!names.empty()) {
+    const auto newest = std::ranges::max_element(
+        names, [](const auto& a, const auto& b) { return strverscmp(a.c_str(), b.c_str()) < 0; });
+    // Programs ask for libz.so.1, which says which libz.so.1.* is in use.
+    const auto stands_for_it = [&](const std::string& name) {
+      return newest->starts_with(name) && (*newest)[name.size()] == '.';
+    };
+    if (std::ranges::find(out, *newest) == out.end() && std::ranges::none_of(names, stands_for_it))
+      out.push_back(*newest);
+    names.erase(newest);
+  }
+}
+
+// The directories that a library names for its dependencies, with DT_RPATH or DT_RUNPATH.
+std::vector<std::string> run_path_of(const elf_file& library, std::string_view path,
+                                     Elf64_Sxword tag) {
+  std::vector<std::string> directories;
+  for (const std::string& list : library.texts({tag})) {
+    for (std::size_t at = 0; at < list.size();) {
+      std::string next = list.substr(at, list.find(':', at) - at);
+      at += next.size() + 1;
+      for (const std::string_view origin : {"$ORIGIN", "${ORIGIN}"}) {
+        if (next.starts_with(origin))
+          next.replace(0, origin.size(), path.substr(0, path.rfind('/')));
+      }
+      directories.push_back(std::move(next));
+    }
+  }
+  return directories;
+}
+
+// Empty if the library is loaded already, or is not found.
+std::string path_to_load(const std::string& name, std::vector<std::string> directories) {
+  if (module_handle{dlopen(name.c_str(), RTLD_LAZY | RTLD_NOLOAD)}) return {};
+  if (name.find('/') != std::string::npos) return name;
+  const auto is_usable = [](const std::string& path) {
+    const elf_file file{path};
+    return file.exists() && !file.is_for_other_machine();
+  };
+  for (std::string& usual : search_directories()) directories.push_back(std::move(usual));
+  for (const std::string& directory : with_hwcaps(directories)) {
+    if (std::string path = concat(directory, '/', name); is_usable(path)) return path;
+  }
+  for (const std::string& path : cached_paths(name)) {
+    if (file_name_of(path) == name && is_usable(path)) return path;
+  }
+  return {};
+}
+
+}  // namespace
+
+std::vector<std::string> search_directories() {
+  const result<module_handle> program = open_running_program();
+  Dl_serinfo sizes{};
+  if (!program || dlinfo(program->get(), RTLD_DI_SERINFOSIZE, &sizes) != 0) return {};
+  std::vector<Dl_serinfo> storage(sizes.dls_size / sizeof sizes + 1, sizes);
+  if (dlinfo(program->get(), RTLD_DI_SERINFO, storage.data()) != 0) return {};
+  const Dl_serpath* const paths = storage[0].dls_serpath;
+  std::vector<std::string> directories;
+  directories.reserve(sizes.dls_cnt);
+  for (unsigned index = 0; index < sizes.dls_cnt; ++index)
+    directories.emplace_back(paths[index].dls_name);
+  return directories;
+}
+
+bool is_for_other_machine(const std::string& path) { return elf_file{path}.is_for_other_machine(); }
+
+std::vector<std::string> versioned_files(const std::string& stem) {
+  std::vector<std::string> found;
+  for (const std::string& directory : with_hwcaps(search_directories())) {
+    std::vector<std::string> paths = names_in(directory);
+    std::erase_if(paths, [&](const std::string& name) { return !name.starts_with(stem); });
+    for (std::string& name : paths) name.insert(0, directory + '/');
+    add_versions(stem, paths, found);
+  }
+  add_versions(stem, cached_paths(stem + '.'), found);
+  return found;
+}
+
+std::string find_truncated(const std::string& name_or_path) {
+  std::vector<std::string> names{name_or_path};
+  // Each library's path, and the DT_RPATH directories of those that led to it.
+  std::vector<std::pair<std::string, std::vector<std::string>>> waiting{
+      {path_to_load(name_or_path, {}), {}}};
+  for (std::size_t next = 0; next < waiting.size(); ++next) {
+    auto [path, inherited] = std::move(waiting[next]);
+    const elf_file library{path};
+    if (library.is_for_other_machine()) continue;
+    if (library.is_cut_short()) return path;
+    const std::vector<std::string> own = run_path_of(library, path, DT_RPATH);
+    inherited.insert(inherited.begin(), own.begin(), own.end());
+    const std::vector<std::string> instead = run_path_of(library, path, DT_RUNPATH);
+    for (const std::string& needed : library.texts({DT_NEEDED})) {
+      if (std::ranges::count(names, needed) != 0) continue;
+      waiting.emplace_back(
+          path_to_load(names.emplace_back(needed), instead.empty() ? inherited : instead),
+          inherited);
+    }
+  }
+  return {};
+}
+
+}  // namespace MORTISE_NAMESPACE::detail

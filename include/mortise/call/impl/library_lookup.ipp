@@ -1,0 +1,136 @@
+// Finding a library's functions and variables, and checking that each is what the caller expects.
+#pragma once
+
+#include <dlfcn.h>
+
+#include <tuple>
+
+#include <mortise/base/impl/failure.h>
+#include <mortise/call/impl/known_functions.h>
+#include <mortise/call/impl/open_library.h>
+#include <mortise/call/impl/symbols.h>
+#include <mortise/call/library.h>
+#include <mortise/types/builder.h>
+#include <mortise/value/convert.h>
+
+namespace MORTISE_NAMESPACE {
+namespace detail {
+namespace {
+
+constexpr std::size_t longest_symbol = 1 << 20;
+
+std::string_view symbol_for(std::string_view name, const ctype& type) {
+  const symbol_rename* const rename = data_of(type).rename;
+  return rename != nullptr && rename->name == name ? rename->symbol : name;
+}
+
+// It has no bounds if neither the type nor the symbol gives its length.
+MORTISE_COLD result<ref<data_object>> locate_variable(const library& from,
+                                                      const ref<object>& keeper,
+                                                      std::string_view name, const ctype& type) {
+  MORTISE_TRY_LET(definition, from.symbol(symbol_for(name, type)));
+  // Another module's symbol may stand in for it, and it is that one's size and kind that count.
+  const symbol_name wanted{symbol_for(name, type)};
+  void* const address = variable_in_use(definition, wanted);
+  const symbol_facts facts = symbol_at(address, wanted);
+  const segment_facts segment = segment_at(address);
+  if (!segment.is_mapped) {
+    return fail(errc::unsupported, "'", name, "' in ", from.path(),
+                " is thread-local or lies outside the library, so a view could outlive it; "
+                "symbol() gives its address");
+  }
+  if (facts.is_function || (segment.is_executable && !facts.is_variable)) {
+    return fail(errc::type_mismatch, "'", name, "' in ", from.path(),
+                " is a function, not a variable");
+  }
+  // Only an aggregate can sensibly describe just the start of a variable.
+  const bool is_aggregate = type.is_record() || type.has_elements();
+  if (facts.size != 0 && type.is_complete() &&
+      (is_aggregate ? type.size() > facts.size : type.size() != facts.size)) {
+    return fail(errc::type_mismatch, "'", name, "' in ", from.path(), " has ",
+                counted(facts.size, "byte"), ", and ", type.name(), " has ", type.size());
+  }
+  const bool lacks_length = type.kind() == type_kind::array && !type.is_complete();
+  const std::size_t unit = lacks_length ? type.element().size() : 0;
+  MORTISE_TRY_LET(sized, lacks_length ? array_of(type.element(), unit != 0 ? facts.size / unit : 0)
+                                      : type_ref{type});
+  MORTISE_TRY_LET(data, make_foreign_data(*sized, address, !segment.is_writable, keeper));
+  data->has_bounds = !lacks_length || facts.size != 0;
+  return std::move(data);
+}
+
+}  // namespace
+}  // namespace detail
+
+MORTISE_COLD result<void*> library::symbol(std::string_view name) const {
+  if (name.find('\0') != std::string_view::npos) {
+    return detail::fail(errc::invalid_argument, "a symbol's name cannot hold a NUL");
+  }
+  if (name.size() > detail::longest_symbol)
+    return detail::fail(errc::not_found, "a symbol's name cannot have ", name.size(), " bytes");
+  const detail::symbol_name wanted{name};
+  const detail::open_library& own = detail::as_library(opened_);
+  const bool home_matters = wanted.has_version || own.modules.size() > 1 || own.is_program();
+  void* found = nullptr;
+  const link_map* provider = nullptr;
+  bool is_null = false;
+  for (const detail::module_handle& module : own.modules) {
+    dlerror();
+    void* const address = wanted.has_version
+                              ? dlvsym(module.get(), wanted.plain.c_str(), wanted.version.c_str())
+                              : dlsym(module.get(), wanted.plain.c_str());
+    is_null |= dlerror() == nullptr && address == nullptr;
+    const link_map* const home =
+        address != nullptr && home_matters ? detail::module_at(address) : nullptr;
+    if (address == nullptr ||
+        (wanted.has_version && home != nullptr && !detail::has_versions(*home)))
+      continue;
+    // As for the linker, a script's own members come before what they depend on.
+    const bool is_own = home == &detail::map_of(module);
+    if (found == nullptr || is_own) std::tie(found, provider) = std::pair{address, home};
+    if (is_own) break;
+  }
+  if (provider != nullptr && own.is_program()) own.hold(*provider);
+  if (found != nullptr) return found;
+  if (is_null)
+    return detail::fail(errc::not_found, "the symbol '", name, "' in ", path(), " is null");
+  const bool lacks_version = wanted.has_version && symbol(wanted.plain).has_value();
+  return detail::fail(errc::not_found, path(), " has no ",
+                      lacks_version ? detail::concat("version '", wanted.version, "' of the ") : "",
+                      "symbol '", wanted.plain, "'");
+}
+
+result<void*> library::find_code(std::string_view name) const {
+  MORTISE_TRY_LET(address, symbol(name));
+  if (!detail::segment_at(address).is_executable ||
+      detail::symbol_at(address, detail::symbol_name{name}).is_variable) {
+    return detail::fail(errc::type_mismatch, "'", name, "' in ", path(),
+                        " is a variable, not a function");
+  }
+  if (detail::is_known_to_return_twice(name, address)) return detail::returns_twice(name);
+  return address;
+}
+
+result<ref<detail::binding>> library::bind(std::string_view name, const ctype& signature,
+                                           backend wanted) const {
+  MORTISE_TRY_LET(address, find_code(detail::symbol_for(name, signature)));
+  return detail::bind(name, address, signature, wanted, opened_);
+}
+
+result<ref<detail::data_object>> library::find_variable(std::string_view name,
+                                                        const ctype& type) const {
+  MORTISE_TRY_LET(data, detail::locate_variable(*this, opened_, name, type));
+  if (data->has_bounds) return std::move(data);
+  return detail::fail(errc::incomplete_type, path(), " does not say how long '", name,
+                      "' is; use address_of()");
+}
+
+MORTISE_COLD result<detail::pointer_target> library::find_pointer(std::string_view name,
+                                                                  const ctype& type) const {
+  MORTISE_TRY_LET(data, detail::locate_variable(*this, opened_, name, type));
+  const ctype& pointee = type.is_complete() ? type : type.element();
+  MORTISE_TRY_LET(pointer, detail::pointer_type_for(pointee, data->is_read_only));
+  return detail::pointer_target{pointer, data->address, ref<region>::share(data.get())};
+}
+
+}  // namespace MORTISE_NAMESPACE

@@ -1,0 +1,86 @@
+#pragma once
+
+#include <mortise/call/library_symbol.h>
+
+#include <cstring>
+#include <memory>
+
+#include <mortise/base/impl/failure.h>
+#include <mortise/base/impl/kept_errno.h>
+
+namespace MORTISE_NAMESPACE::detail {
+namespace {
+
+template <class Find>
+result<void*> remembered(std::atomic<void*>& known, Find find) {
+  if (void* const address = known.load(std::memory_order_relaxed)) return address;
+  const kept_errno guard;
+  result<void*> found = find();
+  if (found) known.store(*found, std::memory_order_relaxed);
+  return found;
+}
+
+library_symbol* symbols_in(const void* table) {
+  return reinterpret_cast<library_symbol*>(static_cast<char*>(const_cast<void*>(table)) +
+                                           size_of_table(0));
+}
+
+}  // namespace
+
+void make_symbols(void* table, const table_check& check, const char* names) noexcept {
+  const library& from = *static_cast<const library*>(table);
+  for (library_symbol* next = symbols_in(table); *names != '\0'; names += std::strlen(names) + 1)
+    std::construct_at(next++, from, names, check);
+}
+
+void copy_symbols(void* table, const void* original, std::size_t count) noexcept {
+  std::uninitialized_copy_n(symbols_in(original), count, symbols_in(table));
+}
+
+void destroy_symbols(void* table, std::size_t count) noexcept {
+  std::destroy_n(symbols_in(table), count);
+}
+
+// NOLINTNEXTLINE(modernize-pass-by-value): a table passes the same objects for each member.
+library_symbol::library_symbol(const library& from, const char* name,
+                               const table_check& check) noexcept
+    : from_{from}, check_{check}, name_{name} {}
+
+library_symbol::library_symbol(const library_symbol& other) noexcept
+    : from_{other.from_},
+      check_{other.check_},
+      name_{other.name_},
+      address_{other.known_address()} {}
+
+library_symbol& library_symbol::operator=(const library_symbol& other) noexcept {
+  if (this == &other) return *this;
+  from_ = other.from_;
+  check_ = other.check_;
+  name_ = other.name_;
+  address_.store(other.known_address(), std::memory_order_relaxed);
+  return *this;
+}
+
+library_symbol::~library_symbol() = default;
+
+ref<object> library_symbol::keeper() const { return named_code(name_, from_.opened_); }
+
+result<void> library_symbol::judge(const ctype& type, const datum& returned) const {
+  const int errno_after = errno;
+  const kept_errno guard;
+  result<void> verdict = check_(type, returned, errno_after);
+  return verdict ? verdict : with_name_of(keeper().get(), std::move(verdict).error());
+}
+
+result<void*> library_symbol::find_code() const {
+  return remembered(address_, [this] { return from_.find_code(name_); });
+}
+
+result<void*> library_symbol::find_data(const ctype& type) const {
+  return remembered(address_, [&]() -> result<void*> {
+    MORTISE_TRY_LET(variable, from_.find_variable(name_, type));
+    return variable->address;
+  });
+}
+
+}  // namespace MORTISE_NAMESPACE::detail

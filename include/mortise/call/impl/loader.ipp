@@ -1,0 +1,235 @@
+#pragma once
+
+#include <mortise/call/impl/loader.h>
+
+#include <dlfcn.h>
+#include <link.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#include <algorithm>
+#include <cctype>
+#include <cerrno>
+#include <climits>
+#include <cstring>
+
+#include <mortise/base/impl/failure.h>
+#include <mortise/base/impl/file.h>
+#include <mortise/call/impl/library_files.h>
+
+namespace MORTISE_NAMESPACE::detail {
+namespace {
+
+constexpr std::size_t longest_script = 1 << 16;
+constexpr std::size_t most_scripts = 16;  // ends a script that includes itself
+
+// Empty if it cannot be read.
+std::string start_of_file(const std::string& path, std::size_t most) {
+  return read_start(path, most).value_or("");
+}
+
+// The shared libraries that a linker script's GROUP and INPUT commands name.
+MORTISE_COLD std::vector<std::string> script_inputs(std::string_view script) {
+  constexpr std::string_view separators = " \t\r\n,;()\"";
+  if (script.starts_with("\xef\xbb\xbf")) script.remove_prefix(3);
+  std::vector<std::string> inputs;
+  std::vector<std::string_view> commands;  // whose brackets are open
+  std::string_view word;
+  while (!script.empty()) {
+    std::size_t length = 1;
+    if (script.starts_with("/*")) {
+      length = std::min(script.find("*/", 2), script.size() - 2) + 2;
+    } else if (script[0] == '(') {
+      commands.push_back(word);
+    } else if (script[0] == ')') {
+      if (!commands.empty()) commands.pop_back();
+    } else if (script[0] == '"' || separators.find(script[0]) == std::string_view::npos) {
+      const bool is_quoted = script[0] == '"';
+      if (is_quoted) script.remove_prefix(1);
+      word = script.substr(0, script.find_first_of(is_quoted ? "\"" : separators));
+      length = std::min(word.size() + (is_quoted ? 1 : 0), script.size());
+      const bool is_input =
+          commands.size() == 1 && (commands[0] == "GROUP" || commands[0] == "INPUT");
+      // GCC's own library is always an archive.
+      const bool is_static = word.ends_with(".a") || word.ends_with(".o") || word == "-lgcc";
+      if (is_input && word != "AS_NEEDED" && !is_static) {
+        inputs.push_back(word.starts_with("-l:")  ? std::string{word.substr(3)}
+                         : word.starts_with("-l") ? concat("lib", word.substr(2), ".so")
+                                                  : std::string{word});
+      }
+    }
+    script.remove_prefix(length);
+  }
+  return inputs;
+}
+
+std::string_view major_version_of(std::string_view file, std::string_view stem) {
+  file.remove_prefix(stem.size() + 1);
+  return file.substr(0, file.find('.'));
+}
+
+class search {
+ public:
+  enum class outcome : std::uint8_t { opened, absent, broken };
+
+  // Only a file that is absent gives way to another: a broken one must be heard of.
+  MORTISE_COLD outcome open_with_versions(const std::string& file) {
+    outcome found = open(file);
+    if (found != outcome::absent || !file.ends_with(".so") || file.find('/') != std::string::npos)
+      return found;
+    const std::vector<std::string> versions = versioned_files(file);
+    if (versions.empty()) note(concat(file, ".*: none in the loader's directories or its cache"));
+    const auto is_other_major = [&](const std::string& each) {
+      return major_version_of(each, file) != major_version_of(versions.front(), file);
+    };
+    if (std::ranges::any_of(versions, is_other_major)) {
+      std::string listed;
+      for (const std::string& each : versions) listed += concat(listed.empty() ? "" : ", ", each);
+      note(concat(file, ".*: there are several major versions, so name the one to open: ", listed));
+      return outcome::broken;
+    }
+    for (std::size_t next = 0; next < versions.size() && found == outcome::absent; ++next) {
+      found = open(versions[next]);
+    }
+    return found;
+  }
+
+  std::vector<module_handle> modules;
+  std::string tried;
+
+ private:
+  void note(std::string_view attempt) { tried += concat("\n  ", attempt); }
+
+  MORTISE_COLD outcome open(std::string file) {
+    if (file.find('/') != std::string::npos && !make_unambiguous(file)) return outcome::broken;
+    if (const std::string truncated = find_truncated(file); !truncated.empty()) {
+      note(concat(truncated, ": the file is cut short"));
+      return outcome::broken;
+    }
+    if (void* const handle = dlopen(file.c_str(), RTLD_NOW | RTLD_LOCAL)) {
+      modules.emplace_back(handle);
+      return outcome::opened;
+    }
+    // In every language, the loader's message starts with the file at fault: the name as we gave
+    // it if nothing was found, and otherwise the path of what was, or the name of a dependency.
+    const std::string reason = dlerror();
+    const std::size_t end = reason.find(file + ": ");
+    const std::string culprit = end == std::string::npos ? "" : reason.substr(0, end) + file;
+    if (culprit.find('/') != std::string::npos) {
+      const std::string contents = start_of_file(culprit, longest_script);
+      const bool is_text = contents.find('\0') == std::string::npos;
+      const std::vector<std::string> inputs = script_inputs(is_text ? contents : "");
+      if (!inputs.empty()) return open_script(culprit, inputs);
+    }
+    note(culprit.empty() ? concat(file, ": ", reason) : reason);
+    return culprit == file && !was_passed_over(file) ? outcome::absent : outcome::broken;
+  }
+
+  // The loader says of some files that are there what it says of those that are not.
+  MORTISE_COLD bool was_passed_over(const std::string& file) {
+    for (const std::string& folder :
+         file[0] == '/' ? std::vector<std::string>(1) : search_directories()) {
+      const std::string path = concat(folder, folder.empty() ? "" : "/", file);
+      if (struct stat status{}; lstat(path.c_str(), &status) != 0) continue;
+      if (!folder.empty() && is_for_other_machine(path)) {
+        note(concat(path, ": this is no library that this machine can read"));
+        continue;
+      }
+      note(concat(path, ": this is a broken link, or no library that this machine can read"));
+      return true;
+    }
+    return false;
+  }
+
+  // The loader knows an open library by its name, so "./a.so" could give another folder's. It also
+  // replaces a few variables in a path, with no way to quote them.
+  MORTISE_COLD bool make_unambiguous(std::string& path) {
+    if (char folder[PATH_MAX]; path[0] != '/') {
+      if (getcwd(folder, sizeof folder) == nullptr) {
+        note(concat(path, ": the current folder: ", std::strerror(errno)));
+        return false;
+      }
+      path = concat(folder, '/', std::string_view{path}.substr(path.starts_with("./") ? 2 : 0));
+    }
+    for (std::size_t at = 0; (at = path.find('$', at)) != std::string::npos;) {
+      at += 1;
+      const std::size_t start = path[at] == '{' ? at + 1 : at;
+      std::size_t end = start;
+      while (std::isalnum(static_cast<unsigned char>(path[end])) != 0 || path[end] == '_') ++end;
+      const std::string_view word = std::string_view{path}.substr(start, end - start);
+      if (!is_among(" ORIGIN LIB PLATFORM ", word) || (start != at && path[end] != '}')) continue;
+      note(concat(path, ": the loader would replace $", word, " in this path"));
+      return false;
+    }
+    return true;
+  }
+
+  MORTISE_COLD outcome open_script(const std::string& script,
+                                   const std::vector<std::string>& inputs) {
+    note(concat(script, ": a linker script",
+                ++scripts_ > most_scripts ? " that includes itself, or the 17th in a row" : ""));
+    if (scripts_ > most_scripts) return outcome::broken;
+    for (const std::string& input : inputs) {
+      // As the linker does, look beside the script first.
+      const std::string beside = concat(script.substr(0, script.rfind('/') + 1), input);
+      const bool is_beside = input[0] != '/' && !start_of_file(beside, 1).empty();
+      if (open_with_versions(is_beside ? beside : input) != outcome::opened) return outcome::broken;
+    }
+    return outcome::opened;
+  }
+
+  std::size_t scripts_ = 0;
+};
+
+std::vector<std::string> files_named_by(std::string_view name) {
+  const bool is_file = name.find('/') != std::string_view::npos || name.ends_with(".so") ||
+                       name.find(".so.") != std::string_view::npos;
+  if (is_file) return {std::string{name}};
+  if (name.starts_with("lib")) return {concat(name, ".so"), concat("lib", name, ".so")};
+  return {concat("lib", name, ".so")};
+}
+
+}  // namespace
+
+void module_closer::operator()(void* handle) const noexcept { dlclose(handle); }
+
+MORTISE_COLD result<std::vector<module_handle>> open_modules(std::string_view name) {
+  if (name.empty() || name.find('\0') != std::string_view::npos) {
+    return fail(errc::invalid_argument,
+                "a library's name cannot be empty or hold a NUL; open() with no name gives the "
+                "running program");
+  }
+  // The loader would copy it to the stack.
+  if (name.size() >= PATH_MAX)
+    return fail(errc::load_failed, "a library's name cannot have ", name.size(), " bytes");
+  search attempt;
+  for (const std::string& file : files_named_by(name)) {
+    const search::outcome found = attempt.open_with_versions(file);
+    if (found == search::outcome::opened) return std::move(attempt.modules);
+    if (found == search::outcome::broken) break;
+  }
+  return fail(errc::load_failed, "cannot open the library '", name, "'; tried", attempt.tried);
+}
+
+result<module_handle> open_running_program() {
+  module_handle program{dlopen(nullptr, RTLD_NOW)};
+  if (!program) return fail(errc::load_failed, "cannot open the running program: ", dlerror());
+  return program;
+}
+
+const link_map& map_of(const module_handle& module) {
+  link_map* map = nullptr;
+  dlinfo(module.get(), RTLD_DI_LINKMAP, static_cast<void*>(&map));  // It cannot fail on a handle.
+  return *map;
+}
+
+std::string path_of(const module_handle& module) {
+  const char* const name = map_of(module).l_name;
+  return name[0] != '\0' ? name : program_invocation_name;
+}
+
+module_handle reopen(const link_map& module, int flags) {
+  return module_handle{dlopen(module.l_name, RTLD_LAZY | RTLD_NOLOAD | flags)};
+}
+
+}  // namespace MORTISE_NAMESPACE::detail

@@ -1,0 +1,207 @@
+#pragma once
+
+#include <mortise/call/impl/symbols.h>
+
+#include <dlfcn.h>
+#include <link.h>
+
+#include <algorithm>
+#include <cstdint>
+#include <span>
+
+#include <mortise/base/impl/process.h>
+#include <mortise/call/impl/loader.h>
+
+namespace MORTISE_NAMESPACE::detail {
+namespace {
+
+#if defined(__x86_64__)
+constexpr unsigned address_relocation = R_X86_64_GLOB_DAT;
+constexpr unsigned copy_relocation = R_X86_64_COPY;
+#elif defined(__aarch64__)
+constexpr unsigned address_relocation = R_AARCH64_GLOB_DAT;
+constexpr unsigned copy_relocation = R_AARCH64_COPY;
+#elif defined(__powerpc64__)
+constexpr unsigned address_relocation = R_PPC64_ADDR64;
+constexpr unsigned copy_relocation = R_PPC64_COPY;
+#else
+constexpr unsigned address_relocation = 2;  // R_RISCV_64 and R_LARCH_64
+constexpr unsigned copy_relocation = 4;
+#endif
+
+constexpr Elf64_Versym hidden_version = 0x8000;
+
+// A module's dynamic section.
+class tables {
+ public:
+  explicit tables(const link_map& module) : module_{module} {}
+
+  MORTISE_NOINLINE const Elf64_Dyn* entry(Elf64_Sxword tag) const {
+    const Elf64_Dyn* next = module_.l_ld;
+    while (next->d_tag != tag && next->d_tag != DT_NULL) ++next;
+    return next->d_tag == tag ? next : nullptr;
+  }
+  Elf64_Xword number(Elf64_Sxword tag) const {
+    const Elf64_Dyn* const found = entry(tag);
+    return found != nullptr ? found->d_un.d_val : 0;
+  }
+  // Whether the loader has already added the base to such an address depends on the machine.
+  template <class T>
+  const T* table(Elf64_Sxword tag) const {
+    const Elf64_Addr address = number(tag);
+    return reinterpret_cast<const T*>(
+        address != 0 && address < module_.l_addr ? address + module_.l_addr : address);
+  }
+
+  std::span<const Elf64_Rela> relocations() const {
+    return {table<Elf64_Rela>(DT_RELA), number(DT_RELASZ) / sizeof(Elf64_Rela)};
+  }
+  const Elf64_Sym& symbol_of(const Elf64_Rela& relocation) const {
+    return table<Elf64_Sym>(DT_SYMTAB)[ELF64_R_SYM(relocation.r_info)];
+  }
+  const char* name_of(const Elf64_Sym& symbol) const {
+    return table<char>(DT_STRTAB) + symbol.st_name;
+  }
+  bool is_at(const Elf64_Sym& symbol, const void* address) const {
+    return symbol.st_shndx != SHN_UNDEF &&
+           module_.l_addr + symbol.st_value == reinterpret_cast<std::uintptr_t>(address);
+  }
+
+  // Only a hash table knows how many there are.
+  std::span<const Elf64_Sym> symbols() const {
+    const auto* const first = table<Elf64_Sym>(DT_SYMTAB);
+    if (const auto* const old = table<std::uint32_t>(DT_HASH)) return {first, old[1]};
+    const auto* const header = table<std::uint32_t>(DT_GNU_HASH);
+    if (header == nullptr) return {};
+    const std::span buckets{header + 4 + 2 * std::size_t{header[2]}, header[0]};
+    std::uint32_t last = 0;
+    for (const std::uint32_t start : buckets) last = std::max(last, start);
+    if (last < header[1]) return {};
+    while ((buckets.data()[buckets.size() + last - header[1]] & 1) == 0) ++last;
+    return {first, last + 1};
+  }
+
+  bool has_version(std::size_t index, const symbol_name& name) const {
+    const auto* const versions = table<Elf64_Versym>(DT_VERSYM);
+    if (versions == nullptr) return true;
+    if (!name.has_version) return (versions[index] & hidden_version) == 0;
+    const char* next = table<char>(DT_VERDEF);
+    for (std::size_t left = number(DT_VERDEFNUM); left != 0; --left) {
+      const auto& defined = *reinterpret_cast<const Elf64_Verdef*>(next);
+      const auto& own = *reinterpret_cast<const Elf64_Verdaux*>(next + defined.vd_aux);
+      if (defined.vd_ndx == (versions[index] & ~hidden_version))
+        return name.version == table<char>(DT_STRTAB) + own.vda_name;
+      next += defined.vd_next;
+    }
+    return false;
+  }
+
+  // Null if it defines none of that name.
+  const Elf64_Sym* definition_of(const symbol_name& name) const {
+    const std::span<const Elf64_Sym> all = symbols();
+    const char* const names = table<char>(DT_STRTAB);
+    for (std::size_t index = 0; index < all.size(); ++index) {
+      if (all[index].st_shndx != SHN_UNDEF && name.plain == names + all[index].st_name &&
+          has_version(index, name))
+        return &all[index];
+    }
+    return nullptr;
+  }
+
+ private:
+  const link_map& module_;
+};
+
+// For a variable that its library's code never names, which so has no slot to ask.
+MORTISE_COLD void* programs_copy(const link_map& source, const symbol_name& name) {
+  const tables own{source};
+  const Elf64_Sym* const defined = own.definition_of(name);
+  const result<module_handle> handle = open_running_program();
+  if (!handle || defined == nullptr || ELF64_ST_VISIBILITY(defined->st_other) != STV_DEFAULT ||
+      own.entry(DT_SYMBOLIC) != nullptr || (own.number(DT_FLAGS) & DF_SYMBOLIC) != 0)
+    return nullptr;
+  const link_map& program = map_of(*handle);
+  const tables its{program};
+  for (const Elf64_Rela& relocation : its.relocations()) {
+    if (ELF64_R_TYPE(relocation.r_info) != copy_relocation ||
+        name.plain != its.name_of(its.symbol_of(relocation)))
+      continue;
+    // It is a copy of the first definition, and the modules up to that one are never unloaded.
+    const link_map* first = program.l_next;
+    while (first != nullptr && first != &source && tables{*first}.definition_of(name) == nullptr)
+      first = first->l_next;
+    if (first == &source) return reinterpret_cast<void*>(program.l_addr + relocation.r_offset);
+  }
+  return nullptr;
+}
+
+}  // namespace
+
+MORTISE_COLD symbol_name::symbol_name(std::string_view written)
+    : plain{written.substr(0, written.find('@'))}, has_version{plain.size() != written.size()} {
+  written.remove_prefix(plain.size());
+  if (has_version) version = written.substr(written.starts_with("@@") ? 2 : 1);
+}
+
+const link_map* module_at(const void* address) {
+  Dl_info nearest{};
+  void* found = nullptr;
+  return dladdr1(address, &nearest, &found, RTLD_DL_LINKMAP) != 0 ? static_cast<link_map*>(found)
+                                                                  : nullptr;
+}
+
+bool has_versions(const link_map& module) { return tables{module}.entry(DT_VERSYM) != nullptr; }
+
+segment_facts segment_at(const void* address) {
+  struct query {
+    std::uintptr_t address;
+    segment_facts facts;
+  } asked{reinterpret_cast<std::uintptr_t>(address), {}};
+  const auto search_module = [](dl_phdr_info* module, std::size_t /*size*/, void* state) {
+    auto& [wanted, facts] = *static_cast<query*>(state);
+    bool is_sealed = false;
+    for (const Elf64_Phdr& segment : std::span{module->dlpi_phdr, module->dlpi_phnum}) {
+      if (wanted - module->dlpi_addr - segment.p_vaddr >= segment.p_memsz) continue;
+      is_sealed |= segment.p_type == PT_GNU_RELRO;
+      if (segment.p_type == PT_LOAD)
+        facts = {true, (segment.p_flags & PF_W) != 0, (segment.p_flags & PF_X) != 0};
+    }
+    facts.is_writable &= !is_sealed;
+    return facts.is_mapped ? 1 : 0;
+  };
+  const fork_delay delay;  // The C library does not reset the lock of this walk in a child.
+  dl_iterate_phdr(search_module, &asked);
+  return asked.facts;
+}
+
+symbol_facts symbol_at(const void* address, const symbol_name& name) {
+  const link_map* const module = module_at(address);
+  if (module == nullptr) return {};
+  const tables own{*module};
+  const Elf64_Sym* found = own.definition_of(name);
+  if (found == nullptr || !own.is_at(*found, address)) {
+    const std::span<const Elf64_Sym> all = own.symbols();
+    const auto other =
+        std::ranges::find_if(all, [&](const Elf64_Sym& each) { return own.is_at(each, address); });
+    if (other == all.end()) return {};
+    found = &*other;
+  }
+  const unsigned kind = ELF64_ST_TYPE(found->st_info);
+  return {kind == STT_OBJECT, kind == STT_FUNC, found->st_size};
+}
+
+MORTISE_COLD void* variable_in_use(void* definition, const symbol_name& name) {
+  const link_map* const module = module_at(definition);
+  if (module == nullptr) return definition;
+  const tables own{*module};
+  // By address, not by name: glibc's code calls `environ` `__environ`.
+  for (const Elf64_Rela& relocation : own.relocations()) {
+    if (ELF64_R_TYPE(relocation.r_info) == address_relocation && relocation.r_addend == 0 &&
+        own.is_at(own.symbol_of(relocation), definition))
+      return *reinterpret_cast<void* const*>(module->l_addr + relocation.r_offset);
+  }
+  void* const copy = programs_copy(*module, name);
+  return copy != nullptr ? copy : definition;
+}
+
+}  // namespace MORTISE_NAMESPACE::detail

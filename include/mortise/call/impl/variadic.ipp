@@ -1,0 +1,104 @@
+// Calls with more arguments than the function has parameters. Each list of extra types gets a
+// binding of its own, as if the function had been declared with them.
+#pragma once
+
+#include <alloca.h>
+
+#include <algorithm>
+#include <vector>
+
+#include <mortise/base/impl/failure.h>
+#include <mortise/base/impl/kept_errno.h>
+#include <mortise/call/impl/declared_rules.h>
+#include <mortise/call/thunks.h>
+#include <mortise/data/impl/select.h>
+#include <mortise/types/builder.h>
+#include <mortise/value/convert.h>
+
+namespace MORTISE_NAMESPACE::detail {
+namespace {
+
+// Past this many lists of types, each call of a further list binds it afresh.
+constexpr std::size_t most_variations = 512;
+
+const ctype& integer_for(wide_integer number) {
+  if (number.fits(64, true)) return type_of<long>();
+  if (number.fits(64, false)) return type_of<unsigned long>();
+  return number.fits(128, true) ? type_of<int128>() : type_of<uint128>();
+}
+
+result<const ctype&> type_for(const datum& shown) {
+  if (const ctype* const plain = plain_extra_type(datum_view<>{shown})) return *plain;
+  switch (shown.kind) {
+    case value_kind::integer: return integer_for(shown.exact_integer());
+    case value_kind::real: return type_of<long double>();
+    case value_kind::data: {
+      const ctype& type = shown.data->type->canonical();
+      if (data_of(*shown.data->type).has_odd_promotion) return *shown.data->type;  // to be refused
+      if (type.kind() == type_kind::pointer) return type_of<const void*>();
+      return type.is_integral() && type.size() <= 8 ? integer_for(unwrapped(shown).exact_integer())
+                                                    : promoted(type);
+    }
+    default:
+      return fail(errc::type_mismatch, "no parameter gives the type of ", describe(shown),
+                  "; pass a cdata");
+  }
+}
+
+void remember(variations& known, std::uint64_t key, ref<binding> made) {
+  if (known.count >= most_variations) return;
+  ++known.count;
+  std::atomic<variations::variation*>& list = known.list_for(key);
+  auto* const added = new variations::variation{key, std::move(made), list};
+  while (!list.compare_exchange_weak(added->next, added)) {
+  }
+}
+
+}  // namespace
+
+result<ref<binding>> bind_for_count(const binding& function, const host_value& arguments,
+                                    std::size_t count) {
+  const std::size_t fixed = function.layout->parameter_count;
+  if (function.extras == nullptr ? count != fixed : count < fixed) {
+    return in_call_to(function, fail(errc::argument_count,
+                                     function.extras != nullptr ? "takes at least " : "takes ",
+                                     counted(fixed, "argument"), ", not ", count));
+  }
+  if (count > max_parameters) {
+    return in_call_to(function, fail(errc::limit_exceeded, "a call can have at most ",
+                                     max_parameters, " arguments, not ", count));
+  }
+  const std::span extra{static_cast<const ctype**>(alloca((count - fixed) * sizeof(void*))),
+                        count - fixed};
+  std::ranges::fill(extra, nullptr);
+  if (auto valid = check_declared_rules(*function.signature, arguments, extra); !valid)
+    return in_call_to(function, std::move(valid).error());
+  if (extra.empty()) return ref<binding>::share(const_cast<binding*>(&function));
+  std::uint64_t key = 0;
+  for (std::size_t index = fixed; index < count; ++index) {
+    result<const ctype&> type = extra[index - fixed] != nullptr
+                                    ? *extra[index - fixed]
+                                    : type_for((arguments + index).inspect());
+    if (!type)
+      return in_call_to(function,
+                        located_in(std::move(type).error(), concat("argument ", index + 1)));
+    extra[index - fixed] = &*type;
+    key = variations::with_type(key, key_of(*type) + data_of(*type).has_odd_promotion);
+  }
+  if (const binding* const known = function.extras->find(key))
+    return ref<binding>::share(const_cast<binding*>(known));
+
+  std::vector<type_ref> types;
+  types.reserve(extra.size());
+  for (const ctype* type : extra) types.emplace_back(*type);
+  MORTISE_TRY_LET(made, bind_extra(function, types));
+  remember(*function.extras, key, made);
+  return std::move(made);
+}
+
+void drop_after_call(void* kept) noexcept {
+  const kept_errno guard;
+  release(*static_cast<object*>(kept));
+}
+
+}  // namespace MORTISE_NAMESPACE::detail

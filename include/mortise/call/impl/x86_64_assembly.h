@@ -1,0 +1,16 @@
+// Assembles text in AT&T syntax, whatever -masm says.
+//
+// Clang restores its own syntax afterwards. GCC must be told to, which only an asm statement in a
+// function can do; the function is never called. Labels need names, because with -masm=intel Clang
+// reads `1b` as a binary number.
+#pragma once
+
+#ifdef __clang__
+#define MORTISE_X86_64_ASSEMBLY(name, text) asm(".att_syntax\n" text);
+#else
+#define MORTISE_X86_64_ASSEMBLY(name, text)                   \
+  MORTISE_USED static void assemble_##name() {                \
+    asm(".att_syntax\n" text);                                \
+    asm volatile("{|.intel_syntax noprefix}" : : : "memory"); \
+  }
+#endif

@@ -1,0 +1,136 @@
+#pragma once
+
+#include <mortise/data/operators.h>
+
+#include <algorithm>
+#include <cstring>
+
+#include <mortise/base/impl/failure.h>
+#include <mortise/data/impl/pins.h>
+#include <mortise/data/impl/roots.h>
+#include <mortise/value/convert.h>
+#include <mortise/value/impl/strings.h>
+
+namespace MORTISE_NAMESPACE {
+namespace detail {
+namespace {
+
+result<located_slot> behind(const datum::pointer_data& pointer) {
+  if (pointer.address == nullptr)
+    return fail(errc::invalid_argument, "this ", pointer.type->name(), " is null");
+  if (pointer.owner == nullptr) return located_slot{memory_behind(pointer, unknown_root())};
+  ref<data_object> root = root_behind(*pointer.owner);
+  return located_slot{memory_behind(pointer, *root), std::move(root)};
+}
+
+result<located_slot> element_behind(const datum::pointer_data& pointer, int128 index) {
+  MORTISE_TRY_LET(found, behind(pointer));
+  if (move_to_element(found, index)) {
+    trim_unless_flexible(found);
+    return std::move(found);
+  }
+  if (!found.type->is_complete())
+    return fail(errc::incomplete_type, "the size of what ", pointer.type->name(),
+                " points to is not known; cast it first");
+  return fail(errc::out_of_range, "this ", found.type->name(), " is outside the ",
+              found.root->has_bounds ? counted(found.root->size, "byte") : "memory",
+              " that the pointer points into");
+}
+
+result<located_slot> memory_at(const datum& start) {
+  const bool is_data =
+      start.kind == value_kind::data && start.data->type->kind() != type_kind::pointer;
+  if (is_data && !start.data->has_address) return has_no_address(start);
+  if (is_data) {
+    slot all = whole(static_cast<data_object&>(*start.data));
+    if (is_endless(*start.data)) all.size = SIZE_MAX;
+    return located_slot{all};
+  }
+  if (start.kind == value_kind::text || start.kind == value_kind::bytes) {
+    auto* const letters = reinterpret_cast<unsigned char*>(const_cast<char*>(start.string.data));
+    return located_slot{
+        {&unknown_root(), &type_of<const char>(), letters, start.string.size + 1, true}};
+  }
+  if (const datum shown = unwrapped(start); shown.kind == value_kind::pointer)
+    return behind(shown.pointer);
+  return fail(errc::type_mismatch, "expected a pointer, a cdata or bytes, got ", describe(start));
+}
+
+result<located_slot> memory_at(const datum& start, std::size_t size, bool writes) {
+  MORTISE_TRY_LET(found, memory_at(start));
+  if (writes && found.is_read_only) return fail(errc::read_only, describe(start), " is read-only");
+  if (size > found.size || size > PTRDIFF_MAX)
+    return fail(errc::out_of_range, describe(start), " does not reach ", counted(size, "byte"));
+  found.size = size;
+  return std::move(found);
+}
+
+bool is_null_pointer(const datum& shown) {
+  return shown.kind == value_kind::pointer && shown.pointer.address == nullptr;
+}
+
+}  // namespace
+
+result<located_slot> locate(const datum& of, const selector& part) {
+  const bool is_data = of.kind == value_kind::data && of.data->type->kind() != type_kind::pointer;
+  const datum shown = is_data || of.kind == value_kind::pointer ? of : unwrapped(of);
+  if (!is_data && shown.kind != value_kind::pointer)
+    return fail(errc::type_mismatch, describe(of), " has no fields or elements");
+  MORTISE_TRY_LET(found, is_data
+                             ? located_slot{whole(static_cast<data_object&>(*of.data))}
+                             : element_behind(shown.pointer, part.is_index() ? part.index() : 0));
+  if (!is_data && part.is_index()) return std::move(found);
+  MORTISE_TRY_LET(selected, select(found, part));
+  return located_slot{selected, std::move(found.made_root)};
+}
+
+result<loaded> load_part(const slot& from) {
+  const bool is_endless =
+      from.is_open_ended || (from.type->kind() == type_kind::array && from.size == 0 &&
+                             (!from.root->has_bounds || from.type->is_complete()));
+  if (!is_endless) return load(from);
+  MORTISE_TRY_LET(view, make_view(from));
+  MORTISE_TRY_LET(first, address_of(*view, 0));
+  view->type = first.type;  // It now serves only to keep that and the owner.
+  return loaded{datum::of_pointer(*first.type, first.address, first.owner.get()), std::move(view)};
+}
+
+result<pointer_target> decayed(const datum& shown) {
+  if (shown.kind != value_kind::data || shown.data->type->kind() != type_kind::array)
+    return pointer_in(shown);
+  return address_of(static_cast<data_object&>(*shown.data), 0);
+}
+
+}  // namespace detail
+
+result<std::span<const std::byte>> bytes_at(const datum& start, std::size_t size) {
+  if (size == 0 && detail::is_null_pointer(start)) return std::span<const std::byte>{};
+  MORTISE_TRY_LET(found, detail::memory_at(start, size, false));
+  return std::as_bytes(std::span{found.address, size});
+}
+
+result<std::span<const std::byte>> string_at(const datum& start, std::size_t unit_size,
+                                             std::size_t most) {
+  MORTISE_TRY_LET(found, detail::memory_at(start));
+  const std::size_t room = std::min(found.size / unit_size, most);
+  const std::size_t count = detail::count_to_nul(found.address, unit_size, room);
+  if (count == room && room != most && start.kind == value_kind::pointer)
+    return detail::fail(errc::out_of_range, "the string has no NUL before its memory ends");
+  return std::as_bytes(std::span{found.address, count * unit_size});
+}
+
+result<void> copy_bytes(const datum& to, const datum& from, std::size_t size) {
+  if (size == 0 && (detail::is_null_pointer(to) || detail::is_null_pointer(from))) return {};
+  MORTISE_TRY_LET(target, detail::memory_at(to, size, true));
+  MORTISE_TRY_LET(source, detail::memory_at(from, size, false));
+  return detail::copy_pinned(target, source);
+}
+
+result<void> fill_bytes(const datum& to, std::size_t size, unsigned char byte) {
+  MORTISE_TRY_LET(target, detail::memory_at(to, size, true));
+  std::memset(target.address, byte, size);
+  detail::release_pins(target);
+  return {};
+}
+
+}  // namespace MORTISE_NAMESPACE

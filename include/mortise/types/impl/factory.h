@@ -1,0 +1,56 @@
+// Makes run-time types in a given arena, and checks them against C's rules and our limits.
+// The public builder and the declaration parser both come through here.
+#pragma once
+
+#include <cstdint>
+#include <span>
+#include <string_view>
+
+#include <mortise/types/builder.h>
+#include <mortise/types/impl/arena.h>
+
+namespace MORTISE_NAMESPACE::detail {
+
+// What may follow a function's parameters.
+enum class more_arguments : std::uint8_t { none, ellipsis, unprototyped };
+
+result<const ctype&> make_pointer(arena& home, const ctype& pointee);
+result<const ctype&> make_array(arena& home, const ctype& element, std::size_t length,
+                                bool is_complete);
+result<const ctype&> make_big_endian(arena& home, const ctype& type);
+result<const ctype&> make_function(arena& home, const ctype& returns,
+                                   std::span<const ctype* const> parameters, more_arguments more);
+result<const ctype&> make_vector(arena& home, const ctype& element, std::size_t size);
+const ctype& make_realigned(arena& home, const ctype& type, std::size_t alignment);
+const ctype& make_renamed(arena& home, const ctype& type, symbol_rename rename);
+// The parameters' names must outlive `home`.
+const ctype& make_with_traits(arena& home, const ctype& function, function_traits traits);
+const ctype& make_const(arena& home, const ctype& type);
+const ctype& make_typedef(arena& home, const ctype& type, std::string_view name);
+
+// An incomplete struct, union or enum.
+ctype& declare_tagged(arena& home, type_kind kind, std::string_view tag, target machine);
+
+// Gives a type with no tag its first typedef's name, which `home` must own.
+void name_nameless(ctype& type, std::string_view name);
+
+// These leave the type incomplete if they fail. The members' names must outlive the record's arena.
+result<void> define_record(ctype& record, const layout_options& options,
+                           std::span<const member_spec> members, bool has_base);
+result<void> define_enum(ctype& enumeration, const ctype& underlying,
+                         std::span<const enumerator> enumerators);
+
+// Undoes a definition that no other thread has seen.
+void undefine(ctype& type);
+
+// Changes whenever a type is completed, which can turn compatible types into incompatible ones.
+std::uint64_t completion_epoch() noexcept;
+void note_completion() noexcept;
+// After types were freed whose addresses their arena will use again. They were only compared.
+void note_reused_addresses() noexcept;
+
+std::size_t depth_of(const ctype& type);
+// Fails past max_nesting.
+result<void> set_depth(type_data& data, std::size_t deepest_part);
+
+}  // namespace MORTISE_NAMESPACE::detail

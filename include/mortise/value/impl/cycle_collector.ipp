@@ -1,0 +1,68 @@
+#pragma once
+
+#include <mortise/value/cycle_collector.h>
+#include <mortise/value/impl/garbage.h>
+
+namespace MORTISE_NAMESPACE {
+namespace detail {
+namespace {
+
+// It takes about as long over this many as a small collection of the host's does.
+constexpr std::size_t watched_for_each_turn = 1000;
+
+struct no_objects_of_its_own {
+  static bool is_one(const object& /*held*/) { return false; }
+  static std::uintptr_t* sum_in(object& /*held*/) { return nullptr; }
+};
+
+}  // namespace
+}  // namespace detail
+
+object* detail::root_with_pins(const datum& shown) noexcept {
+  region* const owner = shown.kind == value_kind::pointer ? shown.pointer.owner
+                        : shown.kind == value_kind::data  ? shown.data
+                                                          : nullptr;
+  if (owner == nullptr || !owner->is_cdata) return nullptr;
+  typed_region* const root = static_cast<typed_region*>(owner)->root;
+  return static_cast<const typed_region::operations_table*>(root->operations)->has_pins(*root)
+             ? root
+             : nullptr;
+}
+
+struct cycle_collector::state {
+  detail::watch_list watched;
+  std::size_t survivors = 0;
+  std::size_t turns_passed = 0;
+  bool is_collecting = false;
+};
+
+cycle_collector::cycle_collector() : state_{new state} {}
+
+cycle_collector::~cycle_collector() {
+  collect();
+  delete state_;
+}
+
+void cycle_collector::watch(const datum& changed) {
+  if (object* const root = detail::root_with_pins(changed))
+    state_->watched.try_emplace(root, ref<object>::share(root));
+}
+
+std::size_t cycle_collector::collect() {
+  if (std::exchange(state_->is_collecting, true)) return 0;
+  const std::size_t freed = detail::free_garbage(state_->watched, [this] {
+    return detail::garbage_search{detail::no_objects_of_its_own{}, {}}.run(state_->watched);
+  });
+  state_->survivors = state_->watched.size();
+  state_->turns_passed = 0;
+  state_->is_collecting = false;
+  return freed;
+}
+
+void cycle_collector::collect_if_due() {
+  if (state_->turns_passed++ >= state_->survivors / detail::watched_for_each_turn ||
+      state_->watched.size() >= 2 * state_->survivors)
+    collect();
+}
+
+}  // namespace MORTISE_NAMESPACE

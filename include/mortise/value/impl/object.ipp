@@ -1,0 +1,25 @@
+#pragma once
+
+#include <mortise/value/object.h>
+
+namespace MORTISE_NAMESPACE::detail {
+
+constinit thread_local morgue waiting_dead{};
+
+void destroy(object& dead) noexcept {
+  morgue& queue = waiting_dead;
+  if (queue.is_draining) {
+    dead.count.store(reinterpret_cast<std::uintptr_t>(queue.first), std::memory_order_relaxed);
+    queue.first = &dead;
+    return;
+  }
+  queue.is_draining = true;
+  dead.operations->destroy(dead);
+  while (object* const next = queue.first) {
+    queue.first = reinterpret_cast<object*>(next->count.load(std::memory_order_relaxed));
+    next->operations->destroy(*next);
+  }
+  queue.is_draining = false;
+}
+
+}  // namespace MORTISE_NAMESPACE::detail

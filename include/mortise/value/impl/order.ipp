@@ -1,0 +1,44 @@
+#pragma once
+
+#include <mortise/value/order.h>
+
+#include <bit>
+
+#include <mortise/value/convert.h>
+
+namespace MORTISE_NAMESPACE {
+
+std::optional<exact_number> number_in(const datum& given) noexcept {
+  const datum shown = detail::unwrapped(given);
+  if (shown.kind == value_kind::real) return exact_number{shown.exact_real()};
+  if (shown.kind != value_kind::integer && shown.kind != value_kind::boolean) return std::nullopt;
+  const detail::wide_integer exact = shown.exact_integer();
+  const uint128 size = exact.magnitude();
+  // Only the first 64 bits go into `rounded`, so that it is exact.
+  const auto dropped = std::bit_width(static_cast<std::uint64_t>(size >> 64));
+  const uint128 high = size >> dropped << dropped;
+  const long double sign = exact.is_negative ? -1 : 1;
+  return exact_number{sign * static_cast<long double>(high),
+                      sign * static_cast<long double>(size - high)};
+}
+
+std::optional<std::uintptr_t> address_in(const datum& given) noexcept {
+  const datum shown = detail::unwrapped(given);
+  if (shown.kind == value_kind::pointer)
+    return reinterpret_cast<std::uintptr_t>(shown.pointer.address);
+  if (shown.kind == value_kind::data) return reinterpret_cast<std::uintptr_t>(shown.data->address);
+  return std::nullopt;
+}
+
+std::partial_ordering order_of(const datum& a, const datum& b) noexcept {
+  if (const auto x = number_in(a), y = number_in(b); x && y) return *x <=> *y;
+  if (const auto x = address_in(a), y = address_in(b); x && y) return *x <=> *y;
+  const datum x = detail::unwrapped(a);
+  const datum y = detail::unwrapped(b);
+  const bool are_equal = x.kind == value_kind::complex && y.kind == value_kind::complex &&
+                         x.complex.real == y.complex.real &&
+                         x.complex.imaginary == y.complex.imaginary;
+  return are_equal ? std::partial_ordering::equivalent : std::partial_ordering::unordered;
+}
+
+}  // namespace MORTISE_NAMESPACE

@@ -1,0 +1,30 @@
+#pragma once
+
+#include <mortise/value/impl/spare_blocks.h>
+
+#include <utility>
+
+#include <mortise/value/impl/thread_exit.h>
+
+// Null unless AddressSanitizer is in the process, which must see each block freed.
+extern "C" MORTISE_WEAK int __asan_address_is_poisoned(  // NOLINT(bugprone-reserved-identifier)
+    const volatile void* address);
+
+namespace MORTISE_NAMESPACE::detail {
+
+constinit thread_local spare_blocks spares{};
+
+void free_spare_blocks() noexcept {
+  spares.room = 0;
+  while (spares.first != nullptr)
+    ::operator delete(std::exchange(spares.first, spares.first->next));
+}
+
+void* allocate_block() {
+  constexpr unsigned most_spares = 16;
+  if (!spares.is_open && &__asan_address_is_poisoned == nullptr && watch_thread_exit())
+    spares = {nullptr, most_spares, true};
+  return ::operator new(block_size);
+}
+
+}  // namespace MORTISE_NAMESPACE::detail
