@@ -14,7 +14,9 @@ inline bool is_given(machine* vm, int at) { return !lua_isnoneornil(vm->lua, at)
 
 // How a function ends: with the value on top of the stack, or with none.
 inline result<int> one(const result<int>& pushed) { return pushed ? result<int>{1} : pushed; }
-inline result<int> one(machine* vm, const datum& shown) { return one(lua_host::make(vm, shown)); }
+inline result<int> one(machine* vm, const datum& inspected) {
+  return one(lua_host::make(vm, inspected));
+}
 inline result<int> none(const result<void>& done) { return done ? result<int>{0} : done.error(); }
 
 inline error wrong_argument(machine* vm, int at, const char* wanted) {

@@ -48,23 +48,24 @@ datum lua_host::inspect_object(machine* vm, int at) {
   return datum::of_other(is_freed ? "freed callback" : luaL_typename(lua, at));
 }
 
-result<int> lua_host::make_object(machine* vm, const datum& shown) {
+result<int> lua_host::make_object(machine* vm, const datum& inspected) {
   lua_State* const lua = vm->lua;
-  const bool is_nil = shown.kind == value_kind::null ||
-                      (shown.kind == value_kind::pointer && shown.pointer.address == nullptr);
+  const bool is_nil =
+      inspected.kind == value_kind::null ||
+      (inspected.kind == value_kind::pointer && inspected.pointer.address == nullptr);
   if (lua_checkstack(lua, 1) == 0) return error{errc::out_of_memory, "Lua's stack is full"};
-  if (shown.kind == value_kind::real) {
-    const result<double> rounded = mortise::value::of(shown).as<double>();
+  if (inspected.kind == value_kind::real) {
+    const result<double> rounded = mortise::value::of(inspected).as<double>();
     if (!rounded) return rounded.error();
     lua_pushnumber(lua, *rounded);
-  } else if (is_nil || shown.kind == value_kind::boolean) {
-    is_nil ? lua_pushnil(lua) : lua_pushboolean(lua, static_cast<int>(shown.integer));
-  } else if (shown.kind == value_kind::text || shown.kind == value_kind::bytes) {
+  } else if (is_nil || inspected.kind == value_kind::boolean) {
+    is_nil ? lua_pushnil(lua) : lua_pushboolean(lua, static_cast<int>(inspected.integer));
+  } else if (inspected.kind == value_kind::text || inspected.kind == value_kind::bytes) {
     return vm->protect({}, [&](lua_State* inner) {
-      lua_pushlstring(inner, shown.string.data, shown.string.size);
+      lua_pushlstring(inner, inspected.string.data, inspected.string.size);
     });
   } else {
-    return vm->push_box(mortise::value::of(shown));
+    return vm->push_box(mortise::value::of(inspected));
   }
   return lua_gettop(lua);
 }

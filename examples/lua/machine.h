@@ -62,7 +62,7 @@ struct lua_host {
   };
 
   static datum inspect(machine* vm, int at);
-  static result<int> make(lua_context in, const datum& shown);
+  static result<int> make(lua_context in, const datum& inspected);
   template <class Each>
   static result<void> for_each(machine* vm, int table, Each&& each);
   static result<pin> make_pin(machine* vm, int at);
@@ -71,7 +71,7 @@ struct lua_host {
   static result<datum> as_callback(machine* vm, int at, const ctype& pointer_type);
 
   static datum inspect_object(machine* vm, int at);
-  static result<int> make_object(machine* vm, const datum& shown);
+  static result<int> make_object(machine* vm, const datum& inspected);
 };
 
 using lua_function = mortise::basic_function<lua_host>;
@@ -250,16 +250,17 @@ result<int> machine::protect(std::initializer_list<int> arguments, Step step) {
   return inspect_object(vm, at);
 }
 
-[[gnu::always_inline]] inline result<int> lua_host::make(lua_context in, const datum& shown) {
+[[gnu::always_inline]] inline result<int> lua_host::make(lua_context in, const datum& inspected) {
   machine* const vm = in.vm;
   if (in.lua != nullptr) vm->lua = in.lua;
   lua_State* const lua = vm->lua;
-  const bool is_number = shown.kind == value_kind::integer || shown.kind == value_kind::real;
+  const bool is_number =
+      inspected.kind == value_kind::integer || inspected.kind == value_kind::real;
   const int at = lua_gettop(lua) + 1;
-  if (!is_number || shown.is_wide || (at > LUA_MINSTACK && lua_checkstack(lua, 1) == 0))
-    return make_object(vm, shown);
-  shown.kind == value_kind::real ? lua_pushnumber(lua, shown.real)
-                                 : lua_pushinteger(lua, shown.integer);
+  if (!is_number || inspected.is_wide || (at > LUA_MINSTACK && lua_checkstack(lua, 1) == 0))
+    return make_object(vm, inspected);
+  inspected.kind == value_kind::real ? lua_pushnumber(lua, inspected.real)
+                                     : lua_pushinteger(lua, inspected.integer);
   return at;
 }
 

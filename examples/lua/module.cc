@@ -8,11 +8,11 @@ namespace {
 using lua_cdata = mortise::basic_cdata<lua_host>;
 
 result<const ctype&> type_at(machine* vm, int at) {
-  const datum shown = argument(vm, at);
-  if (shown.kind == value_kind::pointer) return *shown.pointer.type;
-  if (shown.kind == value_kind::data) return *shown.data->type;
+  const datum inspected = argument(vm, at);
+  if (inspected.kind == value_kind::pointer) return *inspected.pointer.type;
+  if (inspected.kind == value_kind::data) return *inspected.data->type;
   if (const auto* const own = vm->held_at<mortise::type_ref>(at)) return **own;
-  if (shown.kind != value_kind::bytes) return wrong_argument(vm, at, "a type or a cdata");
+  if (inspected.kind != value_kind::bytes) return wrong_argument(vm, at, "a type or a cdata");
   LET(text, text_at(vm, at));
   return vm->declared.type(text);
 }
@@ -43,12 +43,12 @@ bool needs_length(const ctype& type) {
 result<int> gather(machine* vm, const ctype& type, int first) {
   lua_State* const lua = vm->lua;
   const int last = lua_gettop(lua);
-  const datum shown = argument(vm, first);
+  const datum inspected = argument(vm, first);
   const bool is_whole =
-      shown.kind == value_kind::list || shown.kind == value_kind::named ||
-      (shown.kind == value_kind::bytes && type.has_elements() && type.element().size() == 1) ||
-      (shown.kind == value_kind::data &&
-       mortise::compatible(shown.data->type->canonical(), type.canonical()));
+      inspected.kind == value_kind::list || inspected.kind == value_kind::named ||
+      (inspected.kind == value_kind::bytes && type.has_elements() && type.element().size() == 1) ||
+      (inspected.kind == value_kind::data &&
+       mortise::compatible(inspected.data->type->canonical(), type.canonical()));
   if (first == last && (is_whole || (!type.is_record() && !type.has_elements()))) return first;
   LET(list,
       vm->protect({}, [&](lua_State* inner) { lua_createtable(inner, last - first + 1, 0); }));
@@ -123,8 +123,8 @@ result<int> type_of(machine* vm, box& /*module*/) {
 }
 
 result<int> size_of(machine* vm, box& /*module*/) {
-  if (const datum shown = argument(vm, 1); shown.kind == value_kind::data)
-    return one(vm, datum::of(shown.data->size));
+  if (const datum inspected = argument(vm, 1); inspected.kind == value_kind::data)
+    return one(vm, datum::of(inspected.data->size));
   LET(type, type_at(vm, 1));
   if (!needs_length(type) || !is_given(vm, 2))
     return one(vm, type.is_complete() ? datum::of(type.size()) : datum{});
@@ -222,9 +222,9 @@ result<int> gc(machine* vm, box& /*module*/) {
 // The methods of a callback, and the metamethods of every box.
 
 result<decltype(machine::callbacks)::iterator> callback_at(machine* vm, int at) {
-  const datum shown = argument(vm, at);
-  const auto found =
-      vm->callbacks.find(shown.kind == value_kind::pointer ? shown.pointer.address : nullptr);
+  const datum inspected = argument(vm, at);
+  const auto found = vm->callbacks.find(
+      inspected.kind == value_kind::pointer ? inspected.pointer.address : nullptr);
   if (found == vm->callbacks.end() || vm->box_at(at) == nullptr)
     return error{errc::not_found, "this is no callback, or it has been freed"};
   if (found->second.is_shared)
@@ -317,13 +317,14 @@ result<int> compare(machine* vm, box& /*module*/) {
 }
 
 result<int> to_string(machine* vm, box& /*module*/) {
-  const datum shown = argument(vm, 1);
+  const datum inspected = argument(vm, 1);
   const result<const ctype&> type = type_at(vm, 1);
   const std::string text =
-      shown.kind == value_kind::other ? (type ? "ctype<" + type->name() + '>' : "freed callback")
-      : type ? "cdata<" + type->name() + ">: " + mortise::value::of(shown).to_string()
-             : mortise::value::of(shown).to_string() +
-                   (shown.kind == value_kind::integer ? "ULL" : "");
+      inspected.kind == value_kind::other
+          ? (type ? "ctype<" + type->name() + '>' : "freed callback")
+      : type ? "cdata<" + type->name() + ">: " + mortise::value::of(inspected).to_string()
+             : mortise::value::of(inspected).to_string() +
+                   (inspected.kind == value_kind::integer ? "ULL" : "");
   return one(vm, mortise::value{text}.inspect());
 }
 

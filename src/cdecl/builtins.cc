@@ -13,7 +13,7 @@ const ctype& va_list_type(scope& names) {
   const ctype& pointer = *names.pointer_to(names.basic(scalar::none));
   const auto define = [&names](std::string_view tag,
                                std::initializer_list<member_spec> members) -> const ctype& {
-    ctype& made = declare_tagged(*names.home, type_kind::struct_type, tag, names.machine);
+    ctype& made = declare_tagged(*names.type_arena, type_kind::struct_type, tag, names.machine);
     (void)define_record(made, {.target = names.machine}, members, false);
     return made;
   };
@@ -23,7 +23,7 @@ const ctype& va_list_type(scope& names) {
                                                 {"fp_offset", &offset},
                                                 {"overflow_arg_area", &pointer},
                                                 {"reg_save_area", &pointer}});
-    return *make_array(*names.home, tag, 1, true);
+    return *make_array(*names.type_arena, tag, 1, true);
   }
   if (names.machine == target::aarch64_linux_gnu) {
     const ctype& offset = names.basic(scalar::signed_int);
@@ -44,7 +44,7 @@ void declare_builtins(scope& names) {
     entry made;
     made.kind = declaration_kind::type_name;
     made.is_typedef = true;
-    made.type = made.declared = &make_typedef(*names.home, type, name);
+    made.type = made.declared = &make_typedef(*names.type_arena, type, name);
     names.bind(named, named.ordinary, made);
   };
   const auto name_all = [&](scalar id, std::initializer_list<std::string_view> all) {
@@ -89,7 +89,7 @@ void declare_builtins(scope& names) {
   for (const auto& [name, id] : {std::pair{"__fp16", float16}, {"_Float32", float32}}) {
     type_data data = variant_data(names.basic(id));
     data.has_odd_promotion = true;
-    name_type(name, names.home->add(data));
+    name_type(name, names.type_arena->add(data));
   }
   name_all(float64, {"_Float64", "_Float32x"});
   name_all(long_double, {"_Float64x", "__float80"});
@@ -106,7 +106,8 @@ void declare_builtins(scope& names) {
   name_type("__builtin_ms_va_list", *names.pointer_to(names.basic(plain_char)));
 
   const ctype& pointer = *names.pointer_to(names.basic(none));
-  ctype& most_aligned = declare_tagged(*names.home, type_kind::struct_type, {}, names.machine);
+  ctype& most_aligned =
+      declare_tagged(*names.type_arena, type_kind::struct_type, {}, names.machine);
   const member_spec widest[] = {{"__max_align_ll", &names.basic(signed_long_long)},
                                 {"__max_align_ld", &names.basic(long_double)}};
   name_nameless(most_aligned, "max_align_t");

@@ -197,7 +197,7 @@ const ctype& parser::apply(const specifiers& given, const declarator& found, con
     require_supported(found.at, extra);
   if (!extra.mode.empty() && !is_derived) type = &with_mode(found.at, *type, extra.mode);
   if (extra.vector_size != 0)
-    type = &checked(found.at, make_vector(*names_.home, *type, extra.vector_size));
+    type = &checked(found.at, make_vector(*names_.type_arena, *type, extra.vector_size));
 
   bool has_unused_attributes = extra.of_function != function_attributes{};
   for (; steps_.size() > found.first_step; steps_.pop_back()) {
@@ -209,7 +209,7 @@ const ctype& parser::apply(const specifiers& given, const declarator& found, con
     if (step.kind == type_kind::pointer || (decays && type->kind() == type_kind::array)) {
       type = &checked(found.at, names_.pointer_to(*type));
       if (step.kind == type_kind::pointer && step.number != 0)
-        type = &make_realigned(*names_.home, *type, step.number);
+        type = &make_realigned(*names_.type_arena, *type, step.number);
       if (step.is_atomic) type = &atomic_of(*type);
       if (step.is_const) type = &names_.const_of(*type);
       continue;

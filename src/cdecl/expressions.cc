@@ -380,7 +380,7 @@ operand parser::quoted_literal() {
                                    ? text.bytes.size()
                                    : text.characters.size() + static_cast<std::size_t>(pairs);
     return {.type = &checked(start, names_.array_of(unit, length + 1, true)),
-            .string = names_.home->copy(text.bytes),
+            .string = names_.type_arena->copy(text.bytes),
             .is_string = true};
   }
   const bool is_plain = text.unit == scalar::plain_char;

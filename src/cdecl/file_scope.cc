@@ -124,14 +124,15 @@ void parser::declare_typedef(const specifiers& given, const declarator& named, c
         named.at, is_unclear
                       ? "GCC and Clang align this typedef differently"
                       : concat("the attribute '", named.extra.unsupported, "' is not supported"));
-    names_.bind(name, name.ordinary, set_aside_entry(named.at, names_.home->copy(reason), true));
+    names_.bind(name, name.ordinary,
+                set_aside_entry(named.at, names_.type_arena->copy(reason), true));
     return;
   }
   if (given.nameless == &type.canonical() && type.tag().empty())
     name_nameless(*given.nameless, name.name);
   if (named.extra.is_transparent) names_.transparent_unions.insert(&type.canonical());
   const ctype* aligned = named.extra.alignment != 0
-                             ? &make_realigned(*names_.home, type, named.extra.alignment)
+                             ? &make_realigned(*names_.type_arena, type, named.extra.alignment)
                              : &type;
 
   if (const entry* const earlier = name.ordinary; earlier != nullptr && !earlier->is_guess) {
@@ -150,7 +151,7 @@ void parser::declare_typedef(const specifiers& given, const declarator& named, c
     if (is_same && type.kind() == type_kind::integer) aligned = earlier->type;
   }
   entry made = entry_at(named.at, declaration_kind::type_name,
-                        &make_typedef(*names_.home, *aligned, name.name));
+                        &make_typedef(*names_.type_arena, *aligned, name.name));
   if (made.reason = names_.why_unusable(type); !made.reason.empty()) {
     made.kind = declaration_kind::set_aside;
     made.type = nullptr;
@@ -192,13 +193,14 @@ void parser::declare_object(const specifiers& given, const declarator& named, co
         is_unsupported ? concat("the attribute '", named.extra.unsupported, "' is not supported")
                        : concat("'", name.name, "' is static, so no library has a symbol for it");
     entry made =
-        set_aside_entry(named.at, names_.home->copy(lexer_.explain(named.at, reason)), false);
+        set_aside_entry(named.at, names_.type_arena->copy(lexer_.explain(named.at, reason)), false);
     made.declared = &type;
     names_.bind(name, name.ordinary, made);
   } else if (earlier == nullptr || best != earlier->type ||
              (!label.empty() && label != earlier->symbol)) {
     const std::string_view linked_as = label.empty() ? name.name : label;
-    if (linked_as != name.name) best = &make_renamed(*names_.home, *best, {name.name, linked_as});
+    if (linked_as != name.name)
+      best = &make_renamed(*names_.type_arena, *best, {name.name, linked_as});
     entry made = entry_at(named.at, kind, best);
     made.symbol = linked_as;
     names_.bind(name, name.ordinary, made);

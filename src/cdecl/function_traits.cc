@@ -104,7 +104,7 @@ const ctype& parser::with_traits(const ctype& function, std::span<const paramete
   if (given.is_noreturn) set(traits.is_noreturn, true);
   if (given.returns_twice) set(traits.returns_twice, true);
   traits.parameters = parameters;
-  return has_changed ? make_with_traits(*names_.home, function, traits) : function;
+  return has_changed ? make_with_traits(*names_.type_arena, function, traits) : function;
 }
 
 // C carries attributes over from one declaration of a function to the next.

@@ -105,8 +105,9 @@ class macro_importer {
 
   entry set_aside(const macro_directive& macro, std::string_view reason) const {
     entry made;
-    made.reason = names_.home->copy(concat(macro.at.file->name, ':', macro.at.line, ": the macro '",
-                                           macro.name->name, "' has no value: ", reason));
+    made.reason =
+        names_.type_arena->copy(concat(macro.at.file->name, ':', macro.at.line, ": the macro '",
+                                       macro.name->name, "' has no value: ", reason));
     return made;
   }
 
@@ -123,7 +124,8 @@ class macro_importer {
       entry alias = *original;
       alias.name = {};
       if (!alias.symbol.empty())
-        alias.type = &make_renamed(*names_.home, *alias.type, {macro.name->name, alias.symbol});
+        alias.type =
+            &make_renamed(*names_.type_arena, *alias.type, {macro.name->name, alias.symbol});
       alias.original = original;
       return alias;
     }

@@ -38,7 +38,7 @@ symbol& scope::intern(std::string_view name, std::uint32_t hash) {
     symbol& found = *symbols_[table_[at].number - 1];
     if (found.name == name) return found;
   }
-  symbol& made = keep(symbol{home->copy(name)});
+  symbol& made = keep(symbol{type_arena->copy(name)});
   symbols_.push_back(&made);
   table_[at] = {hash, static_cast<std::uint32_t>(symbols_.size())};
   if (2 * symbols_.size() > table_.size()) grow_table();
@@ -91,7 +91,7 @@ std::vector<const declaration*> scope::all() const {
 void scope::begin_question() noexcept {
   history_before_change_ = history_.size();
   symbols_before_change_ = symbols_.size();
-  memory_before_change_ = home->memory().mark();
+  memory_before_change_ = type_arena->memory().mark();
   defined_.clear();
 }
 
@@ -112,7 +112,7 @@ void scope::roll_back() {
   for (ctype* type : std::exchange(defined_, {})) undefine(*type);
   while (symbols_.size() > symbols_before_change_) forget_newest_symbol();
 
-  bump_memory& memory = home->memory();
+  bump_memory& memory = type_arena->memory();
   if (memory.mark() == memory_before_change_) return;
   const auto is_new = [&](const void* address) {
     return memory.was_allocated_since(memory_before_change_, address);
@@ -157,13 +157,14 @@ result<const ctype&> scope::pointer_to(const ctype& pointee) {
   const auto fits = [](const ctype& made) {
     return made.kind() == type_kind::pointer && !made.is_const();
   };
-  return derive(pointee, ~std::uintptr_t{0}, fits, [&] { return make_pointer(*home, pointee); });
+  return derive(pointee, ~std::uintptr_t{0}, fits,
+                [&] { return make_pointer(*type_arena, pointee); });
 }
 
 const ctype& scope::const_of(const ctype& type) {
   const auto fits = [](const ctype& made) { return made.is_const(); };
   return *derive(type, ~std::uintptr_t{1}, fits,
-                 [&] { return result<const ctype&>{make_const(*home, type)}; });
+                 [&] { return result<const ctype&>{make_const(*type_arena, type)}; });
 }
 
 result<const ctype&> scope::array_of(const ctype& element, std::size_t length, bool has_length) {
@@ -172,7 +173,7 @@ result<const ctype&> scope::array_of(const ctype& element, std::size_t length, b
            made.is_complete() == has_length;
   };
   return derive(element, length, fits,
-                [&] { return make_array(*home, element, length, has_length); });
+                [&] { return make_array(*type_arena, element, length, has_length); });
 }
 
 result<const ctype&> scope::function_of(const ctype& returns,
@@ -185,7 +186,7 @@ result<const ctype&> scope::function_of(const ctype& returns,
     return made.kind() == type_kind::function && std::ranges::equal(made.parameters(), parameters);
   };
   return derive(returns, hash, fits,
-                [&] { return make_function(*home, returns, parameters, more); });
+                [&] { return make_function(*type_arena, returns, parameters, more); });
 }
 
 std::string_view scope::why_unusable(const ctype& type) const {

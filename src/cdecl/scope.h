@@ -79,7 +79,7 @@ class scope {
 
   template <class T>
   T& keep(const T& item) {
-    return home->copy(std::span<const T>{&item, 1}).front();
+    return type_arena->copy(std::span<const T>{&item, 1}).front();
   }
   const ctype& basic(scalar id) const noexcept { return *basics_[static_cast<std::size_t>(id)]; }
   // These share their results, as far as a small cache can.
@@ -93,7 +93,7 @@ class scope {
   std::string_view why_unusable(const ctype& type) const;
 
   const target machine;
-  const arena::handle home = arena::create();
+  const arena::handle type_arena = arena::create();
   std::unordered_map<const ctype*, std::string_view> unusable_types;
   std::unordered_set<const ctype*> transparent_unions;
   // For each type that was defined inside a struct or union, that one. C++ scopes it there.

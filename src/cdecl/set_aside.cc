@@ -9,7 +9,8 @@ entry parser::set_aside_entry(const token& at, std::string_view reason, bool is_
   made.reason = reason;
   made.is_typedef = is_typedef;
   if (is_typedef) {
-    ctype& stand_in = declare_tagged(*names_.home, type_kind::struct_type, {}, names_.machine);
+    ctype& stand_in =
+        declare_tagged(*names_.type_arena, type_kind::struct_type, {}, names_.machine);
     name_nameless(stand_in, at.name->name);
     names_.unusable_types[&stand_in] = reason;
     made.declared = &stand_in;
@@ -37,7 +38,7 @@ void parser::set_aside_unread_tag(keyword introducer, const token& name, std::st
 // Finds the end of a declaration that did not parse, and gives its reason to the names that it
 // seems to declare: those outside brackets or after "(*", its enumerators, and its open tags.
 void parser::set_aside_from(const token& start) {
-  const std::string_view reason = names_.home->copy(failure_->message());
+  const std::string_view reason = names_.type_arena->copy(failure_->message());
   const bool is_conflict = failure_->code() == errc::conflict;
   has_skipped_bad_syntax_ |= failure_->code() == errc::syntax_error;
   failure_.reset();

@@ -189,8 +189,9 @@ const ctype& parser::typeof_specifier() {
   const ctype& type = starts_type(current_) ? type_name() : *expression().type;
   expect(')');
   if (!drops_const || !type.is_const())
-    return data_of(type).rename != nullptr ? make_typedef(*names_.home, type, data_of(type).name)
-                                           : type;
+    return data_of(type).rename != nullptr
+               ? make_typedef(*names_.type_arena, type, data_of(type).name)
+               : type;
   if (type.kind() == type_kind::array)
     fail_at(start, errc::unsupported, "typeof_unqual of a const array is not supported");
   return type.canonical();
@@ -204,7 +205,7 @@ const ctype& parser::atomic_of(const ctype& type) {
   type_data data = is_raised ? realigned_data(type, type.size()) : variant_data(type);
   data.is_atomic = true;
   data.is_raised_by_atomic |= is_raised;
-  return names_.home->add(data);
+  return names_.type_arena->add(data);
 }
 
 // type-name: specifiers abstract-declarator
@@ -214,7 +215,7 @@ const ctype& parser::type_name() {
   attribute_specifiers(abstract.extra);
   const ctype& type = apply(given, abstract, context::type_name);
   return abstract.extra.alignment != 0
-             ? make_realigned(*names_.home, type, abstract.extra.alignment)
+             ? make_realigned(*names_.type_arena, type, abstract.extra.alignment)
              : type;
 }
 

@@ -36,7 +36,7 @@ const entry& parser::tag_entry(const token& name, type_kind kind) {
     return *tag.tag;
   }
   entry made = entry_at(name, declaration_kind::tag,
-                        &declare_tagged(*names_.home, kind, tag.name, names_.machine));
+                        &declare_tagged(*names_.type_arena, kind, tag.name, names_.machine));
   made.name = made.type->declared_name();
   if (is_query_) fail_at(name, errc::not_found, "'", made.name, "' is not declared");
   return has_failed() ? names_.keep(made) : names_.bind(tag, tag.tag, made);
@@ -83,7 +83,7 @@ const ctype& parser::tagged_specifier(specifiers& found) {
   const bool is_repeat = has_tag && type->is_complete() &&
                          (kind != type_kind::enumeration || !type->enumerators().empty());
   if (!has_tag || is_repeat)
-    type = &declare_tagged(*names_.home, kind, has_tag ? name.name->name : std::string_view{},
+    type = &declare_tagged(*names_.type_arena, kind, has_tag ? name.name->name : std::string_view{},
                            names_.machine);
   if (is_earlier && !type->is_complete() && !is_repeat) names_.note_definition(*type);
   if (has_tag) open_tags_.push_back(name.name);
@@ -144,7 +144,7 @@ void parser::record_body(ctype& record, attributes& own) {
   }
   for (member_spec& member : own.is_big_endian ? members : members.first(0)) {
     if (!member.type->item().is_arithmetic()) continue;  // Structs and pointers keep their order.
-    result<const ctype&> swapped = make_big_endian(*names_.home, *member.type);
+    result<const ctype&> swapped = make_big_endian(*names_.type_arena, *member.type);
     if (!swapped) fail_at(start, errc::unsupported, swapped.error().message());
     if (swapped) member.type = &*swapped;
   }

@@ -80,7 +80,7 @@ std::string json_real(long double number) {
 void write(const datum& shown, std::string& out);
 
 void write_slot(const detail::slot& place, std::string& out) {
-  write(detail::load(place).value().shown, out);
+  write(detail::load(place).value().inspected, out);
 }
 
 void write_aggregate(const detail::slot& whole, std::string& out) {

@@ -25,10 +25,10 @@ result<void> check_name(const value& name) {
 }  // namespace
 
 error missing_attribute(const value& of, std::string_view name) {
-  const module* const home = as<module>(of);
+  const module* const owner_heap = as<module>(of);
   return fail(AttributeError,
-              home != nullptr ? concat("module '", home->own_name, '\'')
-                              : concat('\'', type_name(of), "' object"),
+              owner_heap != nullptr ? concat("module '", owner_heap->own_name, '\'')
+                                    : concat('\'', type_name(of), "' object"),
               " has no attribute '", name, '\'');
 }
 
@@ -114,8 +114,8 @@ error dialect::unknown_name(std::string_view name) const {
 result<value> get_attribute(runtime& in, const value& of, const value& name) {
   MORTISE_TRY(check_name(name));
   const std::string_view wanted = bytes_of(name);
-  if (const module* const home = as<module>(of)) {
-    if (const value* const found = home->find(wanted)) return *found;
+  if (const module* const owner_heap = as<module>(of)) {
+    if (const value* const found = owner_heap->find(wanted)) return *found;
   } else if (const exception* const thrown = as<exception>(of)) {
     if (wanted == "args") return thrown->arguments;
     if (wanted == "__cause__") return thrown->cause;
@@ -131,9 +131,9 @@ result<value> get_attribute(runtime& in, const value& of, const value& name) {
 
 result<void> set_attribute(runtime& in, const value& of, const value& name, const value* item) {
   MORTISE_TRY(check_name(name));
-  module* const home = as<module>(of);
-  if (home == nullptr || !is_none(home->extension) ||
-      (item == nullptr && home->find(bytes_of(name)) == nullptr))
+  module* const owner_heap = as<module>(of);
+  if (owner_heap == nullptr || !is_none(owner_heap->extension) ||
+      (item == nullptr && owner_heap->find(bytes_of(name)) == nullptr))
     return dialect_of(in).set_attribute(in, of, bytes_of(name), item);
   return in.define(of, bytes_of(name), item == nullptr ? unbound() : *item);
 }

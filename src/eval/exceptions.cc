@@ -188,7 +188,7 @@ const exception* exception_in(const error& failure) noexcept {
 
 value to_exception(runtime& in, const error& failure) {
   if (auto* const thrown = static_cast<exception*>(failure.payload(carried_exception));
-      thrown != nullptr && thrown->home == in.parts().containers) {
+      thrown != nullptr && thrown->owner_heap == in.parts().containers) {
     return value{ref<object>::share(thrown)};
   }
   if (failure.code() == errc::interrupted) return from_pending_error(in, failure);

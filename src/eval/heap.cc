@@ -14,9 +14,9 @@ constexpr object_operations head_operations{"containers", nullptr, nullptr, null
 
 // At a checkpoint nothing is half done, so destructors can safely run anything. A closing
 // interpreter refuses, and is about to free all anyway.
-void ask(std::uint64_t interpreter_id, void (*chore)()) {
+void ask(std::uint64_t interpreter_id, void (*task)()) {
   const result<interpreter> owner = interpreter::find(interpreter_id);
-  if (owner) (void)owner->add_pending_call(chore);
+  if (owner) (void)owner->add_pending_call(task);
 }
 
 // Containers have room for the collector's sums.
@@ -24,22 +24,22 @@ struct containers_of {
   static bool is_one(const object& held) { return held.operations->destroy == &destroy_container; }
   std::uintptr_t* sum_in(object& held) const {
     auto& own = static_cast<container&>(held);
-    return own.home == home ? &own.explained_counts : nullptr;
+    return own.owner_heap == owner_heap ? &own.explained_counts : nullptr;
   }
 
-  const heap* home;
+  const heap* owner_heap;
 };
 
 }  // namespace
 
 container::container(const object_operations& type, runtime& in)
-    : object{type}, home{in.parts().containers} {
-  home->link(*this);
+    : object{type}, owner_heap{in.parts().containers} {
+  owner_heap->link(*this);
 }
 
 void destroy_container(object& dead) noexcept {
   auto& held = static_cast<container&>(dead);
-  held.home->dispose(held);
+  held.owner_heap->dispose(held);
 }
 
 heap::heap(std::uint64_t in_interpreter) noexcept
@@ -86,10 +86,10 @@ void heap::dispose(container& dead) noexcept {
   const std::uint64_t owner = interpreter_id;
   std::unique_lock held{mutex_};
   if (!is_closed_) {
-    buried_.push_back(&dead);
-    const bool is_first = buried_.size() == 1;
+    deferred_.push_back(&dead);
+    const bool is_first = deferred_.size() == 1;
     held.unlock();
-    if (is_first) ask(owner, [] { runtime::current()->parts().containers->free_buried(); });
+    if (is_first) ask(owner, [] { runtime::current()->parts().containers->free_deferred(); });
     return;
   }
   free(dead);  // What it holds is destroyed after this returns.
@@ -98,9 +98,9 @@ void heap::dispose(container& dead) noexcept {
   if (was_last) delete this;
 }
 
-void heap::free_buried() noexcept {
+void heap::free_deferred() noexcept {
   std::unique_lock held{mutex_};
-  const std::vector<container*> dead = std::exchange(buried_, {});
+  const std::vector<container*> dead = std::exchange(deferred_, {});
   held.unlock();
   for (container* each : dead) free(*each);
 }
@@ -117,7 +117,7 @@ std::vector<ref<object>> heap::find_garbage() {
 
 std::size_t heap::collect() {
   if (std::exchange(is_collecting_, true)) return 0;
-  free_buried();
+  free_deferred();
   const std::size_t found = mortise::detail::unless_out_of_memory(
       [this] { return mortise::detail::free_garbage(watched_, [this] { return find_garbage(); }); },
       [] { return 0; });
@@ -135,9 +135,9 @@ void heap::close() noexcept {
   }
   std::exchange(watched_, {});
   std::unique_lock held{mutex_};
-  while (!buried_.empty()) {
+  while (!deferred_.empty()) {
     held.unlock();
-    free_buried();
+    free_deferred();
     held.lock();
   }
   is_closed_ = true;

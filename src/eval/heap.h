@@ -35,7 +35,7 @@ class heap {
   static constexpr std::size_t least_byte_allowance = std::size_t{8} << 20;
 
   void free(container& dead) noexcept;
-  void free_buried() noexcept;
+  void free_deferred() noexcept;
   void note_growth();
   // Each has a count for the caller.
   std::vector<ref<object>> find_garbage();
@@ -49,8 +49,8 @@ class heap {
   bool is_collecting_ = false;
   mortise::detail::watch_list watched_;
 
-  std::mutex mutex_;                // guards these; once closed, the ring too
-  std::vector<container*> buried_;  // dropped by threads without the lock
+  std::mutex mutex_;                  // guards these; once closed, the ring too
+  std::vector<container*> deferred_;  // dropped by threads without the lock
   std::atomic<bool> is_closed_{false};
 };
 

@@ -124,9 +124,10 @@ result<value> executor::load_builtin() const {
 
 result<value> executor::load_attribute() const {
   MORTISE_TRY_LET(found, get_attribute(in_, b(), c()));
-  if (module* const home = as<module>(b()); home != nullptr && home->find(name(source_.c)))
-    now_.callee->body->attributes[constant_index(source_.c)] = {home->cache_key,
-                                                                {home->slot_of(name(source_.c))}};
+  if (module* const owner_heap = as<module>(b());
+      owner_heap != nullptr && owner_heap->find(name(source_.c)))
+    now_.callee->body->attributes[constant_index(source_.c)] = {
+        owner_heap->cache_key, {owner_heap->slot_of(name(source_.c))}};
   return std::move(found);
 }
 

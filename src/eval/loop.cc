@@ -103,10 +103,10 @@ MORTISE_ALWAYS_INLINE inline value* list_item(const value& of, const value& key)
 // Null unless the cache has that global of this module, and it has a value.
 MORTISE_ALWAYS_INLINE inline const value* cached_global(const value& of,
                                                         const attribute_cache& cache) noexcept {
-  const module* const home = as<module>(of);
-  const bool is_known =
-      home != nullptr && home->cache_key == cache.key && !is_unbound(home->globals[cache.slot]);
-  return is_known ? &home->globals[cache.slot] : nullptr;
+  const module* const owner_heap = as<module>(of);
+  const bool is_known = owner_heap != nullptr && owner_heap->cache_key == cache.key &&
+                        !is_unbound(owner_heap->globals[cache.slot]);
+  return is_known ? &owner_heap->globals[cache.slot] : nullptr;
 }
 
 MORTISE_ALWAYS_INLINE inline value* in_cell(const value& holder) noexcept {

@@ -164,8 +164,8 @@ class printer {
     } else if (type_of(held).repr != nullptr) {
       MORTISE_TRY_LET(own, type_of(held).repr(held));
       return add_text(own);
-    } else if (const module* const home = as<module>(printed)) {
-      text += concat("<module '", home->own_name, "'>");
+    } else if (const module* const owner_heap = as<module>(printed)) {
+      text += concat("<module '", owner_heap->own_name, "'>");
     } else {
       const function* const made = as<function>(printed);
       char address[32];

@@ -11,7 +11,7 @@ constexpr std::int32_t unit = sizeof(value);
 static_assert(sizeof(step) == unit && sizeof(attribute_cache) == unit);
 
 std::int32_t linked_operand(operand_kind kind, std::int32_t given, std::int32_t at,
-                            const routine& made, module& home) {
+                            const routine& made, module& in_module) {
   switch (kind) {
     case operand_kind::reg:
     case operand_kind::pair:
@@ -21,7 +21,7 @@ std::int32_t linked_operand(operand_kind kind, std::int32_t given, std::int32_t 
     case operand_kind::any:
     case operand_kind::name: return unit * (given < 0 ? ~given : given);
     case operand_kind::global:
-      return unit * static_cast<std::int32_t>(home.slot_of(bytes_of(made.name_in(given))));
+      return unit * static_cast<std::int32_t>(in_module.slot_of(bytes_of(made.name_in(given))));
     case operand_kind::label: return unit * (given - at);
     default: return given;
   }
@@ -86,8 +86,8 @@ routine::routine(code of)
       attributes(source->constants.size()),
       children(source->children.size()) {}
 
-result<ref<routine>> routine::link(runtime& in, const code& source, module& home) {
-  if (home.globals.size() + source->constants.size() > max_instructions)
+result<ref<routine>> routine::link(runtime& in, const code& source, module& in_module) {
+  if (in_module.globals.size() + source->constants.size() > max_instructions)
     return fail(MemoryError, "the module has too many globals");
   auto made = ref<routine>::adopt(new routine{source});
   for (const value& constant : source->constants) {
@@ -98,7 +98,7 @@ result<ref<routine>> routine::link(runtime& in, const code& source, module& home
     const auto number = static_cast<std::size_t>(next.op);
     const auto link = [&](std::size_t which, std::int32_t given) {
       return linked_operand(opcode_table[number].operands[which], given,
-                            static_cast<std::int32_t>(made->steps.size()), *made, home);
+                            static_cast<std::int32_t>(made->steps.size()), *made, in_module);
     };
     const std::optional<std::int32_t> immediate = immediate_in(next, *made);
     const step::form form = immediate                 ? step::third

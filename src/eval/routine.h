@@ -96,7 +96,7 @@ struct step {
 
 // Code that is linked to the globals of one module.
 struct routine : object {
-  static result<ref<routine>> link(runtime& in, const code& source, module& home);
+  static result<ref<routine>> link(runtime& in, const code& source, module& in_module);
 
   explicit routine(code of);
 

@@ -39,7 +39,7 @@ result<thread_state&> thread_in(const runtime& wanted) {
 result<module*> module_in(runtime& in, const value& given) {
   MORTISE_TRY(thread_in(in));
   MORTISE_TRY(in.admit(given));
-  if (module* const home = as<module>(given)) return home;
+  if (module* const owner_heap = as<module>(given)) return owner_heap;
   return fail(TypeError, "expected a module, not ", type_name(given));
 }
 
@@ -67,28 +67,28 @@ result<value> runtime::make_module(std::string_view name, const value& extension
 }
 
 result<void> runtime::define(const value& module, std::string_view name, const value& item) {
-  MORTISE_TRY_LET(home, module_in(*this, module));
+  MORTISE_TRY_LET(owner_heap, module_in(*this, module));
   MORTISE_TRY_LET(own, admit(item));
-  const std::size_t slot = home->slot_of(name);
-  put(home->globals[slot], value_access::leak(std::move(own)));
+  const std::size_t slot = owner_heap->slot_of(name);
+  put(owner_heap->globals[slot], value_access::leak(std::move(own)));
   return {};
 }
 
 void runtime::set_dialect(const dialect& rules) noexcept { parts_->rules = &rules; }
 
 const value* extension_of(const value& given) noexcept {
-  const module* const home = as<module>(given);
-  return home != nullptr ? &home->extension : nullptr;
+  const module* const owner_heap = as<module>(given);
+  return owner_heap != nullptr ? &owner_heap->extension : nullptr;
 }
 
 bool is_function(const value& given) noexcept { return as<function>(given) != nullptr; }
 
 result<value> runtime::make_function(const code& body, const value& module) {
-  MORTISE_TRY_LET(home, module_in(*this, module));
+  MORTISE_TRY_LET(owner_heap, module_in(*this, module));
   if (!body->captures.empty())
     return fail(TypeError, body->name, " is a closure, which only its parent can make");
-  MORTISE_TRY_LET(linked, routine::link(*this, body, *home));
-  return adopt(new function{*this, std::move(linked), *home});
+  MORTISE_TRY_LET(linked, routine::link(*this, body, *owner_heap));
+  return adopt(new function{*this, std::move(linked), *owner_heap});
 }
 
 result<value> runtime::run(const code& body, const value& module) {
@@ -100,7 +100,7 @@ result<value> runtime::run(const code& body, const value& module) {
 result<value> runtime::call(const value& callee, const call_arguments& arguments) {
   MORTISE_TRY_LET(thread, thread_in(*this));
   if (function* const called = as<function>(callee);
-      called != nullptr && called->home == parts_->containers && arguments.names.empty() &&
+      called != nullptr && called->owner_heap == parts_->containers && arguments.names.empty() &&
       std::cmp_equal(arguments.all.size(), called->plain_count) &&
       std::ranges::none_of(arguments.all, &needs_admission)) [[likely]]
     return machine{*this, thread}.call_plainly(*called, arguments.all);
@@ -138,9 +138,9 @@ result<value> runtime::admit(const value& given) {
   if (given.kind() == value_kind::text) return value::of(given.inspect());
   if (given.kind() == value_kind::other) {
     const container* const held = as_container(given);
-    if (held == nullptr || held->home == parts_->containers) return given;
+    if (held == nullptr || held->owner_heap == parts_->containers) return given;
     return fail(TypeError, "this ", type_name(given), " belongs to interpreter ",
-                held->home->interpreter_id, ", and cannot be used in another");
+                held->owner_heap->interpreter_id, ", and cannot be used in another");
   }
   MORTISE_TRY(thread_in(*this));
   MORTISE_TRY(check_stack());

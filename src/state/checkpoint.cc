@@ -10,7 +10,7 @@ result<void> thread_core::attend() {
   interpreter_core& core = *interpreter_;
   interpreter_lock& lock = *core.lock;
   lock.due.exchange(0);
-  if (core.has_mourned) core.bury_threads();
+  if (core.has_dead_threads) core.free_dead_threads();
   result<void> done;
   if (core.has_calls && !core.is_closing) done = core.run_pending_calls(*this);
   if (lock.must_hand_over()) {

@@ -42,7 +42,7 @@ result<void> interpreter_core::close() noexcept {
   lock->due = 1;
   lock->wake_waiters();
 
-  const attach_scope::place entered = os_thread::enter(*this, entrant::closer);
+  const attach_scope::place entered = os_thread::enter(*this, entry_purpose::closer);
   thread_core& thread = *entered.thread;
   const attach_scope scope{entered, thread.id_};
   thread.is_finalising_ = true;
@@ -77,15 +77,15 @@ void interpreter_core::take_values(thread_core& thread, std::vector<ref<object>>
   thread.has_hooks_ = false;
 }
 
-void interpreter_core::bury_threads() noexcept {
+void interpreter_core::free_dead_threads() noexcept {
   const kept_errno guard;
   const fresh_destruction now;
   std::vector<thread_core*> gone;
   decltype(dead_handlers) handlers;
   {
     const std::scoped_lock held{registry::instance().mutex};
-    has_mourned = false;
-    gone.swap(mourned);
+    has_dead_threads = false;
+    gone.swap(is_dead);
     handlers.swap(dead_handlers);
   }
   for (const auto& [destroy, handler] : handlers) destroy(handler);
@@ -94,8 +94,8 @@ void interpreter_core::bury_threads() noexcept {
     // The caller has a count too, so these are never the last.
     scopes_inside -= thread->attach_depth_;
     count -= thread->attach_depth_;
-    buried_counters.allocations += thread->counters_.allocations;
-    buried_counters.deallocations += thread->counters_.deallocations;
+    dead_threads_counters.allocations += thread->counters_.allocations;
+    dead_threads_counters.deallocations += thread->counters_.deallocations;
     if (call_runner == thread) {
       call_runner = nullptr;
       has_calls = true;
@@ -141,7 +141,7 @@ bool interpreter_core::drop_values() {
 
 void interpreter_core::tear_down_if_last(thread_core& leaving) noexcept {
   const kept_errno guard;
-  if (has_mourned) bury_threads();
+  if (has_dead_threads) free_dead_threads();
   if (scopes_inside != 1) return;
   awaits_teardown = false;
   leaving.is_finalising_ = true;
@@ -162,7 +162,7 @@ void interpreter_core::tear_down_if_last(thread_core& leaving) noexcept {
     }
     is_torn_down = true;
   }
-  if (has_mourned) bury_threads();
+  if (has_dead_threads) free_dead_threads();
   leaving.is_finalising_ = false;
   const std::scoped_lock held{registry::instance().mutex};
   unlink(leaving);

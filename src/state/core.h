@@ -23,7 +23,7 @@
 namespace MORTISE_NAMESPACE::detail {
 
 // Who asks to enter, which decides what a closing interpreter answers.
-enum class entrant : std::uint8_t {
+enum class entry_purpose : std::uint8_t {
   scope,
   callback,
   closer,
@@ -38,7 +38,8 @@ struct os_thread final : lock_user {
     attachment* outer_attachment;
     bool is_callback;
     bool has_ended;
-    morgue outer_dead;  // What dies in this scope must not wait for a destructor outside it.
+    destruction_queue
+        outer_dead;  // What dies in this scope must not wait for a destructor outside it.
   };
 
   // A vector would copy each new scope through memory, which stalls.
@@ -61,8 +62,8 @@ struct os_thread final : lock_user {
 
   // These are about the calling thread. A scope counts on its interpreter.
   // Its thread is null if that is closing.
-  static attach_scope::place enter(interpreter_core& core, entrant who) noexcept;
-  static attach_scope::place enter_quickly(interpreter_core& core, entrant who) noexcept;
+  static attach_scope::place enter(interpreter_core& core, entry_purpose who) noexcept;
+  static attach_scope::place enter_quickly(interpreter_core& core, entry_purpose who) noexcept;
   void end_scope(std::size_t level) noexcept;
   static void pop_ended() noexcept;
   // Gives up whatever the thread still has, as it exits, and this record too.
@@ -86,7 +87,7 @@ struct os_thread final : lock_user {
 
  private:
   static bool is_attachment_of(const thread_core* thread, const attachment* asked) noexcept;
-  thread_core* push(interpreter_core& core, entrant who) noexcept;
+  thread_core* push(interpreter_core& core, entry_purpose who) noexcept;
   void begin_scope(interpreter_core& core, const scope& begun) noexcept;
   void pop() noexcept;
   thread_core* cached_state(const interpreter_core& core) const noexcept;
@@ -143,8 +144,8 @@ class interpreter_core final : public attachment {
   // These need the registry's mutex.
   void unlink(thread_core& thread) noexcept;
   result<thread_core&> find_thread(std::uint64_t thread_id) const;
-  // Leaves a thread that is gone for bury_threads(), since freeing its values needs the lock.
-  void mourn(thread_core& thread);
+  // Leaves a thread that is gone for free_dead_threads(), since freeing its values needs the lock.
+  void mark_dead(thread_core& thread);
 
   // closing.cc
   result<void> close() noexcept;
@@ -153,13 +154,13 @@ class interpreter_core final : public attachment {
   }
   error closed_error() const;
   // Also frees the handlers that dispose() could not.
-  void bury_threads() noexcept;
+  void free_dead_threads() noexcept;
   void tear_down_if_last(thread_core& leaving) noexcept;
 
   // checkpoint.cc. The lock's `due` is shared, so whoever starts to run sets it for its own work.
   bool has_work_for(const thread_core& thread) const noexcept {
     return has_calls.load(std::memory_order_relaxed) ||
-           has_mourned.load(std::memory_order_relaxed) ||
+           has_dead_threads.load(std::memory_order_relaxed) ||
            is_closing.load(std::memory_order_relaxed) ||
            thread.is_interrupted_.load(std::memory_order_relaxed);
   }
@@ -190,7 +191,7 @@ class interpreter_core final : public attachment {
   std::atomic<std::size_t> count{1};
   std::atomic<bool> is_closing{false};
   std::atomic<bool> has_calls{false};
-  std::atomic<bool> has_mourned{false};
+  std::atomic<bool> has_dead_threads{false};
   std::atomic<std::size_t> recursion_limit{1000};
   signal_queue signal_calls;
 
@@ -207,14 +208,14 @@ class interpreter_core final : public attachment {
   std::size_t modules_added = 0;
   std::vector<ref<task>> exit_handlers;
   hook hooks[2];
-  collector_counters buried_counters;
+  collector_counters dead_threads_counters;
 
   // Under the registry's mutex.
   bool is_torn = false;       // by a fork
   bool is_torn_down = false;  // set under both locks
   std::vector<std::pair<void (*)(void*) noexcept, void*>> dead_handlers;
   thread_core* newest_thread = nullptr;
-  std::vector<thread_core*> mourned;  // owned
+  std::vector<thread_core*> is_dead;  // owned
   std::list<ref<task>> calls;
   std::size_t import_waiters = 0;
 
@@ -258,7 +259,7 @@ inline void os_thread::suspend() noexcept {
 
 inline void os_thread::resume(thread_core& thread) noexcept {
   interpreter_core& core = *thread.interpreter_;
-  if (!core.lock->take_as_favourite(*this)) [[unlikely]]
+  if (!core.lock->take_as_biased_owner(*this)) [[unlikely]]
     core.lock->take(*this, {});
   core.ring_if_due(thread);
   current = &thread;
@@ -279,7 +280,7 @@ inline bool os_thread::resume_quickly(const attachment* left) noexcept {
   interpreter_core& core = *thread.interpreter_;
   if (&core != left || !core.lock->seems_to_favour(*this)) [[unlikely]]
     return false;
-  if (!core.lock->take_as_favourite(*this) || core.has_work_for(thread)) [[unlikely]] {
+  if (!core.lock->take_as_biased_owner(*this) || core.has_work_for(thread)) [[unlikely]] {
     core.lock->drop(*this);
     return false;
   }

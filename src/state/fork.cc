@@ -93,7 +93,7 @@ void interpreter_core::continue_in_child(bool was_torn) {
   import_waiters = 0;
   for (thread_core* next = newest_thread; next != nullptr;) {
     thread_core& thread = *std::exchange(next, next->older_);
-    if (thread.owner_ != this_os_thread) mourn(thread);
+    if (thread.owner_ != this_os_thread) mark_dead(thread);
   }
   if (is_closing) retain();  // Whoever was to finish that may be gone.
   if (!was_torn) return;

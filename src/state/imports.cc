@@ -25,7 +25,7 @@ result<ref<object>> interpreter_core::import(thread_core& thread, std::string_vi
   const auto in_progress = [&] { return std::ranges::find(imports, name, &running_import::name); };
   while (in_progress() != imports.end() && wait_for_import(thread, *in_progress()->thread)) {
     MORTISE_TRY(thread.checkpoint());
-    if (has_mourned) bury_threads();
+    if (has_dead_threads) free_dead_threads();
   }
   if (ref<object> found = find_in(*table(table_role::modules), name)) return found;
   if (in_progress() != imports.end()) {

@@ -18,13 +18,13 @@ constexpr std::uint32_t longest_streak_for_favour = 4096;
 }  // namespace
 
 interpreter_lock::~interpreter_lock() {
-  if (lock_holder* const favoured = favourite) static_cast<lock_user*>(favoured)->release();
+  if (lock_holder* const favoured = biased_owner) static_cast<lock_user*>(favoured)->release();
 }
 
-bool interpreter_lock::take(lock_user& user, const patience& limits) noexcept {
+bool interpreter_lock::take(lock_user& user, const wait_limits& limits) noexcept {
   user.holding.store(this, std::memory_order_relaxed);
   std::unique_lock held{mutex_};
-  if (favourite != nullptr && favourite != &user) end_favour();
+  if (biased_owner != nullptr && biased_owner != &user) end_favour();
   if (limits.is_urgent) last_holder_ = nullptr;  // It may hold several locks, so it wins no favour.
   // A rival that ended our favour may have seen us about to take it, and left it to us.
   if (holder_ == &user) return true;
@@ -37,7 +37,7 @@ bool interpreter_lock::take(lock_user& user, const patience& limits) noexcept {
   return false;
 }
 
-bool interpreter_lock::wait_in_queue(lock_user& user, const patience& limits,
+bool interpreter_lock::wait_in_queue(lock_user& user, const wait_limits& limits,
                                      std::unique_lock<std::mutex>& held) {
   const undisturbed_wait guard;
   waiter self{&user};
@@ -100,11 +100,11 @@ void interpreter_lock::give_to(lock_user& user) noexcept {
   streak_ = std::exchange(last_holder_, &user) == &user && first_ == nullptr ? streak_ + 1 : 0;
   if (streak_ < streak_for_favour_ || !can_order_all_threads()) return;
   user.retain();
-  favourite = &user;
+  biased_owner = &user;
 }
 
 void interpreter_lock::end_favour() noexcept {
-  auto* const favoured = static_cast<lock_user*>(favourite.exchange(nullptr));
+  auto* const favoured = static_cast<lock_user*>(biased_owner.exchange(nullptr));
   order_all_threads();
   if (favoured->holding.load(std::memory_order_acquire) != this) holder_ = nullptr;
   favoured->release();
@@ -118,7 +118,7 @@ void interpreter_lock::wake_waiters() noexcept {
 }
 
 bool interpreter_lock::reset_in_child(lock_user* survivor, const lock_user& stand_in) noexcept {
-  auto* const favoured = static_cast<lock_user*>(favourite.exchange(nullptr));
+  auto* const favoured = static_cast<lock_user*>(biased_owner.exchange(nullptr));
   const bool is_held = holder_ != nullptr && (favoured == nullptr || favoured->holding == this);
   const bool was_torn = is_held && holder_ != survivor && holder_ != &stand_in;
   if (favoured != nullptr) favoured->release();

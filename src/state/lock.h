@@ -33,7 +33,7 @@ class alignas(64) interpreter_lock : public biased_lock {
  public:
   using clock = std::chrono::steady_clock;
 
-  struct patience {
+  struct wait_limits {
     const std::atomic<bool>* gives_up = nullptr;  // looked at after wake_waiters()
     clock::time_point deadline = clock::time_point::max();
     bool is_urgent = false;  // goes first in the queue, and asks for the lock at once
@@ -43,12 +43,12 @@ class alignas(64) interpreter_lock : public biased_lock {
   ~interpreter_lock();
 
   bool seems_to_favour(const lock_user& user) const noexcept {
-    return favourite.load(std::memory_order_relaxed) == &user;
+    return biased_owner.load(std::memory_order_relaxed) == &user;
   }
   // False only if its patience ends. This and drop() keep errno.
-  bool take(lock_user& user, const patience& limits) noexcept;
+  bool take(lock_user& user, const wait_limits& limits) noexcept;
   MORTISE_ALWAYS_INLINE void drop(lock_user& user) noexcept {
-    if (!drop_as_favourite(user)) [[unlikely]]
+    if (!drop_as_biased_owner(user)) [[unlikely]]
       drop_slowly(user);
   }
 
@@ -71,14 +71,15 @@ class alignas(64) interpreter_lock : public biased_lock {
   };
 
   void drop_slowly(lock_user& user) noexcept;
-  bool wait_in_queue(lock_user& user, const patience& limits, std::unique_lock<std::mutex>& held);
+  bool wait_in_queue(lock_user& user, const wait_limits& limits,
+                     std::unique_lock<std::mutex>& held);
   void leave_queue(const waiter& leaving) noexcept;
   void end_favour() noexcept;
   void give_to(lock_user& user) noexcept;
 
   std::atomic<bool> must_hand_over_{false};
 
-  std::mutex mutex_;  // guards the rest, and stores to that flag and to `favourite`
+  std::mutex mutex_;  // guards the rest, and stores to that flag and to `biased_owner`
   const lock_user* holder_ = nullptr;  // or the favourite, whether it holds the lock or not
   const lock_user* last_holder_ = nullptr;
   std::uint32_t streak_ = 0;

@@ -149,12 +149,12 @@ result<thread_core&> interpreter_core::find_thread(std::uint64_t thread_id) cons
   return fail(errc::not_found, "interpreter ", id, " has no thread ", thread_id);
 }
 
-void interpreter_core::mourn(thread_core& thread) {
+void interpreter_core::mark_dead(thread_core& thread) {
   unlink(thread);
   thread.owner_ = nullptr;
   wake_importers(thread);
-  mourned.push_back(&thread);
-  has_mourned = true;
+  is_dead.push_back(&thread);
+  has_dead_threads = true;
   lock->due = 1;
 }
 

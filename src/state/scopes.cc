@@ -45,10 +45,10 @@ MORTISE_AT_UNLOAD(101) void delete_key_of_plugin() {
   if (has_exit_key && is_inside_dlclose()) pthread_key_delete(exit_key);
 }
 
-interpreter_lock::clock::time_point deadline_for(entrant who) {
+interpreter_lock::clock::time_point deadline_for(entry_purpose who) {
   using clock = interpreter_lock::clock;
-  if (who == entrant::leaver) return clock::now() + std::chrono::milliseconds{250};
-  return who == entrant::cleaner ? clock::time_point::min() : clock::time_point::max();
+  if (who == entry_purpose::leaver) return clock::now() + std::chrono::milliseconds{250};
+  return who == entry_purpose::cleaner ? clock::time_point::min() : clock::time_point::max();
 }
 
 MORTISE_NOINLINE os_thread& make_os_thread() {
@@ -101,11 +101,12 @@ MORTISE_ALWAYS_INLINE inline void os_thread::begin_scope(interpreter_core& core,
   exchange_attachment(&core);
 }
 
-thread_core* os_thread::push(interpreter_core& core, entrant who) noexcept {
+thread_core* os_thread::push(interpreter_core& core, entry_purpose who) noexcept {
   thread_core* state = cached_state(core);
   // Exit handlers may still call C that calls back.
-  const bool is_privileged = who >= entrant::closer || (who == entrant::callback &&
-                                                        state != nullptr && state->is_finalising_);
+  const bool is_privileged =
+      who >= entry_purpose::closer ||
+      (who == entry_purpose::callback && state != nullptr && state->is_finalising_);
   if (!is_privileged && core.is_closing) [[unlikely]]
     return nullptr;
 
@@ -117,7 +118,7 @@ thread_core* os_thread::push(interpreter_core& core, entrant who) noexcept {
   bool is_held = outer_thread != nullptr && outer_thread->interpreter_->lock.get() == &lock;
   if (!is_held) {
     if (outer_thread != nullptr) suspend();
-    is_held = lock.take_as_favourite(*this) ||
+    is_held = lock.take_as_biased_owner(*this) ||
               lock.take(*this, {.gives_up = is_privileged ? nullptr : &core.is_closing,
                                 .deadline = deadline_for(who)});
   }
@@ -129,10 +130,10 @@ thread_core* os_thread::push(interpreter_core& core, entrant who) noexcept {
   if (state == nullptr) [[unlikely]]
     state = &new_state(core);
   if (scopes.is_full()) scopes.grow();
-  begin_scope(core, {state, outer_thread, outer, who == entrant::callback, false,
-                     std::exchange(waiting_dead, {})});
-  if (core.has_mourned.load(std::memory_order_relaxed)) [[unlikely]]
-    core.bury_threads();
+  begin_scope(core, {state, outer_thread, outer, who == entry_purpose::callback, false,
+                     std::exchange(pending_destructions, {})});
+  if (core.has_dead_threads.load(std::memory_order_relaxed)) [[unlikely]]
+    core.free_dead_threads();
   core.ring_if_due(*state);
   return state;
 }
@@ -164,7 +165,7 @@ void os_thread::pop() noexcept {
     core.tear_down_if_last(state);
   const scope ended = scopes.back();
   scopes.pop_back();
-  waiting_dead = ended.outer_dead;
+  pending_destructions = ended.outer_dead;
   --core.scopes_inside;
   --state.attach_depth_;
   return_to(ended.outer_thread, ended.outer_attachment, core.lock.get());
@@ -173,25 +174,25 @@ void os_thread::pop() noexcept {
   core.release();
 }
 
-MORTISE_ALWAYS_INLINE inline attach_scope::place os_thread::enter_quickly(interpreter_core& core,
-                                                                          entrant who) noexcept {
+MORTISE_ALWAYS_INLINE inline attach_scope::place os_thread::enter_quickly(
+    interpreter_core& core, entry_purpose who) noexcept {
   os_thread* const self = this_os_thread;
   if (self == nullptr || self->current != nullptr || current_attachment() != nullptr ||
-      waiting_dead.is_draining) [[unlikely]]
+      pending_destructions.is_draining) [[unlikely]]
     return enter(core, who);
   thread_core* const state = self->cached_state(core);
   if (state == nullptr || self->scopes.is_full() || !core.lock->seems_to_favour(*self)) [[unlikely]]
     return enter(core, who);
-  if (!core.lock->take_as_favourite(*self) || core.has_work_for(*state)) [[unlikely]] {
+  if (!core.lock->take_as_biased_owner(*self) || core.has_work_for(*state)) [[unlikely]] {
     core.lock->drop(*self);
     return enter(core, who);
   }
   const std::size_t level = self->scopes.size();
-  self->begin_scope(core, {state, nullptr, nullptr, who == entrant::callback, false, {}});
+  self->begin_scope(core, {state, nullptr, nullptr, who == entry_purpose::callback, false, {}});
   return {state, level};
 }
 
-attach_scope::place os_thread::enter(interpreter_core& core, entrant who) noexcept {
+attach_scope::place os_thread::enter(interpreter_core& core, entry_purpose who) noexcept {
   os_thread& self = this_os_thread != nullptr ? *this_os_thread : make_os_thread();
   if (thread_core* const entered = self.push(core, who)) return {entered, self.scopes.size() - 1};
   if (self.is_temporary && self.scopes.empty()) self.retire();
@@ -250,7 +251,7 @@ void os_thread::retire() noexcept {
     for (thread_core* state : states) {
       if (state == nullptr) continue;
       if (state->interpreter_ != nullptr) {
-        state->interpreter_->mourn(*state);
+        state->interpreter_->mark_dead(*state);
       } else {
         state->destroy_(state);
       }
@@ -262,7 +263,7 @@ void os_thread::retire() noexcept {
   release();
   // It may have been the last inside, and nobody else will come.
   for (interpreter_core* core : closing) {
-    if (const attach_scope::place entered = enter(*core, entrant::leaver);
+    if (const attach_scope::place entered = enter(*core, entry_purpose::leaver);
         entered.thread != nullptr)
       this_os_thread->end_scope(entered.level);
     core->release();
@@ -275,7 +276,7 @@ void interpreter_core::dispose(void (*destroy)(void*) noexcept, void* handler) n
   if (caller != nullptr && caller->interpreter_->lock == lock) return destroy(handler);
   // A thread that holds another lock may be in the middle of anything, so it keeps that one.
   if (caller == nullptr && current_attachment() == nullptr) {
-    if (const attach_scope::place entered = os_thread::enter(*this, entrant::cleaner);
+    if (const attach_scope::place entered = os_thread::enter(*this, entry_purpose::cleaner);
         entered.thread != nullptr) {
       const attach_scope scope{entered, entered.thread->id_};
       return destroy(handler);
@@ -284,7 +285,7 @@ void interpreter_core::dispose(void (*destroy)(void*) noexcept, void* handler) n
   std::unique_lock held{registry::instance().mutex};
   if (!is_torn_down) {
     dead_handlers.emplace_back(destroy, handler);
-    has_mourned = true;
+    has_dead_threads = true;
     lock->due = 1;
     return;
   }
@@ -325,7 +326,8 @@ MORTISE_NOINLINE result<void> interpreter_core::reenter_slowly() noexcept {
 }
 
 result<void> interpreter_core::enter() noexcept {
-  if (os_thread::enter_quickly(*this, entrant::callback).thread == nullptr) return closed_error();
+  if (os_thread::enter_quickly(*this, entry_purpose::callback).thread == nullptr)
+    return closed_error();
   return {};
 }
 
@@ -346,7 +348,7 @@ void interpreter_core::restore_frames(const frame_position& saved) noexcept {
 }
 
 attach_scope::place interpreter_handle::enter() const noexcept {
-  return os_thread::enter_quickly(*core_, entrant::scope);
+  return os_thread::enter_quickly(*core_, entry_purpose::scope);
 }
 
 void attach_scope::end(std::uint64_t thread_id, std::size_t level,

@@ -171,7 +171,7 @@ bool thread_core::hook_wants(hook_kind kind, trace_event event) const noexcept {
 
 result<collector_counters> interpreter_handle::counters() const {
   MORTISE_TRY(attached_to(core_->id));
-  collector_counters total = core_->buried_counters;
+  collector_counters total = core_->dead_threads_counters;
   const auto add = [&total](const thread_core& thread) {
     total.allocations += thread.counters_.allocations;
     total.deallocations += thread.counters_.deallocations;
@@ -179,7 +179,7 @@ result<collector_counters> interpreter_handle::counters() const {
   const std::scoped_lock held{registry::instance().mutex};
   for (const thread_core* next = core_->newest_thread; next != nullptr; next = next->older_)
     add(*next);
-  for (const thread_core* gone : core_->mourned) add(*gone);
+  for (const thread_core* gone : core_->is_dead) add(*gone);
   return total;
 }
 

@@ -24,19 +24,19 @@ struct lock_holder {
 
 struct biased_lock {
   // After a failure, the caller must take or drop the lock by the full protocol.
-  MORTISE_ALWAYS_INLINE bool take_as_favourite(lock_holder& thread) noexcept {
+  MORTISE_ALWAYS_INLINE bool take_as_biased_owner(lock_holder& thread) noexcept {
     thread.holding.store(this, std::memory_order_relaxed);
     std::atomic_signal_fence(std::memory_order_seq_cst);
-    return favourite.load(std::memory_order_acquire) == &thread;
+    return biased_owner.load(std::memory_order_acquire) == &thread;
   }
   // After a failure, the caller must drop the lock by the full protocol.
-  MORTISE_ALWAYS_INLINE bool drop_as_favourite(lock_holder& thread) noexcept {
+  MORTISE_ALWAYS_INLINE bool drop_as_biased_owner(lock_holder& thread) noexcept {
     thread.holding.store(nullptr, std::memory_order_release);
     std::atomic_signal_fence(std::memory_order_seq_cst);
-    return favourite.load(std::memory_order_relaxed) == &thread;
+    return biased_owner.load(std::memory_order_relaxed) == &thread;
   }
 
-  std::atomic<lock_holder*> favourite{nullptr};  // counted; null while any thread waits
+  std::atomic<lock_holder*> biased_owner{nullptr};  // counted; null while any thread waits
 };
 
 }  // namespace MORTISE_NAMESPACE::detail

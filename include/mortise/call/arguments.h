@@ -34,9 +34,9 @@ MORTISE_ALWAYS_INLINE inline value borrowed(Argument&& argument) {
     return is_c_string ? borrowed(argument.c_str()) : value{argument};
   } else if constexpr (has_stand_in<Argument>) {
     const auto& stand_in = argument.as_parameter();
-    const value shown = borrowed(stand_in);
+    const value inspected = borrowed(stand_in);
     // It may be a temporary, so its text is copied.
-    return shown.kind() == value_kind::text ? value::of(shown.inspect()) : shown;
+    return inspected.kind() == value_kind::text ? value::of(inspected.inspect()) : inspected;
   } else if constexpr (std::is_convertible_v<Argument, value>) {
     return std::forward<Argument>(argument);
   } else if constexpr (is_big_endian<plain>) {
@@ -69,14 +69,14 @@ struct converted_argument {
 
 struct pointer_argument {
   explicit pointer_argument(const datum::pointer_data& pointer) noexcept
-      : shown{pointer},
+      : inspected{pointer},
         words{pointer.owner == nullptr
                   ? pointer_words(*pointer.type, pointer.address)
-                  : value_words{tag::owned_pointer,
-                                reinterpret_cast<std::uintptr_t>(static_cast<object*>(&shown))}} {}
+                  : value_words{tag::owned_pointer, reinterpret_cast<std::uintptr_t>(
+                                                        static_cast<object*>(&inspected))}} {}
   pointer_argument(const pointer_argument&) = delete;
 
-  pointer_object shown;
+  pointer_object inspected;
   value_words words;
 };
 
@@ -166,8 +166,8 @@ union uncounted_values {
 template <class Call, class... Arguments>
 MORTISE_ALWAYS_INLINE inline auto with_values(const binding& function, Call call,
                                               Arguments&... arguments) {
-  const auto call_shown = [&](const auto&... shown) MORTISE_ALWAYS_INLINE {
-    const uncounted_values<sizeof...(Arguments)> given{{value_access::adopt(shown.words)...}};
+  const auto call_shown = [&](const auto&... inspected) MORTISE_ALWAYS_INLINE {
+    const uncounted_values<sizeof...(Arguments)> given{{value_access::adopt(inspected.words)...}};
     return call(std::span<const value>{given.values});
   };
   return [&]<std::size_t... Index>(std::index_sequence<Index...>) MORTISE_ALWAYS_INLINE {

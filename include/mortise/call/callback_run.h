@@ -40,8 +40,8 @@ struct callback_run {
 
   // The rest is for a callback that has an attachment.
   bool has_entered = false;
-  attachment* home = nullptr;
-  attachment* visitor = nullptr;  // that the thread had, and left for the callback
+  attachment* vm = nullptr;
+  attachment* previous_vm = nullptr;  // that the thread had, and left for the callback
   attachment::frame_position frames;
 };
 

@@ -41,7 +41,7 @@ struct callback_body : region {
   result<void> (*invoke)(callback_body& self, void* result, void* const* arguments) = nullptr;
   void (*free)(callback_body& self) noexcept = nullptr;
   callback_slot* slot = nullptr;
-  attachment* home = nullptr;
+  attachment* vm = nullptr;
   type_ref pointer_type;
   ref<call_layout> layout;
   ref<region> pinned;  // a host's value, for collectors to see
@@ -61,8 +61,8 @@ void run_callback(const callback_slot& slot, void* result, void* const* argument
 bool is_signal_return(const void* return_address) noexcept;
 // Around the handler of a callback that has an attachment. The second follows a success of the
 // first, and gives the handler's `outcome` or else its own.
-result<void> enter_home(callback_run& run, attachment& home);
-result<void> leave_home(callback_run& run, result<void> outcome);
+result<void> enter_attachment(callback_run& run, attachment& vm);
+result<void> leave_attachment(callback_run& run, result<void> outcome);
 // Reports the failure, and writes the fallback.
 void fail_callback(const callback_slot& slot, void* result, error failure);
 
@@ -102,19 +102,19 @@ MORTISE_ALWAYS_INLINE inline Stored enter_quickly(const callback_slot& slot, Han
     return otherwise(__builtin_return_address(0));
   callback_body* const body = begin_run(thread, *run, slot, stack_position() + 1);
   if (body == nullptr || stack_is_exhausted(thread) ||
-      (body->home != nullptr && (!Visits || is_signal_return(__builtin_return_address(0)))))
+      (body->vm != nullptr && (!Visits || is_signal_return(__builtin_return_address(0)))))
       [[unlikely]] {
     end_run(thread, *run, slot);
     return otherwise(__builtin_return_address(0));
   }
-  const bool has_home = Visits && body->home != nullptr;
+  const bool has_attachment = Visits && body->vm != nullptr;
   Stored returned{};
-  result<void> done = rarely(has_home) ? enter_home(*run, *body->home) : result<void>{};
+  result<void> done = rarely(has_attachment) ? enter_attachment(*run, *body->vm) : result<void>{};
   if (done) [[likely]] {
     done = without_exceptions([&]() MORTISE_ALWAYS_INLINE {
       return handle(static_cast<body_with<Handler>&>(*body), returned);
     });
-    if (rarely(has_home)) done = leave_home(*run, std::move(done));
+    if (rarely(has_attachment)) done = leave_attachment(*run, std::move(done));
   }
   if (!done) [[unlikely]]
     returned = fallback_after<Stored>(slot, std::move(done).error());

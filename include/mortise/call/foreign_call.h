@@ -75,7 +75,7 @@ class foreign_call {
     if (rarely(thread.attached != nullptr) && !keeps_lock()) {
       lock_holder* const holder = thread.holder;
       if (rarely(thread.inline_lock == nullptr) ||
-          rarely(!thread.inline_lock->drop_as_favourite(*holder)))
+          rarely(!thread.inline_lock->drop_as_biased_owner(*holder)))
         return false;
       holder->current = nullptr;
       detach(thread);
@@ -138,7 +138,7 @@ class foreign_call {
     thread.attached = std::exchange(thread.left, nullptr);
     biased_lock* const lock = thread.inline_lock;
     lock_holder* const holder = thread.holder;
-    if (rarely(lock == nullptr) || rarely(!lock->take_as_favourite(*holder)) ||
+    if (rarely(lock == nullptr) || rarely(!lock->take_as_biased_owner(*holder)) ||
         rarely(holder->is_closing->load(std::memory_order_relaxed)))
       return reenter_after(id());
     holder->current = holder->resumed;

@@ -89,7 +89,7 @@ class basic_cdata {
 
   // How a host carries a cdata in its own values, and gets it back.
   datum inspect() const noexcept { return datum::of_data(*data_); }
-  static result<basic_cdata> from(const datum& shown);
+  static result<basic_cdata> from(const datum& inspected);
   operator value() const
     requires std::is_same_v<value_type, value>
   {
@@ -245,12 +245,12 @@ auto basic_cdata<Host>::make(const ctype& type, const value_type& initial, conte
 }
 
 template <host Host>
-auto basic_cdata<Host>::from(const datum& shown) -> result<basic_cdata> {
-  if (shown.kind != value_kind::data) {
-    return error{errc::type_mismatch, "expected a cdata, got " + detail::describe(shown)};
+auto basic_cdata<Host>::from(const datum& inspected) -> result<basic_cdata> {
+  if (inspected.kind != value_kind::data) {
+    return error{errc::type_mismatch, "expected a cdata, got " + detail::describe(inspected)};
   }
   return basic_cdata{
-      ref<detail::data_object>::share(static_cast<detail::data_object*>(shown.data))};
+      ref<detail::data_object>::share(static_cast<detail::data_object*>(inspected.data))};
 }
 
 template <host Host>

@@ -17,7 +17,9 @@ class basic_cpointer {
   using value_type = typename Host::value;
 
   // From a pointer value, or a cdata of pointer type. value::as<cpointer>() comes here.
-  static result<basic_cpointer> from(const datum& shown) { return wrap(detail::pointer_in(shown)); }
+  static result<basic_cpointer> from(const datum& inspected) {
+    return wrap(detail::pointer_in(inspected));
+  }
   datum inspect() const noexcept {
     return datum::of_pointer(*to_.type, to_.address, to_.owner.get());
   }

@@ -20,7 +20,7 @@ struct located_slot : slot {
 result<located_slot> locate(const datum& of, const selector& part);
 // As load(), but an array whose end nobody knows comes as a pointer.
 result<loaded> load_part(const slot& from);
-result<pointer_target> decayed(const datum& shown);
+result<pointer_target> decayed(const datum& inspected);
 
 }  // namespace detail
 
@@ -51,8 +51,8 @@ result<void> set_part(const datum& of, const selector& part, const typename Host
 
 // A pointer as it is, and an array as a pointer to its first element.
 template <host Host = builtin_host>
-result<basic_cpointer<Host>> as_pointer(const datum& shown) {
-  return basic_cpointer<Host>::wrap(detail::decayed(shown));
+result<basic_cpointer<Host>> as_pointer(const datum& inspected) {
+  return basic_cpointer<Host>::wrap(detail::decayed(inspected));
 }
 
 // The bytes of a cdata, text or bytes, or those that a pointer points to. Good while the datum is.

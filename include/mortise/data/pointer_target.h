@@ -36,7 +36,7 @@ struct deleter : object {
 };
 
 // From a pointer, or a cdata of pointer type.
-result<pointer_target> pointer_in(const datum& shown);
+result<pointer_target> pointer_in(const datum& inspected);
 // To the data, or to an array's first element, moved on by `offset` bytes.
 result<pointer_target> address_of(data_object& data, std::ptrdiff_t offset);
 result<pointer_target> advanced(const pointer_target& from, std::ptrdiff_t count);

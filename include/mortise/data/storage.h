@@ -96,9 +96,9 @@ result<ref<data_object>> convert_data(data_object& from, const ctype& wanted);
 error located(error failure, const selector& part);
 
 struct loaded {
-  datum shown;
-  ref<object> kept{};             // what `shown` borrows, if it had to be made
-  region* host_object = nullptr;  // the pin to restore instead of making `shown`
+  datum inspected;
+  ref<object> kept{};             // what `inspected` borrows, if it had to be made
+  region* host_object = nullptr;  // the pin to restore instead of making `inspected`
 };
 result<loaded> load(const slot& from);
 
@@ -120,7 +120,7 @@ template <host Host>
 result<typename Host::value> to_host(typename Host::context context, const loaded& read) {
   if (read.host_object != nullptr)
     return host_adapter<Host>::pinned_value(context, *read.host_object);
-  return Host::make(context, read.shown);
+  return Host::make(context, read.inspected);
 }
 
 }  // namespace detail

@@ -32,7 +32,7 @@ struct call_arguments {
 struct container : object {
   container(const object_operations& type, runtime& in);
 
-  heap* const home;
+  heap* const owner_heap;
   std::uintptr_t explained_counts = 0;  // the collector's
 };
 

@@ -103,7 +103,7 @@ class declaration_table {
 
  private:
   std::span<const declaration* const> sorted_;
-  detail::arena* home_;  // never released, since threads may use the table during exit
+  detail::arena* type_arena_;  // never released, since threads may use the table during exit
 };
 
 template <class Bindings>

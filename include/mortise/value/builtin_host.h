@@ -14,17 +14,17 @@ struct builtin_host {
   using value = mortise::value;
   using pin = mortise::value;
 
-  static datum inspect(context /*none*/, const value& shown) noexcept {
-    const detail::value_view view{detail::value_access::words(shown)};
+  static datum inspect(context /*none*/, const value& inspected) noexcept {
+    const detail::value_view view{detail::value_access::words(inspected)};
     if (std::int64_t number = 0; view.is_integer(number)) return datum::of(number);
     if (double number = 0; view.is_real(number)) return datum::of(number);
-    return shown.inspect();
+    return inspected.inspect();
   }
 
-  static result<value> make(context /*none*/, const datum& shown) {
-    if (shown.kind == value_kind::integer && !shown.is_wide) return shown.integer;
-    if (shown.kind == value_kind::real && !shown.is_wide) return shown.real;
-    return value::of(shown);
+  static result<value> make(context /*none*/, const datum& inspected) {
+    if (inspected.kind == value_kind::integer && !inspected.is_wide) return inspected.integer;
+    if (inspected.kind == value_kind::real && !inspected.is_wide) return inspected.real;
+    return value::of(inspected);
   }
 
   template <class Each>

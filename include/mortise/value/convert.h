@@ -54,9 +54,9 @@ result<ref<region>> copy_string(std::string_view characters);
 result<std::string> to_std_string(const datum& from);
 
 // As a value is printed.
-void print(const datum& shown, std::string& out);
+void print(const datum& inspected, std::string& out);
 // In words, for messages: "the real number 2.5".
-std::string describe(const datum& shown);
+std::string describe(const datum& inspected);
 
 // The type of a pointer to data of type `pointee`. It is `void *` for another machine's type.
 result<type_ref> pointer_type_for(const ctype& pointee, bool is_read_only);

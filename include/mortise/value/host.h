@@ -18,13 +18,13 @@ template <class Host>
 concept host =
     std::is_nothrow_move_constructible_v<typename Host::pin> &&
     requires(typename Host::context context, const typename Host::value& value,
-             const typename Host::pin& pin, const datum& shown,
+             const typename Host::pin& pin, const datum& inspected,
              result<void> (&each)(std::string_view name, const typename Host::value& item)) {
       // Shows a value. The datum stays good as long as the value does.
       { Host::inspect(context, value) } -> std::same_as<datum>;
       // Makes a value from a boolean, number, pointer or data, keeping its own count on whatever
       // the datum borrows; or says why the host cannot hold it.
-      { Host::make(context, shown) } -> std::same_as<result<typename Host::value>>;
+      { Host::make(context, inspected) } -> std::same_as<result<typename Host::value>>;
       // Calls `each` on the items of a list (with no name) or a named list, until one fails.
       { Host::for_each(context, value, each) } -> std::same_as<result<void>>;
       // A handle that keeps the value alive, and its characters in place, until it is destroyed.
@@ -68,11 +68,11 @@ struct host_value {
   MORTISE_DETAIL_ANY_TARGET datum inspect() const { return operations->inspect(*this); }
   // Where a pointer of this type is wanted.
   MORTISE_DETAIL_ANY_TARGET result<datum> inspect_for(const ctype& pointer_type) const {
-    const datum shown = inspect();
-    const bool may_call_back = shown.kind == value_kind::other &&
+    const datum inspected = inspect();
+    const bool may_call_back = inspected.kind == value_kind::other &&
                                operations->as_callback != nullptr &&
                                pointer_type.element().kind() == type_kind::function;
-    return may_call_back ? operations->as_callback(*this, pointer_type) : shown;
+    return may_call_back ? operations->as_callback(*this, pointer_type) : inspected;
   }
   // The region is empty; the caller says what memory it stands for.
   MORTISE_DETAIL_ANY_TARGET result<ref<region>> pin() const { return operations->pin(*this); }

@@ -12,17 +12,17 @@ struct object;
 
 namespace detail {
 
-struct orphan;
+struct deferred_release;
 
-// Only its own thread writes a list, except for `orphans`. Any thread may read one, so lists are
-// never freed: a new thread takes over the list of a thread that has exited.
+// Only its own thread writes a list, except for `deferred_releases`. Any thread may read one, so
+// lists are never freed: a new thread takes over the list of a thread that has exited.
 struct alignas(64) loan_list {
   static constexpr std::size_t capacity = 16;
 
   std::atomic<object*> borrowed[capacity]{};
   std::atomic<std::size_t> count{0};  // 0 between calls
   // Borrowed objects whose last owner has gone. The thread releases them when its call ends.
-  std::atomic<orphan*> orphans{nullptr};
+  std::atomic<deferred_release*> deferred_releases{nullptr};
   std::atomic<loan_list*> next{nullptr};
   std::atomic<bool> has_thread{false};
 };

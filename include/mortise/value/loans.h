@@ -92,7 +92,7 @@ inline bool current_call_has_failed(const thread_block& thread) noexcept {
 MORTISE_ALWAYS_INLINE inline bool can_end_inline(const thread_block& thread,
                                                  call_id call) noexcept {
   return usually(thread.call_state == (call | call_flag::has_work)) &&
-         usually(thread.loans->orphans.load(std::memory_order_relaxed) == nullptr);
+         usually(thread.loans->deferred_releases.load(std::memory_order_relaxed) == nullptr);
 }
 MORTISE_ALWAYS_INLINE inline void end_inline(thread_block& thread) noexcept {
   thread.loans->count.store(0, std::memory_order_release);

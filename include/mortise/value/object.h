@@ -77,11 +77,11 @@ void destroy(object& dead) noexcept;
 bool is_spared_by_loan(object& dying) noexcept;
 
 // Objects that died while this thread was destroying another. Their counts link them.
-struct morgue {
+struct destruction_queue {
   bool is_draining;
   object* first;
 };
-extern constinit thread_local morgue waiting_dead;
+extern constinit thread_local destruction_queue pending_destructions;
 
 // While it lives, objects are destroyed at once, even if this thread is in the middle of another's
 // destructor. For whoever holds a lock that their destructors need.
@@ -89,10 +89,10 @@ class fresh_destruction {
  public:
   fresh_destruction() noexcept = default;
   fresh_destruction(const fresh_destruction&) = delete;
-  ~fresh_destruction() { waiting_dead = earlier_; }
+  ~fresh_destruction() { pending_destructions = earlier_; }
 
  private:
-  morgue earlier_ = std::exchange(waiting_dead, {});
+  destruction_queue earlier_ = std::exchange(pending_destructions, {});
 };
 
 template <class Derived>

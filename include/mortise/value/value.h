@@ -122,7 +122,7 @@ class value {
                reinterpret_cast<std::uintptr_t>(held.leak())} {}
 
   // Keeps what the datum borrows. A datum cannot carry a list or an `other`: those give null.
-  static value of(const datum& shown);
+  static value of(const datum& inspected);
 
   value(const value& other) noexcept : value{other.words_} {
     if (is_counted()) detail::retain(words_);

@@ -22,59 +22,60 @@ namespace MORTISE_NAMESPACE::detail {
 // Each function that takes a reference fills it in if it returns true.
 template <class Datum = const datum&>
 struct datum_view {
-  bool is_null() const noexcept { return shown.kind == value_kind::null; }
+  bool is_null() const noexcept { return inspected.kind == value_kind::null; }
   bool is_integer(std::int64_t& number) const noexcept {
-    if (shown.kind != value_kind::integer || shown.is_wide) return false;
-    number = shown.integer;
+    if (inspected.kind != value_kind::integer || inspected.is_wide) return false;
+    number = inspected.integer;
     return true;
   }
   // From 2^63 to 2^64 - 1.
   bool is_large_integer(std::uint64_t& number) const noexcept {
-    if (shown.kind != value_kind::integer || !shown.is_wide) return false;
-    number = static_cast<std::uint64_t>(shown.wide_integer.bits);
-    return shown.wide_integer.fits(64, false);
+    if (inspected.kind != value_kind::integer || !inspected.is_wide) return false;
+    number = static_cast<std::uint64_t>(inspected.wide_integer.bits);
+    return inspected.wide_integer.fits(64, false);
   }
   bool is_boolean(std::int64_t& number) const noexcept {
-    if (shown.kind != value_kind::boolean) return false;
-    number = shown.integer;
+    if (inspected.kind != value_kind::boolean) return false;
+    number = inspected.integer;
     return true;
   }
   bool is_real(double& number) const noexcept {
-    if (shown.kind != value_kind::real || shown.is_wide) return false;
-    number = shown.real;
+    if (inspected.kind != value_kind::real || inspected.is_wide) return false;
+    number = inspected.real;
     return true;
   }
   bool is_pointer(datum::pointer_data& pointer) const noexcept {
-    if (shown.kind != value_kind::pointer) return false;
-    pointer = shown.pointer;
+    if (inspected.kind != value_kind::pointer) return false;
+    pointer = inspected.pointer;
     return true;
   }
   bool is_data(typed_region*& data) const noexcept {
-    if (shown.kind != value_kind::data) return false;
-    data = shown.data;
+    if (inspected.kind != value_kind::data) return false;
+    data = inspected.data;
     return true;
   }
   bool is_string(const char*& characters, region*& owner) const noexcept {
-    if (shown.kind != value_kind::text && shown.kind != value_kind::bytes) return false;
-    characters = shown.string.data;
-    owner = shown.string.owner;
+    if (inspected.kind != value_kind::text && inspected.kind != value_kind::bytes) return false;
+    characters = inspected.string.data;
+    owner = inspected.string.owner;
     return true;
   }
-  bool is_text() const noexcept { return shown.kind == value_kind::text; }
+  bool is_text() const noexcept { return inspected.kind == value_kind::text; }
   // Of a string.
   bool is_text_with_nul() const noexcept {
-    return is_text() && std::memchr(shown.string.data, 0, shown.string.size) != nullptr;
+    return is_text() && std::memchr(inspected.string.data, 0, inspected.string.size) != nullptr;
   }
   bool is_unowned_string() const noexcept {
-    const bool is_string = shown.kind == value_kind::text || shown.kind == value_kind::bytes;
-    return is_string && shown.string.owner == nullptr;
+    const bool is_string =
+        inspected.kind == value_kind::text || inspected.kind == value_kind::bytes;
+    return is_string && inspected.string.owner == nullptr;
   }
   // A cdata, or a checked struct.
-  bool has_bytes() const noexcept { return shown.kind == value_kind::data; }
+  bool has_bytes() const noexcept { return inspected.kind == value_kind::data; }
   // A C++ struct that f(...) has already checked against its parameter.
   static bool is_checked_struct(const unsigned char*& /*bytes*/) noexcept { return false; }
 
-  Datum shown;
+  Datum inspected;
 };
 
 // For a word that is used while its value is still alive and unchanged.
@@ -278,7 +279,7 @@ inline datum datum_of(std::nullptr_t) noexcept { return {}; }
 inline datum datum_of(const datum::pointer_data& pointer) noexcept {
   return datum::of_pointer(*pointer.type, pointer.address, pointer.owner);
 }
-inline const datum& datum_of(const datum& shown) noexcept { return shown; }
+inline const datum& datum_of(const datum& inspected) noexcept { return inspected; }
 template <class Number>
   requires std::is_arithmetic_v<Number>
 MORTISE_ALWAYS_INLINE inline datum datum_of(Number number) noexcept {

@@ -276,14 +276,14 @@ void generator::field(const node& at, std::int32_t to) {
   }
   // Converted before the specification is run, as in CPython.
   if (at.parts[1] != nullptr) move(&at, first, constant(format_intrinsic()));
-  const std::int32_t shown = at.parts[1] != nullptr ? take() : first;
+  const std::int32_t inspected = at.parts[1] != nullptr ? take() : first;
   if (at.op != 0) {
     const temporaries scratch{*this};
-    move(&at, shown, constant(conversion_intrinsic(static_cast<char>(at.op))));
+    move(&at, inspected, constant(conversion_intrinsic(static_cast<char>(at.op))));
     in_temporary(at[0]);
-    emit(&at, opcode::call, at.parts[1] != nullptr ? shown : to, shown, 1);
+    emit(&at, opcode::call, at.parts[1] != nullptr ? inspected : to, inspected, 1);
   } else {
-    evaluate(at[0], shown);
+    evaluate(at[0], inspected);
   }
   if (at.parts[1] == nullptr) return;
   in_temporary(at[1]);

@@ -32,9 +32,9 @@ bool is_in_word(char letter) {
 std::string described(char32_t character) {
   char number[16];
   std::snprintf(number, sizeof number, "U+%04X", unsigned{character});
-  std::string shown;
-  mortise::detail::append_utf8(shown, character);
-  return is_printable(character) ? concat("character '", shown, "' (", number, ')')
+  std::string inspected;
+  mortise::detail::append_utf8(inspected, character);
+  return is_printable(character) ? concat("character '", inspected, "' (", number, ')')
                                  : concat("non-printable character ", number);
 }
 

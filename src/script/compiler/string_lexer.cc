@@ -131,10 +131,11 @@ void lexer::scan_field(const quoting& form, int depth) {
   if (peek() == '=') {
     take(1);
     skip_blanks();
-    const std::string_view shown{expression, rest_.begin()};
-    if (shown.find('#') != std::string_view::npos && shown.find('\n') != std::string_view::npos)
+    const std::string_view inspected{expression, rest_.begin()};
+    if (inspected.find('#') != std::string_view::npos &&
+        inspected.find('\n') != std::string_view::npos)
       source_.refuse(start, "a comment in a field with '='");
-    add(token_kind::field_echo, start, {}, shown);
+    add(token_kind::field_echo, start, {}, inspected);
   }
   if (peek() == '!') {
     if (std::string_view{"sra"}.find(peek(1)) == std::string_view::npos)

@@ -12,15 +12,15 @@ result<value> get(const value& of, const selector& part) {
   const result<c::loaded> read = c::load_part(*found);
   if (!read) return c::located(read.error(), part);
   // A bit-field is a number, whatever its type.
-  return found->bit_width != 0 ? value::of(read->shown)
-                               : from_c(*found->type, value::of(read->shown));
+  return found->bit_width != 0 ? value::of(read->inspected)
+                               : from_c(*found->type, value::of(read->inspected));
 }
 
 // A cycle of cdata alone is closed by a store of something that has pins of its own.
 bool may_close_cycle(const value& stored) {
-  const datum shown = stored.inspect();
-  return shown.kind == value_kind::list || shown.kind == value_kind::named ||
-         c::root_with_pins(shown) != nullptr;
+  const datum inspected = stored.inspect();
+  return inspected.kind == value_kind::list || inspected.kind == value_kind::named ||
+         c::root_with_pins(inspected) != nullptr;
 }
 
 result<void> store(runtime& in, const c::slot& to, const value& item) {

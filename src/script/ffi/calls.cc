@@ -9,8 +9,8 @@ namespace {
 
 constexpr std::size_t longest_logged_value = 200;
 
-std::string logged(const value& shown) {
-  std::string text = repr(shown).value_or("...");
+std::string logged(const value& inspected) {
+  std::string text = repr(inspected).value_or("...");
   if (text.size() <= longest_logged_value) return text;
   return concat(c::start_of(text, longest_logged_value), "...");
 }

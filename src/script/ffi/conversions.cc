@@ -96,10 +96,10 @@ result<value> pointer_value(result<mortise::detail::pointer_target> made) {
 }
 
 const ctype* c_type_of(const value& given) noexcept {
-  const datum shown = given.inspect();
-  return shown.kind == value_kind::pointer ? shown.pointer.type
-         : shown.kind == value_kind::data  ? &*shown.data->type
-                                           : nullptr;
+  const datum inspected = given.inspect();
+  return inspected.kind == value_kind::pointer ? inspected.pointer.type
+         : inspected.kind == value_kind::data  ? &*inspected.data->type
+                                               : nullptr;
 }
 
 }  // namespace MORTISE_NAMESPACE::script

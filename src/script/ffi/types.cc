@@ -38,11 +38,11 @@ std::uint64_t hash_of(const ctype& type) {
 }
 
 struct type_value : holder<1> {
-  static value make(runtime& in, const ctype& shown) {
-    return make_holder<type_value>(in, {}, type_ref{shown});
+  static value make(runtime& in, const ctype& inspected) {
+    return make_holder<type_value>(in, {}, type_ref{inspected});
   }
   static const ctype& of(const container& self) {
-    return *static_cast<const type_value&>(self).shown;
+    return *static_cast<const type_value&>(self).inspected;
   }
 
   static result<bool> on_equals(const container& self, const value& other) {
@@ -74,7 +74,7 @@ struct type_value : holder<1> {
 
   static constexpr const char* name = "ctype";
   static const object_type type;
-  type_ref shown;
+  type_ref inspected;
 };
 constexpr object_type type_value::type = type_for<type_value>();
 
@@ -82,7 +82,7 @@ constexpr object_type type_value::type = type_for<type_value>();
 
 // It holds a dict of the types that have been named, since a loop names the same ones.
 result<const ctype&> ffi_state::type_named(const value& spelling) const {
-  if (const type_value* const given = as<type_value>(spelling)) return *given->shown;
+  if (const type_value* const given = as<type_value>(spelling)) return *given->inspected;
   if (!is_text(spelling))
     return fail(TypeError, "expected a str or a ctype, not ", type_name(spelling));
   dict* const known = as<dict>(held[0]);

@@ -65,8 +65,8 @@ struct wrapper : holder<2> {
     MORTISE_TRY(all.push_back(std::move(returned)));
     for (std::size_t index = 0; index < outputs.size(); ++index) {
       value& output = outcome.outputs[index];
-      MORTISE_TRY_LET(shown, integer_of(output) ? from_c(*outputs[index], output) : output);
-      MORTISE_TRY(all.push_back(std::move(shown)));
+      MORTISE_TRY_LET(inspected, integer_of(output) ? from_c(*outputs[index], output) : output);
+      MORTISE_TRY(all.push_back(std::move(inspected)));
     }
     return tuple::make(in, std::move(all));
   }
@@ -85,10 +85,10 @@ struct wrapper : holder<2> {
       as<exception>(raised)->kind = OSError;  // A status is no errno.
       return raise(raised);
     }
-    MORTISE_TRY_LET(shown, from_c(called.type().element(), std::move(returned)));
-    if (is_none(held[1])) return std::move(shown);
+    MORTISE_TRY_LET(inspected, from_c(called.type().element(), std::move(returned)));
+    if (is_none(held[1])) return std::move(inspected);
     MORTISE_TRY_LET(given, copy_of(arguments.all));
-    return in(held[1], shown, held[0], tuple::make(in, std::move(given)));
+    return in(held[1], inspected, held[0], tuple::make(in, std::move(given)));
   }
 
   static constexpr bool is_native = true;

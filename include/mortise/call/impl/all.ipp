@@ -6,8 +6,8 @@
 #include <mortise/call/impl/aarch64_trampolines.ipp>
 #include <mortise/call/impl/bind.ipp>
 #include <mortise/call/impl/builtin_thunks.ipp>
+#include <mortise/call/impl/callback_attachment.ipp>
 #include <mortise/call/impl/callback_dispatch.ipp>
-#include <mortise/call/impl/callback_home.ipp>
 #include <mortise/call/impl/callback_slots.ipp>
 #include <mortise/call/impl/callback_threads.ipp>
 #include <mortise/call/impl/checked_call.ipp>

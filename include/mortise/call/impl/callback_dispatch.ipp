@@ -45,9 +45,9 @@ result<void> run_body(const callback_slot& slot, callback_body* body, callback_r
   }
   if (stack_is_exhausted(this_thread)) [[unlikely]]
     return fail(errc::recursion, "callbacks have used up the thread's stack");
-  if (body->home == nullptr) return body->invoke(*body, to, arguments);
-  MORTISE_TRY(enter_home(run, *body->home));
-  return leave_home(run, body->invoke(*body, to, arguments));
+  if (body->vm == nullptr) return body->invoke(*body, to, arguments);
+  MORTISE_TRY(enter_attachment(run, *body->vm));
+  return leave_attachment(run, body->invoke(*body, to, arguments));
 }
 
 }  // namespace
@@ -92,8 +92,8 @@ void run_callback(const callback_slot& slot, void* to, void* const* arguments,
   callback_body* body = nullptr;
   callback_run& run = begin_any_run(slot, stack_position() + 1, return_address, body);
   const callback_shape& shape = *slot.shape;
-  if (body != nullptr && body->home != nullptr &&
-      defer_if_signal(slot, *body->home, arguments, return_address)) [[unlikely]] {
+  if (body != nullptr && body->vm != nullptr &&
+      defer_if_signal(slot, *body->vm, arguments, return_address)) [[unlikely]] {
     std::ranges::copy(shape.fallback, static_cast<unsigned char*>(to));
     return end_any_run(run);
   }
@@ -146,8 +146,9 @@ result<loaded> load_argument(const ctype& type, const void* address) {
 result<void> store_result(const ctype& type, const host_value& from, void* to) {
   if (type.kind() == type_kind::void_type) return {};
   result<void> done;
-  if (const datum shown = from.inspect(); type.is_arithmetic() && shown.kind != value_kind::list) {
-    done = store_number(type, shown, to);
+  if (const datum inspected = from.inspect();
+      type.is_arithmetic() && inspected.kind != value_kind::list) {
+    done = store_number(type, inspected, to);
   } else {
     const ref<data_object> root = make_bare_root(to, type.size());
     root->is_foreign = true;

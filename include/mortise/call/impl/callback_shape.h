@@ -46,9 +46,9 @@ extern "C" MORTISE_HIDDEN std::size_t mortise_dispatch_callback(const callback_s
                                                                 unsigned char* stack,
                                                                 const void* return_address);
 
-// callback_home.ipp. True if the callback is running as a signal handler, and `home` has taken it
-// for later.
-bool defer_if_signal(const callback_slot& slot, attachment& home, void* const* arguments,
+// callback_attachment.ipp. True if the callback is running as a signal handler, and `vm` has taken
+// it for later.
+bool defer_if_signal(const callback_slot& slot, attachment& vm, void* const* arguments,
                      const void* return_address) noexcept;
 
 // callback_threads.ipp. Frees the body, now or when no thread runs it any more.

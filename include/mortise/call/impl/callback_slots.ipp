@@ -208,8 +208,8 @@ result<void> install(callback_body& body, const ctype& signature, const void* fa
   body.slot = &slot;
   body.address = static_cast<unsigned char*>(slot.code);
   body.layout = *std::move(layout);
-  body.home = current_attachment();
-  if (body.home != nullptr) body.home->retain();
+  body.vm = current_attachment();
+  if (body.vm != nullptr) body.vm->retain();
   slot.body.store(&body, std::memory_order_release);
   return {};
 }
@@ -222,18 +222,18 @@ void leave_c_on_failure(callback_body& body) noexcept {
 
 void free_body(callback_body& body) noexcept {
   callback_slot& slot = *body.slot;
-  attachment* const home = body.home;
+  attachment* const vm = body.vm;
   // A typed entry belongs to the program, which may be a plug-in that is unloaded next.
   std::atomic_ref{slot.entry}.store(general_entry(), std::memory_order_relaxed);
-  if (home == nullptr) {
+  if (vm == nullptr) {
     body.free(body);
   } else {
-    home->dispose(
+    vm->dispose(
         [](void* dead) noexcept {
           static_cast<callback_body*>(dead)->free(*static_cast<callback_body*>(dead));
         },
         &body);
-    home->release();
+    vm->release();
   }
   give_back(slot);
 }

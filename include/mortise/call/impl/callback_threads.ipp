@@ -78,7 +78,7 @@ void put_first(callback_run& run, callback_run*& first_free) {
 // Leaves any released body for collect_callbacks(), which a signal handler cannot call.
 void clear(callback_run& run) {
   const callback_slot* const slot = run.slot.exchange(nullptr);
-  run.home = nullptr;
+  run.vm = nullptr;
   if (run.is_counted && slot != nullptr) --slot->counted_runs;
 }
 
@@ -88,9 +88,9 @@ void for_each_counted(const thread_records& records, Each each) {
     std::ranges::for_each(block->runs, each);
 }
 
-// A run with an attachment is ended through its frame instead; see enter_home().
+// A run with an attachment is ended through its frame instead; see enter_attachment().
 bool free_if_abandoned(callback_run& run, free_stack& unused) {
-  if (run.slot.load(std::memory_order_relaxed) == nullptr || run.home != nullptr ||
+  if (run.slot.load(std::memory_order_relaxed) == nullptr || run.vm != nullptr ||
       !unused.contains(run.position))
     return false;
   clear(run);

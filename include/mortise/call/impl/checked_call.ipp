@@ -34,8 +34,8 @@ void keep_for_call(const call_record& call, region& owner) {
 
 result<void*> convert_pointer(const call_record& call, const ctype& type, const step& next,
                               const host_value& source) {
-  MORTISE_TRY_LET(shown, source.inspect_for(type));
-  MORTISE_TRY_LET(pointer, to_pointer(type, shown));
+  MORTISE_TRY_LET(inspected, source.inspect_for(type));
+  MORTISE_TRY_LET(pointer, to_pointer(type, inspected));
   if (!next.format.takes_address(reinterpret_cast<std::uintptr_t>(pointer.address)))
     return fail(errc::invalid_argument, "it is declared nonnull, so it cannot be null");
   const bool may_be_returned = next.format.needs_string_owner;
@@ -45,7 +45,7 @@ result<void*> convert_pointer(const call_record& call, const ctype& type, const 
                 "keep alive; take the result as a cdata");
   }
   if (may_be_returned && pointer.is_host_string && call.result_has_pins) {
-    MORTISE_TRY_LET(target, keep_target(pointer, shown, source));
+    MORTISE_TRY_LET(target, keep_target(pointer, inspected, source));
     pointer = {pointer.address, target.get(), target};
   }
   if (pointer.copy) {
@@ -68,15 +68,15 @@ result<const void*> convert(const call_record& call, const ctype& type, const st
     hold_for_call(call.id(), {}, std::move(pin));
     return room.bytes;
   }
-  const datum shown = source.inspect();
-  if (type.is_arithmetic() && shown.kind != value_kind::list) {
-    MORTISE_TRY(store_number(type, shown, room.bytes));
+  const datum inspected = source.inspect();
+  if (type.is_arithmetic() && inspected.kind != value_kind::list) {
+    MORTISE_TRY(store_number(type, inspected, room.bytes));
     return room.bytes;
   }
   // The bytes are copied at once, but pointers among them need the data's pins.
-  if (holds_value_of(type, shown)) {
-    keep_for_call(call, *shown.data);
-    return shown.data->address;
+  if (holds_value_of(type, inspected)) {
+    keep_for_call(call, *inspected.data);
+    return inspected.data->address;
   }
   MORTISE_TRY_LET(made, make_data(type));
   MORTISE_TRY(store(whole(*made), source, true));
@@ -129,13 +129,13 @@ result_registers enter_with_registers(call_record& call, const call_layout& layo
 }
 
 result<ref<region>> string_holding(const host_value& string, void*& address) {
-  const datum shown = string.inspect();
+  const datum inspected = string.inspect();
   if (reinterpret_cast<std::uintptr_t>(address) -
-          reinterpret_cast<std::uintptr_t>(shown.string.data) >
-      shown.string.size)
+          reinterpret_cast<std::uintptr_t>(inspected.string.data) >
+      inspected.string.size)
     return ref<region>{};
   converted_pointer pointer{.address = address, .is_host_string = true};
-  result<ref<region>> pin = keep_target(pointer, shown, string);
+  result<ref<region>> pin = keep_target(pointer, inspected, string);
   address = pointer.address;
   return pin;
 }
@@ -170,11 +170,12 @@ result<void> check_no_copies(const binding& function, std::span<const value> arg
                              const bool* is_converted) {
   const std::span<const ctype* const> parameters = function.signature->parameters();
   for (std::size_t index = 0; index < arguments.size(); ++index) {
-    const datum shown = arguments[index].inspect();
-    const region* const owner = shown.kind == value_kind::data ? shown.data
-                                : shown.kind == value_kind::text || shown.kind == value_kind::bytes
-                                    ? shown.string.owner
-                                    : nullptr;
+    const datum inspected = arguments[index].inspect();
+    const region* const owner =
+        inspected.kind == value_kind::data ? inspected.data
+        : inspected.kind == value_kind::text || inspected.kind == value_kind::bytes
+            ? inspected.string.owner
+            : nullptr;
     if (!is_converted[index] || owner == nullptr || owner->count != 1 ||
         (index < parameters.size() && parameters[index]->kind() != type_kind::pointer))
       continue;

@@ -68,10 +68,10 @@ result<void> check_length(const ctype& signature, const host_value& arguments, s
 }
 
 bool is_null(const datum& given) {
-  const datum shown = unwrapped(given);
-  return shown.kind == value_kind::null ||
-         (shown.kind == value_kind::pointer && shown.pointer.address == nullptr) ||
-         (shown.kind == value_kind::integer && shown.exact_integer().bits == 0);
+  const datum inspected = unwrapped(given);
+  return inspected.kind == value_kind::null ||
+         (inspected.kind == value_kind::pointer && inspected.pointer.address == nullptr) ||
+         (inspected.kind == value_kind::integer && inspected.exact_integer().bits == 0);
 }
 
 // What a pointer, an array or other data shows C at its address.
@@ -138,13 +138,13 @@ result<void> check_output(const conversion& wanted, const datum& given) {
 // characters are converted into `narrowed`.
 std::optional<std::string_view> text_in(const datum& given, std::string& narrowed) {
   if (given.kind == value_kind::text || given.kind == value_kind::bytes) return given.string.view();
-  datum shown = as_address(given);
-  if (shown.kind == value_kind::pointer && shown.pointer.type->element().size() == 0)
-    shown.pointer.type = &type_of<const char*>();
-  const result<c_string> found = c_string_in(shown);
+  datum inspected = as_address(given);
+  if (inspected.kind == value_kind::pointer && inspected.pointer.type->element().size() == 0)
+    inspected.pointer.type = &type_of<const char*>();
+  const result<c_string> found = c_string_in(inspected);
   if (!found) return std::nullopt;
   if (is_byte(*found->unit)) return found->bytes;
-  return narrowed = to_std_string(shown).value_or({});
+  return narrowed = to_std_string(inspected).value_or({});
 }
 
 // `%s` with no width writes a whole word of the input, and a NUL. The input is known only if it is

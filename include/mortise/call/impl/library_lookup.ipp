@@ -70,7 +70,7 @@ MORTISE_COLD result<void*> library::symbol(std::string_view name) const {
     return detail::fail(errc::not_found, "a symbol's name cannot have ", name.size(), " bytes");
   const detail::symbol_name wanted{name};
   const detail::open_library& own = detail::as_library(opened_);
-  const bool home_matters = wanted.has_version || own.modules.size() > 1 || own.is_program();
+  const bool module_matters = wanted.has_version || own.modules.size() > 1 || own.is_program();
   void* found = nullptr;
   const link_map* provider = nullptr;
   bool is_null = false;
@@ -80,14 +80,14 @@ MORTISE_COLD result<void*> library::symbol(std::string_view name) const {
                               ? dlvsym(module.get(), wanted.plain.c_str(), wanted.version.c_str())
                               : dlsym(module.get(), wanted.plain.c_str());
     is_null |= dlerror() == nullptr && address == nullptr;
-    const link_map* const home =
-        address != nullptr && home_matters ? detail::module_at(address) : nullptr;
-    if (address == nullptr ||
-        (wanted.has_version && home != nullptr && !detail::has_versions(*home)))
+    const link_map* const provider_module =
+        address != nullptr && module_matters ? detail::module_at(address) : nullptr;
+    if (address == nullptr || (wanted.has_version && provider_module != nullptr &&
+                               !detail::has_versions(*provider_module)))
       continue;
     // As for the linker, a script's own members come before what they depend on.
-    const bool is_own = home == &detail::map_of(module);
-    if (found == nullptr || is_own) std::tie(found, provider) = std::pair{address, home};
+    const bool is_own = provider_module == &detail::map_of(module);
+    if (found == nullptr || is_own) std::tie(found, provider) = std::pair{address, provider_module};
     if (is_own) break;
   }
   if (provider != nullptr && own.is_program()) own.hold(*provider);

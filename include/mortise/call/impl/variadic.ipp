@@ -27,20 +27,22 @@ const ctype& integer_for(wide_integer number) {
   return number.fits(128, true) ? type_of<int128>() : type_of<uint128>();
 }
 
-result<const ctype&> type_for(const datum& shown) {
-  if (const ctype* const plain = plain_extra_type(datum_view<>{shown})) return *plain;
-  switch (shown.kind) {
-    case value_kind::integer: return integer_for(shown.exact_integer());
+result<const ctype&> type_for(const datum& inspected) {
+  if (const ctype* const plain = plain_extra_type(datum_view<>{inspected})) return *plain;
+  switch (inspected.kind) {
+    case value_kind::integer: return integer_for(inspected.exact_integer());
     case value_kind::real: return type_of<long double>();
     case value_kind::data: {
-      const ctype& type = shown.data->type->canonical();
-      if (data_of(*shown.data->type).has_odd_promotion) return *shown.data->type;  // to be refused
+      const ctype& type = inspected.data->type->canonical();
+      if (data_of(*inspected.data->type).has_odd_promotion)
+        return *inspected.data->type;  // to be refused
       if (type.kind() == type_kind::pointer) return type_of<const void*>();
-      return type.is_integral() && type.size() <= 8 ? integer_for(unwrapped(shown).exact_integer())
-                                                    : promoted(type);
+      return type.is_integral() && type.size() <= 8
+                 ? integer_for(unwrapped(inspected).exact_integer())
+                 : promoted(type);
     }
     default:
-      return fail(errc::type_mismatch, "no parameter gives the type of ", describe(shown),
+      return fail(errc::type_mismatch, "no parameter gives the type of ", describe(inspected),
                   "; pass a cdata");
   }
 }

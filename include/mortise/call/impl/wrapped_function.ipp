@@ -130,15 +130,15 @@ error output_frame::about(std::size_t index, const parameter_flags& flags, error
 result<std::optional<datum>> output_frame::prepare(std::size_t index, const parameter_flags& flags,
                                                    const host_value* given, bool is_default) {
   const ctype& parameter = *function_.signature->parameters()[index];
-  const datum shown = given != nullptr ? given->inspect() : datum{};
+  const datum inspected = given != nullptr ? given->inspect() : datum{};
   if (is_output(flags)) {
     MORTISE_TRY_LET(type, output_type(parameter, flags));
     // A default is copied, or one call's output would be the next one's input.
     const bool is_in_place = flags.direction == direction::inout && !is_default &&
-                             shown.kind == value_kind::data &&
-                             compatible_unqualified(*type, *shown.data->type);
+                             inspected.kind == value_kind::data &&
+                             compatible_unqualified(*type, *inspected.data->type);
     MORTISE_TRY_LET(output, is_in_place
-                                ? ref<data_object>::share(static_cast<data_object*>(shown.data))
+                                ? ref<data_object>::share(static_cast<data_object*>(inspected.data))
                                 : make_data(*type));
     if (given != nullptr && !is_in_place) MORTISE_TRY(store(whole(*output), *given, true));
     owners_.push_back(ref<region>::share(output->owner()));
@@ -152,8 +152,8 @@ result<std::optional<datum>> output_frame::prepare(std::size_t index, const para
                              : datum::of_data(*zero)};
   }
   if (parameter.kind() != type_kind::pointer) return std::optional<datum>{};
-  MORTISE_TRY_LET(pointer, to_pointer(parameter, shown));
-  MORTISE_TRY_LET(owner, keep_target(pointer, shown, *given));
+  MORTISE_TRY_LET(pointer, to_pointer(parameter, inspected));
+  MORTISE_TRY_LET(owner, keep_target(pointer, inspected, *given));
   return std::optional{
       datum::of_pointer(parameter, pointer.address, owners_.emplace_back(owner).get())};
 }

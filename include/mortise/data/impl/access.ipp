@@ -37,10 +37,10 @@ result<void> write(const slot& to, const host_value& source, const datum& from);
 
 MORTISE_ALWAYS_INLINE inline result<void> write_part(const slot& to, const host_value& source,
                                                      const auto& name_or_index) {
-  const datum shown = source.inspect();
+  const datum inspected = source.inspect();
   // The slot is being initialised, so it may be const, and holds no pin.
-  if (usually(to_number(format_in(to), datum_view<>{shown}, to.address))) return {};
-  result<void> done = write(slot{to}, source, shown);
+  if (usually(to_number(format_in(to), datum_view<>{inspected}, to.address))) return {};
+  result<void> done = write(slot{to}, source, inspected);
   const selector part{name_or_index};
   if (done || (!part.is_index() && part.path().empty())) return done;
   return located(std::move(done).error(), part);
@@ -182,9 +182,9 @@ result<void> write(const slot& to, const host_value& source, const datum& from) 
 }  // namespace
 
 result<ref<region>> store_pointer(const ctype& type, const host_value& from, void* to) {
-  MORTISE_TRY_LET(shown, from.inspect_for(type));
-  MORTISE_TRY_LET(pointer, to_pointer(type, shown));
-  MORTISE_TRY_LET(pin, keep_target(pointer, shown, from));
+  MORTISE_TRY_LET(inspected, from.inspect_for(type));
+  MORTISE_TRY_LET(pointer, to_pointer(type, inspected));
+  MORTISE_TRY_LET(pin, keep_target(pointer, inspected, from));
   std::memcpy(to, static_cast<const void*>(&pointer.address), sizeof pointer.address);
   return std::move(pin);
 }
@@ -199,12 +199,12 @@ result<ref<region>> store_host_object(const host_value& from, void* to) {
 result<void> store(const slot& to, const host_value& from, bool initialises) {
   if (to.is_read_only && !initialises)
     return fail(errc::read_only, "this ", to.type->name(), " is read-only");
-  const datum shown = from.inspect();
-  if (initialises || !comes_in_parts(to, shown)) return write(to, from, shown);
+  const datum inspected = from.inspect();
+  if (initialises || !comes_in_parts(to, inspected)) return write(to, from, inspected);
 
   // Built aside, so that a failure changes nothing, and so that items may be views of `to`.
   MORTISE_TRY_LET(draft, make_data(*to.type, to.size));
-  MORTISE_TRY(write(whole(*draft), from, shown));
+  MORTISE_TRY(write(whole(*draft), from, inspected));
   return copy_pinned(to, whole(*draft));
 }
 
@@ -228,7 +228,7 @@ result<loaded> load(const slot& from) {
       return fail(errc::not_found,
                   "this host_object holds no value that was stored through Mortise");
     }
-    return loaded{.shown = {}, .host_object = pin};
+    return loaded{.inspected = {}, .host_object = pin};
   }
   MORTISE_TRY_LET(view, make_view(from));
   return loaded{datum::of_data(*view), std::move(view)};

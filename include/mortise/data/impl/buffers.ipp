@@ -102,27 +102,28 @@ result<ref<data_object>> copy_memory(const ctype& type, std::span<const std::byt
 
 result<ref<data_object>> from_buffer(const ctype& type, const host_value& buffer,
                                      std::size_t offset, bool copies) {
-  const datum shown = buffer.inspect();
-  const bool is_data = shown.kind == value_kind::data;
-  if (!is_data && shown.kind != value_kind::text && shown.kind != value_kind::bytes) {
-    return fail(errc::type_mismatch, "a buffer is a cdata, bytes or text, not ", describe(shown));
+  const datum inspected = buffer.inspect();
+  const bool is_data = inspected.kind == value_kind::data;
+  if (!is_data && inspected.kind != value_kind::text && inspected.kind != value_kind::bytes) {
+    return fail(errc::type_mismatch, "a buffer is a cdata, bytes or text, not ",
+                describe(inspected));
   }
-  const std::size_t total = is_data ? shown.data->size : shown.string.size;
+  const std::size_t total = is_data ? inspected.data->size : inspected.string.size;
   if (offset > total)
     return fail(errc::out_of_range, "the offset ", offset, " is past the buffer's ",
                 counted(total, "byte"));
   if (!is_data) {
     if (copies)
-      return copy_memory(type, std::as_bytes(std::span{shown.string.view()}).subspan(offset));
-    MORTISE_TRY_LET(start, to_pointer(type_of<const void*>(), shown));
-    MORTISE_TRY_LET(owner, keep_target(start, shown, buffer));
+      return copy_memory(type, std::as_bytes(std::span{inspected.string.view()}).subspan(offset));
+    MORTISE_TRY_LET(start, to_pointer(type_of<const void*>(), inspected));
+    MORTISE_TRY_LET(owner, keep_target(start, inspected, buffer));
     MORTISE_TRY(check_can_share(type, nullptr, false));
     return from_memory(
         type, std::span{static_cast<const std::byte*>(start.address), total}.subspan(offset), false,
         std::move(owner));
   }
   MORTISE_TRY_LET(size, size_within(type, total - offset));
-  const slot source = whole(static_cast<data_object&>(*shown.data));
+  const slot source = whole(static_cast<data_object&>(*inspected.data));
   const slot part{source.root, &type,       source.address + offset, size, type.is_const(), 0,
                   0,           source.guard};
   if (!copies) {

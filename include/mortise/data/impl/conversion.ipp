@@ -76,15 +76,15 @@ result<void> convert_scalar(const slot& to, const slot& from) {
   if (is_text) return (void)(*to.address = *from.address), result<void>{};
   MORTISE_TRY_LET(read, load(from));
   if (read.host_object != nullptr) return cannot_convert(to, from);
-  if (read.shown.kind == value_kind::pointer && is_native_pointer(*to.type)) {
-    MORTISE_TRY_LET(pointer, to_pointer(*to.type, read.shown));
+  if (read.inspected.kind == value_kind::pointer && is_native_pointer(*to.type)) {
+    MORTISE_TRY_LET(pointer, to_pointer(*to.type, read.inspected));
     return write_pinned(to, pointer.address, ref<region>::share(pointer.owner));
   }
   // Only null means the same in another address space.
   if (is_native_pointer(*from.type) || is_native_pointer(*to.type))
     return is_all_zero(from) ? result<void>{} : cannot_convert(to, from);
-  if (to.bit_width == 0) return store_number(*to.type, read.shown, to.address);
-  MORTISE_TRY_LET(bits, to_bits(*to.type, to.bit_width, read.shown));
+  if (to.bit_width == 0) return store_number(*to.type, read.inspected, to.address);
+  MORTISE_TRY_LET(bits, to_bits(*to.type, to.bit_width, read.inspected));
   bit_range{to.bit_shift, to.bit_width, to.type->is_big_endian()}.store(to.address, bits);
   return {};
 }

@@ -51,8 +51,8 @@ result<located_slot> memory_at(const datum& start) {
     return located_slot{
         {&unknown_root(), &type_of<const char>(), letters, start.string.size + 1, true}};
   }
-  if (const datum shown = unwrapped(start); shown.kind == value_kind::pointer)
-    return behind(shown.pointer);
+  if (const datum inspected = unwrapped(start); inspected.kind == value_kind::pointer)
+    return behind(inspected.pointer);
   return fail(errc::type_mismatch, "expected a pointer, a cdata or bytes, got ", describe(start));
 }
 
@@ -65,20 +65,20 @@ result<located_slot> memory_at(const datum& start, std::size_t size, bool writes
   return std::move(found);
 }
 
-bool is_null_pointer(const datum& shown) {
-  return shown.kind == value_kind::pointer && shown.pointer.address == nullptr;
+bool is_null_pointer(const datum& inspected) {
+  return inspected.kind == value_kind::pointer && inspected.pointer.address == nullptr;
 }
 
 }  // namespace
 
 result<located_slot> locate(const datum& of, const selector& part) {
   const bool is_data = of.kind == value_kind::data && of.data->type->kind() != type_kind::pointer;
-  const datum shown = is_data || of.kind == value_kind::pointer ? of : unwrapped(of);
-  if (!is_data && shown.kind != value_kind::pointer)
+  const datum inspected = is_data || of.kind == value_kind::pointer ? of : unwrapped(of);
+  if (!is_data && inspected.kind != value_kind::pointer)
     return fail(errc::type_mismatch, describe(of), " has no fields or elements");
-  MORTISE_TRY_LET(found, is_data
-                             ? located_slot{whole(static_cast<data_object&>(*of.data))}
-                             : element_behind(shown.pointer, part.is_index() ? part.index() : 0));
+  MORTISE_TRY_LET(found,
+                  is_data ? located_slot{whole(static_cast<data_object&>(*of.data))}
+                          : element_behind(inspected.pointer, part.is_index() ? part.index() : 0));
   if (!is_data && part.is_index()) return std::move(found);
   MORTISE_TRY_LET(selected, select(found, part));
   return located_slot{selected, std::move(found.made_root)};
@@ -95,10 +95,10 @@ result<loaded> load_part(const slot& from) {
   return loaded{datum::of_pointer(*first.type, first.address, first.owner.get()), std::move(view)};
 }
 
-result<pointer_target> decayed(const datum& shown) {
-  if (shown.kind != value_kind::data || shown.data->type->kind() != type_kind::array)
-    return pointer_in(shown);
-  return address_of(static_cast<data_object&>(*shown.data), 0);
+result<pointer_target> decayed(const datum& inspected) {
+  if (inspected.kind != value_kind::data || inspected.data->type->kind() != type_kind::array)
+    return pointer_in(inspected);
+  return address_of(static_cast<data_object&>(*inspected.data), 0);
 }
 
 }  // namespace detail

@@ -41,22 +41,24 @@ result<pointer_target> moved(pointer_target pointer, int128 bytes) {
 }
 
 result<pointer_target> cast_to_pointer(const ctype& type, const host_value& from) {
-  MORTISE_TRY_LET(shown, from.inspect_for(type));
-  if (shown.kind == value_kind::data && !shown.data->type->is_arithmetic() &&
-      shown.data->type->kind() != type_kind::pointer) {
-    return pointer_target{type, shown.data->address, ref<region>::share(shown.data->owner())};
+  MORTISE_TRY_LET(inspected, from.inspect_for(type));
+  if (inspected.kind == value_kind::data && !inspected.data->type->is_arithmetic() &&
+      inspected.data->type->kind() != type_kind::pointer) {
+    return pointer_target{type, inspected.data->address,
+                          ref<region>::share(inspected.data->owner())};
   }
-  shown = unwrapped(shown);
-  switch (shown.kind) {
+  inspected = unwrapped(inspected);
+  switch (inspected.kind) {
     case value_kind::null: return pointer_target{type};
     case value_kind::integer:
-      return pointer_target{
-          type, reinterpret_cast<void*>(static_cast<std::uintptr_t>(shown.exact_integer().bits))};
+      return pointer_target{type, reinterpret_cast<void*>(
+                                      static_cast<std::uintptr_t>(inspected.exact_integer().bits))};
     case value_kind::pointer:
-      return pointer_target{type, shown.pointer.address, ref<region>::share(shown.pointer.owner)};
+      return pointer_target{type, inspected.pointer.address,
+                            ref<region>::share(inspected.pointer.owner)};
     default: {
-      MORTISE_TRY_LET(converted, to_pointer(type_of<const void*>(), shown));
-      MORTISE_TRY_LET(owner, keep_target(converted, shown, from));
+      MORTISE_TRY_LET(converted, to_pointer(type_of<const void*>(), inspected));
+      MORTISE_TRY_LET(owner, keep_target(converted, inspected, from));
       return pointer_target{type, converted.address, std::move(owner)};
     }
   }
@@ -94,10 +96,10 @@ datum rounded_for(const ctype& type, const datum& from) {
 
 }  // namespace
 
-result<pointer_target> pointer_in(const datum& shown) {
-  const datum held = unwrapped(shown);
+result<pointer_target> pointer_in(const datum& inspected) {
+  const datum held = unwrapped(inspected);
   if (held.kind != value_kind::pointer)
-    return fail(errc::type_mismatch, "expected a pointer, got ", describe(shown));
+    return fail(errc::type_mismatch, "expected a pointer, got ", describe(inspected));
   return pointer_target{*held.pointer.type, held.pointer.address,
                         ref<region>::share(held.pointer.owner)};
 }

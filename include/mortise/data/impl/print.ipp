@@ -28,10 +28,10 @@ struct printed_slot {
     const result<loaded> read = load(place);
     if (!read || read->host_object != nullptr) {
       out += read ? "<host object>" : "<none>";
-    } else if (read->shown.kind == value_kind::pointer) {
-      print_pointer(read->shown, out);
+    } else if (read->inspected.kind == value_kind::pointer) {
+      print_pointer(read->inspected, out);
     } else {
-      print_number(read->shown, out);
+      print_number(read->inspected, out);
     }
   }
 

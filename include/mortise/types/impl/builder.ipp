@@ -63,12 +63,12 @@ result<type_ref> with_traits(const ctype& signature, const function_traits& trai
     return detail::fail(errc::invalid_type, "the traits need more arguments than ",
                         signature.name(), " has");
   }
-  const detail::arena::handle home = detail::arena::create();
+  const detail::arena::handle type_arena = detail::arena::create();
   std::vector<parameter_traits> parameters{traits.parameters.begin(), traits.parameters.end()};
-  for (parameter_traits& each : parameters) each.name = home->copy(each.name);
+  for (parameter_traits& each : parameters) each.name = type_arena->copy(each.name);
   function_traits copied = traits;
   copied.parameters = parameters;
-  return type_ref{detail::make_with_traits(*home, signature, copied)};
+  return type_ref{detail::make_with_traits(*type_arena, signature, copied)};
 }
 
 result<type_ref> function_type(const ctype& returns, std::span<const type_ref> parameters,

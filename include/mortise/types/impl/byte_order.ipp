@@ -67,8 +67,8 @@ class big_endian_maker {
 
 }  // namespace
 
-result<const ctype&> make_big_endian(arena& home, const ctype& type) {
-  return big_endian_maker{home}.convert(type);
+result<const ctype&> make_big_endian(arena& type_arena, const ctype& type) {
+  return big_endian_maker{type_arena}.convert(type);
 }
 
 }  // namespace MORTISE_NAMESPACE::detail

@@ -13,7 +13,7 @@ namespace MORTISE_NAMESPACE {
 namespace detail {
 namespace {
 
-declaration declaration_from(arena& home, const listed_declaration& listed) {
+declaration declaration_from(arena& type_arena, const listed_declaration& listed) {
   declaration made{.kind = listed.kind, .name = listed.name, .type = listed.type};
   if (listed.kind == declaration_kind::set_aside) {
     made.reason = listed.symbol_or_reason;
@@ -21,9 +21,10 @@ declaration declaration_from(arena& home, const listed_declaration& listed) {
     made.value = &listed.value;
   } else if (listed.symbol_or_reason != nullptr) {
     made.symbol = listed.symbol_or_reason;
-    if (listed.traits != nullptr) made.type = &with_traits_in(home, *made.type, listed.traits);
+    if (listed.traits != nullptr)
+      made.type = &with_traits_in(type_arena, *made.type, listed.traits);
     if (made.symbol != made.name)
-      made.type = &make_renamed(home, *made.type, {made.name, made.symbol});
+      made.type = &make_renamed(type_arena, *made.type, {made.name, made.symbol});
   }
   return made;
 }
@@ -32,12 +33,12 @@ declaration declaration_from(arena& home, const listed_declaration& listed) {
 }  // namespace detail
 
 declaration_table::declaration_table(std::span<const detail::listed_declaration> listed)
-    : home_{detail::arena::create().release()} {
-  declaration* const made = home_->allocate<declaration>(listed.size());
-  const std::span sorted{home_->allocate<const declaration*>(listed.size()), listed.size()};
+    : type_arena_{detail::arena::create().release()} {
+  declaration* const made = type_arena_->allocate<declaration>(listed.size());
+  const std::span sorted{type_arena_->allocate<const declaration*>(listed.size()), listed.size()};
   for (std::size_t index = 0; index < listed.size(); ++index)
     sorted[index] =
-        std::construct_at(made + index, detail::declaration_from(*home_, listed[index]));
+        std::construct_at(made + index, detail::declaration_from(*type_arena_, listed[index]));
   std::ranges::sort(sorted, {}, &declaration::name);
   sorted_ = sorted;
 }

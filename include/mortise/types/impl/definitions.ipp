@@ -75,8 +75,8 @@ result<void> define_record(ctype& record, const layout_options& options,
                            std::span<const member_spec> members, bool has_base) {
   layout_engine engine{options};
   if (engine.fault() != layout_fault::none) return layout_error(record, {}, engine.fault());
-  arena& home = *data_of(record).owner;
-  const std::span placed{home.allocate<field_info>(members.size()), members.size()};
+  arena& type_arena = *data_of(record).owner;
+  const std::span placed{type_arena.allocate<field_info>(members.size()), members.size()};
   std::size_t deepest = 0;
   std::size_t field_count = 0;
   bool all_are_named = true;
@@ -92,7 +92,7 @@ result<void> define_record(ctype& record, const layout_options& options,
     deepest = larger(deepest, depth_of(*member.type));
   }
   const std::span fields =
-      all_are_named ? placed : std::span{home.allocate<field_info>(field_count), field_count};
+      all_are_named ? placed : std::span{type_arena.allocate<field_info>(field_count), field_count};
   field_info* next = fields.data();
   for (const field_info& member : all_are_named ? placed.first(0) : placed) {
     for_each_named_field(member,
@@ -100,7 +100,7 @@ result<void> define_record(ctype& record, const layout_options& options,
   }
   const std::size_t table_size =
       fields.size() > most_fields_without_table ? field_table_size(fields.size()) : 0;
-  const std::span table{home.allocate<const field_info*>(table_size), table_size};
+  const std::span table{type_arena.allocate<const field_info*>(table_size), table_size};
   const std::string_view repeated =
       table.empty() ? repeated_name<field_info>(fields) : fill_table<field_info>(fields, table);
   if (!repeated.empty()) return layout_error(record, repeated, layout_fault::duplicate_name);
@@ -113,7 +113,7 @@ result<void> define_record(ctype& record, const layout_options& options,
   data.field_table = table.data();
   data.member_count = static_cast<std::uint32_t>(placed.size());
   data.field_count = static_cast<std::uint32_t>(fields.size());
-  for (const member_spec& member : members) home.depend_on(*member.type);
+  for (const member_spec& member : members) type_arena.depend_on(*member.type);
   complete(record, data);
   return {};
 }
@@ -141,13 +141,13 @@ result<void> define_enum(ctype& enumeration, const ctype& underlying,
   if (const std::string_view name = repeated_name(enumerators); !name.empty()) {
     return fail(errc::invalid_type, enumeration.name(), ": '", name, "' is listed twice");
   }
-  arena& home = *data_of(enumeration).owner;
-  const std::span<enumerator> kept = home.copy(enumerators);
-  for (enumerator& constant : kept) constant.name = home.copy(constant.name);
+  arena& type_arena = *data_of(enumeration).owner;
+  const std::span<enumerator> kept = type_arena.copy(enumerators);
+  for (enumerator& constant : kept) constant.name = type_arena.copy(constant.name);
   type_data data = enum_data(underlying);
   data.enumerators = kept.data();
   data.member_count = static_cast<std::uint32_t>(kept.size());
-  home.depend_on(underlying);
+  type_arena.depend_on(underlying);
   complete(enumeration, data);
   return {};
 }

@@ -14,24 +14,24 @@ namespace MORTISE_NAMESPACE::detail {
 // What may follow a function's parameters.
 enum class more_arguments : std::uint8_t { none, ellipsis, unprototyped };
 
-result<const ctype&> make_pointer(arena& home, const ctype& pointee);
-result<const ctype&> make_array(arena& home, const ctype& element, std::size_t length,
+result<const ctype&> make_pointer(arena& type_arena, const ctype& pointee);
+result<const ctype&> make_array(arena& type_arena, const ctype& element, std::size_t length,
                                 bool is_complete);
-result<const ctype&> make_big_endian(arena& home, const ctype& type);
-result<const ctype&> make_function(arena& home, const ctype& returns,
+result<const ctype&> make_big_endian(arena& type_arena, const ctype& type);
+result<const ctype&> make_function(arena& type_arena, const ctype& returns,
                                    std::span<const ctype* const> parameters, more_arguments more);
-result<const ctype&> make_vector(arena& home, const ctype& element, std::size_t size);
-const ctype& make_realigned(arena& home, const ctype& type, std::size_t alignment);
-const ctype& make_renamed(arena& home, const ctype& type, symbol_rename rename);
-// The parameters' names must outlive `home`.
-const ctype& make_with_traits(arena& home, const ctype& function, function_traits traits);
-const ctype& make_const(arena& home, const ctype& type);
-const ctype& make_typedef(arena& home, const ctype& type, std::string_view name);
+result<const ctype&> make_vector(arena& type_arena, const ctype& element, std::size_t size);
+const ctype& make_realigned(arena& type_arena, const ctype& type, std::size_t alignment);
+const ctype& make_renamed(arena& type_arena, const ctype& type, symbol_rename rename);
+// The parameters' names must outlive `type_arena`.
+const ctype& make_with_traits(arena& type_arena, const ctype& function, function_traits traits);
+const ctype& make_const(arena& type_arena, const ctype& type);
+const ctype& make_typedef(arena& type_arena, const ctype& type, std::string_view name);
 
 // An incomplete struct, union or enum.
-ctype& declare_tagged(arena& home, type_kind kind, std::string_view tag, target machine);
+ctype& declare_tagged(arena& type_arena, type_kind kind, std::string_view tag, target machine);
 
-// Gives a type with no tag its first typedef's name, which `home` must own.
+// Gives a type with no tag its first typedef's name, which `type_arena` must own.
 void name_nameless(ctype& type, std::string_view name);
 
 // These leave the type incomplete if they fail. The members' names must outlive the record's arena.

@@ -11,8 +11,8 @@ namespace MORTISE_NAMESPACE {
 
 result<type_ref> enum_type(std::string_view tag, const ctype& underlying,
                            std::span<const enumerator> enumerators) {
-  const detail::arena::handle home = detail::arena::create();
-  ctype& made = declare_tagged(*home, type_kind::enumeration, tag, underlying.target());
+  const detail::arena::handle type_arena = detail::arena::create();
+  ctype& made = declare_tagged(*type_arena, type_kind::enumeration, tag, underlying.target());
   MORTISE_TRY(detail::define_enum(made, underlying, enumerators));
   return type_ref{made};
 }
@@ -20,21 +20,21 @@ result<type_ref> enum_type(std::string_view tag, const ctype& underlying,
 struct struct_builder::draft {
   draft(std::string_view tag, const layout_options& layout)
       : options{layout},
-        record{declare_tagged(*home,
+        record{declare_tagged(*type_arena,
                               layout.is_union ? type_kind::union_type : type_kind::struct_type, tag,
                               layout.target)} {
-    home->set_open(true);
+    type_arena->set_open(true);
   }
   draft(const draft&) = delete;
-  ~draft() { home->set_open(false); }
+  ~draft() { type_arena->set_open(false); }
 
   void add(member_spec member) {
-    member.name = home->copy(member.name);
+    member.name = type_arena->copy(member.name);
     types.emplace_back(*member.type);
     members.push_back(member);
   }
 
-  detail::arena::handle home = detail::arena::create();
+  detail::arena::handle type_arena = detail::arena::create();
   const std::uint64_t epoch = detail::completion_epoch();
   layout_options options;
   ctype& record;
@@ -78,12 +78,12 @@ result<type_ref> struct_builder::finish() {
     return detail::fail(errc::invalid_type, type().name(),
                         ": a struct can extend one other struct, before it has any member");
   }
-  const bool may_be_on_cycle = draft_->home->is_shared();
+  const bool may_be_on_cycle = draft_->type_arena->is_shared();
   const bool is_only_change = draft_->epoch == detail::completion_epoch();
   MORTISE_TRY(
       detail::define_record(draft_->record, draft_->options, draft_->members, draft_->has_base));
-  draft_->home->set_open(false);
-  if (may_be_on_cycle) draft_->home->merge_cycles(is_only_change);
+  draft_->type_arena->set_open(false);
+  if (may_be_on_cycle) draft_->type_arena->merge_cycles(is_only_change);
   return type_ref{type()};
 }
 

@@ -14,7 +14,7 @@ namespace MORTISE_NAMESPACE::detail {
 
 // Empty if the traits say nothing.
 std::string text_of(const function_traits& traits);
-// `text` must outlive `home`.
-const ctype& with_traits_in(arena& home, const ctype& function, std::string_view text);
+// `text` must outlive `type_arena`.
+const ctype& with_traits_in(arena& type_arena, const ctype& function, std::string_view text);
 
 }  // namespace MORTISE_NAMESPACE::detail

@@ -38,7 +38,7 @@ std::string text_of(const function_traits& traits) {
   return concat(text, traits.is_noreturn ? "." : "", traits.returns_twice ? "+" : "");
 }
 
-const ctype& with_traits_in(arena& home, const ctype& function, std::string_view text) {
+const ctype& with_traits_in(arena& type_arena, const ctype& function, std::string_view text) {
   std::vector<parameter_traits> parameters;
   for (std::size_t end = 0; (end = text.find(',')) != std::string_view::npos;
        text.remove_prefix(end + 1)) {
@@ -57,7 +57,7 @@ const ctype& with_traits_in(arena& home, const ctype& function, std::string_view
   traits.has_sentinel = read_after(text, "@", traits.sentinel_from_end);
   traits.is_noreturn = text.find('.') != std::string_view::npos;
   traits.returns_twice = text.ends_with('+');
-  return make_with_traits(home, function, traits);
+  return make_with_traits(type_arena, function, traits);
 }
 
 }  // namespace MORTISE_NAMESPACE::detail

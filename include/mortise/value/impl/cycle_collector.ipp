@@ -18,10 +18,10 @@ struct no_objects_of_its_own {
 }  // namespace
 }  // namespace detail
 
-object* detail::root_with_pins(const datum& shown) noexcept {
-  region* const owner = shown.kind == value_kind::pointer ? shown.pointer.owner
-                        : shown.kind == value_kind::data  ? shown.data
-                                                          : nullptr;
+object* detail::root_with_pins(const datum& inspected) noexcept {
+  region* const owner = inspected.kind == value_kind::pointer ? inspected.pointer.owner
+                        : inspected.kind == value_kind::data  ? inspected.data
+                                                              : nullptr;
   if (owner == nullptr || !owner->is_cdata) return nullptr;
   typed_region* const root = static_cast<typed_region*>(owner)->root;
   return static_cast<const typed_region::operations_table*>(root->operations)->has_pins(*root)

@@ -15,7 +15,7 @@ namespace MORTISE_NAMESPACE::detail {
 using watch_list = std::unordered_map<object*, ref<object>>;
 
 // Of a cdata, or of what a pointer points into. Null unless it holds pins.
-object* root_with_pins(const datum& shown) noexcept;
+object* root_with_pins(const datum& inspected) noexcept;
 
 // Code that keeps making more garbage as it goes is given up on.
 inline constexpr int most_collection_rounds = 100;

@@ -15,8 +15,8 @@ namespace MORTISE_NAMESPACE::detail {
 
 constinit loan_list all_loan_lists;
 
-struct orphan {
-  orphan* next;
+struct deferred_release {
+  deferred_release* next;
   ref<object> kept;
 };
 
@@ -71,8 +71,9 @@ std::unique_ptr<error> free_call(open_call& ended) {
   return failure;
 }
 
-void release_orphans(loan_list& list) {
-  orphan* next = list.orphans != nullptr ? list.orphans.exchange(nullptr) : nullptr;
+void run_deferred_releases(loan_list& list) {
+  deferred_release* next =
+      list.deferred_releases != nullptr ? list.deferred_releases.exchange(nullptr) : nullptr;
   while (next != nullptr) delete std::exchange(next, next->next);
 }
 
@@ -106,9 +107,9 @@ void prepare_thread(thread_block& thread) {
   watch_thread_exit();
 }
 
-void add_orphan(loan_list& list, ref<object> kept) {
-  auto* const added = new orphan{list.orphans, std::move(kept)};
-  while (!list.orphans.compare_exchange_weak(added->next, added)) {
+void defer_release(loan_list& list, ref<object> kept) {
+  auto* const added = new deferred_release{list.deferred_releases, std::move(kept)};
+  while (!list.deferred_releases.compare_exchange_weak(added->next, added)) {
   }
 }
 
@@ -254,7 +255,7 @@ result<void> end_call(call_id call) {
   const int errno_of_call = saved_errno();
   if (own != nullptr) close_frame_at(call, own);
   const std::unique_ptr<error> failure = own != nullptr ? free_call(*own) : nullptr;
-  release_orphans(*thread.loans);
+  run_deferred_releases(*thread.loans);
   set_saved_errno(errno_of_call);
   if (failure) return std::move(*failure);
   return {};
@@ -268,7 +269,7 @@ void give_up_loan_list() noexcept {
     close_frame_at(abandoned->id, abandoned);
     free_call(*abandoned);
   }
-  release_orphans(*list);
+  run_deferred_releases(*list);
   this_thread.loans = nullptr;
   this_thread.call_state = call_flag::is_disturbed;
   list->has_thread = false;
@@ -285,7 +286,7 @@ bool is_spared_by_loan(object& dying) noexcept {
     dying.count.compare_exchange_strong(none, 1);
     if (list != nullptr) {
       // If the call ends at this very moment, the thread's next loan or its exit releases this.
-      add_orphan(*list, ref<object>::adopt(&dying));
+      defer_release(*list, ref<object>::adopt(&dying));
       return true;
     }
     if (!count_down(dying.count)) return true;

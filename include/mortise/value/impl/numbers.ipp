@@ -47,9 +47,9 @@ std::size_t width_of(const ctype& type) {
   return type.kind() == type_kind::boolean ? 1 : 8 * type.size();
 }
 
-std::string printed(const datum& shown) {
+std::string printed(const datum& inspected) {
   std::string text;
-  print(shown, text);
+  print(inspected, text);
   return text;
 }
 
@@ -59,8 +59,8 @@ std::string range_of(std::size_t width, bool is_signed) {
                 printed(datum::of(highest)));
 }
 
-bool is_integer(const datum& shown) {
-  return shown.kind == value_kind::integer || shown.kind == value_kind::boolean;
+bool is_integer(const datum& inspected) {
+  return inspected.kind == value_kind::integer || inspected.kind == value_kind::boolean;
 }
 
 // A character type takes a string of exactly one of its units.

@@ -4,10 +4,10 @@
 
 namespace MORTISE_NAMESPACE::detail {
 
-constinit thread_local morgue waiting_dead{};
+constinit thread_local destruction_queue pending_destructions{};
 
 void destroy(object& dead) noexcept {
-  morgue& queue = waiting_dead;
+  destruction_queue& queue = pending_destructions;
   if (queue.is_draining) {
     dead.count.store(reinterpret_cast<std::uintptr_t>(queue.first), std::memory_order_relaxed);
     queue.first = &dead;

@@ -9,10 +9,11 @@
 namespace MORTISE_NAMESPACE {
 
 std::optional<exact_number> number_in(const datum& given) noexcept {
-  const datum shown = detail::unwrapped(given);
-  if (shown.kind == value_kind::real) return exact_number{shown.exact_real()};
-  if (shown.kind != value_kind::integer && shown.kind != value_kind::boolean) return std::nullopt;
-  const detail::wide_integer exact = shown.exact_integer();
+  const datum inspected = detail::unwrapped(given);
+  if (inspected.kind == value_kind::real) return exact_number{inspected.exact_real()};
+  if (inspected.kind != value_kind::integer && inspected.kind != value_kind::boolean)
+    return std::nullopt;
+  const detail::wide_integer exact = inspected.exact_integer();
   const uint128 size = exact.magnitude();
   // Only the first 64 bits go into `rounded`, so that it is exact.
   const auto dropped = std::bit_width(static_cast<std::uint64_t>(size >> 64));
@@ -23,10 +24,11 @@ std::optional<exact_number> number_in(const datum& given) noexcept {
 }
 
 std::optional<std::uintptr_t> address_in(const datum& given) noexcept {
-  const datum shown = detail::unwrapped(given);
-  if (shown.kind == value_kind::pointer)
-    return reinterpret_cast<std::uintptr_t>(shown.pointer.address);
-  if (shown.kind == value_kind::data) return reinterpret_cast<std::uintptr_t>(shown.data->address);
+  const datum inspected = detail::unwrapped(given);
+  if (inspected.kind == value_kind::pointer)
+    return reinterpret_cast<std::uintptr_t>(inspected.pointer.address);
+  if (inspected.kind == value_kind::data)
+    return reinterpret_cast<std::uintptr_t>(inspected.data->address);
   return std::nullopt;
 }
 

@@ -26,7 +26,7 @@ struct c_string {
   std::string_view bytes;
   const ctype* unit;
 };
-result<c_string> c_string_in(const datum& shown);
+result<c_string> c_string_in(const datum& inspected);
 
 // How many units of `unit_size` bytes come before the first that is zero, up to `most`.
 std::size_t count_to_nul(const unsigned char* start, std::size_t unit_size, std::size_t most);

@@ -147,23 +147,24 @@ result<void> check_no_nul(std::string_view characters) {
               nul);
 }
 
-result<c_string> c_string_in(const datum& shown) {
+result<c_string> c_string_in(const datum& inspected) {
   const bool is_array =
-      shown.kind == value_kind::data && shown.data->type->kind() == type_kind::array;
-  const ctype* const unit = is_array                            ? &shown.data->type->element()
-                            : shown.kind == value_kind::pointer ? &shown.pointer.type->element()
-                                                                : nullptr;
+      inspected.kind == value_kind::data && inspected.data->type->kind() == type_kind::array;
+  const ctype* const unit = is_array ? &inspected.data->type->element()
+                            : inspected.kind == value_kind::pointer
+                                ? &inspected.pointer.type->element()
+                                : nullptr;
   if (unit == nullptr || (!is_byte(*unit) && !is_wide_character(*unit))) {
     return fail(errc::type_mismatch,
                 "expected text, bytes, or a pointer to or array of characters, got ",
-                describe(shown));
+                describe(inspected));
   }
   const auto* const start =
-      is_array ? shown.data->address : static_cast<unsigned char*>(shown.pointer.address);
+      is_array ? inspected.data->address : static_cast<unsigned char*>(inspected.pointer.address);
   if (start == nullptr) return fail(errc::invalid_argument, "a null pointer holds no string");
-  const region* const owner = is_array ? shown.data : shown.pointer.owner;
+  const region* const owner = is_array ? inspected.data : inspected.pointer.owner;
   const std::size_t readable =
-      (is_array ? !is_endless(*shown.data) : owner != nullptr && owner->has_bounds)
+      (is_array ? !is_endless(*inspected.data) : owner != nullptr && owner->has_bounds)
           ? static_cast<std::size_t>(owner->address + owner->size - start)
           : std::numeric_limits<std::ptrdiff_t>::max();
   const std::size_t count = count_to_nul(start, unit->size(), readable / unit->size());
@@ -176,10 +177,10 @@ result<c_string> c_string_in(const datum& shown) {
 }
 
 result<std::string> to_std_string(const datum& from) {
-  const datum shown = unwrapped(from);
-  if (shown.kind == value_kind::text || shown.kind == value_kind::bytes)
-    return copy_of(shown.string.view());
-  MORTISE_TRY_LET(found, c_string_in(shown));
+  const datum inspected = unwrapped(from);
+  if (inspected.kind == value_kind::text || inspected.kind == value_kind::bytes)
+    return copy_of(inspected.string.view());
+  MORTISE_TRY_LET(found, c_string_in(inspected));
   return is_byte(*found.unit) ? copy_of(found.bytes) : narrow(found.bytes, *found.unit);
 }
 

@@ -64,11 +64,11 @@ struct list_object : object {
       const object* const inner = items[index].heap_object();
       if (inner != nullptr && inner->operations == &table) {
         static_cast<const list_object*>(inner)->print_within(depth + 1, out);
-      } else if (datum shown = items[index].inspect();
-                 (shown.kind == value_kind::text || shown.kind == value_kind::bytes) &&
-                 shown.string.size > longest_printed_list) {
-        shown.string.size = start_of(shown.string.view(), longest_printed_list).size();
-        detail::print(shown, out);
+      } else if (datum inspected = items[index].inspect();
+                 (inspected.kind == value_kind::text || inspected.kind == value_kind::bytes) &&
+                 inspected.string.size > longest_printed_list) {
+        inspected.string.size = start_of(inspected.string.view(), longest_printed_list).size();
+        detail::print(inspected, out);
         out += "...";
       } else {
         out += items[index].to_string();
@@ -194,24 +194,24 @@ result<value> value::pointer(const ctype& pointer_type, std::uintptr_t address) 
   return detail::pointer_value({&pointer_type, reinterpret_cast<void*>(address), nullptr});
 }
 
-value value::of(const datum& shown) {
-  switch (shown.kind) {
-    case value_kind::boolean: return shown.integer != 0;
+value value::of(const datum& inspected) {
+  switch (inspected.kind) {
+    case value_kind::boolean: return inspected.integer != 0;
     case value_kind::integer:
-      if (!shown.is_wide) return shown.integer;
-      if (shown.wide_integer.fits(64, false))
-        return static_cast<std::uint64_t>(shown.wide_integer.bits);
-      return detail::value_for(detail::tag::boxed_number, new detail::number_object{shown});
+      if (!inspected.is_wide) return inspected.integer;
+      if (inspected.wide_integer.fits(64, false))
+        return static_cast<std::uint64_t>(inspected.wide_integer.bits);
+      return detail::value_for(detail::tag::boxed_number, new detail::number_object{inspected});
     case value_kind::real:
-      if (!shown.is_wide) return shown.real;
+      if (!inspected.is_wide) return inspected.real;
       [[fallthrough]];
     case value_kind::complex:
-      return detail::value_for(detail::tag::boxed_number, new detail::number_object{shown});
-    case value_kind::text: return shown.string.view();
-    case value_kind::bytes: return bytes(shown.string.view());
-    case value_kind::pointer: return detail::pointer_value(shown.pointer);
+      return detail::value_for(detail::tag::boxed_number, new detail::number_object{inspected});
+    case value_kind::text: return inspected.string.view();
+    case value_kind::bytes: return bytes(inspected.string.view());
+    case value_kind::pointer: return detail::pointer_value(inspected.pointer);
     case value_kind::data:
-      return detail::value_for(detail::tag::data, ref<object>::share(shown.data).leak());
+      return detail::value_for(detail::tag::data, ref<object>::share(inspected.data).leak());
     default: return {};
   }
 }
@@ -247,9 +247,9 @@ datum detail::inspect(detail::value_words words) noexcept {
 }
 
 bool value::is_null() const noexcept {
-  const datum shown = inspect();
-  return shown.kind == value_kind::null ||
-         (shown.kind == value_kind::pointer && shown.pointer.address == nullptr);
+  const datum inspected = inspect();
+  return inspected.kind == value_kind::null ||
+         (inspected.kind == value_kind::pointer && inspected.pointer.address == nullptr);
 }
 
 std::span<const value> value::items() const noexcept {
@@ -258,25 +258,26 @@ std::span<const value> value::items() const noexcept {
 }
 
 result<value> value::unpinned() const {
-  datum shown = inspect();
-  if (shown.kind == value_kind::data && detail::is_native_pointer(*shown.data->type))
-    shown = detail::unwrapped(shown);
-  switch (shown.kind) {
+  datum inspected = inspect();
+  if (inspected.kind == value_kind::data && detail::is_native_pointer(*inspected.data->type))
+    inspected = detail::unwrapped(inspected);
+  switch (inspected.kind) {
     case value_kind::null: return value{};
     case value_kind::text:
-    case value_kind::bytes: return value{static_cast<const void*>(shown.string.data)};
+    case value_kind::bytes: return value{static_cast<const void*>(inspected.string.data)};
     case value_kind::data:
     case value_kind::pointer: {
-      const bool is_data = shown.kind == value_kind::data;
-      const ctype& whole = is_data ? *shown.data->type : shown.pointer.type->element();
+      const bool is_data = inspected.kind == value_kind::data;
+      const ctype& whole = is_data ? *inspected.data->type : inspected.pointer.type->element();
       const ctype& pointee = is_data && whole.kind() == type_kind::array ? whole.element() : whole;
-      const region* const owner = is_data ? shown.data : shown.pointer.owner;
+      const region* const owner = is_data ? inspected.data : inspected.pointer.owner;
       const bool is_read_only = owner != nullptr && owner->is_read_only;
       MORTISE_TRY_LET(type, detail::pointer_type_for(pointee, is_read_only));
       return detail::pointer_value(
-          {&*type, is_data ? shown.data->address : shown.pointer.address, nullptr});
+          {&*type, is_data ? inspected.data->address : inspected.pointer.address, nullptr});
     }
-    default: return detail::fail(errc::type_mismatch, detail::describe(shown), " has no address");
+    default:
+      return detail::fail(errc::type_mismatch, detail::describe(inspected), " has no address");
   }
 }
 
@@ -284,13 +285,13 @@ result<std::string> value::as_string() const { return detail::to_std_string(insp
 
 std::string value::to_string() const {
   std::string text;
-  const datum shown = inspect();
+  const datum inspected = inspect();
   const bool prints_itself =
-      shown.kind >= value_kind::list && heap_object()->operations->print != nullptr;
+      inspected.kind >= value_kind::list && heap_object()->operations->print != nullptr;
   if (prints_itself) {
     heap_object()->operations->print(*heap_object(), text);
   } else {
-    detail::print(shown, text);
+    detail::print(inspected, text);
   }
   return text;
 }
@@ -305,10 +306,10 @@ const error& detail::failure_in(detail::value_words failed) noexcept {
 }
 
 result<void> detail::read_as(detail::value_words from, const ctype& type, void* to) {
-  const datum shown = inspect(from);
-  if (type.is_arithmetic()) return store_number(type, shown, to);
+  const datum inspected = inspect(from);
+  if (type.is_arithmetic()) return store_number(type, inspected, to);
   if (type.kind() == type_kind::pointer) {
-    MORTISE_TRY_LET(pointer, to_pointer(type, shown));
+    MORTISE_TRY_LET(pointer, to_pointer(type, inspected));
     if (pointer.copy) {
       return detail::fail(errc::no_owner,
                           "nothing would own a wide copy of the text; store it in a cdata");
@@ -316,10 +317,11 @@ result<void> detail::read_as(detail::value_words from, const ctype& type, void* 
     std::memcpy(to, static_cast<const void*>(&pointer.address), sizeof pointer.address);
     return {};
   }
-  if (!holds_value_of(type, shown)) {
-    return detail::fail(errc::type_mismatch, "expected a ", type.name(), ", got ", describe(shown));
+  if (!holds_value_of(type, inspected)) {
+    return detail::fail(errc::type_mismatch, "expected a ", type.name(), ", got ",
+                        describe(inspected));
   }
-  std::memcpy(to, shown.data->address, type.size());
+  std::memcpy(to, inspected.data->address, type.size());
   return {};
 }
 

@@ -25,22 +25,22 @@ constexpr unsigned char signal_return[] = {0x68, 0x11, 0x80, 0xd2, 0x01, 0, 0, 0
 
 constexpr int signal_shift = 56;  // No slot's address has these bits.
 
-result<void> return_to_visitor(callback_run& run) {
+result<void> return_to_previous(callback_run& run) {
   if (!std::exchange(run.has_entered, false)) return {};
-  run.home->exit();
-  exchange_attachment(run.visitor);
-  return run.visitor != nullptr ? run.visitor->reenter() : result<void>{};
+  run.vm->exit();
+  exchange_attachment(run.previous_vm);
+  return run.previous_vm != nullptr ? run.previous_vm->reenter() : result<void>{};
 }
 
 void abandon_run(void* subject) noexcept {
   callback_run& run = *static_cast<callback_run*>(subject);
   if (current_attachment() == nullptr) {  // A later call has left the attachment since the jump.
-    exchange_attachment(run.home);
-    (void)run.home->reenter();
+    exchange_attachment(run.vm);
+    (void)run.vm->reenter();
   }
-  run.home->restore_frames(run.frames);
-  (void)return_to_visitor(run);
-  run.home = nullptr;
+  run.vm->restore_frames(run.frames);
+  (void)return_to_previous(run);
+  run.vm = nullptr;
   end_any_run(run);
 }
 
@@ -100,7 +100,7 @@ bool is_signal_return(const void* return_address) noexcept {
          std::ranges::all_of(signal_return, [&](unsigned char byte) { return *code++ == byte; });
 }
 
-bool defer_if_signal(const callback_slot& slot, attachment& home, void* const* arguments,
+bool defer_if_signal(const callback_slot& slot, attachment& vm, void* const* arguments,
                      const void* return_address) noexcept {
   const call_layout& layout = *slot.shape->layout;
   const bool has_number = !layout.steps.empty() && layout.steps[0].format.is_number();
@@ -111,40 +111,40 @@ bool defer_if_signal(const callback_slot& slot, attachment& home, void* const* a
           : is_signal_return(return_address);
   const std::uintptr_t packed =
       reinterpret_cast<std::uintptr_t>(&slot) | static_cast<std::uintptr_t>(signal) << signal_shift;
-  if (!is_signal || !home.defer_from_signal(&run_deferred, reinterpret_cast<void*>(packed)))
+  if (!is_signal || !vm.defer_from_signal(&run_deferred, reinterpret_cast<void*>(packed)))
     return false;
   let_fault_end_process(signal);
   return true;
 }
 
 // A thread that holds another VM's lock gives it up meanwhile, or two VMs could wait on each other.
-result<void> enter_home(callback_run& run, attachment& home) {
+result<void> enter_attachment(callback_run& run, attachment& vm) {
   const kept_errno guard;  // The VM's own work must not change the errno that C sees.
   thread_block& thread = this_thread;
   if (thread.current_call == nullptr) open_current_call();  // So that its frame is the older one.
   open_frame_at(run.position, &abandon_run, &run);
-  if (thread.attached != &home) {
-    run.visitor = exchange_attachment(nullptr);
-    if (run.visitor != nullptr) run.visitor->leave();
-    if (result<void> entered = home.enter(); !entered) [[unlikely]] {
+  if (thread.attached != &vm) {
+    run.previous_vm = exchange_attachment(nullptr);
+    if (run.previous_vm != nullptr) run.previous_vm->leave();
+    if (result<void> entered = vm.enter(); !entered) [[unlikely]] {
       close_frame_at(run.position, &run);
-      exchange_attachment(run.visitor);
-      if (run.visitor != nullptr) (void)run.visitor->reenter();
+      exchange_attachment(run.previous_vm);
+      if (run.previous_vm != nullptr) (void)run.previous_vm->reenter();
       return entered;
     }
     run.has_entered = true;
-    exchange_attachment(&home);
+    exchange_attachment(&vm);
   }
-  run.home = &home;
-  run.frames = home.save_frames();
+  run.vm = &vm;
+  run.frames = vm.save_frames();
   return {};
 }
 
-result<void> leave_home(callback_run& run, result<void> outcome) {
+result<void> leave_attachment(callback_run& run, result<void> outcome) {
   const kept_errno guard;
   close_frame_at(run.position, &run);
-  result<void> back = return_to_visitor(run);
-  run.home = nullptr;
+  result<void> back = return_to_previous(run);
+  run.vm = nullptr;
   return outcome ? std::move(back) : std::move(outcome);
 }
 
