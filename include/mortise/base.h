@@ -1,4 +1,4 @@
-// Errors as values, and what Mortise keeps for each thread.
+// The layer `base`: errors as values, and the state that Mortise keeps for each thread.
 #pragma once
 
 #include <mortise/base/error.h>

@@ -1,4 +1,5 @@
-// Values of the program that calls C: the concept of a host, and the built-in one.
+// The layer `value`: the values of the program that calls C, the `host` concept, and the built-in
+// host.
 #pragma once
 
 #include <mortise/value/builtin_host.h>

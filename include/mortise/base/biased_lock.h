@@ -1,7 +1,7 @@
-// The part of an interpreter's lock that a foreign call drops and retakes inline.
+// The fast path of an interpreter's lock, which a foreign call releases and reacquires inline.
 //
-// The lock is biased towards one thread, its favourite, which takes and drops the lock with plain
-// stores. src/state/lock.h has the rest of the protocol.
+// The lock is biased towards one thread, its biased owner, which acquires and releases the lock
+// with plain stores. src/state/lock.h has the rest of the protocol.
 #pragma once
 
 #include <atomic>
@@ -13,30 +13,32 @@ namespace MORTISE_NAMESPACE::detail {
 struct biased_lock;
 class thread_core;
 
-// One thread, which holds at most one lock.
+// The locking state of one thread. A thread holds at most one lock at a time.
 struct lock_holder {
   std::atomic<const biased_lock*> holding{nullptr};
   thread_core* current = nullptr;  // null while the thread holds no lock
-  // For a call that retakes the lock inline: what `current` becomes, and its interpreter's flag.
+  // A call that reacquires the lock inline restores `current` from `resumed`. If `*is_closing` says
+  // that the interpreter is closing, the call takes the slow path instead.
   thread_core* resumed = nullptr;
   const std::atomic<bool>* is_closing = nullptr;
 };
 
 struct biased_lock {
-  // After a failure, the caller must take or drop the lock by the full protocol.
+  // If this returns false, the caller must acquire or release the lock by the full protocol.
   MORTISE_ALWAYS_INLINE bool take_as_biased_owner(lock_holder& thread) noexcept {
     thread.holding.store(this, std::memory_order_relaxed);
     std::atomic_signal_fence(std::memory_order_seq_cst);
     return biased_owner.load(std::memory_order_acquire) == &thread;
   }
-  // After a failure, the caller must drop the lock by the full protocol.
+  // If this returns false, the caller must release the lock by the full protocol.
   MORTISE_ALWAYS_INLINE bool drop_as_biased_owner(lock_holder& thread) noexcept {
     thread.holding.store(nullptr, std::memory_order_release);
     std::atomic_signal_fence(std::memory_order_seq_cst);
     return biased_owner.load(std::memory_order_relaxed) == &thread;
   }
 
-  std::atomic<lock_holder*> biased_owner{nullptr};  // counted; null while any thread waits
+  // The lock owns a reference to its biased owner. Null while any thread waits for the lock.
+  std::atomic<lock_holder*> biased_owner{nullptr};
 };
 
 }  // namespace MORTISE_NAMESPACE::detail

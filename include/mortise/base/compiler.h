@@ -1,4 +1,4 @@
-// Mortise's namespace, and the compiler's attributes and hints, each behind one name.
+// Macros for Mortise's versioned namespace, and for the compiler's attributes and hints.
 #pragma once
 
 // Symbols carry the version, so code that was compiled against another version's headers fails to
@@ -36,9 +36,9 @@
 #endif
 
 // Exemptions from Clang's checks of indirect calls. -fsanitize=cfi allows only targets that were
-// compiled with that flag into the same binary. That rules out a library's symbols, the trampolines
-// of callbacks, and Mortise's own code unless it was built so. An exemption covers the body of one
-// function, so a lambda needs its own.
+// compiled with that flag into the same binary. The check would therefore reject a library's
+// symbols, the trampolines of callbacks, and Mortise's own code if built without the flag. An
+// exemption covers the body of one function, so a lambda needs its own exemption.
 #ifdef __clang__
 // For a function that calls through a pointer that Mortise's compiled code may have supplied.
 #define MORTISE_DETAIL_ANY_TARGET __attribute__((no_sanitize("cfi-icall")))

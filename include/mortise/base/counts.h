@@ -1,5 +1,5 @@
-// Counts of references. They are atomic, but take no locked instruction until the process has
-// started a second thread.
+// Reference counts. They are atomic, but use no locked instruction until the process has started a
+// second thread.
 #pragma once
 
 #include <atomic>
@@ -24,13 +24,13 @@ MORTISE_ALWAYS_INLINE inline void count_up(std::atomic<Count>& count) noexcept {
   }
 }
 
-// Says whether that was the last.
+// Returns true if the count has reached 0.
 template <class Count>
 MORTISE_ALWAYS_INLINE inline bool count_down(std::atomic<Count>& count) noexcept {
   if (!MORTISE_DETAIL_IS_ALONE) return count.fetch_sub(1, std::memory_order_acq_rel) == 1;
-  const Count left = count.load(std::memory_order_relaxed) - 1;
-  count.store(left, std::memory_order_relaxed);
-  return left == 0;
+  const Count remaining = count.load(std::memory_order_relaxed) - 1;
+  count.store(remaining, std::memory_order_relaxed);
+  return remaining == 0;
 }
 
 }  // namespace MORTISE_NAMESPACE::detail

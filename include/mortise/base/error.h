@@ -1,7 +1,7 @@
 // A failure: a code for programs to branch on, and a message for people.
 //
-// An error is one pointer wide, so that it fits beside a tag in a 16-byte result.
-// Copies are independent, and may go to other threads.
+// An error is one pointer wide, so that it fits beside a tag in a 16-byte result. Copies are
+// independent, and may be passed to other threads.
 #pragma once
 
 #include <cstdint>
@@ -29,26 +29,27 @@ enum class errc : std::uint8_t {
   read_only,             // a store into const data
   no_owner,              // nothing could keep a stored pointer's target alive
   load_failed,           // a library did not open
-  call_failed,           // a check of a function's result; see error::number()
+  call_failed,           // a function's result failed its check; see error::number()
   callback_failed,       // a C++ exception in a callback
-  callback_released,     // C called a callback that is gone
+  callback_released,     // C called a callback that has been released
   in_use,                // storage that views or pointers refer to cannot move
   unsupported,           // valid C that cannot be handled correctly
   limit_exceeded,        // past one of the documented limits
   out_of_memory,         // a size that the user chose could not be allocated
   closed,                // the interpreter has begun to close
   not_attached,          // the calling thread is not attached to that interpreter
-  interrupted,           // an asynchronous exception; it is the thread's pending error
+  interrupted,           // an asynchronous exception, which is the thread's pending error
   recursion,             // past the recursion limit, or near the end of the stack
   raised,                // an exception in bytecode; see eval::exception_in()
-  invalid_text,          // what a codec cannot convert; see error::number()
-  exception,             // a function that was called threw; see error::exception()
+  invalid_text,          // text or bytes that a codec cannot convert; see error::number()
+  exception,             // the called function threw; see error::exception()
 };
 
 template <class T>
 class result;
 
-// For a counted object that an error carries, such as a VM's exception. Any thread may call these.
+// Reference counting for an object that an error carries, such as a VM's exception. Any thread may
+// call these functions.
 struct payload_operations {
   void (*retain)(void* payload) noexcept;
   void (*release)(void* payload) noexcept;
@@ -71,7 +72,8 @@ class error {
 
   errc code() const noexcept { return record_->code; }
   const std::string& message() const noexcept { return record_->message; }
-  // With errc::call_failed, the errno or status that C reported. With invalid_text, the position.
+  // With errc::call_failed, the errno or status that C reported. With errc::invalid_text, the
+  // position of the invalid text.
   std::int64_t number() const noexcept { return record_->number; }
 
   // The C++ exception behind the error, or null.
@@ -88,7 +90,7 @@ class error {
     return std::move(*this);
   }
 
-  // The same error, with a count on `payload`. It must not have one yet.
+  // The same error, now holding a reference to `payload`. The error must not have a payload yet.
   MORTISE_DETAIL_ANY_TARGET error carrying(const payload_operations& kind,
                                            void* payload) && noexcept {
     kind.retain(payload);
@@ -96,7 +98,7 @@ class error {
     record_->payload = payload;
     return std::move(*this);
   }
-  // Null unless it carries one of that kind.
+  // The error's payload, or null if the error carries no payload of this kind.
   void* payload(const payload_operations& kind) const noexcept {
     return record_->payload_kind == &kind ? record_->payload : nullptr;
   }
@@ -126,7 +128,7 @@ class error {
   record* record_ = nullptr;  // null only once moved from, or in a successful result<void>
 };
 
-// What result::value() throws on a failure, where exceptions are on.
+// The exception that result::value() throws on a failure, if exceptions are enabled.
 class exception : public std::exception {
  public:
   explicit exception(mortise::error cause) noexcept : cause_{std::move(cause)} {}

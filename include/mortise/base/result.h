@@ -1,7 +1,8 @@
 // result<T> holds a T or the error that prevented it. T may be void or a reference.
 //
-// value() is checked: on a failure it throws mortise::exception, or prints the message and aborts
-// where exceptions are off. `*` and `->` need a success, and error() a failure.
+// value() is checked: on a failure it throws mortise::exception or, if exceptions are disabled,
+// prints the message and aborts. The other accessors are unchecked: `*` and `->` require a success,
+// and error() requires a failure.
 #pragma once
 
 #include <new>
@@ -13,7 +14,7 @@
 namespace MORTISE_NAMESPACE {
 namespace detail {
 
-// A type with a spare bit pattern specialises this, to keep its results as small as itself.
+// A type T with a spare bit pattern specialises this class, so that result<T> is as small as T.
 template <class T>
 class result_storage {
  public:
@@ -87,7 +88,7 @@ class [[nodiscard]] result {
     if (!has_value()) detail::raise(error());
     return **this;
   }
-  // By value, so that `auto& x = f().value()` cannot dangle.
+  // Returns by value, so that `auto& x = f().value()` cannot dangle.
   MORTISE_DETAIL_MAY_THROW constexpr T value() && {
     if (!has_value()) detail::raise(error());
     return std::move(storage_.held());

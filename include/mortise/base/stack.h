@@ -1,4 +1,4 @@
-// The calling thread's real stack: how much is left, and which places on it are still in use.
+// The calling thread's machine stack: how much is left, and which parts are still in use.
 //
 // A *position* is a value of the stack pointer. A callee's position is lower than its caller's.
 #pragma once
@@ -10,10 +10,10 @@
 
 namespace MORTISE_NAMESPACE::detail {
 
-// The position of the function that this is inlined into. It is a multiple of 8.
+// The position of the function into which this one is inlined. Always a multiple of 8.
 MORTISE_ALWAYS_INLINE inline std::uintptr_t stack_position() noexcept {
   std::uintptr_t position = 0;
-  // The built-in would cost a frame pointer. The second x86 form is for -masm=intel.
+  // __builtin_frame_address would force a frame pointer. The x86 form after `|` is for -masm=intel.
 #if defined(__x86_64__)
   asm volatile("mov {%%rsp, %0|%0, rsp}" : "=r"(position));
 #elif defined(__aarch64__)
@@ -27,8 +27,8 @@ MORTISE_ALWAYS_INLINE inline std::uintptr_t stack_position() noexcept {
 // Fills in the thread block's stack bounds and reserve, once for each thread. It may allocate.
 void measure_stack() noexcept;
 
-// Whether fewer than `bytes` are left. Never, on a stack that is not the thread's own, such as a
-// coroutine's.
+// Whether fewer than `bytes` are left above `end`, the stack's lowest address. Always false on a
+// stack that is not the thread's own, such as a coroutine's.
 MORTISE_ALWAYS_INLINE inline bool stack_is_below(std::uintptr_t end, std::size_t bytes) noexcept {
   return stack_position() - end < bytes;
 }
@@ -37,42 +37,44 @@ MORTISE_ALWAYS_INLINE inline bool stack_is_exhausted(const thread_block& thread)
   return stack_is_below(thread.stack_end, thread.stack_reserve);
 }
 
-// Any stack that runs Mortise has this much room left, so two positions that lie closer together
-// are on one stack.
+// Mortise assumes that any stack it runs on has this many bytes left. So two positions that are
+// closer together than this must be on the same stack.
 inline constexpr std::size_t least_stack_room = 8192;
 
 inline bool is_on_own_stack(std::uintptr_t position) noexcept {
   return position >= this_thread.stack_end && position < this_thread.stack_top;
 }
 
-// The part of the running stack that lies beneath a function. A function that began there and has
-// not ended was abandoned by a longjmp. Anywhere else it may belong to a fiber that will go on.
+// The unused part of the current stack, below a running function. A function that began in this
+// part and never ended was abandoned by a longjmp. An unfinished function anywhere else may belong
+// to a suspended fiber that will resume.
 class free_stack {
  public:
-  // `position` is that of a function that is running, and not suspended in a fiber.
+  // `position` must belong to a function that is running, not suspended in a fiber.
   explicit free_stack(std::uintptr_t position) noexcept : top_{position}, lowest_{position} {}
 
-  // It knows more if it is asked about higher positions first.
+  // Ask about higher positions first: each position found helps to recognise those below it.
   bool contains(std::uintptr_t position) noexcept;
 
  private:
   std::uintptr_t top_;
-  std::uintptr_t lowest_;  // that is known to be on this stack
+  std::uintptr_t lowest_;  // the lowest position that is known to be on this stack
   bool has_walked_ = false;
 };
 
 enum class ancestry : std::uint8_t {
-  caller,       // an exception would reach it
-  other_stack,  // it belongs to another fiber
+  caller,       // an exception thrown here would unwind to the function
+  other_stack,  // the function belongs to another fiber
   unknown,
 };
 
-// Whether the function at `position`, which is higher, is among the callers of the running one.
-// It unwinds the stack to see, so it takes microseconds.
+// Whether the function at `position` is among the callers of the running function. `position` must
+// be higher than the current position. This walks the stack, so it takes microseconds.
 ancestry ancestry_of(std::uintptr_t position) noexcept;
 
-// For a [[gnu::destructor]] function: whether its shared object is being unloaded, and the process
-// goes on. A static object's destructor has callers that cannot be unwound.
+// Whether this shared object is being unloaded by dlclose(), rather than at process exit. Call it
+// from a [[gnu::destructor]] function: a static object's destructor will not do, because its
+// callers cannot be unwound.
 bool is_inside_dlclose() noexcept;
 
 }  // namespace MORTISE_NAMESPACE::detail

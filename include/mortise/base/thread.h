@@ -12,22 +12,23 @@
 
 namespace MORTISE_NAMESPACE {
 
-// A virtual machine's side of foreign calls, typically the dropping and retaking of its lock.
-// The VM owns it, and keeps it alive while any thread has it installed or is away in C.
+// A virtual machine's side of foreign calls, typically releasing and reacquiring the VM's lock. The
+// VM owns its attachment, and must keep it alive while any thread has the attachment installed or
+// has left it to run C.
 class MORTISE_DETAIL_ANY_SUBCLASS attachment {
  public:
-  // Control is about to leave for C. Until reenter(), the thread has no current attachment.
+  // The thread is about to call C. Until reenter(), the thread has no current attachment.
   virtual void leave() noexcept = 0;
-  // C has returned. An error, such as a VM that closed meanwhile, becomes that of the call.
+  // C has returned. If this fails, say because the VM closed meanwhile, the call returns the error.
   virtual result<void> reenter() noexcept = 0;
 
-  // C is calling back into the VM, on any thread: one that left it, or one it has never seen.
-  // Each success is followed by exit() on the same thread.
+  // C is calling back into the VM. The thread may have left the VM earlier, or may be new to it.
+  // Each successful enter() is followed by exit() on the same thread.
   virtual result<void> enter() noexcept = 0;
   virtual void exit() noexcept = 0;
 
-  // A longjmp can abandon a callback's handler. Mortise notes the VM's position before each
-  // handler runs, and restores it when it finds the handler abandoned, just before exit().
+  // A longjmp can abandon a callback's handler. Mortise calls save_frames() before each handler
+  // runs. If the handler turns out to be abandoned, Mortise calls restore_frames(), then exit().
   struct frame_position {
     void* top = nullptr;
     std::size_t depth = 0;
@@ -36,19 +37,20 @@ class MORTISE_DETAIL_ANY_SUBCLASS attachment {
   virtual frame_position save_frames() noexcept { return {}; }
   virtual void restore_frames(const frame_position& /*saved*/) noexcept {}
 
-  // A callback was installed as a signal handler, and the signal has come. A VM that cannot run at
-  // any instant returns true, and calls `run(argument)` at a safe point. It must be
-  // async-signal-safe.
+  // Called when a signal arrives whose handler is a callback. A VM that cannot run code at an
+  // arbitrary instant returns true, and later calls `run(argument)` at a safe point.
+  // defer_from_signal() must be async-signal-safe.
   using deferred_call = result<void> (*)(void* argument) noexcept;
   virtual bool defer_from_signal(deferred_call /*run*/, void* /*argument*/) noexcept {
     return false;
   }
 
-  // A callback holds its attachment between these two, which any thread may call.
+  // A callback uses its attachment from retain() until release(). Any thread may call either.
   virtual void retain() noexcept {}
   virtual void release() noexcept {}
-  // A released callback's handler may own the VM's values. `destroy(handler)` must be called once,
-  // now or later, wherever those can be freed. Any thread may ask, so this should not wait.
+  // A released callback's handler may own values of the VM. dispose() must arrange one call of
+  // `destroy(handler)`, now or later, wherever those values can be freed. Any thread may call
+  // dispose(), so it should not block.
   MORTISE_DETAIL_ANY_TARGET virtual void dispose(void (*destroy)(void* handler) noexcept,
                                                  void* handler) noexcept {
     destroy(handler);
@@ -58,9 +60,9 @@ class MORTISE_DETAIL_ANY_SUBCLASS attachment {
   ~attachment() = default;
 };
 
-// Hears of a callback's failure where no checked call encloses it, on the thread that it ran on.
-// The default prints all but errc::closed to standard error; null restores that. Gives the hook
-// that it replaces.
+// The hook receives the error of a callback that fails outside any checked call, and runs on the
+// callback's thread. The default hook prints every error except errc::closed to standard error.
+// Passing null restores the default. Returns the previous hook.
 using callback_error_hook = void (*)(const error& failure) noexcept;
 callback_error_hook set_callback_error_hook(callback_error_hook hook) noexcept;
 
@@ -76,32 +78,34 @@ struct open_call;
 namespace call_flag {
 // The call may have borrowed objects, or left the attachment.
 inline constexpr std::uintptr_t has_work = 1;
-// No call may begin or end inline: the call has an open_call, a callback has run inside it, or the
-// thread has made no call yet.
+// Calls must begin and end on the slow path. Set when the current call has an open_call, when a
+// callback has run inside the call, or when the thread has made no call yet.
 inline constexpr std::uintptr_t is_disturbed = 2;
 inline constexpr std::uintptr_t all = has_work | is_disturbed;
 }  // namespace call_flag
 
-// Trivially destructible and constant-initialised, so that reaching it costs no guard.
+// Trivially destructible and constant-initialised, so that access needs no initialisation guard.
 struct thread_block {
-  // The id of the current call, if any, plus flags. One word, so that a call tests once.
+  // The id of the current call, if any, plus flags. They share a word so that a call needs one
+  // test.
   std::uintptr_t call_state = call_flag::is_disturbed;
-  loan_list* loans = nullptr;  // These two are null until the first checked call.
+  loan_list* loans = nullptr;  // This and `errno_address` are null until the first checked call.
   int* errno_address = nullptr;
   int saved_errno = 0;
   attachment* attached = nullptr;
-  attachment* left = nullptr;  // by the current call, which enters it again
-  // An interpreter sets these two so that calls drop and retake its lock inline, in place of
-  // leave() and reenter(). Any change of attachment clears the first.
+  attachment* left = nullptr;  // the attachment that the current call left, and will reenter
+  // An interpreter sets `inline_lock` and `holder` so that calls release and reacquire its lock
+  // inline, instead of calling leave() and reenter(). A change of attachment clears `inline_lock`.
   biased_lock* inline_lock = nullptr;
   lock_holder* holder = nullptr;
-  open_call* current_call = nullptr;  // null unless the current call has one
+  open_call* current_call = nullptr;  // null unless the current call has an open_call
   callback_run* free_runs = nullptr;  // null until this thread has run a callback
-  // The layers above fill these in at first use. The first gives the place for the error of the
-  // enclosing call, or null. The second ends abandoned callbacks; at 0, all, as the thread exits.
+  // Higher layers set these two function pointers at first use. This one returns the address of the
+  // enclosing call's error pointer, or null if there is no enclosing call.
   error** (*error_of_enclosing_call)() noexcept = nullptr;
+  // Ends the callbacks abandoned below `position`. An exiting thread passes 0 to end them all.
   void (*end_abandoned_callbacks)(std::uintptr_t position) noexcept = nullptr;
-  error* stray_error = nullptr;  // owned; from set_callback_error() outside any call
+  error* stray_error = nullptr;  // owned; set by set_callback_error() outside any call
   std::uintptr_t stack_end = 0;  // the lowest address; see stack.h
   std::uintptr_t stack_top = 0;
   std::size_t stack_reserve = 0;
@@ -119,14 +123,14 @@ inline void set_saved_errno(int number) noexcept { detail::this_thread.saved_err
 
 inline attachment* current_attachment() noexcept { return detail::this_thread.attached; }
 
-// Installs `next`, which may be null, and returns what was installed before.
+// Installs `next`, which may be null, and returns the previous attachment.
 inline attachment* exchange_attachment(attachment* next) noexcept {
   detail::this_thread.inline_lock = nullptr;
   return std::exchange(detail::this_thread.attached, next);
 }
 
-// For code that C calls back, and that must not unwind through C: the enclosing checked call
-// returns this error. If there are several, the first stands.
+// Makes the enclosing checked call return this error. Use it in code that C calls back, which must
+// not unwind through C. If several errors are set, the first is kept.
 void set_callback_error(error failure);
 
 // Takes the pending callback error, if any. A checked call does this itself.

@@ -9,8 +9,9 @@
 namespace MORTISE_NAMESPACE::detail {
 
 #ifdef __cpp_exceptions
-// Inside a handler: the exception as an error. Its code is `otherwise`, unless the exception has a
-// better one. Thread cancellation and other languages' exceptions are thrown again.
+// Converts the current exception to an error; call it inside a catch block. The error's code is
+// `otherwise`, unless the exception implies a more specific code. Thread cancellation and other
+// languages' exceptions are rethrown.
 MORTISE_SLOW_PATH inline error caught_error(errc otherwise) {
   const std::exception_ptr caught = std::current_exception();
   if (!caught) throw;
@@ -28,7 +29,7 @@ MORTISE_SLOW_PATH inline error caught_error(errc otherwise) {
 }
 #endif
 
-// Runs `attempt`, which is a user's code, and turns what it throws into an error.
+// Runs `attempt`, which is a user's code, and turns any exception that it throws into an error.
 template <class Attempt>
 MORTISE_DETAIL_MAY_THROW MORTISE_ALWAYS_INLINE inline auto without_exceptions(Attempt attempt)
     -> decltype(attempt()) {

@@ -53,7 +53,7 @@ namespace detail {
 template <host Host>
 inline constexpr bool is_builtin = std::is_same_v<Host, builtin_host>;
 
-// Shows a host's value to the rule in words.h.
+// Returns the view through which the rule in words.h reads a host's value.
 template <host Host>
 MORTISE_ALWAYS_INLINE inline auto view_of(typename Host::context context,
                                           const typename Host::value& given) {
@@ -64,8 +64,8 @@ MORTISE_ALWAYS_INLINE inline auto view_of(typename Host::context context,
   }
 }
 
-// Makes a host's value from a datum, a number, or a pointer with no owner. The built-in host needs
-// no datum for the last two, so those stay in registers.
+// Makes a host's value from a datum, a number, or a pointer with no owner. For the built-in host,
+// numbers and pointers skip the datum, so they stay in registers.
 template <host Host>
 struct value_maker {
   template <class T>
@@ -82,8 +82,8 @@ struct value_maker {
   typename Host::context context;
 };
 
-// A result<value> as a function that is not inlined returns it. The built-in host's comes back in
-// two registers, so that the caller's other results need not be in memory either.
+// The form in which a non-inlined function returns a result<value>. For the built-in host this form
+// fits in two registers, so the results of the caller's inline paths can stay in registers too.
 template <host Host>
 using packed_result =
     std::conditional_t<is_builtin<Host>, value_words, result<typename Host::value>>;
@@ -101,7 +101,7 @@ template <host Host>
 MORTISE_ALWAYS_INLINE inline result<typename Host::value> unpack(packed_result<Host> packed) {
   if constexpr (is_builtin<Host>) {
     auto [tag, payload] = packed;
-    // Or GCC spills both words and reloads them as a vector, which stalls.
+    // Without this barrier, GCC spills both words and reloads them as a vector, which stalls.
     asm("" : "+r"(tag), "+r"(payload));
     return value_access::adopt({tag, payload});
   } else {

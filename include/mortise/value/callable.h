@@ -1,5 +1,5 @@
-// A user's function, stored behind a reference count. <functional> would cost each file that
-// includes Mortise a sixth of its compile time.
+// A user's function, stored in a reference-counted object. std::function is avoided because
+// <functional> would cost each file that includes Mortise a sixth of its compile time.
 #pragma once
 
 #include <cstddef>
@@ -11,8 +11,9 @@
 
 namespace MORTISE_NAMESPACE::detail {
 
-// A counted callable, so that it outlives being replaced while it runs. What it throws becomes
-// its error, since nothing may unwind through the compiled core.
+// Reference-counted, so that the function stays alive if it is replaced while running. An exception
+// that the function throws is returned as an error, since nothing may unwind through the compiled
+// core.
 template <class Result, class... Parameters>
 struct callable : object {
   using object::object;
@@ -31,16 +32,17 @@ template <class Result, class... Parameters>
 template <class Function>
 MORTISE_DETAIL_MAY_THROW auto callable<Result, Parameters...>::of(Function function)
     -> ref<callable> {
-  struct made : callable {
-    made(const object_operations& table, Function given)
+  struct with_function : callable {
+    with_function(const object_operations& table, Function given)
         : callable{table}, function{std::move(given)} {}
     Function function;
   };
-  static constexpr object_operations table{"callable", &delete_object<made>, nullptr, nullptr};
-  auto* const self = new made{table, std::move(function)};
+  static constexpr object_operations table{"callable", &delete_object<with_function>, nullptr,
+                                           nullptr};
+  auto* const self = new with_function{table, std::move(function)};
   self->invoke = [](callable& called, Parameters... arguments) {
     return without_exceptions([&]() -> result<Result> {
-      Function& held = static_cast<made&>(called).function;
+      Function& held = static_cast<with_function&>(called).function;
       if constexpr (std::is_void_v<decltype(held(arguments...))>) {
         held(arguments...);
         return {};
@@ -52,8 +54,8 @@ MORTISE_DETAIL_MAY_THROW auto callable<Result, Parameters...>::of(Function funct
   return ref<callable>::adopt(self);
 }
 
-// A callable as a parameter or a member: any function converts to it, and it may be empty.
-// Copies share the function.
+// A handle to a callable, for use as a parameter or a member. Any suitable function converts to a
+// shared_function, which may also be empty. Copies share the function.
 template <class Result, class... Parameters>
 class shared_function {
   using stored = callable<Result, Parameters...>;

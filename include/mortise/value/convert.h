@@ -1,5 +1,6 @@
-// Converts between a datum and a C number or pointer, where the inline rule of words.h cannot: wide
-// numbers, wide text, pairs of types that are new to it, and every refusal.
+// The compiled conversions between a datum and a C number or pointer. They handle what the inline
+// rule of words.h cannot: wide numbers, wide text, pairs of types that have not been matched
+// before, and every error.
 //
 // A conversion that fails writes nothing. Memory need not be aligned.
 #pragma once
@@ -13,15 +14,15 @@
 
 namespace MORTISE_NAMESPACE::detail {
 
-// `type` is arithmetic, in either byte order.
+// `type` must be arithmetic, and may have either byte order.
 datum load_number(const ctype& type, const void* from) noexcept;
 result<void> store_number(const ctype& type, const datum& from, void* to);
 
-// For bit-fields: `width` bits of an integral `type`, in the low bits of the number.
+// For bit-fields: converts `width` bits of an integral `type`, held in the low bits of a uint128.
 datum from_bits(const ctype& type, std::size_t width, uint128 bits) noexcept;
 result<uint128> to_bits(const ctype& type, std::size_t width, const datum& from);
 
-// The number or pointer in a scalar cdata. Any other datum is itself.
+// Loads the number or pointer that a scalar cdata holds. Returns any other datum unchanged.
 datum unwrapped(const datum& from);
 
 // Whether the datum is a cdata whose bytes are a whole value of this type.
@@ -29,36 +30,38 @@ bool holds_value_of(const ctype& type, const datum& from);
 // Whether data of type `given` can be passed, by value or by address, as a `wanted`.
 bool accepts_data(const ctype& wanted, const ctype& given, bool is_read_only);
 
-// For a cdata whose `has_address` is false.
+// The error for using the address of a cdata whose `has_address` is false.
 MORTISE_COLD error has_no_address(const datum& number);
 
 struct converted_pointer {
   void* address = nullptr;
   region* owner = nullptr;      // borrowed from the datum or from `copy`
-  ref<region> copy{};           // made by the conversion, as for wide text
-  bool is_host_string = false;  // it points to characters that no region owns
+  ref<region> copy{};           // a copy that the conversion allocated, as for wide text
+  bool is_host_string = false;  // `address` points to characters that no region owns
 };
 
-// The address is good as long as `from` and the result both are.
+// The address is valid as long as both `from` and the returned converted_pointer are.
 result<converted_pointer> to_pointer(const ctype& type, const datum& from);
 
-// Takes a count on what `pointer`, converted from `from`, points into. The result is null where
-// that has no owner. Characters that cannot be pinned are copied, and the address follows them.
+// Returns a reference that keeps the target of `pointer` alive, or null if the target has no owner.
+// `pointer` was converted from `from`, the datum of `source`. Characters that cannot be pinned are
+// copied, and `pointer.address` is updated to point into the copy.
 result<ref<region>> keep_target(converted_pointer& pointer, const datum& from,
                                 const host_value& source);
 
-// Immutable, and followed by a NUL that counts towards the region's size.
+// The copy is immutable, and ends with a NUL that counts towards the region's size.
 result<ref<region>> copy_string(std::string_view characters);
 
 // The characters of text or bytes, or the C string that a pointer or array holds.
 result<std::string> to_std_string(const datum& from);
 
-// As a value is printed.
+// Appends the printed form of a value to `out`.
 void print(const datum& inspected, std::string& out);
-// In words, for messages: "the real number 2.5".
+// Describes a value for an error message: "the real number 2.5".
 std::string describe(const datum& inspected);
 
-// The type of a pointer to data of type `pointee`. It is `void *` for another machine's type.
+// The type of a pointer to data of type `pointee`, or `void *` if `pointee` is another machine's
+// type.
 result<type_ref> pointer_type_for(const ctype& pointee, bool is_read_only);
 
 }  // namespace MORTISE_NAMESPACE::detail

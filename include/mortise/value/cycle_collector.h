@@ -1,5 +1,6 @@
 // Frees cycles of pins, such as two structs that point at each other, for a host whose own
-// collector cannot see them. It, and all that it watches, must be used by one thread at a time.
+// collector cannot see such cycles. Only one thread at a time may use a cycle_collector and the
+// objects that it watches.
 #pragma once
 
 #include <cstddef>
@@ -12,16 +13,17 @@ class cycle_collector {
  public:
   cycle_collector();
   cycle_collector(const cycle_collector&) = delete;
-  // It collects once more.
+  // Runs a final collection.
   ~cycle_collector();
 
-  // For a pointer or cdata that has just been stored through. If that holds pins, it then lives
-  // until the first collection after its last use.
+  // Call this after storing into a cdata, or through a pointer. If the changed data holds pins, the
+  // collector keeps the data alive until the first collection after its last use.
   void watch(const datum& changed);
 
-  // Gives the count of objects that it freed.
+  // Returns the number of objects freed.
   std::size_t collect();
-  // For after each of the host's own collections. It passes some over if it watches very much.
+  // Call this after each of the host's own collections. When very many objects are watched, only
+  // some of the calls collect.
   void collect_if_due();
 
  private:

@@ -1,7 +1,7 @@
-// A datum is a borrowed view of one value, in terms that belong to no host.
+// A datum is a borrowed view of one value, in a form that is independent of the host.
 //
-// Hosts translate their values to and from it, so every conversion to and from C is compiled
-// once. It owns nothing, and is good only while the value that it shows is.
+// Hosts translate their values to and from datums, so every conversion to and from C is compiled
+// only once. A datum owns nothing, and is valid only as long as the value that it views.
 #pragma once
 
 #include <cstddef>
@@ -25,7 +25,7 @@ enum class value_kind : std::uint8_t {
   pointer,
   data,   // a cdata
   list,   // items in order, to initialise an aggregate
-  named,  // items by name, likewise
+  named,  // items by name, to initialise an aggregate
   other,  // anything that has no meaning in C
 };
 
@@ -36,20 +36,21 @@ struct typed_region : region {
   struct operations_table : object_operations {
     datum (*load_scalar)(const typed_region& number_or_pointer);
     bool (*has_pins)(const typed_region& root);
-    // As detail::destroy(), but quicker for data that holds nothing.
+    // Like detail::destroy(), but faster for data that holds no references.
     void (*discard)(typed_region& dead) noexcept;
   };
   typed_region(const operations_table& table, const ctype& held) noexcept
       : region{table}, type{held} {}
 
-  // What a pointer into this data must keep alive. Null for memory of which nothing is known.
+  // The region that a pointer into this data must keep alive. Null if nothing is known about the
+  // memory's lifetime or bounds.
   region* owner() const noexcept {
     return guard ? guard.get() : root->is_lasting && !root->has_bounds ? nullptr : root;
   }
 
   type_ref type;
-  typed_region* root = this;  // owns the storage; a view has a count on it
-  ref<region> guard;          // of the guarded pointer that a view was reached through, if any
+  typed_region* root = this;  // owns the storage; a view holds a reference to its root
+  ref<region> guard;  // if this view was reached through a guarded pointer, that pointer's guard
 };
 
 struct datum {
@@ -60,20 +61,21 @@ struct datum {
   struct string_data {
     const char* data;  // a NUL must follow the last byte
     std::size_t size;
-    region* owner;      // null if the characters are the host's own
-    bool is_transient;  // a pin would not keep them in place, so they are copied if C keeps them
+    region* owner;  // null if the characters are the host's own
+    // A pin would not keep the characters in place, so they are copied if C keeps them.
+    bool is_transient;
     std::string_view view() const noexcept { return {data, size}; }
   };
   struct pointer_data {
-    const ctype* type;  // of the pointer
+    const ctype* type;  // the pointer's type, not the pointee's
     void* address;
-    region* owner;  // of what it points into, if known
+    region* owner;  // the owner of the memory pointed into, if known
   };
 
   value_kind kind = value_kind::null;
   bool is_wide = false;  // an integer is in `wide_integer`, or a real in `long_real`
   union {
-    std::int64_t integer = 0;  // and a boolean, as 0 or 1
+    std::int64_t integer = 0;  // also holds a boolean, as 0 or 1
     detail::wide_integer wide_integer;
     double real;
     long double long_real;
@@ -95,8 +97,8 @@ struct datum {
     requires(detail::scalar_of<Number> != scalar::none)
   static datum of(Number number) noexcept {
     constexpr type_kind kind = scalar_type<detail::scalar_of<Number>>().kind();
-    // Each is made in place. A copy would read the union whole just after a part was stored, and
-    // stall.
+    // Each branch constructs the datum in place. A copy would load the whole union just after a
+    // store to part of it, which stalls the processor.
     if constexpr (kind == type_kind::boolean) {
       return {value_kind::boolean, false, {number != Number{}}};
     } else if constexpr (kind == type_kind::integer) {
@@ -142,7 +144,7 @@ struct datum {
   }
 
   long double exact_real() const noexcept { return is_wide ? long_real : real; }
-  // Of an integer or a boolean.
+  // The datum must be an integer or a boolean.
   detail::wide_integer exact_integer() const noexcept {
     return is_wide ? wide_integer : detail::wide_integer::of(integer);
   }

@@ -1,7 +1,7 @@
-// A host is the program or virtual machine whose values go to and come from C.
+// A host is the program or virtual machine whose values are converted to and from C.
 //
-// Its operations take its context (a lua_State*, say), and must neither throw nor longjmp: they
-// return an error, which Mortise returns in turn, and the host raises afterwards.
+// A host's operations take its context (a lua_State*, say), and must neither throw nor longjmp.
+// They return an error instead. Mortise passes the error back to the host, which can then raise it.
 #pragma once
 
 #include <concepts>
@@ -20,15 +20,16 @@ concept host =
     requires(typename Host::context context, const typename Host::value& value,
              const typename Host::pin& pin, const datum& inspected,
              result<void> (&each)(std::string_view name, const typename Host::value& item)) {
-      // Shows a value. The datum stays good as long as the value does.
+      // Returns a borrowed view of a value. The datum stays valid as long as the value does.
       { Host::inspect(context, value) } -> std::same_as<datum>;
-      // Makes a value from a boolean, number, pointer or data, keeping its own count on whatever
-      // the datum borrows; or says why the host cannot hold it.
+      // Makes a value from a boolean, number, pointer or cdata. The value must hold its own
+      // reference to whatever the datum borrows. Fails if the host cannot represent the datum.
       { Host::make(context, inspected) } -> std::same_as<result<typename Host::value>>;
-      // Calls `each` on the items of a list (with no name) or a named list, until one fails.
+      // Calls `each` on every item of a list or a named list, and stops at the first failure. The
+      // items of a plain list have empty names.
       { Host::for_each(context, value, each) } -> std::same_as<result<void>>;
-      // A handle that keeps the value alive, and its characters in place, until it is destroyed.
-      // That happens wherever the last cdata that needs it is dropped.
+      // Makes a pin: a handle that keeps the value alive, and a string's characters in place. The
+      // pin is destroyed wherever the last cdata that needs it is released.
       { Host::make_pin(context, value) } -> std::same_as<result<typename Host::pin>>;
       { Host::pinned_value(context, pin) } -> std::same_as<result<typename Host::value>>;
     };
@@ -43,8 +44,9 @@ constexpr typename Host::context no_context() noexcept {
   return {};
 }
 
-// A host may have a `callback_scope`, made from its context. One lives through each callback that
-// takes values, from before the arguments are made until the result is stored.
+// A host may define a type `callback_scope`, constructible from its context. An instance exists
+// during each callback that takes host values, from before the arguments are created until the
+// result is stored.
 template <class Host>
 auto callback_scope([[maybe_unused]] typename Host::context context) {
   if constexpr (requires { typename Host::callback_scope; }) {
@@ -54,7 +56,7 @@ auto callback_scope([[maybe_unused]] typename Host::context context) {
   }
 }
 
-// Any host's value, as the compiled core sees it.
+// A type-erased reference to any host's value, for the compiled core.
 struct host_value {
   using item_visitor = result<void> (*)(void* state, std::string_view name, const host_value& item);
   struct operations_table {
@@ -66,7 +68,8 @@ struct host_value {
   };
 
   MORTISE_DETAIL_ANY_TARGET datum inspect() const { return operations->inspect(*this); }
-  // Where a pointer of this type is wanted.
+  // Like inspect(), for a value that will be converted to `pointer_type`. If that is a function
+  // pointer type, the host may turn one of its own functions into a callback.
   MORTISE_DETAIL_ANY_TARGET result<datum> inspect_for(const ctype& pointer_type) const {
     const datum inspected = inspect();
     const bool may_call_back = inspected.kind == value_kind::other &&
@@ -74,7 +77,7 @@ struct host_value {
                                pointer_type.element().kind() == type_kind::function;
     return may_call_back ? operations->as_callback(*this, pointer_type) : inspected;
   }
-  // The region is empty; the caller says what memory it stands for.
+  // The returned region has no address or size yet: the caller sets the memory that it covers.
   MORTISE_DETAIL_ANY_TARGET result<ref<region>> pin() const { return operations->pin(*this); }
   template <class Each>
   MORTISE_DETAIL_ANY_TARGET result<void> for_each(Each each) const {
@@ -93,7 +96,7 @@ struct host_value {
   const void* value;
 };
 
-// Fills that table for one host.
+// Implements host_value::operations_table for one host.
 template <host Host>
 class host_adapter {
   using context = typename Host::context;
@@ -144,8 +147,9 @@ class host_adapter {
     if (!made) return std::move(made).error();
     return ref<region>::adopt(new pin_holder{*std::move(made)});
   }
-  // A host that has `as_callback` lets its own functions pass for function pointers. It keeps the
-  // callback that the datum shows alive; for any other value it gives what `inspect` does.
+  // A host that defines `as_callback` can pass its own functions as C function pointers. The host
+  // must keep alive the callback that the returned datum refers to. For a value that is not a
+  // function, `as_callback` must return the same as `inspect`.
   static constexpr auto as_callback() {
     result<datum> (*adapted)(const host_value&, const ctype&) = nullptr;
     if constexpr (requires { &Host::as_callback; }) {
@@ -155,7 +159,8 @@ class host_adapter {
     }
     return adapted;
   }
-  // A host whose pins are counts on Mortise's objects shows them to collectors through visit_pin.
+  // If a host's pins hold references to Mortise's objects, the host defines `visit_pin` to report
+  // those references to cycle collectors.
   static void visit(const object& holder, object_visitor each, void* state) {
     const typename Host::pin& held = static_cast<const pin_holder&>(holder).pin;
     if constexpr (requires { Host::visit_pin(held, each, state); })

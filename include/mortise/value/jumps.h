@@ -1,9 +1,10 @@
 // Cleaning up after a longjmp, which skips destructors.
 //
-// A function that holds something while C runs opens a *frame*: its stack position, and what to do
-// if the function never returns. Frames are kept off the stack, since the stack is overwritten
-// after a jump. A frame whose position turns out to be in the free part of the stack was abandoned.
-// Fibers may close their frames in any order. Everything here concerns the calling thread alone.
+// A function that holds a resource while C runs opens a *frame*, which records the function's stack
+// position and the cleanup to run if the function never returns. Frames are stored on the heap,
+// since the stack is overwritten after a jump. A frame was abandoned if its position turns out to
+// be in the unused part of the stack. Fibers may close their frames in any order. Everything here
+// concerns the calling thread alone.
 #pragma once
 
 #include <cstdint>
@@ -24,13 +25,14 @@ struct open_frame {
   void* subject;
 };
 
-// Sorted from the highest position down, so frames usually open and close at the end. The first
-// element stands above every real frame. All are null until the first frame opens.
+// Sorted from the highest position down, so frames usually open and close at the end of the list.
+// The first element is a sentinel above every real frame. The pointers are null until the first
+// frame opens.
 struct frame_list {
   open_frame* first = nullptr;
   open_frame* end = nullptr;
   open_frame* limit = nullptr;
-  std::uint64_t opened = 0;
+  std::uint64_t opened = 0;  // the serial number of the newest frame
 };
 extern constinit thread_local frame_list open_frames;
 
@@ -53,22 +55,23 @@ MORTISE_ALWAYS_INLINE inline void close_frame_at(std::uintptr_t position,
   --list.end;
 }
 
-// Ends the calls, callbacks and guards that were abandoned at or beneath a running function's
-// position, the newest first.
+// Ends the calls, callbacks and guards that were abandoned at or below `position`, the newest
+// first. `position` must belong to a running function.
 void end_abandoned(std::uintptr_t position) noexcept;
-// The same, but for callbacks that have no attachment.
+// Like end_abandoned(), but skips callbacks that have no attachment, since they have no frame.
 void abandon_frames_beneath(std::uintptr_t position) noexcept;
 
 }  // namespace detail
 
-// A destructor for a longjmp. If a jump skips this object's destructor, `abandon(subject)` runs
-// when Mortise notices, at the latest as the enclosing checked call ends. So `subject` must not be
-// on the stack. One function can have several guards if each has a different `abandon`.
+// A cleanup action for scopes that a longjmp may skip. If a jump skips this object's destructor,
+// `abandon(subject)` runs when Mortise notices the jump, at the latest when the enclosing checked
+// call ends. So `subject` must not be on the stack. One function can have several guards if each
+// has a different `abandon`.
 class jump_guard {
  public:
   MORTISE_ALWAYS_INLINE jump_guard(detail::abandon_function abandon, void* subject) noexcept
       : jump_guard{abandon, subject, detail::stack_position()} {}
-  // For a helper of a call that begins at `position`.
+  // For a helper function that sets a guard on behalf of the call that begins at `position`.
   MORTISE_ALWAYS_INLINE jump_guard(detail::abandon_function abandon, void* subject,
                                    std::uintptr_t position) noexcept
       : position_{position + 1}, subject_{subject} {
@@ -79,19 +82,21 @@ class jump_guard {
   MORTISE_ALWAYS_INLINE ~jump_guard() { detail::close_frame_at(position_, subject_); }
 
  private:
-  // Odd, and so just above the function's own calls, which would take it for abandoned.
+  // The function's position plus 1. That puts the guard just above the calls that the function
+  // makes, which would otherwise treat the guard as abandoned. Only guards have odd positions.
   std::uintptr_t position_;
   void* subject_;
 };
 
-// For a program whose own setjmp has just returned a second time. It ends the calls and callbacks
-// that the jump abandoned, so the thread has its lock back and their arguments are released.
-// Otherwise that waits until Mortise notices: at the latest, as an enclosing call or scope ends.
+// Call this when the program's own setjmp has just returned a second time. It ends the calls and
+// callbacks that the jump abandoned, which reacquires the thread's lock and releases their
+// arguments. Otherwise the cleanup waits until Mortise notices the jump: at the latest, when an
+// enclosing call or scope ends.
 MORTISE_ALWAYS_INLINE inline void recover_from_longjmp() noexcept {
   detail::end_abandoned(detail::stack_position());
 }
 
-// A local variable that is destroyed even if a longjmp skips its scope. It lives on the heap.
+// A local variable that is destroyed even if a longjmp skips its scope. The T lives on the heap.
 template <class T>
 class jump_safe {
  public:

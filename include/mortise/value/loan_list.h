@@ -14,20 +14,21 @@ namespace detail {
 
 struct deferred_release;
 
-// Only its own thread writes a list, except for `deferred_releases`. Any thread may read one, so
-// lists are never freed: a new thread takes over the list of a thread that has exited.
+// Only a list's own thread writes to it, except for `deferred_releases`. Any thread may read a
+// list, so lists are never freed: a new thread reuses the list of a thread that has exited.
 struct alignas(64) loan_list {
   static constexpr std::size_t capacity = 16;
 
   std::atomic<object*> borrowed[capacity]{};
   std::atomic<std::size_t> count{0};  // 0 between calls
-  // Borrowed objects whose last owner has gone. The thread releases them when its call ends.
+  // Borrowed objects whose last reference was released during the call. The list's thread releases
+  // these objects when its call ends.
   std::atomic<deferred_release*> deferred_releases{nullptr};
   std::atomic<loan_list*> next{nullptr};
   std::atomic<bool> has_thread{false};
 };
 
-// The head of the chain of all lists. It belongs to no thread.
+// The head of the linked list of all loan lists. The head itself belongs to no thread.
 extern constinit loan_list all_loan_lists;
 
 }  // namespace detail

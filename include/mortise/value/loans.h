@@ -1,12 +1,14 @@
-// How a foreign call keeps its arguments alive and in place without touching their counts.
+// How a foreign call keeps its arguments alive and in place without changing reference counts.
 //
-// The call writes each object's address into its thread's loan list, with plain stores. The rare
-// side pays instead: whoever resizes an object that was ever lent, or drops its last count, looks
-// in the borrower's list. A resize is then refused, and destruction waits until the call ends.
+// The call *borrows* each object: it writes the object's address into its thread's loan list, with
+// plain stores. The rarer operations bear the cost. Code that resizes an object that was ever lent,
+// or releases its last reference, searches the borrower's list. If the object is listed, the resize
+// is refused, or the destruction is deferred until the call ends.
 //
-// The list and the thread block serve one call, the *current* one. A call that begins inside
-// another, or on another fiber, first suspends the current call: its loans become holds, which are
-// counts, in an open_call. So calls may nest to any depth, end in any order, or be abandoned.
+// The loan list and the thread block describe one call, the *current* call. A call that begins
+// inside another call, or on another fiber, first suspends the current call. The suspended call's
+// loans become *holds*, which are ordinary counted references, stored in an open_call. So calls may
+// nest to any depth, end in any order, or be abandoned.
 #pragma once
 
 #include <atomic>
@@ -21,34 +23,35 @@ namespace MORTISE_NAMESPACE::detail {
 // The stack position of the function that makes the call.
 using call_id = std::uintptr_t;
 
-// What a call keeps when its loan list will not do. Either object may be null.
+// References that a call owns, for objects that its loan list cannot keep. Either may be null.
 struct hold {
   hold* next;
-  ref<region> owner;  // of memory that C was given
+  ref<region> owner;  // owns memory that was passed to C
   ref<object> other;  // anything else that must outlive the call
 };
 
-// The part of a call that the thread block has no room for. It is made when first needed, and is
-// the subject of one of the frames of jumps.h.
+// The state of a call that does not fit in the thread block. An open_call is allocated when first
+// needed, and is the subject of a frame (see jumps.h).
 struct open_call {
   call_id id;
-  std::uint64_t serial = 0;    // of that frame
+  std::uint64_t serial = 0;    // the serial number of the call's frame
   hold* holds = nullptr;       // owned; the newest first
   error* failure = nullptr;    // owned; the first error of the call
-  attachment* left = nullptr;  // while the call is suspended: what it must enter again
+  attachment* left = nullptr;  // while the call is suspended: the attachment to reenter
 };
 
-// A keeper for the rule in words.h, which fills the calling thread's list. The call has begun, and
-// the caller has checked that the list has room.
+// A keeper (see words.h) that adds objects to the calling thread's loan list. The call must have
+// begun, and the caller must have checked that the list has room.
 class borrower {
  public:
   explicit borrower(thread_block& thread) noexcept : thread_{thread} {}
 
-  // False unless this thread has borrowed the object before.
+  // The fast path of borrow(). Returns false unless the object is already marked as lent to this
+  // thread, or to several threads.
   MORTISE_ALWAYS_INLINE bool keep(region& owner) const noexcept {
     loan_list& list = *thread_.loans;
-    const loan_list* const marked = owner.lent_to.load(std::memory_order_relaxed);
-    if (rarely(marked != &list) && rarely(marked != &all_loan_lists)) return false;
+    const loan_list* const lent_to = owner.lent_to.load(std::memory_order_relaxed);
+    if (rarely(lent_to != &list) && rarely(lent_to != &all_loan_lists)) return false;
     const std::size_t count = list.count.load(std::memory_order_relaxed);
     list.borrowed[count].store(&owner, std::memory_order_release);
     list.count.store(count + 1, std::memory_order_release);
@@ -60,11 +63,11 @@ class borrower {
   thread_block& thread_;
 };
 
-// Borrows any object for the current call. False if the list is full, or if the object is of a kind
-// that cannot be lent.
+// Borrows an object for the current call, whether or not it was lent before. Returns false if the
+// loan list is full, or if the object is of a kind that cannot be lent.
 bool borrow(region& owner) noexcept;
 
-// Whether a call may start by storing its state in the thread block, with no begin_call().
+// Whether a call may begin by just storing its id in the thread block, without begin_call().
 MORTISE_ALWAYS_INLINE inline bool can_begin_inline(const thread_block& thread) noexcept {
   return thread.call_state == 0;
 }
@@ -72,15 +75,16 @@ MORTISE_ALWAYS_INLINE inline bool can_begin_inline(const thread_block& thread) n
 void begin_call(call_id call) noexcept;
 // Makes a call current again, after code that may have made calls of its own.
 void resume_call(call_id call) noexcept;
-// The same, straight after C has returned. It ends what a longjmp abandoned inside the call, and
-// enters the attachment that the call left.
+// Like resume_call(), for use straight after C has returned. It also ends whatever a longjmp
+// abandoned inside the call, and reenters the attachment that the call left.
 void return_to_call(call_id call) noexcept;
-// Has the thread's attachment, which the call left, take its lock by the full protocol.
+// Calls reenter() on the thread's attachment, which the call had left, to reacquire the lock by the
+// full protocol. If that fails, the call fails.
 void reenter_after(call_id call) noexcept;
 
-// Gives the current call, if there is one, its open_call.
+// Allocates an open_call for the current call, if there is a current call and it has none yet.
 void open_current_call() noexcept;
-// Keeps objects, which may be null, until `call` ends.
+// Keeps `owner` and `other` alive until `call` ends. Either may be null.
 void hold_for_call(call_id call, ref<region> owner, ref<object> other);
 // Makes the call fail, unless it has an error already.
 void fail_call(call_id call, error failure);
@@ -88,7 +92,7 @@ inline bool current_call_has_failed(const thread_block& thread) noexcept {
   return rarely(thread.current_call != nullptr) && thread.current_call->failure != nullptr;
 }
 
-// Whether a call that may have borrowed has nothing else to clean up.
+// Whether end_inline() is enough to end the call: it has nothing to clean up but its loans.
 MORTISE_ALWAYS_INLINE inline bool can_end_inline(const thread_block& thread,
                                                  call_id call) noexcept {
   return usually(thread.call_state == (call | call_flag::has_work)) &&
@@ -98,10 +102,11 @@ MORTISE_ALWAYS_INLINE inline void end_inline(thread_block& thread) noexcept {
   thread.loans->count.store(0, std::memory_order_release);
   thread.call_state = 0;
 }
-// Releases all that the call kept, and gives its first error.
+// Releases everything that the call kept alive, and returns the call's first error, if any.
 result<void> end_call(call_id call);
 
-// Calls `each(region&)` on the memory that the current call keeps, until `each` returns true.
+// Calls `each(region&)` on every region that the current call keeps alive. Stops and returns true
+// as soon as `each` returns true.
 template <class Each>
 MORTISE_ALWAYS_INLINE inline bool any_kept_by_call(const thread_block& thread, Each each) {
   const loan_list& list = *thread.loans;
@@ -117,10 +122,11 @@ MORTISE_ALWAYS_INLINE inline bool any_kept_by_call(const thread_block& thread, E
   return false;
 }
 
-// A count on an object that this thread has borrowed.
+// Returns a new reference to an object that this thread has borrowed.
 //
-// A count of 0 means that another thread is on its way into is_spared_by_loan(). That thread gets a
-// count too, which tells it that the object lives on.
+// A reference count of 0 means that another thread has released the last reference and is about to
+// run is_spared_by_loan(). The count then becomes 2: the extra reference belongs to that thread,
+// and tells it that the object is still alive.
 inline ref<region> share_borrowed(region& borrowed) noexcept {
   if (MORTISE_DETAIL_IS_ALONE) return ref<region>::share(&borrowed);
   std::uintptr_t count = borrowed.count.load(std::memory_order_relaxed);
@@ -132,9 +138,9 @@ inline ref<region> share_borrowed(region& borrowed) noexcept {
 // Whether a call in progress, on any thread, has borrowed the object.
 bool is_borrowed(const object& candidate) noexcept;
 
-// The innermost checked call that the running function is inside, or null.
+// The innermost checked call that encloses the running function, or null.
 open_call* enclosing_call() noexcept;
-// The same, among the calls that are on no fiber.
+// The innermost checked call on the thread's own stack, not on a fiber's, or null.
 open_call* innermost_call_on_own_stack() noexcept;
 
 }  // namespace MORTISE_NAMESPACE::detail

@@ -1,7 +1,7 @@
-// Counted heap objects, and the handle that owns one.
+// Reference-counted heap objects, and ref<T>, the handle that owns one reference.
 //
-// Counts are atomic, so handles may be copied and dropped on any thread. Destruction is
-// iterative: dropping a long chain uses no more stack than dropping one link.
+// Reference counts are atomic, so handles may be copied and destroyed on any thread. Destruction is
+// iterative: releasing a long chain of objects uses no more stack than releasing one.
 #pragma once
 
 #include <atomic>
@@ -24,16 +24,17 @@ using object_visitor = void (*)(object& held, void* state);
 struct object_operations {
   const char* name;
   void (*destroy)(object& dead) noexcept;
-  // Calls `each` once for every count that `holder` has on an object. May be null.
+  // Calls `each` once for every reference that `holder` owns. May be null.
   void (*visit)(const object& holder, object_visitor each, void* state);
   // May be null.
   void (*print)(const object& printed, std::string& out);
-  // For a collector: drops what it holds, so that a cycle through it ends. May be null.
+  // A collector calls this to break a cycle: releases the object's references. May be null.
   void (*clear)(object& garbage) noexcept = nullptr;
-  // For a collector, before it clears anything: runs any code of the user's that its destruction
-  // would, and says whether there was some. May be null.
+  // A collector calls this before it clears any object: runs the user's code that destroying the
+  // object would run, and returns whether there was any. May be null.
   bool (*finalise)(object& garbage) noexcept = nullptr;
-  // The loan lists of the shared object that made it, if calls may borrow it. See loans.h.
+  // If calls may borrow the object: `all_loan_lists` of the program or shared library that created
+  // the object. Otherwise null. See loans.h.
   detail::loan_list* loan_lists = nullptr;
 };
 
@@ -42,17 +43,17 @@ struct object {
 
   const object_operations* operations;
   std::atomic<std::uintptr_t> count{1};
-  // Null until a call borrows it; then that thread's list, or the head of all if there were
-  // several.
+  // Null until a call borrows the object, and then the borrowing thread's loan list. Once several
+  // threads have borrowed the object, it points to `all_loan_lists`.
   std::atomic<detail::loan_list*> lent_to{nullptr};
   object* collector_links[2]{};  // for the collector that made the object
 };
 
-// An object that keeps a range of memory alive. Pins are counts on these.
+// An object that keeps a range of memory alive. A pin is a reference to a region.
 struct region : object {
   using object::object;
 
-  // One past the end counts, as it does in C.
+  // The address one past the end counts as inside, as it does in C.
   bool holds(const void* pointer) const noexcept {
     return reinterpret_cast<std::uintptr_t>(pointer) - reinterpret_cast<std::uintptr_t>(address) <=
            size;
@@ -61,38 +62,43 @@ struct region : object {
   unsigned char* address = nullptr;
   std::size_t size = 0;
   bool is_read_only = false;
-  bool has_bounds = true;   // If not, `size` is only as much as is known.
+  bool has_bounds = true;   // If false, the memory may extend past `size`.
   bool is_foreign = false;  // The memory can outlive this object, so it cannot hold pins.
   bool is_lasting = false;  // The memory does not depend on this object, so it needs no pin.
-  bool is_cdata = false;    // Its table cannot tell, since each shared object may have its own.
-  bool has_address = true;  // False for the result of a cast, which is a number and no place.
-  // Of a cdata: how many views, pointers and pins refer to it. Each forbids the memory to move.
+  // A flag is needed because each shared library may have its own `operations` table for cdata.
+  bool is_cdata = false;
+  bool has_address = true;  // False for a cast's result, which is a value and not a location.
+  // For a cdata: how many views, pointers and pins refer to it. While any do, its memory must not
+  // move.
   std::atomic<std::uint32_t> referrers{0};
 };
 
 namespace detail {
 
 void destroy(object& dead) noexcept;
-// Whether a call has borrowed an object whose count has reached 0. The call then releases it.
+// Called when an object's reference count has reached 0. Returns true if the object must not be
+// destroyed yet because a call has borrowed it. That call releases the object when it ends.
 bool is_spared_by_loan(object& dying) noexcept;
 
-// Objects that died while this thread was destroying another. Their counts link them.
+// Objects whose destruction is postponed because this thread is already destroying another object.
+// The list is linked through the objects' `count` fields.
 struct destruction_queue {
   bool is_draining;
   object* first;
 };
 extern constinit thread_local destruction_queue pending_destructions;
 
-// While it lives, objects are destroyed at once, even if this thread is in the middle of another's
-// destructor. For whoever holds a lock that their destructors need.
+// While a fresh_destruction exists, released objects are destroyed at once instead of being queued,
+// even if this thread is inside another object's destructor. Use it while holding a lock that the
+// objects' destructors need.
 class fresh_destruction {
  public:
   fresh_destruction() noexcept = default;
   fresh_destruction(const fresh_destruction&) = delete;
-  ~fresh_destruction() { pending_destructions = earlier_; }
+  ~fresh_destruction() { pending_destructions = outer_queue_; }
 
  private:
-  destruction_queue earlier_ = std::exchange(pending_destructions, {});
+  destruction_queue outer_queue_ = std::exchange(pending_destructions, {});
 };
 
 template <class Derived>
@@ -102,9 +108,9 @@ void delete_object(object& dead) noexcept {
 
 inline void retain(object& held) noexcept { count_up(held.count); }
 
-// Gives up a count, and says whether the caller must now destroy the object.
+// Decrements the reference count, and returns whether the caller must now destroy the object.
 MORTISE_ALWAYS_INLINE inline bool drop_count(object& held) noexcept {
-  // Nobody can copy the only handle while it is being dropped, which saves a locked instruction.
+  // No other thread can copy the only reference, so that case needs no locked instruction.
   const auto was_lent = [&held] { return held.lent_to.load(std::memory_order_relaxed) != nullptr; };
   if (held.count.load(std::memory_order_acquire) == 1 && !was_lent()) return true;
   return count_down(held.count) && !(was_lent() && is_spared_by_loan(held));
@@ -116,14 +122,14 @@ inline void release(object& held) noexcept {
 
 }  // namespace detail
 
-// One count on an object, or nothing.
+// Owns one reference to an object, or is null.
 template <class Object>
 class ref {
  public:
   ref() noexcept = default;
-  // Takes over a count that the caller had, such as a new object's.
+  // Takes over a reference that the caller owned, such as the initial reference of a new object.
   static ref adopt(Object* held) noexcept { return ref{held}; }
-  // Adds a count. `held` may be null.
+  // Increments the reference count. `held` may be null.
   static ref share(Object* held) noexcept {
     if (held != nullptr) detail::retain(*held);
     return ref{held};
@@ -145,7 +151,7 @@ class ref {
   Object& operator*() const noexcept { return *held_; }
   Object* operator->() const noexcept { return held_; }
   explicit operator bool() const noexcept { return held_ != nullptr; }
-  // Hands the count to the caller.
+  // Transfers the reference to the caller, and leaves this handle null.
   Object* leak() noexcept {
     if constexpr (std::same_as<Object, region>) {
       if (held_ != nullptr && held_->is_cdata) detail::count_down(held_->referrers);

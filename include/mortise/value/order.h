@@ -9,7 +9,7 @@
 
 namespace MORTISE_NAMESPACE {
 
-// Any number up to 128 bits, exactly.
+// Represents any number of up to 128 bits exactly, as the sum `rounded + rest`.
 struct exact_number {
   long double rounded;
   long double rest = 0;
@@ -17,12 +17,13 @@ struct exact_number {
   auto operator<=>(const exact_number& other) const = default;
 };
 
-// Of an integer or a real, or a cdata of one.
+// The value of an integer, a boolean or a real, or of a cdata that holds such a number.
 std::optional<exact_number> number_in(const datum& given) noexcept;
-// Of a pointer, an array, a struct or a union.
+// The address that a pointer holds, or the address of an array, a struct or a union.
 std::optional<std::uintptr_t> address_in(const datum& given) noexcept;
 
-// By number, or by address. Complex numbers are only equal or not; all else is unordered.
+// Compares two numbers by value, or two addresses. Complex numbers are either equal or unordered.
+// All other pairs are unordered.
 std::partial_ordering order_of(const datum& a, const datum& b) noexcept;
 
 }  // namespace MORTISE_NAMESPACE

@@ -11,19 +11,21 @@
 
 namespace MORTISE_NAMESPACE::detail {
 
-// The characters and a NUL follow it, in the same allocation.
+// The characters and a NUL follow the object, in the same allocation.
 struct string_object : region {
-  // With `size` bytes for the caller to fill before anyone else sees it. Null if memory runs out.
+  // Allocates a string of `size` bytes, which the caller must fill before sharing the string.
+  // Returns null if memory runs out.
   static string_object* allocate(std::size_t size) noexcept;
-  // The same, in place of one that only the caller has a count on. That stays if this fails.
+  // Like allocate(), but reallocates `sole`, to which the caller must own the only reference. On
+  // failure, `sole` is unchanged.
   static string_object* enlarge(string_object& sole, std::size_t size) noexcept;
 
   std::string_view view() const noexcept {
     return {reinterpret_cast<const char*>(address), size - 1};
   }
 
-  bool has_no_nul = false;  // set by whoever fills it
-  // For whoever computes them to keep; 0 until then.
+  bool has_no_nul = false;  // set by the code that fills in the characters
+  // Caches, which are false or 0 until some user of the string computes them.
   mutable std::atomic<bool> has_no_surrogate{false};
   mutable std::atomic<std::uint64_t> hash{0};
   mutable std::atomic<std::size_t> character_count{0};

@@ -1,7 +1,8 @@
-// The built-in value: 16 bytes that hold anything that can go to C or come from it.
+// The built-in value: 16 bytes that hold anything that can be passed to C or returned from C.
 //
-// 64-bit integers, doubles and plain pointers are inline; the rest is a counted object, which
-// copies share. Everything but a cdata's contents is immutable, so threads may share values.
+// 64-bit integers, doubles and plain pointers are stored inline. Anything else is a
+// reference-counted object, which copies of the value share. Everything but a cdata's contents is
+// immutable, so threads may share values.
 #pragma once
 
 #include <cstddef>
@@ -34,7 +35,7 @@ void release(value_words counted) noexcept;
 MORTISE_COLD value_words failure_words(error&& failure);
 MORTISE_COLD const error& failure_in(value_words failed) noexcept;
 
-// These borrow the words, so that the caller's value need not be in memory.
+// These take the words by value, without a reference, so the caller's value can stay in registers.
 datum inspect(value_words words) noexcept;
 result<void> read_as(value_words from, const ctype& type, void* to);
 
@@ -43,7 +44,7 @@ struct value_access;
 template <class T>
 MORTISE_ALWAYS_INLINE inline T load_struct(const unsigned char* from) noexcept {
   if constexpr (sizeof(T) == 16) {
-    // A call has just stored it from two registers, and one wide load of that would stall.
+    // A call has just stored the struct from two registers, so a single 16-byte load would stall.
     std::uint64_t words[2];
     std::memcpy(&words[0], from, 8);
     std::memcpy(&words[1], from + 8, 8);
@@ -78,7 +79,7 @@ class value {
   template <detail::complex_class Complex>
   value(const Complex& number) : value{of(datum::of_complex(number.real(), number.imag()))} {}
 
-  // The pointer keeps its type, but not its target alive.
+  // The value remembers the pointer's type, but does not keep the target alive.
   template <class T>
     requires(!std::is_same_v<T, const char>)
   value(T* pointer) noexcept
@@ -94,7 +95,7 @@ class value {
   value(const constant& declared);
 
   static value bytes(std::span<const std::byte> contents);
-  // A literal, with any NULs but its last.
+  // The bytes of a string literal, including embedded NULs but not the terminating NUL.
   template <std::size_t Size>
   static value bytes(const char (&literal)[Size]) {
     return bytes(std::string_view{literal, Size - (literal[Size - 1] == '\0' ? 1 : 0)});
@@ -113,15 +114,17 @@ class value {
     return named(std::span{items.begin(), items.size()});
   }
 
-  // A pointer of a type known at run time. The only way from an integer to a pointer.
+  // Makes a pointer whose type is known at run time. This is the only way to turn an integer into a
+  // pointer.
   static result<value> pointer(const ctype& pointer_type, std::uintptr_t address);
 
-  // Any object of the program's own.
+  // Wraps an object of a type that the program defines.
   explicit value(ref<object> held) noexcept
       : words_{held ? detail::tag::other : detail::tag::null,
                reinterpret_cast<std::uintptr_t>(held.leak())} {}
 
-  // Keeps what the datum borrows. A datum cannot carry a list or an `other`: those give null.
+  // The value owns a reference to, or a copy of, whatever the datum borrows. A datum does not carry
+  // the contents of a list or an `other`, so those kinds yield null.
   static value of(const datum& inspected);
 
   value(const value& other) noexcept : value{other.words_} {
@@ -138,7 +141,8 @@ class value {
   }
 
   datum inspect() const noexcept {
-    // Other hosts keep data and pointers in their own values, and show them for every call.
+    // Pointers and cdata are handled inline, because other hosts wrap them in their own values and
+    // inspect them on every call.
     if (words_.tag >= detail::tag::first_pointer)
       return datum::of_pointer(words_.pointer_type(), reinterpret_cast<void*>(words_.payload));
     if (words_.tag == detail::tag::data) return datum::of_data(words_.as_object<typed_region>());
@@ -147,22 +151,22 @@ class value {
     return detail::inspect(words_);
   }
   value_kind kind() const noexcept { return inspect().kind; }
-  // True of null pointers too.
+  // Also true for a null pointer.
   bool is_null() const noexcept;
   // The object on the heap, if there is one.
   object* heap_object() const noexcept {
     const bool has_object = is_counted() && words_.tag < detail::tag::first_pointer;
     return has_object ? reinterpret_cast<object*>(words_.payload) : nullptr;
   }
-  // Of a list; of a named list, names and items by turns. Empty for other kinds.
+  // The items of a list. For a named list, names and items alternate. Empty for other kinds.
   std::span<const value> items() const noexcept;
 
-  // The same address with no count on its target, for storing in memory that has no owner.
-  // Keeping the target alive is then up to the caller.
+  // A pointer to the same address that holds no reference to its target, for storing in memory that
+  // has no owner. The caller must then keep the target alive.
   result<value> unpinned() const;
 
-  // Converts by the rules of a call. T is a C type, std::string, std::complex or cdata.
-  // A pointer that it gives is good as long as this value is.
+  // Converts by the same rules as a call's argument. T is a C type, std::string, std::complex or
+  // cdata. A returned pointer is valid as long as this value is alive.
   template <class T>
   MORTISE_ALWAYS_INLINE inline result<T> as() const;
 
@@ -199,18 +203,18 @@ namespace detail {
 struct value_access {
   static const value_words& words(const value& of) noexcept { return of.words_; }
   static value_words& words_to_change(value& of) noexcept { return of.words_; }
-  // These two move the count, if there is one.
+  // adopt() and leak() transfer the reference, if the words hold one.
   static value adopt(value_words words) noexcept { return value{words}; }
   static value_words leak(value from) noexcept { return std::exchange(from.words_, {}); }
-  // For pointer_words(): adds the count that they may call for.
+  // Takes the result of pointer_words(), and retains the type's arena if the tag is counted.
   static value share(value_words words) noexcept {
     if ((words.tag & tag::counted) != 0) retain(*data_of(words.pointer_type()).owner);
     return value{words};
   }
 };
 
-// A failure is an object with a tag of its own. So a result<value> is as small as a value, and
-// as free to stay in registers.
+// A failure is stored as an object with a tag of its own. So a result<value> is as small as a
+// value, and can likewise stay in registers.
 template <>
 class result_storage<value> {
  public:

@@ -9,8 +9,8 @@
 
 namespace MORTISE_NAMESPACE::detail {
 
-// A value's first word. From `first_pointer` up it is the address of a pointer's ctype.
-// Bit 0 says that the value holds a count: on its object, or on that ctype's arena.
+// A value's first word. A tag of `first_pointer` or more is the address of a pointer's ctype. Bit 0
+// is set if the value owns a reference: to its heap object, or to the arena of that ctype.
 namespace tag {
 enum : std::uintptr_t {
   null = 0,
@@ -19,7 +19,7 @@ enum : std::uintptr_t {
   large_integer = 6,  // from 2^63 up
   real = 8,
   borrowed_text = 10,   // a C string that outlives the call in progress
-  checked_struct = 12,  // likewise a C++ struct, which is known to suit its parameter
+  checked_struct = 12,  // a borrowed C++ struct, already checked against its parameter
   counted = 1,
   boxed_number = 1,
   text = 3,
@@ -48,8 +48,9 @@ struct value_words {
   }
 };
 
-// The object behind a pointer that keeps its target alive. One on the heap has counts on the
-// pointer's type and owner; f(...) makes one on the stack, which borrows both.
+// The object behind a pointer that keeps its target alive. On the heap, a pointer_object owns
+// references to the pointer's type and owner. A call `f(...)` creates one on the stack, which only
+// borrows the type and owner.
 struct pointer_object : object {
   static const object_operations table;
 
@@ -59,17 +60,18 @@ struct pointer_object : object {
   datum::pointer_data pointer;
 };
 
-// The words of a new value, which take over the count on `owner`.
+// The words of a new pointer value, which takes over the reference in `owner`.
 value_words owned_pointer_words(const ctype& type, void* address, ref<region> owner);
 
-// The words of a pointer with no owner. The caller gives the count that the tag may call for.
+// The words of a pointer with no owner. If the tag is counted, the caller must retain the type's
+// arena, as value_access::share() does.
 inline value_words pointer_words(const ctype& type, const void* address) noexcept {
   const bool is_counted = data_of(type).owner != nullptr;
   return {reinterpret_cast<std::uintptr_t>(&type) | is_counted,
           reinterpret_cast<std::uintptr_t>(address)};
 }
 
-// Answers as datum_view does.
+// The view of a built-in value. It has the same interface as datum_view in words.h.
 struct value_view {
   bool is_null() const noexcept { return words.tag == tag::null; }
   bool is_integer(std::int64_t& number) const noexcept {

@@ -1,4 +1,4 @@
-// How one C type travels in a 64-bit word, and which values it takes with no further work.
+// How one C type is represented in a 64-bit word, and which values convert to it on the fast path.
 //
 // Fields, elements, arguments and results all use these formats, through the rule in words.h.
 #pragma once
@@ -28,14 +28,15 @@ enum class word_kind : std::uint8_t {
   nothing,  // void
   pointer,
   record,  // part or all of a struct or union
-  other,   // only the compiled conversions know it
+  other,   // left to the compiled conversions of convert.h
 };
 
-// What a pointer makes of text and bytes.
+// Whether a pointer type accepts text and bytes; see string_rule_for().
 enum class string_rule : std::uint8_t { refused, c_string, counted };
 
 struct word_format {
-  // The integers that it takes: all that fit, or for a real those that it surely holds exactly.
+  // The range of accepted integers: all that fit in the type or, for a real, the range in which
+  // every integer is exact.
   std::int64_t lowest = 1;
   std::int64_t highest = 0;
   std::uint64_t mask = ~std::uint64_t{};
@@ -43,7 +44,8 @@ struct word_format {
   word_kind kind = word_kind::other;
   std::uint8_t size = 0;
   string_rule strings = string_rule::refused;
-  // A struct result may point into a string, so a string with no owner must be pinned first.
+  // Refuses a string that has no owner, so that the string is pinned first. Set, for example, when
+  // the function returns a struct, which may point into the string.
   bool needs_string_owner = false;
 
   constexpr bool is_real() const noexcept { return kind <= word_kind::float64; }
@@ -56,7 +58,8 @@ struct word_format {
   constexpr bool takes(std::int64_t number) const noexcept {
     return usually(usually(number >= lowest) && usually(number <= highest));
   }
-  // A register's bits above the type's own are unspecified.
+  // Sign-extends or zero-extends a word, since a register's bits above the type's width are
+  // unspecified.
   constexpr std::uint64_t extend(std::uint64_t word) const noexcept {
     return ((word & mask) ^ sign_bit) - sign_bit;
   }
@@ -93,7 +96,8 @@ inline constexpr auto scalar_formats = []<std::size_t... Id>(std::index_sequence
 
 inline constexpr word_format other_format{};
 
-// Its kind is `other` unless the type is a number that fits in a word, as this machine stores it.
+// The format's kind is `other` unless the type is a number that fits in a word and has this
+// machine's representation.
 constexpr const word_format& number_format(const ctype& type) noexcept {
   return usually(!type.is_big_endian()) && usually(type.is_native())
              ? scalar_formats[static_cast<std::size_t>(type.scalar())]
@@ -113,14 +117,14 @@ constexpr bool is_byte(const ctype& type) noexcept {
   return type.kind() == type_kind::integer && type.size() == 1;
 }
 
-// Text for `char` may hold no NUL. Bytes may, as may anything for another pointee, since their
-// length is passed beside them.
+// Text that is passed as `char *` must not contain a NUL. Bytes may contain NULs, and so may text
+// for any other pointee, since the length is then passed separately.
 constexpr string_rule string_rule_for(const ctype& pointee) noexcept {
   if (!is_byte(pointee) && pointee.kind() != type_kind::void_type) return string_rule::refused;
   return pointee.scalar() == scalar::plain_char ? string_rule::c_string : string_rule::counted;
 }
 
-// It takes the integer 0, since NULL is that in C++, as in C.
+// A pointer accepts the integer 0, since NULL may be the integer 0 in C++, as in C.
 constexpr word_format pointer_format(const ctype& pointee) noexcept {
   return {.lowest = 0,
           .highest = 0,
@@ -129,7 +133,7 @@ constexpr word_format pointer_format(const ctype& pointee) noexcept {
           .strings = pointee.is_const() ? string_rule_for(pointee) : string_rule::refused};
 }
 
-// For a pointer that takes no string.
+// The format of a pointer that accepts no strings.
 inline constexpr word_format plain_pointer_format = pointer_format(scalar_type<scalar::none>());
 
 constexpr word_format format_of(const ctype& type) noexcept {
@@ -153,11 +157,12 @@ inline constexpr word_format format_for = [] {
 // What the rule needs to make one word from one value.
 struct word_step {
   word_format format;
-  std::uint64_t key = 0;  // of the wanted type; see types/matches.h
-  // Of a struct by value: which bytes the word holds. Only the first word checks the type.
+  std::uint64_t key = 0;  // the hash of the wanted type; see types/matches.h
+  // For a struct passed by value: which of its bytes this word holds. Only the step for the first
+  // word checks the struct's type.
   std::uint32_t offset = 0;
   std::uint32_t size = 0;
-  std::uint32_t end = 0;  // offset + size, which a cdata must reach
+  std::uint32_t end = 0;  // offset + size; a cdata must be at least this large
   bool is_first = true;
 };
 
@@ -165,7 +170,8 @@ inline word_step step_for(const ctype& type) noexcept {
   return {format_of(type), wanted_key(key_of(type))};
 }
 
-// For a number or pointer in memory. There, a string would need a pin.
+// The step for a number or pointer that is stored in memory. It refuses strings, because a stored
+// string would need a pin.
 inline word_step stored_step(const ctype& type) noexcept {
   return {is_native_pointer(type) ? plain_pointer_format : number_format(type), wanted_key(type)};
 }

@@ -1,11 +1,14 @@
-// The one rule that makes a C word from a host's value. Calls, callbacks, fields, elements and
-// as<T>() all apply it, inlined for the host's own values.
+// *The rule*: the inline fast path that converts a host's value to a C word. Calls, callbacks,
+// fields, elements and as<T>() all use this one rule, instantiated for the host's own values.
 //
 // The rule has no side effects and writes no messages. When it returns false, the compiled
-// conversions of convert.h take that one value, or say why they cannot.
+// conversions of convert.h either convert that value or report why they cannot.
 //
-// A *view* shows the rule one value: datum_view for any host, value_view for the built-in one.
-// A *keeper* has `bool keep(region&)`, and is told of the memory that a word points into.
+// The rule reads a value through a *view*: datum_view for any host, or value_view for the built-in
+// host.
+//
+// A *keeper* has `bool keep(region&)`, which the rule calls with the memory that a word points
+// into. The keeper returns false if it cannot keep that memory alive.
 #pragma once
 
 #include <cstddef>
@@ -19,7 +22,7 @@
 
 namespace MORTISE_NAMESPACE::detail {
 
-// Each function that takes a reference fills it in if it returns true.
+// Each function with reference parameters fills them in when it returns true.
 template <class Datum = const datum&>
 struct datum_view {
   bool is_null() const noexcept { return inspected.kind == value_kind::null; }
@@ -61,7 +64,7 @@ struct datum_view {
     return true;
   }
   bool is_text() const noexcept { return inspected.kind == value_kind::text; }
-  // Of a string.
+  // The value must be a string.
   bool is_text_with_nul() const noexcept {
     return is_text() && std::memchr(inspected.string.data, 0, inspected.string.size) != nullptr;
   }
@@ -70,25 +73,28 @@ struct datum_view {
         inspected.kind == value_kind::text || inspected.kind == value_kind::bytes;
     return is_string && inspected.string.owner == nullptr;
   }
-  // A cdata, or a checked struct.
+  // Whether the value is a cdata or a checked struct.
   bool has_bytes() const noexcept { return inspected.kind == value_kind::data; }
-  // A C++ struct that f(...) has already checked against its parameter.
+  // A checked struct is a C++ struct that a call `f(...)` has already checked against the
+  // parameter's type.
   static bool is_checked_struct(const unsigned char*& /*bytes*/) noexcept { return false; }
 
   Datum inspected;
 };
 
-// For a word that is used while its value is still alive and unchanged.
+// The keeper for a word that is used only while the source value is alive and unchanged.
 struct keeps_nothing {
   static bool keep(region& /*owner*/) noexcept { return true; }
 };
 
-// For a word that cannot point into owned memory, since nothing would keep that alive.
+// The keeper for a word that must not point into owned memory, since nothing would keep that memory
+// alive.
 struct keeps_no_owner {
   static bool keep(region& /*owner*/) noexcept { return false; }
 };
 
-// In place of a keeper, where the step is known to be a number's. The rest of the rule is left out.
+// Replaces the keeper when the C type is known to be a number, so that the rule's code for pointers
+// and structs is not compiled.
 struct numbers_only {
   explicit numbers_only(const auto&... /*unused*/) noexcept {}
 };
@@ -100,7 +106,7 @@ MORTISE_ALWAYS_INLINE inline std::uint64_t read_bytewise(const unsigned char* by
   return word;
 }
 
-// From 1 to 8 bytes, extended with zeroes. Reads no byte beyond them.
+// Reads 1 to 8 bytes and zero-extends them. Never reads past `size`.
 MORTISE_ALWAYS_INLINE inline std::uint64_t read_word(const void* from, std::size_t size) noexcept {
   const auto* const bytes = static_cast<const unsigned char*>(from);
   if (usually(size == 8)) return load_word<std::uint64_t, 8, false>(bytes);
@@ -139,7 +145,7 @@ MORTISE_ALWAYS_INLINE inline bool to_bytes(const word_step& step, const View& gi
   return true;
 }
 
-// For a pointer, or a word of a struct, from anything but a number.
+// Makes a pointer, or one word of a struct, from any value that is not a number.
 template <class View, class Keeper>
 MORTISE_ALWAYS_INLINE inline bool to_address_word(const word_step& step, const View& given,
                                                   Keeper& keeper, std::uint64_t& word) {
@@ -156,9 +162,9 @@ MORTISE_ALWAYS_INLINE inline bool to_address_word(const word_step& step, const V
   if (const unsigned char* bytes = nullptr; given.has_bytes()) {
     if (typed_region* data = nullptr;
         usually(format.kind == word_kind::pointer) && usually(given.is_data(data))) {
-      const bool is_taken = usually(data->has_address) && takes_data(step, *data, keeper);
+      const bool is_accepted = usually(data->has_address) && takes_data(step, *data, keeper);
       word = reinterpret_cast<std::uintptr_t>(data->address);
-      return is_taken;
+      return is_accepted;
     }
     if (rarely(!to_bytes(step, given, keeper, bytes))) return false;
     word = format.kind == word_kind::pointer ? reinterpret_cast<std::uintptr_t>(bytes)
@@ -177,7 +183,7 @@ MORTISE_ALWAYS_INLINE inline bool to_address_word(const word_step& step, const V
   return given.is_null() && usually(format.kind == word_kind::pointer) && format.takes_address(0);
 }
 
-// For an integer, a boolean, a pointer, or a word of a struct.
+// Makes the word for an integer register: an integer, a boolean, a pointer, or part of a struct.
 template <class View, class Keeper>
 MORTISE_ALWAYS_INLINE inline bool to_integer_word(const word_step& step, const View& given,
                                                   Keeper& keeper, std::uint64_t& word) {
@@ -198,7 +204,8 @@ MORTISE_ALWAYS_INLINE inline bool to_integer_word(const word_step& step, const V
          format.highest == std::numeric_limits<std::int64_t>::max();
 }
 
-// For a real, or a word of a struct. A float fills the low half of the word.
+// Makes the word for a vector register: a real, or part of a struct. A float fills the low half of
+// the word.
 template <class View, class Keeper>
 MORTISE_ALWAYS_INLINE inline bool to_vector_word(const word_step& step, const View& given,
                                                  Keeper& keeper, double& word) {
@@ -234,12 +241,13 @@ MORTISE_ALWAYS_INLINE inline bool to_word(const word_step& step, const View& giv
                                           std::uint64_t& word) {
   if (!step.format.is_real()) return to_integer_word(step, given, keeper, word);
   double real = 0;
-  const bool is_taken = to_vector_word(step, given, keeper, real);
+  const bool is_accepted = to_vector_word(step, given, keeper, real);
   word = __builtin_bit_cast(std::uint64_t, real);
-  return is_taken;
+  return is_accepted;
 }
 
-// The rule for a number in memory, which need not be aligned. It writes nothing if it fails.
+// Applies the rule and stores the number at `to`, which need not be aligned. Writes nothing on
+// failure.
 template <class View>
 MORTISE_ALWAYS_INLINE inline bool to_number(const word_format& format, const View& given,
                                             void* to) {
@@ -250,7 +258,7 @@ MORTISE_ALWAYS_INLINE inline bool to_number(const word_format& format, const Vie
   return true;
 }
 
-// The rule in reverse, for a number or void. Gives `make(number)`, or `make(nullptr)` for void.
+// The rule in reverse, for a number or void. Returns `make(number)`, or `make(nullptr)` for void.
 template <class Make>
 MORTISE_ALWAYS_INLINE inline auto from_word(const word_format& format, std::uint64_t word,
                                             Make make) {
@@ -265,7 +273,7 @@ MORTISE_ALWAYS_INLINE inline auto from_word(const word_format& format, std::uint
   return make(__builtin_bit_cast(float, static_cast<std::uint32_t>(word)));
 }
 
-// The same from memory, where the number need not be aligned.
+// Like from_word(), but reads the number from memory, which need not be aligned.
 template <class Make>
 MORTISE_ALWAYS_INLINE inline auto from_number(const word_format& format, const void* from,
                                               Make make) {
@@ -274,7 +282,7 @@ MORTISE_ALWAYS_INLINE inline auto from_number(const word_format& format, const v
   return from_word(format, read_word(from, format.size), make);
 }
 
-// What from_word() and a call's result give, as a datum.
+// These overloads turn the output of from_word(), or a call's result, into a datum.
 inline datum datum_of(std::nullptr_t) noexcept { return {}; }
 inline datum datum_of(const datum::pointer_data& pointer) noexcept {
   return datum::of_pointer(*pointer.type, pointer.address, pointer.owner);
@@ -286,7 +294,8 @@ MORTISE_ALWAYS_INLINE inline datum datum_of(Number number) noexcept {
   return datum::of(number);
 }
 
-// The keeper for a step that is a constant: `Keeper`, or numbers_only for a number.
+// The keeper for a C type T that is known at compile time: numbers_only if T is a number, and
+// otherwise `Keeper`.
 template <class T, class Keeper>
 using keeper_for = std::conditional_t<format_for<T>.is_number(), numbers_only, Keeper>;
 

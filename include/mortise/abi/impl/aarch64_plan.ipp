@@ -13,13 +13,14 @@ namespace MORTISE_NAMESPACE::detail {
 namespace aarch64 {
 namespace {
 
-constexpr std::uint32_t register_count = 8;  // of each kind
+constexpr std::uint32_t register_count = 8;  // integer registers, and as many vector registers
 
-// What a type has for vector registers: `count` reals, or short vectors, of one size.
+// Whether a type is homogeneous, and so may be passed in vector registers: whether it consists of
+// `count` reals, or `count` short vectors, all of one size.
 struct uniform_reals {
   bool is_uniform = true;
   bool are_vectors = false;
-  std::size_t size = 0;  // 0 while there are none
+  std::size_t size = 0;  // of each real or vector; 0 until one is found
   std::size_t count = 0;
 };
 constexpr uniform_reals mixed{.is_uniform = false};
@@ -30,8 +31,8 @@ bool starts_with_vector(const ctype& type) {
          (!type.members().empty() && starts_with_vector(*type.members().front().type));
 }
 
-// GCC takes a struct for the complex number or vector that fills it, whatever else of no size it
-// has.
+// GCC treats a struct that one complex number or vector fills as that member, even if the struct
+// also has members of size zero.
 bool is_wrapped_complex_or_vector(const ctype& type) {
   if (type.kind() == type_kind::array)
     return type.length() == 1 && is_wrapped_complex_or_vector(type.element());
@@ -65,10 +66,10 @@ class classifier {
       }
       case type_kind::struct_type:
       case type_kind::union_type: {
-        // Unions of unions can reach one type by exponentially many ways.
-        if (const auto known = known_.find(&type); known != known_.end()) return known->second;
+        // Cached, because nested unions can reach one type by exponentially many paths.
+        if (const auto cached = cache_.find(&type); cached != cache_.end()) return cached->second;
         MORTISE_TRY_LET(found, type.is_partial() ? observed_reals(type) : reals_in_record(type));
-        return known_[&type] = found;
+        return cache_[&type] = found;
       }
       default: return mixed;
     }
@@ -104,10 +105,10 @@ class classifier {
   }
 
   compiler dialect_;
-  std::map<const ctype*, uniform_reals> known_;
+  std::map<const ctype*, uniform_reals> cache_;
 };
 
-// How many vector registers a type takes, or 0 if it travels as integers or in memory.
+// How many vector registers a type takes, or 0 if it is passed in integer registers or in memory.
 result<std::uint32_t> vector_registers_for(const ctype& type) {
   const auto count_of = [](const uniform_reals& reals) {
     return reals.is_uniform && reals.count <= 4 ? static_cast<std::uint32_t>(reals.count) : 0U;
@@ -121,11 +122,12 @@ result<std::uint32_t> vector_registers_for(const ctype& type) {
   return count_of(by_gcc);
 }
 
-// An attribute on a struct itself does not count here, but one on a member does.
+// An alignment attribute on a struct itself does not count here, but an attribute on a member does.
 result<bool> is_aligned_to_16(const ctype& given, bool is_in_vectors) {
   const ctype& type = given.canonical();
   if (type.is_record() && !type.is_partial() && data_of(type).member_alignment < 16) {
-    // Clang counts what _Atomic adds, and GCC the type of a bit-field even if it is packed.
+    // Clang counts the alignment that _Atomic adds. GCC counts the alignment of a bit-field's type,
+    // even if the bit-field is packed.
     const auto is_wide_bit_field = [](const field_info& member) {
       return member.is_bit_field && member.type->alignment() >= 16;
     };

@@ -1,7 +1,8 @@
-// Where each part of each argument, and of the result, travels in one call.
+// A call plan says which register or stack word carries each part of each argument and the result.
 //
-// A classifier makes the plan, and layouts.ipp turns it into steps. Both back ends follow those, so
-// libffi never classifies an aggregate on an ABI that we know.
+// A classifier makes the plan, and call/impl/layouts.ipp turns the plan into steps. Both back ends
+// (assembly and libffi) follow the steps, so libffi never classifies an aggregate on an ABI that
+// Mortise knows.
 #pragma once
 
 #include <cstddef>
@@ -20,24 +21,25 @@ inline constexpr std::size_t max_bytes_by_value = std::size_t{1} << 20;
 
 enum class place : std::uint8_t { integer_register, vector_register, x87_register, stack };
 
-// Some bytes of one argument or result.
+// A range of bytes of one argument or result, and the register or stack slot that carries them.
 struct piece {
   place where;
-  bool is_signed = false;     // an integer narrower than its word is extended
+  bool is_signed = false;     // sign-extend an integer that is narrower than its word
   bool is_reference = false;  // the word is the address of a copy of these bytes
-  std::uint32_t index = 0;    // of the register, or the offset on the stack
+  std::uint32_t index = 0;    // the register's number, or the offset on the stack
   std::uint32_t argument = 0;
   std::uint32_t offset = 0;
   std::uint32_t size = 0;
 };
 
-// No argument or result has more.
+// The maximum number of pieces in one argument or result.
 inline constexpr std::size_t most_pieces = 4;
 
-// It borrows the memory of its pieces.
+// A call_plan does not own the memory that holds its pieces.
 struct call_plan {
-  // `room` is for most_pieces of the result, and as many of each argument.
-  explicit call_plan(piece* room) noexcept : arguments{room + most_pieces, 0}, result{room, 0} {}
+  // `storage` must have room for most_pieces pieces for the result, and as many for each argument.
+  explicit call_plan(piece* storage) noexcept
+      : arguments{storage + most_pieces, 0}, result{storage, 0} {}
 
   std::span<piece> arguments;
   std::span<piece> result;
@@ -49,26 +51,27 @@ struct call_plan {
   std::size_t stack_alignment = 8;
 };
 
-// An error names the argument or the result, but not the function.
+// The classifiers. Their errors name the argument or the result, but not the function.
 result<void> plan_x86_64(const ctype& returns, std::span<const ctype* const> parameters,
                          call_plan& plan);
 result<void> plan_aarch64(const ctype& returns, std::span<const ctype* const> parameters,
                           call_plan& plan);
 
-// Whichever of those is this machine's, in memory that the plan owns. A plan `for_c_types` follows
-// no ABI: it only gives each argument a place in the frame, from which libffi will take it.
+// Frees the single allocation that holds a plan and its pieces.
 struct plan_deleter {
   void operator()(call_plan* plan) const noexcept { ::operator delete(plan); }
 };
 using owned_plan = std::unique_ptr<call_plan, plan_deleter>;
+// Plans a call with this machine's classifier. With `for_c_types`, the plan follows no ABI: it only
+// gives each argument a place in the frame, from which libffi will read the argument.
 result<owned_plan> plan_call(const ctype& returns, std::span<const ctype* const> parameters,
                              bool for_c_types = false);
 
-// "argument 2 (struct point): ...". `index` counts from 0.
+// Prefixes the message, as in "argument 2 (struct point): ...". `index` counts from 0.
 MORTISE_COLD error about_argument(std::size_t index, const ctype& type, error failure);
 MORTISE_COLD error about_result(const ctype& type, error failure);
 
-// What the classifiers share.
+// Helpers that the classifiers share.
 
 inline void append(std::span<piece>& pieces, const piece& next) noexcept {
   ::new (pieces.data() + pieces.size()) piece{next};
@@ -89,12 +92,14 @@ result<void> plan_with(const ctype& returns, std::span<const ctype* const> param
 
 error undescribed_by_value(const ctype& type);
 
-// GCC and Clang read each ABI differently for a few odd structs. We cannot know which built the
-// callee, so we classify as each does, and refuse a type on which they differ.
+// GCC and Clang interpret each ABI differently for a few unusual structs. We cannot know which
+// compiler built the callee, so we classify a type by the rules of each, and refuse the type if the
+// results differ. Such a type is *disputed*.
 enum class compiler : std::uint8_t { gcc, clang };
 error disputed();
 bool is_disputed(const ctype& type);
-// Has a size, but no data. The compilers differ on whether it takes any room.
+// Whether the type has a size but no data. The compilers disagree on whether such an argument takes
+// up a register or stack space.
 bool is_only_padding(const ctype& type);
 
 }  // namespace MORTISE_NAMESPACE::detail

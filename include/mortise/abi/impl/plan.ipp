@@ -1,3 +1,4 @@
+// Chooses the classifier for a call, and makes the ABI-independent plans that libffi follows.
 #pragma once
 
 #include <mortise/abi/impl/plan.h>
@@ -12,7 +13,7 @@
 namespace MORTISE_NAMESPACE::detail {
 namespace {
 
-// Unions of unions can reach one type by exponentially many ways.
+// `searched` prevents repeated visits: nested unions can reach a type by exponentially many paths.
 bool has_data(const ctype& type, std::set<const ctype*>& searched) {
   const ctype& item = type.item().canonical();
   if (type.size() == 0) return false;
@@ -27,7 +28,7 @@ bool has_data(const ctype& type, std::set<const ctype*>& searched) {
 }
 
 result<void> place_result(const ctype& type, call_plan& plan) {
-  // libffi writes a small result as whole registers, so that needs room to spare.
+  // libffi writes a small result as whole registers, so a small result needs spare room after it.
   plan.result_in_memory = type.size() > passing_probe::largest_in_registers;
   if (plan.result_in_memory) {
     plan.integer_registers = result_address_register == 0 ? 1 : 0;
@@ -38,7 +39,7 @@ result<void> place_result(const ctype& type, call_plan& plan) {
   return {};
 }
 
-// Scalars take the registers' places while those last, so that thunks can serve libffi too.
+// Scalars get register slots until those run out, so that the same thunks work with libffi.
 result<void> place_argument(const ctype& type, std::uint32_t argument, call_plan& plan) {
   const bool is_word = type.size() <= 8 && !type.is_big_endian();
   const bool is_real = type.scalar() == scalar::float32 || type.scalar() == scalar::float64;
@@ -52,7 +53,8 @@ result<void> place_argument(const ctype& type, std::uint32_t argument, call_plan
   } else {
     whole.where = place::stack;
     whole.index = static_cast<std::uint32_t>(plan.stack_size);
-    plan.stack_size += round_up(type.size(), 16);  // Some ports read a struct in whole words.
+    // Some libffi ports read a struct in whole words.
+    plan.stack_size += round_up(type.size(), 16);
   }
   append(plan.arguments, whole);
   return {};
@@ -74,8 +76,8 @@ error disputed() {
 
 bool is_disputed(const ctype& type) {
   const ctype* const parameters[] = {&type};
-  std::array<piece, 2 * most_pieces> room{};
-  call_plan plan{room.data()};
+  std::array<piece, 2 * most_pieces> storage{};
+  call_plan plan{storage.data()};
   const result<void> done =
       type.target() == target::x86_64_linux_gnu    ? plan_x86_64(type, parameters, plan)
       : type.target() == target::aarch64_linux_gnu ? plan_aarch64(type, parameters, plan)

@@ -1,5 +1,5 @@
-// Finds out how an existing C++ struct travels by value, by passing one to code that the user's
-// compiler made. Its description cannot tell us: it may leave members out.
+// Finds out how an existing C++ struct is passed by value, by calling code that the user's compiler
+// generated for the struct. The struct's description is not enough, since it may omit members.
 #pragma once
 
 #include <cstdint>
@@ -9,12 +9,12 @@
 namespace MORTISE_NAMESPACE::detail {
 
 struct observed_passing {
-  std::uint8_t integer_registers;  // with any that were skipped to align it
+  std::uint8_t integer_registers;  // including any that were skipped for alignment
   std::uint8_t vector_registers;
   bool is_known;
-  // These are for x86-64 alone.
+  // The remaining fields are used only on x86-64.
   bool starts_in_vector;
-  bool skips_first_word;  // which is padding, or an empty member
+  bool skips_first_word;  // the first word is padding, or an empty member
   bool fills_wide_vector;
   bool is_on_stack;
   bool returns_in_memory;
@@ -22,7 +22,7 @@ struct observed_passing {
 
 inline bool has_probe(const ctype& type) { return data_of(type.canonical()).probe != nullptr; }
 
-// For a type that has_probe(). The answer is kept, and any thread may ask.
+// Requires has_probe(type). The result is cached, and any thread may call this.
 observed_passing observe_passing(const ctype& type);
 
 }  // namespace MORTISE_NAMESPACE::detail

@@ -1,3 +1,5 @@
+// Calls a struct's probe functions with a recognisable value, a *mark*, in each argument register.
+// The marks that arrive show which registers the struct occupies.
 #pragma once
 
 #include <mortise/abi/impl/probe.h>
@@ -12,10 +14,10 @@
 namespace MORTISE_NAMESPACE::detail {
 namespace {
 
-constexpr std::size_t largest = passing_probe::largest_in_registers;
+constexpr std::size_t largest_probed_size = passing_probe::largest_in_registers;
 
-struct alignas(largest) block {
-  unsigned char bytes[2 * largest];
+struct alignas(largest_probed_size) probe_buffer {
+  unsigned char bytes[2 * largest_probed_size];
 };
 
 using vector_mark = double __attribute__((vector_size(16)));
@@ -32,17 +34,17 @@ MORTISE_DETAIL_ANY_PROTOTYPE MORTISE_ALWAYS_INLINE inline Result call_as(
 constexpr unsigned char stack_byte = 0xee;
 constexpr unsigned char upper_half_byte = 0xff;
 
-// Each byte of a register's mark is the same: `base`, plus the number of the register, plus this
-// for a vector register.
-constexpr unsigned vector_marks = 8;
+// A register's mark repeats one byte: `base` plus the register's number, plus this offset for a
+// vector register.
+constexpr unsigned vector_mark_offset = 8;
 
 passing_probe::report pass_marks(const passing_probe& probe, unsigned base) {
   const auto integer = [base](unsigned number) { return (base + number) * 0x0101010101010101UL; };
   const auto vector = [&](unsigned number) {
-    return vector_mark{std::bit_cast<double>(integer(vector_marks + number)),
+    return vector_mark{std::bit_cast<double>(integer(vector_mark_offset + number)),
                        std::bit_cast<double>(~0UL)};
   };
-  block stack{};
+  probe_buffer stack{};
   std::memset(stack.bytes, stack_byte, sizeof stack.bytes);
   passing_probe::report seen{};
   call_as<void>(probe.sink, &seen, integer(0), integer(1), integer(2), vector(0), vector(1),
@@ -51,35 +53,36 @@ passing_probe::report pass_marks(const passing_probe& probe, unsigned base) {
 }
 
 observed_passing observe(const passing_probe& probe, std::size_t size) {
-  // A word that came in no register holds whatever was on the stack, so one mark proves nothing.
+  // A word that was not passed in a register holds whatever was on the stack, which could equal a
+  // mark by chance. So probe twice, with different marks.
   constexpr unsigned base = 0xa0;
   constexpr unsigned other_base = 0x50;
   const passing_probe::report seen = pass_marks(probe, base);
-  const passing_probe::report again = pass_marks(probe, other_base);
-  const auto came_in = [&](std::size_t word, unsigned mark) {
+  const passing_probe::report seen_again = pass_marks(probe, other_base);
+  const auto word_has_mark = [&](std::size_t word, unsigned mark) {
     for (std::size_t at = 8 * word; at < 8 * word + 8; ++at) {
-      if (seen.bytes[at] == base + mark && again.bytes[at] == other_base + mark) return true;
+      if (seen.bytes[at] == base + mark && seen_again.bytes[at] == other_base + mark) return true;
     }
     return false;
   };
 
   observed_passing found{};
   found.integer_registers = static_cast<std::uint8_t>(seen.next_integer - base);
-  found.vector_registers =
-      static_cast<std::uint8_t>(std::bit_cast<std::uint64_t>(seen.next_real) - base - vector_marks);
+  found.vector_registers = static_cast<std::uint8_t>(std::bit_cast<std::uint64_t>(seen.next_real) -
+                                                     base - vector_mark_offset);
   found.starts_in_vector =
-      found.vector_registers != 0 && (found.integer_registers == 0 || !came_in(0, 0));
-  const unsigned first_mark = found.starts_in_vector ? vector_marks : 0;
+      found.vector_registers != 0 && (found.integer_registers == 0 || !word_has_mark(0, 0));
+  const unsigned first_mark = found.starts_in_vector ? vector_mark_offset : 0;
   found.skips_first_word = found.integer_registers + found.vector_registers == 1 &&
-                           !came_in(0, first_mark) && came_in(1, first_mark);
+                           !word_has_mark(0, first_mark) && word_has_mark(1, first_mark);
   found.fills_wide_vector = found.vector_registers == 1 && found.integer_registers == 0 &&
                             (size > 16 || (size == 16 && seen.bytes[8] == upper_half_byte));
   if (found.integer_registers + found.vector_registers != 0) return found;
 
-  // A result in memory takes the first register for its address, which shifts the arguments.
-  // One on the x87 stack has to be popped.
-  block first{};
-  block second{};
+  // The address of a result in memory takes the first register, which shifts the arguments along. A
+  // result on the x87 stack has to be popped.
+  probe_buffer first{};
+  probe_buffer second{};
   const void* third = nullptr;
   call_as<void>(probe.source, &first, &second, &third);
   found.returns_in_memory = third != nullptr;
@@ -91,12 +94,13 @@ observed_passing observe(const passing_probe& probe, std::size_t size) {
 
 #else
 
-constexpr block zeroes{};
+constexpr probe_buffer zeroes{};
 
 // The mark in vector register n reads as the double n.
 vector_mark vector(double number) { return vector_mark{number, 0}; }
 
-// A large struct arrives as an address, so the mark in integer register n is that of zeroes.
+// A large struct is passed by address, so each integer mark must be readable: the mark in integer
+// register n is an address inside `zeroes`.
 const unsigned char* integer(std::size_t number) { return zeroes.bytes + 16 * number; }
 
 observed_passing observe(const passing_probe& probe, std::size_t /*size*/) {

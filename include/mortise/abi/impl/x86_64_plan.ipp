@@ -17,7 +17,7 @@ namespace {
 constexpr std::uint32_t integer_register_count = 6;
 constexpr std::uint32_t vector_register_count = 8;
 
-// In merging, a later one of the first three wins.
+// merge() relies on this order: among `none`, `sse` and `integer`, the later class wins.
 enum class word_class : std::uint8_t { none, sse, integer, x87, x87_upper, memory };
 using classes = std::array<word_class, 2>;
 constexpr classes in_memory{word_class::memory, word_class::memory};
@@ -31,7 +31,8 @@ word_class merge(word_class a, word_class b) {
 
 classes merge(const classes& a, const classes& b) { return {merge(a[0], b[0]), merge(a[1], b[1])}; }
 
-classes tidied(const classes& merged) {
+// The psABI's post-merger cleanup.
+classes post_merge(const classes& merged) {
   const bool is_memory = merged[0] == word_class::memory || merged[1] == word_class::memory ||
                          (merged[1] == word_class::x87_upper && merged[0] != word_class::x87);
   return is_memory ? in_memory : merged;
@@ -78,12 +79,12 @@ class classifier {
     if (type.kind() == type_kind::array) return classify_array(type, offset);
     if (!type.is_record()) return classify_scalar(type, offset);
 
-    // Unions of unions can reach one type by exponentially many ways.
-    if (const auto known = known_.find({&type, offset}); known != known_.end())
-      return known->second;
+    // Cached, because nested unions can reach one type by exponentially many paths.
+    if (const auto cached = cache_.find({&type, offset}); cached != cache_.end())
+      return cached->second;
     MORTISE_TRY_LET(
         found, type.is_partial() ? classify_partial(type, offset) : classify_record(type, offset));
-    return known_[{&type, offset}] = found;
+    return cache_[{&type, offset}] = found;
   }
 
   result<classes> classify_outermost(const ctype& record) { return classify_record(record, 0); }
@@ -105,19 +106,21 @@ class classifier {
         MORTISE_TRY_LET(next, classify(element, offset + at));
         all = merge(all, next);
       }
-      return tidied(all);
+      return post_merge(all);
     }
-    // GCC classifies the first element alone, even if there is none, and repeats its words.
+    // GCC classifies only the first element, even in an array of length 0, and repeats that
+    // element's classes across the array's words.
     const std::size_t first = offset / 8;
     const std::size_t words = (offset % 8 + type.size() + 7) / 8;
     if (words == 0) return classes{};
     if (offset % 8 + element.size() > 16) return in_memory;
-    MORTISE_TRY_LET(one, classify(element, offset));
-    if (one == in_memory) return in_memory;
+    MORTISE_TRY_LET(element_classes, classify(element, offset));
+    if (element_classes == in_memory) return in_memory;
     const std::size_t period = larger((offset % 8 + element.size() + 7) / 8, 1);
     classes all{};
-    for (std::size_t word = 0; word < words; ++word) all[first + word] = one[first + word % period];
-    return tidied(all);
+    for (std::size_t word = 0; word < words; ++word)
+      all[first + word] = element_classes[first + word % period];
+    return post_merge(all);
   }
 
   classes classify_bit_field(const ctype& record, const field_info& member,
@@ -127,17 +130,19 @@ class classifier {
       return member.name.empty() ? classes{}
                                  : covering(first_bit, member.bit_width, word_class::integer);
     }
-    // GCC takes a bit-field for a plain integer in a union, or where it is the size of one and
-    // aligned as one. Then it must be aligned in the outermost struct too.
-    std::size_t whole = 8;
-    while (whole < member.bit_width) whole *= 2;
+    // GCC treats a bit-field as a plain integer if the field is in a union, or has the size and
+    // alignment of an integer. The field must then also be aligned within the outermost struct, or
+    // that struct is passed in memory.
+    std::size_t integer_bits = 8;
+    while (integer_bits < member.bit_width) integer_bits *= 2;
     if (record.kind() == type_kind::union_type) {
-      return first_bit % whole != 0 ? in_memory : covering(first_bit, whole, word_class::integer);
+      return first_bit % integer_bits != 0 ? in_memory
+                                           : covering(first_bit, integer_bits, word_class::integer);
     }
     if (member.bit_width == 0) return {};
-    const bool is_plain =
-        whole == member.bit_width && member.bit_offset % whole == 0 && !member.is_packed;
-    return is_plain && first_bit % whole != 0
+    const bool is_plain = integer_bits == member.bit_width &&
+                          member.bit_offset % integer_bits == 0 && !member.is_packed;
+    return is_plain && first_bit % integer_bits != 0
                ? in_memory
                : covering(first_bit, member.bit_width, word_class::integer);
   }
@@ -155,17 +160,18 @@ class classifier {
       } else if (member.type->is_complete()) {
         MORTISE_TRY_LET(next, classify(*member.type, at));
         all = merge(all, next);
-        // GCC takes a complex half that does not start its word to run on into the next.
+        // If a complex _Float16 does not start its word, GCC treats it as extending into the next.
         if (dialect_ == compiler::gcc && member.type->scalar() == scalar::complex_float16 &&
             at % 8 != 0 && offset + type.size() > 8)
           all[1] = merge(all[1], word_class::sse);
       }
     }
-    return tidied(all);
+    return post_merge(all);
   }
 
-  // What was seen of an existing struct holds for its own words. Where it lies across those of
-  // another struct, only its listed members can say more.
+  // The probe of an existing struct gives the classes of that struct's own words. If the struct is
+  // a member whose words do not line up with the outer struct's, only its listed members can tell
+  // us more.
   result<classes> classify_partial(const ctype& type, std::size_t offset) {
     MORTISE_TRY_LET(seen, observed_classes(type));
     if (offset == 0) return seen;
@@ -188,10 +194,11 @@ class classifier {
   }
 
   compiler dialect_;
-  std::map<std::pair<const ctype*, std::size_t>, classes> known_;
+  std::map<std::pair<const ctype*, std::size_t>, classes> cache_;
 };
 
-// One that fills a ymm or zmm register travels there or in memory, as the compiler's flags say.
+// A vector that fills a ymm or zmm register is passed either in that register or in memory,
+// depending on the compiler's flags.
 bool may_be_one_wide_vector(const ctype& type, std::set<const ctype*>& seen) {
   if (type.kind() == type_kind::vector) return true;
   if (type.kind() == type_kind::array)
@@ -227,7 +234,8 @@ result<classes> classify(const ctype& type) {
   return by_gcc;
 }
 
-// Most types are one word in a register, and binding is quicker for saying so first.
+// A fast path that speeds up binding: most types are one word in a register. Returns false if the
+// type needs the full classification.
 MORTISE_ALWAYS_INLINE inline bool add_whole_word(const ctype& type, std::uint32_t argument,
                                                  std::uint32_t& integers, std::uint32_t& vectors,
                                                  std::span<piece>& out) {
@@ -301,7 +309,8 @@ result<void> plan_argument(const ctype& type, std::uint32_t argument, call_plan&
                 "GCC and Clang pass an __int128 differently when one register is left; move it "
                 "to another place among the parameters, or pass a pointer");
   }
-  const std::size_t alignment = larger(8, type.canonical().alignment());  // A typedef's is ignored.
+  // The alignment of a typedef is ignored.
+  const std::size_t alignment = larger(8, type.canonical().alignment());
   const std::size_t offset = round_up(plan.stack_size, alignment);
   append(plan.arguments, {.where = place::stack,
                           .is_signed = type.is_integral() && type.is_signed(),

@@ -1,4 +1,4 @@
-// Making errors and passing them on, for Mortise's compiled code.
+// Helpers that create and propagate errors, for Mortise's compiled code.
 #pragma once
 
 #include <initializer_list>
@@ -8,14 +8,14 @@
 #include <mortise/base/impl/text.h>
 #include <mortise/base/result.h>
 
-// Returns the error of a failed result from the enclosing function.
+// If the result is a failure, returns its error from the enclosing function.
 #define MORTISE_TRY(...)                                     \
   do {                                                       \
     if (auto attempt = (__VA_ARGS__); !attempt) [[unlikely]] \
       return std::move(attempt).error();                     \
   } while (false)
 
-// Declares `name` as the value of a result, or returns its error.
+// Declares `name` as the value of a result, or returns the error from the enclosing function.
 #define MORTISE_TRY_LET(name, ...)            \
   auto name##_attempt = (__VA_ARGS__);        \
   if (!name##_attempt) [[unlikely]]           \
@@ -24,7 +24,7 @@
 
 namespace MORTISE_NAMESPACE::detail {
 
-// A message may quote anything that a user gave, so each part of one is cut at 1 MiB.
+// A message may quote a user's input of any length, so each part is truncated to 1 MiB.
 MORTISE_COLD std::string join_message(std::initializer_list<text_part> parts);
 MORTISE_COLD error join_error(errc code, std::initializer_list<text_part> parts);
 

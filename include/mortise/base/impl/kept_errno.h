@@ -1,4 +1,5 @@
-// For our own work in the middle of someone else's C.
+// Restores errno at the end of a scope, so that Mortise's own work does not change the errno of the
+// C code around it.
 #pragma once
 
 #include <cerrno>

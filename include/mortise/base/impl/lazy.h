@@ -1,5 +1,5 @@
-// Objects that are made at first use. A function's own static would do, but a fork while another
-// thread holds that static's guard would hang the child.
+// Objects that are created at first use. A function-local static is not safe for this: a fork while
+// another thread holds the static's initialisation guard would hang the child.
 #pragma once
 
 #include <atomic>
@@ -8,31 +8,31 @@
 
 namespace MORTISE_NAMESPACE::detail {
 
-// Declare it constinit. The object is never destroyed, since threads may use it during exit.
+// Declare each lazy<T> constinit. Its T is not destroyed at exit, when threads may still use it.
 template <class T>
 class lazy {
  public:
-  // `make()` gives a new T. Threads that race may each call it, and all but one result is deleted.
+  // `make()` returns a new T. Racing threads may each call it; all results but one are deleted.
   template <class Make>
   T& get(Make make) {
-    T* known = held_.load(std::memory_order_acquire);
-    if (known != nullptr) [[likely]]
-      return *known;
-    T* const made = make();
-    if (held_.compare_exchange_strong(known, made)) return *made;
-    delete made;
-    return *known;
+    T* existing = object_.load(std::memory_order_acquire);
+    if (existing != nullptr) [[likely]]
+      return *existing;
+    T* const created = make();
+    if (object_.compare_exchange_strong(existing, created)) return *created;
+    delete created;
+    return *existing;
   }
   T& get() {
     return get([] { return new T; });
   }
   // Null before first use.
-  T* peek() const noexcept { return held_.load(std::memory_order_acquire); }
+  T* peek() const noexcept { return object_.load(std::memory_order_acquire); }
   // For a plug-in that is being unloaded.
-  void destroy() noexcept { delete held_.exchange(nullptr); }
+  void destroy() noexcept { delete object_.exchange(nullptr); }
 
  private:
-  std::atomic<T*> held_{nullptr};
+  std::atomic<T*> object_{nullptr};
 };
 
 }  // namespace MORTISE_NAMESPACE::detail

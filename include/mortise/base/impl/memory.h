@@ -9,18 +9,18 @@
 
 namespace MORTISE_NAMESPACE::detail {
 
-// Gives `attempt()`, or else `instead()` if one of its allocations fails. A library that is built
-// without exceptions ends the process instead.
-template <class Attempt, class Instead>
+// Returns `attempt()`, or `fallback()` if an allocation in `attempt` fails. If Mortise is built
+// without exceptions, a failed allocation ends the process.
+template <class Attempt, class Fallback>
 MORTISE_ALWAYS_INLINE inline auto unless_out_of_memory(Attempt attempt,
-                                                       [[maybe_unused]] Instead instead)
+                                                       [[maybe_unused]] Fallback fallback)
     -> decltype(attempt()) {
 #ifdef __cpp_exceptions
   try {
     return attempt();
   } catch (const std::bad_alloc&) {
   }
-  return instead();
+  return fallback();
 #else
   return attempt();
 #endif
@@ -35,12 +35,13 @@ auto unless_out_of_memory(Attempt attempt) -> decltype(attempt()) {
   return unless_out_of_memory(attempt, [] { return error{errc::out_of_memory, "out of memory"}; });
 }
 
-// Reserves room for `more` bytes, and a few pieces of punctuation after them. False if it cannot.
-inline bool make_room(std::string& text, std::size_t more) {
+// Reserves room for `extra` more bytes, plus slack for some punctuation after them. Returns false
+// if memory runs out.
+inline bool make_room(std::string& text, std::size_t extra) {
   constexpr std::size_t slack = 1 << 12;
-  constexpr std::size_t small = 1 << 16;
-  const std::size_t needed = text.size() + more + slack;
-  if (needed <= std::max(text.capacity(), small)) [[likely]]
+  constexpr std::size_t largest_unchecked = 1 << 16;
+  const std::size_t needed = text.size() + extra + slack;
+  if (needed <= std::max(text.capacity(), largest_unchecked)) [[likely]]
     return true;
   if (needed > text.max_size()) return false;
   return unless_out_of_memory([&] { return text.reserve(std::max(needed, 2 * text.size())), true; },

@@ -1,4 +1,4 @@
-// What concerns every thread of the process at once: ordering their memory, and fork().
+// Operations that affect every thread of the process: memory fences on all threads, and fork().
 #pragma once
 
 #include <cstdint>
@@ -7,15 +7,17 @@
 
 namespace MORTISE_NAMESPACE::detail {
 
-// Whether the next is fast, as membarrier is. The first call may take milliseconds. The answer
-// turns false if a sandbox comes to forbid that system call.
+// Whether order_all_threads() is fast, which it is when the membarrier system call is available.
+// The first call may take milliseconds. The answer becomes false if a sandbox later forbids
+// membarrier.
 bool can_order_all_threads() noexcept;
-// A full fence on every running thread, so that their own fast paths need only the compiler's.
-// It returns at once if no thread was ever told that it could rely on this.
+// Runs a full memory fence on every running thread, so that the threads' fast paths need only a
+// compiler fence. Does nothing if can_order_all_threads() has never returned true.
 void order_all_threads() noexcept;
 
-// Before a fork the stages take their locks in this order, since a thread that holds an earlier
-// lock may need a later one before it lets go. Afterwards the order is reversed.
+// Before a fork, the stages acquire their locks in this order, because a thread that holds an
+// earlier lock may need a later lock before it can release the earlier. After the fork, the stages
+// run in reverse order.
 enum class fork_stage : std::uint8_t {
   interpreters,
   delays,
@@ -24,8 +26,9 @@ enum class fork_stage : std::uint8_t {
   callback_threads
 };
 
-// While one of these lives, another thread's fork() waits. It surrounds the use of any lock that
-// has no stage of its own, so that no child finds the lock taken. It must not surround users' code.
+// While a fork_delay exists, fork() on another thread waits. Hold one while using any lock that has
+// no fork_stage of its own, so that a child never inherits the lock in a locked state. Never hold
+// one while users' code runs.
 class fork_delay {
  public:
   fork_delay() noexcept;
@@ -39,8 +42,9 @@ struct fork_handlers {
   void (*in_child)();
 };
 
-// Make one at namespace scope. Handlers that were added at first use could miss a fork that had
-// already begun. `handlers` is static.
+// Registers the handlers of one stage. Define each fork_watcher at namespace scope: handlers
+// registered at first use could miss a fork that had already begun. `handlers` must have static
+// storage duration.
 struct fork_watcher {
   fork_watcher(fork_stage stage, const fork_handlers& handlers) noexcept;
 };

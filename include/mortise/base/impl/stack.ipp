@@ -1,3 +1,4 @@
+// Measures the thread's stack, and walks it to tell callers from abandoned functions and fibers.
 #pragma once
 
 #include <mortise/base/stack.h>
@@ -12,16 +13,16 @@
 
 #include <mortise/base/impl/kept_errno.h>
 
-// The linker puts it at the start of the program or shared object that has this code.
+// The linker defines this symbol at the start of the program or shared object that has this code.
 extern "C" MORTISE_HIDDEN const char __ehdr_start[];  // NOLINT(*-reserved-identifier)
 
 namespace MORTISE_NAMESPACE::detail {
 namespace {
 
-enum class walk_end : std::uint8_t { goal, thread_start, fiber_start, unknown_code };
+enum class walk_outcome : std::uint8_t { goal, thread_start, fiber_start, unknown_code };
 
 // The return address that makecontext() gives a fiber's first function.
-std::uintptr_t end_of_fibers() {
+std::uintptr_t fiber_return_address() {
   alignas(16) std::uintptr_t stack[32]{};
   ucontext_t fiber{};
   fiber.uc_stack.ss_sp = stack;
@@ -36,44 +37,47 @@ std::uintptr_t end_of_fibers() {
 #endif
 }
 
-struct walk {
+struct stack_walk {
   std::uintptr_t goal_position = UINTPTR_MAX;
   std::uintptr_t goal_function = UINTPTR_MAX;
   std::uintptr_t last_position = 0;
-  std::uintptr_t fiber_end = end_of_fibers();
-  walk_end end = walk_end::unknown_code;
+  std::uintptr_t fiber_return = fiber_return_address();
+  walk_outcome end = walk_outcome::unknown_code;
 };
 
 _Unwind_Reason_Code visit_frame(_Unwind_Context* frame, void* state) {
-  walk& own = *static_cast<walk*>(state);
+  stack_walk& walk = *static_cast<stack_walk*>(state);
   const std::uintptr_t code = _Unwind_GetIP(frame);
   const std::uintptr_t position = _Unwind_GetCFA(frame);
   if (code == 0) {
-    own.end = walk_end::thread_start;
-  } else if (position >= own.goal_position || _Unwind_GetRegionStart(frame) == own.goal_function) {
-    own.end = walk_end::goal;
-  } else if (position < own.last_position || code == own.fiber_end) {
-    own.end = walk_end::fiber_start;
+    walk.end = walk_outcome::thread_start;
+  } else if (position >= walk.goal_position ||
+             _Unwind_GetRegionStart(frame) == walk.goal_function) {
+    walk.end = walk_outcome::goal;
+  } else if (position < walk.last_position || code == walk.fiber_return) {
+    walk.end = walk_outcome::fiber_start;
   }
-  own.last_position = position;
-  return own.end == walk_end::unknown_code ? _URC_NO_REASON : _URC_END_OF_STACK;
+  walk.last_position = position;
+  return walk.end == walk_outcome::unknown_code ? _URC_NO_REASON : _URC_END_OF_STACK;
 }
 
-// A fiber library may leave a wild return address at the start of its stacks, which the unwinder
-// would follow. So only the thread's own stack is walked. A ucontext may lie in an array there.
-walk_end walk_stack(walk own) {
-  if (!is_on_own_stack(stack_position())) return walk_end::unknown_code;
+// Walks only the thread's own stack, because a fiber library may leave an invalid return address at
+// the start of its stacks, which the unwinder would follow. The walk can still reach the start of a
+// fiber, since a ucontext's stack may be an array on the thread's own stack.
+walk_outcome walk_stack(stack_walk walk) {
+  if (!is_on_own_stack(stack_position())) return walk_outcome::unknown_code;
   const kept_errno guard;
-  _Unwind_Backtrace(&visit_frame, &own);
-  return own.end;
+  _Unwind_Backtrace(&visit_frame, &walk);
+  return walk.end;
 }
 
 }  // namespace
 
 void measure_stack() noexcept {
-  // Enough to make an error and throw it, and for the C between two checks.
-  constexpr std::size_t least_reserve = std::size_t{16} << 10;
-  constexpr std::size_t most_reserve = std::size_t{256} << 10;
+  // The reserve must suffice to create and throw an error, and for C code that runs between two
+  // checks of the stack.
+  constexpr std::size_t min_reserve = std::size_t{16} << 10;
+  constexpr std::size_t max_reserve = std::size_t{256} << 10;
   if (this_thread.stack_top != 0) return;
   const kept_errno guard;
   pthread_attr_t attributes;
@@ -85,20 +89,21 @@ void measure_stack() noexcept {
   }
   this_thread.stack_end = reinterpret_cast<std::uintptr_t>(end);
   this_thread.stack_top = this_thread.stack_end + std::max<std::size_t>(size, 1);
-  this_thread.stack_reserve = std::min(std::clamp(size / 4, least_reserve, most_reserve), size / 2);
+  this_thread.stack_reserve = std::min(std::clamp(size / 4, min_reserve, max_reserve), size / 2);
 }
 
 bool free_stack::contains(std::uintptr_t position) noexcept {
   if (position > top_) return false;
-  // Beneath a function that is known to be abandoned, a wider gap is trusted: a handler's frames
-  // can be large, and a neighbouring fiber is then mistaken only if its stack is tiny.
+  // A position close below `lowest_` is on the same stack. Below a function that is known to be
+  // abandoned, twice the gap is accepted, because a handler's frames can be large. A neighbouring
+  // fiber is then mistaken for this stack only if the fiber's stack is tiny.
   if (position + (lowest_ == top_ ? 1 : 2) * least_stack_room >= lowest_) {
     lowest_ = std::min(lowest_, position);
     return true;
   }
   measure_stack();
   if (!is_on_own_stack(position) || std::exchange(has_walked_, true) ||
-      walk_stack({}) != walk_end::thread_start)
+      walk_stack({}) != walk_outcome::thread_start)
     return false;
   lowest_ = this_thread.stack_end + least_stack_room;
   return true;
@@ -107,10 +112,10 @@ bool free_stack::contains(std::uintptr_t position) noexcept {
 ancestry ancestry_of(std::uintptr_t position) noexcept {
   measure_stack();
   if (is_on_own_stack(position) != is_on_own_stack(stack_position())) return ancestry::other_stack;
-  const walk_end end = walk_stack({.goal_position = position});
-  return end == walk_end::goal           ? ancestry::caller
-         : end == walk_end::unknown_code ? ancestry::unknown
-                                         : ancestry::other_stack;
+  const walk_outcome end = walk_stack({.goal_position = position});
+  return end == walk_outcome::goal           ? ancestry::caller
+         : end == walk_outcome::unknown_code ? ancestry::unknown
+                                             : ancestry::other_stack;
 }
 
 bool is_inside_dlclose() noexcept {
@@ -118,9 +123,9 @@ bool is_inside_dlclose() noexcept {
       getauxval(AT_PHDR) - reinterpret_cast<std::uintptr_t>(__ehdr_start) < getauxval(AT_PAGESZ);
   if (is_in_program) return false;
   measure_stack();
-  // The C library's own function: `&dlclose` may be a sanitizer's stub, which leaves no frame.
+  // Look up the C library's own dlclose: `&dlclose` may be a sanitizer's stub, which has no frame.
   const auto code = reinterpret_cast<std::uintptr_t>(dlsym(RTLD_NEXT, "dlclose"));
-  return code != 0 && walk_stack({.goal_function = code}) == walk_end::goal;
+  return code != 0 && walk_stack({.goal_function = code}) == walk_outcome::goal;
 }
 
 }  // namespace MORTISE_NAMESPACE::detail

@@ -1,3 +1,4 @@
+// Joins strings and numbers into text.
 #pragma once
 
 #include <mortise/base/impl/text.h>
@@ -5,13 +6,13 @@
 
 namespace MORTISE_NAMESPACE::detail {
 
-void text_part::append_to(std::string& text, std::size_t most) const {
+void text_part::append_to(std::string& text, std::size_t max_bytes) const {
   switch (form_) {
     case form::sized:
-      text += start_of({letters_, number_}, most);
-      if (number_ > most) text += "...";
+      text += start_of({characters_, number_}, max_bytes);
+      if (number_ > max_bytes) text += "...";
       break;
-    case form::c_string: text += letters_; break;
+    case form::c_string: text += characters_; break;
     case form::signed_number:
     case form::unsigned_number: {
       const bool is_negative = form_ == form::signed_number && number_ >> 63 != 0;

@@ -1,3 +1,4 @@
+// The thread block, and the reporting of callbacks' errors.
 #pragma once
 
 #include <mortise/base/thread.h>
@@ -21,16 +22,17 @@ void print_error(const error& failure) noexcept {
 
 constinit std::atomic<callback_error_hook> error_hook{&print_error};
 
-// The block has no destructor, so a thread that has had a stray error gets this one instead.
-struct error_sweeper {
-  ~error_sweeper() { delete std::exchange(this_thread.stray_error, nullptr); }
+// thread_block has no destructor, so a thread that sets a stray error gets one of these objects to
+// free the error at thread exit.
+struct stray_error_cleanup {
+  ~stray_error_cleanup() { delete std::exchange(this_thread.stray_error, nullptr); }
 };
 
 error*& pending_error() {
   thread_block& thread = this_thread;
-  error** const of_call =
+  error** const call_error =
       thread.error_of_enclosing_call != nullptr ? thread.error_of_enclosing_call() : nullptr;
-  return of_call != nullptr ? *of_call : thread.stray_error;
+  return call_error != nullptr ? *call_error : thread.stray_error;
 }
 
 }  // namespace
@@ -47,7 +49,7 @@ void detail::report_to_error_hook(const error& failure) noexcept {
 void set_callback_error(error failure) {
   error*& pending = detail::pending_error();
   if (&pending == &detail::this_thread.stray_error)
-    thread_local const detail::error_sweeper sweeper;
+    thread_local const detail::stray_error_cleanup cleanup;
   if (pending == nullptr) pending = new error{std::move(failure)};
 }
 

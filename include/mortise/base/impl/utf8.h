@@ -1,5 +1,5 @@
-// UTF-8, one character at a time. The C library's iconv cannot say how long an invalid sequence is,
-// or pass a lone surrogate, and it is slow to open.
+// Reads and writes UTF-8, one character at a time. The C library's iconv is not used because it
+// cannot report the length of an invalid sequence or accept a lone surrogate, and is slow to open.
 #pragma once
 
 #include <cstddef>
@@ -13,8 +13,8 @@ namespace MORTISE_NAMESPACE::detail {
 
 struct utf8_step {
   char32_t character;
-  std::size_t size;             // of the character, or of the longest start of one
-  const char* fault = nullptr;  // why there is no character
+  std::size_t size;             // in bytes: of the character, or of the invalid sequence to skip
+  const char* fault = nullptr;  // null, or why the bytes are not a character
 };
 
 inline bool is_surrogate(char32_t character) { return character >= 0xd800 && character <= 0xdfff; }
@@ -30,7 +30,7 @@ inline bool is_continuation(char byte) { return (static_cast<unsigned char>(byte
 
 inline std::size_t count_characters(std::string_view text) {
   std::size_t count = text.size();
-  // In blocks of a fixed size, which the compiler vectorises.
+  // Count in blocks of a fixed size, so that the compiler vectorises the loop.
   for (constexpr std::size_t block = 64; text.size() >= block; text.remove_prefix(block)) {
     unsigned char in_block = 0;
     for (std::size_t at = 0; at < block; ++at) in_block += is_continuation(text[at]);
@@ -40,13 +40,13 @@ inline std::size_t count_characters(std::string_view text) {
   return count;
 }
 
-// At most `most` bytes from the start of `text`, in whole characters.
-inline std::string_view start_of(std::string_view text, std::size_t most) {
-  while (most != 0 && most < text.size() && is_continuation(text[most])) --most;
-  return text.substr(0, most);
+// The longest prefix of `text` that has at most `max_bytes` bytes and splits no character.
+inline std::string_view start_of(std::string_view text, std::size_t max_bytes) {
+  while (max_bytes != 0 && max_bytes < text.size() && is_continuation(text[max_bytes])) --max_bytes;
+  return text.substr(0, max_bytes);
 }
 
-// `text` is not empty.
+// Decodes the first character of `text`, which must not be empty.
 inline utf8_step read_utf8(std::string_view text, bool takes_surrogates) {
   const auto byte = [text](std::size_t at) {
     return char32_t{static_cast<unsigned char>(text[at])};
@@ -55,7 +55,7 @@ inline utf8_step read_utf8(std::string_view text, bool takes_surrogates) {
   if (first < 0x80) return {first, 1};
   if (first < 0xc2 || first > 0xf4) return {0, 1, "invalid start byte"};
   const std::size_t size = first < 0xe0 ? 2 : first < 0xf0 ? 3 : 4;
-  // The second byte's range rules out long forms, surrogates and all beyond U+10FFFF.
+  // The second byte's range rules out overlong forms, surrogates and code points above U+10FFFF.
   char32_t lowest = first == 0xe0 ? 0xa0 : first == 0xf0 ? 0x90 : 0x80;
   char32_t highest = first == 0xed && !takes_surrogates ? 0x9f : first == 0xf4 ? 0x8f : 0xbf;
   char32_t character = first & 0x7fU >> size;
@@ -68,13 +68,17 @@ inline utf8_step read_utf8(std::string_view text, bool takes_surrogates) {
 }
 
 inline void append_utf8(std::string& text, char32_t character) {
-  const unsigned more = character < 0x80 ? 0 : character < 0x800 ? 1 : character < 0x10000 ? 2 : 3;
-  text += static_cast<char>(more == 0 ? character : 0xff80U >> more | character >> 6 * more);
-  for (unsigned left = more; left-- != 0;)
-    text += static_cast<char>(0x80 | (character >> 6 * left & 0x3f));
+  const unsigned trailing = character < 0x80      ? 0
+                            : character < 0x800   ? 1
+                            : character < 0x10000 ? 2
+                                                  : 3;
+  text += static_cast<char>(trailing == 0 ? character
+                                          : 0xff80U >> trailing | character >> 6 * trailing);
+  for (unsigned remaining = trailing; remaining-- != 0;)
+    text += static_cast<char>(0x80 | (character >> 6 * remaining & 0x3f));
 }
 
-// As Python writes it: \xe9, \u20ac.
+// The escape sequence for a character, as Python writes it: \xe9, \u20ac.
 inline std::string escape(char32_t unit) {
   char text[16];
   std::snprintf(text, sizeof text,

@@ -1,3 +1,4 @@
+// The cycle collector for hosts, built on the search in garbage.h.
 #pragma once
 
 #include <mortise/value/cycle_collector.h>
@@ -7,8 +8,9 @@ namespace MORTISE_NAMESPACE {
 namespace detail {
 namespace {
 
-// It takes about as long over this many as a small collection of the host's does.
-constexpr std::size_t watched_for_each_turn = 1000;
+// collect_if_due() skips one turn for each this many surviving objects. Searching this many takes
+// about as long as a small collection by the host.
+constexpr std::size_t watched_per_skipped_turn = 1000;
 
 struct no_objects_of_its_own {
   static bool is_one(const object& /*held*/) { return false; }
@@ -32,7 +34,7 @@ object* detail::root_with_pins(const datum& inspected) noexcept {
 struct cycle_collector::state {
   detail::watch_list watched;
   std::size_t survivors = 0;
-  std::size_t turns_passed = 0;
+  std::size_t turns_skipped = 0;
   bool is_collecting = false;
 };
 
@@ -54,13 +56,13 @@ std::size_t cycle_collector::collect() {
     return detail::garbage_search{detail::no_objects_of_its_own{}, {}}.run(state_->watched);
   });
   state_->survivors = state_->watched.size();
-  state_->turns_passed = 0;
+  state_->turns_skipped = 0;
   state_->is_collecting = false;
   return freed;
 }
 
 void cycle_collector::collect_if_due() {
-  if (state_->turns_passed++ >= state_->survivors / detail::watched_for_each_turn ||
+  if (state_->turns_skipped++ >= state_->survivors / detail::watched_per_skipped_turn ||
       state_->watched.size() >= 2 * state_->survivors)
     collect();
 }

@@ -1,4 +1,4 @@
-// What jumps.ipp and loans.ipp need of each other.
+// The functions that jumps.ipp and loans.ipp share.
 #pragma once
 
 #include <cstdint>
@@ -8,15 +8,16 @@
 
 namespace MORTISE_NAMESPACE::detail {
 
-// From the highest position down; among equals, from the oldest.
+// The frames are sorted from the highest position down, and oldest first at equal positions.
 std::span<const open_frame> frames_at_or_above(std::uintptr_t position) noexcept;
 
-// Runs the abandon function of each frame at or beneath a running function's position that is newer
-// than `serial`, except for the frame of `spared`.
+// Removes each frame at or below `position` that is newer than `serial`, and runs its abandon
+// function. Skips the frame whose subject is `spared`. `position` must belong to a running
+// function.
 void abandon_frames(std::uintptr_t position, std::uint64_t serial = 0,
                     const void* spared = nullptr) noexcept;
 
-// Suspends the current call if it lies at or beneath `position`, so that it has a frame.
+// Suspends the current call if it lies at or below `position`, so that the call has a frame.
 void suspend_call_beneath(std::uintptr_t position) noexcept;
 
 }  // namespace MORTISE_NAMESPACE::detail

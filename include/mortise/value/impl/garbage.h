@@ -1,4 +1,5 @@
-// Finds garbage by trial deletion: a count that no object in the graph explains is a root.
+// Finds garbage cycles by trial deletion. For each object, the search sums the references that come
+// from inside the graph. An object whose reference count differs from that sum is a root.
 #pragma once
 
 #include <cstdint>
@@ -11,36 +12,38 @@
 
 namespace MORTISE_NAMESPACE::detail {
 
-// Objects with a count that their collector has on each.
+// The objects that a collector watches. The collector owns one reference to each.
 using watch_list = std::unordered_map<object*, ref<object>>;
 
-// Of a cdata, or of what a pointer points into. Null unless it holds pins.
+// The root of a cdata, or of the cdata that a pointer points into. Null unless that root holds
+// pins.
 object* root_with_pins(const datum& inspected) noexcept;
 
-// Code that keeps making more garbage as it goes is given up on.
+// Limits the rounds of finalisation, in case finalisers keep creating more garbage.
 inline constexpr int most_collection_rounds = 100;
 
-// `Own` is for a collector whose objects have room for their sums: `is_one(object)`, and then
-// `sum_in(object)`, which is null for another collector's. The rest get an entry in a table.
+// `Own` lets a collector store each sum inside its own objects. `is_one(object)` says whether an
+// object is of the collector's type. If so, `sum_in(object)` returns the address of the sum, or
+// null if the object belongs to another collector. All other objects have their sums in a table.
 template <class Own>
 class garbage_search {
  public:
-  // Each of `own_objects` has a sum of 0.
+  // The sum of each of `own_objects` must start at 0.
   garbage_search(Own own, std::vector<object*> own_objects)
       : own_{own}, all_{std::move(own_objects)} {}
 
-  // Each has a count for the caller.
+  // Returns the unreachable objects, each with a new reference.
   std::vector<ref<object>> run(const watch_list& watched) && {
-    for (const auto& [each, count] : watched) explain(*each);
-    // NOLINTBEGIN(modernize-loop-convert): these add to what they walk.
+    for (const auto& [each, count] : watched) count_internal_reference(*each);
+    // NOLINTBEGIN(modernize-loop-convert): these loops append to `all_`.
     for (std::size_t index = 0; index < all_.size(); ++index)
-      visit(*all_[index], [this](object& held) { explain(held); });
+      visit(*all_[index], [this](object& held) { count_internal_reference(held); });
     for (std::size_t index = 0; index < all_.size(); ++index) {
       object& each = *all_[index];
-      // One that nothing here holds may be on its way out, on another thread.
-      const std::uintptr_t explained = *sum_of(each);
-      if (explained == 0 || explained != each.count.load(std::memory_order_acquire) ||
-          is_borrowed(each))
+      // An object with no references from the graph may be being destroyed on another thread.
+      const std::uintptr_t internal_references = *sum_of(each);
+      if (internal_references == 0 ||
+          internal_references != each.count.load(std::memory_order_acquire) || is_borrowed(each))
         mark_from(each);
     }
     // NOLINTEND(modernize-loop-convert)
@@ -54,11 +57,11 @@ class garbage_search {
  private:
   static constexpr std::uintptr_t reachable = UINTPTR_MAX;
 
-  // Null for one that cannot be in a cycle of this collector's.
+  // Returns null for an object that cannot be part of a cycle that this collector frees.
   std::uintptr_t* sum_of(object& held) {
     if (own_.is_one(held)) return own_.sum_in(held);
     if (held.operations->visit == nullptr && held.operations->clear == nullptr) return nullptr;
-    const auto [entry, is_new] = others_.try_emplace(&held, 0);
+    const auto [entry, is_new] = other_sums_.try_emplace(&held, 0);
     if (is_new) all_.push_back(&held);
     return &entry->second;
   }
@@ -70,7 +73,7 @@ class garbage_search {
         holder, [](object& held, void* state) { (*static_cast<Each*>(state))(held); }, &each);
   }
 
-  void explain(object& held) {
+  void count_internal_reference(object& held) {
     if (std::uintptr_t* const sum = sum_of(held)) ++*sum;
   }
 
@@ -88,16 +91,18 @@ class garbage_search {
 
   Own own_;
   std::vector<object*> all_;
-  std::unordered_map<const object*, std::uintptr_t> others_;
+  std::unordered_map<const object*, std::uintptr_t> other_sums_;
   std::vector<const object*> pending_;
 };
 
-// Frees what `find()` gives, and says how many that was at first.
+// Frees the garbage that `find()` returns. Returns how many objects the first search found.
 template <class Find>
 std::size_t free_garbage(watch_list& watched, Find find) {
   std::vector<ref<object>> garbage = find();
   const std::size_t found = garbage.size();
-  // Deleters may use the rest, and revive it. Those of later objects tend to need the earlier ones.
+  // Finalisers run before anything is cleared, since a deleter may use other garbage and make it
+  // reachable again. They run in reverse, since later objects' deleters tend to need earlier
+  // objects.
   for (int round = 0; round < most_collection_rounds; ++round) {
     bool has_run = false;
     for (const ref<object>& each : std::views::reverse(garbage))

@@ -1,3 +1,4 @@
+// The slow paths of jumps.h: maintaining the sorted list of frames, and ending abandoned frames.
 #pragma once
 
 #include <mortise/value/jumps.h>
@@ -22,7 +23,7 @@ open_frame* first_beneath(std::uintptr_t position) {
                               [=](const open_frame& each) { return each.position >= position; });
 }
 
-void grow(frame_list& list) {
+void grow_frame_list(frame_list& list) {
   const kept_errno guard;
   const auto count = static_cast<std::size_t>(list.end - list.first);
   const std::size_t capacity = 2 * count + 16;
@@ -41,17 +42,18 @@ std::span<const open_frame> frames_at_or_above(std::uintptr_t position) noexcept
 }
 
 void open_frame_slowly(std::uintptr_t position, abandon_function abandon, void* subject) noexcept {
-  // The same guard at the same position: an earlier run of its function was abandoned.
+  // If the same guard (an odd position) is already open here, an earlier run of its function was
+  // abandoned.
   const std::span<const open_frame> above = frames_at_or_above(position);
   for (auto next = above.rbegin(); next != above.rend() && next->position == position; ++next) {
     if (next->abandon != abandon || position % 2 == 0) continue;
-    const std::uint64_t before = next->serial - 1;
+    const std::uint64_t previous_serial = next->serial - 1;
     suspend_call_beneath(position);
-    abandon_frames(position, before);
+    abandon_frames(position, previous_serial);
     break;
   }
   frame_list& list = open_frames;
-  if (list.end == list.limit) grow(list);
+  if (list.end == list.limit) grow_frame_list(list);
   open_frame* const place = first_beneath(position);
   std::copy_backward(place, list.end, list.end + 1);
   ++list.end;
@@ -72,7 +74,8 @@ void abandon_frames(std::uintptr_t position, std::uint64_t serial, const void* s
   open_frame* next = first_beneath(position + 1);
   open_frame* kept = next;
   std::vector<open_frame> abandoned;
-  for (free_stack unused{position}; next != list.end && unused.contains(next->position); ++next) {
+  for (free_stack unused_stack{position}; next != list.end && unused_stack.contains(next->position);
+       ++next) {
     if (next->serial > serial && (spared == nullptr || next->subject != spared)) {
       abandoned.push_back(*next);
     } else {

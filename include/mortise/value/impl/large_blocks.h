@@ -1,5 +1,5 @@
-// Counts the bytes of the large blocks that values own, in the whole process. A collector that
-// counted only objects would let a few cycles hold any amount of memory.
+// Counts the bytes in the large blocks that values own, across the whole process. If a collector
+// counted only objects, a few uncollected cycles could hold any amount of memory.
 #pragma once
 
 #include <atomic>
@@ -11,7 +11,7 @@ namespace MORTISE_NAMESPACE::detail {
 
 inline constinit std::atomic<std::size_t> bytes_in_large_blocks{0};
 
-// For a block that was allocated, resized or freed. Either size may be 0.
+// Call this when a block is allocated, resized or freed. Either size may be 0.
 inline void note_block(std::size_t old_size, std::size_t new_size) noexcept {
   constexpr std::size_t large = 1024;
   if (old_size < large && new_size < large) [[likely]]

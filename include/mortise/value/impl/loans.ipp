@@ -1,3 +1,4 @@
+// The slow paths of loans.h: beginning, suspending and ending calls, and deferring releases.
 #pragma once
 
 #include <mortise/value/loans.h>
@@ -23,15 +24,16 @@ struct deferred_release {
 namespace {
 
 // Static, so that a plug-in with few threads leaves nothing on the heap when it is unloaded.
-constinit loan_list first_lists[16];
-constinit std::atomic<std::size_t> lists_made{0};
+constinit loan_list static_loan_lists[16];
+constinit std::atomic<std::size_t> loan_lists_created{0};
 
-loan_list& take_list() {
+loan_list& claim_loan_list() {
   for (loan_list* list = all_loan_lists.next; list != nullptr; list = list->next) {
     if (!list->has_thread && !list->has_thread.exchange(true)) return *list;
   }
-  const std::size_t number = lists_made++;
-  loan_list& made = number < std::size(first_lists) ? first_lists[number] : *new loan_list;
+  const std::size_t number = loan_lists_created++;
+  loan_list& made =
+      number < std::size(static_loan_lists) ? static_loan_lists[number] : *new loan_list;
   made.has_thread = true;
   loan_list* first = all_loan_lists.next;
   do {
@@ -59,7 +61,8 @@ void suspend_current_call() {
   end_inline(thread);
 }
 
-// Frees a call that is in no list any more, and gives its error. Destructors may make calls.
+// Frees an open_call that is no longer in any list, and returns its error. Releasing the holds runs
+// destructors, which may make foreign calls.
 std::unique_ptr<error> free_call(open_call& ended) {
   std::unique_ptr<error> failure{ended.failure};
   for (hold* next = ended.holds; next != nullptr;) {
@@ -81,7 +84,8 @@ void abandon_call(void* subject) noexcept {
   open_call& abandoned = *static_cast<open_call*>(subject);
   if (abandoned.left != nullptr && current_attachment() == nullptr) {
     exchange_attachment(abandoned.left);
-    (void)abandoned.left->reenter();  // A VM that has closed says so again at its next call.
+    // The error can be ignored: a VM that has closed reports that again at its next call.
+    (void)abandoned.left->reenter();
   }
   const std::unique_ptr<error> failure = free_call(abandoned);
   if (!failure) return;
@@ -99,7 +103,7 @@ open_call* open_call_above(std::uintptr_t position) {
 
 void prepare_thread(thread_block& thread) {
   thread.errno_address = &errno;
-  thread.loans = &take_list();
+  thread.loans = &claim_loan_list();
   thread.error_of_enclosing_call = []() noexcept {
     open_call* const call = enclosing_call();
     return call != nullptr ? &call->failure : nullptr;
@@ -119,11 +123,11 @@ bool has_borrowed(const loan_list& list, const object& candidate) {
 }
 
 loan_list* borrower_of(const object& candidate) {
-  loan_list* const marked = candidate.lent_to.load(std::memory_order_acquire);
-  if (marked == nullptr) return nullptr;
-  if (marked != candidate.operations->loan_lists)
-    return has_borrowed(*marked, candidate) ? marked : nullptr;
-  loan_list* list = marked->next;
+  loan_list* const lent_to = candidate.lent_to.load(std::memory_order_acquire);
+  if (lent_to == nullptr) return nullptr;
+  if (lent_to != candidate.operations->loan_lists)
+    return has_borrowed(*lent_to, candidate) ? lent_to : nullptr;
+  loan_list* list = lent_to->next;
   while (list != nullptr && !has_borrowed(*list, candidate)) list = list->next;
   return list;
 }
@@ -142,7 +146,8 @@ void open_current_call() noexcept {
   thread.call_state |= call_flag::is_disturbed;
   if (earlier == nullptr || earlier->id != call) [[likely]]
     return;
-  // A jump abandoned that one, and this call began inline without noticing.
+  // A longjmp abandoned `earlier`, and the current call began inline at the same position without
+  // noticing.
   close_frame_at(call, earlier);
   attachment* const left = std::exchange(earlier->left, nullptr);
   if (thread.left == nullptr && thread.attached == nullptr) thread.left = left;
@@ -168,21 +173,21 @@ void resume_call(call_id call) noexcept {
   if (thread.loans == nullptr) prepare_thread(thread);
   suspend_current_call();
   thread.call_state = call | call_flag::all;
-  if (open_call* const own = open_call_above(call); own != nullptr && own->id == call) {
-    thread.current_call = own;
-    thread.left = std::exchange(own->left, nullptr);
+  if (open_call* const record = open_call_above(call); record != nullptr && record->id == call) {
+    thread.current_call = record;
+    thread.left = std::exchange(record->left, nullptr);
   }
 }
 
 void reenter_after(call_id call) noexcept {
   thread_block& thread = this_thread;
   const int errno_of_call = thread.saved_errno;
-  result<void> back = thread.attached->reenter();
+  result<void> reentered = thread.attached->reenter();
   resume_call(call);
-  if (!back) [[unlikely]] {
+  if (!reentered) [[unlikely]] {
     open_current_call();
-    // The attachment's error says more than a callback's.
-    delete std::exchange(thread.current_call->failure, new error{std::move(back).error()});
+    // The attachment's error replaces a callback's error, because it is more informative.
+    delete std::exchange(thread.current_call->failure, new error{std::move(reentered).error()});
   }
   thread.saved_errno = *thread.errno_address = errno_of_call;
 }
@@ -209,7 +214,7 @@ open_call* enclosing_call() noexcept {
   if (current_call_id() >= here) open_current_call();
   open_call* const nearest = open_call_above(here);
   if (nearest == nullptr || nearest->id - here <= least_stack_room) return nearest;
-  // A call that switched to a fiber encloses whatever runs there.
+  // A call that switched to a fiber counts as enclosing the code that runs on the fiber.
   const bool is_other_fiber =
       ancestry_of(nearest->id) == ancestry::other_stack && is_on_own_stack(here);
   return is_other_fiber ? nullptr : nearest;
@@ -225,11 +230,11 @@ bool borrow(region& owner) noexcept {
   if (list.count.load(std::memory_order_relaxed) == loan_list::capacity ||
       owner.operations->loan_lists != &all_loan_lists)
     return false;
-  loan_list* marked = owner.lent_to.load(std::memory_order_relaxed);
-  if (marked == nullptr && MORTISE_DETAIL_IS_ALONE) {
+  loan_list* lent_to = owner.lent_to.load(std::memory_order_relaxed);
+  if (lent_to == nullptr && MORTISE_DETAIL_IS_ALONE) {
     owner.lent_to.store(&list, std::memory_order_relaxed);
-  } else if (marked != &list && marked != &all_loan_lists &&
-             (marked != nullptr || !owner.lent_to.compare_exchange_strong(marked, &list))) {
+  } else if (lent_to != &list && lent_to != &all_loan_lists &&
+             (lent_to != nullptr || !owner.lent_to.compare_exchange_strong(lent_to, &list))) {
     owner.lent_to = &all_loan_lists;
   }
   return borrower{this_thread}.keep(owner);
@@ -250,11 +255,11 @@ void fail_call(call_id call, error failure) {
 result<void> end_call(call_id call) {
   thread_block& thread = this_thread;
   resume_call(call);
-  open_call* const own = std::exchange(thread.current_call, nullptr);
+  open_call* const record = std::exchange(thread.current_call, nullptr);
   end_inline(thread);
   const int errno_of_call = saved_errno();
-  if (own != nullptr) close_frame_at(call, own);
-  const std::unique_ptr<error> failure = own != nullptr ? free_call(*own) : nullptr;
+  if (record != nullptr) close_frame_at(call, record);
+  const std::unique_ptr<error> failure = record != nullptr ? free_call(*record) : nullptr;
   run_deferred_releases(*thread.loans);
   set_saved_errno(errno_of_call);
   if (failure) return std::move(*failure);
@@ -281,11 +286,12 @@ bool is_spared_by_loan(object& dying) noexcept {
   for (;;) {
     loan_list* const list = borrower_of(dying);
     if (list == nullptr && dying.count.load(std::memory_order_acquire) == 0) return false;
-    // After this the caller has one count, whether or not share_borrowed() came first.
-    std::uintptr_t none = 0;
-    dying.count.compare_exchange_strong(none, 1);
+    // After this exchange the caller owns one reference, whether or not share_borrowed() ran first.
+    std::uintptr_t expected = 0;
+    dying.count.compare_exchange_strong(expected, 1);
     if (list != nullptr) {
-      // If the call ends at this very moment, the thread's next loan or its exit releases this.
+      // If the call is ending at this very moment, the object is released later: after the thread's
+      // next call that borrows, or when the thread exits.
       defer_release(*list, ref<object>::adopt(&dying));
       return true;
     }

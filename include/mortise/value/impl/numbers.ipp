@@ -14,7 +14,8 @@
 namespace MORTISE_NAMESPACE::detail {
 namespace {
 
-// The compiler's type for each real format that it has, and that format's binary digits.
+// Calls `visit(zero, digits)` with a zero of the compiler's type for the real format `id`, and that
+// type's binary digits. Falls back to long double if the compiler lacks the format.
 template <class Visit>
 auto with_real_type(scalar id, Visit visit) {
   constexpr int long_digits = std::numeric_limits<long double>::digits;
@@ -63,7 +64,7 @@ bool is_integer(const datum& inspected) {
   return inspected.kind == value_kind::integer || inspected.kind == value_kind::boolean;
 }
 
-// A character type takes a string of exactly one of its units.
+// A character type accepts a string that is exactly one code unit of that type.
 result<uint128> character_to_bits(const ctype& type, const datum& from) {
   if (is_wide_character(type) && from.kind == value_kind::text) {
     MORTISE_TRY_LET(wide, widen(from.string.view(), type));
@@ -99,7 +100,7 @@ result<void> store_real(const ctype& type, const datum& from, unsigned char* to)
                   describe(from));
     }
     if (overflows) return fail(errc::out_of_range, printed(from), " overflows ", type.name());
-    // An x87 number has six bytes of padding, which must not carry away part of the stack.
+    // An x87 number has six bytes of padding, which must not leak the contents of the stack.
     std::memset(to, 0, sizeof number);
     std::memcpy(to, &number, digits == 64 ? 10 : sizeof number);
     return {};
@@ -116,7 +117,7 @@ datum load_real(const ctype& type, const unsigned char* from) {
   });
 }
 
-void put_in_order(const ctype& type, unsigned char* bytes) {
+void swap_if_big_endian(const ctype& type, unsigned char* bytes) {
   if (!type.is_big_endian()) return;
   const std::size_t part = type.kind() == type_kind::complex ? type.size() / 2 : type.size();
   for (std::size_t at = 0; at < type.size(); at += part)
@@ -166,7 +167,7 @@ datum load_number(const ctype& type, const void* from) noexcept {
     return from_number(format, from, [](auto number) { return datum_of(number); });
   unsigned char bytes[32]{};
   std::memcpy(bytes, from, type.size());
-  put_in_order(type, bytes);
+  swap_if_big_endian(type, bytes);
   if (type.kind() == type_kind::real) return load_real(type, bytes);
   if (type.kind() == type_kind::complex) {
     const datum real = load_real(type.element(), bytes);
@@ -198,7 +199,7 @@ result<void> store_number(const ctype& type, const datum& from, void* to) {
   } else {
     return fail(errc::type_mismatch, type.name(), " takes a number, not ", describe(number));
   }
-  put_in_order(type, bytes);
+  swap_if_big_endian(type, bytes);
   std::memcpy(to, bytes, type.size());
   return {};
 }

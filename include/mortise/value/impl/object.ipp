@@ -1,3 +1,4 @@
+// Destroys objects through a per-thread queue, so that a long chain cannot overflow the stack.
 #pragma once
 
 #include <mortise/value/object.h>

@@ -1,3 +1,4 @@
+// Compares numbers and addresses exactly.
 #pragma once
 
 #include <mortise/value/order.h>
@@ -14,13 +15,13 @@ std::optional<exact_number> number_in(const datum& given) noexcept {
   if (inspected.kind != value_kind::integer && inspected.kind != value_kind::boolean)
     return std::nullopt;
   const detail::wide_integer exact = inspected.exact_integer();
-  const uint128 size = exact.magnitude();
-  // Only the first 64 bits go into `rounded`, so that it is exact.
-  const auto dropped = std::bit_width(static_cast<std::uint64_t>(size >> 64));
-  const uint128 high = size >> dropped << dropped;
+  const uint128 magnitude = exact.magnitude();
+  // Only the 64 most significant bits go into `rounded`, so that converting them loses nothing.
+  const auto dropped_bits = std::bit_width(static_cast<std::uint64_t>(magnitude >> 64));
+  const uint128 high = magnitude >> dropped_bits << dropped_bits;
   const long double sign = exact.is_negative ? -1 : 1;
   return exact_number{sign * static_cast<long double>(high),
-                      sign * static_cast<long double>(size - high)};
+                      sign * static_cast<long double>(magnitude - high)};
 }
 
 std::optional<std::uintptr_t> address_in(const datum& given) noexcept {

@@ -12,15 +12,15 @@ namespace {
 
 bool is_void(const ctype& type) { return type.kind() == type_kind::void_type; }
 
-// Whether the address of a `given` is also that of a `wanted`.
-bool starts_with(const ctype& given, const ctype& wanted) {
+// Whether `given` is compatible with `wanted` or has it as a base, so that both share an address.
+bool has_type_or_base(const ctype& given, const ctype& wanted) {
   for (const ctype* start = &given; start != nullptr; start = start->base()) {
     if (compatible_unqualified(*start, wanted)) return true;
   }
   return false;
 }
 
-MORTISE_COLD error mismatch(const ctype& type, const datum& from, const ctype& given) {
+MORTISE_COLD error pointer_type_mismatch(const ctype& type, const datum& from, const ctype& given) {
   std::string message = concat("expected ", type.name(), ", got ", describe(from));
   const ctype& wanted = type.element();
   if (wanted.is_record() && given.is_record() && wanted.tag() == given.tag()) {
@@ -39,18 +39,19 @@ error writes_to_const(const ctype& type, const datum& from) {
               " is read-only; pass writable memory");
 }
 
-// Whether the address of data of type `given` is a pointer to `wanted`.
-bool has_address_of(const ctype& given, const ctype& wanted) {
-  return starts_with(given, wanted) || (given.kind() != type_kind::pointer && is_void(wanted)) ||
-         (given.kind() == type_kind::array && starts_with(given.element(), wanted));
+// Whether the address of data of type `given` converts to a pointer to `wanted`.
+bool converts_to_pointer_to(const ctype& given, const ctype& wanted) {
+  return has_type_or_base(given, wanted) ||
+         (given.kind() != type_kind::pointer && is_void(wanted)) ||
+         (given.kind() == type_kind::array && has_type_or_base(given.element(), wanted));
 }
 
 result<converted_pointer> from_pointer(const ctype& type, const datum& from) {
   const ctype& wanted = type.element();
   const ctype& given = from.pointer.type->element();
   const match_learner learner;
-  if (!is_void(wanted) && !is_void(given) && !starts_with(given, wanted)) {
-    return mismatch(type, from, given);
+  if (!is_void(wanted) && !is_void(given) && !has_type_or_base(given, wanted)) {
+    return pointer_type_mismatch(type, from, given);
   }
   region* const owner = from.pointer.owner;
   const bool is_read_only = owner != nullptr && owner->is_read_only;
@@ -64,9 +65,9 @@ result<converted_pointer> from_data(const ctype& type, const datum& from) {
   if (!from.data->has_address) return has_no_address(from);
   if (accepts_data(type, given, from.data->is_read_only))
     return converted_pointer{from.data->address, from.data->owner()};
-  if (has_address_of(given, type.element())) return writes_to_const(type, from);
+  if (converts_to_pointer_to(given, type.element())) return writes_to_const(type, from);
   if (is_native_pointer(given)) return from_pointer(type, unwrapped(from));
-  return mismatch(type, from, given);
+  return pointer_type_mismatch(type, from, given);
 }
 
 result<converted_pointer> from_string(const ctype& type, const datum& from) {
@@ -103,10 +104,12 @@ error has_no_address(const datum& number) {
 bool accepts_data(const ctype& wanted, const ctype& given, bool is_read_only) {
   const match_learner learner;
   const bool is_pointer = wanted.kind() == type_kind::pointer;
-  if (is_pointer ? !has_address_of(given, wanted.element()) || drops_const(wanted, is_read_only)
-                 : !compatible_unqualified(wanted, given))
+  if (is_pointer
+          ? !converts_to_pointer_to(given, wanted.element()) || drops_const(wanted, is_read_only)
+          : !compatible_unqualified(wanted, given))
     return false;
-  // The key of an array leaves out its length, which matters only to a pointer to the whole array.
+  // An array's key omits its length, so a match that depends on the length is not recorded. The
+  // length matters only to a pointer to the whole array.
   const bool depends_on_length =
       given.kind() == type_kind::array && wanted.element().has_elements();
   if (is_pointer ? !depends_on_length : wanted.is_record())

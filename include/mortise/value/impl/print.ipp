@@ -1,4 +1,4 @@
-// Values as people read them.
+// Prints and describes values, for output and for error messages.
 #pragma once
 
 #include <mortise/base/impl/failure.h>

@@ -1,5 +1,5 @@
-// Each thread keeps a few blocks of one size from the small objects that it destroyed, since malloc
-// and free would be most of the cost of a call that returns a struct or an owned pointer.
+// A per-thread free list of fixed-size blocks for small objects. Without it, malloc and free would
+// be most of the cost of a call that returns a struct or an owned pointer.
 #pragma once
 
 #include <cstddef>
@@ -17,31 +17,32 @@ struct spare_blocks {
   };
 
   link* first;
-  unsigned room;  // 0 until the thread's exit is sure to free them
-  bool is_open;
+  // How many more blocks the list accepts; 0 until cleanup at thread exit is arranged.
+  unsigned room;
+  bool is_enabled;
 };
 
 extern constinit thread_local spare_blocks spares;
 
-// The block may also go to operator delete.
+// The slow path of take_block(). A block may also be freed with operator delete.
 void* allocate_block();
 
 MORTISE_ALWAYS_INLINE inline void* take_block() {
-  spare_blocks& kept = spares;
-  spare_blocks::link* const block = kept.first;
+  spare_blocks& list = spares;
+  spare_blocks::link* const block = list.first;
   if (block == nullptr) [[unlikely]]
     return allocate_block();
-  kept.first = block->next;
-  ++kept.room;
+  list.first = block->next;
+  ++list.room;
   return block;
 }
 
 MORTISE_ALWAYS_INLINE inline void give_back_block(void* block) noexcept {
-  spare_blocks& kept = spares;
-  if (kept.room == 0) [[unlikely]]
+  spare_blocks& list = spares;
+  if (list.room == 0) [[unlikely]]
     return ::operator delete(block);
-  kept.first = ::new (block) spare_blocks::link{kept.first};
-  --kept.room;
+  list.first = ::new (block) spare_blocks::link{list.first};
+  --list.room;
 }
 
 }  // namespace MORTISE_NAMESPACE::detail

@@ -1,3 +1,4 @@
+// Enables and frees a thread's list of spare blocks.
 #pragma once
 
 #include <mortise/value/impl/spare_blocks.h>
@@ -6,7 +7,8 @@
 
 #include <mortise/value/impl/thread_exit.h>
 
-// Null unless AddressSanitizer is in the process, which must see each block freed.
+// Null unless AddressSanitizer is in the process. Blocks are then not reused, because the sanitizer
+// must see each block freed.
 extern "C" MORTISE_WEAK int __asan_address_is_poisoned(  // NOLINT(bugprone-reserved-identifier)
     const volatile void* address);
 
@@ -21,9 +23,9 @@ void free_spare_blocks() noexcept {
 }
 
 void* allocate_block() {
-  constexpr unsigned most_spares = 16;
-  if (!spares.is_open && &__asan_address_is_poisoned == nullptr && watch_thread_exit())
-    spares = {nullptr, most_spares, true};
+  constexpr unsigned max_spares = 16;
+  if (!spares.is_enabled && &__asan_address_is_poisoned == nullptr && watch_thread_exit())
+    spares = {nullptr, max_spares, true};
   return ::operator new(block_size);
 }
 

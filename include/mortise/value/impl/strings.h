@@ -1,4 +1,4 @@
-// Text as C stores it.
+// Helpers for C strings, both narrow and wide.
 #pragma once
 
 #include <string>
@@ -18,20 +18,21 @@ inline bool is_wide_character(const ctype& type) {
          (id == scalar::wchar || id == scalar::char16 || id == scalar::char32);
 }
 
-// From UTF-8, to the bytes of such characters.
+// Converts UTF-8 to the bytes of a string of `unit`, which is a wide character type.
 result<std::string> widen(std::string_view text, const ctype& unit);
 
-// The bytes before the NUL of what a pointer or an array of characters holds, and their type.
+// The string in a character array or behind a character pointer: its bytes, without the NUL, and
+// its character type.
 struct c_string {
   std::string_view bytes;
   const ctype* unit;
 };
 result<c_string> c_string_in(const datum& inspected);
 
-// How many units of `unit_size` bytes come before the first that is zero, up to `most`.
-std::size_t count_to_nul(const unsigned char* start, std::size_t unit_size, std::size_t most);
+// Counts the units of `unit_size` bytes before the first zero unit, up to `max_units`.
+std::size_t count_to_nul(const unsigned char* start, std::size_t unit_size, std::size_t max_units);
 
-// Fails if C would see only the start of `characters`.
+// Fails if `characters` contains a NUL, since C would see only the part before the NUL.
 result<void> check_no_nul(std::string_view characters);
 
 // Whether the data is a struct's trailing array, in memory whose end only C knows.

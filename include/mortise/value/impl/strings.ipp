@@ -1,3 +1,4 @@
+// String objects, conversions between UTF-8 and wide text, and reading C strings.
 #pragma once
 
 #include <mortise/value/impl/strings.h>
@@ -39,7 +40,7 @@ void append_unit(std::string& wide, char32_t unit, std::size_t size) {
   wide.append(reinterpret_cast<const char*>(&unit), size);
 }
 
-// Takes the first unit off `wide`.
+// Removes the first code unit from `wide`, and returns it.
 char32_t take_unit(std::string_view& wide, std::size_t size) {
   char32_t unit = 0;
   wide.remove_prefix(wide.copy(reinterpret_cast<char*>(&unit), size));
@@ -129,12 +130,13 @@ result<std::string> widen(std::string_view text, const ctype& unit) {
   return wide;
 }
 
-std::size_t count_to_nul(const unsigned char* start, std::size_t unit_size, std::size_t most) {
+std::size_t count_to_nul(const unsigned char* start, std::size_t unit_size, std::size_t max_units) {
   if (unit_size == 1)
-    return strnlen(reinterpret_cast<const char*>(start), std::min<std::size_t>(most, PTRDIFF_MAX));
+    return strnlen(reinterpret_cast<const char*>(start),
+                   std::min<std::size_t>(max_units, PTRDIFF_MAX));
   const auto is_zero = [](unsigned char byte) { return byte == 0; };
   std::size_t count = 0;
-  while (count < most &&
+  while (count < max_units &&
          !std::ranges::all_of(std::span{start + count * unit_size, unit_size}, is_zero))
     ++count;
   return count;
@@ -168,7 +170,7 @@ result<c_string> c_string_in(const datum& inspected) {
           ? static_cast<std::size_t>(owner->address + owner->size - start)
           : std::numeric_limits<std::ptrdiff_t>::max();
   const std::size_t count = count_to_nul(start, unit->size(), readable / unit->size());
-  // An array may be full instead; what a pointer points to may not.
+  // An array may be full, with no NUL. A string behind a pointer must end within its bounds.
   if (count == readable / unit->size() && !is_array) {
     return fail(errc::out_of_range, "the string has no NUL in the ", counted(readable, "byte"),
                 " that its pointer may read");

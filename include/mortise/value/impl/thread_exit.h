@@ -1,12 +1,12 @@
-// Gives back what the value layer keeps for a thread, when that thread exits.
+// Frees the value layer's per-thread state when a thread exits.
 #pragma once
 
 #include <mortise/base/compiler.h>
 
 namespace MORTISE_NAMESPACE::detail {
 
-// Arranges for the functions below, and the end of the thread's callbacks, to run at the calling
-// thread's exit. False if that cannot be done.
+// Arranges that, when the calling thread exits, its callbacks are ended and the functions below
+// run. Returns false if that cannot be arranged.
 bool watch_thread_exit() noexcept;
 
 void free_spare_blocks() noexcept;

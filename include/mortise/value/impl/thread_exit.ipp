@@ -1,3 +1,4 @@
+// Runs the value layer's cleanup when a thread exits, or when a plug-in is unloaded.
 #pragma once
 
 #include <mortise/value/impl/thread_exit.h>
@@ -11,7 +12,8 @@
 namespace MORTISE_NAMESPACE::detail {
 namespace {
 
-// A key, since a thread_local with a destructor would forbid a plug-in to be unloaded.
+// A pthread key is used because a thread_local with a destructor would prevent a plug-in from being
+// unloaded.
 constinit pthread_key_t exit_key{};
 constinit std::atomic<bool> has_exit_key{false};
 
@@ -30,7 +32,7 @@ const struct exit_key_owner {
   }
 } the_exit_key_owner;
 
-MORTISE_AT_UNLOAD(102) void leave_thread_of_plugin() {
+MORTISE_AT_UNLOAD(102) void clean_up_plugin_thread() {
   if (is_inside_dlclose()) on_thread_exit(nullptr);
 }
 

@@ -1,3 +1,4 @@
+// The heap objects behind the built-in value, and the value's non-inline functions.
 #pragma once
 
 #include <mortise/value/value.h>
@@ -15,11 +16,11 @@ namespace MORTISE_NAMESPACE {
 namespace detail {
 namespace {
 
-// Past these, the rest of a list is printed as "...".
+// Past these limits, the rest of a list is printed as "...".
 constexpr int deepest_printed_list = 32;
 constexpr std::size_t longest_printed_list = 1 << 16;
 
-value value_for(std::uintptr_t kind, object* made) {
+value adopt_object_as_value(std::uintptr_t kind, object* made) {
   return value_access::adopt({kind, reinterpret_cast<std::uintptr_t>(made)});
 }
 
@@ -140,12 +141,13 @@ void detail::release(detail::value_words counted) noexcept {
     return static_cast<const typed_region::operations_table*>(held.operations)
         ->discard(static_cast<typed_region&>(held));
   }
-  // Its owner goes through the queue of destroy(), so the pointer itself need not.
+  // A pointer object can skip the queue in destroy(), because its owner goes through that queue.
   counted.tag == detail::tag::owned_pointer ? detail::destroy_pointer(held) : destroy(held);
 }
 
 value::value(std::string_view text)
-    : value{detail::value_for(detail::tag::text, detail::copy_string(text).value().leak())} {}
+    : value{detail::adopt_object_as_value(detail::tag::text,
+                                          detail::copy_string(text).value().leak())} {}
 
 value::value(const constant& declared) {
   const auto bits = static_cast<uint128>(declared.integer);
@@ -168,22 +170,24 @@ value::value(const constant& declared) {
 value value::bytes(std::span<const std::byte> contents) {
   const std::string_view characters{reinterpret_cast<const char*>(contents.data()),
                                     contents.size()};
-  return detail::value_for(detail::tag::bytes, detail::copy_string(characters).value().leak());
+  return detail::adopt_object_as_value(detail::tag::bytes,
+                                       detail::copy_string(characters).value().leak());
 }
 
 value value::list(std::span<const value> items) {
-  return detail::value_for(detail::tag::list,
-                           new detail::list_object{{items.begin(), items.end()}, false});
+  return detail::adopt_object_as_value(
+      detail::tag::list, new detail::list_object{{items.begin(), items.end()}, false});
 }
 
 value value::named(std::span<const std::pair<std::string_view, value>> items) {
-  std::vector<value> by_turns;
-  by_turns.reserve(2 * items.size());
+  std::vector<value> names_and_items;
+  names_and_items.reserve(2 * items.size());
   for (const auto& [name, item] : items) {
-    by_turns.emplace_back(name);
-    by_turns.push_back(item);
+    names_and_items.emplace_back(name);
+    names_and_items.push_back(item);
   }
-  return detail::value_for(detail::tag::named, new detail::list_object{std::move(by_turns), true});
+  return detail::adopt_object_as_value(detail::tag::named,
+                                       new detail::list_object{std::move(names_and_items), true});
 }
 
 result<value> value::pointer(const ctype& pointer_type, std::uintptr_t address) {
@@ -201,17 +205,20 @@ value value::of(const datum& inspected) {
       if (!inspected.is_wide) return inspected.integer;
       if (inspected.wide_integer.fits(64, false))
         return static_cast<std::uint64_t>(inspected.wide_integer.bits);
-      return detail::value_for(detail::tag::boxed_number, new detail::number_object{inspected});
+      return detail::adopt_object_as_value(detail::tag::boxed_number,
+                                           new detail::number_object{inspected});
     case value_kind::real:
       if (!inspected.is_wide) return inspected.real;
       [[fallthrough]];
     case value_kind::complex:
-      return detail::value_for(detail::tag::boxed_number, new detail::number_object{inspected});
+      return detail::adopt_object_as_value(detail::tag::boxed_number,
+                                           new detail::number_object{inspected});
     case value_kind::text: return inspected.string.view();
     case value_kind::bytes: return bytes(inspected.string.view());
     case value_kind::pointer: return detail::pointer_value(inspected.pointer);
     case value_kind::data:
-      return detail::value_for(detail::tag::data, ref<object>::share(inspected.data).leak());
+      return detail::adopt_object_as_value(detail::tag::data,
+                                           ref<object>::share(inspected.data).leak());
     default: return {};
   }
 }
@@ -297,8 +304,8 @@ std::string value::to_string() const {
 }
 
 detail::value_words detail::failure_words(error&& failure) {
-  return detail::value_access::leak(
-      detail::value_for(detail::tag::failure, new detail::failure_object{std::move(failure)}));
+  return detail::value_access::leak(detail::adopt_object_as_value(
+      detail::tag::failure, new detail::failure_object{std::move(failure)}));
 }
 
 const error& detail::failure_in(detail::value_words failed) noexcept {
