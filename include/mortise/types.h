@@ -1,5 +1,5 @@
-// Describing C types. Whatever is described at compile time needs nothing linked;
-// the run-time builder, declarations_of(), compatible() and diff() are in the library.
+// Describing C types. Types that are described at compile time need only the headers. The run-time
+// builder, declarations_of(), compatible() and diff() need the compiled library.
 #pragma once
 
 #include <mortise/types/builder.h>

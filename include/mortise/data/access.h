@@ -39,12 +39,13 @@ MORTISE_NOINLINE MORTISE_FLATTEN MORTISE_DETAIL_ANY_TARGET result<void> store_an
   return {};
 }
 
-// The format of the slot's fielddesc entry, which lets the entry's rule be applied inline.
+// The word_format of the slot's fielddesc entry, so that the entry's conversion can be inlined.
 MORTISE_ALWAYS_INLINE inline const word_format& format_in(const slot& place) noexcept {
   return place.bit_width == 0 ? number_format(*place.type) : other_format;
 }
 
-// These two pass on a copy of the slot, so that the slot itself can stay in registers.
+// load_slot() and store_slot() pass a copy of the slot to their slow paths, so that the fast path
+// can keep the original in registers.
 
 template <host Host>
 MORTISE_ALWAYS_INLINE inline result<typename Host::value> load_slot(const slot& from,
@@ -54,14 +55,14 @@ MORTISE_ALWAYS_INLINE inline result<typename Host::value> load_slot(const slot& 
   return unpack<Host>(load_any_slot<Host>(slot{from}, in));
 }
 
-// Stores a number, or a pointer that needs no pin. False if the store needs more than that.
+// Stores a number, or a pointer that needs no pin. Returns false if the store needs the slow path.
 template <class View>
 MORTISE_ALWAYS_INLINE inline bool store_word_at(data_object& root, unsigned char* address,
                                                 const word_format& format, std::uint64_t key,
                                                 const View& from) {
   if (usually(format.is_number())) {
     if (!to_number(format, from, address)) return false;
-    if (format.size < sizeof(void*)) return true;  // It cannot have covered a pinned pointer.
+    if (format.size < sizeof(void*)) return true;  // Too small to overwrite a whole pointer.
   } else {
     keeps_no_owner keeper;
     std::uint64_t word = 0;
@@ -112,8 +113,9 @@ MORTISE_NOINLINE result<void> store_any_part(data_object& data, Part part,
   return done ? std::move(done) : located(std::move(done).error(), part);
 }
 
-// `Part` is what a selector is made from. There is one function for names and one for indexes, so
-// that each takes its argument in registers, and keeps no more of the slot than a number needs.
+// `Part` is a type that a selector can be made from. Names and indexes get separate instantiations,
+// so that each takes its argument in registers, and computes only the parts of the slot that a
+// number needs.
 
 template <host Host, class Part>
 MORTISE_NOINLINE MORTISE_FLATTEN packed_result<Host> load_part_of(data_object& data, Part part,
@@ -136,7 +138,7 @@ MORTISE_NOINLINE MORTISE_FLATTEN result<void> store_part_of(data_object& data, P
   return store_any_part<Host>(data, part, from, in);
 }
 
-// Gives `use(part)`, with the narrowest form of the selector.
+// Calls `use` with the simplest form of the selector: an index, a path, or the selector itself.
 template <class Use>
 MORTISE_ALWAYS_INLINE inline auto with_narrowest(const selector& part, Use use) {
   if (part.is_index() && part.index() == static_cast<std::ptrdiff_t>(part.index()))

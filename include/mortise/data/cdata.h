@@ -1,11 +1,11 @@
-// A cdata is a handle to C data of a known type: storage that it owns, or a view of part of
-// another's, which it keeps alive. Copies of a handle share the data.
+// A cdata is a handle to C data of a known type. It either owns its storage, or is a view of part
+// of another cdata's storage, which it keeps alive. Copies of a handle share the data.
 //
-// A pointer that is stored through a cdata pins what it points to, until the pointer is
-// overwritten or the storage dies. Pointers that C writes pin nothing.
+// Storing a pointer through a cdata *pins* the pointer's target: the target stays alive until the
+// pointer is overwritten or the storage is freed. Pointers that C writes pin nothing.
 //
-// Handles may be copied and dropped on any thread. A store must not race with any other access
-// to the same storage, even at another field, since the pins are shared.
+// Handles may be copied and destroyed on any thread. A store must not race with any other access to
+// the same storage, even to another field, since all fields share one table of pins.
 #pragma once
 
 #include <cstddef>
@@ -27,9 +27,9 @@ class basic_cdata {
   using context = typename Host::context;
   using value_type = typename Host::value;
 
-  // Zeroed, and aligned as the type asks.
+  // New data, zeroed and aligned as the type requires.
   static result<basic_cdata> make(const ctype& type);
-  // Then initialised as by assign(), const members too.
+  // The same, then initialised as by assign(). Const members are initialised too.
   static result<basic_cdata> make(const ctype& type, const value_type& initial,
                                   context in = detail::no_context<Host>());
   // A copy of a C++ object. Its pointers pin nothing.
@@ -44,7 +44,7 @@ class basic_cdata {
   static result<basic_cdata> make_flexible(const ctype& type, std::size_t count) {
     return wrap(detail::make_flexible(type, count));
   }
-  // A writable C string, in an array of `capacity` elements, or else of just enough.
+  // A writable C string, in an array of `capacity` elements. With 0, the array just fits the text.
   static result<basic_cdata> make_string(std::string_view text, std::size_t capacity = 0) {
     return wrap(detail::make_string(type_of<char>(), text, capacity));
   }
@@ -52,26 +52,27 @@ class basic_cdata {
     return wrap(detail::make_string(type_of<wchar_t>(), text, capacity));
   }
 
-  // Views a cdata, bytes or text as `type`, and keeps it alive. The memory must be large enough,
-  // aligned, and writable unless the type is const. A flexible type takes all that is left.
+  // Views a cdata, bytes or text as `type`, and keeps the buffer alive. The memory must be large
+  // enough, aligned, and writable unless the type is const. A flexible type takes the rest of the
+  // buffer.
   static result<basic_cdata> from_buffer(const ctype& type, const value_type& buffer,
                                          std::size_t offset = 0,
                                          context in = detail::no_context<Host>()) {
     return wrap(
         detail::from_buffer(type, detail::host_adapter<Host>::erase(in, &buffer), offset, false));
   }
-  // The same for the program's own memory. Only `keeper`, if it is given, keeps that alive.
+  // The same for the program's own memory. Only `keeper`, if given, keeps the memory alive.
   static result<basic_cdata> from_buffer(const ctype& type, std::span<std::byte> memory,
                                          ref<object> keeper = {}) {
     return wrap(detail::from_memory(type, memory, true, std::move(keeper)));
   }
-  // A read-only view of const bytes. It is a template so that writable bytes prefer the form above.
+  // A read-only view of const bytes. A template, so that writable bytes choose the overload above.
   template <class = void>
   static result<basic_cdata> from_buffer(const ctype& type, std::span<const std::byte> memory,
                                          ref<object> keeper = {}) {
     return wrap(detail::from_memory(type, memory, false, std::move(keeper)));
   }
-  // A copy, with any pins that the bytes had.
+  // A copy of the buffer's bytes, along with the pins of any pointers among them.
   static result<basic_cdata> from_buffer_copy(const ctype& type, const value_type& buffer,
                                               std::size_t offset = 0,
                                               context in = detail::no_context<Host>()) {
@@ -82,12 +83,12 @@ class basic_cdata {
                                               std::span<const std::byte> memory) {
     return wrap(detail::copy_memory(type, memory));
   }
-  // Takes the caller's word for it. Only null is refused.
+  // Trusts the caller that `address` holds a `type`. Only null is refused.
   static result<basic_cdata> from_address(const ctype& type, void* address) {
     return wrap(detail::make_foreign_data(type, address, false, {}));
   }
 
-  // How a host carries a cdata in its own values, and gets it back.
+  // A host uses these to store a cdata in its own values, and to get the cdata back.
   datum inspect() const noexcept { return datum::of_data(*data_); }
   static result<basic_cdata> from(const datum& inspected);
   operator value() const
@@ -109,7 +110,7 @@ class basic_cdata {
   bool is_view() const noexcept { return data_->root != data_.get(); }
   bool is_read_only() const noexcept { return data_->is_read_only; }
 
-  // A number or pointer comes as a value, and an aggregate as a view.
+  // Returns a number or pointer as a value, and an aggregate as a view.
   MORTISE_ALWAYS_INLINE result<value_type> get(const selector& part,
                                                context in = detail::no_context<Host>()) const {
     return detail::unpack<Host>(detail::with_narrowest(
@@ -135,8 +136,8 @@ class basic_cdata {
   MORTISE_ALWAYS_INLINE result<T> get(const field_handle& field) const {
     return converted<T>(get(field), field);
   }
-  // All or nothing. An aggregate takes a cdata of its type, a list or a named list, and what a
-  // list leaves out becomes zero. An array of characters also takes text or bytes.
+  // Changes nothing if it fails. An aggregate accepts a cdata of its type, a list or a named list;
+  // members that a list omits become zero. An array of characters also accepts text or bytes.
   MORTISE_ALWAYS_INLINE result<void> set(const selector& part, const value_type& from,
                                          context in = detail::no_context<Host>()) const {
     return detail::with_narrowest(part, [&](auto narrowest) {
@@ -156,19 +157,19 @@ class basic_cdata {
   // Any part but a bit-field, as a cdata that shares this storage.
   result<basic_cdata> view(const selector& part) const;
 
-  // As get() and set(), for the whole.
+  // Like get() and set(), but for the whole of the data.
   result<value_type> load(context in = detail::no_context<Host>()) const;
   result<void> assign(const value_type& from, context in = detail::no_context<Host>()) const;
 
-  // A copy as another type, such as the same struct of another machine. Members are matched by
-  // name, and each number must fit. Members that `wanted` lacks are dropped. A member that this
-  // data lacks is an error, unless its name starts with an underscore, as padding's does; then it
-  // is zero.
+  // A copy converted to another type, such as the same struct laid out for another machine. Members
+  // are matched by name, and each number must fit. Members that `wanted` lacks are dropped. A
+  // member of `wanted` that this data lacks is an error, unless its name starts with an underscore,
+  // as names of padding do; such a member is set to zero.
   result<basic_cdata> convert_to(const ctype& wanted) const {
     return wrap(detail::convert_data(*data_, wanted));
   }
 
-  // A view of `count` elements of an array; and a copy of that many, `step` apart.
+  // slice() views `count` elements of an array. slice_copy() copies `count` elements, `step` apart.
   result<basic_cdata> slice(std::size_t first, std::size_t count) const {
     return wrap(detail::slice(*data_, first, count));
   }
@@ -176,8 +177,8 @@ class basic_cdata {
                                  std::ptrdiff_t step = 1) const {
     return wrap(detail::slice_copy(*data_, first, count, step));
   }
-  // Good while a handle lives and nothing is resized. Stores through it are like C's: they pin
-  // nothing.
+  // The span is valid while a handle exists and the data is not resized. Stores through the span
+  // pin nothing, like stores by C.
   template <class T>
   result<std::span<T>> span() const {
     if (auto valid = detail::check_span(*data_, type_of<T>()); !valid)
@@ -186,12 +187,13 @@ class basic_cdata {
   }
   buffer_description buffer() const { return detail::describe_buffer(*data_); }
 
-  // Gives owned storage `size` bytes, at least the type's own, for every copy of this handle.
-  // Refused while any view, pointer or pin refers to it, since it may move.
+  // Resizes owned storage to `size` bytes, which must be at least the type's size. Every copy of
+  // this handle sees the change. Fails while any view, pointer or pin refers to the storage, since
+  // the storage may move.
   result<void> resize(std::size_t size) const { return detail::resize(*data_, size); }
 
-  // For a collector: calls `each` with every pin of this host that the data keeps alive, also
-  // through other data and callbacks.
+  // For a garbage collector: calls `each` with every pin of this host that the data keeps alive,
+  // directly or through other data and callbacks.
   template <class Each>
   void visit_pins(Each each) const {
     const object_visitor visit = [](object& held, void* state) {
@@ -219,7 +221,8 @@ class basic_cdata {
 
 using cdata = basic_cdata<builtin_host>;
 
-// Defined out of class, so that the built-in host's are compiled once, in the library.
+// These are defined outside the class, so that the library compiles them once for the built-in
+// host.
 
 template <host Host>
 auto basic_cdata<Host>::wrap(result<ref<detail::data_object>> made) -> result<basic_cdata> {

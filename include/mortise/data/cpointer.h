@@ -1,5 +1,6 @@
-// A typed C pointer. One that was made from owned memory keeps it alive, and checks its bounds;
-// one that came from C does neither. It is immutable, and threads may share it.
+// A typed C pointer. A pointer that was made from owned memory keeps the memory alive and checks
+// its bounds; a pointer that came from C does neither. A cpointer is immutable, and threads may
+// share it.
 #pragma once
 
 #include <cstddef>
@@ -16,7 +17,7 @@ class basic_cpointer {
   using context = typename Host::context;
   using value_type = typename Host::value;
 
-  // From a pointer value, or a cdata of pointer type. value::as<cpointer>() comes here.
+  // From a pointer value, or a cdata of pointer type. value::as<cpointer>() calls this.
   static result<basic_cpointer> from(const datum& inspected) {
     return wrap(detail::pointer_in(inspected));
   }
@@ -38,7 +39,7 @@ class basic_cpointer {
   void* address() const noexcept { return to_.address; }
   bool is_null() const noexcept { return to_.address == nullptr; }
 
-  // These are views: `*p`, `p[index]`, and the array of `count` elements that starts at `*p`.
+  // These return views of `*p`, of `p[index]`, and of the `count` elements that start at `*p`.
   result<basic_cdata<Host>> contents() const {
     return basic_cdata<Host>::wrap(detail::dereference(to_));
   }
@@ -57,13 +58,14 @@ class basic_cpointer {
   }
   result<void> set(std::ptrdiff_t index, const value_type& from,
                    context in = detail::no_context<Host>()) const {
-    if (detail::slot found{}; detail::find_behind(inspect().pointer, index, found)) [[likely]]
+    if (detail::slot found{}; detail::find_through_pointer(inspect().pointer, index, found))
+        [[likely]]
       return detail::store_slot<Host>(found, from, in);
     result<basic_cdata<Host>> element = (*this)[index];
     return element ? element->assign(from, in) : std::move(element).error();
   }
 
-  // In elements. A pointer with bounds may go as far as one past the end.
+  // Arithmetic counts elements. A pointer with bounds may move as far as one past the end.
   result<basic_cpointer> operator+(std::ptrdiff_t count) const {
     return wrap(detail::advanced(to_, count));
   }
@@ -74,9 +76,9 @@ class basic_cpointer {
     return address() == other.address();
   }
 
-  // Takes over memory that C gave: `release(address)` runs once, on whichever thread drops the last
-  // pointer or view that came from the result. `count` bounds it, in elements.
-  // If this fails, nothing has been taken over.
+  // Takes ownership of memory that came from C. `release(address)` runs once, on whichever thread
+  // destroys the last pointer or view derived from the result. `count`, if given, sets the bounds
+  // in elements. If adopt() fails, the caller still owns the memory.
   template <class Release>
   result<basic_cpointer> adopt(Release release, std::optional<std::size_t> count = {}) const {
     return wrap(detail::adopt(
@@ -84,8 +86,9 @@ class basic_cpointer {
         count ? &*count : nullptr));
   }
 
-  // The same for a pointer that may have an owner already, which then outlives `release`.
-  // So does `kept`, which a collector of cycles sees, unlike what `release` has captured.
+  // Like adopt(), for a pointer that may already have an owner. The original owner and `kept` stay
+  // alive until `release` has run. A cycle collector can see `kept`, but cannot see what `release`
+  // has captured.
   template <class Release>
   result<basic_cpointer> guard(Release release, value kept = {}) const {
     return wrap(detail::guarded(to_, ref<detail::deleter>::adopt(new deleter_for<Release>{
@@ -93,7 +96,7 @@ class basic_cpointer {
   }
 
  private:
-  // Converts to any pointer, so that `sqlite3_close` serves as well as `free`.
+  // Converts to any pointer type, so that `release` can be `sqlite3_close` as well as `free`.
   struct any_pointer {
     void* address;
     template <class T>
@@ -124,7 +127,8 @@ class basic_cpointer {
 
   MORTISE_NOINLINE detail::packed_result<Host> load_element(std::ptrdiff_t index,
                                                             context in) const {
-    if (detail::slot found{}; detail::find_behind(inspect().pointer, index, found)) [[likely]]
+    if (detail::slot found{}; detail::find_through_pointer(inspect().pointer, index, found))
+        [[likely]]
       return detail::pack<Host>(detail::load_slot<Host>(found, in));
     result<basic_cdata<Host>> element = (*this)[index];
     return detail::pack<Host>(element ? element->load(in) : std::move(element).error());
@@ -137,16 +141,16 @@ class basic_cpointer {
 
 using cpointer = basic_cpointer<builtin_host>;
 
-// A pointer to the data, or to an array's first element, moved on by `offset` bytes.
+// A pointer to the data, or to an array's first element, plus `offset` bytes.
 template <host Host>
 result<basic_cpointer<Host>> byref(const basic_cdata<Host>& data, std::ptrdiff_t offset = 0) {
   return basic_cpointer<Host>::wrap(
       detail::address_of(static_cast<detail::data_object&>(*data.inspect().data), offset));
 }
 
-// C's cast, to a number or a pointer: integers wrap, reals lose their fraction, and any pointer,
-// cdata, text or integer becomes any pointer. The result keeps its source's memory alive, and
-// text stays read-only.
+// C's cast to a number or pointer type: integers wrap, reals lose their fraction, and any pointer,
+// cdata, text or integer converts to any pointer type. The result keeps its source's memory alive,
+// and text stays read-only.
 template <host Host = builtin_host>
 result<typename Host::value> cast(const ctype& type, const typename Host::value& from,
                                   typename Host::context in = detail::no_context<Host>()) {

@@ -1,5 +1,5 @@
-// A field that has been looked up once, to be used on any cdata of its struct's type.
-// It is immutable, and keeps that type alive.
+// A field that is looked up once, and can then be used on any cdata of its struct's type. The
+// handle is immutable, and keeps the struct's type alive.
 #pragma once
 
 #include <string>
@@ -14,15 +14,15 @@ namespace MORTISE_NAMESPACE {
 
 class field_handle {
  public:
-  // `path` is a field's name, or a way through members and elements: "st_mtim.tv_sec",
+  // `path` is a field's name, or a path through members and elements, such as "st_mtim.tv_sec" or
   // "e_ident[4]".
   static result<field_handle> resolve(const ctype& record, std::string_view path);
 
   const ctype& record() const noexcept { return *record_; }
   const std::string& path() const noexcept { return path_; }
-  // Its offset counts from the start of record().
+  // The field's offset is relative to the start of record().
   const field_info& field() const noexcept { return field_; }
-  // Whether it, or a member that it lies in, is const.
+  // Whether the field, or any member that contains it, is const.
   bool is_const() const noexcept { return is_const_; }
   const detail::word_step& step() const noexcept { return step_; }
 

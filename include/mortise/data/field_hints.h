@@ -1,7 +1,7 @@
 // Finding a field by name in constant time, however many fields its struct has.
 //
-// A hint is the index at which a name was last found. It is checked before it is used, so any
-// thread may overwrite one, and none needs removing when its type is freed.
+// A hint is the index at which a name was last found. Each hint is verified before use, so any
+// thread may overwrite a hint, and freeing a type need not remove its hints.
 #pragma once
 
 #include <atomic>
@@ -19,7 +19,8 @@ namespace MORTISE_NAMESPACE::detail {
 inline constexpr int field_hint_bits = 12;
 extern constinit std::atomic<std::uint16_t> field_hints[1 << field_hint_bits];
 
-// The first, middle and last characters of a name that is not empty: all of a short name.
+// The first, middle and last characters of a non-empty name. They cover the whole of a name of up
+// to `longest_whole` characters.
 struct name_sample {
   MORTISE_ALWAYS_INLINE explicit name_sample(std::string_view name) noexcept {
     const std::size_t size = name.size();
@@ -50,7 +51,7 @@ MORTISE_ALWAYS_INLINE inline std::atomic<std::uint16_t>& hint_for(
   return field_hints[mixed * 0x9e3779b97f4a7c15 >> (64 - field_hint_bits)];
 }
 
-// Null unless search_field() has left a hint that still holds.
+// Returns the field, or null unless search_field() has stored a hint that is still correct.
 MORTISE_ALWAYS_INLINE inline const field_info* hinted_field(const ctype& record,
                                                             std::string_view name) noexcept {
   if (rarely(name.empty())) return nullptr;
@@ -66,7 +67,7 @@ MORTISE_ALWAYS_INLINE inline const field_info* hinted_field(const ctype& record,
   return usually(is_same) ? &field : nullptr;
 }
 
-// As ctype::field(), and leaves a hint.
+// Like ctype::field(), and stores a hint for hinted_field().
 const field_info* search_field(const ctype& record, std::string_view name) noexcept;
 
 }  // namespace MORTISE_NAMESPACE::detail

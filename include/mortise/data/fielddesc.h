@@ -1,7 +1,7 @@
-// fielddesc_table<Host>: for each of ctypes' format characters, how a host's value is read from
-// and written to memory. The table is constant data, generated from the list of types below.
-// Each entry applies the rule of value/words.h to its type's word_format. The steps of calls and
-// callbacks are made from the same formats.
+// fielddesc_table<Host>: for each of ctypes' format characters, how a host's value is read from and
+// written to memory. The table is constant data, generated from the list of types below. Each entry
+// converts with value/words.h and its type's word_format. Calls and callbacks convert their
+// arguments with the same formats.
 //
 // Memory need not be aligned. A setter that fails writes nothing.
 #pragma once
@@ -30,7 +30,7 @@ struct fielddesc {
   std::size_t alignment;
   getter get;
   setter set;
-  getter get_swapped;  // these two are null where there is no big-endian form
+  getter get_swapped;  // null, like set_swapped, if the type has no big-endian form
   setter set_swapped;
 };
 
@@ -53,11 +53,11 @@ using formats = format_list<
     format_entry<'z', const char*>, format_entry<'Z', const wchar_t*>, format_entry<'P', void*>,
     format_entry<'O', host_object>>;
 
-// These write the pointer and return its pin.
+// Each writes a pointer to `to`, and returns the pin that keeps its target alive.
 result<ref<region>> store_pointer(const ctype& type, const host_value& from, void* to);
 result<ref<region>> store_host_object(const host_value& from, void* to);
 
-// Notes what a stored pointer must pin.
+// Records the region that a stored pointer must pin.
 struct pin_finder {
   bool keep(region& owner) noexcept { return (target = &owner) != nullptr; }
   bool keep(typed_region& data) noexcept {
@@ -91,7 +91,7 @@ struct format_access {
     if constexpr (format_for<Stored>.kind < word_kind::pointer) {
       return from_number(format_for<T>, address, value_maker<Host>{in});
     } else if constexpr (type_of<T>().kind() == type_kind::boolean) {
-      return Host::make(in, load_number(type_of<T>(), address));  // C may have left any bits.
+      return Host::make(in, load_number(type_of<T>(), address));  // C may store any bit pattern.
     } else {
       Stored stored;
       std::memcpy(static_cast<void*>(&stored), address, sizeof stored);
@@ -147,7 +147,7 @@ class fielddesc_table {
  public:
   static constexpr std::span<const fielddesc<Host>> entries() noexcept { return table; }
 
-  // Null if `code` is no format character.
+  // Null if `code` is not a format character.
   static constexpr const fielddesc<Host>* find(char code) noexcept {
     for (const fielddesc<Host>& entry : table) {
       if (entry.code == code) return &entry;
@@ -155,7 +155,7 @@ class fielddesc_table {
     return nullptr;
   }
 
-  // The entry for a number of this machine, in either byte order. Null if it has none.
+  // The entry for a number type of the native target, in either byte order. Null if there is none.
   static constexpr const fielddesc<Host>* find_number(const ctype& type) noexcept {
     const std::size_t index = index_of_scalar[static_cast<std::size_t>(type.scalar())];
     return index < table.size() && type.is_native() ? &table[index] : nullptr;

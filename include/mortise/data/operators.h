@@ -1,6 +1,6 @@
-// What C's operators and string functions do to a pointer or a cdata, whichever a host's value
-// holds. A scripting language's `p.x`, `p[i]` and `copy` are these. Bounds are checked where they
-// are known.
+// C's operators and string functions, for a host's value that holds either a pointer or a cdata. A
+// scripting language implements `p.x`, `p[i]` and `copy` with these functions. Bounds are checked
+// where they are known.
 #pragma once
 
 #include <cstddef>
@@ -11,14 +11,15 @@
 namespace MORTISE_NAMESPACE {
 namespace detail {
 
-// It borrows from the datum that it was found in.
+// A slot that borrows from the datum that it was found in. `made_root` keeps the slot's root alive
+// if the root had to be created.
 struct located_slot : slot {
   ref<data_object> made_root{};
 };
 
-// `of.part` or `of->part`, or `of[part]`.
+// Finds `of.part`, `of->part` or `of[part]`.
 result<located_slot> locate(const datum& of, const selector& part);
-// As load(), but an array whose end nobody knows comes as a pointer.
+// Like load(), but returns an array of unknown extent as a pointer to its first element.
 result<loaded> load_part(const slot& from);
 result<pointer_target> decayed(const datum& inspected);
 
@@ -49,16 +50,17 @@ result<void> set_part(const datum& of, const selector& part, const typename Host
   return done ? std::move(done) : detail::located(std::move(done).error(), part);
 }
 
-// A pointer as it is, and an array as a pointer to its first element.
+// Returns a pointer unchanged, and an array as a pointer to its first element.
 template <host Host = builtin_host>
 result<basic_cpointer<Host>> as_pointer(const datum& inspected) {
   return basic_cpointer<Host>::wrap(detail::decayed(inspected));
 }
 
-// The bytes of a cdata, text or bytes, or those that a pointer points to. Good while the datum is.
+// The first `size` bytes of a cdata, text or bytes, or of the memory that a pointer points to. The
+// span is valid as long as the datum is.
 result<std::span<const std::byte>> bytes_at(const datum& start, std::size_t size);
-// Those before the first zero among units of `unit_size` bytes, but at most `most` units. An array
-// may also end without one.
+// The bytes before the first zero unit, where a unit has `unit_size` bytes. Reads at most `most`
+// units. An array need not contain a zero unit: the string then ends with the array.
 result<std::span<const std::byte>> string_at(const datum& start, std::size_t unit_size = 1,
                                              std::size_t most = SIZE_MAX);
 

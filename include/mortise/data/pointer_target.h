@@ -10,8 +10,8 @@
 
 namespace MORTISE_NAMESPACE {
 
-// What PEP 3118 says of some memory. Pointers are written as unsigned integers, so that numpy,
-// which cannot read pointers, reads every format.
+// A PEP 3118 description of some memory. The format shows pointers as unsigned integers, because
+// numpy cannot read a format that has pointers.
 struct buffer_description {
   void* address;
   std::size_t item_size;
@@ -29,7 +29,7 @@ struct pointer_target {
   ref<region> owner{};
 };
 
-// C's `release(address)`, to be run once.
+// Wraps the `release(address)` function of adopted memory. It runs once.
 struct deleter : object {
   using object::object;
   void (*run)(deleter& self, void* address) = nullptr;
@@ -37,23 +37,24 @@ struct deleter : object {
 
 // From a pointer, or a cdata of pointer type.
 result<pointer_target> pointer_in(const datum& inspected);
-// To the data, or to an array's first element, moved on by `offset` bytes.
+// A pointer to the data, or to an array's first element, plus `offset` bytes.
 result<pointer_target> address_of(data_object& data, std::ptrdiff_t offset);
 result<pointer_target> advanced(const pointer_target& from, std::ptrdiff_t count);
 result<std::ptrdiff_t> distance(const pointer_target& to, const pointer_target& from);
-// Views `*from`; with `count`, as an array of that many.
+// Views `*from`, or with `count`, the array of `*count` elements that starts there.
 result<ref<data_object>> dereference(const pointer_target& from,
                                      const std::size_t* count = nullptr);
-// `count` bounds the memory, in elements, if it is given.
+// `count`, if it is not null, sets the bounds of the memory in elements.
 result<pointer_target> adopt(const pointer_target& from, ref<deleter> release,
                              const std::size_t* count);
-// As adopt(), but the pointer may have an owner already, which then outlives `release`.
+// Like adopt(), but the pointer may already have an owner, which stays alive until `release` has
+// run.
 result<pointer_target> guarded(const pointer_target& from, ref<deleter> release);
-// That of a pointer from either of those, or null.
+// The deleter that adopt() or guarded() installed, or null.
 deleter* deleter_of(const datum& pointer) noexcept;
 result<loaded> cast(const ctype& type, const host_value& from);
 
-// With room for `count` elements in the flexible array that the type is or ends in.
+// New data with room for `count` elements in the flexible array that the type is or ends in.
 result<ref<data_object>> make_flexible(const ctype& type, std::size_t count);
 result<ref<data_object>> make_string(const ctype& unit, std::string_view text,
                                      std::size_t capacity);
@@ -72,7 +73,7 @@ buffer_description describe_buffer(data_object& data);
 // Calls `each` once on every object that the data keeps alive, through any number of pointers.
 void visit_reachable(data_object& data, object_visitor each, void* state);
 
-// C may have written pointers into `output`. Pins each of `candidates` that one points into.
+// C may have written pointers into `output`. Pins each candidate that such a pointer points into.
 void pin_written_pointers(data_object& output, std::span<region* const> candidates);
 
 }  // namespace detail

@@ -1,7 +1,7 @@
 // Finding one part of C data: a field, an element, or what a pointer points to.
 //
-// These functions are inline and write no messages. Where one returns false, select() or locate()
-// says why.
+// These functions are the inline fast path, and build no error messages. When one returns false,
+// call select() or locate(), which handle the remaining cases and report errors.
 #pragma once
 
 #include <cstddef>
@@ -57,8 +57,8 @@ MORTISE_ALWAYS_INLINE inline std::size_t element_count(const slot& array) noexce
   return array.size / type.element().size();
 }
 
-// Moves `place` to its part. It leaves dotted paths, names with no hint yet, and handles of
-// another type to select().
+// Moves `place` to the selected part. Returns false for the cases that need select(): dotted paths,
+// names with no hint yet, and handles of another type.
 MORTISE_ALWAYS_INLINE inline bool move_to_part(slot& place, const selector& part) noexcept {
   if (part.is_index()) {
     if (part.index() < 0 || part.index() >= element_count(place)) return false;
@@ -77,7 +77,8 @@ MORTISE_ALWAYS_INLINE inline bool move_to_part(slot& place, const selector& part
 
 result<slot> select(const slot& within, const selector& part);
 
-// The one root of all memory that nothing is known of. It is never freed.
+// The single root shared by all memory with no known owner or bounds. It is freed only when a
+// plug-in that contains the library is unloaded.
 data_object& make_unknown_root();
 extern constinit std::atomic<data_object*> only_unknown_root;
 inline data_object& unknown_root() {
@@ -85,17 +86,18 @@ inline data_object& unknown_root() {
   return usually(root != nullptr) ? *root : make_unknown_root();
 }
 
-// Null unless the pointer's owner is a view that guards its root.
-inline region* guard_in(region* owner) noexcept {
+// Returns `owner` if it is a guard, the view that guarded() makes to hold a deleter. Otherwise
+// null.
+inline region* as_guard(region* owner) noexcept {
   return owner != nullptr && owner->is_cdata && static_cast<data_object*>(owner)->root != owner
              ? owner
              : nullptr;
 }
 
-// All memory from a pointer onwards, which lies in `root`. The size is SIZE_MAX if nothing bounds
-// the memory.
-MORTISE_ALWAYS_INLINE inline slot memory_behind(const datum::pointer_data& pointer,
-                                                data_object& root) noexcept {
+// A slot for all the memory from the pointer to the end of `root`. The size is SIZE_MAX if the root
+// has no bounds.
+MORTISE_ALWAYS_INLINE inline slot memory_from_pointer(const datum::pointer_data& pointer,
+                                                      data_object& root) noexcept {
   const ctype& pointee = pointer.type->element();
   auto* const address = static_cast<unsigned char*>(pointer.address);
   return {.root = &root,
@@ -104,11 +106,11 @@ MORTISE_ALWAYS_INLINE inline slot memory_behind(const datum::pointer_data& point
           .size = root.has_bounds ? static_cast<std::size_t>(root.address + root.size - address)
                                   : SIZE_MAX,
           .is_read_only = pointee.is_const() || root.is_read_only,
-          .guard = guard_in(pointer.owner)};
+          .guard = as_guard(pointer.owner)};
 }
 
-// Moves the result of memory_behind() to one element. Within known bounds, a struct's slot keeps
-// all that is left of the memory, since the struct may end in a flexible array.
+// Moves a slot from memory_from_pointer() to the element at `index`. If the bounds are known, a
+// struct's slot keeps the rest of the memory, since the struct may end in a flexible array.
 MORTISE_ALWAYS_INLINE inline bool move_to_element(slot& memory, int128 index) noexcept {
   const std::size_t size = memory.type->size();
   const bool has_bounds = memory.size != SIZE_MAX;
@@ -127,32 +129,33 @@ MORTISE_ALWAYS_INLINE inline bool move_to_element(slot& memory, int128 index) no
   return true;
 }
 
-// Cuts the slot of a struct that move_to_element() found to its own size, unless it is flexible.
+// Shrinks a slot from move_to_element() to its type's size, unless the type is flexible.
 inline void trim_unless_flexible(slot& element) noexcept {
   std::size_t offset = 0;
   if (element.size != element.type->size() && flexible_part(*element.type, offset) == nullptr)
     element.size = element.type->size();
 }
 
-// `pointer[part]` or `pointer->part`. It leaves pointers into text to locate().
-MORTISE_ALWAYS_INLINE inline bool find_behind(const datum::pointer_data& pointer,
-                                              const selector& part, slot& found) {
+// Finds `pointer[part]` or `pointer->part`. Returns false for a pointer into text, which needs
+// locate().
+MORTISE_ALWAYS_INLINE inline bool find_through_pointer(const datum::pointer_data& pointer,
+                                                       const selector& part, slot& found) {
   if (pointer.address == nullptr || (pointer.owner != nullptr && !pointer.owner->is_cdata))
     return false;
-  found = memory_behind(pointer, pointer.owner == nullptr
-                                     ? unknown_root()
-                                     : *whole(*static_cast<data_object*>(pointer.owner)).root);
+  found = memory_from_pointer(
+      pointer, pointer.owner == nullptr ? unknown_root()
+                                        : *whole(*static_cast<data_object*>(pointer.owner)).root);
   if (!move_to_element(found, part.is_index() ? part.index() : 0)) return false;
   if (!part.is_index()) return move_to_part(found, part);
   if (found.type->is_record()) trim_unless_flexible(found);
   return true;
 }
 
-// The same for a pointer or a cdata, as a view of words.h shows it.
+// The same for a value that is a pointer or a cdata. `View` is a view of the value; see words.h.
 template <class View>
 MORTISE_ALWAYS_INLINE inline bool find_part(const View& of, const selector& part, slot& found) {
   if (datum::pointer_data pointer{}; of.is_pointer(pointer))
-    return find_behind(pointer, part, found);
+    return find_through_pointer(pointer, part, found);
   typed_region* data = nullptr;
   return of.is_data(data) && move_to_part(found = whole(static_cast<data_object&>(*data)), part);
 }

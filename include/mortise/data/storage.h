@@ -1,5 +1,8 @@
 // The part of a cdata that is the same for every host: its memory, its pins, and the compiled
 // routines that find, load and store its parts.
+//
+// A *root* is the data_object that stands for a whole block of storage and holds its pins. A *view*
+// is a data_object for part of a root's storage, and keeps the root alive.
 #pragma once
 
 #include <concepts>
@@ -16,8 +19,8 @@
 
 namespace MORTISE_NAMESPACE {
 
-// Names one part of a cdata: a field by its path or handle, or an element by its index.
-// It borrows what it is made from, and is meant only as a parameter.
+// Names one part of a cdata: a field by its path or handle, or an element by its index. A selector
+// borrows the string or handle that it is made from, so use it only as a parameter.
 class selector {
  public:
   selector(const char* path) noexcept : path_{path} {}
@@ -51,12 +54,13 @@ struct data_object : typed_region {
     is_cdata = true;
   }
 
-  // These are set only in a root; the last two also in the view behind a guarded pointer.
+  // These are set only in a root, except that the view that owns a guarded pointer's deleter also
+  // sets `keeper` and `is_adopted`.
   pin_table* pins = nullptr;   // owned; made by the first store that needs it
   void* allocation = nullptr;  // owned; null if the storage follows this object or is foreign
-  ref<object> keeper;          // of storage that it does not own
+  ref<object> keeper;          // keeps alive storage that this object does not own
   bool is_adopted = false;     // `keeper` is a deleter
-  bool is_block = false;       // it lies in one of a thread's spare blocks
+  bool is_block = false;       // this object is in a reusable block; see spare_blocks.h
 };
 
 // One place in a root's storage. It borrows the root and the type.
@@ -64,12 +68,12 @@ struct slot {
   data_object* root;
   const ctype* type;
   unsigned char* address;
-  std::size_t size;  // for a flexible array, all that is left of its struct's storage
+  std::size_t size;  // for a flexible array, the rest of its struct's storage
   bool is_read_only;
   std::uint8_t bit_shift = 0;
   std::uint8_t bit_width = 0;  // 0 unless it is a bit-field
   region* guard = nullptr;
-  bool is_open_ended = false;  // an array that may run on past its own length
+  bool is_open_ended = false;  // an array that may extend past its declared length
 };
 
 inline slot whole(data_object& data) noexcept {
@@ -83,29 +87,30 @@ inline slot whole(data_object& data) noexcept {
           data.guard.get()};
 }
 
-// Zeroed and aligned. A flexible type may have more than its own size.
+// New data, zeroed and aligned. For a flexible type, `size` may exceed the type's size.
 result<ref<data_object>> make_data(const ctype& type, std::size_t size);
 result<ref<data_object>> make_data(const ctype& type);
-// Memory that C owns. `keeper`, which may be null, keeps its library open.
+// Data in memory that C owns. `keeper`, which may be null, keeps the memory's library open.
 result<ref<data_object>> make_foreign_data(const ctype& type, void* address, bool is_read_only,
                                            ref<object> keeper);
 result<ref<data_object>> make_view(const slot& of);
 result<ref<data_object>> convert_data(data_object& from, const ctype& wanted);
 
-// Says in `failure` which part it concerns.
+// Prefixes the error's message with the field or element that it concerns.
 error located(error failure, const selector& part);
 
 struct loaded {
   datum inspected;
-  ref<object> kept{};             // what `inspected` borrows, if it had to be made
-  region* host_object = nullptr;  // the pin to restore instead of making `inspected`
+  ref<object> kept{};             // owns what `inspected` borrows, if load() had to create it
+  region* host_object = nullptr;  // if set, the result is this pin's value, not `inspected`
 };
 result<loaded> load(const slot& from);
 
-// All or nothing. With `initialises`, const is no obstacle and the slot must be zero.
+// Changes nothing if it fails. With `initialises`, const is ignored, the slot must be zero
+// beforehand, and a failure may leave it partly written.
 result<void> store(const slot& to, const host_value& from, bool initialises = false);
 
-// For a store that went round store(): releases the pins that it covered.
+// For a store that bypassed store(): releases the pins of the pointers that it overwrote.
 void release_pins(const slot& overwritten) noexcept;
 // The same for a store of one word, in a root that has pins.
 void release_pin(data_object& root, const unsigned char* overwritten) noexcept;

@@ -39,7 +39,7 @@ MORTISE_ALWAYS_INLINE constexpr T load_bytes(const unsigned char* from) noexcept
   }
   if constexpr (std::is_trivially_copyable_v<T>) {
     return __builtin_bit_cast(T, copy);
-  } else {  // Clang denies that of a struct with a const struct in it.
+  } else {  // Clang says that a struct with a const struct member is not trivially copyable.
     return *reinterpret_cast<const T*>(copy.bytes);
   }
 }
@@ -89,7 +89,7 @@ constexpr bool has_at_most_digits(uint128 magnitude, int digits) noexcept {
   return magnitude == 0 || (magnitude >> (digits - 1) >> 1) < lowest_bit;
 }
 
-// `Size` bytes at `at` as one number. A big-endian field's first byte is the most significant.
+// Reads `Size` bytes at `at` as one number. In big-endian order the first byte is most significant.
 template <class Word, std::size_t Size, bool IsBigEndian>
 MORTISE_ALWAYS_INLINE constexpr Word load_word(const unsigned char* at) noexcept {
   if constexpr (!IsBigEndian) {
@@ -152,30 +152,33 @@ struct bit_range {
 // smallest whole word that covers it and stays inside the object.
 template <std::size_t Offset, std::size_t Width, bool IsBigEndian, std::size_t Total>
 class fixed_bit_range {
-  static constexpr std::size_t touched = (Offset % 8 + Width + 7) / 8;
-  static constexpr std::size_t whole = touched <= 2 ? touched : touched <= 4 ? 4 : 8;
-  static constexpr std::size_t size = whole <= Total ? whole : touched;
-  static constexpr std::size_t aligned = Offset / 8 / size * size;
-  static constexpr std::size_t wanted =
-      aligned + size >= Offset / 8 + touched ? aligned : Offset / 8;
-  static constexpr std::size_t first = wanted + size <= Total ? wanted : Total - size;
+  static constexpr std::size_t touched_bytes = (Offset % 8 + Width + 7) / 8;
+  static constexpr std::size_t word_bytes = touched_bytes <= 2   ? touched_bytes
+                                            : touched_bytes <= 4 ? 4
+                                                                 : 8;
+  static constexpr std::size_t size = word_bytes <= Total ? word_bytes : touched_bytes;
+  static constexpr std::size_t aligned_start = Offset / 8 / size * size;
+  static constexpr std::size_t preferred_start =
+      aligned_start + size >= Offset / 8 + touched_bytes ? aligned_start : Offset / 8;
+  static constexpr std::size_t start =
+      preferred_start + size <= Total ? preferred_start : Total - size;
   static constexpr std::size_t shift =
-      IsBigEndian ? 8 * (first + size) - Offset - Width : Offset - 8 * first;
+      IsBigEndian ? 8 * (start + size) - Offset - Width : Offset - 8 * start;
   using word = unsigned_of<size>;
 
  public:
   template <class Integer, bool IsSigned>
   MORTISE_ALWAYS_INLINE static constexpr Integer load(const unsigned char* bytes) noexcept {
-    if constexpr (touched > 8) {
+    if constexpr (touched_bytes > 8) {
       const uint128 raw = bit_range{Offset, Width, IsBigEndian}.load(bytes);
       return static_cast<Integer>(wide_integer::extend(raw, Width, IsSigned).bits);
     } else {
-      const word raw = load_word<word, size, IsBigEndian>(bytes + first);
-      constexpr std::size_t spare = 8 * sizeof(word) - Width;
+      const word raw = load_word<word, size, IsBigEndian>(bytes + start);
+      constexpr std::size_t spare_bits = 8 * sizeof(word) - Width;
       if constexpr (IsSigned) {
         return static_cast<Integer>(
-            static_cast<std::make_signed_t<word>>(static_cast<word>(raw << (spare - shift))) >>
-            spare);
+            static_cast<std::make_signed_t<word>>(static_cast<word>(raw << (spare_bits - shift))) >>
+            spare_bits);
       } else {
         return static_cast<Integer>(raw >> shift & low_bits<word>(Width));
       }
@@ -183,14 +186,15 @@ class fixed_bit_range {
   }
   template <class Integer>
   MORTISE_ALWAYS_INLINE static constexpr void store(unsigned char* bytes, Integer number) noexcept {
-    if constexpr (touched > 8) {
+    if constexpr (touched_bytes > 8) {
       bit_range{Offset, Width, IsBigEndian}.store(bytes, static_cast<uint128>(number));
     } else {
       constexpr auto mask = static_cast<word>(low_bits<word>(Width) << shift);
-      const auto others =
-          static_cast<word>(load_word<word, size, IsBigEndian>(bytes + first) & ~mask);
+      const auto other_bits =
+          static_cast<word>(load_word<word, size, IsBigEndian>(bytes + start) & ~mask);
       store_word<word, size, IsBigEndian>(
-          bytes + first, static_cast<word>(others | (static_cast<word>(number) << shift & mask)));
+          bytes + start,
+          static_cast<word>(other_bits | (static_cast<word>(number) << shift & mask)));
     }
   }
 };

@@ -20,12 +20,12 @@ result<type_ref> pointer_to(const ctype& pointee);
 result<type_ref> array_of(const ctype& element, std::size_t length);
 // `element[]`, for the last member of a struct.
 result<type_ref> flexible_array_of(const ctype& element);
-// The array of unknown length that a type is, or ends in, or else null. Adds its offset to
-// `offset`.
+// Returns the array of unknown length that `type` is or ends in, or null if there is none. Adds the
+// array's offset to `offset`.
 const ctype* flexible_part(const ctype& type, std::size_t& offset) noexcept;
 type_ref const_of(const ctype& type);
-// The same number, array, struct or union, with each number stored most significant byte first.
-// A struct keeps its layout. A pointer has no such form.
+// The big-endian form of a number, array, struct or union: each number is stored most significant
+// byte first. A struct keeps its layout. Fails for a pointer, which has no big-endian form.
 result<type_ref> big_endian_of(const ctype& type);
 // The same type under another name, as a typedef makes it.
 type_ref clone(const ctype& type, std::string_view name);
@@ -39,7 +39,7 @@ inline result<type_ref> function_type(const ctype& returns,
   return function_type(returns, std::span{parameters.begin(), parameters.size()}, is_variadic);
 }
 
-// The same function type, with what a declaration could say about it.
+// The same function type with `traits` attached, as a declaration's attributes would attach them.
 result<type_ref> with_traits(const ctype& signature, const function_traits& traits);
 
 result<type_ref> enum_type(std::string_view tag, const ctype& underlying,
@@ -47,9 +47,9 @@ result<type_ref> enum_type(std::string_view tag, const ctype& underlying,
 
 // Collects the members of a struct or union, and lays them out in finish().
 //
-// type() is incomplete until then, and stays so if finish() fails or is never called. Pointers to
-// it are how a struct refers to itself. finish() changes type(), so no other thread may be using
-// it, or any type made from it, at that moment.
+// type() is incomplete until finish() succeeds. A struct refers to itself through a pointer to
+// type(). finish() modifies type(), so while it runs no other thread may use type() or any type
+// derived from type().
 class struct_builder {
  public:
   // `tag` may be empty.
@@ -60,7 +60,7 @@ class struct_builder {
 
   const ctype& type() const noexcept;
 
-  // Must come before any member. New members follow the base's full size.
+  // Must be called before any member is added. New members start after the base's full size.
   struct_builder& extend(const ctype& base);
   // An empty name makes a struct or union an anonymous member.
   struct_builder& add(std::string_view name, const ctype& type, member_options options = {});
@@ -68,7 +68,7 @@ class struct_builder {
   struct_builder& add_bits(std::string_view name, const ctype& type, std::size_t width,
                            member_options options = {});
 
-  // Reports the first thing that was wrong, if anything was.
+  // Returns the finished type, or the first error in the options or members.
   result<type_ref> finish();
 
  private:

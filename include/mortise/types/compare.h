@@ -1,4 +1,4 @@
-// Whether two descriptions are of one C type, and if not, why.
+// Tests whether two descriptors describe the same C type, and explains any difference.
 #pragma once
 
 #include <string>
@@ -13,10 +13,10 @@ bool compatible_unqualified(const ctype& a, const ctype& b);
 
 }  // namespace detail
 
-// C's rule for types declared in different files: the same tag, layout and members.
-// Typedefs are transparent, and an enum, wchar_t or char16_t matches the integer beneath it.
-// Incomplete and partly described types match by what is known of both; a struct with no name at
-// all matches any tag. Answers are cached, and any thread may ask.
+// Applies C's rule for types declared in different files: the same tag, layout and members.
+// Typedefs are transparent, and an enum, wchar_t or char16_t matches its underlying integer type.
+// For incomplete and partly described types, only what is known of both types is compared; a struct
+// with no name at all matches any tag. Results are cached. Thread-safe.
 inline bool compatible(const ctype& a, const ctype& b) {
   return &a == &b || (a.is_const() == b.is_const() && detail::compatible_unqualified(a, b));
 }

@@ -1,9 +1,9 @@
 // is_fully_described<T>: whether a MORTISE_STRUCT lists every member, for use in a static_assert.
 //
-// With C++26 reflection the answer is exact. Without it, two tests stand in: the struct must take
-// no more initialisers than it has listed members, and padding must explain every gap between them.
-// Those tests miss an unlisted member of an anonymous union, and take wide unnamed bit-fields for
-// unlisted members.
+// With C++26 reflection the answer is exact. Without reflection, two tests approximate it: the
+// struct must accept no more initialisers than it has listed members, and every gap between listed
+// members must be small enough to be padding. The tests miss an unlisted member of an anonymous
+// union, and mistake wide unnamed bit-fields for unlisted members.
 #pragma once
 
 #include <cstddef>
@@ -31,7 +31,7 @@ constexpr bool takes_initialisers(std::index_sequence<Index...> /*one for each*/
 }
 #pragma GCC diagnostic pop
 
-// Members that share storage take one initialiser between them.
+// Members that share storage count as a single initialiser.
 template <class Fields>
 constexpr std::size_t count_initialisers() noexcept {
   std::size_t count = 0;
@@ -48,7 +48,8 @@ template <class T, class Fields>
 constexpr bool is_each_gap_padding() noexcept {
   std::size_t widest_alignment = 1;
   for (std::size_t index = 0; index < Fields::count; ++index) {
-    if (Fields::info(index).is_bit_field) return true;  // Its position is not known yet.
+    // A bit-field's position is unknown at compile time.
+    if (Fields::info(index).is_bit_field) return true;
     widest_alignment = larger(widest_alignment, Fields::info(index).type->alignment());
   }
   const auto gap_before = [](std::size_t offset) {
@@ -60,7 +61,8 @@ constexpr bool is_each_gap_padding() noexcept {
     return offset - smaller(end, offset);
   };
   for (std::size_t index = 0; index < Fields::count; ++index) {
-    // If some member has an `alignas`, or lies in an anonymous union, it may be this one.
+    // An `alignas`, or an enclosing anonymous union, may align a member more strictly than its type
+    // does. Any member could have the `alignas`, so allow the struct's own alignment.
     const bool may_be_realigned = alignof(T) > widest_alignment || shares_storage<Fields>(index);
     const std::size_t alignment =
         may_be_realigned ? alignof(T) : Fields::info(index).type->alignment();

@@ -1,5 +1,5 @@
-// The value of a C constant expression: an enumerator, or a macro such as O_RDONLY.
-// It borrows its type and its string, and converts to a mortise::value.
+// The value of a C constant expression: an enumerator, or a macro such as O_RDONLY. A constant does
+// not own its type or its string. It converts to a mortise::value.
 #pragma once
 
 #include <cstdint>

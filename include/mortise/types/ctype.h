@@ -1,9 +1,9 @@
 // The descriptor of one C type: what CPython keeps in a StgDict.
 //
-// A compile-time ctype is constant static data. A run-time one lives in a counted arena, which
-// type_ref keeps alive. Either way it never moves, and any thread may read it.
+// A compile-time ctype is constant static data. A run-time ctype lives in a reference-counted
+// arena, which type_ref keeps alive. A ctype never moves, and any thread may read it.
 //
-// Two descriptors of one type need not be one object: ask compatible(), not `&a == &b`.
+// One type may have several descriptors, so compare with compatible(), not `&a == &b`.
 #pragma once
 
 #include <cstddef>
@@ -25,24 +25,24 @@ namespace detail {
 
 class arena;
 
-// Functions that the user's compiler made for an existing struct. Calling them with marked
-// registers shows how it travels by value, whatever its description leaves out.
+// Functions that the user's compiler generated for an existing struct. Calling them with a marker
+// value in each register reveals how the struct is passed, even if its description omits members.
 struct passing_probe {
   static constexpr std::size_t largest_in_registers = 64;  // on any ABI; larger ones have no probe
 
   struct report {
-    std::uintptr_t next_integer;  // the marks in the first registers that the struct left free
+    std::uintptr_t next_integer;  // the markers in the first registers that the struct did not use
     double next_real;
-    unsigned char bytes[16];  // how it arrived, if it is this small
+    unsigned char bytes[16];  // the struct as `sink` received it, if the struct fits
   };
   void (*sink)();         // void (report*, T, uintptr_t, double)
   void (*source)();       // T (const T* zeroes, const void** seen)
-  std::uint64_t* answer;  // written atomically, once known
+  std::uint64_t* answer;  // caches the probe's result; written atomically
   bool is_disputed;       // see is_passed_differently in describe.h
 };
 
-// The type of a function or variable whose symbol is not its name, as after an `asm` label.
-// It travels with the type, so that binding by name cannot reach the wrong symbol.
+// The symbol of a function or variable, where it differs from the name, as after an `asm` label. It
+// is stored in the type, so that binding by name cannot reach the wrong symbol.
 struct symbol_rename {
   std::string_view name;
   std::string_view symbol;
@@ -53,8 +53,8 @@ struct type_data {
   mortise::scalar scalar = scalar::none;
   mortise::target target = target::native;
   bool is_complete = true;
-  // Another name, constness or alignment for `element`, which answers every other question.
-  // So a variant of an incomplete struct becomes complete with it.
+  // A variant is `element` with another name, constness or alignment. Every other property is read
+  // from `element`, so a variant of an incomplete struct is complete once the struct is.
   bool is_variant = false;
   bool is_const = false;
   bool is_signed = false;
@@ -62,10 +62,10 @@ struct type_data {
   bool is_partial = false;
   bool is_variadic = false;
   bool is_unprototyped = false;
-  // These three are set only in a variant. GCC and Clang differ on what each of them does.
+  // The next three flags are set only in a variant. GCC and Clang treat each case differently.
   bool is_atomic = false;
-  bool is_raised_by_atomic = false;  // in alignment
-  bool has_odd_promotion = false;    // `_Float32` or `__fp16`, as a variadic argument
+  bool is_raised_by_atomic = false;  // `_Atomic` raised the alignment
+  bool has_odd_promotion = false;    // `_Float32` or `__fp16`, when a variadic argument
   bool has_base = false;
   bool has_lazy_element = false;
   bool has_lazy_members = false;
@@ -73,7 +73,7 @@ struct type_data {
   std::uint32_t alignment = 0;           // in a variant, 0 keeps the element's
   std::uint32_t required_alignment = 0;  // asked for by an attribute; Microsoft's packing keeps it
   std::uint32_t member_alignment = 0;    // before any attribute on the struct itself
-  std::uint32_t member_count = 0;        // or that of the parameters or enumerators
+  std::uint32_t member_count = 0;        // or the number of parameters or enumerators
   std::uint32_t field_count = 0;
   std::size_t size = 0;
   std::size_t length = 0;
@@ -84,19 +84,19 @@ struct type_data {
   const field_info* members = nullptr;
   const field_info* fields = nullptr;
   const field_info* (*lazy_members)() = nullptr;
-  // Of a run-time struct with many fields: a hash table of them, with null in its free places.
+  // For a run-time struct with many fields: a hash table of the fields. Empty buckets are null.
   const field_info* const* field_table = nullptr;
   const ctype* const* parameters = nullptr;
   const enumerator* enumerators = nullptr;
   passing_probe (*probe)() = nullptr;
   const symbol_rename* rename = nullptr;
-  const function_traits* traits = &no_traits;  // only a variant has others
+  const function_traits* traits = &no_traits;  // only a variant can have traits
   arena* owner = nullptr;                      // null for static data
 };
 
 struct type_access;
 
-// Where a search of a field_table starts. The table has field_table_size() places.
+// The hash function for a field_table, which has field_table_size() buckets.
 constexpr std::size_t hash_of_name(std::string_view name) noexcept {
   std::uint64_t hash = 0;
   for (const char letter : name)
@@ -105,8 +105,8 @@ constexpr std::size_t hash_of_name(std::string_view name) noexcept {
 }
 constexpr std::size_t field_table_size(std::size_t field_count) noexcept { return 2 * field_count; }
 
-// Differs for each loading of each shared object. A plug-in may be loaded where an unloaded one
-// was, so an address alone does not identify a static type. It is 0 until key_of() sets it.
+// Has a different value each time a shared object is loaded, and is 0 until key_of() sets it. A
+// plug-in may reuse an unloaded plug-in's addresses, so an address alone cannot identify a type.
 MORTISE_HIDDEN inline constinit std::uint64_t load_stamp = 0;
 
 }  // namespace detail
@@ -142,13 +142,13 @@ class ctype {
 
   // False for void, functions, arrays of unknown length and structs that are only declared.
   constexpr bool is_complete() const noexcept { return shared().is_complete; }
-  // An existing C++ struct or enum: its size is exact, but it may have members that nobody listed.
+  // True for an existing C++ struct or enum: its size is exact, but some members may be unlisted.
   constexpr bool is_partial() const noexcept { return shared().is_partial; }
   constexpr bool is_const() const noexcept { return data_.is_const; }
   constexpr bool is_signed() const noexcept { return shared().is_signed; }
   constexpr bool is_big_endian() const noexcept { return shared().is_big_endian; }
   constexpr bool is_variadic() const noexcept { return shared().is_variadic; }
-  // `int f()`, which says nothing of its arguments. It counts as variadic, with no parameters.
+  // True for `int f()`, which declares no arguments. It counts as variadic, with no parameters.
   constexpr bool is_unprototyped() const noexcept { return shared().is_unprototyped; }
   constexpr bool is_integral() const noexcept {
     return kind() >= type_kind::boolean && kind() <= type_kind::enumeration;
@@ -188,7 +188,7 @@ class ctype {
     if (!is_record()) return {};
     return {data.has_lazy_members ? data.lazy_members() : data.members, data.member_count};
   }
-  // The members that have names, with those of the base and of anonymous members as its own.
+  // The named members, including those of the base and of anonymous members.
   MORTISE_DETAIL_ANY_TARGET constexpr std::span<const field_info> fields() const noexcept {
     const detail::type_data& data = shared();
     return {data.has_lazy_members ? data.lazy_members() : data.fields, data.field_count};
@@ -214,7 +214,7 @@ class ctype {
   constexpr std::span<const ctype* const> parameters() const noexcept {
     return {shared().parameters, kind() == type_kind::function ? shared().member_count : 0};
   }
-  // Of a function: what its declaration says beyond the signature.
+  // For a function type: what its declaration says beyond the signature.
   constexpr const function_traits& traits() const noexcept { return *data_.traits; }
   constexpr std::span<const enumerator> enumerators() const noexcept {
     return {shared().enumerators, kind() == type_kind::enumeration ? shared().member_count : 0};
@@ -228,11 +228,11 @@ class ctype {
     detail::spell(*this, std::string{identifier}, text);
     return text;
   }
-  // The name that it was given. Empty for a type that is only derived from others.
+  // The name that the type was declared with. Empty for a derived type, such as a plain pointer.
   constexpr std::string_view declared_name() const noexcept {
     return data_.name.empty() ? shared().name : data_.name;
   }
-  // The tag of a struct, union or enum; without one, its first typedef name; else empty.
+  // The tag of a struct, union or enum, or its first typedef name if it has no tag, or else empty.
   constexpr std::string_view tag() const noexcept {
     const std::string_view scoped = shared().scoped_tag;
     std::size_t start = 0;
@@ -259,9 +259,9 @@ class ctype {
 
   constexpr const detail::type_data& shared() const noexcept { return canonical().data_; }
 
-  // From the type's address to its key; see matches.h.
+  // The type's key is its address plus this offset; see matches.h.
   std::uint64_t* key_offset_ = &detail::load_stamp;
-  std::uint64_t own_key_offset_ = 0;  // of a run-time type
+  std::uint64_t own_key_offset_ = 0;  // where a run-time type's key_offset_ points
   detail::type_data data_;
 };
 
@@ -277,7 +277,7 @@ namespace detail {
 
 struct type_access {
   static constexpr const type_data& of(const ctype& type) noexcept { return type.data_; }
-  static constexpr type_data& to_complete(ctype& type) noexcept { return type.data_; }
+  static constexpr type_data& mutable_data(ctype& type) noexcept { return type.data_; }
   static std::uint64_t& key_offset(const ctype& type) noexcept { return *type.key_offset_; }
   static void set_key(ctype& type, std::uint64_t key) noexcept {
     type.own_key_offset_ = key - reinterpret_cast<std::uintptr_t>(&type);
@@ -287,7 +287,7 @@ struct type_access {
 
 constexpr const type_data& data_of(const ctype& type) noexcept { return type_access::of(type); }
 
-// How each derived type follows from its parts, for compile time and run time alike.
+// These functions build each derived type's data from its parts, at compile time or at run time.
 
 constexpr type_data variant_data(const ctype& of) noexcept {
   const type_data& from = data_of(of);

@@ -8,7 +8,7 @@
 
 namespace MORTISE_NAMESPACE {
 
-// GCC takes `function` here to shadow mortise::function.
+// GCC warns that the enumerator `function` shadows mortise::function.
 #pragma GCC diagnostic push
 #pragma GCC diagnostic ignored "-Wshadow"
 enum class declaration_kind : std::uint8_t {
@@ -17,7 +17,7 @@ enum class declaration_kind : std::uint8_t {
   type_name,  // a typedef
   tag,        // a struct, union or enum; its name includes that keyword
   constant,   // an enumerator, a macro or a static constant
-  set_aside,  // something that cannot be used
+  set_aside,  // a declaration that Mortise cannot use; see `reason`
 };
 #pragma GCC diagnostic pop
 

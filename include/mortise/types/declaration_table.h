@@ -1,4 +1,4 @@
-// The declarations in a header that `mortise bind` wrote, by name, for a virtual machine.
+// Lets a virtual machine look up, by name, the declarations in a header that `mortise bind` wrote.
 //
 // Their types are constant data that the C++ compiler made, so no parser is linked or run.
 // A table is immutable and lasts until the program ends. Any thread may use it.
@@ -26,8 +26,8 @@ struct listed_declaration {
   const char* traits = nullptr;  // of a function; see include/mortise/types/impl/traits_text.h
 };
 
-// What generated headers fill their lists with. They take it as a template argument, so that a
-// program that never asks for a table does not pay for compiling its types.
+// Makes the entries of a generated header's list. The header takes this class as a template
+// argument, so that a program that never asks for a table does not pay to compile the types.
 struct declaration_maker {
   using listed = listed_declaration;
 
@@ -49,7 +49,7 @@ struct declaration_maker {
   static constexpr listed of_type(const char* name) noexcept {
     return {declaration_kind::type_name, name, &lenient_type_of<T>()};
   }
-  // A template argument loses the alignment that a typedef gave it.
+  // The alignment is passed separately, since a template argument loses a typedef's alignment.
   template <class T, std::size_t Alignment>
   static constexpr listed of_type(const char* name) noexcept {
     return {declaration_kind::type_name, name,
@@ -60,20 +60,20 @@ struct declaration_maker {
   static constexpr listed of_number(const char* name, Number number) noexcept {
     const ctype* const of = &lenient_type_of<Number>();
     if constexpr (lenient_type_of<Number>().is_integral()) {
-      return holding(name, {constant_kind::integer, of, static_cast<int128>(number)});
+      return of_constant(name, {constant_kind::integer, of, static_cast<int128>(number)});
     } else {
-      return holding(name, {constant_kind::real, of, 0, static_cast<long double>(number)});
+      return of_constant(name, {constant_kind::real, of, 0, static_cast<long double>(number)});
     }
   }
   template <std::size_t Size>
   static constexpr listed of_text(const char* name, const char (&letters)[Size]) noexcept {
-    return holding(
+    return of_constant(
         name, {constant_kind::string, &lenient_type_of<char[Size]>(), 0, 0, {letters, Size - 1}});
   }
   // C++ has no constant expression for an address such as `(void*)-1`.
   template <class Pointer>
   static constexpr listed of_pointer(const char* name, std::uintptr_t address) noexcept {
-    return holding(name, {constant_kind::pointer, &lenient_type_of<Pointer>(), address});
+    return of_constant(name, {constant_kind::pointer, &lenient_type_of<Pointer>(), address});
   }
 
   static constexpr listed left_out(const char* name, const char* reason) noexcept {
@@ -81,24 +81,24 @@ struct declaration_maker {
   }
 
  private:
-  static constexpr listed holding(const char* name, const constant& value) noexcept {
+  static constexpr listed of_constant(const char* name, const constant& value) noexcept {
     return {declaration_kind::constant, name, value.type, nullptr, value};
   }
 };
 
 }  // namespace detail
 
-// It answers as `declarations` does, but takes names only, not type expressions such as "int[4]".
+// Has the same lookups as `declarations`, but takes only names, not type expressions like "int[4]".
 class declaration_table {
  public:
   explicit declaration_table(std::span<const detail::listed_declaration> listed);
 
-  // A name that was left out gives its reason, here and in the next two.
+  // For a name that was left out, find(), type() and evaluate() return an error with the reason.
   result<const declaration&> find(std::string_view name) const;
-  // The type of a function, variable or constant, or that of a typedef or tag: "struct tm".
+  // The type of a function, variable, constant, typedef or tag. A tag is written as "struct tm".
   result<const ctype&> type(std::string_view name) const;
   result<const constant&> evaluate(std::string_view name) const;
-  // Sorted by name, with those that were left out.
+  // Sorted by name. Includes the declarations that were left out.
   std::span<const declaration* const> all() const noexcept { return sorted_; }
 
  private:

@@ -17,13 +17,13 @@
 #include <mortise/types/member_use.h>
 #include <mortise/types/type_of.h>
 
-// The names become text here, before any that is a macro (`st_mtime`) is expanded.
+// The names are stringified here, before a name that is a macro (`st_mtime`) is expanded.
 // clang-format off
 #define MORTISE_STRUCT(Type, ...)                                                                \
   MORTISE_DETAIL_STRUCT(MORTISE_DETAIL_TYPE(Type), #Type, "" #__VA_ARGS__, __VA_ARGS__)
 
-// Inside a namespace, the first line declares a template other than the global one. The last line
-// reports that, and is the only error.
+// If this is used inside a namespace, its first line declares a new template instead of the global
+// mortise_description. The final static_assert reports that mistake, and is the only error.
 #define MORTISE_DETAIL_DESCRIBE(Type, ...)                                                       \
   template <class>                                                                               \
   struct mortise_description;                                                                    \
@@ -41,15 +41,15 @@
                 "mortise: write MORTISE_STRUCT and MORTISE_ENUM outside any namespace, and "     \
                 "give the type its full name, such as app::point")
 
-// A type in parentheses, as one with commas must be, or a plain one.
+// Removes the parentheses around a type, if it has any. A type with commas needs them.
 #define MORTISE_DETAIL_TYPE(Type) __typeof__(MORTISE_DETAIL_STRIP(MORTISE_DETAIL_INSIDE Type))
 #define MORTISE_DETAIL_INSIDE(...) MORTISE_DETAIL_INSIDE __VA_ARGS__
 #define MORTISE_DETAIL_STRIP(...) MORTISE_DETAIL_STRIP_2(__VA_ARGS__)
 #define MORTISE_DETAIL_STRIP_2(...) MORTISE_DETAIL_NO_##__VA_ARGS__
 #define MORTISE_DETAIL_NO_MORTISE_DETAIL_INSIDE
 
-// The alignment is taken here because a template argument loses the alignment of a typedef. It is
-// taken through a template, so that a type with no alignment gives only our own error.
+// The alignment is read here because a template argument loses the alignment of a typedef.
+// mortise_alignment is a template so that a type with no alignment causes only our own error.
 #define MORTISE_DETAIL_STRUCT(Type, spelling, names, ...)                                        \
   MORTISE_DETAIL_DESCRIBE(Type,                                                                  \
     static constexpr const char* mortise_spelling = spelling;                                    \
@@ -75,7 +75,7 @@
     MORTISE_DETAIL_USE_MEMBER(MortiseUse, mortise_item.m, mortise_value)                         \
   }
 
-// `sizeof` rejects bit-fields and flexible arrays alike. The sample is read only while probing.
+// `sizeof` rejects both bit-fields and flexible arrays. Only bit_finder has the sample read.
 #define MORTISE_DETAIL_MEMBER(m)                                                                 \
   if constexpr (requires { sizeof(mortise_sample->m); }) {                                       \
     mortise_visitor.template take_member<decltype(mortise_sample->m)>(                           \
@@ -122,7 +122,7 @@ namespace detail {
 
 inline constexpr std::size_t max_described_members = 512;
 
-// Takes the first name off a stringified list.
+// Removes the first name from a stringified list, and returns that name.
 constexpr std::string_view take_name(const char*& list) noexcept {
   while (*list == ' ') ++list;
   const char* const start = list;
@@ -181,7 +181,7 @@ template <class Description>
 inline constexpr bool is_global_description =
     std::is_same_v<Description, ::mortise_description<void>>;
 
-// The type's name as the macro got it, without any parentheses around it.
+// The type's name as it was passed to the macro, without any parentheses around it.
 constexpr std::string_view unwrapped_spelling(std::string_view written) noexcept {
   return written.starts_with('(') ? written.substr(1, written.size() - 2) : written;
 }
@@ -234,14 +234,15 @@ struct member_collector {
   }
 };
 
-// Reads every bit-field of a sample, and credits `bit` to those that see it. Reading, unlike
-// writing, also works for const members. `Key` keeps unlike descriptions' code apart.
+// Reads every bit-field of a sample object. If `records_bit` is set, adds `bit` to the position of
+// each bit-field that is non-zero. Reading, unlike writing, also works for const members. `Key`
+// keeps the code for different descriptions of one struct in separate symbols.
 template <std::uint64_t Key>
 struct bit_finder {
   static constexpr bool reads_sample = true;
   field_info* next;
   std::size_t bit;
-  bool credits;
+  bool records_bit;
   bool found = false;
 
   template <class Member>
@@ -251,13 +252,13 @@ struct bit_finder {
   template <class Member>
   constexpr void take_bit_field(bool is_set, const char* /*expanded*/) noexcept {
     found |= is_set;
-    if (is_set && credits && next->bit_width++ == 0) next->bit_offset = bit;
+    if (is_set && records_bit && next->bit_width++ == 0) next->bit_offset = bit;
     ++next;
   }
 };
 
-// `mortise bind` sets it for a C struct that GCC and Clang pass differently. The library may come
-// from either, so the struct is then refused by value.
+// `mortise bind` sets this for a C struct that GCC and Clang pass differently. The C library may
+// have been built by either compiler, so passing the struct by value is refused.
 template <class T>
 inline constexpr bool is_passed_differently = false;
 
@@ -283,7 +284,7 @@ struct passing_probe_of {
   }
 };
 
-// Keyed by the list of names, so that two files that list different members share no table.
+// `Key` hashes the list of names, so that files that list different members get separate tables.
 template <class T, std::uint64_t Key>
 struct struct_descriptor {
   using listed = description<T>;
@@ -308,20 +309,20 @@ struct struct_descriptor {
     return false;
   }
 
-  // C++20 cannot see where a bit-field lies, so set each bit in turn and see who reads it.
+  // C++20 has no offsetof for bit-fields, so set each bit in turn and see which field reads it.
   static table find_bit_fields() noexcept {
     alignas(T) static unsigned char sample[sizeof(T)];
     table found = collected;
-    const auto is_seen = [&found](std::size_t bit, unsigned pattern, bool credits) {
-      bit_finder<Key> finder{found.members, bit, credits};
+    const auto probe_bits = [&found](std::size_t bit, unsigned pattern, bool records_bit) {
+      bit_finder<Key> finder{found.members, bit, records_bit};
       sample[bit / 8] = static_cast<unsigned char>(pattern);
       listed::mortise_list(reinterpret_cast<const T*>(sample), finder);
       sample[bit / 8] = 0;
       return finder.found;
     };
     for (std::size_t bit = 0; bit < 8 * sizeof(T); bit += 8) {
-      if (!is_seen(bit, 0xff, false)) continue;
-      for (unsigned shift = 0; shift < 8; ++shift) is_seen(bit + shift, 1U << shift, true);
+      if (!probe_bits(bit, 0xff, false)) continue;
+      for (unsigned shift = 0; shift < 8; ++shift) probe_bits(bit + shift, 1U << shift, true);
     }
     return found;
   }
@@ -374,5 +375,5 @@ struct described_struct {
 
 #pragma GCC diagnostic pop
 
-// For the macros, which expand where a C header may have defined `detail`.
+// The macros use this alias, since they expand where a C header may have defined `detail`.
 namespace mortise_detail = mortise::detail;  // NOLINT(misc-unused-alias-decls)

@@ -1,5 +1,5 @@
-// MORTISE_ENUM(Type, names...) gives an existing enum's descriptor its enumerators, at global
-// scope. The compiler supplies their values. A name may be qualified, as an `enum class` needs.
+// MORTISE_ENUM(Type, names...) lists the enumerators of an existing enum, at global scope. The
+// compiler supplies their values. A name may be qualified, which an `enum class` requires.
 #pragma once
 
 #include <cstddef>
@@ -20,7 +20,7 @@
 
 namespace MORTISE_NAMESPACE::detail {
 
-// Keyed by the list of names, so that two files that list different ones share no table.
+// `Key` hashes the list of names, so that files that list different names get separate tables.
 template <class Enum, std::uint64_t Key>
 struct listed_enum_descriptor {
   using listed = description<Enum>;

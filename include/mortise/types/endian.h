@@ -10,7 +10,7 @@
 namespace MORTISE_NAMESPACE {
 namespace detail {
 
-// Reverses each `Part` bytes of `bytes` in place: a complex number has two parts.
+// Reverses each group of `Part` bytes in place. A complex number has two such parts.
 template <std::size_t Size, std::size_t Part>
 constexpr void swap_bytes(unsigned char* bytes) noexcept {
   for (unsigned char* part = bytes; Part > 1 && part != bytes + Size; part += Part) {
@@ -28,8 +28,8 @@ constexpr void swap_bytes(unsigned char* bytes) noexcept {
 
 }  // namespace detail
 
-// A T with its most significant byte first. It has T's size and alignment, and converts to and
-// from T. As the type of a bit-field, it fills each byte from the top.
+// A T stored with its most significant byte first. It has T's size and alignment, and converts to
+// and from T. A bit-field of this type fills each byte starting at the most significant bit.
 template <class T>
 class big_endian {
  public:
@@ -53,7 +53,7 @@ class big_endian {
   T stored_;
 };
 
-// Mortise runs on little-endian machines only, so this order is the plain type's.
+// Mortise runs only on little-endian machines, so a plain T already has this byte order.
 template <class T>
 using little_endian = T;
 

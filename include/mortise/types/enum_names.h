@@ -25,7 +25,7 @@ MORTISE_SLOW_PATH inline error no_such_enumerator(const ctype& type, std::string
 
 }  // namespace detail
 
-// The first listed name that has the value. Empty if there is none, as for a mix of flags.
+// The first listed name that has the value. Empty if there is none, as for a combination of flags.
 template <class Enum>
 constexpr std::string_view enum_name(Enum value) noexcept {
   return detail::name_of_value(detail::enum_with_names<Enum>(), static_cast<int128>(value));

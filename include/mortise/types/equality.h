@@ -1,4 +1,4 @@
-// The comparison behind a record's ==. Nested C structs have no == of their own.
+// Implements a record's == field by field, since nested C structs have no == of their own.
 #pragma once
 
 #include <cstddef>
@@ -22,8 +22,8 @@ constexpr bool have_same_bytes(const T& a, const T& b) noexcept {
 template <class T>
 constexpr bool are_fields_equal(const T& a, const T& b) noexcept;
 
-// `IsShared` is for a member of a union. Its bits may be another member's, and so may read as a
-// NaN.
+// `IsShared` is true for a member of a union. Its bytes may belong to another member and read as a
+// NaN, so identical bytes also count as equal.
 template <bool IsShared, class T>
 constexpr bool are_values_equal(const T& a, const T& b) noexcept {
   if constexpr (std::is_array_v<T> || is_std_array<T>) {

@@ -1,9 +1,9 @@
-// fields_of<T>: the fields of a described struct or a record<>, by their index. It has:
+// fields_of<T>: the fields of a described struct or a record<>, by index. Its members:
 //
-//   count                      how many there are
+//   count                      the number of fields
 //   info(index)                a field_info; for a struct's bit-field, without its offset and width
 //   get<Index>(item)           a reference, or a copy where no reference can exist
-//   set<Index>(item, value)    as store_checked()
+//   set<Index>(item, value)    stores a value; see store_checked()
 #pragma once
 
 #include <cstddef>
@@ -35,7 +35,7 @@ struct expansion_collector {
   }
 };
 
-// `Key` is that of struct_descriptor.
+// `Key` is the hash of the list of names, as in struct_descriptor.
 template <class T, std::uint64_t Key>
 struct struct_fields {
   using listed = description<T>;
@@ -88,7 +88,7 @@ struct struct_fields {
     if constexpr (!is_array<Index>) {
       return static_cast<plain<Index>>(use<use_kind::copy, Index>(item));
     } else if constexpr (info(Index).bit_width == 0) {
-      // A flexible array that is packed: only its bytes have an address.
+      // A packed flexible array can be neither referenced nor copied, so return a byte pointer.
       return reinterpret_cast<const unsigned char*>(&item) + info(Index).offset();
     } else if constexpr (has_address<Index>) {
       plain<Index> made{};
@@ -106,7 +106,7 @@ struct struct_fields {
   }
 
  private:
-  // Between a C array and a std::array, of any depth.
+  // Copies between a C array and a std::array, with any number of dimensions.
   template <class To, class From>
   static constexpr void copy_elements(To& to, const From& from) noexcept {
     if constexpr (std::is_array_v<To> || std::is_array_v<From>) {
@@ -117,7 +117,7 @@ struct struct_fields {
     }
   }
 
-  // For store_checked().
+  // The `Field` argument of store_checked().
   template <std::size_t Index>
   struct writable_field {
     using declared = typename facts<Index>::declared;
@@ -126,7 +126,7 @@ struct struct_fields {
 
     MORTISE_ALWAYS_INLINE constexpr bool store(const plain<Index>& value) const noexcept {
       if constexpr (struct_fields::info(Index).is_bit_field) {
-        // Only the compiler knows the width, so the test is to read the value back.
+        // The width is unknown at compile time, so test the range by reading the value back.
         const plain<Index> before = use<use_kind::copy, Index>(item);
         use<use_kind::assign, Index>(item, value);
         if (use<use_kind::copy, Index>(item) == value) [[likely]]
@@ -163,7 +163,7 @@ constexpr auto choose_fields() noexcept {
 template <class T>
 using fields_of = decltype(choose_fields<std::remove_cvref_t<T>>());
 
-// Whether another field overlaps the field, as in a union.
+// Whether any other field overlaps the field at `index`, as in a union.
 template <class Fields>
 constexpr bool shares_storage(std::size_t index) noexcept {
   for (std::size_t other = 0; other < Fields::count; ++other) {
@@ -176,7 +176,7 @@ constexpr bool shares_storage(std::size_t index) noexcept {
 template <class Fields, class Visit>
 MORTISE_ALWAYS_INLINE constexpr void for_each_index(Visit visit) {
   [&]<std::size_t... Index>(std::index_sequence<Index...>) MORTISE_ALWAYS_INLINE {
-    // An array, since Clang limits a fold expression to 256 terms.
+    // Expands into an array, since Clang limits a fold expression to 256 terms.
     [[maybe_unused]] const bool done[] = {
         true, (visit(std::integral_constant<std::size_t, Index>{}), true)...};
   }(std::make_index_sequence<Fields::count>{});

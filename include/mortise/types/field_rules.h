@@ -30,7 +30,7 @@ struct field_value<T[Length]> {
 template <class T>
 concept integer = lenient_type_of<T>().is_integral() && !std::is_enum_v<T> && !std::is_class_v<T>;
 
-// An enum as the integer beneath it.
+// Converts an enum to its underlying integer type. Other numbers are unchanged.
 template <class T>
 constexpr auto as_integer(T number) noexcept {
   if constexpr (std::is_enum_v<T>) {
@@ -45,7 +45,8 @@ inline constexpr std::size_t value_bits =
     std::is_same_v<Integer, bool> ? 1
                                   : 8 * sizeof(Integer) - lenient_type_of<Integer>().is_signed();
 
-// Whether a field of type To and `Width` bits holds a From: always, or else a given one.
+// Whether a field of type To and `Width` bits can hold a From. `always_fits` answers for every
+// From, and fits() for one value.
 template <class To, std::size_t Width, class From>
 struct store_check {
   static constexpr bool always_fits = true;
@@ -97,10 +98,10 @@ MORTISE_SLOW_PATH inline error does_not_fit(const field_info& field) {
 // otherwise a result<void>. `Field` has:
 //
 //   declared        the field's type
-//   width           its bits; or 0 for a bit-field whose width only the compiler knows
+//   width           its width in bits; 0 for a bit-field whose width is unknown at compile time
 //   store(plain)    writes the field. It returns false, and changes nothing, if the width is 0 and
 //                   the value turns out to be too wide
-//   info()          the field_info, for the message
+//   info()          the field_info, for the error message
 template <class Field, class From>
 MORTISE_ALWAYS_INLINE constexpr auto store_checked(Field field, const From& from) {
   using declared = typename Field::declared;

@@ -1,7 +1,7 @@
 // Typed access to the fields of a described struct or a record<>, by name.
 //
-// Each function compiles to what plain C++ would, needs nothing linked, and works in constant
-// expressions wherever the same plain C++ does.
+// Each function compiles to the same code as a plain member access, needs only the headers, and
+// works in constant expressions wherever the plain access does.
 #pragma once
 
 #include <cstddef>
@@ -15,7 +15,7 @@
 namespace MORTISE_NAMESPACE {
 namespace detail {
 
-// `Fields::count` if there is no such field.
+// Returns `Fields::count` if there is no such field.
 template <class Fields>
 constexpr std::size_t index_of_field(std::string_view name) noexcept {
   std::size_t index = 0;
@@ -42,8 +42,8 @@ constexpr bool check_field() noexcept {
 
 }  // namespace detail
 
-// A reference to the field. It is a copy for a bit-field, a packed member, a field of a temporary,
-// and a field of a const record<>. The copy of an array is a std::array.
+// Returns a reference to the field. Returns a copy instead for a bit-field, a packed member, a
+// field of a temporary, or a field of a const record<>. The copy of an array is a std::array.
 template <detail::fixed_string Name, class Item>
 MORTISE_ALWAYS_INLINE constexpr decltype(auto) get(Item&& item) noexcept {
   using type = std::remove_cvref_t<Item>;
@@ -74,7 +74,7 @@ MORTISE_ALWAYS_INLINE constexpr auto set(Item& item, const From& from) {
   }
 }
 
-// Calls `visit(name, member)` for each field in order. The member is what get<>() gives.
+// Calls `visit(name, member)` for each field in order. `member` is what get<>() returns.
 template <class Item, class Visit>
 MORTISE_ALWAYS_INLINE constexpr void for_each_field(Item&& item, Visit&& visit) {
   if constexpr (detail::check_field<std::remove_cvref_t<Item>>()) {

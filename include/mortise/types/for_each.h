@@ -1,7 +1,7 @@
 // Applies a macro to each of up to 512 arguments, in time linear in their number.
 //
-// The preprocessor cannot recurse, so this is three levels of eight: names, groups of 8, and
-// groups of 64. Each chain stops at the first empty list.
+// The preprocessor cannot recurse, so there are three chains of eight macros: for single arguments,
+// for groups of 8, and for groups of 64. Each chain stops when no arguments are left.
 #pragma once
 
 // clang-format off

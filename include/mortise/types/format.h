@@ -1,9 +1,10 @@
 // Writes a type as a PEP 3118 buffer format. Reached through ctype::format().
 //
-// A format always has its type's size and offsets. What PEP 3118 cannot say is left as bytes: a
-// union is an array of them, and bit-fields and overlapping members are padding.
+// A format always has its type's size and offsets. Whatever PEP 3118 cannot express is written as
+// raw bytes: a union as an array of bytes, and bit-fields and overlapping members as padding.
 //
-// These are templates only so that they can come before ctype, which must not need linking.
+// These functions are templates only so that they can be defined before ctype. They are in a header
+// because ctype must work without the compiled library.
 #pragma once
 
 #include <string>
@@ -12,13 +13,14 @@
 
 namespace MORTISE_NAMESPACE::detail {
 
-// Where a type is being written. A struct is spelt out behind one pointer at most, and never
-// inside itself, which keeps the formats of linked structs finite and short.
+// The structs and pointers that enclose the type being written. A struct's fields are written out
+// behind at most one pointer, and never inside the same struct, which keeps the formats of linked
+// structs finite and short.
 struct format_context {
   const void* record = nullptr;
   const format_context* outer = nullptr;
   int pointers = 0;
-  bool has_plain_pointers = false;  // written as integers
+  bool has_plain_pointers = false;  // write pointers as integers
 };
 
 template <class Type>
@@ -82,7 +84,7 @@ void write_pointer_format(const Type& type, format_context context, std::string&
   }
 }
 
-// The field that PEP 3118 can name and that starts first at or after `position`.
+// The first field at or after byte `position` that PEP 3118 can express, or null.
 template <class Fields>
 const field_info* next_formattable(const Fields& fields, std::size_t position) {
   const field_info* first = nullptr;
@@ -108,7 +110,7 @@ void write_record_format(const Type& type, const format_context& context, std::s
   std::size_t position = 0;
   out += "T{";
   while (!fields.empty()) {
-    // The usual field starts soon after the last; only one out of order needs a search.
+    // Fields are in offset order, except in a partial type, which needs a search for the next.
     const bool in_order = !type.is_partial();
     const field_info* field = next_formattable(in_order ? fields.first(1) : fields, position);
     if (in_order) fields = fields.subspan(1);
@@ -141,7 +143,7 @@ void write_format(const Type& type, const format_context& context, std::string& 
       }
       const std::size_t start = out.size();
       write_format(*item, context, out);
-      // An item written as bytes has a shape of its own, which joins the array's.
+      // An item written as raw bytes has its own shape, which is merged into the array's shape.
       const bool has_shape = out[start] == '(';
       out.replace(start, has_shape ? 1 : 0, shape + (has_shape ? "," : ")"));
       return;

@@ -1,6 +1,6 @@
 // What a declaration says about a function beyond its signature. Checked calls enforce it.
 //
-// Traits travel with a variant of the function's type, so they change no comparison of types.
+// Traits are stored in a variant of the function's type, so they do not affect type comparisons.
 #pragma once
 
 #include <cstddef>
@@ -20,11 +20,11 @@ struct parameter_traits {
 
   std::string_view name{};
   bool is_nonnull = false;
-  // For a parameter that is declared as an array: its length, or the parameter that gives it.
+  // For a parameter declared as an array: its length, or the parameter that holds the length.
   std::size_t length = 0;
   std::size_t length_parameter = no_parameter;
 
-  // The name without the underscores that system headers put before theirs.
+  // The name without the two leading underscores that system headers add.
   constexpr std::string_view plain_name() const noexcept {
     return name.substr(name.starts_with("__") ? 2 : 0);
   }
@@ -37,10 +37,10 @@ struct parameter_traits {
 // Positions count from 0.
 struct function_traits {
   std::span<const parameter_traits> parameters{};  // one for each parameter, or empty
-  format_style format = format_style::none;        // which gives the extra arguments' types
+  format_style format = format_style::none;        // determines the extra arguments' types
   std::size_t format_parameter = 0;
   bool has_sentinel = false;          // an extra argument must be a null pointer
-  std::size_t sentinel_from_end = 0;  // which one
+  std::size_t sentinel_from_end = 0;  // the sentinel's position, counted from the last argument
   bool is_noreturn = false;
   bool returns_twice = false;
 

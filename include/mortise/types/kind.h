@@ -30,7 +30,7 @@ enum class type_kind : std::uint8_t {
   function,
 };
 
-// Each of C's basic types. A typedef or an enum has that of the type beneath it.
+// C's basic types. A typedef or an enum has the scalar of its underlying type.
 enum class scalar : std::uint8_t {
   none,  // void, and every type that is derived from others
   boolean,
@@ -69,12 +69,13 @@ enum class scalar : std::uint8_t {
 struct field_info {
   std::string_view name;  // empty for an anonymous member, a base or an unnamed bit-field
   const ctype* type = nullptr;
-  // Bit 0 is the low bit of byte 0. Big-endian bit-fields count from its high bit instead.
+  // Bit 0 is the low bit of byte 0. For a big-endian bit-field, it is the high bit of byte 0.
   std::size_t bit_offset = 0;
   std::size_t bit_width = 0;  // of the whole type, unless this is a bit-field
   bool is_bit_field = false;
-  bool is_packed = false;  // by attribute, where the description says
-  // Named through a macro or a path (`st_mtime`), so it may lie inside another member.
+  bool is_packed = false;  // has the packed attribute, as far as the description says
+  // The field was named through a macro (`st_mtime`) or a path, so it may lie inside another
+  // member.
   bool is_alias = false;
 
   constexpr std::size_t offset() const noexcept { return bit_offset / 8; }

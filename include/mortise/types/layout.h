@@ -1,7 +1,7 @@
 // The layout engine: where a C compiler puts each member of a struct or union.
 //
-// record<>, the run-time builder and parsed declarations all come through here, so they cannot
-// disagree. It allocates nothing, and works in constant expressions for any target.
+// record<>, the run-time builder and parsed declarations all use this engine, so they cannot
+// disagree. The engine allocates nothing, and works in constant expressions for any target.
 #pragma once
 
 #include <cstddef>
@@ -10,7 +10,7 @@
 
 #include <mortise/types/ctype.h>
 
-// What can be wrong with a layout. One list gives the compile errors and the run-time ones.
+// What can be wrong with a layout. This list generates both compile-time and run-time errors.
 #define MORTISE_DETAIL_LAYOUT_FAULTS(X)                                                     \
   X(bad_alignment, "an alignment must be a power of two, at most 2^28")                     \
   X(bad_pack, "a packing must be 1, 2, 4, 8 or 16")                                         \
@@ -39,7 +39,7 @@ struct layout_options {
   bool is_union = false;
   bool packed = false;        // __attribute__((packed))
   std::size_t pack = 0;       // #pragma pack(n); 0 for none
-  std::size_t alignment = 0;  // __attribute__((aligned(n))), which only raises; 0 for none
+  std::size_t alignment = 0;  // __attribute__((aligned(n))), a minimum; 0 for none
   layout_rules rules = layout_rules::of_target;
   mortise::target target = target::native;
 };
@@ -94,7 +94,7 @@ class layout_engine {
     }
   }
 
-  // Places the next member. After a fault, nothing that the engine says has a meaning.
+  // Places the next member. After a fault, the engine's other results are meaningless.
   constexpr field_info add(const member_spec& member) noexcept {
     field_info placed{.name = member.name,
                       .type = member.type,
@@ -145,7 +145,7 @@ class layout_engine {
   constexpr std::size_t next_aligned(std::size_t alignment) const noexcept {
     return options_.is_union ? 0 : detail::round_up(end_, 8 * alignment);
   }
-  constexpr void align_whole(std::size_t alignment) noexcept {
+  constexpr void raise_alignment(std::size_t alignment) noexcept {
     alignment_ = detail::larger(alignment_, alignment);
   }
 
@@ -172,38 +172,38 @@ class layout_engine {
     return is_valid ? layout_fault::none : layout_fault::named_zero_width;
   }
 
-  // The two orders fill a byte from opposite ends, so they would collide inside it.
+  // Big- and little-endian bit-fields fill a byte from opposite ends, so they cannot share one.
   constexpr void note_bit_order(const field_info& placed) noexcept {
     const bool is_big = placed.type->is_big_endian();
-    const bool shares_byte = placed.bit_offset / 8 < (last_bits_end_ + 7) / 8;
-    if (!options_.is_union && shares_byte && is_big != last_bits_are_big_) {
+    const bool shares_byte = placed.bit_offset / 8 < (last_bit_field_end_ + 7) / 8;
+    if (!options_.is_union && shares_byte && is_big != last_bit_field_is_big_) {
       fault_ = layout_fault::mixed_bit_order;
     }
-    last_bits_end_ = placed.bit_end();
-    last_bits_are_big_ = is_big;
+    last_bit_field_end_ = placed.bit_end();
+    last_bit_field_is_big_ = is_big;
   }
 
   constexpr std::size_t place_gcc(const member_spec& member) noexcept {
     const std::size_t natural = is_packed(member) ? 1 : member.type->alignment();
     const std::size_t alignment = capped(detail::larger(natural, member.options.alignment));
-    align_whole(alignment);
+    raise_alignment(alignment);
     return next_aligned(alignment);
   }
 
   constexpr std::size_t place_gcc_bit_field(const member_spec& member) noexcept {
     const std::size_t natural = member.type->alignment();
-    const std::size_t asked = member.options.alignment;
-    const bool aligns_whole = !member.name.empty() || facts_.unnamed_bit_fields_align;
-    if (member.bit_width == 0) {  // No packing applies to these.
-      if (aligns_whole) align_whole(detail::larger(natural, asked));
-      return next_aligned(detail::larger(natural, asked));
+    const std::size_t requested = member.options.alignment;
+    const bool aligns_record = !member.name.empty() || facts_.unnamed_bit_fields_align;
+    if (member.bit_width == 0) {  // Packing does not apply to zero-width bit-fields.
+      if (aligns_record) raise_alignment(detail::larger(natural, requested));
+      return next_aligned(detail::larger(natural, requested));
     }
-    if (aligns_whole) {
+    if (aligns_record) {
       const bool is_byte_aligned = is_packed(member) && options_.pack == 0;
-      align_whole(capped(detail::larger(is_byte_aligned ? 1 : natural, asked)));
+      raise_alignment(capped(detail::larger(is_byte_aligned ? 1 : natural, requested)));
     }
     if (options_.is_union) return 0;
-    const std::size_t start = asked != 0 ? next_aligned(capped(asked)) : end_;
+    const std::size_t start = requested != 0 ? next_aligned(capped(requested)) : end_;
     const bool may_straddle = is_packed(member) || options_.pack != 0;
     const bool straddles = start % (8 * natural) + member.bit_width > 8 * member.type->size();
     return straddles && !may_straddle ? detail::round_up(start, 8 * natural) : start;
@@ -222,7 +222,7 @@ class layout_engine {
     if (member.is_bit_field) return place_microsoft_bit_field(member, alignment);
     unit_bits_ = 0;
     required_alignment_ = detail::larger(required_alignment_, required);
-    align_whole(alignment);
+    raise_alignment(alignment);
     return next_aligned(alignment);
   }
 
@@ -240,7 +240,7 @@ class layout_engine {
     unit_bits_ = width != 0 ? unit : 0;
     free_bits_ = unit - width;
     end_ = options_.is_union ? detail::larger(end_, unit) : start + unit_bits_;
-    if (!options_.is_union) align_whole(alignment);
+    if (!options_.is_union) raise_alignment(alignment);
     return start;
   }
 
@@ -251,25 +251,27 @@ class layout_engine {
   std::size_t alignment_ = 1;
   std::size_t required_alignment_ = 0;
   std::size_t unit_bits_ = 0;  // of the open Microsoft bit-field unit; 0 if none is open
-  std::size_t free_bits_ = 0;  // left in that unit
-  std::size_t last_bits_end_ = 0;
-  bool last_bits_are_big_ = false;
+  std::size_t free_bits_ = 0;  // unused bits in the open unit
+  std::size_t last_bit_field_end_ = 0;
+  bool last_bit_field_is_big_ = false;
   bool has_flexible_array_ = false;
 };
 
 namespace detail {
 
-// The descriptor's share of what the engine found, without the members.
-constexpr type_data record_data(const layout_options& options, const layout_engine& done) noexcept {
+// The type_data for a finished layout, without the members.
+constexpr type_data record_data(const layout_options& options,
+                                const layout_engine& engine) noexcept {
   return {.kind = options.is_union ? type_kind::union_type : type_kind::struct_type,
           .target = options.target,
-          .alignment = static_cast<std::uint32_t>(done.alignment()),
-          .required_alignment = static_cast<std::uint32_t>(done.required_alignment()),
-          .member_alignment = static_cast<std::uint32_t>(done.member_alignment()),
-          .size = done.size()};
+          .alignment = static_cast<std::uint32_t>(engine.alignment()),
+          .required_alignment = static_cast<std::uint32_t>(engine.required_alignment()),
+          .member_alignment = static_cast<std::uint32_t>(engine.member_alignment()),
+          .size = engine.size()};
 }
 
-// Calls `visit` with each field that `member` gives its struct: itself, or an anonymous one's own.
+// Calls `visit` with each field that `member` adds to its struct: the member itself, or the fields
+// of an anonymous member.
 template <class Visit>
 constexpr void for_each_named_field(const field_info& member, Visit&& visit) {
   if (!member.name.empty()) visit(member);

@@ -8,7 +8,7 @@
 
 #include <mortise/base/compiler.h>
 
-// The body of mortise_use() for one member. `Use` says which of four things is wanted.
+// The body of mortise_use() for one member. `Use` selects the operation; see use_kind.
 // clang-format off
 #define MORTISE_DETAIL_USE_MEMBER(Use, member, values)                                           \
   if constexpr (Use::mortise_refers) return (member);                                            \
@@ -25,11 +25,12 @@ enum class use_kind : std::uint8_t { inquire, refer, copy, assign };
 template <class Declared, bool Binds>
 struct member_facts {
   using declared = Declared;
-  static constexpr bool binds = Binds;  // to a reference, as far as the compiler says
+  static constexpr bool binds = Binds;  // whether the compiler lets a reference bind to the member
 };
 
 // Selects the member whose name, after macro expansion, is `Names::all.expanded[Index]`. The
-// members' names have a prefix because a C header's macros are in force where they are used.
+// `mortise_` prefix protects the names below from a C header's macros, which are still defined
+// where MORTISE_STRUCT expands.
 template <use_kind Kind, class Names, std::size_t Index>
 struct member_use {
   static constexpr std::size_t index = Index;

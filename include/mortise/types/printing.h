@@ -1,5 +1,4 @@
-// Writes C data as text for people: `{x = 1, name = "ab"}`. Both to_string(item) and a cdata use
-// it.
+// Writes C data as readable text: `{x = 1, name = "ab"}`. Used by to_string(item) and by cdata.
 #pragma once
 
 #include <charconv>
@@ -29,7 +28,8 @@ inline void print_integer(wide_integer number, std::string& out) {
   } while (rest != 0);
 }
 
-// The shortest digits that read back as the same number, in the narrowest type that holds it.
+// Prints the fewest digits that parse back to the same number. A long double that equals a double
+// is printed as that double.
 template <class Real>
 void print_real(Real number, std::string& out) {
   if constexpr (sizeof number > sizeof(double)) {
@@ -55,8 +55,8 @@ inline void print_address(std::uint64_t address, std::string& out) {
   out.append("0x").append(digits, std::to_chars(digits, digits + sizeof digits, address, 16).ptr);
 }
 
-// Appends `characters` in double quotes, with C's escapes for all that is not printable ASCII or,
-// in text, UTF-8.
+// Appends `characters` in double quotes, with C's escapes for bytes that are not printable ASCII.
+// With `is_text`, bytes above 0x7f are taken as UTF-8 and are not escaped.
 MORTISE_COLD inline void print_quoted(std::string_view characters, bool is_text, std::string& out) {
   constexpr std::string_view escaped = "\"\\\n\r\t";
   out += '"';
@@ -89,11 +89,11 @@ constexpr std::string_view name_of_value(const ctype& type, int128 value) noexce
 }
 
 template <class PrintPart>
-void print_braced(std::size_t count, std::size_t most, std::string& out, PrintPart print_part) {
+void print_braced(std::size_t count, std::size_t limit, std::string& out, PrintPart print_part) {
   out += '{';
   for (std::size_t index = 0; index < count; ++index) {
     if (index != 0) out += ", ";
-    if (index == most || out.size() > longest_printed_output) {
+    if (index == limit || out.size() > longest_printed_output) {
       out += "...";
       break;
     }
@@ -102,8 +102,8 @@ void print_braced(std::size_t count, std::size_t most, std::string& out, PrintPa
   out += '}';
 }
 
-// `Place` is where some data lies. It has type(), bytes(), length(), member(field), element(index),
-// and print_scalar(out) for whatever is no struct, union or array.
+// `Place` refers to the data to print. It has type(), bytes(), length(), member(field),
+// element(index), and print_scalar(out) for anything but a struct, union or array.
 template <class Place>
 MORTISE_COLD void print_contents(const Place& place, std::string& out) {
   const ctype& type = place.type();

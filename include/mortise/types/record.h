@@ -1,15 +1,15 @@
-// record<parts...>: a C layout with no C struct behind it, and an object that holds one.
+// record<parts...>: a C layout that needs no C struct definition, and an object with that layout.
 //
 //   using header = record<field<"tag", char>, bits<"version", unsigned, 4>>;
 //   header h;                            // zeroed
 //   h.set<"version">(4).value();
 //
-// Deriving from one names it, and lets it point to itself:
+// Deriving a struct from a record gives the record a name, and lets it point to itself:
 //
 //   struct node : record<field<"value", int>, field<"next", node*>> {};
 //
-// To the C++ compiler a record is an array of bytes, which it would pass in the wrong registers.
-// Pass one to C by pointer, or by value through a run-time function.
+// To the C++ compiler a record is an array of bytes, so the compiler would pass it in the wrong
+// registers. Pass a record to C by pointer, or by value through a run-time function.
 #pragma once
 
 #include <cstddef>
@@ -91,7 +91,7 @@ struct record_layout {
     return data;
   }()};
 
-  // The count of fields if there is none of this name.
+  // Returns the number of fields if no field has this name.
   static constexpr std::size_t index_of(std::string_view name) noexcept {
     std::size_t index = 0;
     while (index < placed.data.field_count && flattened.fields[index].name != name) ++index;
@@ -130,14 +130,14 @@ class basic_record {
     return field_of<Name>.offset();
   }();
 
-  // A copy of the field, in the machine's byte order. An array comes as a std::array.
+  // A copy of the field, in the machine's byte order. An array is returned as a std::array.
   template <detail::fixed_string Name>
   MORTISE_ALWAYS_INLINE constexpr auto get() const noexcept {
     constexpr field_info where = field_of<Name>;
     using stored = stored_type<Name>;
     using plain = typename detail::field_value<stored>::type;
     if constexpr (std::is_void_v<stored>) {
-      return 0;  // There has been an error already.
+      return 0;  // field_of<> has already reported the unknown name.
     } else if constexpr (where.is_bit_field) {
       using number = decltype(detail::as_integer(plain{}));
       return static_cast<plain>(
@@ -155,13 +155,13 @@ class basic_record {
   // value that does not fit leaves the field as it was.
   template <detail::fixed_string Name, class From>
   MORTISE_ALWAYS_INLINE constexpr auto set(const From& from) {
-    [[maybe_unused]] constexpr field_info where = field_of<Name>;  // It reports a wrong name.
+    [[maybe_unused]] constexpr field_info where = field_of<Name>;  // Rejects an unknown name.
     if constexpr (!std::is_void_v<stored_type<Name>>)
       return detail::store_checked(writable_field<Name>{bytes_}, from);
   }
 
-  // The field itself, for changing part of an array or a nested record. Stores through the
-  // reference follow C++'s rules, not set()'s.
+  // A reference to the field, for changing part of an array or a nested record. Stores through the
+  // reference follow C++'s conversion rules, without set()'s range checks.
   template <detail::fixed_string Name>
   auto& at() noexcept {
     return *reinterpret_cast<typename type_named<Name>::type*>(bytes_ + referable_offset<Name>());
@@ -172,7 +172,7 @@ class basic_record {
                                                                      referable_offset<Name>());
   }
 
-  // Field by field, so padding does not count.
+  // Compares field by field, so padding is ignored.
   friend constexpr bool operator==(const basic_record& a, const basic_record& b) noexcept {
     return detail::are_fields_equal(a, b);
   }
@@ -204,7 +204,7 @@ class basic_record {
     return field_of<Name>.offset();
   }
 
-  // For store_checked().
+  // The `Field` argument of store_checked().
   template <detail::fixed_string Name>
   struct writable_field {
     using declared = typename type_named<Name>::type;
@@ -231,7 +231,7 @@ class basic_record {
 
 namespace detail {
 
-// A record's side of fields_of<>; see field_access.h.
+// The implementation of fields_of<> for a record; see field_access.h.
 template <class Record>
 struct record_fields {
   static constexpr std::size_t count = Record::descriptor().fields().size();
@@ -242,7 +242,7 @@ struct record_fields {
   template <std::size_t Index>
   static constexpr fixed_string<info(Index).name.size() + 1> name{info(Index).name};
 
-  // A reference into the bytes is no constant expression, so a const record gives a copy.
+  // A reference into the bytes is not a constant expression, so a const record returns a copy.
   template <std::size_t Index, class Item>
   MORTISE_ALWAYS_INLINE static constexpr decltype(auto) get(Item& item) noexcept {
     if constexpr (Record::template has_address<name<Index>> &&

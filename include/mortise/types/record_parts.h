@@ -1,4 +1,4 @@
-// What goes between the brackets of a record<>: its members, and options for its layout.
+// The template arguments of a record<>: its members, and options for its layout.
 #pragma once
 
 #include <cstddef>
@@ -12,7 +12,7 @@
 namespace MORTISE_NAMESPACE {
 namespace detail {
 
-// The C++ type of a field, or void. `|` keeps the first that was found.
+// The C++ type of a field, or void if it was not found. `|` keeps the first type that is not void.
 template <class T>
 struct found_type {
   using type = T;
@@ -22,7 +22,7 @@ struct found_type {
   }
 };
 
-// The defaults for a part of a record: it changes no option, and is no member.
+// The defaults for a part of a record: it changes no option, and is not a member.
 struct record_part {
   static constexpr bool is_member = false;
   static constexpr bool is_base = false;
@@ -45,8 +45,7 @@ struct member_part : record_part {
 
 }  // namespace detail
 
-// A member. T may be an array, and the last member's may be `T[]`.
-// Options: aligned<>, packed.
+// A member. T may be an array, and in the last member it may be `T[]`. Options: aligned<>, packed.
 template <detail::fixed_string Name, class T, class... Options>
 struct field : detail::member_part<Name, T, false, 0, Options...> {};
 
@@ -54,7 +53,7 @@ struct field : detail::member_part<Name, T, false, 0, Options...> {};
 template <detail::fixed_string Name, class T, std::size_t Width, class... Options>
 struct bits : detail::member_part<Name, T, true, Width, Options...> {};
 
-// A record or union_record whose fields count as those of the enclosing one.
+// A nested record or union_record whose fields become fields of the enclosing record.
 template <class Record, class... Options>
 struct anonymous : detail::member_part<"", Record, false, 0, Options...> {
   static_assert(detail::is_record<Record>, "mortise: anonymous<> and extends<> take a record<>");
@@ -62,7 +61,7 @@ struct anonymous : detail::member_part<"", Record, false, 0, Options...> {
   using type_named = typename Record::template type_named<Wanted>;
 };
 
-// The record that this one begins with. New fields follow its full size.
+// A base record, which comes first in the layout. New fields start after the base's full size.
 template <class Base>
 struct extends : anonymous<Base> {
   static constexpr bool is_base = true;

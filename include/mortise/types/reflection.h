@@ -1,6 +1,6 @@
-// With C++26 reflection, every plain struct, union and enum has a description with no macro.
-// It has the same interface as the one that MORTISE_STRUCT or MORTISE_ENUM writes, and a macro
-// still takes precedence.
+// With C++26 reflection, every plain struct, union and enum is described without a macro. The
+// description has the same interface as one from MORTISE_STRUCT or MORTISE_ENUM, and a macro still
+// takes precedence.
 #pragma once
 
 #include <mortise/base/compiler.h>
@@ -23,7 +23,7 @@ struct reflected_member {
   std::size_t offset;  // in the outermost struct
 };
 
-// The named members of a type, with those of its bases and anonymous members.
+// Collects the named members of a type, including those of its bases and anonymous members.
 consteval void collect_members(std::meta::info type, std::size_t offset,
                                std::meta::access_context access,
                                std::vector<reflected_member>& found) {

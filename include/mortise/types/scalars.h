@@ -30,7 +30,7 @@ constexpr bool is_complex(scalar id) noexcept {
   return id >= scalar::complex_float16 && id <= scalar::complex_float128;
 }
 
-// These rest on the order in which the scalars are listed.
+// These conversions rely on the order of the enumerators in `scalar`.
 inline constexpr int real_to_complex =
     static_cast<int>(scalar::complex_float16) - static_cast<int>(scalar::float16);
 constexpr scalar part_of_complex(scalar id) noexcept {
@@ -109,7 +109,7 @@ template <scalar Id, target Machine>
 inline constexpr ctype scalar_descriptor<Id, Machine>{
     complex_data(Id, scalar_descriptor<part_of_complex(Id), Machine>)};
 
-// The basic type that a C++ type is, if any.
+// The C basic type that corresponds to a C++ type, or scalar::none.
 template <class T>
 inline constexpr scalar scalar_of = scalar::none;
 
@@ -161,8 +161,8 @@ const ctype& scalar_type(scalar id, target machine = target::native) noexcept;
 
 namespace detail {
 
-// What an argument of this type becomes where no parameter says: narrow integers `int`, and
-// `float` `double`.
+// C's default argument promotions, for an argument with no declared parameter: narrow integers
+// become `int`, and `float` becomes `double`.
 inline const ctype& promoted(const ctype& type) noexcept {
   if (type.scalar() == scalar::float32) return scalar_type(scalar::float64, type.target());
   return type.is_integral() && type.size() < 4 ? scalar_type(scalar::signed_int, type.target())

@@ -1,6 +1,7 @@
 // Writes a type as C spells it. Reached through ctype::name().
 //
-// These are templates only so that they can come before ctype, which must not need linking.
+// These functions are templates only so that they can be defined before ctype. They are in a header
+// because ctype must work without the compiled library.
 #pragma once
 
 #include <string>
@@ -13,7 +14,7 @@ namespace MORTISE_NAMESPACE::detail {
 // Nameless types that share their parts can have spellings of exponential length.
 inline constexpr std::size_t longest_spelling = 4096;
 
-// `spent` is how much has been written outside `out`.
+// `spent` counts the characters already written outside `out`, toward longest_spelling.
 template <class Type>
 void spell(const Type& type, std::string declarator, std::string& out, std::size_t spent = 0);
 

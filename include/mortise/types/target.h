@@ -19,7 +19,7 @@ enum class target : std::uint8_t {
   aarch64_linux_gnu,
   i686_linux_gnu,
   x86_64_windows_msvc,
-  other,  // the machine being compiled for, where it is none of the above
+  other,  // the machine being compiled for, if it is none of the above
 #if defined(__linux__) && defined(__x86_64__)
   native = x86_64_linux_gnu,
 #elif defined(__linux__) && defined(__aarch64__)

@@ -1,4 +1,4 @@
-// to_string(item): any described C++ object as text, with nothing to link.
+// to_string(item): any described C++ object as text, without the compiled library.
 #pragma once
 
 #include <cstddef>
@@ -11,8 +11,8 @@
 namespace MORTISE_NAMESPACE {
 namespace detail {
 
-// A part of a C++ object, for print_contents(). Pointers are not followed, since nothing says
-// that they are valid. It is a template only so that a file that prints nothing compiles nothing.
+// A part of a C++ object, for print_contents(). Pointers are not followed, since they may be
+// invalid. The class is a template only so that a file that never prints does not compile it.
 template <class Byte = unsigned char>
 class object_part {
  public:
@@ -74,7 +74,7 @@ class object_part {
 
 }  // namespace detail
 
-// `point {x = 1, y = 2}`, as a cdata of the same type prints.
+// Returns text such as `point {x = 1, y = 2}`, in the same format as a cdata of the same type.
 template <detail::has_fields T>
 std::string to_string(const T& item) {
   const ctype& type = type_of<T>();

@@ -1,8 +1,9 @@
 // type_of<T>(): the descriptor of a C++ type, as constant data.
 //
-// A struct's description must be visible wherever its type is used. Where it is not, a pointee
-// or member of that type is opaque: it keeps its tag and size, and access to its fields is an
-// error. The two forms are separate symbols, so the linker can never mix their parts.
+// A struct's description must be visible wherever its type is used. Where the description is not
+// visible, a pointee or member of that type is opaque: it keeps its tag and size, and access to its
+// fields is an error. The opaque and the described descriptor are separate symbols, so the linker
+// can never mix their parts.
 #pragma once
 
 #include <array>
@@ -19,9 +20,9 @@
 #pragma GCC diagnostic ignored "-Wattributes"
 #pragma GCC diagnostic ignored "-Wignored-attributes"
 
-// MORTISE_STRUCT and MORTISE_ENUM specialise this. It is global so that the user's names mean in
-// those macros what they mean around them: `value` must not find mortise::value. The primary
-// template stays undefined, so that looking for a description does not forbid a later one.
+// MORTISE_STRUCT and MORTISE_ENUM specialise this template. It is global so that name lookup inside
+// those macros finds the user's names: `value` must not find mortise::value. The primary template
+// stays undefined, so that testing for a description does not forbid a later specialisation.
 template <class T>
 struct mortise_description;
 
@@ -42,14 +43,14 @@ concept has_size = requires { sizeof(T); };
 template <class T>
 concept class_or_union = std::is_class_v<T> || std::is_union_v<T>;
 
-// Clang denies that a struct with a const struct in it is trivially copyable.
+// Clang says that a struct with a const struct member is not trivially copyable, so allow for that.
 template <class T>
 concept copyable_in_c =
     has_size<T> && (std::is_trivially_copyable_v<T> ||
                     (std::is_aggregate_v<T> && std::is_trivially_copy_constructible_v<T> &&
                      !std::is_copy_assignable_v<T>));
 
-// A record<>, or a struct that only gives one a name.
+// A record<>, or a struct that derives from a record<> only to name it.
 template <class T>
 concept is_record = has_size<T> && requires { typename T::mortise_record; };
 
@@ -72,7 +73,7 @@ using description = ::mortise_description<T>;
 template <class T>
 concept described_as_enum = std::is_enum_v<T> && has_size<description<T>>;
 
-// `T[0]` and GNU vectors match no pattern, but can be indexed.
+// `T[0]` and GNU vectors match no partial specialisation, so they are detected by indexing.
 template <class T>
 concept builtin_indexable =
     std::is_object_v<T> && !class_or_union<T> && !std::is_pointer_v<T> && requires(T& t) { t[0]; };
@@ -80,7 +81,7 @@ concept builtin_indexable =
 template <class T>
 using indexed_type = std::remove_reference_t<decltype(std::declval<T&>()[0])>;
 
-// std::is_pointer is false for these.
+// Detects `T* __restrict`, for which std::is_pointer is false.
 template <class T>
 struct restricted {};
 template <class T>
@@ -98,8 +99,8 @@ constexpr auto scoped_name_of() noexcept {
 template <class T>
 constexpr const ctype& lenient_type_of() noexcept;
 
-// Not constexpr: compilers then instantiate it at the end of the file, when every description
-// has been seen. That lets structs point to each other.
+// Deliberately not constexpr, so that compilers instantiate it at the end of the file, after every
+// description has been seen. That lets structs point to each other.
 template <class T>
 const ctype& pointee_type() noexcept {
   return lenient_type_of<T>();
@@ -159,7 +160,8 @@ struct function_descriptor {
 template <class T>
 constexpr bool is_described() noexcept;
 
-// In memory a std::array is a C array. By value it travels as a struct, which needs a description.
+// A std::array with no description. In memory it is a C array, but by value it is passed as a
+// struct, which needs a description.
 template <class T>
 concept is_plain_std_array =
     is_std_array<std::remove_cv_t<T>> && !has_size<description<std::remove_cv_t<T>>>;
@@ -222,7 +224,7 @@ constexpr const ctype& class_type_of() noexcept {
   }
 }
 
-// Like type_of(), but what has no description is opaque instead of a compile error.
+// Like type_of(), but a type with no description is opaque instead of a compile error.
 template <class T>
 constexpr const ctype& lenient_type_of() noexcept {
   if constexpr (std::is_array_v<T>) {

@@ -1,5 +1,5 @@
-// The owning handle to a ctype. It keeps a run-time type, and all that it refers to, alive;
-// for a compile-time type it does nothing. Handles may be copied and dropped on any thread.
+// The owning handle to a ctype. It keeps alive a run-time type and every type that it refers to.
+// For a compile-time type it does nothing. Handles may be copied and destroyed on any thread.
 #pragma once
 
 #include <utility>
@@ -16,7 +16,7 @@ void release(arena& owner) noexcept;
 
 class type_ref {
  public:
-  // Refers to void, as one that was moved from does.
+  // Refers to void, as a moved-from handle does.
   type_ref() noexcept = default;
   type_ref(const ctype& type) noexcept : type_{&type} {
     if (owner() != nullptr) detail::retain(*owner());

@@ -25,8 +25,8 @@ bool is_copy_source(const slot& to, const datum& from) {
          from.data->size >= to.type->size() && compatible_unqualified(*to.type, *from.data->type);
 }
 
-// Whether the value is stored part by part, so that a failure could leave it half done.
-bool comes_in_parts(const slot& to, const datum& from) {
+// Whether the value is stored part by part, so that a failure could leave it partly written.
+bool is_stored_in_parts(const slot& to, const datum& from) {
   const bool has_items = from.kind == value_kind::list || from.kind == value_kind::named;
   const bool is_string = from.kind == value_kind::text || from.kind == value_kind::bytes;
   return ((to.type->is_record() || to.type->kind() == type_kind::complex) && has_items) ||
@@ -46,8 +46,8 @@ MORTISE_ALWAYS_INLINE inline result<void> write_part(const slot& to, const host_
   return located(std::move(done).error(), part);
 }
 
-error too_many_items(const slot& to, std::size_t room) {
-  return fail(errc::out_of_range, to.type->name(), " takes at most ", counted(room, "item"));
+error too_many_items(const slot& to, std::size_t capacity) {
+  return fail(errc::out_of_range, to.type->name(), " takes at most ", counted(capacity, "item"));
 }
 
 result<void> fill_characters(const slot& to, const datum& from) {
@@ -74,10 +74,10 @@ result<void> fill_characters(const slot& to, const datum& from) {
 
 result<void> fill_elements(const slot& to, const host_value& source) {
   const bool is_complex = to.type->kind() == type_kind::complex;
-  const std::size_t room = is_complex ? 2 : element_count(to);
+  const std::size_t capacity = is_complex ? 2 : element_count(to);
   std::size_t index = 0;
   return source.for_each([&](std::string_view /*name*/, const host_value& item) -> result<void> {
-    if (index == room) return too_many_items(to, room);
+    if (index == capacity) return too_many_items(to, capacity);
     const slot part = element_slot(to, index);
     MORTISE_TRY(write_part(part, item, index++));
     if (is_complex && to.type->is_big_endian())
@@ -86,7 +86,7 @@ result<void> fill_elements(const slot& to, const host_value& source) {
   });
 }
 
-// In C's initialiser order. Of members that share storage, only the first takes an item.
+// Fills members in C's initialiser order. Of members that share storage, only the first is filled.
 result<void> fill_members(const slot& to, const host_value& source) {
   const std::span<const field_info> members = to.type->members();
   if (members.empty() && to.type->is_partial() && to.size > 1) {
@@ -134,7 +134,8 @@ result<void> fill_fields(const slot& to, const host_value& source) {
     if (width != 0) stored.push_back({first, first + width, std::string{name}});
     return write_part(part, item, name);
   }));
-  // One would overwrite the other, and a host's table may have no order to say which.
+  // Overlapping fields would overwrite each other, and a host's table may be unordered, so the
+  // result would be unpredictable.
   std::ranges::sort(stored, {}, &stored_bits::first);
   const auto clash = std::ranges::adjacent_find(
       stored, [](const stored_bits& a, const stored_bits& b) { return b.first < a.end; });
@@ -143,10 +144,10 @@ result<void> fill_fields(const slot& to, const host_value& source) {
               "' share storage, so only one of them can be given");
 }
 
-// Where the value comes in parts, the slot must be zero.
+// If the value is stored part by part, the slot must be zero beforehand.
 result<void> write(const slot& to, const host_value& source, const datum& from) {
   const ctype& type = *to.type;
-  if (comes_in_parts(to, from)) {
+  if (is_stored_in_parts(to, from)) {
     if (from.kind == value_kind::named) return fill_fields(to, source);
     if (from.kind != value_kind::list) return fill_characters(to, from);
     return type.is_record() ? fill_members(to, source) : fill_elements(to, source);
@@ -171,7 +172,7 @@ result<void> write(const slot& to, const host_value& source, const datum& from) 
   if (is_copy_source(to, from)) {
     slot covered = to;
     if (from.data->size != to.size)
-      covered.size = type.size();  // As in C, without its flexible array.
+      covered.size = type.size();  // As in C, the flexible array is not copied.
     return copy_pinned(covered, whole(static_cast<data_object&>(*from.data)));
   }
   return fail(errc::type_mismatch, type.name(), " takes a cdata of that type",
@@ -200,9 +201,10 @@ result<void> store(const slot& to, const host_value& from, bool initialises) {
   if (to.is_read_only && !initialises)
     return fail(errc::read_only, "this ", to.type->name(), " is read-only");
   const datum inspected = from.inspect();
-  if (initialises || !comes_in_parts(to, inspected)) return write(to, from, inspected);
+  if (initialises || !is_stored_in_parts(to, inspected)) return write(to, from, inspected);
 
-  // Built aside, so that a failure changes nothing, and so that items may be views of `to`.
+  // Build the value in a temporary, so that a failure changes nothing, and so that the items may be
+  // views of `to`.
   MORTISE_TRY_LET(draft, make_data(*to.type, to.size));
   MORTISE_TRY(write(whole(*draft), from, inspected));
   return copy_pinned(to, whole(*draft));

@@ -17,7 +17,7 @@
 namespace MORTISE_NAMESPACE::detail {
 namespace {
 
-// The size that a `type` takes of `available` bytes: all of them, if it is flexible.
+// How many of the `available` bytes a `type` occupies: all of them, if it is flexible.
 result<std::size_t> size_within(const ctype& type, std::size_t available) {
   std::size_t offset = 0;
   const bool is_flexible = flexible_part(type, offset) != nullptr;

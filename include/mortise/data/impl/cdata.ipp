@@ -1,3 +1,4 @@
+// Compiles basic_cdata for the built-in host once, for all users of the library.
 #pragma once
 
 #include <mortise/data/cdata.h>

@@ -25,7 +25,8 @@ bool is_all_zero(const slot& place) {
                      [](unsigned char byte) { return byte == 0; });
 }
 
-// With `only_verifies`, a member must already have the value that it would get.
+// With `only_verifies`, fails if converting a member changes its bytes. That second pass detects
+// overlapping members that convert to different bytes.
 result<void> convert_members(const slot& to, const slot& from, bool only_verifies) {
   for (const field_info& wanted : to.type->fields()) {
     const field_info* const given = from.type->field(wanted.name);
@@ -54,13 +55,14 @@ bool has_overlapping_fields(const ctype& record) {
   });
 }
 
-// A shorter array is padded with zeros, and a longer one may lose only zeros.
+// A shorter source array is padded with zeros. A longer one is accepted only if its extra elements
+// are all zero.
 result<void> convert_elements(const slot& to, const slot& from) {
-  const std::size_t room = element_count(to);
+  const std::size_t capacity = element_count(to);
   for (std::size_t index = 0; index < element_count(from); ++index) {
     const slot element = element_slot(from, index);
-    if (index >= room && is_all_zero(element)) continue;
-    if (index >= room)
+    if (index >= capacity && is_all_zero(element)) continue;
+    if (index >= capacity)
       return fail(errc::out_of_range, "element ", index, " does not fit in ", to.type->name());
     if (result<void> done = convert_slot(element_slot(to, index), element); !done)
       return located(std::move(done).error(), index);
@@ -69,7 +71,7 @@ result<void> convert_elements(const slot& to, const slot& from) {
 }
 
 result<void> convert_scalar(const slot& to, const slot& from) {
-  // Plain char is signed on some machines only, and text must stay as it is.
+  // Plain char is signed on some machines only, so copy the byte to keep text unchanged.
   const bool is_text = to.bit_width == 0 && from.bit_width == 0 &&
                        to.type->scalar() == scalar::plain_char &&
                        from.type->scalar() == scalar::plain_char;
@@ -80,7 +82,7 @@ result<void> convert_scalar(const slot& to, const slot& from) {
     MORTISE_TRY_LET(pointer, to_pointer(*to.type, read.inspected));
     return write_pinned(to, pointer.address, ref<region>::share(pointer.owner));
   }
-  // Only null means the same in another address space.
+  // Null is the only pointer that keeps its meaning on another machine.
   if (is_native_pointer(*from.type) || is_native_pointer(*to.type))
     return is_all_zero(from) ? result<void>{} : cannot_convert(to, from);
   if (to.bit_width == 0) return store_number(*to.type, read.inspected, to.address);
@@ -105,7 +107,7 @@ result<void> convert_slot(const slot& to, const slot& from) {
   return has_overlapping_fields(wanted) ? convert_members(to, from, true) : result<void>{};
 }
 
-// How many elements the flexible array at the end of some data has.
+// The number of elements in the data's flexible array. Without one, the length of the data's type.
 std::size_t flexible_length(const data_object& data) {
   std::size_t offset = 0;
   const ctype* const array = flexible_part(*data.type, offset);

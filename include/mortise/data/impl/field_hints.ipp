@@ -1,3 +1,4 @@
+// The table of field hints, and the slow lookup that fills it.
 #pragma once
 
 #include <mortise/data/field_hints.h>

@@ -1,3 +1,4 @@
+// The slow paths of operators.h, and its functions on bytes and strings.
 #pragma once
 
 #include <mortise/data/operators.h>
@@ -15,16 +16,16 @@ namespace MORTISE_NAMESPACE {
 namespace detail {
 namespace {
 
-result<located_slot> behind(const datum::pointer_data& pointer) {
+result<located_slot> locate_pointee(const datum::pointer_data& pointer) {
   if (pointer.address == nullptr)
     return fail(errc::invalid_argument, "this ", pointer.type->name(), " is null");
-  if (pointer.owner == nullptr) return located_slot{memory_behind(pointer, unknown_root())};
-  ref<data_object> root = root_behind(*pointer.owner);
-  return located_slot{memory_behind(pointer, *root), std::move(root)};
+  if (pointer.owner == nullptr) return located_slot{memory_from_pointer(pointer, unknown_root())};
+  ref<data_object> root = root_for_owner(*pointer.owner);
+  return located_slot{memory_from_pointer(pointer, *root), std::move(root)};
 }
 
-result<located_slot> element_behind(const datum::pointer_data& pointer, int128 index) {
-  MORTISE_TRY_LET(found, behind(pointer));
+result<located_slot> locate_element(const datum::pointer_data& pointer, int128 index) {
+  MORTISE_TRY_LET(found, locate_pointee(pointer));
   if (move_to_element(found, index)) {
     trim_unless_flexible(found);
     return std::move(found);
@@ -52,7 +53,7 @@ result<located_slot> memory_at(const datum& start) {
         {&unknown_root(), &type_of<const char>(), letters, start.string.size + 1, true}};
   }
   if (const datum inspected = unwrapped(start); inspected.kind == value_kind::pointer)
-    return behind(inspected.pointer);
+    return locate_pointee(inspected.pointer);
   return fail(errc::type_mismatch, "expected a pointer, a cdata or bytes, got ", describe(start));
 }
 
@@ -78,7 +79,7 @@ result<located_slot> locate(const datum& of, const selector& part) {
     return fail(errc::type_mismatch, describe(of), " has no fields or elements");
   MORTISE_TRY_LET(found,
                   is_data ? located_slot{whole(static_cast<data_object&>(*of.data))}
-                          : element_behind(inspected.pointer, part.is_index() ? part.index() : 0));
+                          : locate_element(inspected.pointer, part.is_index() ? part.index() : 0));
   if (!is_data && part.is_index()) return std::move(found);
   MORTISE_TRY_LET(selected, select(found, part));
   return located_slot{selected, std::move(found.made_root)};
@@ -91,7 +92,7 @@ result<loaded> load_part(const slot& from) {
   if (!is_endless) return load(from);
   MORTISE_TRY_LET(view, make_view(from));
   MORTISE_TRY_LET(first, address_of(*view, 0));
-  view->type = first.type;  // It now serves only to keep that and the owner.
+  view->type = first.type;  // The view now only keeps the pointer's type and owner alive.
   return loaded{datum::of_pointer(*first.type, first.address, first.owner.get()), std::move(view)};
 }
 

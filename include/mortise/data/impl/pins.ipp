@@ -1,3 +1,4 @@
+// The pin table, and the loads, stores and copies of pointers that use it; see pins.h.
 #pragma once
 
 #include <mortise/data/impl/pins.h>
@@ -15,7 +16,7 @@
 namespace MORTISE_NAMESPACE::detail {
 namespace {
 
-constexpr std::ptrdiff_t credit_of_store = 64;
+constexpr std::ptrdiff_t credit_per_store = 64;
 constexpr std::size_t most_pins_without_index = 16;
 
 pin_table& pins_of(data_object& root) {
@@ -23,7 +24,7 @@ pin_table& pins_of(data_object& root) {
   return *root.pins;
 }
 
-// C's memory outlives any handle to it, so a pin kept in a handle would lapse too soon.
+// C's memory outlives any handle to it, so a pin kept in the handle would be released too soon.
 result<void> check_can_pin(const data_object& root, const region& target) {
   if (!root.is_foreign || target.is_lasting) return {};
   return fail(errc::no_owner,
@@ -31,20 +32,20 @@ result<void> check_can_pin(const data_object& root, const region& target) {
               "yourself, and store its unpinned()");
 }
 
-// Where the end of a target is unknown, any address from its start may be inside it.
+// If a target has no bounds, any address at or after its start may be inside it.
 bool may_point_into(const region* target, const void* address) {
   return target != nullptr &&
          (target->has_bounds ? target->holds(address)
                              : std::greater_equal<const void*>{}(address, target->address));
 }
 
-void settle(data_object& root) {
+void settle_pins(data_object& root) {
   if (root.pins != nullptr) root.pins->settle();
 }
 
-void keep(const slot& to, std::size_t offset, ref<region> target) {
+void add_pin(const slot& to, std::size_t offset, ref<region> target) {
   if (target.get() == to.root) target = {};
-  // A pointer to lasting memory, stored in foreign memory, has nowhere and no need to be pinned.
+  // Foreign memory cannot hold pins, and a pointer to an `is_lasting` target needs none.
   if (to.root->is_foreign) return;
   pins_of(*to.root).put(offset_in_root(to) + offset, std::move(target));
 }
@@ -55,23 +56,24 @@ void pin_table::put(std::size_t offset, ref<region> target) {
   if (offset % sizeof(void*) != 0) step_ = 1;
   ref<region>& pinned = targets_[offset];
   if (pinned.get() == target.get()) return;
-  search_credit_ += credit_of_store;
+  search_credit_ += credit_per_store;
   note_added(target.get());
   if (pinned) add_displaced(std::move(pinned));
   pinned = std::move(target);
 }
 
-// The more a target costs while it waits, the sooner it pays for a search.
+// A displaced target earns search credit in proportion to what it costs to keep alive, so that
+// expensive targets are released sooner.
 void pin_table::add_displaced(ref<region> target) {
   constexpr std::size_t most_waiting_resources = 64;
   constexpr std::size_t slots_searched_at_once = 4096;
   const data_object* const data = as_data(*target);
-  // Memory that C owns, or a file, may hang on a deleter.
-  const std::size_t worth =
+  // A deleter may be holding a file, or any amount of C's memory.
+  const std::size_t credit =
       data != nullptr && data->is_adopted
           ? std::max(slots().count() / most_waiting_resources, slots_searched_at_once)
           : target->size / sizeof(void*);
-  search_credit_ += static_cast<std::ptrdiff_t>(std::min(worth, slots().count()));
+  search_credit_ += static_cast<std::ptrdiff_t>(std::min(credit, slots().count()));
   displaced_.push_back(std::move(target));
 }
 
@@ -99,7 +101,7 @@ void pin_table::for_each_inside(std::size_t offset, std::size_t size, Each each)
 void pin_table::displace(std::size_t offset, std::size_t size) {
   const auto remove = [this](std::size_t at) {
     auto taken = targets_.extract(at);
-    search_credit_ += credit_of_store;
+    search_credit_ += credit_per_store;
     if (taken && taken.mapped()) add_displaced(std::move(taken.mapped()));
   };
   if (size == sizeof(void*)) return remove(offset);
@@ -130,7 +132,7 @@ void pin_table::note_removed(region* target) noexcept {
     index->erase(found);
 }
 
-// Any pinned or displaced target that holds the address.
+// Any pinned or displaced target that contains the address, or null.
 region* pin_table::search(const void* address) const {
   if (address == nullptr) return nullptr;
   const auto for_each_target = [this](auto each) {
@@ -175,10 +177,11 @@ std::vector<pin_table::pin> pin_table::copy(std::size_t offset, std::size_t size
   return copies;
 }
 
-// A search reads every slot, so one for each store would make filling an array quadratic. Each
-// store earns credit instead, and displaced pins wait while the credit is spent. A table that has
-// just become empty may borrow, since no later store might come to release them.
-bool pin_table::may_search_now() {
+// A search reads every pointer slot, so searching after every store would make filling an array
+// quadratic. Instead each store earns credit, each search spends it, and displaced pins wait while
+// the credit is negative. A table that has just become empty may go further into debt, since there
+// may be no later store to release its displaced pins.
+bool pin_table::try_spend_search_credit() {
   const auto cost = static_cast<std::ptrdiff_t>(slots().count());
   if (search_credit_ < (targets_.empty() ? -4 * cost : 0)) return false;
   search_credit_ -= cost;
@@ -206,14 +209,14 @@ void pin_table::follow_moved_pointers() {
 }
 
 void pin_table::release_displaced() noexcept {
-  if (!may_search_now()) return;
+  if (!try_spend_search_credit()) return;
   if (is_any_displaced_in_use()) follow_moved_pointers();
   for (const ref<region>& each : displaced_) note_removed(each.get());
   if (displaced_.size() > 1) {
     std::exchange(displaced_, {});
     return;
   }
-  const ref<region> only = std::move(displaced_.back());  // The vector keeps its memory.
+  const ref<region> only = std::move(displaced_.back());  // The vector keeps its capacity.
   displaced_.pop_back();
 }
 
@@ -244,8 +247,8 @@ MORTISE_FLATTEN result<void> write_pinned(const slot& to, const void* address, r
   if (target) MORTISE_TRY(check_can_pin(*to.root, *target));
   std::memcpy(to.address, static_cast<const void*>(&address), sizeof address);
   if (target) {
-    keep(to, 0, std::move(target));
-    settle(*to.root);
+    add_pin(to, 0, std::move(target));
+    settle_pins(*to.root);
   } else if (to.root->pins != nullptr) {
     release_pin(*to.root, to.address);
   }
@@ -253,21 +256,22 @@ MORTISE_FLATTEN result<void> write_pinned(const slot& to, const void* address, r
 }
 
 result<void> copy_pinned(const slot& to, const slot& from) {
-  std::vector<pin_table::pin> arriving;
-  if (from.root->pins != nullptr) arriving = from.root->pins->copy(offset_in_root(from), to.size);
-  for (auto& [offset, target] : arriving) {
+  std::vector<pin_table::pin> copied_pins;
+  if (from.root->pins != nullptr)
+    copied_pins = from.root->pins->copy(offset_in_root(from), to.size);
+  for (auto& [offset, target] : copied_pins) {
     if (!target) target = ref<region>::share(from.root);
     MORTISE_TRY(check_can_pin(*to.root, *target));
   }
   if (to.root->pins != nullptr) to.root->pins->displace(offset_in_root(to), to.size);
   std::memmove(to.address, from.address, to.size);
-  for (auto& [offset, target] : arriving) keep(to, offset, std::move(target));
-  settle(*to.root);
+  for (auto& [offset, target] : copied_pins) add_pin(to, offset, std::move(target));
+  settle_pins(*to.root);
   return {};
 }
 
-// It looks at every offset, since a union or a description that is not whole may hide a pointer.
-// A number that happens to look like one only keeps an argument alive for longer.
+// Checks every offset, since a union or a partly described struct may hide a pointer. A number that
+// happens to look like a pointer only keeps an argument alive for longer.
 void pin_written_pointers(data_object& output, std::span<region* const> candidates) {
   if (output.type->item().is_arithmetic()) return;
   const slot all = whole(output);
@@ -276,9 +280,9 @@ void pin_written_pointers(data_object& output, std::span<region* const> candidat
     std::memcpy(static_cast<void*>(&address), output.address + offset, sizeof address);
     const auto found = std::ranges::find_if(
         candidates, [address](const region* owner) { return owner->holds(address); });
-    if (found != candidates.end()) keep(all, offset, share_borrowed(**found));
+    if (found != candidates.end()) add_pin(all, offset, share_borrowed(**found));
   }
-  settle(*all.root);
+  settle_pins(*all.root);
 }
 
 datum load_pointer(const slot& from) noexcept {
@@ -287,7 +291,7 @@ datum load_pointer(const slot& from) noexcept {
   const pin_table* const pins = from.root->pins;
   region* owner = pins != nullptr ? pins->owner_of(offset_in_root(from), address) : nullptr;
   if (owner == nullptr) {
-    // One past the end of C's memory is as likely the start of something else.
+    // In C's memory, an address one past the end is just as likely the start of another object.
     const bool is_inside = from.root->holds(address) && !from.root->is_foreign;
     owner = is_inside ? from.root : nullptr;
   }

@@ -10,12 +10,14 @@ namespace MORTISE_NAMESPACE::detail {
 
 class pointer_slots {
  public:
-  // Where the type does not show all that the storage holds, any aligned word counts.
+  // Where the type does not describe everything in the storage, every aligned word counts as a
+  // slot.
   pointer_slots(const ctype& type, std::size_t size);
 
   std::size_t count() const noexcept { return count_; }
 
-  // Calls `each(offset)` for the slots that lie wholly inside the range, until that returns true.
+  // Calls `each(offset)` for each slot that lies wholly inside the range, until `each` returns
+  // true.
   template <class Each>
   bool any_inside(std::size_t offset, std::size_t size, Each each) const {
     for (const series& next : all_) {

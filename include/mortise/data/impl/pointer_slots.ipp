@@ -1,3 +1,4 @@
+// Works out from a type the offsets at which its data can hold pointers.
 #pragma once
 
 #include <mortise/data/impl/pointer_slots.h>
@@ -11,7 +12,7 @@ namespace {
 
 constexpr std::size_t pointer_bytes = sizeof(void*);
 
-// Whether the members that a struct lists leave no room for a pointer that it does not list.
+// Whether a struct's listed members leave no gap large enough for an unlisted pointer.
 bool lists_every_word(const ctype& record) {
   std::size_t end = 0;
   for (const field_info& member : record.members()) {
@@ -24,7 +25,7 @@ bool lists_every_word(const ctype& record) {
 }  // namespace
 
 pointer_slots::pointer_slots(const ctype& type, std::size_t size) {
-  // Pins get into bytes, and into memory of no type, through a cast.
+  // A cast lets pointers be stored in an array of numbers, or in memory with no type.
   const bool is_raw = type.item().is_arithmetic() || type.size() == 0;
   std::size_t tail = 0;
   const bool has_untyped_tail = size > type.size() && flexible_part(type, tail) == nullptr;

@@ -13,7 +13,9 @@
 namespace MORTISE_NAMESPACE::detail {
 namespace {
 
-std::uintptr_t number_of(const void* address) { return reinterpret_cast<std::uintptr_t>(address); }
+std::uintptr_t address_as_integer(const void* address) {
+  return reinterpret_cast<std::uintptr_t>(address);
+}
 
 bool has_bounds(const pointer_target& pointer) {
   return pointer.owner && pointer.owner->has_bounds;
@@ -26,12 +28,12 @@ result<std::size_t> stride_of(const ctype& pointer_type) {
               " points to is not known; cast it first");
 }
 
-result<pointer_target> moved(pointer_target pointer, int128 bytes) {
-  const int128 address = int128{number_of(pointer.address)} + bytes;
+result<pointer_target> moved_by_bytes(pointer_target pointer, int128 bytes) {
+  const int128 address = int128{address_as_integer(pointer.address)} + bytes;
   if (bytes != 0 && pointer.address == nullptr)
     return fail(errc::invalid_argument, "a null pointer cannot be moved");
   pointer.address = reinterpret_cast<void*>(static_cast<std::uintptr_t>(address));
-  if (address != number_of(pointer.address))
+  if (address != address_as_integer(pointer.address))
     return fail(errc::out_of_range, "the address overflows");
   if (has_bounds(pointer) && !pointer.owner->holds(pointer.address)) {
     return fail(errc::out_of_range, "the pointer would leave the ",
@@ -75,7 +77,8 @@ result<datum> cast_to_integer(const ctype& type, const datum& from) {
   } else if (from.kind == value_kind::integer || from.kind == value_kind::boolean) {
     bits = from.exact_integer().bits;
   } else if (from.kind == value_kind::pointer || from.kind == value_kind::data) {
-    bits = number_of(from.kind == value_kind::data ? from.data->address : from.pointer.address);
+    bits = address_as_integer(from.kind == value_kind::data ? from.data->address
+                                                            : from.pointer.address);
   } else if (from.kind != value_kind::null) {
     return fail(errc::type_mismatch, describe(from), " cannot be cast to ", type.name());
   }
@@ -83,7 +86,8 @@ result<datum> cast_to_integer(const ctype& type, const datum& from) {
                                            : from_bits(type, 8 * type.size(), bits);
 }
 
-// An integer rounds here, once, where a conversion would refuse it.
+// Rounds an integer to the real type in a single step. A cast rounds, whereas an ordinary
+// conversion would refuse an inexact integer.
 datum rounded_for(const ctype& type, const datum& from) {
   if (from.kind != value_kind::integer) return from;
   const wide_integer exact = from.exact_integer();
@@ -107,17 +111,18 @@ result<pointer_target> pointer_in(const datum& inspected) {
 result<pointer_target> address_of(data_object& data, std::ptrdiff_t offset) {
   const ctype& pointee = data.type->kind() == type_kind::array ? data.type->element() : *data.type;
   MORTISE_TRY_LET(type, pointer_type_for(pointee, data.is_read_only));
-  return moved({type, data.address, ref<region>::share(data.owner())}, offset);
+  return moved_by_bytes({type, data.address, ref<region>::share(data.owner())}, offset);
 }
 
 result<pointer_target> advanced(const pointer_target& from, std::ptrdiff_t count) {
   MORTISE_TRY_LET(stride, stride_of(*from.type));
-  return moved(from, int128{count} * stride);
+  return moved_by_bytes(from, int128{count} * stride);
 }
 
 result<std::ptrdiff_t> distance(const pointer_target& to, const pointer_target& from) {
   MORTISE_TRY_LET(stride, stride_of(*from.type));
-  const auto bytes = static_cast<std::ptrdiff_t>(number_of(to.address) - number_of(from.address));
+  const auto bytes = static_cast<std::ptrdiff_t>(address_as_integer(to.address) -
+                                                 address_as_integer(from.address));
   const bool share_memory =
       !has_bounds(to) || !has_bounds(from) || to.owner->address == from.owner->address;
   if (!compatible_unqualified(to.type->element(), from.type->element()) || !share_memory ||
@@ -136,17 +141,17 @@ result<ref<data_object>> dereference(const pointer_target& from, const std::size
   MORTISE_TRY(check_can_exist(*type));
   std::size_t size = type->size();
   if (has_bounds(from)) {
-    const std::size_t left =
-        number_of(from.owner->address) + from.owner->size - number_of(from.address);
+    const std::size_t left = address_as_integer(from.owner->address) + from.owner->size -
+                             address_as_integer(from.address);
     if (size > left)
       return fail(errc::out_of_range, type->name(), " needs ", counted(size, "byte"),
                   ", and the pointer has ", left, " left");
     if (std::size_t offset = 0; flexible_part(*type, offset) != nullptr) size = left;
   }
   const ref<data_object> root =
-      from.owner ? root_behind(*from.owner) : ref<data_object>::share(&unknown_root());
+      from.owner ? root_for_owner(*from.owner) : ref<data_object>::share(&unknown_root());
   return make_view({root.get(), &*type, static_cast<unsigned char*>(from.address), size,
-                    root->is_read_only || type->is_const(), 0, 0, guard_in(from.owner.get())});
+                    root->is_read_only || type->is_const(), 0, 0, as_guard(from.owner.get())});
 }
 
 result<pointer_target> adopt(const pointer_target& from, ref<deleter> release,
@@ -168,10 +173,10 @@ result<pointer_target> adopt(const pointer_target& from, ref<deleter> release,
 
 result<pointer_target> guarded(const pointer_target& from, ref<deleter> release) {
   if (!from.owner) return adopt(from, std::move(release), nullptr);
-  const ref<data_object> root = root_behind(*from.owner);
+  const ref<data_object> root = root_for_owner(*from.owner);
   MORTISE_TRY_LET(guard, make_view(whole(*root)));
   guard->has_bounds = root->has_bounds;
-  guard->guard = ref<region>::share(guard_in(from.owner.get()));
+  guard->guard = ref<region>::share(as_guard(from.owner.get()));
   guard->is_adopted = true;
   guard->keeper = std::move(release);
   return pointer_target{from.type, from.address, std::move(guard)};

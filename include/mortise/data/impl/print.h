@@ -1,4 +1,4 @@
-// C data as people read it: `struct point {x = 1, y = 2}`.
+// Prints C data as readable text: `struct point {x = 1, y = 2}`.
 #pragma once
 
 #include <string>

@@ -1,3 +1,4 @@
+// Prints a slot, by adapting it to print_contents() in types/printing.h.
 #pragma once
 
 #include <mortise/data/impl/print.h>
@@ -12,7 +13,7 @@
 namespace MORTISE_NAMESPACE::detail {
 namespace {
 
-// A slot, for print_contents().
+// The `Place` argument of print_contents().
 struct printed_slot {
   const ctype& type() const noexcept { return *place.type; }
   std::string_view bytes() const noexcept {
@@ -46,7 +47,7 @@ struct printed_slot {
   }
 
   void print_number(const datum& number, std::string& out) const {
-    // As a double, 0.1f would show digits that nobody wrote.
+    // Printed as a double, 0.1f would show spurious digits.
     if (type().scalar() == scalar::float32) return print_real(static_cast<float>(number.real), out);
     const std::string_view name =
         type().kind() == type_kind::enumeration

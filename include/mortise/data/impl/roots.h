@@ -5,13 +5,15 @@
 
 namespace MORTISE_NAMESPACE::detail {
 
-// A root over memory that it does not own, with the type `void`. The caller says what keeps it.
+// A root of type `void` over memory that it does not own. The caller sets what keeps the memory
+// alive.
 ref<data_object> make_bare_root(void* address, std::size_t size);
 
-// The root that views of this memory share, so that what they store is pinned by it.
-ref<data_object> root_behind(region& owner);
+// The root for views of `owner`'s memory, which holds the pins of pointers stored through those
+// views. For text, it creates a read-only root.
+ref<data_object> root_for_owner(region& owner);
 
-// Null if the object is not a cdata's.
+// Null if the region is not a cdata.
 data_object* as_data(region& candidate) noexcept;
 
 // Fails unless the size of the type is known.

@@ -1,4 +1,4 @@
-// Saying in a message which part of the data it concerns.
+// Adds to an error message the part of the data that it concerns.
 #pragma once
 
 #include <string_view>
@@ -7,7 +7,7 @@
 
 namespace MORTISE_NAMESPACE::detail {
 
-// Puts `place` before the message, so that places read "argument 1, field 'green': ...".
+// Prefixes the message with `place`. Nested places read "argument 1, field 'green': ...".
 error located_in(error failure, std::string_view place);
 
 }  // namespace MORTISE_NAMESPACE::detail

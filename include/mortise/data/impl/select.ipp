@@ -1,3 +1,4 @@
+// Resolves a selector (a path, an index or a field handle) to a slot, and reports why if it cannot.
 #pragma once
 
 #include <mortise/data/impl/select.h>
@@ -18,7 +19,7 @@ constexpr std::size_t most_fields_listed = 16;
 struct found_field {
   field_info field;
   bool is_const;
-  bool is_in_flexible_array = false;  // so only the data itself knows whether the field exists
+  bool is_in_flexible_array = false;  // if so, the field exists only if the data is long enough
 };
 
 error no_such_field(const ctype& record, std::string_view name) {
@@ -41,7 +42,7 @@ error no_such_field(const ctype& record, std::string_view name) {
               record.fields().size() > most_fields_listed ? ", ..." : "");
 }
 
-// Moves `found` by the "[index]" at the start of `path`, and takes that off.
+// Applies the "[index]" at the start of `path` to `found`, and removes it from `path`.
 result<void> step_to_element(found_field& found, std::string_view& path) {
   const ctype& array = *found.field.type;
   std::uint64_t index = 0;
@@ -64,7 +65,7 @@ result<void> step_to_element(found_field& found, std::string_view& path) {
   return {};
 }
 
-// Likewise by the name at the start of `path`.
+// The same for the member's name at the start of `path`.
 result<void> step_to_member(found_field& found, std::string_view& path) {
   const ctype& record = *found.field.type;
   // A described member's own name may have dots or brackets, so the whole path is tried first.
@@ -115,11 +116,11 @@ bool is_open_ended(const slot& record, const field_info& member) noexcept {
   if (member.type->kind() != type_kind::array || fields.empty() || member.name.empty() ||
       member.bit_offset < fields.back().bit_offset)
     return false;
-  // A struct in an array of numbers, or in memory of no type, got there by a cast.
-  const ctype& of_root = record.root->type->item();
+  // A struct in an array of numbers, or in memory with no type, must have come from a cast.
+  const ctype& root_item = record.root->type->item();
   return !record.root->has_bounds ||
          (member.type->is_complete() &&
-          (of_root.is_arithmetic() || of_root.kind() == type_kind::void_type));
+          (root_item.is_arithmetic() || root_item.kind() == type_kind::void_type));
 }
 
 result<slot> select(const slot& within, const selector& part) {

@@ -10,13 +10,13 @@ namespace MORTISE_NAMESPACE::detail {
 inline constexpr std::size_t heap_alignment = alignof(std::max_align_t);
 inline constexpr std::size_t inline_offset = round_up(sizeof(data_object), heap_alignment);
 inline constexpr std::size_t largest_inline = 256;
-// Storage up to this size comes in a block that a thread can use again.
+// Storage up to this size is allocated from the thread's reusable blocks.
 inline constexpr std::size_t largest_in_block = 32;
 static_assert(inline_offset + largest_in_block == block_size);
 
 extern const typed_region::operations_table data_operations;
 
-// `type` can exist.
+// `type` must have passed check_can_exist().
 inline bool is_small(const ctype& type) noexcept {
   return type.size() <= largest_inline && type.alignment() <= heap_alignment;
 }
@@ -32,8 +32,8 @@ MORTISE_ALWAYS_INLINE inline data_object* place_data(void* memory, const ctype& 
 
 ref<data_object> make_data_beyond_block(const ctype& type, std::size_t size);
 
-// make_data() with nothing left to check: `size` is at most largest_inline, and the heap's own
-// alignment will do.
+// make_data() without its checks. `size` must be at most largest_inline, and the type's alignment
+// at most heap_alignment.
 MORTISE_ALWAYS_INLINE inline ref<data_object> make_small_data(const ctype& type, std::size_t size) {
   if (size > largest_in_block) [[unlikely]]
     return make_data_beyond_block(type, size);

@@ -1,4 +1,4 @@
-// The life of a data_object: roots, views, and what they free.
+// Creates, resizes and destroys data_objects, both roots and views.
 #pragma once
 
 #include <mortise/data/storage.h>
@@ -26,9 +26,9 @@
 namespace MORTISE_NAMESPACE::detail {
 namespace {
 
-// Before the pins go, since C may still follow its pointers.
-bool run_deleter(object& going) noexcept {
-  auto& data = static_cast<data_object&>(going);
+// Must run before the pins are released, since the deleter may still follow the data's pointers.
+bool run_deleter(object& dying) noexcept {
+  auto& data = static_cast<data_object&>(dying);
   if (!std::exchange(data.is_adopted, false)) return false;
   static_cast<deleter&>(*data.keeper).run(static_cast<deleter&>(*data.keeper), data.address);
   return true;
@@ -43,7 +43,7 @@ void clear_data(object& garbage) noexcept {
   delete std::exchange(data.pins, nullptr);
 }
 
-// Small data that holds nothing needs no destructor but its type's.
+// Fast path: small data that owns nothing else only has to release its type and return its block.
 MORTISE_ALWAYS_INLINE inline bool free_if_plain(data_object& data) noexcept {
   if (!data.is_block || data.pins != nullptr || data.allocation != nullptr || data.keeper ||
       data.guard) [[unlikely]]
@@ -97,7 +97,7 @@ ref<data_object> make_object(const ctype& type) {
   return ref<data_object>::adopt(new data_object{data_operations, type});
 }
 
-std::size_t slack_for(const ctype& type) {
+std::size_t alignment_padding_for(const ctype& type) {
   return larger(type.alignment(), heap_alignment) - heap_alignment;
 }
 
@@ -109,7 +109,8 @@ unsigned char* aligned_for(const ctype& type, void* memory) {
 // Unlike memset, calloc leaves fresh pages untouched.
 result<void*> allocate(const ctype& type, std::size_t size) {
   const bool is_possible = size <= facts_of(target::native).max_object_size;
-  void* const memory = is_possible ? std::calloc(1, larger(size + slack_for(type), 1)) : nullptr;
+  void* const memory =
+      is_possible ? std::calloc(1, larger(size + alignment_padding_for(type), 1)) : nullptr;
   if (memory == nullptr)
     return fail(errc::out_of_memory, "cannot allocate ", size, " bytes for ", type.name());
   note_block(0, size);
@@ -177,8 +178,8 @@ result<void> resize(data_object& data, std::size_t size) {
   if (data.allocation != nullptr) note_block(data.size, 0);
   std::free(std::exchange(data.allocation, allocation));
   data.address = moved;
-  const std::size_t kept =
-      size - smaller(size, sizeof(void*) - 1);  // A pointer that is cut is lost too.
+  // A pointer that straddles the new end loses its pin too.
+  const std::size_t kept = size - smaller(size, sizeof(void*) - 1);
   const std::size_t before = std::exchange(data.size, size);
   if (data.pins == nullptr) return {};
   data.pins->note_resize();
@@ -209,9 +210,9 @@ MORTISE_AT_UNLOAD(101) static void free_unknown_root_of_plugin() {
     release(*only_unknown_root.exchange(nullptr));
 }
 
-ref<data_object> root_behind(region& owner) {
+ref<data_object> root_for_owner(region& owner) {
   if (data_object* const data = as_data(owner)) return ref<data_object>::share(whole(*data).root);
-  ref<data_object> root = make_bare_root(owner.address, owner.size);  // of text
+  ref<data_object> root = make_bare_root(owner.address, owner.size);  // the owner is text
   root->is_read_only = true;
   root->keeper = ref<region>::share(&owner);
   return root;

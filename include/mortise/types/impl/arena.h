@@ -1,10 +1,10 @@
-// The counted memory that run-time types live in.
+// The reference-counted memory that run-time types live in.
 //
-// An arena retains every other arena that its types refer to. References form no cycle, because
-// a type can refer only to older ones; the exception, completing a struct, merges each cycle
-// into one group with one count.
+// An arena holds a reference to every other arena that its types refer to. A type normally refers
+// only to older types, so the references form no cycle. Completing a struct is the exception: the
+// arenas on each new cycle are merged into a group, whose *leader* keeps one count for them all.
 //
-// Counting is thread-safe. Allocating and merging need the caller's own exclusion.
+// Reference counting is thread-safe. The caller must synchronise allocation and merging.
 #pragma once
 
 #include <atomic>
@@ -20,11 +20,11 @@
 
 namespace MORTISE_NAMESPACE::detail {
 
-// A number that no other call gives, in this process: each copy of the library, in each of its
-// loadings, counts from a random start.
+// Returns a number that is unique in this process. Each copy of the library counts from a new
+// random start each time it is loaded.
 std::uint64_t next_serial() noexcept;
 
-// Spreads the bits of a number, so that sums of results do not collide.
+// A hash function: mixes the bits of a number, so that sums of hashes do not collide.
 constexpr std::uint64_t scrambled(std::uint64_t number) noexcept {
   const uint128 product = uint128{number ^ number >> 32} * 0xd6e8feb86659fd93;
   return static_cast<std::uint64_t>(product ^ product >> 64) * 0xd6e8feb86659fd93;
@@ -39,17 +39,18 @@ class arena {
 
   static handle create() { return handle{new arena}; }
 
-  // Never reused, unlike addresses, so caches can tell a new type from a dead one.
+  // Never reused, unlike addresses, so caches can tell a new type from a freed type.
   std::uint64_t serial() const noexcept { return serial_; }
 
-  // False if another shared object's copy of the library made it, with serials of its own.
+  // False if the arena was created by a copy of the library in another shared object, which numbers
+  // its arenas separately.
   bool is_of_this_copy() const noexcept { return memory_.source() == bulk_memory(); }
 
-  // Whether anything but its creator holds it.
+  // Whether anything but the arena's creator holds a reference to it.
   bool is_shared() noexcept { return leader().count_.load(std::memory_order_relaxed) > 1; }
 
   ctype& add(const type_data& data);
-  // Not initialised.
+  // The memory is not initialised.
   template <class T>
   T* allocate(std::size_t count) {
     return count == 0 ? nullptr : static_cast<T*>(memory_.allocate(count * sizeof(T), alignof(T)));
@@ -67,14 +68,14 @@ class arena {
   // Keeps `type` alive as long as this arena.
   void depend_on(const ctype& type);
 
-  // Whether it holds a struct that may yet be completed, and so gain dependencies.
-  // An open arena depends on nothing, so it is in no larger group.
+  // An arena is *open* while it holds a struct that may yet be completed, and so gain dependencies.
+  // An open arena depends on nothing, so it is never part of a larger group.
   void set_open(bool is_open) noexcept { is_open_.store(is_open, std::memory_order_relaxed); }
-  // To be called after an arena that others already depend on has gained dependencies.
-  // `is_only_change` says that no other arena has gained any since this one was made.
+  // Call this after adding dependencies to an arena that other arenas already depend on.
+  // `is_only_change` says that no other arena has gained dependencies since this arena was created.
   void merge_cycles(bool is_only_change);
 
-  // For undoing the newest allocations, to which nothing may refer any more.
+  // For undoing the newest allocations. Nothing may still refer to them.
   bump_memory& memory() noexcept { return memory_; }
 
  private:
@@ -86,13 +87,13 @@ class arena {
   std::vector<arena*> find_cycle(bool is_only_change);
   static void free_group(arena& first) noexcept;
 
-  std::atomic<std::size_t> count_{1};  // of the whole group, in its leader
+  std::atomic<std::size_t> count_{1};  // the whole group's reference count; used only in the leader
   std::uint64_t serial_;
   arena* merged_into_ = nullptr;
   std::vector<std::unique_ptr<arena>> followers_;
-  std::vector<arena*> dependencies_;  // each entry holds one count
+  std::vector<arena*> dependencies_;  // each entry owns one reference
   arena* next_to_free_ = nullptr;
-  std::atomic<bool> is_sealed_{false};  // nothing that it reaches can gain a dependency any more
+  std::atomic<bool> is_sealed_{false};  // no arena reachable from here can gain a dependency
   std::atomic<bool> is_open_{false};
   bump_memory memory_;
 };

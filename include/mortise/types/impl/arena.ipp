@@ -1,3 +1,4 @@
+// Reference counting for arenas, the keys of run-time types, and the merging of cycles.
 #pragma once
 
 #include <mortise/types/impl/arena.h>
@@ -14,7 +15,7 @@ namespace {
 
 constinit std::atomic<std::uint64_t> last_serial{0};
 
-// Unlike the key, this tells apart a type's const form, and arrays of different lengths.
+// Unlike key_of(), distinguishes a type from its const form, and arrays of different lengths.
 std::uint64_t exact_key(const ctype& type) {
   const std::uint64_t length = type.is_complete() && type.has_elements() ? type.length() + 1 : 0;
   return scrambled(scrambled(key_of(type)) + length) + (type.is_const() ? 1 : 0);
@@ -36,7 +37,7 @@ arena::arena() : serial_{next_serial()}, memory_{sizeof(ctype)} {}
 
 ctype& arena::add(const type_data& data) {
   ctype& made = *::new (allocate<ctype>(1)) ctype{data};
-  type_access::to_complete(made).owner = this;
+  type_access::mutable_data(made).owner = this;
   const std::uint64_t key =
       data.is_variant                   ? key_of(*data.element)
       : data.kind == type_kind::pointer ? scrambled(exact_key(*data.element) + 2)
@@ -75,8 +76,9 @@ void arena::depend_on(const ctype& type) {
   dependencies.push_back(other);
 }
 
-// The groups on a cycle are those that this one reaches and that reach it. The search leaves out
-// those that cannot reach it, or a chain of structs would take quadratic time to build.
+// A group is on the cycle if it is reachable from this group and can also reach this group. The
+// search skips sealed groups, and older groups if `is_only_change`, since they cannot reach this
+// group. Otherwise a chain of structs would take quadratic time to build.
 std::vector<arena*> arena::find_cycle(bool is_only_change) {
   arena& start = leader();
   const auto is_older = [this](const arena& other) {
@@ -115,25 +117,25 @@ std::vector<arena*> arena::find_cycle(bool is_only_change) {
 
 void arena::merge_cycles(bool is_only_change) {
   std::vector<arena*> cycle = find_cycle(is_only_change);
-  // The largest group leads, so that each arena moves only a few times.
+  // The largest group becomes the leader, so that each arena changes leader only a few times.
   std::iter_swap(cycle.begin(), std::ranges::max_element(cycle, {}, [](const arena* group) {
                    return group->followers_.size();
                  }));
-  arena& head = *cycle.front();
+  arena& new_leader = *cycle.front();
   for (arena* joining : std::span{cycle}.subspan(1)) {
-    head.count_ += joining->count_;
-    head.dependencies_.insert(head.dependencies_.end(), joining->dependencies_.begin(),
-                              joining->dependencies_.end());
+    new_leader.count_ += joining->count_;
+    new_leader.dependencies_.insert(new_leader.dependencies_.end(), joining->dependencies_.begin(),
+                                    joining->dependencies_.end());
     joining->dependencies_.clear();
     for (std::unique_ptr<arena>& follower : std::exchange(joining->followers_, {})) {
-      follower->merged_into_ = &head;
-      head.followers_.push_back(std::move(follower));
+      follower->merged_into_ = &new_leader;
+      new_leader.followers_.push_back(std::move(follower));
     }
-    joining->merged_into_ = &head;
-    head.followers_.emplace_back(joining);
+    joining->merged_into_ = &new_leader;
+    new_leader.followers_.emplace_back(joining);
   }
-  head.count_ -=
-      std::erase_if(head.dependencies_, [&](arena* to) { return &to->leader() == &head; });
+  new_leader.count_ -= std::erase_if(new_leader.dependencies_,
+                                     [&](arena* to) { return &to->leader() == &new_leader; });
 }
 
 }  // namespace MORTISE_NAMESPACE::detail

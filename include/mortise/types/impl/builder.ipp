@@ -1,3 +1,4 @@
+// The parts of builder.h that derive pointer, array, function and variant types.
 #pragma once
 
 #include <mortise/types/builder.h>

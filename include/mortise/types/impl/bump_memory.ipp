@@ -1,3 +1,4 @@
+// The blocks of a bump_memory, and the huge-page allocator that they come from.
 #pragma once
 
 #include <mortise/types/impl/bump_memory.h>
@@ -28,10 +29,10 @@ class huge_page_resource final : public std::pmr::memory_resource {
   bool do_is_equal(const memory_resource& other) const noexcept override { return this == &other; }
 };
 
-// Never destroyed, since a user's static type_ref may be released after it would be.
-constinit union lasting {
-  constexpr lasting() : resource{} {}
-  ~lasting() {}  // NOLINT(modernize-use-equals-default): that would delete it.
+// Never destroyed, since a user's static type_ref may be released after our static destructors run.
+constinit union immortal_resource {
+  constexpr immortal_resource() : resource{} {}
+  ~immortal_resource() {}  // NOLINT(modernize-use-equals-default): a defaulted one is deleted.
   huge_page_resource resource;
 } bulk;
 
@@ -39,10 +40,10 @@ constinit union lasting {
 
 std::pmr::memory_resource* bulk_memory() noexcept { return &bulk.resource; }
 
-// Its bytes follow it.
+// The header of a block. The block's `size` usable bytes follow the header.
 struct alignas(std::max_align_t) bump_memory::block {
   std::uintptr_t start() const { return reinterpret_cast<std::uintptr_t>(this + 1); }
-  bool reaches(std::uintptr_t address) const { return address - start() <= size; }
+  bool contains(std::uintptr_t address) const { return address - start() <= size; }
 
   block* older;
   std::size_t size;
@@ -70,16 +71,16 @@ std::uintptr_t bump_memory::add_block(std::size_t size) {
 }
 
 bool bump_memory::was_allocated_since(position marked, const void* address) const noexcept {
-  const auto asked = reinterpret_cast<std::uintptr_t>(address);
+  const auto queried = reinterpret_cast<std::uintptr_t>(address);
   for (const block* next = newest_; next != nullptr; next = next->older) {
-    if (next->reaches(marked)) return next->reaches(asked) && asked >= marked;
-    if (next->reaches(asked)) return true;
+    if (next->contains(marked)) return next->contains(queried) && queried >= marked;
+    if (next->contains(queried)) return true;
   }
   return false;
 }
 
 void bump_memory::rewind(position marked) noexcept {
-  while (newest_ != nullptr && !newest_->reaches(marked))
+  while (newest_ != nullptr && !newest_->contains(marked))
     free_block(std::exchange(spare_, std::exchange(newest_, newest_->older)));
   next_ = marked;
   end_ = newest_ != nullptr ? newest_->start() + newest_->size : 0;

@@ -1,4 +1,4 @@
-// The big-endian form of a type. A struct keeps its layout, and its numbers change their order.
+// The big-endian form of a type. A struct keeps its layout, and only its numbers change byte order.
 #pragma once
 
 #include <memory>
@@ -43,7 +43,8 @@ class big_endian_maker {
     data.has_lazy_members = false;
     data.field_table = nullptr;
     data.alignment = static_cast<std::uint32_t>(record.alignment());
-    // It gets a tag of its own, so that it passes for no pointer to the original.
+    // The new struct gets its own tag, so that a pointer to it never matches a pointer to the
+    // original.
     data.name = data.scoped_tag = owner_.copy(concat("big_endian<", record.name(), '>'));
     return *(records_[&record] = &owner_.add(data));
   }
@@ -51,7 +52,7 @@ class big_endian_maker {
   result<const field_info*> convert_all(std::span<const field_info> originals) {
     const std::span<field_info> fields = owner_.copy(originals);
     for (field_info& field : fields) {
-      // Whole bytes have no order, and stay usable as text.
+      // One-byte types have no byte order. Leaving them unchanged keeps them usable as text.
       if (!field.is_bit_field && field.type->item().size() == 1 && !field.type->item().is_record())
         continue;
       result<const ctype&> type = convert(*field.type);

@@ -1,5 +1,6 @@
-// Walks two types side by side. Linked structs can reach any depth and come back to themselves,
-// so pairs wait in a queue, and a pair that was seen before is taken to match.
+// Compares two types by walking them side by side. Linked structs can be arbitrarily deep and can
+// form cycles, so pairs of types wait in a queue, and a pair that was seen before counts as a
+// match.
 #pragma once
 
 #include <mortise/types/compare.h>
@@ -19,7 +20,7 @@ namespace MORTISE_NAMESPACE {
 namespace detail {
 namespace {
 
-// The C integer beneath the character types that C++ makes distinct.
+// The type's scalar as C sees it. C++'s distinct character types are plain integers in C.
 scalar c_scalar(const ctype& type) {
   switch (type.scalar()) {
     case scalar::char8: return scalar::unsigned_char;
@@ -45,7 +46,7 @@ class comparison {
   // With no `report`, stops at the first difference.
   explicit comparison(std::string* report) : report_{report} {}
 
-  // Answers are cached, so this is compiled for size.
+  // Results are cached, so this rarely runs and is optimised for size.
   MORTISE_COLD bool run(const ctype& a, const ctype& b, bool ignores_const) {
     pairs_.push_back({&a, &b, ignores_const, 0, {}});
     for (; current_ < pairs_.size() && (same_ || report_ != nullptr); ++current_) compare();
@@ -58,7 +59,7 @@ class comparison {
     const ctype* b;
     bool ignores_const;
     std::size_t parent;
-    std::string step;  // from the parent, in words
+    std::string step;  // how the parent leads here, such as "pointee" or "field 'x'"
   };
 
   template <class... Words>
@@ -69,7 +70,7 @@ class comparison {
   }
 
   template <class... Words>
-  MORTISE_COLD void differ(const Words&... words) {
+  MORTISE_COLD void report_difference(const Words&... words) {
     same_ = false;
     if (report_ == nullptr) return;
     std::string path;
@@ -80,27 +81,27 @@ class comparison {
   }
 
   template <class First, class Second>
-  void contrast(std::string_view what, const First& first, const Second& second) {
-    differ(what, first, " in the first, ", second, " in the second");
+  void report_both(std::string_view what, const First& first, const Second& second) {
+    report_difference(what, first, " in the first, ", second, " in the second");
   }
 
   MORTISE_COLD void compare() {
-    const pair& next = pairs_[current_];  // until the next visit()
+    const pair& next = pairs_[current_];  // valid until the next visit()
     const ctype& a = next.a->canonical();
     const ctype& b = next.b->canonical();
     // An array is const through its elements, which are compared in turn.
     const bool const_differs = !next.ignores_const && a.kind() != type_kind::array &&
                                next.a->is_const() != next.b->is_const();
-    if (const_differs) return contrast("", next.a->name(), next.b->name());
+    if (const_differs) return report_both("", next.a->name(), next.b->name());
     if (&a == &b) return;
     if (a.target() != b.target()) {
-      return contrast("laid out for ", facts_of(a.target()).triple, facts_of(b.target()).triple);
+      return report_both("laid out for ", facts_of(a.target()).triple, facts_of(b.target()).triple);
     }
     if (a.is_arithmetic() && b.is_arithmetic()) return compare_numbers(a, b);
-    if (a.kind() != b.kind()) return contrast("", a.name(), b.name());
+    if (a.kind() != b.kind()) return report_both("", a.name(), b.name());
     if (a.has_elements()) {
       if (a.is_complete() && b.is_complete() && a.length() != b.length()) {
-        contrast("length ", a.length(), b.length());
+        report_both("length ", a.length(), b.length());
       }
       return visit(a.element(), b.element(), next.ignores_const, "element");
     }
@@ -116,16 +117,16 @@ class comparison {
 
   MORTISE_COLD void compare_numbers(const ctype& a, const ctype& b) {
     const bool both_are_enums = a.kind() == type_kind::enumeration && b.kind() == a.kind();
-    if (both_are_enums && tags_differ(a, b)) return contrast("", a.name(), b.name());
+    if (both_are_enums && tags_differ(a, b)) return report_both("", a.name(), b.name());
     if (both_are_enums && (!a.is_complete() || !b.is_complete())) return;
     if (c_scalar(a) != c_scalar(b) || a.is_big_endian() != b.is_big_endian()) {
-      return both_are_enums ? contrast("stored as ", a.element().name(), b.element().name())
-                            : contrast("", a.name(), b.name());
+      return both_are_enums ? report_both("stored as ", a.element().name(), b.element().name())
+                            : report_both("", a.name(), b.name());
     }
     if (a.enumerators().empty() || b.enumerators().empty())
-      return;  // Only MORTISE_ENUM tells them.
+      return;  // A C++ enum has no known enumerators without MORTISE_ENUM.
     if (!agrees_with(a, b) || !agrees_with(b, a))
-      differ(a.name(), " has different enumerators in each");
+      report_difference(a.name(), " has different enumerators in each");
   }
 
   // Whether `other` gives each of `own`'s enumerators the same value, or may have left it out.
@@ -133,9 +134,9 @@ class comparison {
     const std::span<const enumerator> theirs = other.enumerators();
     auto next = theirs.begin();
     return std::ranges::all_of(own.enumerators(), [&](const enumerator& constant) {
-      const bool is_in_step = next != theirs.end() && next->name == constant.name;
+      const bool is_in_order = next != theirs.end() && next->name == constant.name;
       const auto found =
-          is_in_step ? next : std::ranges::find(theirs, constant.name, &enumerator::name);
+          is_in_order ? next : std::ranges::find(theirs, constant.name, &enumerator::name);
       if (found == theirs.end()) return other.is_partial();
       next = found + 1;
       return found->value == constant.value;
@@ -145,20 +146,21 @@ class comparison {
   MORTISE_COLD void compare_functions(const ctype& a, const ctype& b) {
     visit(a.element(), b.element(), true, "result");
     if (a.is_unprototyped() || b.is_unprototyped()) {
-      // Its callers promote their arguments, so the other must take what they would pass.
+      // Callers of an unprototyped function promote their arguments, so the other function must
+      // take only promoted types.
       const ctype& other = a.is_unprototyped() ? b : a;
-      const bool is_narrow = std::ranges::any_of(
+      const bool has_unpromoted_parameter = std::ranges::any_of(
           other.parameters(), [](const ctype* type) { return &promoted(*type) != type; });
-      if (is_narrow || other.is_variadic() != other.is_unprototyped())
-        contrast("", a.name(), b.name());
+      if (has_unpromoted_parameter || other.is_variadic() != other.is_unprototyped())
+        report_both("", a.name(), b.name());
       return;
     }
     if (a.is_variadic() != b.is_variadic()) {
-      differ("only the ", a.is_variadic() ? "first" : "second", " is variadic");
+      report_difference("only the ", a.is_variadic() ? "first" : "second", " is variadic");
     }
     const std::size_t count = a.parameters().size();
     if (count != b.parameters().size()) {
-      return contrast("", counted(count, "parameter"), b.parameters().size());
+      return report_both("", counted(count, "parameter"), b.parameters().size());
     }
     for (std::size_t index = 0; index < count; ++index) {
       visit(*a.parameters()[index], *b.parameters()[index], true, "parameter ", index + 1);
@@ -172,19 +174,19 @@ class comparison {
   }
 
   MORTISE_COLD void compare_records(const ctype& a, const ctype& b) {
-    if (tags_differ(a, b)) contrast("tag ", a.tag(), b.tag());
+    if (tags_differ(a, b)) report_both("tag ", a.tag(), b.tag());
     if (!a.is_complete() || !b.is_complete()) return;
-    if (a.size() != b.size()) contrast("size ", a.size(), b.size());
+    if (a.size() != b.size()) report_both("size ", a.size(), b.size());
     if (a.alignment() != b.alignment() && !has_typedefs_alignment(a, b) &&
         !has_typedefs_alignment(b, a))
-      contrast("alignment ", a.alignment(), b.alignment());
+      report_both("alignment ", a.alignment(), b.alignment());
 
     const std::span<const field_info> theirs = b.fields();
     std::size_t index = 0;
     std::size_t matched = 0;
     for (const field_info& field : a.fields()) {
-      const bool in_step = index < theirs.size() && theirs[index].name == field.name;
-      const field_info* other = in_step ? &theirs[index] : b.field(field.name);
+      const bool is_in_order = index < theirs.size() && theirs[index].name == field.name;
+      const field_info* other = is_in_order ? &theirs[index] : b.field(field.name);
       ++index;
       if (other == nullptr) {
         check_unmatched(field, a, b, "first");
@@ -193,7 +195,7 @@ class comparison {
       ++matched;
       if (field.bit_offset != other->bit_offset || field.is_bit_field != other->is_bit_field ||
           (field.is_bit_field && field.bit_width != other->bit_width)) {
-        contrast(concat("field '", field.name, "': "), position_of(field), position_of(*other));
+        report_both(concat("field '", field.name, "': "), position_of(field), position_of(*other));
       }
       visit(*field.type, *other->type, false, "field '", field.name, "'");
     }
@@ -202,19 +204,19 @@ class comparison {
     }
   }
 
-  // A field that only `own` lists is fine if it is another name for something, or if `other` may
-  // simply have left it out.
+  // A field that only `own` lists is not a difference if it is an alias, or if `other` is partly
+  // described and may simply have left the field out.
   void check_unmatched(const field_info& field, const ctype& own, const ctype& other,
                        std::string_view side) {
     if (field.is_alias) return;
     if (other.is_partial()) {
       if (own.is_partial() && data_of(own).scoped_tag == data_of(other).scoped_tag) return;
-      const auto is_rival = [&](const field_info& listed) {
+      const auto conflicts = [&](const field_info& listed) {
         return !listed.is_alias && listed.overlaps(field) && own.field(listed.name) == nullptr;
       };
-      if (std::ranges::none_of(other.fields(), is_rival)) return;
+      if (std::ranges::none_of(other.fields(), conflicts)) return;
     }
-    differ("field '", field.name, "' is only in the ", side);
+    report_difference("field '", field.name, "' is only in the ", side);
   }
 
   std::string* report_;
@@ -224,8 +226,8 @@ class comparison {
   bool same_ = true;
 };
 
-// Recent answers, shared by all threads. Each entry is a sequence lock: readers never write or
-// wait, and a writer that meets another gives up.
+// A cache of recent results, shared by all threads. Each entry is a sequence lock: readers never
+// write or wait, and a writer gives up if another writer holds the entry.
 class answer_cache {
  public:
   using key = std::array<std::uint64_t, 5>;
@@ -250,12 +252,12 @@ class answer_cache {
     return answer;
   }
 
-  void keep(const key& asked, bool answer) {
-    entry& slot = slot_for(asked);
+  void insert(const key& query, bool answer) {
+    entry& slot = slot_for(query);
     std::uint64_t version = slot.version.load(std::memory_order_relaxed);
     if (version % 2 != 0 || !slot.version.compare_exchange_strong(version, version + 1)) return;
-    for (std::size_t word = 0; word < asked.size(); ++word) {
-      slot.words[word].store(asked[word], std::memory_order_release);
+    for (std::size_t word = 0; word < query.size(); ++word) {
+      slot.words[word].store(query[word], std::memory_order_release);
     }
     slot.answer.store(answer, std::memory_order_release);
     slot.version.store(version + 2, std::memory_order_release);
@@ -268,8 +270,8 @@ class answer_cache {
     std::atomic<bool> answer;
   };
 
-  entry& slot_for(const key& asked) {
-    return entries_[(asked[0] * 31 + asked[1]) * 0x9e3779b97f4a7c15 >> 56];
+  entry& slot_for(const key& query) {
+    return entries_[(query[0] * 31 + query[1]) * 0x9e3779b97f4a7c15 >> 56];
   }
 
   std::array<entry, 256> entries_{};
@@ -287,11 +289,11 @@ bool detail::compatible_unqualified(const ctype& a, const ctype& b) {
     if (owner != nullptr && !owner->is_of_this_copy())
       return detail::comparison{nullptr}.run(a, b, true);
   }
-  const detail::answer_cache::key asked =
+  const detail::answer_cache::key query =
       detail::answer_cache::key_of(a.canonical(), b.canonical());
-  if (const std::optional<bool> known = detail::answers.find(asked)) return *known;
+  if (const std::optional<bool> known = detail::answers.find(query)) return *known;
   const bool answer = detail::comparison{nullptr}.run(a, b, true);
-  detail::answers.keep(asked, answer);
+  detail::answers.insert(query, answer);
   return answer;
 }
 

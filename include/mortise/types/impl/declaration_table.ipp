@@ -1,3 +1,4 @@
+// Builds a declaration_table from a generated header's list, and looks names up in the table.
 #pragma once
 
 #include <mortise/types/declaration_table.h>

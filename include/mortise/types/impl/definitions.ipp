@@ -32,8 +32,9 @@ error layout_error(const ctype& record, std::string_view member, layout_fault fa
 
 constexpr std::size_t most_fields_without_table = 16;
 
-// Fills a hash table, and gives a name that it met twice, if any. Open addressing, since a node for
-// each of a million names would not take linear time.
+// Fills a hash table, and returns the first repeated name, or an empty name if there is none. It
+// uses open addressing, since allocating a node for each of a million names would not take linear
+// time.
 template <class Named>
 std::string_view fill_table(std::span<const Named> items, std::span<const Named*> table) {
   std::ranges::fill(table, nullptr);
@@ -59,13 +60,13 @@ std::string_view repeated_name(std::span<const Named> items) {
   return {};
 }
 
-// Replaces what an incomplete type knew, but for its names and its home.
+// Replaces an incomplete type's data, but keeps its names and its arena.
 void complete(ctype& type, type_data data) {
-  type_data& known = type_access::to_complete(type);
-  data.name = known.name;
-  data.scoped_tag = known.scoped_tag;
-  data.owner = known.owner;
-  known = data;
+  type_data& current = type_access::mutable_data(type);
+  data.name = current.name;
+  data.scoped_tag = current.scoped_tag;
+  data.owner = current.owner;
+  current = data;
   note_completion();
 }
 

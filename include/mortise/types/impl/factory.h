@@ -1,5 +1,5 @@
-// Makes run-time types in a given arena, and checks them against C's rules and our limits.
-// The public builder and the declaration parser both come through here.
+// Makes run-time types in a given arena, and checks them against C's rules and our limits. The
+// public builder and the declaration parser both use these functions.
 #pragma once
 
 #include <cstdint>
@@ -31,10 +31,11 @@ const ctype& make_typedef(arena& type_arena, const ctype& type, std::string_view
 // An incomplete struct, union or enum.
 ctype& declare_tagged(arena& type_arena, type_kind kind, std::string_view tag, target machine);
 
-// Gives a type with no tag its first typedef's name, which `type_arena` must own.
+// Names an untagged type after its first typedef. The type's arena must own `name`.
 void name_nameless(ctype& type, std::string_view name);
 
-// These leave the type incomplete if they fail. The members' names must outlive the record's arena.
+// Both functions leave the type incomplete if they fail. The members' names must outlive the
+// record's arena.
 result<void> define_record(ctype& record, const layout_options& options,
                            std::span<const member_spec> members, bool has_base);
 result<void> define_enum(ctype& enumeration, const ctype& underlying,
@@ -46,11 +47,12 @@ void undefine(ctype& type);
 // Changes whenever a type is completed, which can turn compatible types into incompatible ones.
 std::uint64_t completion_epoch() noexcept;
 void note_completion() noexcept;
-// After types were freed whose addresses their arena will use again. They were only compared.
+// Call this after freeing types whose addresses their arena will reuse. It invalidates only the
+// cache of compatible(), so the freed types must never have been recorded in known_matches.
 void note_reused_addresses() noexcept;
 
 std::size_t depth_of(const ctype& type);
-// Fails past max_nesting.
+// Sets the depth to `deepest_part + 1`. Fails if that exceeds max_nesting.
 result<void> set_depth(type_data& data, std::size_t deepest_part);
 
 }  // namespace MORTISE_NAMESPACE::detail

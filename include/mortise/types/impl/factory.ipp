@@ -1,3 +1,4 @@
+// Makes and checks derived run-time types: pointers, arrays, functions, vectors and variants.
 #pragma once
 
 #include <mortise/types/impl/factory.h>
@@ -156,7 +157,7 @@ ctype& declare_tagged(arena& type_arena, type_kind kind, std::string_view tag, t
 }
 
 void name_nameless(ctype& type, std::string_view name) {
-  type_data& data = type_access::to_complete(type);
+  type_data& data = type_access::mutable_data(type);
   data.name = data.scoped_tag = name;
 }
 

@@ -1,3 +1,4 @@
+// The table of accepted pairs of types, and its invalidation when a type is completed.
 #pragma once
 
 #include <mortise/types/impl/factory.h>
@@ -12,7 +13,8 @@ namespace {
 constinit std::atomic<std::uint64_t> completions{0};
 constinit std::atomic<bool> has_matches{false};
 
-// Another shared object's copy of the library would not tell this one of a completion.
+// Whether this copy of the library learns when the type is completed. A copy in another shared
+// object would not tell it, so matches with that copy's types are not cached.
 bool is_tracked(const ctype& type) {
   const ctype* named = &type.canonical();
   while (named->kind() == type_kind::pointer || named->has_elements())

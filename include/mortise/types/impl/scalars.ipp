@@ -1,3 +1,4 @@
+// Looks up the descriptor of a basic type at run time, for any target.
 #pragma once
 
 #include <mortise/types/scalars.h>
@@ -15,7 +16,8 @@ constexpr auto native_scalars = []<std::size_t... Id>(std::index_sequence<Id...>
   return std::array{&scalar_type<static_cast<scalar>(Id)>()...};
 }(std::make_index_sequence<scalar_count>{});
 
-// Filled at first use, since as constant data these would add 30 KB to every program.
+// The basic types of other targets. Built at first use, since as constant data they would add 30 KB
+// to every program.
 class foreign_scalars {
  public:
   foreign_scalars() noexcept {
@@ -38,7 +40,7 @@ class foreign_scalars {
   static constexpr std::size_t target_count = static_cast<std::size_t>(target::other) + 1;
 
   union slot {
-    slot() noexcept {}  // NOLINT(modernize-use-equals-default): that would delete it.
+    slot() noexcept {}  // NOLINT(modernize-use-equals-default): a defaulted one is deleted.
     ctype type;
   };
   slot slots_[target_count][scalar_count];

@@ -1,3 +1,4 @@
+// Writes and parses the text form of a function's traits; see traits_text.h.
 #pragma once
 
 #include <mortise/types/impl/traits_text.h>
@@ -13,7 +14,7 @@ namespace {
 
 constexpr std::string_view format_marks[] = {"", "%p", "%s", "%m", "%t"};  // by format_style
 
-// Whether `text` has the mark. If so, `number` is what follows the mark.
+// Returns whether `text` contains `mark`. If so, parses the number after the mark into `number`.
 bool read_after(std::string_view text, std::string_view mark, std::size_t& number) {
   const std::size_t at = text.find(mark);
   if (at == std::string_view::npos) return false;
