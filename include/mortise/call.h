@@ -1,4 +1,4 @@
-// Opening shared libraries, calling their functions, and being called back.
+// Opening shared libraries, calling their functions, and creating callbacks that C can call.
 #pragma once
 
 #include <mortise/call/callback.h>

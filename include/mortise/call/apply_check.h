@@ -1,4 +1,4 @@
-// Shows a typed function's result to a check, in whichever form the check takes it.
+// Passes a typed function's result to a check, in whichever form the check accepts.
 #pragma once
 
 #include <cstdint>
@@ -11,10 +11,10 @@
 namespace MORTISE_NAMESPACE {
 namespace detail {
 
-// What a void function returned.
+// Stands for the result of a void function.
 struct no_result {};
 
-// `void` for anything but a number, since other types may have no description.
+// The ctype of a number or an enum. For any other T it is `void`, since T may have no description.
 template <class T>
 const ctype& number_type_of() {
   if constexpr (std::is_enum_v<T>) {
@@ -57,32 +57,33 @@ MORTISE_DETAIL_ANY_TARGET result<void> apply_check(const Check& check, const T& 
 
 }  // namespace detail
 
-// One check for all the functions of a generated table. It is made from a ready-made check, or from
-// any callable that a typed function's checked() takes. A callable with one parameter judges the
-// functions that return an `int`, or a pointer, whichever that parameter takes.
+// One check for all the functions of a generated table. It is constructed from a ready-made check,
+// or from any callable that a typed function's checked() accepts. A callable with one parameter
+// applies to the functions that return `int` if it accepts an `int`, and otherwise to the functions
+// that return a pointer.
 //
-// Functions whose result the check cannot judge are called with no check.
+// A function whose result type does not suit the check is called with no check.
 class table_check {
  public:
   table_check() noexcept = default;
   template <class Check>
     requires(!std::is_same_v<Check, table_check>)
   table_check(Check check)
-      : judge_{[check](const ctype& type, const datum& returned, int errno_after) {
-          return judge_with(check, type, returned, errno_after);
+      : check_{[check](const ctype& type, const datum& returned, int errno_after) {
+          return apply_if_suitable(check, type, returned, errno_after);
         }} {}
 
-  explicit operator bool() const noexcept { return static_cast<bool>(judge_); }
+  explicit operator bool() const noexcept { return static_cast<bool>(check_); }
   result<void> operator()(const ctype& type, const datum& returned, int errno_after) const {
     const bool is_scalar = returned.kind != value_kind::null && returned.kind != value_kind::other;
-    return judge_ && is_scalar ? judge_(type, returned, errno_after) : result<void>{};
+    return check_ && is_scalar ? check_(type, returned, errno_after) : result<void>{};
   }
 
  private:
   template <class Check>
-  MORTISE_DETAIL_ANY_TARGET static result<void> judge_with(const Check& check, const ctype& type,
-                                                           const datum& returned,
-                                                           [[maybe_unused]] int errno_after) {
+  MORTISE_DETAIL_ANY_TARGET static result<void> apply_if_suitable(
+      const Check& check, const ctype& type, const datum& returned,
+      [[maybe_unused]] int errno_after) {
     if constexpr (detail::takes_datum<Check>) {
       result<void> verdict = check(type, returned, errno_after);
       return verdict || verdict.error().code() != errc::type_mismatch ? verdict : result<void>{};
@@ -95,7 +96,7 @@ class table_check {
     }
   }
 
-  detail::shared_function<void, const ctype&, const datum&, int> judge_;
+  detail::shared_function<void, const ctype&, const datum&, int> check_;
 };
 
 }  // namespace MORTISE_NAMESPACE

@@ -1,5 +1,5 @@
-// How f(...) shows C++ arguments to a call. Each argument outlives the call, so nothing is copied
-// or counted unless the argument has to be converted.
+// How f(...) presents C++ arguments to a call as values. Each argument outlives the call, so
+// nothing is copied and no reference count changes, unless the argument has to be converted.
 #pragma once
 
 #include <cstddef>
@@ -15,13 +15,13 @@
 namespace MORTISE_NAMESPACE::detail {
 
 template <class Argument>
-concept has_stand_in = requires(Argument argument) { argument.as_parameter(); };
+concept has_as_parameter = requires(Argument argument) { argument.as_parameter(); };
 
 template <class Argument>
-concept passed_as_struct = class_or_union<Argument> && !has_stand_in<Argument> &&
+concept passed_as_struct = class_or_union<Argument> && !has_as_parameter<Argument> &&
                            !std::is_convertible_v<Argument, value> && !is_big_endian<Argument>;
 
-// The argument as a value, which may borrow the argument's text.
+// Converts the argument to a value. The value may borrow the argument's text.
 template <class Argument>
 MORTISE_ALWAYS_INLINE inline value borrowed(Argument&& argument) {
   using plain = std::decay_t<Argument>;
@@ -32,10 +32,10 @@ MORTISE_ALWAYS_INLINE inline value borrowed(Argument&& argument) {
   } else if constexpr (std::is_same_v<plain, std::string>) {
     const bool is_c_string = argument.find('\0') == std::string::npos;
     return is_c_string ? borrowed(argument.c_str()) : value{argument};
-  } else if constexpr (has_stand_in<Argument>) {
+  } else if constexpr (has_as_parameter<Argument>) {
     const auto& stand_in = argument.as_parameter();
     const value inspected = borrowed(stand_in);
-    // It may be a temporary, so its text is copied.
+    // The stand-in may be a temporary, so its text is copied.
     return inspected.kind() == value_kind::text ? value::of(inspected.inspect()) : inspected;
   } else if constexpr (std::is_convertible_v<Argument, value>) {
     return std::forward<Argument>(argument);
@@ -44,15 +44,15 @@ MORTISE_ALWAYS_INLINE inline value borrowed(Argument&& argument) {
   } else {
     static_assert(
         !requires { argument.error(); }, "mortise: this argument is a result; pass its value()");
-    // A described struct. The copy is const, or C could write to it where `&` was forgotten.
-    // Without memory for it, the message itself is refused as the argument.
+    // A described struct. The copy is const, so that C cannot write to it if the caller forgot an
+    // `&`. If allocation fails, the error message is passed instead, and the call refuses it.
     result<cdata> copy =
         cdata::from_buffer_copy(type_of<const plain>(), std::as_bytes(std::span{&argument, 1}));
     return copy ? value{*copy} : value{copy.error().message()};
   }
 }
 
-// Each of these lives until the call is over, and has the `words` of one argument.
+// The next three structs each hold the `words` of one argument, and live until the call is over.
 
 struct plain_argument {
   value_words words;
@@ -80,14 +80,14 @@ struct pointer_argument {
   value_words words;
 };
 
-// Whether the bytes of a const C++ struct of this type can go straight to that parameter.
+// Whether the bytes of a const C++ struct of `type` can be passed directly as parameter `index`.
 MORTISE_ALWAYS_INLINE inline bool takes_struct(const binding& function, std::size_t index,
                                                const ctype& type, bool is_copy) {
   const call_layout& layout = *function.layout;
   if (index >= layout.parameter_count) return false;
   const ctype& parameter = *function.signature->parameters()[index];
-  // A pointer gets a copy, since another argument may point to the original. A result that points
-  // into the copy needs a cdata to keep alive.
+  // A pointer parameter must get a copy, since another argument may point to the original. If the
+  // result may point into that copy, the copy must be a cdata, which the result can keep alive.
   if (parameter.kind() == type_kind::pointer ? !is_copy || layout.may_return_argument
                                              : !parameter.is_record())
     return false;
@@ -95,16 +95,17 @@ MORTISE_ALWAYS_INLINE inline bool takes_struct(const binding& function, std::siz
          accepts_data(parameter, type, true);
 }
 
-// Where a small struct is copied. It is apart from the argument's words, so they stay in registers.
+// Storage for the copy of a small struct. It is separate from the argument's words, so that the
+// words can stay in registers.
 template <class Argument>
-struct room_for {
+struct struct_copy_buffer {
   static constexpr bool is_used = [] {
     if constexpr (passed_as_struct<Argument>) return sizeof(Argument) <= 256;
     return false;
   }();
   using stored = std::conditional_t<is_used, Argument, char>;
 
-  room_for() noexcept {}  // NOLINT(modernize-use-equals-default): that would zero the bytes.
+  struct_copy_buffer() noexcept {}  // NOLINT(modernize-use-equals-default): must not zero `bytes`.
 
   alignas(stored) unsigned char bytes[sizeof(stored)];
 };
@@ -112,38 +113,39 @@ struct room_for {
 class callback_handle;
 
 template <class Argument>
-concept shown_as_pointer =
+concept passed_as_pointer =
     std::is_same_v<Argument, cpointer> ||
     (std::is_class_v<Argument> && std::is_convertible_v<Argument*, callback_handle*> &&
-     !has_stand_in<Argument>);
+     !has_as_parameter<Argument>);
 
 template <class Argument>
 concept value_or_cdata = std::is_same_v<Argument, value> || std::is_same_v<Argument, cdata>;
 
 template <class Argument>
-concept shown_as_it_is = value_or_cdata<Argument> || shown_as_pointer<Argument>;
+concept passed_unconverted = value_or_cdata<Argument> || passed_as_pointer<Argument>;
 
-// Refuses a pointer argument that was converted into a copy, which only the call keeps alive.
+// Fails if a pointer parameter's argument was converted into a copy that only the call keeps alive.
 result<void> check_no_copies(const binding& function, std::span<const value> arguments,
                              const bool* is_converted);
 
 template <class Argument>
-MORTISE_ALWAYS_INLINE inline auto show_argument(const binding& function, std::size_t index,
-                                                Argument& argument,
-                                                room_for<std::decay_t<Argument>>&& room = {}) {
+MORTISE_ALWAYS_INLINE inline auto prepare_call_argument(
+    const binding& function, std::size_t index, Argument& argument,
+    struct_copy_buffer<std::decay_t<Argument>>&& room = {}) {
   using plain = std::decay_t<Argument>;
   if constexpr (std::is_same_v<plain, value>) {
     return plain_argument{value_access::words(argument)};
   } else if constexpr (std::is_same_v<plain, cdata>) {
     const object* const data = argument.inspect().data;
     return plain_argument{{tag::data, reinterpret_cast<std::uintptr_t>(data)}};
-  } else if constexpr (shown_as_pointer<plain>) {
+  } else if constexpr (passed_as_pointer<plain>) {
     return pointer_argument{argument.inspect().pointer};
   } else if constexpr (std::is_pointer_v<plain> || std::is_null_pointer_v<plain> ||
                        (std::is_arithmetic_v<plain> && sizeof(plain) <= 8)) {
-    return plain_argument{value_access::leak(borrowed(argument))};  // It has no count to leak.
+    // These values have no reference count, so nothing leaks.
+    return plain_argument{value_access::leak(borrowed(argument))};
   } else if constexpr (passed_as_struct<plain> && !requires { argument.error(); }) {
-    constexpr bool is_copied = room_for<plain>::is_used;
+    constexpr bool is_copied = struct_copy_buffer<plain>::is_used;
     if (!takes_struct(function, index, type_of<const plain>(), is_copied)) [[unlikely]]
       return converted_argument{borrowed(argument)};
     const void* bytes = &argument;
@@ -155,23 +157,24 @@ MORTISE_ALWAYS_INLINE inline auto show_argument(const binding& function, std::si
   }
 }
 
-// Values that have no counts of their own.
+// An array of values that own no references, and so must not be destroyed.
 template <std::size_t Count>
-union uncounted_values {
-  ~uncounted_values() {}  // NOLINT(modernize-use-equals-default): that would delete it.
+union borrowed_value_array {
+  ~borrowed_value_array() {}  // NOLINT(modernize-use-equals-default): a default would be deleted.
   value values[Count];
 };
 
-// Gives `call(std::span<const value>)`.
+// Presents the arguments as values, and returns `call(std::span<const value>)`.
 template <class Call, class... Arguments>
 MORTISE_ALWAYS_INLINE inline auto with_values(const binding& function, Call call,
                                               Arguments&... arguments) {
-  const auto call_shown = [&](const auto&... inspected) MORTISE_ALWAYS_INLINE {
-    const uncounted_values<sizeof...(Arguments)> given{{value_access::adopt(inspected.words)...}};
+  const auto call_with_prepared = [&](const auto&... inspected) MORTISE_ALWAYS_INLINE {
+    const borrowed_value_array<sizeof...(Arguments)> given{
+        {value_access::adopt(inspected.words)...}};
     return call(std::span<const value>{given.values});
   };
   return [&]<std::size_t... Index>(std::index_sequence<Index...>) MORTISE_ALWAYS_INLINE {
-    return call_shown(show_argument(function, Index, arguments)...);
+    return call_with_prepared(prepare_call_argument(function, Index, arguments)...);
   }(std::index_sequence_for<Arguments...>{});
 }
 
@@ -180,11 +183,12 @@ MORTISE_ALWAYS_INLINE inline auto with_values(const binding& /*function*/, Call 
   return call(std::span<const value>{});
 }
 
-// Gives a function of the built-in host its f(...). That takes anything that makes a value, a
-// described struct, or an object with as_parameter().
+// Adds f(...) to a function of the built-in host. Each argument may be anything that converts to a
+// value, a described struct, or an object with as_parameter().
 //
-// A copy of a value or cdata costs a count, but no reference can bind a bit-field or a packed
-// member. So arguments are copied only if one of them could be such a member.
+// Copying a value or cdata changes a reference count, but a C++ reference cannot bind to a
+// bit-field or a packed member. So the arguments are taken by value only if one of them could be
+// such a member.
 template <class Function>
 class call_operators {
   template <class Argument>
@@ -192,16 +196,16 @@ class call_operators {
   template <class... Arguments>
   static constexpr bool can_be_copied = (is_cheap<std::decay_t<Arguments>> && ...);
   template <class Argument>
-  static constexpr bool may_be_member =
+  static constexpr bool may_be_packed_member =
       std::is_lvalue_reference_v<Argument> && std::is_scalar_v<std::remove_reference_t<Argument>>;
 
  public:
   template <class... Arguments>
-    requires(!(can_be_copied<Arguments...> && (may_be_member<Arguments> || ...)))
+    requires(!(can_be_copied<Arguments...> && (may_be_packed_member<Arguments> || ...)))
   MORTISE_ALWAYS_INLINE result<value> operator()(Arguments&&... arguments) const {
     return call_borrowing(arguments...);
   }
-  // `volatile` only ranks this below the other.
+  // `volatile` serves only to rank this overload below the one above.
   template <class... Arguments>
     requires can_be_copied<Arguments...>
   MORTISE_ALWAYS_INLINE result<value> operator()(Arguments... arguments) const volatile {

@@ -14,9 +14,9 @@
 
 namespace MORTISE_NAMESPACE {
 
-// What makes the machine-level call. Both give the same results.
+// Which code makes the machine-level call. Both back ends produce the same results.
 enum class backend : std::uint8_t {
-  automatic,  // native where there is one
+  automatic,  // native if this machine has a native back end, otherwise libffi
   native,     // thunks compiled from C++; x86-64 and AArch64
   libffi,
 };
@@ -25,27 +25,28 @@ namespace detail {
 
 struct variations;
 
-// Its region is the function's address, so that a pointer to the function can pin it.
+// The region's address is the function's address, so a pointer to the function can pin the binding.
 struct binding : region {
   using region::region;
 
   ref<call_layout> layout;
   const ctype* returns = nullptr;
   bool keeps_lock = false;
-  bool has_declared_rules = false;  // which each call must pass to bind_for_count()
+  bool has_declared_rules = false;  // if so, each call must go through bind_for_count()
   backend used = backend::automatic;
-  std::size_t fixed_count = 0;   // of the parameters; the rest were added to a variadic function
+  std::size_t fixed_count = 0;   // declared parameters; any others are variadic extras
   variations* extras = nullptr;  // owned; null unless the function takes extra arguments
   type_ref signature;
   ref<object> keeper;
   std::string name;
 };
 
-// The bindings that calls of one variadic function have needed, each as if the function had been
-// declared with those extra arguments. Any thread may search the lists or add to them.
+// A cache of the bindings that calls of one variadic function have needed. Each binding acts as if
+// the function had been declared with one list of extra arguments. Any thread may search the lists
+// or add to them.
 struct variations {
   struct variation {
-    std::uint64_t key;  // of the extra arguments' types
+    std::uint64_t key;  // a hash of the extra arguments' types
     ref<binding> bound;
     variation* next;
   };
@@ -64,32 +65,32 @@ struct variations {
   std::atomic<std::size_t> count{0};
 };
 
-// Wherever a signature is asked for, a pointer to a function will do.
+// Returns the function type. Wherever a signature is required, a function pointer type is accepted.
 constexpr const ctype& function_in(const ctype& signature) noexcept {
   return signature.kind() == type_kind::pointer ? signature.element() : signature;
 }
 
-// `keeper`, which may be null, keeps the code in place.
+// `keeper`, which may be null, keeps the function's code loaded.
 result<ref<binding>> bind(std::string_view name, void* address, const ctype& signature,
                           backend wanted, ref<object> keeper);
-// With no address: each call gives its own.
+// Makes a binding with no address; each call supplies the address.
 result<ref<binding>> bind_signature(const ctype& signature, backend wanted);
 
 ref<binding> keeping_lock(const binding& function);
 
 result<ref<binding>> bind_extra(const binding& function, std::span<const type_ref> extra);
 
-// The binding for one call. It checks the count of arguments and the declared rules, and takes the
-// extra arguments' types from the format or from their values. `arguments` is the first of an
-// array.
+// Returns the binding for one call. Checks the number of arguments and the declared rules, and
+// takes the extra arguments' types from the format string or from their values. `arguments` is the
+// first element of an array.
 result<ref<binding>> bind_for_count(const binding& function, const host_value& arguments,
                                     std::size_t count);
 
 result<std::string> explain(const binding& function);
 
-// Puts "add(int, int): " before the message.
+// Prefixes the message with the function's name and parameters, as in "add(int, int): ".
 MORTISE_COLD error in_call_to(const binding& function, error failure);
-// Says in `failure` which function's result the host could not take.
+// As in_call_to(), for a failure that concerns the function's result.
 MORTISE_COLD error in_result_of(const binding& function, error failure);
 
 }  // namespace detail

@@ -1,8 +1,8 @@
-// What classifying a function type gives: a step for each word of a call, and the code that makes
-// the call.
+// The result of classifying a function type: a step for each word of a call, and the code that
+// makes the call.
 //
-// A layout is immutable. It has no address, no host and no pointer to any type, so every function,
-// function pointer and callback of one type shares it.
+// A layout is immutable. It has no address, no host and no pointer to any type, so all functions,
+// function pointers and callbacks of one type share one layout.
 #pragma once
 
 #include <cstddef>
@@ -26,23 +26,24 @@ struct step : word_step {
   bool is_block() const noexcept { return form == step_form::block; }
 
   step_form form = step_form::integer_word;
-  bool is_whole = false;  // its bytes are the whole argument
+  bool is_whole = false;  // the step's bytes are the whole argument
   bool is_reference = false;
-  bool is_plain = false;  // its bytes need no widening
+  bool is_plain = false;  // the step's bytes need no widening
   std::uint32_t argument = 0;
   std::uint32_t value_offset = 0;     // `argument` times 16, the size of most hosts' values
-  std::uint32_t place = 0;            // its offset in a frame
-  std::uint32_t reference_place = 0;  // where the address of `place` goes, if it is a reference
+  std::uint32_t place = 0;            // the step's offset in a frame
+  std::uint32_t reference_place = 0;  // if `is_reference`: the offset that gets `place`'s address
 };
 
-// Thunks keep this many words in registers, of which so many may be vectors.
-inline constexpr std::size_t most_thunk_words = 6;
-inline constexpr std::size_t most_thunk_vectors = 4;
+// The most words that a thunk keeps in registers, and the most of them that may be vector words.
+inline constexpr std::size_t max_thunk_words = 6;
+inline constexpr std::size_t max_thunk_vectors = 4;
 constexpr std::uint8_t thunk_shape(std::size_t integers, std::size_t vectors) noexcept {
-  return static_cast<std::uint8_t>(vectors * (most_thunk_words + 1) + integers);
+  return static_cast<std::uint8_t>(vectors * (max_thunk_words + 1) + integers);
 }
-// Two more shapes stand for the loop: with the frame in the call's record, or on the stack.
-inline constexpr std::uint8_t small_frame = thunk_shape(0, most_thunk_vectors + 1);
+// Two more shapes select call_by_loop(). A small frame is stored in the call_record, and a large
+// frame is allocated on the stack.
+inline constexpr std::uint8_t small_frame = thunk_shape(0, max_thunk_vectors + 1);
 inline constexpr std::uint8_t large_frame = small_frame + 1;
 inline constexpr std::size_t small_frame_stack_words = 16;
 
@@ -53,11 +54,12 @@ struct raw_source {
   std::uint32_t offset = 0;
   std::uint64_t sign_bit = 0;
 };
-inline constexpr std::size_t most_raw_words = 16;  // the integer registers, then the stack
+inline constexpr std::size_t max_raw_words = 16;  // the integer registers, then the stack
 
 struct libffi_call;
 
-// What an invoker needs besides the frame. The native ones are assembly, so the order is fixed.
+// What an invoker needs besides the frame. The native invokers are written in assembly, so the
+// order of the members is fixed.
 struct invocation {
   std::uint64_t stack_size = 0;
   std::uint64_t stack_alignment = 16;
@@ -66,7 +68,7 @@ struct invocation {
 };
 
 struct call_layout : object {
-  // Calls `address` with the frame's words. A result that is not one word goes to `results`.
+  // Calls `address` with the frame's words. A result that is not one word is stored in `results`.
   using invoker = result_registers (*)(const invocation& how, void* address,
                                        const register_image* frame, register_image* results);
   using raw_thunk = result_registers (*)(const call_layout& layout, void* const* arguments,
@@ -75,27 +77,28 @@ struct call_layout : object {
 
   raw_thunk raw = nullptr;
   std::uint32_t parameter_count = 0;
-  // A result that comes back whole in the first register of its kind: its size, and that kind.
+  // For a result that is returned whole in the first integer or vector register: its size, and
+  // whether the register is a vector register.
   std::uint8_t result_word_size = 0;
   bool returns_real = false;
   bool returns_in_memory = false;
-  bool can_jump = false;  // a thunk may go straight to C, with no invoker
+  bool can_jump = false;  // a thunk may call C directly, with no invoker
   std::uint8_t shape = large_frame;
   bool takes_only_numbers = false;
-  bool refuses_nulls = false;        // for some parameter
+  bool refuses_nulls = false;        // at least one parameter is declared nonnull
   bool may_return_argument = false;  // the result may point into an argument
-  bool may_return_string = false;    // or into a string among them, which may have no owner
-  bool has_plain_result = false;     // a scalar word that points into no such string
+  bool may_return_string = false;    // or into a string argument, which may have no owner
+  bool has_plain_result = false;     // a scalar word, and `may_return_string` is false
   word_step result;
 
-  // Only if there is a thunk: the integer registers' steps, then the vector registers'.
-  step register_steps[most_thunk_words];
-  void* after_vectors = nullptr;  // the second stage of `raw`, if it has two
-  raw_source raw_integers[most_raw_words];
+  // Set only if a register thunk applies: the integer registers' steps, then the vector registers'.
+  step register_steps[max_thunk_words];
+  void* after_vectors = nullptr;  // the second stage of `raw`, if `raw` has two stages
+  raw_source raw_integers[max_raw_words];
   raw_source raw_vectors[vector_registers];
   std::vector<step> steps;  // in the arguments' order
   std::vector<step> result_steps;
-  std::size_t stack_needed = 0;  // for copies of arguments
+  std::size_t stack_needed = 0;  // bytes of stack for the copies of the arguments
   std::size_t frame_size = sizeof(register_image);
   std::size_t frame_alignment = alignof(register_image);
   invoker invoke = nullptr;
@@ -107,7 +110,7 @@ inline unsigned char* aligned_frame(void* room, std::uintptr_t alignment) noexce
          (-reinterpret_cast<std::uintptr_t>(room) & (alignment - 1));
 }
 
-// Room for `layout`'s frame, in the calling function's own stack frame.
+// Allocates `layout`'s frame on the calling function's stack.
 #define MORTISE_DETAIL_FRAME_FOR(layout)                                          \
   aligned_frame(__builtin_alloca((layout).frame_size + (layout).frame_alignment), \
                 (layout).frame_alignment)
@@ -122,7 +125,7 @@ MORTISE_ALWAYS_INLINE inline const Value& argument_for(const step& next,
 
 void copy_block(const step& next, const void* from, unsigned char* frame) noexcept;
 
-// Applies a step to an object of its parameter's type.
+// Copies one step's bytes into the frame. `from` points to an object of the parameter's type.
 MORTISE_ALWAYS_INLINE inline void put_in_frame(const step& next, const void* from,
                                                unsigned char* frame) noexcept {
   if (next.is_block()) [[unlikely]]
@@ -141,7 +144,7 @@ MORTISE_DETAIL_ANY_PROTOTYPE MORTISE_ALWAYS_INLINE inline result_registers invok
   return layout.invoke(layout.how, address, static_cast<const register_image*>(frame), &results);
 }
 
-// Writes a result that is larger than a word, and is not in memory already.
+// Stores a result that is larger than a word, unless C has already written it to memory.
 MORTISE_ALWAYS_INLINE inline void store_result_steps(const call_layout& layout,
                                                      const register_image& results,
                                                      void* to) noexcept {
@@ -156,12 +159,13 @@ MORTISE_ALWAYS_INLINE inline void store_result_steps(const call_layout& layout,
   }
 }
 
-// A thunk that jumps to C cannot store the result, so a result of one word is stored here.
+// A thunk that tail-calls C cannot store the result, so a result of one word is stored here.
 MORTISE_DETAIL_ANY_PROTOTYPE MORTISE_ALWAYS_INLINE inline void call_raw(const call_layout& layout,
                                                                         void* address, void* result,
                                                                         void* const* arguments) {
   const result_registers returned = layout.raw(layout, arguments, result, address);
-  asm("" : "+r"(result));  // Or GCC warns of the wider stores into a narrow or null result.
+  // Without this barrier, GCC warns about the wider stores when the result is narrow or null.
+  asm("" : "+r"(result));
   write_word(result, layout.result_word_size, returned.word(layout.returns_real));
 }
 

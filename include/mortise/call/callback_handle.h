@@ -1,11 +1,13 @@
 // C function pointers that call back into the program.
 //
-// Copies share one callback, which is released with the last of them and of any pins on it. That is
-// safe while it runs, on any thread. C may call it from any thread; it first enters the attachment
-// that was current when it was made, if there was one.
+// Copies of a handle share one callback, which is released when the last copy and the last pin on
+// it are destroyed. Releasing is safe even while the callback runs, on any thread. C may call the
+// callback from any thread. The callback first enters the attachment that was current when it was
+// created, if there was one.
 //
-// When it fails, throws or has been released, C gets the fallback. The error is returned by the
-// enclosing checked call, or else goes to the hook of set_callback_error_hook().
+// If the callback fails, throws or has been released, C receives the fallback value. The enclosing
+// checked call returns the error; with no such call, the error goes to the hook installed by
+// set_callback_error_hook().
 #pragma once
 
 #include <utility>
@@ -15,20 +17,21 @@
 
 namespace MORTISE_NAMESPACE::detail {
 
-// What typed and run-time callbacks share.
+// The common base of typed and run-time callbacks.
 class callback_handle {
  public:
   const ctype& type() const noexcept { return body_->pointer_type->element(); }
   void* address() const noexcept { return body_->address; }
 
-  // As a pointer that keeps the callback alive, for arguments and fields.
+  // The callback as a pointer that keeps it alive, for use in arguments and fields.
   datum inspect() const noexcept {
     return datum::of_pointer(*body_->pointer_type, address(), body_.get());
   }
   operator value() const { return value::of(inspect()); }
 
-  // For a handler that C does not expect back, such as libpng's for errors. From now on a failure
-  // does not return the fallback: it unwinds through C, and the enclosing checked call fails.
+  // For a handler that C does not expect to return, such as libpng's error handler. From now on a
+  // failure does not return the fallback: it unwinds through C, and the enclosing checked call
+  // fails.
   void leave_c_on_failure() const noexcept { detail::leave_c_on_failure(*body_); }
 
  protected:

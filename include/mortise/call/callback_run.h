@@ -1,12 +1,13 @@
-// Which callbacks a thread is running, so that none is freed under it.
+// Tracks which callbacks each thread is running, so that no callback is freed while it runs.
 //
-// A running thread names the slot in a record of its own, with plain stores. Whoever releases a
-// callback pays instead: it orders memory on every core, reads those records, and leaves the body
-// to be freed by the last thread that runs it. Past a few records, a thread counts itself in the
-// slot, so a release costs the same at any depth.
+// A thread that runs a callback stores the callback's slot in a record of its own, with plain
+// stores. The thread that releases a callback pays for the synchronisation instead: it issues a
+// memory fence on every core, reads those records, and leaves the body to be freed by the last
+// thread that runs it. Only a few records per thread are *watched* in this way. Further runs are
+// *counted* in the slot, so a release costs the same at any depth of nesting.
 //
-// Records are taken and given back in any order, for fibers, and with no lock or malloc, for signal
-// handlers.
+// Records may be acquired and freed in any order, as fibers require. Neither operation uses a lock
+// or malloc, so both are safe in a signal handler.
 #pragma once
 
 #include <atomic>
@@ -20,9 +21,9 @@ namespace MORTISE_NAMESPACE::detail {
 struct callback_body;
 struct callback_shape;
 
-// An address that C can call. It outlives the callback that had it.
+// An address that C can call. A slot outlives the callback that used it.
 struct callback_slot {
-  void* entry;                       // where the trampoline jumps; it must stay first
+  void* entry;                       // the trampoline jumps here; must be the first member
   std::atomic<callback_body*> body;  // null once released
   callback_shape* shape;             // owned
   void* code;
@@ -32,20 +33,20 @@ struct callback_slot {
 struct callback_run {
   std::atomic<const callback_slot*> slot{nullptr};  // null while the record is free
   callback_run* next_free = nullptr;
-  std::uintptr_t position = 0;    // just above the entry's own; see value/jumps.h
-  std::uintptr_t call_state = 0;  // the thread's, when the run began
-  // Set by a releaser that found this record running that slot.
+  std::uintptr_t position = 0;    // just above the entry's stack position; see value/jumps.h
+  std::uintptr_t call_state = 0;  // the thread's call_state when the run began
+  // Set to the slot by a thread that released the callback and found this record running it.
   std::atomic<const callback_slot*> released{nullptr};
   bool is_counted = false;
 
-  // The rest is for a callback that has an attachment.
+  // The remaining members are used only if the callback has an attachment.
   bool has_entered = false;
   attachment* vm = nullptr;
-  attachment* previous_vm = nullptr;  // that the thread had, and left for the callback
+  attachment* previous_vm = nullptr;  // the attachment that the thread left to run the callback
   attachment::frame_position frames;
 };
 
-// Frees the released bodies that no thread runs any more.
+// Frees the bodies of released callbacks that no thread is running any more.
 void collect_callbacks() noexcept;
 
 MORTISE_ALWAYS_INLINE inline void fill_run(thread_block& thread, callback_run& run,
@@ -59,7 +60,8 @@ MORTISE_ALWAYS_INLINE inline void fill_run(thread_block& thread, callback_run& r
   std::atomic_signal_fence(std::memory_order_seq_cst);
 }
 
-// Takes the thread's first free record, which must exist. Gives the body, or null if it has gone.
+// Takes `run`, which must be the thread's first free record. Returns the callback's body, or null
+// if the callback has been released.
 MORTISE_ALWAYS_INLINE inline callback_body* begin_run(thread_block& thread, callback_run& run,
                                                       const callback_slot& slot,
                                                       std::uintptr_t position) noexcept {

@@ -1,4 +1,4 @@
-// What stands behind a callback's address, for any host and any signature.
+// The state and the entry points behind a callback's address, for any host and any signature.
 #pragma once
 
 #include <cstddef>
@@ -14,26 +14,30 @@
 
 namespace MORTISE_NAMESPACE {
 
-// A released callback's address is not used again until this many more have been released, and then
-// only for the same signature.
+// A released callback's address is not reused until this many more callbacks have been released,
+// and then only for the same signature.
 inline constexpr std::size_t callback_quarantine = 1024;
-// So many addresses need no executable memory from libffi. On x86-64 and AArch64 only.
+// The number of callback addresses that need no executable memory from libffi. They exist only on
+// x86-64 and AArch64.
 inline constexpr std::size_t static_callback_count = 2048;
 
 namespace detail {
 
-// A trampoline leaves its slot in the last integer register, so an entry in C++ can take this many.
+// A trampoline passes its slot in the last integer register, so an entry written in C++ can take at
+// most this many integer arguments.
 inline constexpr std::size_t entry_integers = integer_registers - 1;
 
-// Code in the user's program that takes the arguments as they come, and then the slot. With none,
-// or if the signature does not suit, a callback goes through the general entry.
+// Entry points compiled into the user's program. They take the arguments directly from the
+// registers, followed by the slot. A callback that has no such entry, or whose signature does not
+// suit one, goes through the general entry.
 struct inline_entry {
-  // Gives the entry for a layout whose every argument has one register, or null.
+  // Returns the entry for a layout in which every argument takes one register, or null.
   void* (*for_registers)(const call_layout& layout) noexcept = nullptr;
   void* typed = nullptr;
 };
 
-// Its region is the callback's address, so that a stored pointer to it pins it.
+// The region's address is the callback's address, so a stored pointer to the callback pins the
+// body.
 struct callback_body : region {
   callback_body() noexcept;
 
@@ -44,29 +48,31 @@ struct callback_body : region {
   attachment* vm = nullptr;
   type_ref pointer_type;
   ref<call_layout> layout;
-  ref<region> pinned;  // a host's value, for collectors to see
+  ref<region> pinned;  // the host's value that is called, exposed to garbage collectors
   callback_body* next_retired = nullptr;
 };
 
-// Gives `body` an address. `fallback`, which may be null, is copied.
+// Assigns `body` a slot, and so an address. `fallback`, which may be null, is copied.
 result<void> install(callback_body& body, const ctype& signature, const void* fallback,
                      const inline_entry& entry);
 
 void leave_c_on_failure(callback_body& body) noexcept;
 
-// All that a call of a callback involves, from its arguments' addresses. `return_address` is that
-// of the entry, which tells whether the caller is a signal. Null says that it is not.
+// Performs a whole call of a callback, given the addresses of its arguments. `return_address` is
+// the entry's return address, which reveals whether the callback is running as a signal handler.
+// Null means that it is not.
 void run_callback(const callback_slot& slot, void* result, void* const* arguments,
                   const void* return_address);
 bool is_signal_return(const void* return_address) noexcept;
-// Around the handler of a callback that has an attachment. The second follows a success of the
-// first, and gives the handler's `outcome` or else its own.
+// Called before and after the handler of a callback that has an attachment. leave_attachment() is
+// called only if enter_attachment() succeeded. It returns the handler's `outcome` if that is an
+// error, and otherwise its own result.
 result<void> enter_attachment(callback_run& run, attachment& vm);
 result<void> leave_attachment(callback_run& run, result<void> outcome);
-// Reports the failure, and writes the fallback.
+// Reports the failure, and writes the fallback value to `result`.
 void fail_callback(const callback_slot& slot, void* result, error failure);
 
-// For handlers that take a host's values.
+// The next two functions serve handlers that take a host's values.
 result<loaded> load_argument(const ctype& type, const void* address);
 // A pointer with an owner is refused: nothing would keep its target alive for C.
 result<void> store_result(const ctype& type, const host_value& from, void* to);
@@ -91,23 +97,24 @@ MORTISE_NOINLINE Stored fallback_after(const callback_slot& slot, error failure)
   return returned;
 }
 
-// What every quick entry does. `handle(body, result)` needs a live body. Entering an attachment
-// costs every call its saved registers, so only a VM's own callbacks do it inline.
-template <class Handler, class Stored, bool Visits, class Handle, class Otherwise>
-MORTISE_ALWAYS_INLINE inline Stored enter_quickly(const callback_slot& slot, Handle handle,
-                                                  Otherwise otherwise) {
+// The body of every inline entry. `handle(body, result)` is called only while the body is alive.
+// Code that enters an attachment makes every call save registers, so only a VM's own callbacks
+// (`EntersVm`) do that inline.
+template <class Handler, class Stored, bool EntersVm, class Handle, class SlowPath>
+MORTISE_ALWAYS_INLINE inline Stored enter_callback_inline(const callback_slot& slot, Handle handle,
+                                                          SlowPath slow_path) {
   thread_block& thread = this_thread;
   callback_run* const run = thread.free_runs;
   if (run == nullptr) [[unlikely]]
-    return otherwise(__builtin_return_address(0));
+    return slow_path(__builtin_return_address(0));
   callback_body* const body = begin_run(thread, *run, slot, stack_position() + 1);
   if (body == nullptr || stack_is_exhausted(thread) ||
-      (body->vm != nullptr && (!Visits || is_signal_return(__builtin_return_address(0)))))
+      (body->vm != nullptr && (!EntersVm || is_signal_return(__builtin_return_address(0)))))
       [[unlikely]] {
     end_run(thread, *run, slot);
-    return otherwise(__builtin_return_address(0));
+    return slow_path(__builtin_return_address(0));
   }
-  const bool has_attachment = Visits && body->vm != nullptr;
+  const bool has_attachment = EntersVm && body->vm != nullptr;
   Stored returned{};
   result<void> done = rarely(has_attachment) ? enter_attachment(*run, *body->vm) : result<void>{};
   if (done) [[likely]] {
@@ -122,7 +129,7 @@ MORTISE_ALWAYS_INLINE inline Stored enter_quickly(const callback_slot& slot, Han
   return returned;
 }
 
-// The long way, from the registers. Gives the result's word.
+// The slow path, with the arguments in a register image. Returns the result's word.
 std::uint64_t run_callback(const callback_slot& slot, register_image& registers,
                            const void* return_address);
 
@@ -130,7 +137,7 @@ inline void* address_in(register_image& registers, const step& next) noexcept {
   return reinterpret_cast<unsigned char*>(&registers) + next.place;
 }
 
-// The entry of a run-time callback whose every argument has one register. The handler's
+// The entry of a run-time callback in which every argument takes one register. The handler's
 // `call_with_registers(layout, registers, word)` applies the layout's steps in reverse.
 template <class Handler, class Result, class Integers, class Vectors>
 struct register_entry;
@@ -147,14 +154,14 @@ struct register_entry<Handler, Result, std::index_sequence<Integer...>,
                                   std::uint64_t& returned) MORTISE_ALWAYS_INLINE {
       return body.handler.call_with_registers(*body.layout, registers, returned);
     };
-    return __builtin_bit_cast(Result, (enter_quickly<Handler, std::uint64_t, Handler::takes_values>(
-                                          *slot, run, [&](const void* caller) {
-                                            return run_callback(*slot, registers, caller);
-                                          })));
+    return __builtin_bit_cast(
+        Result, (enter_callback_inline<Handler, std::uint64_t, Handler::takes_values>(
+                    *slot, run,
+                    [&](const void* caller) { return run_callback(*slot, registers, caller); })));
   }
 };
 
-// Saving the vector registers is a good part of the cost, so there is an entry that does not.
+// Saving the vector registers is a large part of the cost, so one of the entries omits them.
 template <class Handler>
 void* entry_for_registers(const call_layout& layout) noexcept {
   using integers = std::make_index_sequence<entry_integers>;

@@ -1,7 +1,7 @@
 // The second half of a checked call: from the return of C to a host's value.
 //
-// A thunk jumps to C, so C returns straight to the code here, which is inlined into the caller.
-// Numbers and plain pointers are finished inline; anything else costs one more function call.
+// A thunk tail-calls C, so C returns directly to the code here, which is inlined into the caller.
+// Numbers and plain pointers are converted inline; any other result costs one more function call.
 #pragma once
 
 #include <cstddef>
@@ -13,26 +13,29 @@
 
 namespace MORTISE_NAMESPACE::detail {
 
-// What a pointer into something that the call keeps must itself keep alive. It may be null.
-inline region* owner_behind(region& kept) noexcept {
+// The region that a pointer into `kept` must keep alive, or null. `kept` is a region that the call
+// has borrowed or holds.
+inline region* owner_to_keep_alive(region& kept) noexcept {
   if (!kept.is_cdata) return &kept;
   auto& data = static_cast<data_object&>(kept);
   return data.is_adopted ? &data : data.owner();
 }
 
-// Pins a host's string if `address` lies in it. A string that must be copied takes `address` along.
-result<ref<region>> string_holding(const host_value& string, void*& address);
-// Releases the object that a result was to go into.
+// Pins a host's string if `address` points into it. If the string has to be copied, `address` is
+// moved to the same position in the copy.
+result<ref<region>> pin_string_containing(const host_value& string, void*& address);
+// Releases the object that was allocated for a result, when a longjmp abandons the call.
 void drop_result(void* unused) noexcept;
 // Pins each argument that a returned struct points into.
 void pin_arguments(data_object& returned);
-// Copies a result over `destination`, with its pins and any old ones that it still points into.
+// Copies a result over `destination`. The copy has the result's pins, and keeps any of the
+// destination's old pins that it still points into.
 result<void> replace_with_result(data_object& destination, data_object& returned);
-// Fails unless the function returns a struct or union that data of this type can take.
+// Fails unless the function returns a struct or union that can be stored in data of `type`.
 result<void> check_destination(const binding& function, const ctype& type, std::size_t size,
                                bool is_read_only);
 
-// A value_maker that names the function if the host cannot hold its result.
+// A value_maker whose error names the function, if the host cannot represent the result.
 template <host Host>
 struct result_maker {
   MORTISE_ALWAYS_INLINE result<typename Host::value> operator()(const auto& returned) const {
@@ -50,26 +53,26 @@ struct result_maker {
 };
 
 template <host Host>
-result<ref<region>> string_argument_holding(void*& address,
-                                            std::span<const typename Host::value> arguments,
-                                            typename Host::context in) {
+result<ref<region>> pin_string_argument_containing(void*& address,
+                                                   std::span<const typename Host::value> arguments,
+                                                   typename Host::context in) {
   for (const typename Host::value& each : arguments) {
     if (!view_of<Host>(in, each).is_unowned_string()) continue;
-    result<ref<region>> pin = string_holding(host_adapter<Host>::erase(in, &each), address);
+    result<ref<region>> pin = pin_string_containing(host_adapter<Host>::erase(in, &each), address);
     if (!pin || *pin) return pin;
   }
   return ref<region>{};
 }
 
-// Ends a call that returned `address`. A pointer into one of the arguments keeps that argument
-// alive, so this gives its owner, or null.
+// Ends a call that returned `address`. A pointer into one of the arguments must keep that argument
+// alive, so this returns the argument's owner, or null if there is no such argument.
 MORTISE_ALWAYS_INLINE inline result<ref<region>> end_with_owner(const call_record& call,
                                                                 const void* address) {
   thread_block& thread = this_thread;
   ref<region> owner;
   if (address != nullptr && call.function->layout->may_return_argument) {
     any_kept_by_call(thread, [&](region& kept) {
-      region* const candidate = owner_behind(kept);
+      region* const candidate = owner_to_keep_alive(kept);
       if (candidate != nullptr && candidate->holds(address)) owner = share_borrowed(*candidate);
       return static_cast<bool>(owner);
     });
@@ -120,14 +123,14 @@ MORTISE_ALWAYS_INLINE inline result_registers enter_c(call_record& call, Thunk t
   });
 }
 
-// Makes the call, and gives `store(returned)` the result's registers if the call succeeded.
+// Makes the call and, if it succeeded, passes the result's registers to `store`.
 template <host Host, class Store>
 MORTISE_DETAIL_ANY_TARGET MORTISE_ALWAYS_INLINE inline result<void> call_and_store(
     call_record& call, checked_thunk<Host> thunk, std::span<const typename Host::value> arguments,
     typename Host::context in, Store store) {
   thread_block& thread = this_thread;
   const result_registers returned = enter_c(call, thunk, arguments, thread, in);
-  const bool has_ended = call.come_back(thread);
+  const bool has_ended = call.return_from_c(thread);
   if (usually(!current_call_has_failed(thread))) store(returned);
   return has_ended ? result<void>{} : call.end(thread);
 }
@@ -140,7 +143,7 @@ MORTISE_ALWAYS_INLINE inline void store_result(const call_record& call, result_r
   write_word(to, layout.result_word_size, returned.word(layout.returns_real));
 }
 
-// For a result that is a struct, a union, a vector, or a number that is no word.
+// For a result that is a struct, a union, a vector, or a number that does not fit in a word.
 template <host Host>
 MORTISE_NOINLINE MORTISE_FLATTEN packed_result<Host> call_for_object(
     const binding& function, void* address, checked_thunk<Host> thunk,
@@ -174,7 +177,7 @@ template <host Host>
 MORTISE_NOINLINE MORTISE_DETAIL_ANY_TARGET packed_result<Host> call_for_pointer_into_string(
     const binding& function, void* address, checked_thunk<Host> thunk,
     std::span<const typename Host::value> arguments, typename Host::context in) {
-  // Asked beforehand, since a callback may move or free the arguments that have owners.
+  // Checked before the call, since a callback may move or free the arguments that have owners.
   bool has_unowned_string = false;
   for (const typename Host::value& each : arguments)
     has_unowned_string |= view_of<Host>(in, each).is_unowned_string();
@@ -182,15 +185,15 @@ MORTISE_NOINLINE MORTISE_DETAIL_ANY_TARGET packed_result<Host> call_for_pointer_
   call_record call{function, address};
   auto* pointer = reinterpret_cast<void*>(enter_c(call, thunk, arguments, thread, in).integer);
   result<ref<region>> owner =
-      call.come_back(thread) ? ref<region>{} : end_with_owner(call, pointer);
+      call.return_from_c(thread) ? ref<region>{} : end_with_owner(call, pointer);
   if (has_unowned_string && pointer != nullptr && owner && !*owner) {
-    owner = string_argument_holding<Host>(pointer, arguments, in);
+    owner = pin_string_argument_containing<Host>(pointer, arguments, in);
     if (!owner) owner = in_result_of(function, std::move(owner).error());
   }
   return make_pointer<Host>(function, pointer, std::move(owner), in);
 }
 
-// `returns` is the layout's own format for the result, or the same as a constant.
+// `returns` is the layout's format for the result, or a compile-time constant equal to it.
 template <host Host, class Thunk>
 MORTISE_DETAIL_ANY_TARGET MORTISE_ALWAYS_INLINE inline result<typename Host::value> call_for_scalar(
     const binding& function, void* address, Thunk thunk, const word_format& returns,
@@ -199,7 +202,7 @@ MORTISE_DETAIL_ANY_TARGET MORTISE_ALWAYS_INLINE inline result<typename Host::val
   call_record call{function, address};
   const result_registers returned = enter_c(call, thunk, arguments, thread, in);
   void* const pointer = reinterpret_cast<void*>(returned.integer);
-  if (!call.come_back(thread)) {
+  if (!call.return_from_c(thread)) {
     const bool is_pointer = returns.kind == word_kind::pointer;
     if (!can_end_inline(thread, call.id()) ||
         (is_pointer && function.layout->may_return_argument &&
@@ -256,7 +259,8 @@ MORTISE_ALWAYS_INLINE inline result<void> call_into_object(
   call.result_has_pins = false;
   return call_and_store<Host>(call, thunk, arguments, in, [&](result_registers returned) {
     void* to = &object;
-    asm("" : "+r"(to));  // Or GCC warns of the stores that a larger result would take.
+    // Without this barrier, GCC warns about the stores that only a larger result would need.
+    asm("" : "+r"(to));
     if (!call.function->layout->returns_in_memory) return store_result(call, returned, to);
     std::memcpy(to, temporary, sizeof object);
   });

@@ -1,5 +1,5 @@
-// Ready-made tests of what a C function returned, as ctypes' errcheck makes them.
-// Each fails with errc::call_failed, whose number() is errno or the status.
+// Ready-made checks of what a C function returned, like those written for ctypes' errcheck. Each
+// fails with errc::call_failed, and the error's number() is errno or the returned status.
 #pragma once
 
 #include <mortise/base/result.h>
@@ -11,9 +11,9 @@ using result_check = result<void> (*)(const ctype& type, const datum& returned, 
 
 namespace checks {
 
-// A negative number means failure, and errno says why. So does an unsigned type's `(T)-1`.
+// A negative number, or `(T)-1` of an unsigned type, means failure, and errno says why.
 result<void> negative(const ctype& type, const datum& returned, int errno_after);
-// Likewise a null pointer.
+// A null pointer means failure, and errno says why.
 result<void> null(const ctype& type, const datum& returned, int errno_after);
 // Any status but 0 is an error code.
 result<void> nonzero(const ctype& type, const datum& returned, int errno_after);

@@ -1,8 +1,8 @@
-// A function for a host's values whose signature is a template argument. Its steps are constants,
-// so the compiler folds the rule of each into what a hand-written binding would check.
+// A function that takes a host's values, and whose signature is a template argument. Its steps are
+// constants, so the compiler reduces each conversion to the checks of a hand-written binding.
 //
-// It is a basic_function, with the same rules and messages. A copy as that base class keeps the
-// folded code, and reaches it through a pointer.
+// It is a basic_function, with the same rules and messages. A copy sliced to that base class still
+// uses the folded code, but calls it through a pointer.
 #pragma once
 
 #include <cstddef>
@@ -19,13 +19,13 @@ namespace detail {
 template <class T>
 concept scalar_word = std::is_scalar_v<T> && format_for<T>.is_scalar();
 
-// C++ would pass a record<> in the wrong registers.
+// Excludes record<>, which C++ would pass in the wrong registers.
 template <class T>
 concept cxx_struct =
     class_or_union<T> && !is_record<T> && std::is_trivially_copyable_v<T> &&
     format_for<T>.kind == word_kind::record && sizeof(T) <= passing_probe::largest_in_registers;
 
-// The other signatures use the run-time steps.
+// The primary template covers signatures that cannot be folded. They use the run-time steps.
 template <host Host, class Parts>
 struct folded_thunk {
   static constexpr bool exists = false;
@@ -54,7 +54,7 @@ struct folded_thunk<Host, signature_parts<false, Result, Parameters...>> {
   }
 
  private:
-  // A struct's word is the address of its bytes.
+  // For a struct, `word` is set to the address of the struct's bytes.
   template <class T, class View>
   MORTISE_ALWAYS_INLINE static bool take(const View& given, thread_block& thread,
                                          std::uint64_t& word) {
@@ -86,13 +86,13 @@ struct folded_thunk<Host, signature_parts<false, Result, Parameters...>> {
     void* const address = call.address;
     [[maybe_unused]] std::uint64_t words[sizeof...(Index) + 1];
     if (rarely(count != sizeof...(Index)) || rarely(!can_begin_inline(thread)))
-      return leave_to_loop<Host>(call, layout, arguments, count, in);
+      return fall_back_to_loop<Host>(call, layout, arguments, count, in);
     call.begin_inline(thread);
     if (!(usually(take<Parameters>(view_of<Host>(in, arguments[Index]), thread, words[Index])) &&
           ...) ||
         (rarely(((std::is_pointer_v<Parameters> && words[Index] == 0) || ...)) &&
          layout.refuses_nulls))
-      return leave_to_loop<Host>(call, layout, arguments, count, in);
+      return fall_back_to_loop<Host>(call, layout, arguments, count, in);
     return enter(call, address, thread, from<Parameters>(words[Index])...);
   }
 
@@ -135,7 +135,7 @@ class folded_function : public basic_function<Host>,
   using value_type = typename Host::value;
   using detail::call_operators_for<Host, folded_function>::operator();
 
-  // The caller keeps the code in place; `name` is for messages.
+  // The caller must keep the code at `address` loaded. `name` is used in messages.
   static result<folded_function> from_address(void* address, std::string_view name = "function") {
     result<ref<detail::binding>> bound =
         detail::bind(name, address, type_of<plain>(), backend::automatic, {});
@@ -143,7 +143,7 @@ class folded_function : public basic_function<Host>,
     return folded_function{*std::move(bound)};
   }
 
-  // The binding's type is `Signature`.
+  // The binding's type must be `Signature`.
   explicit folded_function(ref<detail::binding> bound) noexcept
       : basic_function<Host>{std::move(bound), detail::folded_thunk_for<Host, plain>()} {}
 

@@ -1,8 +1,8 @@
-// The bracket around every checked call: it exchanges errno with saved_errno(), and drops and
-// retakes the lock of the thread's attachment.
+// The work around every checked call: exchanging errno with saved_errno(), and releasing and
+// reacquiring the lock of the thread's attachment.
 //
-// value/loans.h keeps the call's arguments and its error. The object itself has no destructor, for
-// longjmp's sake.
+// value/loans.h keeps the call's arguments and its error. foreign_call itself has no destructor, so
+// a longjmp can safely skip it.
 #pragma once
 
 #include <type_traits>
@@ -14,15 +14,15 @@
 
 namespace MORTISE_NAMESPACE::detail {
 
-// `function` is a binding or a named_code, whose name goes before the message. Any other object, or
-// null, adds nothing.
+// Prefixes the message with the name of `function`, which is a binding or comes from named_code().
+// For any other object, or null, the message is unchanged.
 MORTISE_COLD error with_name_of(const object* function, error failure);
 MORTISE_COLD void fail_with_exception(call_id call, const object* function, error thrown);
 // foreign_call::catching(), for a program that is built without exceptions.
 void call_catching(call_id call, const object* function, void (*enter)(void*), void* state);
 
-// A call goes through begin(), leave(), C, come_back() and end(). The first three are inside
-// catching().
+// The order of a call is begin(), leave(), the C function, return_from_c() and end(). The first
+// three run inside catching().
 class foreign_call {
  public:
   MORTISE_ALWAYS_INLINE foreign_call() noexcept : id_{stack_position()} {}
@@ -31,8 +31,8 @@ class foreign_call {
 
   call_id id() const noexcept { return id_; }
 
-  // Gives `enter()`. If that throws, the call fails and the result is zero. `function` is for the
-  // message. Thread cancellation ends the call, and goes on unwinding.
+  // Returns `enter()`. If `enter` throws, the call fails and the result is zero. `function` is
+  // named in the message. Thread cancellation ends the call, and then continues to unwind.
   template <class Enter>
   MORTISE_DETAIL_MAY_THROW MORTISE_ALWAYS_INLINE auto catching(const object* function,
                                                                Enter enter) const {
@@ -55,22 +55,22 @@ class foreign_call {
 #endif
   }
 
-  // The first is for a caller that has checked can_begin_inline().
+  // The caller of begin_inline() must have checked can_begin_inline().
   MORTISE_ALWAYS_INLINE void begin_inline(thread_block& thread) const noexcept {
     thread.call_state = id();
   }
   MORTISE_ALWAYS_INLINE void begin(thread_block& thread) const noexcept {
     usually(can_begin_inline(thread)) ? begin_inline(thread) : begin_call(id());
   }
-  // Undoes begin_inline(), if that was called, and drops any loans.
+  // Undoes begin_inline(), if it was called, and ends any loans.
   void cancel_inline(thread_block& thread) const noexcept {
     if ((thread.call_state & ~call_flag::has_work) == id() && thread.left == nullptr)
       end_inline(thread);
   }
 
-  // C must be called straight after either of these, so that nothing else touches errno. The first
-  // calls no function, and returns false if the second is needed. It asks `keeps_lock()` only if
-  // the thread is attached.
+  // C must be called immediately after leave_inline() or leave(), so that nothing else changes
+  // errno. leave_inline() calls no function, and returns false if leave() is needed instead. It
+  // evaluates `keeps_lock()` only if the thread is attached.
   MORTISE_ALWAYS_INLINE static bool leave_inline(thread_block& thread, auto keeps_lock) noexcept {
     if (rarely(thread.attached != nullptr) && !keeps_lock()) {
       lock_holder* const holder = thread.holder;
@@ -90,8 +90,9 @@ class foreign_call {
     restore_errno(thread);
   }
 
-  // Straight after C returns. True if the call has ended with that, and needs no end().
-  MORTISE_ALWAYS_INLINE bool come_back(thread_block& thread) const noexcept {
+  // Must be called immediately after C returns. Returns true if the call has now ended, so that
+  // end() is not needed.
+  MORTISE_ALWAYS_INLINE bool return_from_c(thread_block& thread) const noexcept {
     thread.saved_errno = *thread.errno_address;
     if (usually(thread.call_state == id())) {
       thread.call_state = 0;
@@ -105,14 +106,15 @@ class foreign_call {
     return false;
   }
 
-  // Releases the arguments. Gives the error of a refused argument, a callback or the attachment.
+  // Releases the arguments. Returns any error from a refused argument, a callback or the
+  // attachment.
   MORTISE_ALWAYS_INLINE result<void> end(thread_block& thread) const {
     if (!can_end_inline(thread, id())) return end_call(id());
     end_inline(thread);
     return {};
   }
 
-  // In place of leave() and the call of C.
+  // Makes the call fail. Used instead of calling leave() and the C function.
   void refuse(error failure) const;
 
  private:
@@ -126,7 +128,8 @@ class foreign_call {
   }
 #endif
   MORTISE_ALWAYS_INLINE static void restore_errno(const thread_block& thread) noexcept {
-    // A plain store would make each call wait for the one before, through these two variables.
+    // An unconditional store would make each call wait for the previous call, because of the data
+    // dependency through these two variables.
     if (rarely(*thread.errno_address != thread.saved_errno))
       *thread.errno_address = thread.saved_errno;
   }

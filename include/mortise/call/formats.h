@@ -24,14 +24,15 @@ enum class conversion_kind : std::uint8_t {
 // What a format does with one argument.
 struct conversion {
   conversion_kind kind = conversion_kind::unused;
-  bool is_output = false;   // C writes such an object through the argument, as scanf and `%n` do
-  std::size_t size = 0;     // of the number or pointer, or of one character
-  std::size_t count = 1;    // of those that C may write, where the format says
-  std::string_view text{};  // in the format: "%5s"
+  bool is_output = false;   // C writes through the argument, as for scanf and `%n`
+  std::size_t size = 0;     // bytes in the number, the pointer or one character
+  std::size_t count = 1;    // how many of them C may write, if the format says
+  std::string_view text{};  // the conversion as written, such as "%5s"
 };
 
-// Fills `conversions`, which start as unused, with one for each extra argument. They refer to
-// `format`. Gives how many arguments the format needs, which may be more than there was room for.
+// Fills in one element of `conversions` for each extra argument. The elements must start as
+// `unused`, and afterwards point into `format`. Returns how many arguments the format needs, which
+// may be more than `conversions` can hold.
 result<std::size_t> read_format(std::string_view format, format_style style,
                                 std::span<conversion> conversions);
 

@@ -25,8 +25,8 @@ class basic_function : public detail::call_operators_for<Host, basic_function<Ho
   using context = typename Host::context;
   using value_type = typename Host::value;
 
-  // `signature` is a function type or a pointer to one. What it cannot do is refused here, not at
-  // the call. The caller keeps the code in place; `name` is for messages.
+  // `signature` is a function type or a pointer to one. An unsupported signature is refused here,
+  // not at the call. The caller must keep the code at `address` loaded. `name` is used in messages.
   static result<basic_function> from_address(void* address, const ctype& signature,
                                              std::string_view name = "function",
                                              mortise::backend wanted = backend::automatic) {
@@ -35,7 +35,7 @@ class basic_function : public detail::call_operators_for<Host, basic_function<Ho
     return basic_function{*std::move(bound)};
   }
 
-  // `folded`, if given, was compiled for exactly the binding's type.
+  // `folded`, if given, must have been compiled for exactly the binding's type.
   explicit basic_function(ref<detail::binding> bound,
                           detail::checked_thunk<Host> folded = nullptr) noexcept
       : bound_{std::move(bound)}, thunk_{*bound_, folded} {}
@@ -54,7 +54,8 @@ class basic_function : public detail::call_operators_for<Host, basic_function<Ho
     if (!type) return std::move(type).error();
     return basic_cpointer<Host>::from(datum::of_pointer(**type, address(), bound_.get()));
   }
-  // The reverse: calls what a function pointer points to, and keeps its owner alive.
+  // The reverse of pointer(): the function that `pointer` points to. It keeps the pointer's owner
+  // alive.
   static result<basic_function> from_pointer(const basic_cpointer<Host>& pointer,
                                              mortise::backend wanted = backend::automatic) {
     result<ref<detail::binding>> bound =
@@ -64,13 +65,15 @@ class basic_function : public detail::call_operators_for<Host, basic_function<Ho
     return basic_function{*std::move(bound)};
   }
 
-  // A function that does not tell the attachment to leave, for C that is quick or that uses the VM.
+  // Returns a copy whose calls do not release the attachment's lock. Use it for a C function that
+  // is quick, or that uses the VM.
   basic_function keeping_lock() const {
     return basic_function{detail::keeping_lock(*bound_), thunk_.get()};
   }
 
-  // Of a variadic function, or one declared as `f()`: a function that takes exactly these further
-  // arguments. They are checked and given to call_raw() as these types, and then promoted.
+  // For a variadic function, or one declared as `f()`: returns a function that takes exactly these
+  // extra arguments. call() checks them as these types, and call_raw() reads them as these types.
+  // They are promoted afterwards.
   result<basic_function> with_extra(std::span<const type_ref> types) const {
     result<ref<detail::binding>> bound = detail::bind_extra(*bound_, types);
     if (!bound) return std::move(bound).error();
@@ -79,7 +82,7 @@ class basic_function : public detail::call_operators_for<Host, basic_function<Ho
   result<basic_function> with_extra(std::initializer_list<type_ref> types) const {
     return with_extra(std::span{types.begin(), types.size()});
   }
-  // The same, with the types that call() would take from these arguments.
+  // As with_extra(), with the types that call() would infer from these arguments.
   result<basic_function> for_arguments(std::span<const value_type> arguments,
                                        context in = detail::no_context<Host>()) const {
     if (arguments.size() == bound_->layout->parameter_count) return *this;
@@ -89,11 +92,11 @@ class basic_function : public detail::call_operators_for<Host, basic_function<Ho
     return basic_function{*std::move(bound)};
   }
 
-  // A line for each argument and for the result, with the registers or stack slot that it takes.
+  // Returns a line for each argument and for the result, naming its registers or stack slot.
   result<std::string> explain() const { return detail::explain(*bound_); }
 
-  // Converts and checks every argument before C is entered. Around the call it tells the thread's
-  // attachment, and exchanges errno with saved_errno(). A void function gives null.
+  // Converts and checks every argument before C is entered. Around the call it leaves and reenters
+  // the thread's attachment, and exchanges errno with saved_errno(). A void function returns null.
   MORTISE_ALWAYS_INLINE result<value_type> call(std::span<const value_type> arguments,
                                                 context in = detail::no_context<Host>()) const {
     return detail::call_checked<Host>(*bound_, address(), thunk_.get(), arguments, in);
@@ -103,8 +106,9 @@ class basic_function : public detail::call_operators_for<Host, basic_function<Ho
     return call(std::span{arguments.begin(), arguments.size()}, in);
   }
 
-  // As call(), but a struct or union result goes into `destination`, which a failure leaves alone.
-  // That is a cdata, which pins as assign() does, or a described C++ object, which pins nothing.
+  // As call(), but stores a struct or union result in `destination`, which is unchanged on failure.
+  // `destination` is either a cdata, which pins as assign() does, or a described C++ object, which
+  // pins nothing.
   template <class Object>
   MORTISE_ALWAYS_INLINE result<void> call_into(Object& destination,
                                                std::span<const value_type> arguments,
@@ -116,14 +120,15 @@ class basic_function : public detail::call_operators_for<Host, basic_function<Ho
       return detail::call_into_object<Host>(*bound_, thunk_.get(), destination, arguments, in);
     }
   }
-  // The same, with arguments as f(...) takes them.
+  // As call_into(), with the arguments written as for f(...).
   template <class Object, class... Arguments>
     requires detail::is_builtin<Host>
   MORTISE_ALWAYS_INLINE result<void> into(Object& destination, Arguments&&... arguments) const {
     const auto call = [&](std::span<const value> values) MORTISE_ALWAYS_INLINE {
       if (!std::is_same_v<std::remove_const_t<Object>, cdata> &&
           bound_->layout->may_return_argument) {
-        const bool is_converted[] = {!detail::shown_as_it_is<std::decay_t<Arguments>>..., false};
+        const bool is_converted[] = {!detail::passed_unconverted<std::decay_t<Arguments>>...,
+                                     false};
         if (auto safe = detail::check_no_copies(*bound_, values, is_converted); !safe) return safe;
       }
       return call_into(destination, values);
@@ -131,11 +136,11 @@ class basic_function : public detail::call_operators_for<Host, basic_function<Ho
     return detail::with_values(*bound_, call, arguments...);
   }
 
-  // Replaces ffi_call: a bare call, with no checks, errno or attachment, which lets an exception
-  // pass. Each of `arguments` points to an object of its parameter's type, and is left unchanged.
-  // Exactly the size of the result type is written to `result`, which is aligned for it, and may be
-  // null only for void. The callee must have no other way to that memory, since it may build a
-  // struct in place.
+  // Replaces ffi_call. It checks nothing, does not touch errno or the attachment, and lets
+  // exceptions propagate. Each of `arguments` points to an object of its parameter's type, and is
+  // left unchanged. Exactly the size of the result type is written to `result`, which must be
+  // aligned for that type, and may be null only for void. The callee must not be able to reach that
+  // memory in any other way, since it may build a struct result in place.
   MORTISE_ALWAYS_INLINE void call_raw(void* result, void* const* arguments) const {
     detail::call_raw(*bound_->layout, address(), result, arguments);
   }

@@ -1,7 +1,7 @@
 // A shared library, opened at run time.
 //
-// It stays loaded until the process ends, since pointers that it returned and threads that it
-// started can outlive any handle. Any thread may use a library.
+// By default a library stays loaded until the process ends, since pointers that it returned and
+// threads that it started can outlive any handle. Any thread may use a library.
 #pragma once
 
 #include <string>
@@ -20,8 +20,9 @@ template <host Host>
 class folded_table;
 
 struct library_options {
-  // The library is unloaded with the last handle, function or variable from it. The program must
-  // then be done with every pointer into the library, and with the library's threads.
+  // Unloads the library when the last handle, function or variable from it is destroyed. By then
+  // the program must have finished with every pointer into the library, and with the library's
+  // threads.
   bool can_unload = false;
 };
 
@@ -30,13 +31,13 @@ class library {
  public:
   // A short name ("z"), a file name ("libz.so.1") or a path (anything with a slash).
   static result<library> open(std::string_view name, const library_options& options = {});
-  // The running program, with the libraries that it was linked to and any that are global.
+  // The running program, with the libraries that it was linked to and any opened with RTLD_GLOBAL.
   static result<library> open();
 
   // The file that was opened.
   const std::string& path() const noexcept;
 
-  // Good as long as the library stays open.
+  // The address is valid as long as the library stays open.
   result<void*> symbol(std::string_view name) const;
 
   template <class Signature>
@@ -54,7 +55,7 @@ class library {
     return basic_function<Host>{*std::move(bound)};
   }
 
-  // For a host's values, with the checks of each argument folded at compile time.
+  // A function that takes a host's values, with each argument's checks folded at compile time.
   template <class Signature, host Host = builtin_host>
   result<folded_function<Signature, Host>> folded(std::string_view name) const {
     result<ref<detail::binding>> bound =
@@ -63,7 +64,7 @@ class library {
     return folded_function<Signature, Host>{*std::move(bound)};
   }
 
-  // A global variable, in place. One in read-only memory refuses stores.
+  // A view of a global variable, not a copy. A variable in read-only memory refuses stores.
   template <host Host = builtin_host>
   result<basic_cdata<Host>> variable(std::string_view name, const ctype& type) const {
     result<ref<detail::data_object>> found = find_variable(name, type);
@@ -71,15 +72,16 @@ class library {
     return basic_cdata<Host>{*std::move(found)};
   }
 
-  // A pointer to one, or for an array of unknown length to its first element.
+  // A pointer to a global variable. For an array of unknown length, a pointer to its first element.
   template <host Host = builtin_host>
   result<basic_cpointer<Host>> address_of(std::string_view name, const ctype& type) const {
     return basic_cpointer<Host>::wrap(find_pointer(name, type));
   }
 
-  // Takes back `can_unload`.
+  // Cancels `can_unload`.
   void keep_open() const;
-  // As RTLD_GLOBAL: the running program, and libraries that open later, see its symbols.
+  // As RTLD_GLOBAL: makes the library's symbols visible to the running program, and to libraries
+  // that are opened later.
   void make_global() const;
 
  private:

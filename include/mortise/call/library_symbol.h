@@ -1,7 +1,8 @@
-// The members of a table that `mortise bind` writes: one function or variable of a library each.
+// The members of a table that `mortise bind` generates. Each member is one function or variable of
+// a library.
 //
-// Each keeps its library open, and looks its symbol up when it is first used, so a symbol that an
-// older library lacks is an error only there. Any number of threads may use one.
+// A member keeps its library open, and looks up its symbol at first use. So a symbol that an older
+// library lacks is an error only where it is used. Any number of threads may use a member.
 #pragma once
 
 #include <atomic>
@@ -13,8 +14,8 @@
 #include <mortise/call/library.h>
 #include <mortise/types/describe.h>
 
-// The special members of a generated table. Each symbol is in an anonymous union, so that the
-// compiler leaves it to them.
+// The constructors, assignment and destructor of a generated table. Each symbol is in an anonymous
+// union, so the compiler does not construct, copy or destroy it, and these functions do.
 // clang-format off
 #define MORTISE_DETAIL_TABLE(Table, count, names)                                                \
   Table(const mortise_detail::mortise_source& mortise_from,                                      \
@@ -40,10 +41,11 @@
 namespace MORTISE_NAMESPACE {
 namespace detail {
 
-// Compiled once, since a table makes, copies and destroys hundreds of these.
+// Not a template, and compiled once, since a table constructs, copies and destroys hundreds of
+// symbols.
 class library_symbol {
  public:
-  // `name` is a literal.
+  // `name` is not copied, so it must be a string literal.
   library_symbol(const library& from, const char* name, const table_check& check = {}) noexcept;
   library_symbol(const library_symbol& other) noexcept;
   library_symbol& operator=(const library_symbol& other) noexcept;
@@ -51,14 +53,14 @@ class library_symbol {
 
  protected:
   void* known_address() const noexcept { return address_.load(std::memory_order_relaxed); }
-  // These leave errno as it was.
+  // find_code() and find_data() preserve errno.
   result<void*> find_code() const;
   result<void*> find_data(const ctype& type) const;
-  // It keeps the library open, and has the symbol's name for messages.
+  // An object that keeps the library open, and holds the symbol's name for messages.
   ref<object> keeper() const;
   const table_check& check() const noexcept { return check_; }
-  // The table's check of what a plain call has just returned. It leaves errno as it was.
-  result<void> judge(const ctype& type, const datum& returned) const;
+  // Applies the table's check to what a plain call has just returned. Preserves errno.
+  result<void> check_result(const ctype& type, const datum& returned) const;
 
  private:
   library from_;
@@ -67,16 +69,17 @@ class library_symbol {
   mutable std::atomic<void*> address_{nullptr};
 };
 
-// A table is its library, followed by one library_symbol for each name. These make, copy and
-// destroy all of those symbols in a loop. A compiler would write a call for each, in every file
-// that uses the table, and take a second over that. `names` has a NUL after each name.
+// In memory, a table is its library followed by one library_symbol for each name. These functions
+// construct, copy and destroy all the symbols in a loop. Otherwise the compiler would emit a call
+// for each symbol in every file that uses the table, which takes about a second. `names` has a NUL
+// after each name.
 void make_symbols(void* table, const table_check& check, const char* names) noexcept;
 void copy_symbols(void* table, const void* original, std::size_t count) noexcept;
 void destroy_symbols(void* table, std::size_t count) noexcept;
 constexpr std::size_t size_of_table(std::size_t count) noexcept {
   return sizeof(library) + count * sizeof(library_symbol);
 }
-// For the macro, which expands where a C header may have defined `library`.
+// Aliases for MORTISE_DETAIL_TABLE, which expands where a C header may have defined `library`.
 using mortise_source = library;
 using mortise_check = table_check;
 
@@ -92,18 +95,18 @@ class library_call<signature_parts<IsVariadic, Result, Parameters...>> : public 
  public:
   using library_symbol::library_symbol;
 
-  // Whether the library has it.
+  // Whether the library has this function.
   explicit operator bool() const { return find_code().has_value(); }
-  // The typed function, for its own checked() and with<>(), or to have a missing symbol as an error
-  // value. It does not have the table's check.
+  // Returns the typed function, which does not have the table's check. Use it to call checked()
+  // with another check, to call with<>(), or to get a missing symbol as an error value.
   result<typed> get() const {
     result<void*> code = find_code();
     if (!code) return std::move(code).error();
     return typed{*code, keeper()};
   }
 
-  // A plain call. A missing symbol, or a result that the table's check refuses, fails as
-  // result::value() does. C's `f()` is called as `f(...)`.
+  // A plain call. If the symbol is missing, or the table's check rejects the result, it fails as
+  // result::value() does. A function that C declares as `f()` is called as `f(...)`.
   MORTISE_DETAIL_MAY_THROW Result operator()(Parameters... arguments) const {
     return call(arguments...);
   }
@@ -114,7 +117,8 @@ class library_call<signature_parts<IsVariadic, Result, Parameters...>> : public 
     return call(arguments..., extra...);
   }
 
-  // A checked call with the table's check. Each of those failures is an error value here.
+  // A checked call with the table's check. A missing symbol or a rejected result is returned as an
+  // error value.
   template <class... Extra>
   result<Result> checked(Parameters... arguments, Extra... extra) const {
     const result<void*> code = find_code();
@@ -133,9 +137,9 @@ class library_call<signature_parts<IsVariadic, Result, Parameters...>> : public 
     const auto code = reinterpret_cast<pointer>(address);
     if constexpr (std::is_scalar_v<Result>) {
       if (check()) [[unlikely]] {
-        errno = 0;  // A stale errno would name a false cause.
+        errno = 0;  // A stale errno would be reported as the cause of a failure.
         const Result returned = code(arguments...);
-        judge(number_type_of<Result>(), datum_of_result(returned)).value();
+        check_result(number_type_of<Result>(), datum_of_result(returned)).value();
         return returned;
       }
     }
@@ -153,9 +157,9 @@ class library_variable : public detail::library_symbol {
  public:
   using library_symbol::library_symbol;
 
-  // Whether the library has it.
+  // Whether the library has this variable.
   explicit operator bool() const { return get().has_value(); }
-  // Good as long as the library stays open.
+  // The pointer is valid as long as the library stays open.
   result<T*> get() const {
     result<void*> found = find_data(detail::lenient_type_of<T>());
     if (!found) return std::move(found).error();

@@ -8,8 +8,8 @@
 
 namespace MORTISE_NAMESPACE {
 
-// It can be moved but not copied. It keeps a copy of the destructor, and so keeps the library of a
-// typed function or a table's member open.
+// Can be moved but not copied. It stores a copy of the destructor, so a destructor that is a typed
+// function or a table's member keeps its library open.
 template <class T, class Destructor>
 class owned {
  public:
@@ -28,11 +28,12 @@ class owned {
 
   T* get() const noexcept { return pointer_; }
   T* operator->() const noexcept { return pointer_; }
-  // It passes for the pointer, and tests as one. A temporary's pointer would dangle.
+  // Converts to the pointer, so it can be passed and tested like a pointer. The conversion is
+  // deleted for a temporary, whose pointer would dangle.
   operator T*() const& noexcept { return pointer_; }
   operator T*() const&& = delete;
 
-  // Gives the pointer up, without freeing it.
+  // Returns the pointer and gives up ownership, without freeing it.
   T* release() noexcept { return std::exchange(pointer_, nullptr); }
   // Frees the pointer now, unless it is null. What the destructor returns is ignored.
   void reset() noexcept {
@@ -46,7 +47,8 @@ class owned {
 
 namespace detail {
 
-// A table's member is looked up now, and loses the table's check: a destructor must not throw.
+// A destructor must not throw. So a table's member is looked up now, and is called without the
+// table's check.
 template <class Destructor>
 auto as_destructor(Destructor given) {
   if constexpr (requires { given.get().value().get(); }) {
@@ -65,7 +67,7 @@ auto own(T* pointer, Destructor destructor) {
   return owned{pointer, detail::as_destructor(std::move(destructor))};
 }
 
-// The same for the result of a checked call.
+// As above, for the result of a checked call.
 template <class T, class Destructor>
 auto own(result<T*> returned, Destructor destructor)
     -> result<decltype(own(*returned, destructor))> {

@@ -18,7 +18,7 @@ class basic_prepared_signature {
   using context = typename Host::context;
   using value_type = typename Host::value;
 
-  // `signature` is a function type or a pointer to one. What it cannot do is refused here.
+  // `signature` is a function type or a pointer to one. An unsupported signature is refused here.
   static result<basic_prepared_signature> make(const ctype& signature,
                                                backend wanted = backend::automatic) {
     result<ref<detail::binding>> bound = detail::bind_signature(signature, wanted);
@@ -28,7 +28,8 @@ class basic_prepared_signature {
 
   const ctype& type() const noexcept { return *bound_->signature; }
 
-  // These three are as basic_function's. The caller keeps the code at `address` in place.
+  // call() and call_raw() behave as in basic_function. The caller must keep the code at `address`
+  // loaded.
   MORTISE_ALWAYS_INLINE result<value_type> call(void* address,
                                                 std::span<const value_type> arguments,
                                                 context in = detail::no_context<Host>()) const {

@@ -1,5 +1,5 @@
-// Callbacks whose signature is known at run time, for any host. callback_handle.h has the rules of
-// their lifetime and their failures.
+// Callbacks whose signature is known at run time, for any host. callback_handle.h describes their
+// lifetime and what happens when they fail.
 #pragma once
 
 #include <span>
@@ -18,8 +18,9 @@ class basic_runtime_callback : public detail::callback_handle {
   using context = typename Host::context;
   using value_type = typename Host::value;
 
-  // `handler(void* result, void* const* arguments)` is the reverse of call_raw(), and returns void
-  // or a result<void>. `fallback`, if given, points to an object of the result's type.
+  // `handler(void* result, void* const* arguments)` receives its parameters in the form that
+  // call_raw() takes, and returns void or a result<void>. `fallback`, if given, points to an object
+  // of the result's type.
   template <class Handler>
   static result<basic_runtime_callback> make_raw(const ctype& signature, Handler handler,
                                                  const void* fallback = nullptr) {
@@ -28,8 +29,8 @@ class basic_runtime_callback : public detail::callback_handle {
                                       {&detail::entry_for_registers<raw>}));
   }
 
-  // `handler(std::span<const value>)` returns a value or a result<> of one. A struct argument is a
-  // copy. `in` is kept, for making the arguments.
+  // `handler(std::span<const value>)` returns a value or a result<value>. A struct argument is a
+  // copy. The callback stores `in`, and uses it to create the arguments.
   template <class Handler>
   static result<basic_runtime_callback> make(const ctype& signature, Handler handler,
                                              const value_type* fallback = nullptr,
@@ -49,7 +50,8 @@ class basic_runtime_callback : public detail::callback_handle {
         *stored ? (*stored)->address : nullptr, {&detail::entry_for_registers<adapted>}));
   }
 
-  // Calls one of the host's own values, which it pins, through Host::call(context, callee, span).
+  // The callback pins `callee`, a host's value, and calls it through Host::call(context, callee,
+  // span).
   static result<basic_runtime_callback> make_from_value(const ctype& signature,
                                                         const value_type& callee,
                                                         const value_type* fallback, context in)

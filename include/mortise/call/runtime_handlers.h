@@ -96,15 +96,16 @@ struct value_handler {
         layout.result.format.kind == word_kind::nothing)
       return {};
     // Copies, so that the value and `word` themselves can stay in registers.
-    const value_type missed = *std::move(returned);
+    const value_type unconverted = *std::move(returned);
     std::uint64_t stored = 0;
-    result<void> done = store_result(*returns, host_adapter<Host>::erase(in, &missed), &stored);
+    result<void> done =
+        store_result(*returns, host_adapter<Host>::erase(in, &unconverted), &stored);
     word = layout.result.format.extend(stored);
     return done;
   }
 
-  // The built-in host's pointers borrow their count from the callback's own type, so none of its
-  // values needs to be destroyed.
+  // For the built-in host, a pointer value borrows the reference that the callback holds on its own
+  // type. So none of that host's argument values needs to be destroyed.
   MORTISE_ALWAYS_INLINE result<value_type> from_register(const step& next,
                                                          std::uint64_t word) const {
     if (usually(next.format.kind == word_kind::int32) || next.format.kind != word_kind::pointer)
@@ -125,7 +126,7 @@ struct value_handler {
   }
 
   Handler handler;
-  std::span<const ctype* const> parameters;  // These live in the callback's own type.
+  std::span<const ctype* const> parameters;  // owned by the callback's type
   const ctype* returns;
   typename Host::context in;
 };

@@ -1,9 +1,9 @@
 // The first half of a checked call: from a host's values to the entry of C.
 //
-// A *thunk* applies the rule of value/words.h to each step, and keeps the words in registers. There
-// is one for each host and each small count of integer and vector words. call_by_loop() applies the
-// same rule into a frame, for every other signature and for any argument that the rule leaves to
-// the compiled conversions.
+// A *thunk* applies the conversion rule of value/words.h to each step, and keeps the words in
+// registers. There is a thunk for each host and each small number of integer and vector words.
+// call_by_loop() applies the same rule but writes the words to a frame. It handles every other
+// signature, and any argument that the rule leaves to the compiled conversions.
 #pragma once
 
 #include <array>
@@ -17,17 +17,18 @@
 
 namespace MORTISE_NAMESPACE::detail {
 
-// All that belongs to one checked call. It lives in the caller's stack frame.
+// The state of one checked call. It lives in the caller's stack frame.
 struct call_record : foreign_call {
   MORTISE_ALWAYS_INLINE call_record(const binding& called, void* code) noexcept
       : function{&called}, address{code} {}
 
   const binding* function;
   void* address;
-  // These two are set only for a result that is no scalar word.
+  // The next two members are set only if the result is not a scalar word.
   void* result_address;
   bool result_has_pins;  // false for a C++ object, which cannot keep anything alive
-  // A small frame; and afterwards the result's registers, whatever the frame.
+  // Before the call, holds a small frame. After the call, holds the result's registers, whether the
+  // frame was small or large.
   struct {
     register_image registers;
     std::uint64_t stack_words[small_frame_stack_words];
@@ -39,18 +40,18 @@ using checked_thunk = result_registers (*)(call_record& call, const call_layout&
                                            const typename Host::value* arguments, std::size_t count,
                                            thread_block& thread, typename Host::context in);
 
-// Hidden, or the loader would give every shared object the table of the first, whose thunks use
-// that one's thread block.
+// Hidden visibility, or the loader would make every shared object use the first object's table of
+// thunks, and those thunks use the first object's thread block.
 template <host Host>
 MORTISE_HIDDEN checked_thunk<Host> thunk_for(const call_layout& layout) noexcept;
 
-// Converts the argument of the step that `missed` into the frame. Returns the next argument's first
-// step, or null after refusing the call.
+// Converts an argument that the inline rule did not accept, and writes it to the frame. `missed` is
+// the step that failed. Returns the next argument's first step, or null after refusing the call.
 const step* convert_argument(call_record& call, const step& missed, const host_value& argument,
                              unsigned char* frame);
-// Refuses the call if the thread's stack has no room for its arguments.
+// Refuses the call, and returns false, if the thread's stack has no room for the arguments.
 bool has_stack_for(call_record& call);
-// Drops a count on an object without touching errno.
+// Releases one reference to an object, and preserves errno.
 void drop_after_call(void* kept) noexcept;
 
 MORTISE_ALWAYS_INLINE inline result_registers enter_with_frame(call_record& call,
@@ -60,12 +61,12 @@ MORTISE_ALWAYS_INLINE inline result_registers enter_with_frame(call_record& call
   call.leave(thread, call.function->keeps_lock);
   return invoke(layout, call.address, frame, call.frame.registers);
 }
-// The same, for the frame in the record.
+// As enter_with_frame(), for the small frame in the call_record.
 result_registers enter_with_registers(call_record& call, const call_layout& layout,
                                       thread_block& thread);
 
-// The type that a value has after `...`, if its kind alone decides that. An integer always travels
-// as a whole word, so that it is right for `%d` and for `%ld`.
+// The C type of a value that is passed for `...`, or null if the value's kind alone does not decide
+// it. An integer is always passed as a whole word, so that it is right for both `%d` and `%ld`.
 template <class View>
 MORTISE_ALWAYS_INLINE inline const ctype* plain_extra_type(const View& given) noexcept {
   if (std::int64_t number = 0; given.is_integer(number) || given.is_boolean(number))
@@ -81,7 +82,8 @@ MORTISE_ALWAYS_INLINE inline const ctype* plain_extra_type(const View& given) no
   return is_address ? &type_of<const void*>() : nullptr;
 }
 
-// For extra arguments of new types, a wrong count of arguments, or a function with declared rules.
+// The slow path for extra arguments of types not seen before, for a wrong number of arguments, and
+// for a function with declared rules.
 template <host Host>
 MORTISE_NOINLINE MORTISE_DETAIL_ANY_TARGET result_registers bind_and_call(
     call_record& call, const call_layout& /*declared*/, const typename Host::value* arguments,
@@ -92,7 +94,7 @@ MORTISE_NOINLINE MORTISE_DETAIL_ANY_TARGET result_registers bind_and_call(
     call.refuse(std::move(variation).error());
     return {};
   }
-  // The call has this binding until C returns, throws or jumps.
+  // The call owns a reference to the new binding until C returns, throws or calls longjmp.
   struct restorer {
     ~restorer() { drop_after_call(const_cast<binding*>(std::exchange(call.function, declared))); }
     call_record& call;
@@ -128,7 +130,8 @@ MORTISE_NOINLINE MORTISE_FLATTEN MORTISE_DETAIL_ANY_TARGET result_registers call
   return thunk_for<Host>(chosen)(call, chosen, arguments, count, thread, in);
 }
 
-// Also borrows objects for the first time, and copes with a list that is full.
+// Like borrower, but also borrows an object that this thread has not borrowed before, and checks
+// whether the loan list is full.
 struct any_borrower {
   MORTISE_ALWAYS_INLINE bool keep(region& owner) const noexcept {
     const bool has_room =
@@ -188,12 +191,12 @@ call_by_loop(call_record& call, const call_layout& layout, const typename Host::
   return enter_with_registers(call, layout, thread);
 }
 
-// Hands a call from a thunk to call_by_loop(). The loop takes the same words inline, and converts
-// only the argument that was missed.
+// Passes a call from a thunk to call_by_loop(). The loop still converts inline the words that the
+// rule accepts, and uses the compiled conversions only for an argument that the rule rejects.
 template <class Host>
-MORTISE_NOINLINE result_registers leave_to_loop(call_record& call, const call_layout& layout,
-                                                const typename Host::value* arguments,
-                                                std::size_t count, typename Host::context in) {
+MORTISE_NOINLINE result_registers fall_back_to_loop(call_record& call, const call_layout& layout,
+                                                    const typename Host::value* arguments,
+                                                    std::size_t count, typename Host::context in) {
   thread_block& thread = this_thread;
   call.cancel_inline(thread);
   if (layout.shape == large_frame)
@@ -201,7 +204,7 @@ MORTISE_NOINLINE result_registers leave_to_loop(call_record& call, const call_la
   return call_by_loop<Host, false>(call, layout, arguments, count, thread, in);
 }
 
-// `Keeper` is borrower, or numbers_only for a signature that takes nothing else and can jump.
+// `Keeper` is borrower, or numbers_only if the signature takes only numbers and has `can_jump` set.
 template <host Host, class Keeper, class Integers, class Vectors>
 struct register_thunk;
 
@@ -236,13 +239,13 @@ struct register_thunk<Host, Keeper, std::index_sequence<Integer...>,
       thread_block& thread, typename Host::context in) {
     const std::size_t wanted = takes_only_numbers ? word_count : layout.parameter_count;
     if (rarely(count != wanted) || rarely(!can_begin_inline(thread)))
-      return leave_to_loop<Host>(call, layout, arguments, count, in);
+      return fall_back_to_loop<Host>(call, layout, arguments, count, in);
     [[maybe_unused]] std::uint64_t integers[integer_count + 1];
     [[maybe_unused]] double vectors[sizeof...(Vector) + 1];
     call.begin_inline(thread);
     if (!(take<Integer>(layout, arguments, thread, in, integers[Integer]) && ...) ||
         !(take<integer_count + Vector>(layout, arguments, thread, in, vectors[Vector]) && ...))
-      return leave_to_loop<Host>(call, layout, arguments, layout.parameter_count, in);
+      return fall_back_to_loop<Host>(call, layout, arguments, layout.parameter_count, in);
 
     if ((takes_only_numbers || usually(layout.can_jump)) &&
         usually(call.leave_inline(thread, [&call] { return call.function->keeps_lock; }))) {
@@ -258,9 +261,9 @@ struct register_thunk<Host, Keeper, std::index_sequence<Integer...>,
 
 template <host Host, class Keeper, std::size_t Shape>
 constexpr checked_thunk<Host> thunk_of_shape() noexcept {
-  constexpr std::size_t integers = Shape % (most_thunk_words + 1);
-  constexpr std::size_t vectors = Shape / (most_thunk_words + 1);
-  if constexpr (Shape >= small_frame || integers + vectors > most_thunk_words) {
+  constexpr std::size_t integers = Shape % (max_thunk_words + 1);
+  constexpr std::size_t vectors = Shape / (max_thunk_words + 1);
+  if constexpr (Shape >= small_frame || integers + vectors > max_thunk_words) {
     return &call_by_loop < Host, Shape == large_frame > ;
   } else {
     return &register_thunk<Host, Keeper, std::make_index_sequence<integers>,
@@ -291,7 +294,8 @@ choose_and_call(call_record& call, const call_layout& layout, const typename Hos
 }
 
 // A function's thunk. Each shared object may have its own copy of Mortise, and both halves of a
-// call must use the same copy's thread block. So any other object than the chooser chooses again.
+// call must use the same copy's thread block. So a call from any shared object other than the one
+// that chose the thunk goes through choose_and_call(), which chooses again.
 template <host Host>
 class chosen_thunk {
  public:
@@ -308,11 +312,11 @@ class chosen_thunk {
   checked_thunk<Host> chooser_ = &choose_and_call<Host>;
 };
 
-// The built-in host's are compiled once, in the library. These two templates do not name the `host`
-// concept, since only some compilers would put that in their symbols.
+// The built-in host's thunks are compiled once, in the library. These two templates do not use the
+// `host` concept, since only some compilers would include the constraint in the mangled names.
 extern template checked_thunk<builtin_host> thunk_for<builtin_host>(const binding&) noexcept;
-extern template result_registers leave_to_loop<builtin_host>(call_record&, const call_layout&,
-                                                             const value*, std::size_t,
-                                                             builtin_host::context);
+extern template result_registers fall_back_to_loop<builtin_host>(call_record&, const call_layout&,
+                                                                 const value*, std::size_t,
+                                                                 builtin_host::context);
 
 }  // namespace MORTISE_NAMESPACE::detail

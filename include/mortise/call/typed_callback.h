@@ -1,5 +1,5 @@
-// Callbacks whose signature is known at compile time. callback_handle.h has the rules of their
-// lifetime and their failures.
+// Callbacks whose signature is known at compile time. callback_handle.h describes their lifetime
+// and what happens when they fail.
 #pragma once
 
 #include <cstring>
@@ -55,13 +55,14 @@ struct typed_handler {
     }(std::index_sequence_for<Parameters...>{});
   }
 
-  // The padding brings the slot to the last integer register, where the trampoline leaves it.
+  // The padding parameters push `slot` into the last integer register, where the trampoline puts
+  // it.
   template <class... Padding>
   static Result enter(Parameters... arguments, Padding... /*unused*/, const callback_slot* slot) {
     const auto run = [&](body_with<typed_handler>& body, stored& returned) MORTISE_ALWAYS_INLINE {
       return body.handler.call(&returned, arguments...);
     };
-    return static_cast<Result>(enter_quickly<typed_handler, stored, false>(
+    return static_cast<Result>(enter_callback_inline<typed_handler, stored, false>(
         *slot, run, [&](const void* caller) { return enter_slowly(arguments..., *slot, caller); }));
   }
   MORTISE_NOINLINE static stored enter_slowly(Parameters... arguments, const callback_slot& slot,
@@ -72,8 +73,9 @@ struct typed_handler {
     return returned;
   }
 
-  // Null unless the signature is of scalars that leave a register free.
-  static void* quick_entry() noexcept {
+  // Returns null unless the signature has only scalars, and leaves an integer register for the
+  // slot.
+  static void* inline_entry_address() noexcept {
     constexpr std::size_t words = (std::size_t{0} + ... + is_word<Parameters>);
     constexpr bool is_plain =
         ((is_word<Parameters> || std::is_floating_point_v<Parameters>) && ...) &&
@@ -112,20 +114,21 @@ class typed_callback<signature_parts<false, Result, Parameters...>> : public cal
   static result<ref<callback_body>> make_body(Callable callable, const stored& fallback) {
     using handler = typed_handler<Callable, Result, Parameters...>;
     return make_callback(handler{std::move(callable)}, type_of<Result(Parameters...)>(), &fallback,
-                         {.typed = handler::quick_entry()});
+                         {.typed = handler::inline_entry_address()});
   }
 };
 
 }  // namespace detail
 
-// From any callable that takes the parameters, and returns the result or a result<> of it.
+// A callback made from any callable that takes the signature's parameters, and returns its result
+// type or a result<> of that type.
 template <class Signature>
 class callback
     : public detail::typed_callback<detail::signature<std::remove_pointer_t<Signature>>> {
   using base = detail::typed_callback<detail::signature<std::remove_pointer_t<Signature>>>;
 
  public:
-  // Where make() would fail, this does as result::value() does.
+  // Where make() would return an error, this constructor fails as result::value() does.
   template <class Callable>
     requires(!std::is_base_of_v<detail::callback_handle, Callable>)
   explicit callback(Callable callable, const typename base::fallback_type& fallback = {})

@@ -1,5 +1,5 @@
-// A C function whose signature the C++ compiler knows. Calling it is a plain indirect call; its
-// checked() form adds errno, the thread's attachment and callbacks' errors.
+// A C function whose signature the C++ compiler knows. Calling it is a plain indirect call. Its
+// checked() form also saves errno, leaves the thread's attachment, and returns callbacks' errors.
 //
 // Each form is immutable and keeps its library open. Any number of threads may call it.
 #pragma once
@@ -17,8 +17,9 @@
 
 namespace MORTISE_NAMESPACE {
 
-// For with<>(): the pointer parameter at this index, from 0, is where C leaves a result. The caller
-// leaves an `out` out, and gives an `inout` as the value that it points to.
+// For with<>(): C writes a result through the pointer parameter at this index, counted from 0. The
+// caller omits the argument for an `out`, and passes the initial value, not a pointer, for an
+// `inout`.
 template <std::size_t Index>
 struct out {};
 template <std::size_t Index>
@@ -27,7 +28,8 @@ struct inout {};
 namespace detail {
 
 // Calls `Function` with the addresses of its outputs, and returns a tuple: the C result, unless it
-// is void, then each output in the parameters' order. If the function is checked, so is the tuple.
+// is void, then each output in the parameters' order. If the function is checked, the tuple is
+// wrapped in a result<>.
 template <class Function, class Parameters, class... Modes>
 class output_function {
   template <std::size_t Index>
@@ -79,7 +81,7 @@ class output_function {
     }
   }
   template <std::size_t Index>
-  static auto kept(const stored<Index>& slot) {
+  static auto as_output(const stored<Index>& slot) {
     if constexpr (is_output<Index>) {
       return std::tuple{slot};
     } else {
@@ -95,7 +97,7 @@ class output_function {
     std::tuple<stored<Index>...> slots{initial<Index>(all)...};
     const auto run = [&] { return function_(passed<Index>(std::get<Index>(slots))...); };
     const auto pack = [&](auto... returned) {
-      return std::tuple_cat(std::tuple{returned...}, kept<Index>(std::get<Index>(slots))...);
+      return std::tuple_cat(std::tuple{returned...}, as_output<Index>(std::get<Index>(slots))...);
     };
     using returned = decltype(run());
     if constexpr (std::is_void_v<returned>) {
@@ -116,7 +118,7 @@ class output_function {
   Function function_;
 };
 
-// A keeper for a typed function, which has its name for messages.
+// Wraps a typed function's `keeper` in an object that also holds the function's name for messages.
 ref<object> named_code(std::string_view name, ref<object> keeper);
 
 template <class... Extra>
@@ -141,7 +143,7 @@ class typed_call<signature_parts<IsVariadic, Result, Parameters...>, IsChecked, 
   using pointer =
       std::conditional_t<IsVariadic, Result (*)(Parameters..., ...), Result (*)(Parameters...)>;
 
-  // `keeper`, which may be null, keeps the code in place.
+  // `keeper`, which may be null, keeps the function's code loaded.
   typed_call(void* address, ref<object> keeper) noexcept
       : pointer_{reinterpret_cast<pointer>(address)}, keeper_{std::move(keeper)} {
     static_assert(!(is_record<Result> || ... || is_record<Parameters>),
@@ -149,7 +151,7 @@ class typed_call<signature_parts<IsVariadic, Result, Parameters...>, IsChecked, 
                   "bind a run-time function with type_of<Signature>()");
   }
 
-  // Good as long as the library stays open.
+  // The pointer is valid as long as the library stays open.
   pointer get() const noexcept { return pointer_; }
 
   auto operator()(Parameters... arguments) const { return call(arguments...); }
@@ -161,18 +163,20 @@ class typed_call<signature_parts<IsVariadic, Result, Parameters...>, IsChecked, 
     return call(arguments..., extra...);
   }
 
-  // A function that returns a result<>. `check`, if given, judges what C returned.
+  // Returns a function whose calls return a result<>. `check`, if given, tests what C returned.
   checked_form<result_check> checked(result_check check = nullptr) const {
     return {reinterpret_cast<void*>(pointer_), keeper_, check, keeps_lock_};
   }
-  // The same with any callable, which may capture. It takes what C returned, or the parameters of a
-  // result_check, and returns a result<void>. Threads that share the function share the callable.
+  // As above, with any callable, which may capture. The callable takes either what C returned or
+  // the parameters of a result_check, and returns a result<void>. Threads that share the function
+  // share the callable.
   template <class Callable>
     requires(!std::is_convertible_v<Callable, result_check>)
   checked_form<Callable> checked(Callable check) const {
     return {reinterpret_cast<void*>(pointer_), keeper_, std::move(check), keeps_lock_};
   }
-  // One that does not tell the attachment to leave, for C that is quick or that uses the VM.
+  // Returns a copy whose calls do not release the attachment's lock. Use it for a C function that
+  // is quick, or that uses the VM.
   typed_call keeping_lock() const
     requires IsChecked
   {
@@ -180,7 +184,7 @@ class typed_call<signature_parts<IsVariadic, Result, Parameters...>, IsChecked, 
     made.keeps_lock_ = true;
     return made;
   }
-  // with<out<1>>(), for example.
+  // Returns a function with output parameters, as in with<out<1>>().
   template <class... Modes>
   auto with() const {
     return output_function<typed_call, std::tuple<Parameters...>, Modes...>{*this};
@@ -214,14 +218,15 @@ class typed_call<signature_parts<IsVariadic, Result, Parameters...>, IsChecked, 
       return call_pointer(arguments...);
     } else {
       thread_block& thread = this_thread;
-      if (has_check()) thread.saved_errno = 0;  // A stale errno would name a false cause.
-      const foreign_call away;
-      const auto returned = away.catching(keeper_.get(), [&] {
-        away.begin(thread);
+      // A stale errno would be reported as the cause of a failure.
+      if (has_check()) thread.saved_errno = 0;
+      const foreign_call foreign;
+      const auto returned = foreign.catching(keeper_.get(), [&] {
+        foreign.begin(thread);
         foreign_call::leave(thread, keeps_lock_);
         return call_pointer(arguments...);
       });
-      result<void> done = away.come_back(thread) ? result<void>{} : away.end(thread);
+      result<void> done = foreign.return_from_c(thread) ? result<void>{} : foreign.end(thread);
       if (done && has_check()) {
         done = apply_check(check_, returned, saved_errno());
         if (!done) done = with_name_of(keeper_.get(), std::move(done).error());

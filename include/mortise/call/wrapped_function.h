@@ -1,8 +1,8 @@
 // A run-time function with the conveniences of ctypes: names, defaults and outputs for its
 // parameters, converters, and a check of its result.
 //
-// Each with_...() gives a new function, and changes no other. Any threads may call one at once, if
-// its converters, check and host allow that.
+// Each with_...() returns a new function, and leaves the original unchanged. Several threads may
+// call a function at once, if its converters, check and host allow that.
 #pragma once
 
 #include <array>
@@ -22,10 +22,10 @@
 namespace MORTISE_NAMESPACE {
 
 enum class direction : std::uint8_t {
-  in,     // given by position or name, or else the default
-  out,    // a pointer to a new object for each call, which is returned; it cannot be given
-  inout,  // likewise, but the object starts as the value that is given, or is the cdata given
-  fixed,  // always the default, or else zero
+  in,     // passed by position or name; otherwise the default is used
+  out,    // C gets a pointer to a new object, which is returned; the caller passes nothing
+  inout,  // like `out`, but the object starts as the value passed; a cdata is used in place
+  fixed,  // always the default, or zero if there is no default
 };
 
 namespace detail {
@@ -35,34 +35,37 @@ struct parameter_flags {
   std::string name;
   std::size_t length = 0;
   bool has_default = false;
-  // The parameter that gives `length` in each call, if the declaration names one.
+  // The index of the parameter that supplies `length` in each call, if the declaration names one.
   std::size_t length_parameter = parameter_traits::no_parameter;
 };
 
-// Fills in the names and lengths that the flags leave out and the function's declaration gives.
+// Fills in any names and lengths that `flags` lacks from the function's declaration.
 void add_declared(const binding& function, std::span<parameter_flags> flags);
 result<void> check_flags(const binding& function, std::span<const parameter_flags> flags);
 
-// The flags, with the length that the argument for their `length_parameter` gives.
+// Returns `flags` with its length set from `count`, the argument for its `length_parameter`.
 parameter_flags with_length(parameter_flags flags, const datum& count);
 
-// For each parameter, the index of its argument: the positional ones, then the named.
-// `unsupplied` if it has none.
+// match_arguments() returns the index of each parameter's argument, counting the positional
+// arguments first and then the named ones. The index is `unsupplied` if the parameter has no
+// argument.
 inline constexpr std::size_t unsupplied = ~std::size_t{};
 result<std::vector<std::size_t>> match_arguments(const binding& function,
                                                  std::span<const parameter_flags> flags,
                                                  std::size_t positional,
                                                  std::span<const std::string_view> names);
 
-// Turns each pointer argument into one with a known owner, so that outputs can be traced to it.
+// Gives each pointer argument a known owner, so that an output that points into the argument can
+// keep it alive.
 class output_frame {
  public:
   explicit output_frame(const binding& function) noexcept : function_{function} {}
 
-  // What to pass instead of `given`, which may be null. Nothing, to pass `given` itself.
+  // Returns the argument to pass instead of `given`, or nullopt to pass `given` itself. `given` may
+  // be null.
   result<std::optional<datum>> prepare(std::size_t index, const parameter_flags& flags,
                                        const host_value* given, bool is_default);
-  // After the call: each output, in order.
+  // Called after the call. Returns each output, in order.
   result<std::vector<loaded>> finish();
 
   error about(std::size_t index, const parameter_flags& flags, error failure) const;
@@ -91,14 +94,14 @@ class basic_wrapped_function {
   };
 
   struct outcome {
-    value_type returned;  // by C; never dropped in favour of the outputs
+    value_type returned;  // what C returned; present even if there are outputs
     std::vector<value_type> outputs;
   };
 
   // What a check sees after every completed call. errno is in saved_errno().
   struct report {
     const outcome& results;
-    std::span<const value_type> arguments;  // one for each parameter, as C got them
+    std::span<const value_type> arguments;  // one for each parameter, as passed to C
     context in;
   };
 
@@ -110,7 +113,7 @@ class basic_wrapped_function {
     detail::add_declared(function_.bound(), flags_);
   }
 
-  // One for each parameter.
+  // `parameters` must have one element for each parameter of the function.
   result<basic_wrapped_function> with_parameters(const std::vector<parameter>& parameters,
                                                  context in = detail::no_context<Host>()) const {
     basic_wrapped_function made = *this;
@@ -129,7 +132,8 @@ class basic_wrapped_function {
       return std::move(valid).error();
     return made;
   }
-  // Runs on that parameter's argument or default, before the usual rules: ctypes' from_param.
+  // `convert` runs on that parameter's argument or default before the usual conversion, like
+  // ctypes' from_param.
   result<basic_wrapped_function> with_converter(std::size_t index, converter convert) const {
     if (index >= converters_.size())
       return error{errc::out_of_range,
@@ -138,7 +142,7 @@ class basic_wrapped_function {
     made.converters_[index] = std::move(convert);
     return made;
   }
-  // Runs on what C returned, after the check.
+  // `convert` runs on what C returned, after the check.
   basic_wrapped_function with_result_converter(converter convert) const {
     basic_wrapped_function made = *this;
     made.result_converter_ = std::move(convert);
@@ -150,7 +154,7 @@ class basic_wrapped_function {
     made.clears_errno_ = false;
     return made;
   }
-  // C then starts with an errno of 0, so that a stale one names no false cause.
+  // Also sets errno to 0 before each call, so that a stale errno is not reported as the cause.
   basic_wrapped_function with_errcheck(result_check check) const {
     basic_wrapped_function made = with_errcheck(
         [check, type = &function_.type().element()](const report& done) MORTISE_DETAIL_ANY_TARGET {
@@ -179,8 +183,9 @@ class basic_wrapped_function {
       if (!made) return detail::in_result_of(function_.bound(), std::move(made).error());
       results.outputs.push_back(*std::move(made));
     }
-    if (result<void> judged = check_ ? check_({results, arguments, in}) : result<void>{}; !judged) {
-      return std::move(judged).error().prefixed(function_.name() + ": ");
+    if (result<void> verdict = check_ ? check_({results, arguments, in}) : result<void>{};
+        !verdict) {
+      return std::move(verdict).error().prefixed(function_.name() + ": ");
     }
     if (result_converter_) {
       result<value_type> converted = result_converter_(results.returned, in);
@@ -190,7 +195,7 @@ class basic_wrapped_function {
     return results;
   }
 
-  // For a collector: the pins of the defaults, some of them null.
+  // For a garbage collector: the pins of the default values. Some of them may be null.
   std::span<const ref<region>> default_pins() const noexcept { return defaults_; }
 
   template <class... Arguments>
@@ -260,10 +265,10 @@ class basic_wrapped_function {
     if (chosen && *chosen && converters_[index]) chosen = converters_[index](**chosen, in);
     if (chosen && !*chosen) return *std::move(chosen);
     const detail::host_value erased = chosen ? erase(in, **chosen) : detail::host_value{};
-    const result<std::optional<datum>> instead =
+    const result<std::optional<datum>> replacement =
         frame.prepare(index, flags, chosen ? &erased : nullptr, given == nullptr);
-    if (!instead) return instead.error();
-    return *instead ? Host::make(in, **instead) : *std::move(chosen);
+    if (!replacement) return replacement.error();
+    return *replacement ? Host::make(in, **replacement) : *std::move(chosen);
   }
 
   basic_function<Host> function_;

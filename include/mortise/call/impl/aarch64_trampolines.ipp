@@ -1,11 +1,11 @@
-// The static pool of callback addresses on AArch64. x86_64_trampolines.ipp gives the reasons.
+// The static pool of callback addresses on AArch64. x86_64_trampolines.ipp explains the design.
 #pragma once
 
 #ifdef __aarch64__
 
 #include <mortise/call/impl/callback_shape.h>
 
-// A trampoline moves the eighth integer argument to x9, and puts its slot in that one's place.
+// A trampoline moves the eighth integer argument from x7 to x9, and puts its slot's address in x7.
 // `hint 34` is `bti c`, for assemblers that lack that name.
 asm(R"(
   .pushsection .text.mortise_trampolines, "ax", %progbits

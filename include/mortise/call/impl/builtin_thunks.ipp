@@ -6,8 +6,8 @@
 namespace MORTISE_NAMESPACE::detail {
 
 template checked_thunk<builtin_host> thunk_for<builtin_host>(const binding&) noexcept;
-template result_registers leave_to_loop<builtin_host>(call_record&, const call_layout&,
-                                                      const value*, std::size_t,
-                                                      builtin_host::context);
+template result_registers fall_back_to_loop<builtin_host>(call_record&, const call_layout&,
+                                                          const value*, std::size_t,
+                                                          builtin_host::context);
 
 }  // namespace MORTISE_NAMESPACE::detail

@@ -23,9 +23,10 @@ constexpr unsigned char signal_return[] = {0x48, 0xc7, 0xc0, 0x0f, 0, 0, 0, 0x0f
 constexpr unsigned char signal_return[] = {0x68, 0x11, 0x80, 0xd2, 0x01, 0, 0, 0xd4};
 #endif
 
-constexpr int signal_shift = 56;  // No slot's address has these bits.
+// A deferred call packs the signal number into the top byte of the slot's address, which is zero.
+constexpr int signal_shift = 56;
 
-result<void> return_to_previous(callback_run& run) {
+result<void> return_to_previous_vm(callback_run& run) {
   if (!std::exchange(run.has_entered, false)) return {};
   run.vm->exit();
   exchange_attachment(run.previous_vm);
@@ -34,12 +35,12 @@ result<void> return_to_previous(callback_run& run) {
 
 void abandon_run(void* subject) noexcept {
   callback_run& run = *static_cast<callback_run*>(subject);
-  if (current_attachment() == nullptr) {  // A later call has left the attachment since the jump.
+  if (current_attachment() == nullptr) {  // A call made since the longjmp has left the attachment.
     exchange_attachment(run.vm);
     (void)run.vm->reenter();
   }
   run.vm->restore_frames(run.frames);
-  (void)return_to_previous(run);
+  (void)return_to_previous_vm(run);
   run.vm = nullptr;
   end_any_run(run);
 }
@@ -66,13 +67,14 @@ result<void> run_deferred(void* packed) noexcept {
     enclosing.begin(thread);
     return run_callback(slot, nullptr, arguments.data(), nullptr), true;
   });
-  result<void> done = enclosing.come_back(thread) ? result<void>{} : enclosing.end(thread);
+  result<void> done = enclosing.return_from_c(thread) ? result<void>{} : enclosing.end(thread);
   thread.saved_errno = errno_of_last_call;
   return done;
 }
 
-// libffi does not say where a closure returns to, so the system is asked instead.
-bool is_handling(int signal, const callback_slot& slot) {
+// Whether `slot` is the handler of `signal`, and that signal is blocked, as it is during its
+// handler. libffi does not reveal a closure's return address, so this asks the system instead.
+bool is_running_as_handler(int signal, const callback_slot& slot) {
   const kept_errno guard;
   struct sigaction action{};
   sigset_t blocked;
@@ -81,7 +83,8 @@ bool is_handling(int signal, const callback_slot& slot) {
          pthread_sigmask(SIG_BLOCK, nullptr, &blocked) == 0 && sigismember(&blocked, signal) == 1;
 }
 
-// After a fault's handler returns, the instruction runs again. No checkpoint would ever come.
+// After a fault's handler returns, the faulting instruction runs again, so the VM would never reach
+// a safe point to run the deferred callback. Restoring the default action ends the process.
 void let_fault_end_process(int signal) {
   if (signal != SIGSEGV && signal != SIGBUS && signal != SIGFPE && signal != SIGILL) return;
   constexpr std::string_view message =
@@ -95,7 +98,8 @@ void let_fault_end_process(int signal) {
 
 bool is_signal_return(const void* return_address) noexcept {
   const auto* code = static_cast<const unsigned char*>(return_address);
-  // Byte by byte, since other code may end where its page does.
+  // Compares byte by byte and stops at the first difference, since other code may end at the end of
+  // its page.
   return code != nullptr &&
          std::ranges::all_of(signal_return, [&](unsigned char byte) { return *code++ == byte; });
 }
@@ -107,7 +111,7 @@ bool defer_if_signal(const callback_slot& slot, attachment& vm, void* const* arg
   const int signal = has_number ? *static_cast<const unsigned char*>(arguments[0]) : 0;
   const bool is_signal =
       return_address == unknown_return
-          ? layout.result.format.kind == word_kind::nothing && is_handling(signal, slot)
+          ? layout.result.format.kind == word_kind::nothing && is_running_as_handler(signal, slot)
           : is_signal_return(return_address);
   const std::uintptr_t packed =
       reinterpret_cast<std::uintptr_t>(&slot) | static_cast<std::uintptr_t>(signal) << signal_shift;
@@ -117,11 +121,13 @@ bool defer_if_signal(const callback_slot& slot, attachment& vm, void* const* arg
   return true;
 }
 
-// A thread that holds another VM's lock gives it up meanwhile, or two VMs could wait on each other.
+// A thread that holds another VM's lock releases it for the duration of the callback. Otherwise two
+// VMs could deadlock.
 result<void> enter_attachment(callback_run& run, attachment& vm) {
   const kept_errno guard;  // The VM's own work must not change the errno that C sees.
   thread_block& thread = this_thread;
-  if (thread.current_call == nullptr) open_current_call();  // So that its frame is the older one.
+  // The enclosing call's frame must be older than the callback's frame.
+  if (thread.current_call == nullptr) open_current_call();
   open_frame_at(run.position, &abandon_run, &run);
   if (thread.attached != &vm) {
     run.previous_vm = exchange_attachment(nullptr);
@@ -143,7 +149,7 @@ result<void> enter_attachment(callback_run& run, attachment& vm) {
 result<void> leave_attachment(callback_run& run, result<void> outcome) {
   const kept_errno guard;
   close_frame_at(run.position, &run);
-  result<void> back = return_to_previous(run);
+  result<void> back = return_to_previous_vm(run);
   run.vm = nullptr;
   return outcome ? std::move(back) : std::move(outcome);
 }

@@ -1,4 +1,4 @@
-// One call of a callback: finding its arguments, running its handler, and its failures.
+// One call of a callback: finding its arguments, running its handler, and reporting its failure.
 #pragma once
 
 #include <alloca.h>
@@ -18,22 +18,23 @@ namespace {
 
 constexpr std::size_t largest_in_registers = passing_probe::largest_in_registers;
 
-struct alignas(largest_in_registers) gathered {
+struct alignas(largest_in_registers) joined_registers {
   unsigned char bytes[largest_in_registers];
 };
 
-// The enclosing call has the error already. This is no std::exception, so that C++ code between the
-// two is less likely to swallow it.
-struct leaving_c {};
+// Thrown to unwind from a callback to the enclosing call, which already has the error. It is not a
+// std::exception, so that C++ code in between is less likely to swallow it.
+struct unwind_through_c {};
 
-// It returns if no checked call can be reached.
-void leave_c([[maybe_unused]] const open_call* enclosing) {
+// Unwinds to the enclosing checked call. Returns only if no such call can be reached.
+void try_unwind_through_c([[maybe_unused]] const open_call* enclosing) {
 #ifdef __cpp_exceptions
   if (enclosing == nullptr) return;
-  // On a fiber the way cannot be checked beforehand.
-  const ancestry way = ancestry_of(enclosing->id);
-  if (way == ancestry::caller || (way == ancestry::unknown && !is_on_own_stack(enclosing->id)))
-    throw leaving_c{};  // NOLINT(hicpp-exception-baseclass)
+  // On a fiber, it may be impossible to tell beforehand whether the exception will reach the call.
+  const ancestry relation = ancestry_of(enclosing->id);
+  if (relation == ancestry::caller ||
+      (relation == ancestry::unknown && !is_on_own_stack(enclosing->id)))
+    throw unwind_through_c{};  // NOLINT(hicpp-exception-baseclass)
 #endif
 }
 
@@ -62,9 +63,9 @@ MORTISE_USED std::size_t mortise_dispatch_callback(const callback_slot* slot,
                                      : stack + (place - sizeof *registers);
   };
   auto* const arguments = static_cast<void**>(alloca((layout.parameter_count + 1) * sizeof(void*)));
-  // Only an argument in registers can be in several parts.
-  gathered room[integer_registers + vector_registers];
-  gathered* unused = room;
+  // Only an argument passed in registers can be split into several parts, which are joined here.
+  joined_registers room[integer_registers + vector_registers];
+  joined_registers* unused = room;
   for (const step& next : layout.steps) {
     void*& argument = arguments[next.argument];
     if (next.is_reference) {
@@ -76,7 +77,7 @@ MORTISE_USED std::size_t mortise_dispatch_callback(const callback_slot* slot,
       std::memcpy(static_cast<unsigned char*>(argument) + next.offset, at(next.place), next.size);
     }
   }
-  gathered returned{};
+  joined_registers returned{};
   run_callback(*slot,
                layout.returns_in_memory
                    ? reinterpret_cast<void*>(registers->integers[result_address_register])
@@ -99,8 +100,8 @@ void run_callback(const callback_slot& slot, void* to, void* const* arguments,
   }
 
   result<void> done = run_body(slot, body, run, to, arguments);
-  const leaving leaves_c = shape.leaves_c.load(std::memory_order_relaxed);
-  if (done && leaves_c == leaving::always) [[unlikely]] {
+  const unwind_policy leaves_c = shape.leaves_c.load(std::memory_order_relaxed);
+  if (done && leaves_c == unwind_policy::always) [[unlikely]] {
     done = fail(errc::callback_failed, "a callback of type ", shape.slots->name,
                 " returned, and it is declared noreturn");
   }
@@ -108,10 +109,10 @@ void run_callback(const callback_slot& slot, void* to, void* const* arguments,
     return end_any_run(run);
   fail_callback(slot, to, std::move(done).error());
   const open_call* const enclosing =
-      leaves_c != leaving::never ? call_of_running_callback() : nullptr;
+      leaves_c != unwind_policy::never ? call_of_running_callback() : nullptr;
   end_any_run(run);
-  leave_c(enclosing);
-  if (leaves_c != leaving::always) return;
+  try_unwind_through_c(enclosing);
+  if (leaves_c != unwind_policy::always) return;
   report_to_error_hook(fail(errc::callback_failed, "a noreturn callback of type ",
                             shape.slots->name, " has no way back to a checked call"));
   std::abort();

@@ -1,4 +1,4 @@
-// The parts of the library that serve a callback's slot.
+// Internal declarations shared by the files that implement callbacks.
 #pragma once
 
 #include <cstddef>
@@ -11,7 +11,7 @@
 
 namespace MORTISE_NAMESPACE::detail {
 
-// The released slots of one signature, from the oldest on.
+// The released slots of one signature, in a queue from the oldest to the newest.
 struct signature_slots {
   std::string name;
   callback_slot* oldest = nullptr;
@@ -19,39 +19,41 @@ struct signature_slots {
 };
 
 // When a callback unwinds through C, instead of returning to it.
-enum class leaving : std::uint8_t { never, on_failure, always };
+enum class unwind_policy : std::uint8_t { never, on_failure, always };
 
 struct closure_freer {
   void operator()(void* closure) const noexcept;
 };
 
-// It stays with its slot through the quarantine, so that a late call can be answered.
+// A slot's signature and fallback. They stay with the slot during its quarantine, so that a late
+// call from C can still be answered.
 struct callback_shape {
-  ref<call_layout> layout;  // only its places, since it may be of an earlier, equal type
+  ref<call_layout> layout;  // use only its places: it may belong to an earlier, equal type
   std::vector<unsigned char> fallback;
-  std::atomic<leaving> leaves_c{leaving::never};
-  std::unique_ptr<void, closure_freer> closure;  // libffi's, unless the slot is static
+  std::atomic<unwind_policy> leaves_c{unwind_policy::never};
+  std::unique_ptr<void, closure_freer> closure;  // the libffi closure; null for a static slot
   signature_slots* slots = nullptr;
   callback_slot* next_released = nullptr;
-  std::uint64_t released_at = 0;  // how many releases came before
+  std::uint64_t released_at = 0;  // the number of earlier releases
 };
 
-// As a return address: the entry is one of libffi's closures, which hide theirs.
+// Passed as the return address when the entry is a libffi closure, which hides the real one.
 inline constexpr char unknown_return[1]{};
 
-// callback_dispatch.ipp. Reads the arguments from `registers` and `stack`, and leaves the result in
-// `registers` or in the caller's memory. Gives how many x87 registers the result takes.
+// callback_dispatch.ipp. Reads the arguments from `registers` and `stack`, runs the callback, and
+// leaves the result in `registers` or in the caller's memory. Returns the number of x87 registers
+// that the result takes.
 extern "C" MORTISE_HIDDEN std::size_t mortise_dispatch_callback(const callback_slot* slot,
                                                                 register_image* registers,
                                                                 unsigned char* stack,
                                                                 const void* return_address);
 
-// callback_attachment.ipp. True if the callback is running as a signal handler, and `vm` has taken
-// it for later.
+// callback_attachment.ipp. Returns true if the callback is running as a signal handler, and `vm`
+// has queued it to run later.
 bool defer_if_signal(const callback_slot& slot, attachment& vm, void* const* arguments,
                      const void* return_address) noexcept;
 
-// callback_threads.ipp. Frees the body, now or when no thread runs it any more.
+// callback_threads.ipp. Frees the body now, or as soon as no thread is running it.
 void retire(callback_body& body);
 bool is_running_anywhere(const callback_slot& slot);
 // The checked call that a failure of the innermost callback belongs to, or null.
@@ -61,20 +63,20 @@ callback_run& begin_any_run(const callback_slot& slot, std::uintptr_t position,
                             const void* return_address, callback_body*& body);
 void end_any_run(callback_run& run) noexcept;
 
-// callback_slots.ipp. The slot goes into quarantine, and the body is deleted.
+// callback_slots.ipp. Deletes the body, and puts its slot into quarantine.
 void free_body(callback_body& body) noexcept;
 extern "C" MORTISE_HIDDEN callback_slot mortise_callback_slots[static_callback_count];
 
-// x86_64_trampolines.ipp and aarch64_trampolines.ipp, whose text has the numbers below.
+// x86_64_trampolines.ipp and aarch64_trampolines.ipp. Their assembly hard-codes the numbers below.
 extern "C" MORTISE_HIDDEN char mortise_trampolines[];
 extern "C" MORTISE_HIDDEN char mortise_general_entry[];
-// mortise_trampolines. As native_invoker() does, it brings that file into a link.
+// Returns mortise_trampolines.
 char* first_trampoline() noexcept;
 inline constexpr std::size_t trampoline_size = 32;
 static_assert(static_callback_count == 2048 && sizeof(callback_slot) == 40 &&
               offsetof(callback_slot, entry) == 0);
 
-// libffi_closure.ipp. Gives a slot that has no code a closure, and its layout.
+// libffi_closure.ipp. Creates a closure, and the closure's layout, for a slot that has no code yet.
 result<void> prepare_closure(callback_slot& slot, const ctype& signature);
 
 }  // namespace MORTISE_NAMESPACE::detail

@@ -1,7 +1,7 @@
-// Hands out callbacks' addresses, and keeps released ones in quarantine.
+// Allocates callbacks' addresses, and keeps released addresses in quarantine.
 //
-// An address serves one signature for ever, so even a very late call reaches a handler that takes
-// the arguments that C passes.
+// An address is only ever used for one signature, so even a very late call reaches a handler that
+// takes the arguments that C passes.
 #pragma once
 
 #include <algorithm>
@@ -28,8 +28,8 @@ void* general_entry() noexcept {
   return nullptr;
 }
 
-// A hash that is the same for a type and for a later declaration of it. Behind a pointer, a struct
-// counts by its tag alone, since it may be incomplete.
+// A hash that is the same for a type and for a later declaration of that type. A struct behind a
+// pointer is hashed by its tag alone, since it may be incomplete.
 std::uint64_t fingerprint_of(const ctype& type, bool is_pointee) {
   std::uint64_t hash = static_cast<std::uint64_t>(type.kind());
   const auto add = [&hash](std::uint64_t part) { hash = scrambled(hash + 1) + part; };
@@ -54,7 +54,7 @@ std::uint64_t fingerprint_of(const ctype& type, bool is_pointee) {
 
 constinit std::mutex pool_lock;
 
-// All of it is under `pool_lock`.
+// Every member is guarded by `pool_lock`.
 struct slot_pool {
   struct known_type {
     std::uint64_t key = 0;
@@ -63,8 +63,8 @@ struct slot_pool {
     signature_slots* slots = nullptr;
   };
 
-  // Looking a signature up takes longer than all the rest of making a callback, so recent ones are
-  // kept. Each keeps its function type alive.
+  // Looking up a signature takes longer than all the rest of making a callback, so recent lookups
+  // are cached. Each cache entry keeps its function type alive.
   result<const known_type&> look_up(const ctype& function) {
     const std::uint64_t key = key_of(function);
     known_type& known = recent[wanted_key(key) >> 58];
@@ -76,7 +76,8 @@ struct slot_pool {
     return known;
   }
 
-  // The signature's oldest slot if that has served its time, else a static one, else a new one.
+  // Returns the signature's oldest released slot if its quarantine is over, otherwise an unused
+  // static slot, otherwise a newly allocated slot.
   callback_slot& take(signature_slots& slots) {
     if (callback_slot* const oldest = slots.oldest;
         oldest != nullptr && releases - oldest->shape->released_at > callback_quarantine &&
@@ -97,7 +98,7 @@ struct slot_pool {
     return *slot;
   }
 
-  void give_back(callback_slot& slot) {
+  void quarantine_slot(callback_slot& slot) {
     signature_slots& slots = *slot.shape->slots;
     slot.shape->released_at = releases++;
     slot.shape->next_released = nullptr;
@@ -115,16 +116,16 @@ struct slot_pool {
 
 constinit lazy<slot_pool> pool;
 
-void give_back(callback_slot& slot) {
+void quarantine_slot(callback_slot& slot) {
   const std::scoped_lock held{pool_lock};
-  pool.get().give_back(slot);
+  pool.get().quarantine_slot(slot);
 }
 
 constexpr fork_handlers pool_fork_handlers{[] { pool_lock.lock(); }, [] { pool_lock.unlock(); },
                                            [] { pool_lock.unlock(); }};
 const fork_watcher pool_fork_watcher{fork_stage::callback_slots, pool_fork_handlers};
 
-// At exit the pool stays, since C may still call back.
+// Frees the pool only when a plug-in is unloaded. At process exit C may still call back.
 MORTISE_AT_UNLOAD(101) void free_pool_of_plugin() {
   if (pool.peek() != nullptr && is_inside_dlclose()) pool.destroy();
 }
@@ -182,7 +183,8 @@ result<void> install(callback_body& body, const ctype& signature, const void* fa
   const ctype& function = function_in(signature);
   result<ref<call_layout>> layout = layout_of_callback(function);
   if (!layout) return std::move(layout).error().prefixed("cannot make a callback: ");
-  // Neither is safe in a signal handler, which the callback may become.
+  // Done now because neither is async-signal-safe, and the callback may be used as a signal
+  // handler.
   measure_stack();
   can_order_all_threads();
 
@@ -190,7 +192,7 @@ result<void> install(callback_body& body, const ctype& signature, const void* fa
   callback_shape& shape = *slot.shape;
   if (slot.code == nullptr) {
     if (auto done = prepare_closure(slot, function.canonical()); !done) {
-      give_back(slot);
+      quarantine_slot(slot);
       return std::move(done).error().prefixed("cannot make a callback: ");
     }
   } else if (!shape.layout) {
@@ -201,7 +203,7 @@ result<void> install(callback_body& body, const ctype& signature, const void* fa
     std::copy_n(static_cast<const unsigned char*>(fallback), shape.fallback.size(),
                 shape.fallback.begin());
   const bool must_not_return = function.traits().is_noreturn;
-  shape.leaves_c = must_not_return ? leaving::always : leaving::never;
+  shape.leaves_c = must_not_return ? unwind_policy::always : unwind_policy::never;
   std::atomic_ref{slot.entry}.store(
       must_not_return ? general_entry() : choose_entry(**layout, entry), std::memory_order_relaxed);
 
@@ -215,15 +217,15 @@ result<void> install(callback_body& body, const ctype& signature, const void* fa
 }
 
 void leave_c_on_failure(callback_body& body) noexcept {
-  leaving never = leaving::never;
-  body.slot->shape->leaves_c.compare_exchange_strong(never, leaving::on_failure);
+  unwind_policy never = unwind_policy::never;
+  body.slot->shape->leaves_c.compare_exchange_strong(never, unwind_policy::on_failure);
   std::atomic_ref{body.slot->entry}.store(general_entry(), std::memory_order_relaxed);
 }
 
 void free_body(callback_body& body) noexcept {
   callback_slot& slot = *body.slot;
   attachment* const vm = body.vm;
-  // A typed entry belongs to the program, which may be a plug-in that is unloaded next.
+  // An inline entry is code in the user's program, which may be a plug-in about to be unloaded.
   std::atomic_ref{slot.entry}.store(general_entry(), std::memory_order_relaxed);
   if (vm == nullptr) {
     body.free(body);
@@ -235,7 +237,7 @@ void free_body(callback_body& body) noexcept {
         &body);
     vm->release();
   }
-  give_back(slot);
+  quarantine_slot(slot);
 }
 
 }  // namespace MORTISE_NAMESPACE::detail

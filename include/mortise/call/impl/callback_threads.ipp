@@ -19,13 +19,14 @@
 namespace MORTISE_NAMESPACE::detail {
 namespace {
 
-// A signal handler may not call malloc.
+// Allocates with mmap, because a signal handler must not call malloc.
 template <class T>
-T& map_new() {
+T& new_with_mmap() {
   const kept_errno guard;
   void* const memory =
       mmap(nullptr, sizeof(T), PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
-  if (memory == MAP_FAILED) std::abort();  // The callback could not even say that it failed.
+  // Without a record, the callback could not even report a failure.
+  if (memory == MAP_FAILED) std::abort();
   return *::new (memory) T;
 }
 
@@ -34,8 +35,8 @@ struct counted_block {
   counted_block* next = nullptr;
 };
 
-// Any thread may read `watched`, so these are never freed: a new thread takes over the records of
-// one that has exited.
+// Any thread may read `watched`, so a thread_records is never freed. Instead, a new thread takes
+// over the records of a thread that has exited.
 struct thread_records {
   callback_run watched[8];
   counted_block* counted = nullptr;
@@ -46,13 +47,13 @@ struct thread_records {
 };
 
 constinit std::atomic<thread_records*> all_threads{nullptr};
-// Static, so that a plug-in with few threads leaves nothing behind when it is unloaded.
+// Static, so that a plug-in with few threads leaks nothing when it is unloaded.
 constinit thread_records first_threads[16];
 constinit std::atomic<std::size_t> threads_made{0};
 constinit thread_local thread_records* own_records = nullptr;
 
 constinit std::mutex retired_lock;
-constinit std::atomic<callback_body*> retired{nullptr};  // changed under that lock
+constinit std::atomic<callback_body*> retired{nullptr};  // written under `retired_lock`
 
 thread_records& claim_records() {
   for (thread_records* next = all_threads; next != nullptr; next = next->next) {
@@ -60,7 +61,7 @@ thread_records& claim_records() {
   }
   const std::size_t number = threads_made++;
   thread_records& made =
-      number < std::size(first_threads) ? first_threads[number] : map_new<thread_records>();
+      number < std::size(first_threads) ? first_threads[number] : new_with_mmap<thread_records>();
   made.has_thread = true;
   thread_records* first = all_threads;
   do {
@@ -69,14 +70,15 @@ thread_records& claim_records() {
   return made;
 }
 
-void put_first(callback_run& run, callback_run*& first_free) {
+void push_free_run(callback_run& run, callback_run*& first_free) {
   run.next_free = first_free;
   std::atomic_signal_fence(std::memory_order_seq_cst);
   first_free = &run;
 }
 
-// Leaves any released body for collect_callbacks(), which a signal handler cannot call.
-void clear(callback_run& run) {
+// Does not free a released body. That is left to a later collect_callbacks(), which a signal
+// handler must not call.
+void clear_run(callback_run& run) {
   const callback_slot* const slot = run.slot.exchange(nullptr);
   run.vm = nullptr;
   if (run.is_counted && slot != nullptr) --slot->counted_runs;
@@ -93,12 +95,12 @@ bool free_if_abandoned(callback_run& run, free_stack& unused) {
   if (run.slot.load(std::memory_order_relaxed) == nullptr || run.vm != nullptr ||
       !unused.contains(run.position))
     return false;
-  clear(run);
-  put_first(run, run.is_counted ? own_records->free_counted : this_thread.free_runs);
+  clear_run(run);
+  push_free_run(run, run.is_counted ? own_records->free_counted : this_thread.free_runs);
   return true;
 }
 
-// There may be thousands of counted runs, so those are searched only if `is_thorough`.
+// There may be thousands of counted runs, so they are searched only if `is_thorough`.
 bool free_abandoned(std::uintptr_t position, bool is_thorough) {
   bool has_freed = false;
   free_stack unused{position};
@@ -108,9 +110,9 @@ bool free_abandoned(std::uintptr_t position, bool is_thorough) {
   return has_freed;
 }
 
-void give_up(thread_records& records) {
-  std::ranges::for_each(records.watched, &clear);
-  for_each_counted(records, &clear);
+void release_thread_records(thread_records& records) {
+  std::ranges::for_each(records.watched, &clear_run);
+  for_each_counted(records, &clear_run);
   while (records.counted != nullptr)
     munmap(std::exchange(records.counted, records.counted->next), sizeof(counted_block));
   records.free_counted = nullptr;
@@ -121,7 +123,7 @@ void end_abandoned_callbacks(std::uintptr_t position) noexcept {
   if (own_records == nullptr) return;
   if (position == 0) {
     this_thread.free_runs = nullptr;
-    give_up(*std::exchange(own_records, nullptr));
+    release_thread_records(*std::exchange(own_records, nullptr));
   } else if (!free_abandoned(position, false)) {
     return;
   }
@@ -131,7 +133,8 @@ void end_abandoned_callbacks(std::uintptr_t position) noexcept {
 void prepare_for_callbacks() {
   const kept_errno guard;
   thread_records& records = claim_records();
-  // If a signal's callback has just prepared this thread, its records are left unused.
+  // If a callback in a signal handler has just prepared this thread, the records that it claimed
+  // are left unused.
   this_thread.free_runs = nullptr;
   own_records = &records;
   this_thread.end_abandoned_callbacks = &end_abandoned_callbacks;
@@ -139,9 +142,10 @@ void prepare_for_callbacks() {
   records.watched_in_use = 0;
 }
 
-// Measuring the stack is not async-signal-safe, and a signal's handler runs with some signal
-// blocked. So do the threads of many C libraries, which are measured once their callbacks nest.
-// Until then a thread has one watched run, so that a second comes here.
+// Measuring the stack is not async-signal-safe, and a signal handler runs with some signal blocked.
+// But the threads of many C libraries also block signals, so a thread that blocks any signal is
+// measured only once its callbacks nest. Until then the thread has just one watched run, so that a
+// nested callback comes here again.
 void add_watched_runs(thread_records& records, bool is_signal) {
   if (this_thread.stack_top == 0 && !is_signal) {
     sigset_t blocked;
@@ -152,11 +156,11 @@ void add_watched_runs(thread_records& records, bool is_signal) {
   if (!can_order_all_threads()) return;  // Without that fence, every run is counted.
   const std::size_t wanted = this_thread.stack_top != 0 ? std::size(records.watched) : 1;
   while (records.watched_in_use < wanted)
-    put_first(records.watched[records.watched_in_use++], this_thread.free_runs);
+    push_free_run(records.watched[records.watched_in_use++], this_thread.free_runs);
 }
 
-// Frees the runs that were abandoned close beneath a new one. That much can be told with no
-// unwinding, which a signal handler must not do.
+// Frees the abandoned runs that lie just beneath a new run at `position`. They can be recognised
+// without unwinding the stack, which a signal handler must not do.
 void free_runs_at(std::uintptr_t position) {
   const auto free = [position](callback_run& run) {
     free_stack near{position};
@@ -168,11 +172,11 @@ void free_runs_at(std::uintptr_t position) {
 
 callback_run& take_counted(thread_records& records) {
   if (records.free_counted == nullptr) {
-    counted_block& added = map_new<counted_block>();
+    counted_block& added = new_with_mmap<counted_block>();
     added.next = std::exchange(records.counted, &added);
     for (callback_run& run : added.runs) {
       run.is_counted = true;
-      put_first(run, records.free_counted);
+      push_free_run(run, records.free_counted);
     }
   }
   callback_run& taken = *records.free_counted;
@@ -181,7 +185,8 @@ callback_run& take_counted(thread_records& records) {
   return taken;
 }
 
-// Tells each thread that runs the slot to collect when it leaves.
+// Tells each thread that is running the slot to call collect_callbacks() when its run ends. Returns
+// whether any thread is running the slot.
 bool mark_runners(const callback_slot& slot) {
   bool found = slot.counted_runs != 0;
   for (thread_records* next = all_threads; next != nullptr; next = next->next) {
@@ -195,14 +200,15 @@ bool mark_runners(const callback_slot& slot) {
   return found;
 }
 
-void order_memory() {
+void fence_running_threads() {
   std::atomic_thread_fence(std::memory_order_seq_cst);
   for (thread_records* next = all_threads; next != nullptr; next = next->next) {
     if (next != own_records && next->has_thread) return order_all_threads();
   }
 }
 
-// Frees each released body that no thread runs. Says whether `released`, which may be null, waits.
+// Frees each released body that no thread is running. `released`, which may be null, is first added
+// to the list. Returns true if `released` is still running, and so was not freed.
 bool collect(callback_body* released) {
   const kept_errno guard;
   callback_body* idle = nullptr;
@@ -212,9 +218,10 @@ bool collect(callback_body* released) {
     callback_body* waiting = retired.load(std::memory_order_relaxed);
     if (released != nullptr) released->next_retired = std::exchange(waiting, released);
     retired.store(waiting, std::memory_order_relaxed);
-    // A thread that leaves before it sees its mark is found gone by the second pass.
+    // A thread may end its run before it sees its mark. The second pass finds that the run has
+    // ended.
     for (int pass = 0; pass < 2 && waiting != nullptr; ++pass) {
-      order_memory();
+      fence_running_threads();
       for (callback_body** link = &waiting; *link != nullptr;) {
         callback_body& body = **link;
         if (mark_runners(*body.slot)) {
@@ -234,9 +241,9 @@ bool collect(callback_body* released) {
 constexpr fork_handlers runs_fork_handlers{
     [] { retired_lock.lock(); }, [] { retired_lock.unlock(); },
     [] {
-      // The other threads' callbacks will never return.
+      // In the child process, the other threads' callbacks will never return.
       for (thread_records* next = all_threads; next != nullptr; next = next->next) {
-        if (next != own_records) give_up(*next);
+        if (next != own_records) release_thread_records(*next);
       }
       retired_lock.unlock();
     }};
@@ -251,7 +258,8 @@ void retire(callback_body& body) {
   const std::uintptr_t position = stack_position();
   const bool is_counted = body.slot->counted_runs != 0;
   if (!collect(&body)) return;
-  // This very thread may seem to run it, after a longjmp.
+  // After a longjmp, an abandoned run can make this thread itself appear to be running the
+  // callback.
   if (own_records != nullptr) free_abandoned(position, is_counted);
   abandon_frames_beneath(position);
   collect(nullptr);
@@ -259,26 +267,28 @@ void retire(callback_body& body) {
 
 bool is_running_anywhere(const callback_slot& slot) { return mark_runners(slot); }
 
-// The bounds of a fiber's stack are not known, so the nearest call above may be another fiber's.
+// The bounds of a fiber's stack are not known, so the nearest call above this stack position may
+// belong to another fiber.
 open_call* call_of_running_callback() noexcept {
   open_call* const nearest = enclosing_call();
   const std::uintptr_t here = stack_position();
   if (nearest == nullptr || is_on_own_stack(here) || is_on_own_stack(nearest->id)) return nearest;
-  const callback_run* own = nullptr;
+  const callback_run* this_run = nullptr;
   std::uintptr_t highest = 0;
   std::size_t count = 0;
   const auto note = [&](const callback_run& run) {
     if (run.slot == nullptr || run.position < here || run.position > nearest->id) return;
-    if (own == nullptr || run.position < own->position) own = &run;
+    if (this_run == nullptr || run.position < this_run->position) this_run = &run;
     highest = std::max(highest, run.position);
     ++count;
   };
   std::ranges::for_each(own_records->watched, note);
   for_each_counted(*own_records, note);
-  if (own == nullptr || nearest->id - own->position <= least_stack_room) return nearest;
-  // That call is busy with a distant callback, or this callback began under a call of the thread's.
-  const bool is_other_fiber =
-      highest - own->position > (count - 1) * least_stack_room || is_on_own_stack(own->call_state);
+  if (this_run == nullptr || nearest->id - this_run->position <= least_stack_room) return nearest;
+  // The nearest call belongs to another fiber if it is running a callback far from this one, or if
+  // this callback began during a call on the thread's own stack.
+  const bool is_other_fiber = highest - this_run->position > (count - 1) * least_stack_room ||
+                              is_on_own_stack(this_run->call_state);
   return is_other_fiber ? innermost_call_on_own_stack() : nearest;
 }
 
@@ -305,8 +315,8 @@ callback_run& begin_any_run(const callback_slot& slot, std::uintptr_t position,
 void end_any_run(callback_run& run) noexcept {
   const callback_slot& slot = *run.slot.load(std::memory_order_relaxed);
   if (!run.is_counted) return end_run(this_thread, run, slot);
-  clear(run);
-  put_first(run, own_records->free_counted);
+  clear_run(run);
+  push_free_run(run, own_records->free_counted);
   if (slot.body == nullptr && slot.counted_runs == 0) collect_callbacks();
 }
 

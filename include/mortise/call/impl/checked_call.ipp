@@ -1,5 +1,5 @@
-// The parts of a checked call that are the same for every host: the conversion of an argument that
-// the inline rule missed, and finding the arguments that a result points into.
+// The parts of a checked call that are the same for every host: converting an argument that the
+// inline rule did not accept, and finding the arguments that a result points into.
 #pragma once
 
 #include <mortise/call/checked_call.h>
@@ -20,8 +20,8 @@
 namespace MORTISE_NAMESPACE::detail {
 namespace {
 
-// A thread's reserve of stack is larger, so a call that needs only this much is not tested.
-constexpr std::size_t most_untested_stack = 8192;
+// A thread's stack reserve is larger than this, so a call that needs no more skips the stack check.
+constexpr std::size_t max_unchecked_stack = 8192;
 
 struct alignas(16) scalar_bytes {
   unsigned char bytes[32];
@@ -56,7 +56,7 @@ result<void*> convert_pointer(const call_record& call, const ctype& type, const 
   return pointer.address;
 }
 
-// Gives the address of the argument's bytes. A scalar's are in `room`.
+// Returns the address of the argument's bytes. A scalar's bytes are written to `room`.
 result<const void*> convert(const call_record& call, const ctype& type, const step& next,
                             const host_value& source, scalar_bytes& room) {
   if (type.kind() == type_kind::pointer) {
@@ -73,7 +73,7 @@ result<const void*> convert(const call_record& call, const ctype& type, const st
     MORTISE_TRY(store_number(type, inspected, room.bytes));
     return room.bytes;
   }
-  // The bytes are copied at once, but pointers among them need the data's pins.
+  // The bytes are copied at once, but any pointers among them rely on the data's pins.
   if (holds_value_of(type, inspected)) {
     keep_for_call(call, *inspected.data);
     return inspected.data->address;
@@ -108,7 +108,7 @@ const step* convert_argument(call_record& call, const step& missed, const host_v
 
 bool has_stack_for(call_record& call) {
   const std::size_t needed = call.function->layout->stack_needed;
-  if (needed <= most_untested_stack) return true;
+  if (needed <= max_unchecked_stack) return true;
   measure_stack();
   if (!stack_is_below(this_thread.stack_end, this_thread.stack_reserve + needed)) return true;
   call.refuse(
@@ -119,16 +119,17 @@ bool has_stack_for(call_record& call) {
 
 result_registers enter_with_registers(call_record& call, const call_layout& layout,
                                       thread_block& thread) {
-  // Apart, so that the usual case saves no registers.
-  const auto enter_slowly =
-      [](call_record& late, const call_layout& how, thread_block& own)
-          MORTISE_NOINLINE { return enter_with_frame(late, how, &late.frame.registers, own); };
+  // A separate function, so that the fast path saves no registers.
+  const auto enter_slowly = [](call_record& slow_call, const call_layout& slow_layout,
+                               thread_block& slow_thread) MORTISE_NOINLINE {
+    return enter_with_frame(slow_call, slow_layout, &slow_call.frame.registers, slow_thread);
+  };
   if (rarely(!call.leave_inline(thread, [&call] { return call.function->keeps_lock; })))
     return enter_slowly(call, layout, thread);
   return layout.invoke(layout.how, call.address, &call.frame.registers, &call.frame.registers);
 }
 
-result<ref<region>> string_holding(const host_value& string, void*& address) {
+result<ref<region>> pin_string_containing(const host_value& string, void*& address) {
   const datum inspected = string.inspect();
   if (reinterpret_cast<std::uintptr_t>(address) -
           reinterpret_cast<std::uintptr_t>(inspected.string.data) >
@@ -148,7 +149,7 @@ void pin_arguments(data_object& returned) {
   auto* const owners = static_cast<region**>(alloca((count + 1) * sizeof(void*)));
   count = 0;
   any_kept_by_call(this_thread, [&](region& kept) {
-    if (region* const owner = owner_behind(kept)) owners[count++] = owner;
+    if (region* const owner = owner_to_keep_alive(kept)) owners[count++] = owner;
     return false;
   });
   if (count != 0) pin_written_pointers(returned, {owners, count});

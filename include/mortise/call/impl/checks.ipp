@@ -1,3 +1,4 @@
+// Implements the ready-made result checks of checks.h.
 #pragma once
 
 #include <mortise/call/checks.h>
@@ -12,8 +13,9 @@
 namespace MORTISE_NAMESPACE::detail {
 namespace {
 
-// A check that could never fail would hide errors, so the wrong kind of result is one itself.
-error cannot_judge(const datum& returned, std::string_view needed) {
+// A check that could never fail would hide errors, so a result of the wrong kind is itself an
+// error.
+error wrong_result_kind(const datum& returned, std::string_view needed) {
   return fail(errc::type_mismatch, "this check needs ", needed, ", not ", describe(returned));
 }
 
@@ -30,7 +32,8 @@ error failed_with_errno(std::string_view what, int number) {
 namespace MORTISE_NAMESPACE::checks {
 
 result<void> negative(const ctype& type, const datum& returned, int errno_after) {
-  if (returned.kind != value_kind::integer) return detail::cannot_judge(returned, "an integer");
+  if (returned.kind != value_kind::integer)
+    return detail::wrong_result_kind(returned, "an integer");
   const detail::wide_integer number = returned.exact_integer();
   if (!number.is_negative && number.bits != detail::low_bits<uint128>(8 * type.size())) return {};
   return detail::failed_with_errno(
@@ -39,20 +42,22 @@ result<void> negative(const ctype& type, const datum& returned, int errno_after)
 }
 
 result<void> null(const ctype& /*type*/, const datum& returned, int errno_after) {
-  if (returned.kind != value_kind::pointer) return detail::cannot_judge(returned, "a pointer");
+  if (returned.kind != value_kind::pointer) return detail::wrong_result_kind(returned, "a pointer");
   if (returned.pointer.address != nullptr) return {};
   return detail::failed_with_errno("null", errno_after);
 }
 
 result<void> nonzero(const ctype& /*type*/, const datum& returned, int /*errno_after*/) {
-  if (returned.kind != value_kind::integer) return detail::cannot_judge(returned, "an integer");
+  if (returned.kind != value_kind::integer)
+    return detail::wrong_result_kind(returned, "an integer");
   const auto status = static_cast<std::int64_t>(returned.exact_integer().bits);
   if (returned.exact_integer().bits == 0) return {};
   return error{errc::call_failed, detail::concat("returned the status ", status), status};
 }
 
 result<void> hresult(const ctype& /*type*/, const datum& returned, int /*errno_after*/) {
-  if (returned.kind != value_kind::integer) return detail::cannot_judge(returned, "an integer");
+  if (returned.kind != value_kind::integer)
+    return detail::wrong_result_kind(returned, "an integer");
   const auto status = static_cast<std::uint32_t>(returned.exact_integer().bits);
   if (status >> 31 == 0) return {};
   std::array<char, 8> digits{};

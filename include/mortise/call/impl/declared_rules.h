@@ -1,5 +1,6 @@
-// Enforces what a declaration says about a function's arguments: their lengths, a sentinel, and a
-// format. `nonnull` is part of each step instead, since most of the C library has it.
+// Enforces what a declaration says about a function's arguments: array lengths, a sentinel, and a
+// format string. `nonnull` is checked by each step instead, since most of the C library declares
+// it.
 #pragma once
 
 #include <span>
@@ -10,8 +11,9 @@ namespace MORTISE_NAMESPACE::detail {
 
 bool has_declared_rules(const ctype& signature) noexcept;
 
-// `arguments` is the first of an array, with one for each parameter and each of `extra_types`.
-// Sets those types that a format gives, and leaves the others null.
+// `arguments` is the first element of an array that has an element for each parameter and for each
+// of `extra_types`. Sets the extra types that a format string determines, and leaves the others
+// null.
 result<void> check_declared_rules(const ctype& signature, const host_value& arguments,
                                   std::span<const ctype*> extra_types);
 

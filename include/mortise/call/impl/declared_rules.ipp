@@ -1,3 +1,4 @@
+// Checks a call's arguments against the lengths, sentinel and format string that are declared.
 #pragma once
 
 #include <mortise/call/impl/declared_rules.h>
@@ -22,8 +23,8 @@ error at_argument(std::size_t index, error failure) {
   return located_in(std::move(failure), concat("argument ", index + 1));
 }
 
-// How many bytes lie at the address that an argument gives, if that is known.
-std::optional<std::size_t> room_at(const datum& given) {
+// The number of bytes available at the address that an argument passes, if that is known.
+std::optional<std::size_t> bytes_available_at(const datum& given) {
   if (given.kind == value_kind::text || given.kind == value_kind::bytes)
     return given.string.size + 1;
   const bool is_pointer = given.kind == value_kind::pointer;
@@ -35,7 +36,8 @@ std::optional<std::size_t> room_at(const datum& given) {
   return owner->holds(start) ? static_cast<std::size_t>(owner->address + owner->size - start) : 0;
 }
 
-// A cdata that holds a pointer stands for that pointer, unless C wants the cdata's own address.
+// A cdata that holds a pointer stands for that pointer, unless the parameter type `wanted` takes
+// the cdata's own address.
 datum as_address(const datum& given, const ctype* wanted = nullptr) {
   const bool holds_pointer =
       given.kind == value_kind::data && given.data->type->kind() == type_kind::pointer;
@@ -55,7 +57,7 @@ result<void> check_length(const ctype& signature, const host_value& arguments, s
     length = count.exact_integer().bits;
   }
   const datum given = as_address((arguments + index).inspect(), &type);
-  std::optional<std::size_t> room = room_at(given);
+  std::optional<std::size_t> room = bytes_available_at(given);
   if (!room) return {};
   // The length of a `void *` is in bytes.
   const std::size_t unit = std::max<std::size_t>(type.element().size(), 1);
@@ -74,7 +76,7 @@ bool is_null(const datum& given) {
          (inspected.kind == value_kind::integer && inspected.exact_integer().bits == 0);
 }
 
-// What a pointer, an array or other data shows C at its address.
+// The type of the item that C finds at the address of a pointer, an array or other data; or null.
 const ctype* pointee_of(const datum& given) {
   if (given.kind == value_kind::pointer) return &given.pointer.type->element().item();
   return given.kind == value_kind::data ? &given.data->type->item() : nullptr;
@@ -88,7 +90,7 @@ const ctype& integer_type(bool is_signed, std::size_t size) {
   return *types[__builtin_ctzl(size)][is_signed ? 1 : 0];
 }
 
-// The type that printf reads. The usual rules then convert the value to it, or say why not.
+// The type that printf reads. The usual conversion to that type then accepts or refuses the value.
 const ctype& input_type(const conversion& wanted, const datum& given) {
   const ctype* const pointee = pointee_of(given);
   const datum number = unwrapped(given);
@@ -127,15 +129,15 @@ result<void> check_output(const conversion& wanted, const datum& given) {
                 " of ", counted(wanted.size, "byte"), ", so it needs a pointer to one, not ",
                 describe(given));
   }
-  const std::size_t room = room_at(given).value_or(SIZE_MAX);
+  const std::size_t room = bytes_available_at(given).value_or(SIZE_MAX);
   if (room / wanted.size >= wanted.count) return {};
   return fail(errc::out_of_range, wanted.text, " can write ",
               counted(wanted.count * wanted.size, "byte"), ", and ", describe(given),
               " has room for ", room);
 }
 
-// Nothing if the argument is no string, which its own conversion then takes or refuses. Wide
-// characters are converted into `narrowed`.
+// Returns nullopt if the argument is not a string; its ordinary conversion then accepts or refuses
+// it. Wide characters are converted into `narrowed`.
 std::optional<std::string_view> text_in(const datum& given, std::string& narrowed) {
   if (given.kind == value_kind::text || given.kind == value_kind::bytes) return given.string.view();
   datum inspected = as_address(given);
@@ -147,9 +149,10 @@ std::optional<std::string_view> text_in(const datum& given, std::string& narrowe
   return narrowed = to_std_string(inspected).value_or({});
 }
 
-// `%s` with no width writes a whole word of the input, and a NUL. The input is known only if it is
-// the parameter before the format, as in sscanf(). Gives 1 if it is not known.
-std::size_t room_for_any_word(const ctype& signature, const host_value& arguments) {
+// scanf's `%s` with no width writes a whole word of the input, and a NUL. Returns the size that the
+// longest word needs, or 1 if the input is not known. The input is known only if it is the
+// parameter before the format, as in sscanf().
+std::size_t size_of_longest_word(const ctype& signature, const host_value& arguments) {
   const bool reads_string =
       signature.traits().format_parameter == 1 && signature.parameters()[0]->element().is_const();
   std::string narrowed;
@@ -185,7 +188,7 @@ result<void> check_format(const ctype& signature, const host_value& arguments,
     conversion& next = conversions[index];
     if (next.is_output && next.kind == conversion_kind::string && next.count == 1 &&
         next.text.ends_with('s'))
-      next.count = room_for_any_word(signature, arguments);
+      next.count = size_of_longest_word(signature, arguments);
     if (next.kind == conversion_kind::unused) {
       return fail(errc::invalid_argument, "the format skips position ", index + 1,
                   ", so C cannot find the later ones");

@@ -1,4 +1,4 @@
-// Says in words where a plan puts each argument.
+// Describes in text which registers or stack slots a call's arguments and result take.
 #pragma once
 
 #include <mortise/call/binding.h>

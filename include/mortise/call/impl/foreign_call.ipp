@@ -1,3 +1,4 @@
+// The failure paths of foreign_call: a refused call, and an exception thrown by the callee.
 #pragma once
 
 #include <mortise/call/foreign_call.h>

@@ -1,3 +1,4 @@
+// A parser for the format strings of printf, scanf and strfmon.
 #pragma once
 
 #include <mortise/call/formats.h>
@@ -60,7 +61,7 @@ class format_reader {
     if (letter == '%') return {};
     if (letter == '[') {
       accept("^");
-      const std::size_t end = rest_.find(']', 1);  // A first ']' is one of the set.
+      const std::size_t end = rest_.find(']', 1);  // A leading ']' is a member of the set.
       if (end == std::string_view::npos) return not_understood();
       rest_.remove_prefix(end + 1);
     }
@@ -82,7 +83,8 @@ class format_reader {
     return take() == '%' ? result<void>{} : not_understood();
   }
 
-  // `length` is the size that the modifier gives an integer, or 0, or `long_double_length`.
+  // `length` is the integer size that the length modifier selects, 0 if there is no modifier, or
+  // `long_double_length`.
   result<conversion> conversion_for(char letter, std::size_t length) const {
     const auto is_among = [letter](std::string_view letters) {
       return letters.find(letter) != std::string_view::npos;
@@ -103,7 +105,7 @@ class format_reader {
     return not_understood();
   }
 
-  // glibc takes `ll`, `q` and `L` for one another.
+  // glibc treats `ll`, `q` and `L` as equivalent.
   static constexpr std::size_t long_double_length = 16;
   std::size_t read_length() {
     switch (accept("hlqLjzZt")) {
@@ -123,7 +125,8 @@ class format_reader {
     return {};
   }
 
-  // The number before a "$", from 1; or 0, having read nothing.
+  // Returns the argument position before a "$", counted from 1. If there is none, returns 0 and
+  // consumes nothing.
   std::size_t read_position() {
     const std::string_view before = rest_;
     const std::size_t position = read_number();
@@ -139,7 +142,7 @@ class format_reader {
     return failure == std::errc::result_out_of_range ? UINT32_MAX : number;
   }
 
-  // These two give the letter, or 0.
+  // take() and accept() return the character that they consumed, or 0.
   char take() { return rest_.empty() ? '\0' : std::exchange(rest_, rest_.substr(1)).front(); }
   char accept(std::string_view letters) {
     return !rest_.empty() && letters.find(rest_.front()) != std::string_view::npos ? take() : '\0';
@@ -173,7 +176,7 @@ class format_reader {
 
   std::string_view rest_;
   const format_style style_;
-  const char* start_ = nullptr;  // of the conversion that is being read
+  const char* start_ = nullptr;  // the start of the conversion that is being read
   std::optional<bool> has_positions_;
   std::span<conversion> found_;
   std::size_t needed_ = 0;

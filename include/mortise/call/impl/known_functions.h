@@ -1,5 +1,5 @@
-// What is known of the C library's functions. Declarations that people type, and those that
-// compilers have built in, carry no attributes to say so.
+// Built-in knowledge of some C library functions, such as which take a format string. Hand-written
+// declarations lack the attributes that say so, and so do declarations of compiler built-ins.
 #pragma once
 
 #include <string_view>
@@ -10,10 +10,10 @@
 namespace MORTISE_NAMESPACE::detail {
 
 bool is_known_to_return_twice(std::string_view name, const void* address);
-// The refusal of such a function.
+// The error that refuses to bind a function that returns twice.
 error returns_twice(std::string_view name);
 
-// The signature, with the traits of the C library's function of that name or at that address.
+// Returns the signature, plus the traits of the C library function with that name or address.
 type_ref with_known_traits(const ctype& signature, std::string_view name, const void* address);
 
 }  // namespace MORTISE_NAMESPACE::detail

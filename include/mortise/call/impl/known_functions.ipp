@@ -1,3 +1,4 @@
+// The lists of C library functions that take a format, take no null pointer, or return twice.
 #pragma once
 
 #include <mortise/call/impl/known_functions.h>
@@ -18,7 +19,7 @@
 namespace MORTISE_NAMESPACE::detail {
 namespace {
 
-// The last parameter of each is its format, or the first of its strings.
+// The last declared parameter of each function is its format, or the first of its strings.
 constexpr const char* known_variadics[] = {"printf",
                                            "fprintf",
                                            "sprintf",
@@ -63,7 +64,8 @@ constexpr const char* known_variadics[] = {"printf",
 constinit std::atomic<const void*> variadic_addresses[std::size(known_variadics)]{};
 constinit std::atomic<bool> has_variadic_addresses{false};
 
-// Empty if the function is none of them. A cast or an `asm` label leaves only its address.
+// Returns the function's name in `known_variadics`, or an empty string. Addresses are compared too,
+// since after a cast or an `asm` label only the address identifies the function.
 std::string_view known_variadic(std::string_view name, const void* address) {
   if (std::ranges::count(known_variadics, name) != 0) return name;
   if (address == nullptr) return {};
@@ -85,7 +87,7 @@ bool ends_in_text(const ctype& signature) {
          (is_byte(last.element()) || is_wide_character(last.element()));
 }
 
-// GCC knows that these take no null pointer, so glibc's headers need not say so.
+// GCC knows that these functions take no null pointer, so glibc's headers need not declare it.
 bool takes_no_null(std::string_view name, const void* address) {
   constexpr std::string_view names[] = {"puts",   "fputs",   "putc",  "fputc", "fwrite",
                                         "printf", "fprintf", "scanf", "fscanf"};

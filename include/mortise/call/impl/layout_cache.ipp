@@ -1,8 +1,8 @@
-// The layouts of the function types that were bound lately.
+// A cache of the layouts of recently bound function types.
 //
-// An entry has no count on its type: no later type repeats a key, so a dead type's entry is only
-// waiting to be replaced. No thread ever waits here. One that finds an entry in use classifies the
-// type itself, which also makes the cache safe across fork().
+// An entry holds no reference to its type. No later type reuses a key, so the entry of a destroyed
+// type never matches, and is eventually replaced. No thread ever blocks here: a thread that finds
+// an entry locked classifies the type itself. That also makes the cache safe across fork().
 #pragma once
 
 #include <algorithm>
@@ -16,7 +16,7 @@
 namespace MORTISE_NAMESPACE::detail {
 namespace {
 
-class entry {
+class layout_cache_entry {
  public:
   bool is_empty() const { return key_.load(std::memory_order_relaxed) == 0; }
 
@@ -40,18 +40,19 @@ class entry {
   void unlock() { is_in_use_.store(false, std::memory_order_release); }
 
   std::atomic<std::uint64_t> key_{0};
-  call_layout* layout_ = nullptr;  // counted
+  call_layout* layout_ = nullptr;  // owns one reference
   std::atomic<bool> is_in_use_{false};
 };
 
-constinit std::array<std::array<entry, 4>, 256> layout_buckets;
+constinit std::array<std::array<layout_cache_entry, 4>, 256> layout_buckets;
 constinit std::atomic<unsigned> replacements{0};
 
-// For a plug-in that is unloaded. At exit, threads that still run go on using the cache.
+// Empties the cache when a plug-in is unloaded. This also runs at process exit, when the cache
+// stays usable for threads that are still running.
 const struct cache_owner {
   ~cache_owner() {
     for (auto& bucket : layout_buckets) {
-      for (entry& each : bucket) {
+      for (layout_cache_entry& each : bucket) {
         if (!each.is_empty()) each.replace(0, {});
       }
     }
@@ -67,12 +68,12 @@ result<ref<call_layout>> layout_for(const ctype& signature, passing how) {
     if (declared[index].is_nonnull) key = scrambled(key + index);
   }
   auto& bucket = layout_buckets[key >> 56];
-  for (entry& each : bucket) {
+  for (layout_cache_entry& each : bucket) {
     if (ref<call_layout> found = each.find(key)) return found;
   }
   MORTISE_TRY_LET(
       made, make_layout(signature, signature.parameters().size(), signature.is_variadic(), how));
-  auto* const empty = std::ranges::find_if(bucket, &entry::is_empty);
+  auto* const empty = std::ranges::find_if(bucket, &layout_cache_entry::is_empty);
   (empty != bucket.end() ? *empty : bucket[replacements++ % bucket.size()]).replace(key, made);
   return std::move(made);
 }

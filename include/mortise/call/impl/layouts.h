@@ -1,4 +1,4 @@
-// Makes a function type's layout, and shares it among all who ask for that type.
+// Makes a function type's layout, and shares it among all users of that type.
 #pragma once
 
 #include <cstddef>
@@ -12,9 +12,9 @@ namespace MORTISE_NAMESPACE::detail {
 // Which code moves the frame into registers, or registers into the frame.
 enum class passing : std::uint8_t {
   native,
-  libffi,    // as `portable` where that is safe, and otherwise with stand-ins
+  libffi,    // like `portable` where that is safe, and otherwise with stand-ins
   closure,   // for a callback through libffi: stand-ins wherever there is a classifier
-  portable,  // libffi gets C's own types, and the shapes that it cannot describe are refused
+  portable,  // libffi gets the real C types, and types that it cannot describe are refused
 };
 
 // Parameters from `fixed_count` on are extra arguments of a variadic call, and are promoted.
@@ -22,20 +22,20 @@ enum class passing : std::uint8_t {
 result<ref<call_layout>> make_layout(const ctype& signature, std::size_t fixed_count,
                                      bool is_variadic, passing how);
 
-// layout_cache.ipp. As make_layout(), but a type that was asked for lately is not classified again.
+// layout_cache.ipp. As make_layout(), but a recently requested type is not classified again.
 result<ref<call_layout>> layout_for(const ctype& signature, passing how);
 
 // raw_calls.ipp
 void prepare_raw_calls(call_layout& layout, const call_plan& plan);
 
-// x86_64_invoker.ipp and aarch64_invoker.ipp, whose text has these numbers.
+// x86_64_invoker.ipp and aarch64_invoker.ipp. Their assembly hard-codes these numbers.
 static_assert(sizeof(register_image) == 208 && offsetof(register_image, vectors) == 80 &&
               offsetof(invocation, stack_alignment) == 8 &&
               offsetof(invocation, x87_results) == 16);
 extern "C" MORTISE_HIDDEN result_registers mortise_invoke(const invocation& how, void* address,
                                                           const register_image* frame,
                                                           register_image* results);
-// mortise_invoke. Under link-time optimisation, only a C++ symbol brings a file out of an archive.
+// Returns mortise_invoke.
 call_layout::invoker native_invoker() noexcept;
 
 // The offset of a piece in a frame.

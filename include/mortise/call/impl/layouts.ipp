@@ -1,4 +1,4 @@
-// Checks a signature, and turns its plan into steps.
+// Checks a signature, and turns the classifier's plan for it into steps.
 #pragma once
 
 #include <mortise/call/impl/layouts.h>
@@ -14,7 +14,7 @@
 namespace MORTISE_NAMESPACE::detail {
 namespace {
 
-constexpr std::size_t most_stack_alignment = 4096;
+constexpr std::size_t max_stack_alignment = 4096;
 
 void destroy_layout(object& dead) noexcept {
   delete static_cast<call_layout&>(dead).how.libffi;
@@ -34,7 +34,7 @@ result<void> check_by_value(const ctype& type) {
   return {};
 }
 
-// What no back end could do with this function type.
+// Refuses a function type that no back end could call.
 result<void> check_signature(const ctype& signature) {
   if (!signature.is_native()) {
     return fail(errc::unsupported, "its types are laid out for ",
@@ -65,7 +65,7 @@ result<void> check_signature(const ctype& signature) {
 
 bool is_scalar_word(const ctype* type) { return format_of(*type).is_scalar(); }
 
-// `type` is as declared. The piece is of the promoted type, and may be wider.
+// `type` is the declared type. `part` is a piece of the promoted type, and may be wider.
 step make_step(const ctype& type, const piece& part, bool is_promoted) {
   step made{step_for(type)};
   made.offset = part.offset;
@@ -101,7 +101,8 @@ void set_result(call_layout& layout, const ctype& signature, const call_plan& pl
     layout.returns_real = plan.result[0].where == place::vector_register;
     layout.result = static_cast<const word_step&>(layout.result_steps[0]);
   }
-  layout.result.format.needs_string_owner = true;  // for a callback, which then refuses the string
+  // This makes a callback refuse to return a string that has no owner.
+  layout.result.format.needs_string_owner = true;
   if (!plan.result.empty() && plan.result[0].where == place::x87_register)
     layout.how.x87_results = plan.result.size();
   const auto is_pointer = [](const ctype* type) { return type->kind() == type_kind::pointer; };
@@ -128,7 +129,7 @@ void list_steps(call_layout& layout, const ctype& signature, std::size_t fixed_c
       made.format.needs_string_owner = signature.element().is_record();
       layout.may_return_string |= made.format.strings != string_rule::refused;
       if (!next->is_reference) continue;
-      // The copy lies in the frame, after the stack's words.
+      // The argument's copy is stored in the frame, after the stack words.
       made.is_reference = true;
       made.reference_place = made.place;
       made.place = static_cast<std::uint32_t>(round_up(layout.frame_size, type.alignment()));
@@ -142,7 +143,7 @@ void list_steps(call_layout& layout, const ctype& signature, std::size_t fixed_c
   }
 }
 
-// A thunk serves a signature whose every word has a register, with no register skipped.
+// A register thunk applies only if every word is in a register, and no register is skipped.
 void choose_thunk(call_layout& layout, const call_plan& plan) {
   if (layout.frame_size <= sizeof(register_image) + 8 * small_frame_stack_words &&
       layout.frame_alignment == alignof(register_image) && plan.stack_alignment <= 16)
@@ -151,7 +152,7 @@ void choose_thunk(call_layout& layout, const call_plan& plan) {
   const auto is_in_register = [](const step& each) {
     return !each.is_block() && each.place < sizeof(register_image);
   };
-  if (words > most_thunk_words || plan.vector_registers > most_thunk_vectors ||
+  if (words > max_thunk_words || plan.vector_registers > max_thunk_vectors ||
       layout.steps.size() != words || plan.result_in_memory ||
       !std::ranges::all_of(layout.steps, is_in_register))
     return;
@@ -179,8 +180,8 @@ result<ref<call_layout>> make_layout(const ctype& signature, std::size_t fixed_c
                           std::ranges::all_of(passed, is_scalar_word)))
     how = passing::portable;
   MORTISE_TRY_LET(plan, plan_call(returns, passed, how == passing::portable));
-  if (how == passing::native && plan->stack_alignment > most_stack_alignment) {
-    return fail(errc::limit_exceeded, "an argument is aligned to more than ", most_stack_alignment,
+  if (how == passing::native && plan->stack_alignment > max_stack_alignment) {
+    return fail(errc::limit_exceeded, "an argument is aligned to more than ", max_stack_alignment,
                 " bytes; pass a pointer");
   }
   if (how == passing::libffi && plan->stack_alignment > 16) {

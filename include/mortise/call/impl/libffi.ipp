@@ -17,16 +17,16 @@ namespace MORTISE_NAMESPACE::detail {
 
 namespace {
 
-constexpr std::size_t most_portable_members = 1 << 16;
+constexpr std::size_t max_portable_members = 1 << 16;
 
-// Most calls have few arguments, and a fixed array is quicker to make than one of their own size.
+// Most calls have few arguments, and a fixed-size array is faster than alloca().
 constexpr std::size_t few_parameters = 16;
 
 template <bool HasFew>
 result_registers invoke_libffi(const invocation& how, void* address, const register_image* frame,
                                register_image* results) {
   const libffi_call& call = *how.libffi;
-  // Built for each call, because libffi before 3.7 overwrites it.
+  // The array of pointers is rebuilt for each call, because libffi before 3.7 overwrites it.
   void* few[few_parameters];
   void** values = few;
   if constexpr (!HasFew) values = static_cast<void**>(alloca(call.places.size() * sizeof(void*)));
@@ -38,7 +38,7 @@ result_registers invoke_libffi(const invocation& how, void* address, const regis
                        : results;
   ffi_call(&call.cif, reinterpret_cast<void (*)()>(address), to, values);
   auto* const bytes = reinterpret_cast<unsigned char*>(results);
-  // libffi leaves the padding of an x87 number as it was.
+  // libffi does not write the padding of an x87 number.
   for (std::size_t index = 0; rarely(index < how.x87_results); ++index)
     std::memset(bytes + 16 * index + 10, 0, 6);
   const std::uint64_t word =
@@ -61,16 +61,16 @@ result<void> prepare_cif(call_layout& layout, ffi_type* returns, std::size_t fix
   return {};
 }
 
-// Stand-ins, by a plan.
+// Stand-in types, made from the classifier's plan.
 
-// No ABI returns or passes this in registers, whatever size it claims.
+// A struct type that no ABI passes or returns in registers, whatever `size` it claims.
 ffi_type* memory_stand_in(libffi_call& call, std::size_t size) {
   return call.make_struct({call.make_struct({&ffi_type_uint8}, 128)}, size);
 }
 
 MORTISE_COLD ffi_type* result_stand_in(libffi_call& call, const call_plan& plan) {
   if (plan.result_in_memory && !is_x86_64) return memory_stand_in(call, 128);
-  if (plan.result_in_memory) return &ffi_type_pointer;  // A callee gives the address back.
+  if (plan.result_in_memory) return &ffi_type_pointer;  // The callee returns the address.
   if (plan.result.empty()) return &ffi_type_void;
 #ifdef __x86_64__
   if (plan.result[0].where == place::x87_register) {
@@ -85,7 +85,7 @@ MORTISE_COLD ffi_type* result_stand_in(libffi_call& call, const call_plan& plan)
   return members.size() == 1 ? members[0] : call.make_struct(std::move(members));
 }
 
-// C's own types, for any ABI.
+// The real C types, for any ABI.
 
 class portable_types {
  public:
@@ -129,7 +129,7 @@ class portable_types {
     }
   }
 
-  // libffi assumes that each member follows the last at its natural alignment.
+  // libffi assumes that each member follows the previous member at its natural alignment.
   result<ffi_type*> of_struct(const ctype& type) {
     const auto refusal = [&type](std::string_view reason) {
       return fail(errc::unsupported, "libffi cannot describe ", type.name(), ", which ", reason);
@@ -143,7 +143,8 @@ class portable_types {
       const ctype& item = member.type->item().canonical();
       if (member.offset() != round_up(end, item.alignment()))
         return refusal("is packed, aligned or partly listed");
-      // A member that was left out could hide in a gap, or beside a real in an anonymous union.
+      // An unlisted member could hide in a gap, or beside a floating-point member in an anonymous
+      // union.
       if (type.is_partial() &&
           (member.offset() != end || (!item.is_integral() && item.kind() != type_kind::pointer))) {
         return refusal(
@@ -151,7 +152,7 @@ class portable_types {
       }
       MORTISE_TRY_LET(element, of(item));
       const std::size_t count = member.type->size() / item.size();
-      if (members.size() + count > most_portable_members) return refusal("has too many elements");
+      if (members.size() + count > max_portable_members) return refusal("has too many elements");
       members.insert(members.end(), count, element);
       end = member.bit_end() / 8;
       alignment = larger(alignment, item.alignment());
@@ -176,7 +177,8 @@ MORTISE_COLD result<void> prepare_stand_ins(call_layout& layout, const call_plan
     call.parameters.push_back(type);
     call.places.push_back(place_of({.where = where, .index = static_cast<std::uint32_t>(index)}));
   };
-  // On AArch64 the stack is given word by word, and words go there once the registers are full.
+  // On AArch64 the stack is passed word by word, and libffi puts a word on the stack only once the
+  // integer registers are full.
   const std::size_t integers =
       plan.stack_size != 0 && !is_x86_64 ? integer_registers : plan.integer_registers;
   for (std::size_t index = 0; index < integers; ++index)

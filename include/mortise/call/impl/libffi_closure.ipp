@@ -1,5 +1,5 @@
-// Callbacks through libffi: the two ways of libffi.ipp, in reverse. They are apart so that a
-// program with no callback links none of them.
+// Callbacks through libffi closures. As in libffi.ipp, libffi sees either stand-ins or the real C
+// types.
 #pragma once
 
 #ifndef MORTISE_NO_LIBFFI
@@ -18,7 +18,7 @@ void enter_with_stand_ins(ffi_cif* cif, void* result, void** values, void* data)
   unsigned char* stack = nullptr;
   registers.integers[result_address_register] = reinterpret_cast<std::uintptr_t>(result);
   for (std::size_t index = 0; index < call.places.size() && stack == nullptr; ++index) {
-    // libffi leaves what came on the stack where it is.
+    // libffi does not move the arguments that were passed on the stack.
     if (call.places[index] >= sizeof registers) {
       stack = static_cast<unsigned char*>(values[index]);
     } else {

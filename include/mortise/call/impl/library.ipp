@@ -34,9 +34,9 @@ MORTISE_COLD void library::make_global() const {
 }
 
 MORTISE_COLD void library::keep_open() const {
-  const detail::open_library& own = detail::as_library(opened_);
-  own.is_kept = true;
-  for (const link_map* module : own.all_modules()) detail::reopen(*module, RTLD_NODELETE);
+  const detail::open_library& shared = detail::as_library(opened_);
+  shared.is_kept = true;
+  for (const link_map* module : shared.all_modules()) detail::reopen(*module, RTLD_NODELETE);
 }
 
 }  // namespace MORTISE_NAMESPACE

@@ -1,3 +1,4 @@
+// Reads ELF files, the loader's search directories and its cache, without loading any library.
 #pragma once
 
 #include <mortise/call/impl/library_files.h>
@@ -19,7 +20,7 @@
 #include <mortise/base/impl/file.h>
 #include <mortise/call/impl/loader.h>
 
-// The ELF header of the program or shared object that has this code.
+// The ELF header of the program or shared object that contains this code.
 extern "C" MORTISE_HIDDEN const char __ehdr_start[];  // NOLINT(*-reserved-identifier)
 
 namespace MORTISE_NAMESPACE::detail {
@@ -45,7 +46,7 @@ class elf_file {
            (header_.e_ident[EI_CLASS] != ELFCLASS64 || header_.e_machine != own.e_machine);
   }
 
-  bool is_cut_short() const {
+  bool is_file_truncated() const {
     struct stat status{};
     fstat(descriptor_, &status);
     return std::ranges::any_of(segments(PT_LOAD), [&](const Elf64_Phdr& each) {
@@ -53,8 +54,8 @@ class elf_file {
     });
   }
 
-  // The text of each dynamic entry with one of these tags.
-  std::vector<std::string> texts(std::initializer_list<Elf64_Sxword> tags) const {
+  // The string of each dynamic entry that has one of these tags.
+  std::vector<std::string> dynamic_strings(std::initializer_list<Elf64_Sxword> tags) const {
     std::vector<Elf64_Dyn> entries;
     for (const Elf64_Phdr& dynamic : segments(PT_DYNAMIC)) {
       for (std::size_t at = dynamic.p_offset; entries.emplace_back(read<Elf64_Dyn>(at)).d_tag != 0;)
@@ -108,7 +109,7 @@ std::vector<std::string> names_in(const std::string& directory) {
   return names;
 }
 
-// Each directory after its subdirectories for particular processors.
+// Returns the directories, each preceded by its subdirectories for particular processors.
 std::vector<std::string> with_hwcaps(const std::vector<std::string>& directories) {
   std::vector<std::string> all;
   for (const std::string& directory : directories) {
@@ -119,8 +120,8 @@ std::vector<std::string> with_hwcaps(const std::vector<std::string>& directories
   return all;
 }
 
-// The paths in the loader's cache whose file names start so. Every format of the cache keeps its
-// paths as C strings, which is all that we need.
+// The paths in the loader's cache whose file names begin with `start`. Every format of the cache
+// stores its paths as C strings, so there is no need to parse it.
 std::vector<std::string> cached_paths(std::string_view start) {
   const std::string cache = read_start("/etc/ld.so.cache", longest_loader_cache).value_or("");
   const std::string wanted = concat('/', start);
@@ -132,7 +133,7 @@ std::vector<std::string> cached_paths(std::string_view start) {
 
 std::string_view file_name_of(std::string_view path) { return path.substr(path.rfind('/') + 1); }
 
-// Each part starts with a digit, as in "1.2" and "0d", and unlike "1.debug".
+// Each dot-separated part must start with a digit: "1.2" and "0d" are versions, "1.debug" is not.
 bool is_version(std::string_view text) {
   for (char before = '.'; const char letter : text) {
     const auto byte = static_cast<unsigned char>(letter);
@@ -143,7 +144,7 @@ bool is_version(std::string_view text) {
   return !text.empty() && !text.ends_with('.');
 }
 
-// Appends the names of those of `paths` that are `stem` with a version, newest first.
+// Appends to `out` the file names in `paths` that are `stem` plus a version, newest first.
 void add_versions(const std::string& stem, const std::vector<std::string>& paths,
                   std::vector<std::string>& out) {
   std::vector<std::string> names;
@@ -153,15 +154,17 @@ void add_versions(const std::string& stem, const std::vector<std::string>& paths
         !is_for_other_machine(path))
       names.emplace_back(name);
   }
-  // There are few, and std::sort would add 5 KB to every program.
+  // A selection sort: there are few names, and std::sort would add 5 KB to every program.
   while (!names.empty()) {
     const auto newest = std::ranges::max_element(
         names, [](const auto& a, const auto& b) { return strverscmp(a.c_str(), b.c_str()) < 0; });
-    // Programs ask for libz.so.1, which says which libz.so.1.* is in use.
-    const auto stands_for_it = [&](const std::string& name) {
+    // Skips libz.so.1.* if libz.so.1 exists. Programs ask for libz.so.1, which selects the file in
+    // use.
+    const auto is_prefix_of_newest = [&](const std::string& name) {
       return newest->starts_with(name) && (*newest)[name.size()] == '.';
     };
-    if (std::ranges::find(out, *newest) == out.end() && std::ranges::none_of(names, stands_for_it))
+    if (std::ranges::find(out, *newest) == out.end() &&
+        std::ranges::none_of(names, is_prefix_of_newest))
       out.push_back(*newest);
     names.erase(newest);
   }
@@ -171,7 +174,7 @@ void add_versions(const std::string& stem, const std::vector<std::string>& paths
 std::vector<std::string> run_path_of(const elf_file& library, std::string_view path,
                                      Elf64_Sxword tag) {
   std::vector<std::string> directories;
-  for (const std::string& list : library.texts({tag})) {
+  for (const std::string& list : library.dynamic_strings({tag})) {
     for (std::size_t at = 0; at < list.size();) {
       std::string next = list.substr(at, list.find(':', at) - at);
       at += next.size() + 1;
@@ -185,7 +188,8 @@ std::vector<std::string> run_path_of(const elf_file& library, std::string_view p
   return directories;
 }
 
-// Empty if the library is loaded already, or is not found.
+// Returns the path that the loader would open. Empty if the library is already loaded, or not
+// found.
 std::string path_to_load(const std::string& name, std::vector<std::string> directories) {
   if (module_handle{dlopen(name.c_str(), RTLD_LAZY | RTLD_NOLOAD)}) return {};
   if (name.find('/') != std::string::npos) return name;
@@ -235,21 +239,21 @@ std::vector<std::string> versioned_files(const std::string& stem) {
 
 std::string find_truncated(const std::string& name_or_path) {
   std::vector<std::string> names{name_or_path};
-  // Each library's path, and the DT_RPATH directories of those that led to it.
-  std::vector<std::pair<std::string, std::vector<std::string>>> waiting{
+  // Each library's path, and the DT_RPATH directories of the libraries that led to it.
+  std::vector<std::pair<std::string, std::vector<std::string>>> pending{
       {path_to_load(name_or_path, {}), {}}};
-  for (std::size_t next = 0; next < waiting.size(); ++next) {
-    auto [path, inherited] = std::move(waiting[next]);
+  for (std::size_t next = 0; next < pending.size(); ++next) {
+    auto [path, inherited] = std::move(pending[next]);
     const elf_file library{path};
     if (library.is_for_other_machine()) continue;
-    if (library.is_cut_short()) return path;
-    const std::vector<std::string> own = run_path_of(library, path, DT_RPATH);
-    inherited.insert(inherited.begin(), own.begin(), own.end());
-    const std::vector<std::string> instead = run_path_of(library, path, DT_RUNPATH);
-    for (const std::string& needed : library.texts({DT_NEEDED})) {
+    if (library.is_file_truncated()) return path;
+    const std::vector<std::string> rpath = run_path_of(library, path, DT_RPATH);
+    inherited.insert(inherited.begin(), rpath.begin(), rpath.end());
+    const std::vector<std::string> runpath = run_path_of(library, path, DT_RUNPATH);
+    for (const std::string& needed : library.dynamic_strings({DT_NEEDED})) {
       if (std::ranges::count(names, needed) != 0) continue;
-      waiting.emplace_back(
-          path_to_load(names.emplace_back(needed), instead.empty() ? inherited : instead),
+      pending.emplace_back(
+          path_to_load(names.emplace_back(needed), runpath.empty() ? inherited : runpath),
           inherited);
     }
   }

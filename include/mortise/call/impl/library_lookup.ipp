@@ -24,12 +24,13 @@ std::string_view symbol_for(std::string_view name, const ctype& type) {
   return rename != nullptr && rename->name == name ? rename->symbol : name;
 }
 
-// It has no bounds if neither the type nor the symbol gives its length.
+// The returned data has no bounds if neither the type nor the symbol specifies its length.
 MORTISE_COLD result<ref<data_object>> locate_variable(const library& from,
                                                       const ref<object>& keeper,
                                                       std::string_view name, const ctype& type) {
   MORTISE_TRY_LET(definition, from.symbol(symbol_for(name, type)));
-  // Another module's symbol may stand in for it, and it is that one's size and kind that count.
+  // Another module's symbol may override the definition, and then that symbol's size and kind
+  // apply.
   const symbol_name wanted{symbol_for(name, type)};
   void* const address = variable_in_use(definition, wanted);
   const symbol_facts facts = symbol_at(address, wanted);
@@ -69,12 +70,13 @@ MORTISE_COLD result<void*> library::symbol(std::string_view name) const {
   if (name.size() > detail::longest_symbol)
     return detail::fail(errc::not_found, "a symbol's name cannot have ", name.size(), " bytes");
   const detail::symbol_name wanted{name};
-  const detail::open_library& own = detail::as_library(opened_);
-  const bool module_matters = wanted.has_version || own.modules.size() > 1 || own.is_program();
+  const detail::open_library& shared = detail::as_library(opened_);
+  const bool module_matters =
+      wanted.has_version || shared.modules.size() > 1 || shared.is_program();
   void* found = nullptr;
   const link_map* provider = nullptr;
   bool is_null = false;
-  for (const detail::module_handle& module : own.modules) {
+  for (const detail::module_handle& module : shared.modules) {
     dlerror();
     void* const address = wanted.has_version
                               ? dlvsym(module.get(), wanted.plain.c_str(), wanted.version.c_str())
@@ -85,12 +87,12 @@ MORTISE_COLD result<void*> library::symbol(std::string_view name) const {
     if (address == nullptr || (wanted.has_version && provider_module != nullptr &&
                                !detail::has_versions(*provider_module)))
       continue;
-    // As for the linker, a script's own members come before what they depend on.
+    // As with the linker, a linker script's own members take precedence over their dependencies.
     const bool is_own = provider_module == &detail::map_of(module);
     if (found == nullptr || is_own) std::tie(found, provider) = std::pair{address, provider_module};
     if (is_own) break;
   }
-  if (provider != nullptr && own.is_program()) own.hold(*provider);
+  if (provider != nullptr && shared.is_program()) shared.hold(*provider);
   if (found != nullptr) return found;
   if (is_null)
     return detail::fail(errc::not_found, "the symbol '", name, "' in ", path(), " is null");

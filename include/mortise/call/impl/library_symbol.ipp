@@ -1,3 +1,4 @@
+// Constructing a generated table's symbols, and looking each one up at first use.
 #pragma once
 
 #include <mortise/call/library_symbol.h>
@@ -12,7 +13,7 @@ namespace MORTISE_NAMESPACE::detail {
 namespace {
 
 template <class Find>
-result<void*> remembered(std::atomic<void*>& known, Find find) {
+result<void*> find_address_once(std::atomic<void*>& known, Find find) {
   if (void* const address = known.load(std::memory_order_relaxed)) return address;
   const kept_errno guard;
   result<void*> found = find();
@@ -65,7 +66,7 @@ library_symbol::~library_symbol() = default;
 
 ref<object> library_symbol::keeper() const { return named_code(name_, from_.opened_); }
 
-result<void> library_symbol::judge(const ctype& type, const datum& returned) const {
+result<void> library_symbol::check_result(const ctype& type, const datum& returned) const {
   const int errno_after = errno;
   const kept_errno guard;
   result<void> verdict = check_(type, returned, errno_after);
@@ -73,11 +74,11 @@ result<void> library_symbol::judge(const ctype& type, const datum& returned) con
 }
 
 result<void*> library_symbol::find_code() const {
-  return remembered(address_, [this] { return from_.find_code(name_); });
+  return find_address_once(address_, [this] { return from_.find_code(name_); });
 }
 
 result<void*> library_symbol::find_data(const ctype& type) const {
-  return remembered(address_, [&]() -> result<void*> {
+  return find_address_once(address_, [&]() -> result<void*> {
     MORTISE_TRY_LET(variable, from_.find_variable(name_, type));
     return variable->address;
   });

@@ -17,13 +17,13 @@ struct module_closer {
 };
 using module_handle = std::unique_ptr<void, module_closer>;
 
-// At least one; more where the name leads to a linker script.
+// Returns at least one module, and may return more if the name leads to a linker script.
 result<std::vector<module_handle>> open_modules(std::string_view name);
 result<module_handle> open_running_program();
 
 const link_map& map_of(const module_handle& module);
 std::string path_of(const module_handle& module);
-// Another handle on a module that is loaded.
+// Returns another handle to a module that is already loaded.
 module_handle reopen(const link_map& module, int flags = 0);
 
 }  // namespace MORTISE_NAMESPACE::detail

@@ -1,3 +1,5 @@
+// Opens a library by name. Tries versioned files and follows linker scripts, and records each
+// attempt for the error message.
 #pragma once
 
 #include <mortise/call/impl/loader.h>
@@ -21,11 +23,11 @@ namespace MORTISE_NAMESPACE::detail {
 namespace {
 
 constexpr std::size_t longest_script = 1 << 16;
-constexpr std::size_t most_scripts = 16;  // ends a script that includes itself
+constexpr std::size_t max_linker_scripts = 16;  // stops a script that includes itself
 
-// Empty if it cannot be read.
-std::string start_of_file(const std::string& path, std::size_t most) {
-  return read_start(path, most).value_or("");
+// Returns an empty string if the file cannot be read.
+std::string start_of_file(const std::string& path, std::size_t max_size) {
+  return read_start(path, max_size).value_or("");
 }
 
 // The shared libraries that a linker script's GROUP and INPUT commands name.
@@ -33,7 +35,7 @@ MORTISE_COLD std::vector<std::string> script_inputs(std::string_view script) {
   constexpr std::string_view separators = " \t\r\n,;()\"";
   if (script.starts_with("\xef\xbb\xbf")) script.remove_prefix(3);
   std::vector<std::string> inputs;
-  std::vector<std::string_view> commands;  // whose brackets are open
+  std::vector<std::string_view> commands;  // the commands whose brackets are open
   std::string_view word;
   while (!script.empty()) {
     std::size_t length = 1;
@@ -50,7 +52,7 @@ MORTISE_COLD std::vector<std::string> script_inputs(std::string_view script) {
       length = std::min(word.size() + (is_quoted ? 1 : 0), script.size());
       const bool is_input =
           commands.size() == 1 && (commands[0] == "GROUP" || commands[0] == "INPUT");
-      // GCC's own library is always an archive.
+      // libgcc is always a static archive.
       const bool is_static = word.ends_with(".a") || word.ends_with(".o") || word == "-lgcc";
       if (is_input && word != "AS_NEEDED" && !is_static) {
         inputs.push_back(word.starts_with("-l:")  ? std::string{word.substr(3)}
@@ -72,7 +74,7 @@ class search {
  public:
   enum class outcome : std::uint8_t { opened, absent, broken };
 
-  // Only a file that is absent gives way to another: a broken one must be heard of.
+  // Tries a versioned file only if `file` is absent. A broken file must be reported, not skipped.
   MORTISE_COLD outcome open_with_versions(const std::string& file) {
     outcome found = open(file);
     if (found != outcome::absent || !file.ends_with(".so") || file.find('/') != std::string::npos)
@@ -110,8 +112,9 @@ class search {
       modules.emplace_back(handle);
       return outcome::opened;
     }
-    // In every language, the loader's message starts with the file at fault: the name as we gave
-    // it if nothing was found, and otherwise the path of what was, or the name of a dependency.
+    // In every locale, the loader's message starts with the file at fault. That is the name as we
+    // passed it if nothing was found, and otherwise the path that was found or the name of a
+    // dependency.
     const std::string reason = dlerror();
     const std::size_t end = reason.find(file + ": ");
     const std::string culprit = end == std::string::npos ? "" : reason.substr(0, end) + file;
@@ -125,7 +128,8 @@ class search {
     return culprit == file && !was_passed_over(file) ? outcome::absent : outcome::broken;
   }
 
-  // The loader says of some files that are there what it says of those that are not.
+  // Whether the file exists although the loader reported it as missing, as it does for a broken
+  // link.
   MORTISE_COLD bool was_passed_over(const std::string& file) {
     for (const std::string& folder :
          file[0] == '/' ? std::vector<std::string>(1) : search_directories()) {
@@ -141,8 +145,9 @@ class search {
     return false;
   }
 
-  // The loader knows an open library by its name, so "./a.so" could give another folder's. It also
-  // replaces a few variables in a path, with no way to quote them.
+  // Makes the path absolute: the loader identifies an open library by name, so "./a.so" could
+  // return a library from another directory. Refuses a path with a variable that the loader would
+  // expand, since there is no way to quote one.
   MORTISE_COLD bool make_unambiguous(std::string& path) {
     if (char folder[PATH_MAX]; path[0] != '/') {
       if (getcwd(folder, sizeof folder) == nullptr) {
@@ -166,9 +171,10 @@ class search {
 
   MORTISE_COLD outcome open_script(const std::string& script,
                                    const std::vector<std::string>& inputs) {
-    note(concat(script, ": a linker script",
-                ++scripts_ > most_scripts ? " that includes itself, or the 17th in a row" : ""));
-    if (scripts_ > most_scripts) return outcome::broken;
+    note(concat(
+        script, ": a linker script",
+        ++scripts_ > max_linker_scripts ? " that includes itself, or the 17th in a row" : ""));
+    if (scripts_ > max_linker_scripts) return outcome::broken;
     for (const std::string& input : inputs) {
       // As the linker does, look beside the script first.
       const std::string beside = concat(script.substr(0, script.rfind('/') + 1), input);
@@ -199,7 +205,7 @@ MORTISE_COLD result<std::vector<module_handle>> open_modules(std::string_view na
                 "a library's name cannot be empty or hold a NUL; open() with no name gives the "
                 "running program");
   }
-  // The loader would copy it to the stack.
+  // The loader would copy the name to the stack.
   if (name.size() >= PATH_MAX)
     return fail(errc::load_failed, "a library's name cannot have ", name.size(), " bytes");
   search attempt;
@@ -219,7 +225,8 @@ result<module_handle> open_running_program() {
 
 const link_map& map_of(const module_handle& module) {
   link_map* map = nullptr;
-  dlinfo(module.get(), RTLD_DI_LINKMAP, static_cast<void*>(&map));  // It cannot fail on a handle.
+  // dlinfo() cannot fail on a valid handle.
+  dlinfo(module.get(), RTLD_DI_LINKMAP, static_cast<void*>(&map));
   return *map;
 }
 

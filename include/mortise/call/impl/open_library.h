@@ -24,7 +24,8 @@ struct open_library : object {
                                            nullptr};
   bool is_program() const { return map_of(modules.front()).l_name[0] == '\0'; }
 
-  // The program's symbols include those of any library that was opened with RTLD_GLOBAL.
+  // Keeps `provider` loaded. The running program's symbols include those of any library that was
+  // opened with RTLD_GLOBAL, and such a library could otherwise be unloaded.
   void hold(const link_map& provider) const {
     module_handle handle = reopen(provider, is_kept ? RTLD_NODELETE : 0);
     const fork_delay delay;
@@ -46,7 +47,7 @@ struct open_library : object {
   std::vector<module_handle> modules;
   std::string path;
   mutable std::atomic<bool> is_kept{false};
-  mutable std::mutex lock;  // of `providers`
+  mutable std::mutex lock;  // guards `providers`
   mutable std::vector<module_handle> providers;
 };
 

@@ -1,9 +1,9 @@
 // call_raw: applies a layout's steps to objects in memory, with no checks.
 //
-// A call of a few words has one thunk, compiled for the sizes of those words. Any other goes
-// through two stages: the first loads the vector registers, and the second passes those on
-// untouched and loads the integer registers and the stack. What is too large or too odd for that
-// fills a frame.
+// A call of a few words has one thunk, compiled for the sizes of those words. Any other call goes
+// through two stages. The first stage loads the vector registers. The second passes them on
+// untouched, and loads the integer registers and the stack. A call that is too large or too unusual
+// for the stages fills a frame instead.
 #pragma once
 
 #include <algorithm>
@@ -17,13 +17,15 @@
 namespace MORTISE_NAMESPACE::detail {
 namespace {
 
-constexpr std::size_t most_patterned = 4;
-// In a pattern, a set bit is a word of 8 bytes and a clear bit one of 4. This one says nothing.
+constexpr std::size_t max_pattern_words = 4;
+// A *pattern* has a bit for each word: set for 8 bytes, clear for 4. This special pattern means
+// that the sizes are read at run time.
 constexpr unsigned any_sizes = ~0U;
-// As the size of a word: the word is the address of the result.
+// A raw_source with this size stands for the address of the result.
 constexpr std::uint16_t result_address = 0;
 
-// What the last stage does about the result. It leaves one word to the caller, and stores a pair.
+// How the last stage handles the result: it returns a single word to its caller, and stores a pair
+// of words itself.
 struct left_to_caller {};
 struct integer_pair {
   std::uint64_t first, second;
@@ -67,7 +69,8 @@ MORTISE_ALWAYS_INLINE inline std::uint64_t load(const raw_source& source, void* 
 template <class Returned, unsigned Pattern, class Integers, class Loaded, class Passed>
 struct last_stage;
 
-// Takes the `Passed` vector registers as they come, or else loads the `Loaded` ones itself.
+// Either passes on the `Passed` vector registers that the first stage loaded, or loads the `Loaded`
+// vector registers itself.
 template <class Returned, unsigned Pattern, std::size_t... Integer, std::size_t... Loaded,
           std::size_t... Passed>
 struct last_stage<Returned, Pattern, std::index_sequence<Integer...>,
@@ -112,7 +115,7 @@ MORTISE_DETAIL_ANY_PROTOTYPE result_registers vector_stage(const call_layout& la
           double, (load<Pattern, Vector>(layout.raw_vectors[Vector], arguments, result)))...);
 }
 
-// Calls `make` with `index`, which is below `Limit`, as a constant.
+// Calls `make` with `index` as a compile-time constant. `index` must be below `Limit`.
 template <std::size_t Limit, class Make>
 void* pick(std::size_t index, Make make) {
   return [&]<std::size_t... Index>(std::index_sequence<Index...>) {
@@ -133,7 +136,7 @@ unsigned pattern_of(std::span<const raw_source> words) {
   return pattern;
 }
 
-// A stage is compiled for words that are all narrow, all wide, and of any sizes.
+// Each stage is compiled three times: for words all of 4 bytes, all of 8 bytes, and of any sizes.
 template <std::size_t Limit, class Make>
 void* pick_stage(std::span<const raw_source> words, Make make) {
   const unsigned pattern = pattern_of(words);
@@ -168,31 +171,31 @@ constexpr auto single_stages = []<unsigned... Pattern>(
                                 std::make_index_sequence<Vectors>, std::index_sequence<>>::call...};
 }(std::make_integer_sequence<unsigned, 1U << (Integers + Vectors)>{});
 
-// Null unless there are few words, each of 4 or 8 bytes.
+// Returns null unless there are few words, each of 4 or 8 bytes.
 void* pick_single_stage(std::span<const raw_source> integers, std::span<const raw_source> vectors) {
-  if (integers.size() + vectors.size() > most_patterned || pattern_of(integers) == any_sizes ||
+  if (integers.size() + vectors.size() > max_pattern_words || pattern_of(integers) == any_sizes ||
       pattern_of(vectors) == any_sizes)
     return nullptr;
   const unsigned pattern = pattern_of(integers) | pattern_of(vectors) << integers.size();
-  return pick<most_patterned + 1>(integers.size(), [&](auto first) {
-    return pick<most_patterned + 1 - first>(vectors.size(), [&](auto second) {
+  return pick<max_pattern_words + 1>(integers.size(), [&](auto first) {
+    return pick<max_pattern_words + 1 - first>(vectors.size(), [&](auto second) {
       return reinterpret_cast<void*>(single_stages<decltype(first)::value, second>[pattern]);
     });
   });
 }
 
-// Lists the steps word by word, and gives the count of integer and stack words if stages can take
-// them all.
+// Fills in the layout's raw sources, one for each word. Returns the number of integer and stack
+// words, or nullopt if the stages cannot handle the call.
 std::optional<std::size_t> list_sources(call_layout& layout, const call_plan& plan) {
   const std::size_t count =
       plan.stack_size != 0 ? integer_registers + plan.stack_size / 8 : plan.integer_registers;
-  const auto is_odd = [](const step& each) {
+  const auto needs_frame = [](const step& each) {
     return each.is_reference || each.format.kind == word_kind::promoted_float32 ||
            (each.size > 8 && each.place < sizeof(register_image));
   };
-  if (count > most_raw_words || plan.stack_alignment > 16 || layout.how.libffi != nullptr ||
+  if (count > max_raw_words || plan.stack_alignment > 16 || layout.how.libffi != nullptr ||
       (plan.result_in_memory && result_address_register != 0) ||
-      std::ranges::any_of(layout.steps, is_odd))
+      std::ranges::any_of(layout.steps, needs_frame))
     return std::nullopt;
   constexpr std::size_t vectors = offsetof(register_image, vectors);
   std::optional<raw_source> filler;
@@ -209,7 +212,8 @@ std::optional<std::size_t> list_sources(call_layout& layout, const call_plan& pl
                          each.is_plain ? 0 : each.format.sign_bit};
     }
   }
-  // A word that the callee ignores repeats another, which keeps a pattern uniform.
+  // A word that the callee ignores is loaded from another word's source, which keeps the pattern
+  // uniform.
   for (std::size_t index = plan.result_in_memory ? 1 : 0; index < count; ++index) {
     if (layout.raw_integers[index].size == 0) layout.raw_integers[index] = *filler;
   }
@@ -229,7 +233,7 @@ void* pick_thunk(call_layout& layout, const call_plan& plan) {
   using enum place;
   if (layout.can_jump) {
     if (void* const single = pick_single_stage(integers, vectors)) return single;
-    layout.after_vectors = pick_integer_stage<left_to_caller, most_raw_words>(integers);
+    layout.after_vectors = pick_integer_stage<left_to_caller, max_raw_words>(integers);
   } else if (returns_in(plan, integer_register, integer_register)) {
     layout.after_vectors = pick_integer_stage<integer_pair, integer_registers>(integers);
   } else if (returns_in(plan, vector_register, vector_register)) {

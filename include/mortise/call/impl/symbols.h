@@ -1,4 +1,4 @@
-// What the dynamic loader's tables say of an address that dlsym gave.
+// What the dynamic loader's tables say about an address that dlsym returned.
 #pragma once
 
 #include <cstddef>
@@ -11,7 +11,7 @@ struct link_map;
 
 namespace MORTISE_NAMESPACE::detail {
 
-// "name", "name@VERSION", or as nm prints the default, "name@@VERSION".
+// "name", "name@VERSION", or "name@@VERSION", which is how nm prints the default version.
 struct symbol_name {
   explicit symbol_name(std::string_view written);
 
@@ -20,13 +20,13 @@ struct symbol_name {
   bool has_version;
 };
 
-// Null if the address is in none, as for thread-local storage.
+// Returns null if the address is in no module, as for thread-local storage.
 const link_map* module_at(const void* address);
-// The loader lets any version match in one that has none.
+// Whether the module has symbol versions. If it has none, the loader lets any version match.
 bool has_versions(const link_map& module);
 
 struct segment_facts {
-  bool is_mapped = false;  // false of thread-local storage
+  bool is_mapped = false;  // false for thread-local storage
   bool is_writable = false;
   bool is_executable = false;
 };
@@ -37,11 +37,12 @@ struct symbol_facts {
   bool is_function = false;
   std::size_t size = 0;
 };
-// Of the symbols at one address, the one with this name, or else any.
+// Describes the symbol at `address`. If several share the address, prefers the one with this name.
 symbol_facts symbol_at(const void* address, const symbol_name& name);
 
-// Where a library's own code finds the variable that it defines at `definition`. A program that
-// names the variable gets a copy of it at start-up, and from then on the library uses that copy.
+// Returns the address that a library's own code uses for the variable defined at `definition`. A
+// program that refers to the variable gets a copy of it at start-up, and from then on the library
+// uses that copy.
 void* variable_in_use(void* definition, const symbol_name& name);
 
 }  // namespace MORTISE_NAMESPACE::detail

@@ -1,3 +1,4 @@
+// Reads the symbol, version and relocation tables of loaded ELF modules.
 #pragma once
 
 #include <mortise/call/impl/symbols.h>
@@ -45,7 +46,8 @@ class tables {
     const Elf64_Dyn* const found = entry(tag);
     return found != nullptr ? found->d_un.d_val : 0;
   }
-  // Whether the loader has already added the base to such an address depends on the machine.
+  // On some machines the loader has already added the module's base to a table's address, and on
+  // others it has not.
   template <class T>
   const T* table(Elf64_Sxword tag) const {
     const Elf64_Addr address = number(tag);
@@ -67,7 +69,7 @@ class tables {
            module_.l_addr + symbol.st_value == reinterpret_cast<std::uintptr_t>(address);
   }
 
-  // Only a hash table knows how many there are.
+  // Only the hash table records how many symbols there are.
   std::span<const Elf64_Sym> symbols() const {
     const auto* const first = table<Elf64_Sym>(DT_SYMTAB);
     if (const auto* const old = table<std::uint32_t>(DT_HASH)) return {first, old[1]};
@@ -96,7 +98,7 @@ class tables {
     return false;
   }
 
-  // Null if it defines none of that name.
+  // Returns null if the module defines no symbol with that name.
   const Elf64_Sym* definition_of(const symbol_name& name) const {
     const std::span<const Elf64_Sym> all = symbols();
     const char* const names = table<char>(DT_STRTAB);
@@ -112,8 +114,9 @@ class tables {
   const link_map& module_;
 };
 
-// For a variable that its library's code never names, which so has no slot to ask.
-MORTISE_COLD void* programs_copy(const link_map& source, const symbol_name& name) {
+// Returns the program's copy of a variable, or null. Used when the library's own code never refers
+// to the variable, so that the library has no GOT entry to read.
+MORTISE_COLD void* find_copy_in_program(const link_map& source, const symbol_name& name) {
   const tables own{source};
   const Elf64_Sym* const defined = own.definition_of(name);
   const result<module_handle> handle = open_running_program();
@@ -121,12 +124,13 @@ MORTISE_COLD void* programs_copy(const link_map& source, const symbol_name& name
       own.entry(DT_SYMBOLIC) != nullptr || (own.number(DT_FLAGS) & DF_SYMBOLIC) != 0)
     return nullptr;
   const link_map& program = map_of(*handle);
-  const tables its{program};
-  for (const Elf64_Rela& relocation : its.relocations()) {
+  const tables program_tables{program};
+  for (const Elf64_Rela& relocation : program_tables.relocations()) {
     if (ELF64_R_TYPE(relocation.r_info) != copy_relocation ||
-        name.plain != its.name_of(its.symbol_of(relocation)))
+        name.plain != program_tables.name_of(program_tables.symbol_of(relocation)))
       continue;
-    // It is a copy of the first definition, and the modules up to that one are never unloaded.
+    // The program copies the first definition in load order. The modules up to and including the
+    // defining one are never unloaded, so this walk is safe.
     const link_map* first = program.l_next;
     while (first != nullptr && first != &source && tables{*first}.definition_of(name) == nullptr)
       first = first->l_next;
@@ -159,17 +163,18 @@ segment_facts segment_at(const void* address) {
   } asked{reinterpret_cast<std::uintptr_t>(address), {}};
   const auto search_module = [](dl_phdr_info* module, std::size_t /*size*/, void* state) {
     auto& [wanted, facts] = *static_cast<query*>(state);
-    bool is_sealed = false;
+    bool is_relro = false;
     for (const Elf64_Phdr& segment : std::span{module->dlpi_phdr, module->dlpi_phnum}) {
       if (wanted - module->dlpi_addr - segment.p_vaddr >= segment.p_memsz) continue;
-      is_sealed |= segment.p_type == PT_GNU_RELRO;
+      is_relro |= segment.p_type == PT_GNU_RELRO;
       if (segment.p_type == PT_LOAD)
         facts = {true, (segment.p_flags & PF_W) != 0, (segment.p_flags & PF_X) != 0};
     }
-    facts.is_writable &= !is_sealed;
+    facts.is_writable &= !is_relro;
     return facts.is_mapped ? 1 : 0;
   };
-  const fork_delay delay;  // The C library does not reset the lock of this walk in a child.
+  // The C library does not reset dl_iterate_phdr's lock in a child process.
+  const fork_delay delay;
   dl_iterate_phdr(search_module, &asked);
   return asked.facts;
 }
@@ -194,13 +199,13 @@ MORTISE_COLD void* variable_in_use(void* definition, const symbol_name& name) {
   const link_map* const module = module_at(definition);
   if (module == nullptr) return definition;
   const tables own{*module};
-  // By address, not by name: glibc's code calls `environ` `__environ`.
+  // Matches by address, not by name: glibc's own code refers to `environ` as `__environ`.
   for (const Elf64_Rela& relocation : own.relocations()) {
     if (ELF64_R_TYPE(relocation.r_info) == address_relocation && relocation.r_addend == 0 &&
         own.is_at(own.symbol_of(relocation), definition))
       return *reinterpret_cast<void* const*>(module->l_addr + relocation.r_offset);
   }
-  void* const copy = programs_copy(*module, name);
+  void* const copy = find_copy_in_program(*module, name);
   return copy != nullptr ? copy : definition;
 }
 

@@ -18,8 +18,8 @@
 namespace MORTISE_NAMESPACE::detail {
 namespace {
 
-// Past this many lists of types, each call of a further list binds it afresh.
-constexpr std::size_t most_variations = 512;
+// At most this many lists of extra types are cached. Any further list is bound again at each call.
+constexpr std::size_t max_variations = 512;
 
 const ctype& integer_for(wide_integer number) {
   if (number.fits(64, true)) return type_of<long>();
@@ -35,7 +35,7 @@ result<const ctype&> type_for(const datum& inspected) {
     case value_kind::data: {
       const ctype& type = inspected.data->type->canonical();
       if (data_of(*inspected.data->type).has_odd_promotion)
-        return *inspected.data->type;  // to be refused
+        return *inspected.data->type;  // bind_extra() refuses it
       if (type.kind() == type_kind::pointer) return type_of<const void*>();
       return type.is_integral() && type.size() <= 8
                  ? integer_for(unwrapped(inspected).exact_integer())
@@ -48,7 +48,7 @@ result<const ctype&> type_for(const datum& inspected) {
 }
 
 void remember(variations& known, std::uint64_t key, ref<binding> made) {
-  if (known.count >= most_variations) return;
+  if (known.count >= max_variations) return;
   ++known.count;
   std::atomic<variations::variation*>& list = known.list_for(key);
   auto* const added = new variations::variation{key, std::move(made), list};

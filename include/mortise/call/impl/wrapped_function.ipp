@@ -1,3 +1,4 @@
+// The host-independent parts of a wrapped function: matching arguments to parameters, and outputs.
 #pragma once
 
 #include <mortise/call/wrapped_function.h>
@@ -56,7 +57,7 @@ parameter_flags with_length(parameter_flags flags, const datum& count) {
   const datum number = unwrapped(count);
   const bool is_length =
       number.kind == value_kind::integer && number.exact_integer().fits(63, false);
-  // Otherwise the call refuses the count, or C does.
+  // If the count is not a valid length, the call or the C function refuses it later.
   flags.length = is_length ? larger(static_cast<std::size_t>(number.exact_integer().bits), 1) : 1;
   return flags;
 }
@@ -69,21 +70,23 @@ result<void> check_flags(const binding& function, std::span<const parameter_flag
                            ", not ", flags.size()));
   }
   for (std::size_t index = 0; index < flags.size(); ++index) {
-    const parameter_flags& own = flags[index];
+    const parameter_flags& current = flags[index];
     const auto refusal = [&](error failure) {
-      return in_call_to(function, located_in(std::move(failure), name_of_argument(index, own)));
+      return in_call_to(function, located_in(std::move(failure), name_of_argument(index, current)));
     };
-    if (!own.name.empty() && std::ranges::count(flags, own.name, &parameter_flags::name) > 1) {
+    if (!current.name.empty() &&
+        std::ranges::count(flags, current.name, &parameter_flags::name) > 1) {
       return refusal(fail(errc::invalid_argument, "another has that name"));
     }
-    if (!is_output(own)) continue;
+    if (!is_output(current)) continue;
     const parameter_traits declared = function.signature->traits().parameter(index);
-    if (own.length < declared.length) {
+    if (current.length < declared.length) {
       return refusal(fail(errc::out_of_range, "it is declared with ",
-                          counted(declared.length, "element"), ", not ", own.length));
+                          counted(declared.length, "element"), ", not ", current.length));
     }
-    const bool has_length_later = own.length_parameter != parameter_traits::no_parameter;
-    if (auto type = output_type(*parameters[index], has_length_later ? with_length(own, {}) : own);
+    const bool has_length_later = current.length_parameter != parameter_traits::no_parameter;
+    if (auto type =
+            output_type(*parameters[index], has_length_later ? with_length(current, {}) : current);
         !type)
       return refusal(std::move(type).error());
   }
@@ -133,7 +136,7 @@ result<std::optional<datum>> output_frame::prepare(std::size_t index, const para
   const datum inspected = given != nullptr ? given->inspect() : datum{};
   if (is_output(flags)) {
     MORTISE_TRY_LET(type, output_type(parameter, flags));
-    // A default is copied, or one call's output would be the next one's input.
+    // A default is copied, or one call's output would become the next call's input.
     const bool is_in_place = flags.direction == direction::inout && !is_default &&
                              inspected.kind == value_kind::data &&
                              compatible_unqualified(*type, *inspected.data->type);

@@ -1,8 +1,8 @@
 // Assembles text in AT&T syntax, whatever -masm says.
 //
-// Clang restores its own syntax afterwards. GCC must be told to, which only an asm statement in a
-// function can do; the function is never called. Labels need names, because with -masm=intel Clang
-// reads `1b` as a binary number.
+// Clang restores its own syntax afterwards. GCC must be told to restore it, which only an asm
+// statement inside a function can do; that function is never called. Labels must have names,
+// because with -masm=intel Clang reads `1b` as a binary number.
 #pragma once
 
 #ifdef __clang__

@@ -8,7 +8,8 @@
 #include <mortise/call/impl/x86_64_assembly.h>
 
 // layouts.h asserts the offsets. The stack is written from the top down, so that no guard page is
-// skipped. Six bytes of each x87 result are padding, which must not carry away part of the stack.
+// skipped. Six bytes of each x87 result are padding, which is zeroed so that it cannot leak old
+// stack contents.
 MORTISE_X86_64_ASSEMBLY(invoker, R"(
   .pushsection .text.mortise_invoke, "ax", @progbits
   .globl mortise_invoke

@@ -1,6 +1,6 @@
 // The static pool of callback addresses. It is assembled with the library, so no page is ever both
-// writable and executable. C++ cannot say this: each address must pass on its own identity and
-// leave every argument as it is.
+// writable and executable. This cannot be written in C++: each trampoline must pass on its own
+// identity, and leave every argument unchanged.
 #pragma once
 
 #ifdef __x86_64__
@@ -8,8 +8,8 @@
 #include <mortise/call/impl/callback_shape.h>
 #include <mortise/call/impl/x86_64_assembly.h>
 
-// A trampoline moves the sixth integer argument to r10, and puts its slot in that one's place.
-// The general entry saves the registers as an image, and loads the result from the same image.
+// A trampoline moves the sixth integer argument from r9 to r10, and puts its slot's address in r9.
+// The general entry saves the registers in a register_image, and loads the result from that image.
 MORTISE_X86_64_ASSEMBLY(trampolines, R"(
   .pushsection .text.mortise_trampolines, "ax", @progbits
   .globl mortise_trampolines, mortise_general_entry
