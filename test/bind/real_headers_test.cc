@@ -127,6 +127,20 @@ TEST_CASE("a table takes one check for all its functions") {
   CHECK(std::string{z.zlibVersion()} == ZLIB_VERSION);
   CHECK(judged == 2);
 
+  const auto refuse = [](const auto& /*returned*/) {
+    return result<void>{error{errc::type_mismatch, "refused"}};
+  };
+  const zlib_bindings for_files{library::open("z").value(),
+                                [&](gzFile file) { return refuse(file); }};
+  CHECK_FAILS(for_files.gzopen.checked("/no/such", "r"), type_mismatch, "refused");
+  CHECK(for_files.zlibVersion.checked().has_value());
+  const zlib_bindings for_longs{library::open("z").value(),
+                                [&](long number) { return refuse(number); }};
+  CHECK_FALSE(for_longs.gztell.checked(nullptr).has_value());
+  CHECK_FALSE(for_longs.inflateEnd.checked(nullptr).has_value());
+  CHECK(for_longs.compressBound.checked(1).has_value());
+  CHECK(zlib_bindings{library::open("z").value(), result_check{}}.inflateEnd(nullptr) < 0);
+
   const stat_bindings files{library::open("c").value(), checks::negative};
   CHECK(files.mkdir.checked("/", 0).error().number() == EEXIST);
   const zlib_bindings with_null{library::open("z").value(), checks::null};

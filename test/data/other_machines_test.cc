@@ -9,6 +9,20 @@
 #include "test/support/check.h"
 #include "test/support/process.h"
 
+struct nested {
+  struct inner {
+    int depth;
+  } in;
+};
+struct by_path {
+  struct {
+    long depth;
+  } in;
+};
+MORTISE_STRUCT(nested::inner, depth);
+MORTISE_STRUCT(nested, in);
+MORTISE_STRUCT(by_path, in.depth);
+
 using namespace mortise;
 
 namespace {
@@ -96,6 +110,7 @@ TEST_CASE("big_endian_of a struct reads a big-endian machine's bytes") {
   const type_ref swapped = big_endian_of(native).value();
   check_round_trip(swapped, sample_bytes("s390x-linux-gnu", "unsigned long"));
   CHECK_FALSE(compatible(swapped, native));
+  CHECK(compatible(swapped, big_endian_of(clone(native, "sample_t")).value()));
   CHECK_FAILS(big_endian_of(type_of<record<field<"next", void*>>>()), invalid_type,
               "member 'next'");
 }
@@ -148,6 +163,13 @@ TEST_CASE("convert_to refuses whatever would change a value") {
   const cdata mixed = make(known, "union mixed", value::list({1}));
   CHECK_FAILS(mixed.convert_to(big_endian_of(mixed.type()).value()), invalid_argument,
               "shares storage");
+
+  CHECK(cdata::copy_of(nested{{6}})->convert_to(type_of<by_path>())->get<int>("in.depth").value() ==
+        6);
+  const cdata narrow_bits =
+      cdata::make(type_of<record<bits<"s", unsigned, 3>>>(), value::list({5})).value();
+  CHECK_FAILS(narrow_bits.convert_to(type_of<record<field<"s", void*>>>()), type_mismatch,
+              "field 's'");
 
   const cdata list = cdata::make_flexible(known.type("struct list").value(), 3).value();
   list.set("items[2]", -4).value();

@@ -55,6 +55,20 @@ struct hides_in_padding {
   char forgotten;
   int last;
 };
+struct has_groups : point {
+  struct {
+    int a, b;
+  };
+  char listed, forgotten;
+};
+struct whole_groups : point {
+  union {
+    int whole;
+    char bytes[4];
+  };
+  char tag;
+  short rest[];
+};
 struct lacks_end {
   int listed;
   int forgotten[4];
@@ -75,9 +89,12 @@ DESCRIBE_STRUCT(tcphdr, source, dest, doff, syn);
 MORTISE_STRUCT(struct stat, st_size, st_mtime);
 MORTISE_STRUCT(hides_in_padding, listed, last);
 MORTISE_STRUCT(lacks_end, listed);
+MORTISE_STRUCT(has_groups, x, y, a, b, listed);
+MORTISE_STRUCT(whole_groups, x, y, whole, bytes, tag, rest);
 
 static_assert(is_fully_described<point> && is_fully_described<shape> && is_fully_described<wire> &&
               is_fully_described<both<char, double>> && is_fully_described<epoll_event>);
+static_assert(is_fully_described<whole_groups> && !is_fully_described<has_groups>);
 static_assert(!is_fully_described<hides_in_padding> && !is_fully_described<lacks_end> &&
               !is_fully_described<struct stat>);
 

@@ -10,6 +10,8 @@
 #define MORTISE_ALWAYS_INLINE __attribute__((__always_inline__))
 #define MORTISE_NOINLINE __attribute__((__noinline__))
 // Inlines every call inside the function.
+// It would inline the slow paths too, wherever their definitions are visible, and take minutes to
+// compile. So each compiled function that a flattened one calls is MORTISE_NOINLINE.
 #define MORTISE_FLATTEN __attribute__((__flatten__))
 // The function is rarely called, so it is optimised for size and placed away from the fast paths.
 #define MORTISE_COLD __attribute__((__cold__))

@@ -117,8 +117,9 @@ class error {
 
   constexpr error() noexcept = default;
   MORTISE_SLOW_PATH MORTISE_DETAIL_ANY_TARGET static record* copy(const record& from) {
+    auto* const made = new record{from};
     if (from.payload != nullptr) from.payload_kind->retain(from.payload);
-    return new record{from};
+    return made;
   }
   MORTISE_SLOW_PATH MORTISE_DETAIL_ANY_TARGET static void destroy(record* dead) noexcept {
     if (dead->payload != nullptr) dead->payload_kind->release(dead->payload);

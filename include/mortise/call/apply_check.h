@@ -5,6 +5,7 @@
 #include <type_traits>
 
 #include <mortise/call/checks.h>
+#include <mortise/types/compare.h>
 #include <mortise/types/type_of.h>
 #include <mortise/value/callable.h>
 
@@ -55,12 +56,28 @@ MORTISE_DETAIL_ANY_TARGET result<void> apply_check(const Check& check, const T& 
   }
 }
 
+// The type of a callable's only parameter. A generic lambda has none.
+template <class Result, class Parameter>
+Parameter parameter_of(Result (*function)(Parameter));
+template <class Result, class Class, class Parameter>
+Parameter parameter_of(Result (Class::*function)(Parameter) const);
+template <class Callable>
+auto parameter_of(const Callable& callable) -> decltype(parameter_of(&Callable::operator()));
+
+// Whether a ready-made check can judge the result. Any other function is asked about every result.
+inline bool suits(result_check check, const datum& returned) noexcept {
+  if (check == &checks::null) return returned.kind == value_kind::pointer;
+  const bool takes_integers =
+      check == &checks::negative || check == &checks::nonzero || check == &checks::hresult;
+  return !takes_integers || returned.kind == value_kind::integer;
+}
+
 }  // namespace detail
 
 // One check for all the functions of a generated table. It is constructed from a ready-made check,
 // or from any callable that a typed function's checked() accepts. A callable with one parameter
-// applies to the functions that return `int` if it accepts an `int`, and otherwise to the functions
-// that return a pointer.
+// applies to the functions whose result that parameter can hold: integers of the same signedness,
+// or pointers to the same type. `void *` holds every pointer.
 //
 // A function whose result type does not suit the check is called with no check.
 class table_check {
@@ -68,10 +85,14 @@ class table_check {
   table_check() noexcept = default;
   template <class Check>
     requires(!std::is_same_v<Check, table_check>)
-  table_check(Check check)
-      : check_{[check](const ctype& type, const datum& returned, int errno_after) {
-          return apply_if_suitable(check, type, returned, errno_after);
-        }} {}
+  table_check(Check check) {
+    if constexpr (std::is_pointer_v<Check>) {
+      if (check == nullptr) return;
+    }
+    check_ = [check](const ctype& type, const datum& returned, int errno_after) {
+      return apply_if_suitable(check, type, returned, errno_after);
+    };
+  }
 
   explicit operator bool() const noexcept { return static_cast<bool>(check_); }
   result<void> operator()(const ctype& type, const datum& returned, int errno_after) const {
@@ -85,14 +106,29 @@ class table_check {
       const Check& check, const ctype& type, const datum& returned,
       [[maybe_unused]] int errno_after) {
     if constexpr (detail::takes_datum<Check>) {
-      result<void> verdict = check(type, returned, errno_after);
-      return verdict || verdict.error().code() != errc::type_mismatch ? verdict : result<void>{};
-    } else if constexpr (std::is_invocable_v<const Check&, int>) {
-      if (type.scalar() != scalar::signed_int) return {};
-      return check(static_cast<int>(returned.integer));
+      if constexpr (std::is_same_v<Check, result_check>) {
+        if (!detail::suits(check, returned)) return {};
+      }
+      return check(type, returned, errno_after);
     } else {
-      if (returned.kind != value_kind::pointer) return {};
-      return check(returned.pointer.address);
+      using wanted = std::remove_cvref_t<decltype(detail::parameter_of(check))>;
+      const ctype& parameter = detail::lenient_type_of<wanted>();
+      if constexpr (std::is_pointer_v<wanted>) {
+        const bool suits = returned.kind == value_kind::pointer &&
+                           (parameter.element().kind() == type_kind::void_type ||
+                            compatible(parameter.element().canonical(),
+                                       returned.pointer.type->element().canonical()));
+        return suits ? check(static_cast<wanted>(returned.pointer.address)) : result<void>{};
+      } else {
+        static_assert(detail::lenient_type_of<wanted>().is_integral(),
+                      "mortise: a table's check takes an integer or a pointer");
+        const bool suits = type.kind() == type_kind::integer
+                               ? type.is_signed() == parameter.is_signed() &&
+                                     type.size() <= parameter.size() &&
+                                     !std::is_same_v<wanted, bool>
+                               : type.scalar() == parameter.scalar();
+        return suits ? check(static_cast<wanted>(returned.exact_integer().bits)) : result<void>{};
+      }
     }
   }
 

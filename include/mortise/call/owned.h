@@ -72,6 +72,9 @@ template <class T, class Destructor>
 auto own(result<T*> returned, Destructor destructor)
     -> result<decltype(own(*returned, destructor))> {
   if (!returned) return std::move(returned).error();
+  if constexpr (requires { destructor.get().value().get(); }) {
+    if (auto found = destructor.get(); !found) return std::move(found).error();
+  }
   return own(*returned, std::move(destructor));
 }
 

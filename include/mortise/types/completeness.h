@@ -22,6 +22,38 @@ struct any_scalar {
   operator Scalar() const noexcept;
 };
 
+template <class T>
+constexpr std::size_t count_elements() noexcept {
+  if constexpr (std::is_array_v<T>)
+    return std::extent_v<T> * count_elements<std::remove_extent_t<T>>();
+  return 1;
+}
+
+// Without braces, this initialises one scalar, or one member that has a listed member's type.
+// It therefore reaches into anonymous structs and bases, and into each element of an array.
+template <class Fields, class Indexes = std::make_index_sequence<Fields::count>>
+struct any_listed;
+template <class Fields, std::size_t... Index>
+struct any_listed<Fields, std::index_sequence<Index...>> {
+  template <class Member>
+  static constexpr bool is_listed[sizeof...(Index) + 1] = {
+      false, std::is_same_v<Member, std::remove_cv_t<std::remove_all_extents_t<
+                                        typename Fields::template facts<Index>::declared>>>...};
+  template <class Member>
+  static constexpr bool takes() noexcept {
+    for (const bool each : is_listed<std::remove_cv_t<Member>>) {
+      if (each) return true;
+    }
+    return !class_or_union<Member>;
+  }
+  static constexpr std::size_t elements[sizeof...(Index) + 1] = {
+      count_elements<typename Fields::template facts<Index>::declared>()..., 0};
+
+  template <class Member>
+    requires(takes<Member>())
+  operator Member() const noexcept;
+};
+
 #pragma GCC diagnostic push
 #pragma GCC diagnostic ignored "-Wmissing-braces"
 #pragma GCC diagnostic ignored "-Wmissing-field-initializers"
@@ -29,17 +61,21 @@ template <class T, std::size_t... Index>
 constexpr bool takes_initialisers(std::index_sequence<Index...> /*one for each*/) noexcept {
   return requires { T{{(void(Index), any_scalar{})}...}; };
 }
+template <class T, class Initialiser, std::size_t... Index>
+constexpr bool takes_flat_initialisers(std::index_sequence<Index...> /*one for each*/) noexcept {
+  return requires { T{(void(Index), Initialiser{})...}; };
+}
 #pragma GCC diagnostic pop
 
 // Members that share storage count as a single initialiser.
 template <class Fields>
-constexpr std::size_t count_initialisers() noexcept {
+constexpr std::size_t count_initialisers(bool is_flat) noexcept {
   std::size_t count = 0;
   for (std::size_t index = 0; index < Fields::count; ++index) {
     bool is_first = true;
     for (std::size_t earlier = 0; earlier < index; ++earlier)
       is_first &= !Fields::info(index).overlaps(Fields::info(earlier));
-    count += is_first ? 1 : 0;
+    if (is_first) count += is_flat ? any_listed<Fields>::elements[index] : 1;
   }
   return count;
 }
@@ -83,8 +119,13 @@ constexpr bool lists_every_member() noexcept {
         std::is_aggregate_v<T> && !std::is_union_v<T>,
         "mortise: without C++26 reflection, is_fully_described takes only a plain struct");
     using fields = fields_of<T>;
+    constexpr std::size_t braced = count_initialisers<fields>(false) + 1;
+    constexpr std::size_t flat = count_initialisers<fields>(true) + 1;
+    constexpr std::size_t max_flat = 2048;  // Longer lists take too long to compile.
     return is_each_gap_padding<T, fields>() &&
-           !takes_initialisers<T>(std::make_index_sequence<count_initialisers<fields>() + 1>{});
+           !takes_initialisers<T>(std::make_index_sequence<braced>{}) &&
+           (flat > max_flat || !takes_flat_initialisers<T, any_listed<fields>>(
+                                   std::make_index_sequence<smaller(flat, max_flat)>{}));
 #endif
   }
 }

@@ -24,15 +24,15 @@ constexpr std::size_t index_of_field(std::string_view name) noexcept {
 }
 
 // At most one assertion fails, so that a mistake gives one error.
-template <class T, fixed_string Name = "">
+template <class T, fixed_string... Name>
 constexpr bool check_field() noexcept {
   if constexpr (!has_fields<T>) {
     static_assert(never<T>,
                   "mortise: the fields of this type are not known; add "
                   "MORTISE_STRUCT(Type, fields...) after its definition");
     return false;
-  } else if constexpr (!Name.view().empty() &&
-                       index_of_field<fields_of<T>>(Name.view()) == fields_of<T>::count) {
+  } else if constexpr (((index_of_field<fields_of<T>>(Name.view()) == fields_of<T>::count) ||
+                        ...)) {
     static_assert(never<T>, "mortise: the description of this type has no field of that name");
     return false;
   } else {

@@ -11,7 +11,7 @@ std::string join_message(std::initializer_list<text_part> parts) {
   return text;
 }
 
-error join_error(errc code, std::initializer_list<text_part> parts) {
+MORTISE_NOINLINE error join_error(errc code, std::initializer_list<text_part> parts) {
   return {code, join_message(parts)};
 }
 

@@ -165,7 +165,7 @@ error with_name_of(const object* function, error failure) {
   return std::move(failure).prefixed(static_cast<const named_keeper*>(function)->name + ": ");
 }
 
-error in_result_of(const binding& function, error failure) {
+MORTISE_NOINLINE error in_result_of(const binding& function, error failure) {
   return in_call_to(function, std::move(failure).prefixed("the result: "));
 }
 

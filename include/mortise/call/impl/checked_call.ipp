@@ -86,8 +86,8 @@ result<const void*> convert(const call_record& call, const ctype& type, const st
 
 }  // namespace
 
-const step* convert_argument(call_record& call, const step& missed, const host_value& argument,
-                             unsigned char* frame) {
+MORTISE_NOINLINE const step* convert_argument(call_record& call, const step& missed,
+                                              const host_value& argument, unsigned char* frame) {
   const binding& function = *call.function;
   const std::size_t index = missed.argument;
   const step* next = &missed;
@@ -106,7 +106,7 @@ const step* convert_argument(call_record& call, const step& missed, const host_v
   return next;
 }
 
-bool has_stack_for(call_record& call) {
+MORTISE_NOINLINE bool has_stack_for(call_record& call) {
   const std::size_t needed = call.function->layout->stack_needed;
   if (needed <= max_unchecked_stack) return true;
   measure_stack();
@@ -117,8 +117,8 @@ bool has_stack_for(call_record& call) {
   return false;
 }
 
-result_registers enter_with_registers(call_record& call, const call_layout& layout,
-                                      thread_block& thread) {
+MORTISE_NOINLINE result_registers enter_with_registers(call_record& call, const call_layout& layout,
+                                                       thread_block& thread) {
   // A separate function, so that the fast path saves no registers.
   const auto enter_slowly = [](call_record& slow_call, const call_layout& slow_layout,
                                thread_block& slow_thread) MORTISE_NOINLINE {
@@ -129,7 +129,8 @@ result_registers enter_with_registers(call_record& call, const call_layout& layo
   return layout.invoke(layout.how, call.address, &call.frame.registers, &call.frame.registers);
 }
 
-result<ref<region>> pin_string_containing(const host_value& string, void*& address) {
+MORTISE_NOINLINE result<ref<region>> pin_string_containing(const host_value& string,
+                                                           void*& address) {
   const datum inspected = string.inspect();
   if (reinterpret_cast<std::uintptr_t>(address) -
           reinterpret_cast<std::uintptr_t>(inspected.string.data) >
@@ -141,9 +142,11 @@ result<ref<region>> pin_string_containing(const host_value& string, void*& addre
   return pin;
 }
 
-void drop_result(void* unused) noexcept { ref<object>::adopt(static_cast<object*>(unused)); }
+MORTISE_NOINLINE void drop_result(void* unused) noexcept {
+  ref<object>::adopt(static_cast<object*>(unused));
+}
 
-void pin_arguments(data_object& returned) {
+MORTISE_NOINLINE void pin_arguments(data_object& returned) {
   std::size_t count = 0;
   any_kept_by_call(this_thread, [&](region& /*kept*/) { return ++count == 0; });
   auto* const owners = static_cast<region**>(alloca((count + 1) * sizeof(void*)));

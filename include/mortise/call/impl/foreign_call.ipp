@@ -7,12 +7,12 @@
 
 namespace MORTISE_NAMESPACE::detail {
 
-void foreign_call::refuse(error failure) const {
+MORTISE_NOINLINE void foreign_call::refuse(error failure) const {
   fail_call(id(), std::move(failure));
   restore_errno(this_thread);
 }
 
-void fail_with_exception(call_id call, const object* function, error thrown) {
+MORTISE_NOINLINE void fail_with_exception(call_id call, const object* function, error thrown) {
   const kept_errno guard;
   if (thrown.code() == errc::exception) thrown = std::move(thrown).prefixed("threw an exception: ");
   fail_call(call, with_name_of(function, std::move(thrown)));

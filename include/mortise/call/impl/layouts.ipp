@@ -216,7 +216,8 @@ result<ref<call_layout>> make_layout(const ctype& signature, std::size_t fixed_c
   return layout;
 }
 
-void copy_block(const step& next, const void* from, unsigned char* frame) noexcept {
+MORTISE_NOINLINE void copy_block(const step& next, const void* from,
+                                 unsigned char* frame) noexcept {
   const auto* const bytes = static_cast<const unsigned char*>(from) + next.offset;
   unsigned char* const to = frame + next.place;
   if (next.is_reference)

@@ -58,8 +58,9 @@ void remember(variations& known, std::uint64_t key, ref<binding> made) {
 
 }  // namespace
 
-result<ref<binding>> bind_for_count(const binding& function, const host_value& arguments,
-                                    std::size_t count) {
+MORTISE_NOINLINE result<ref<binding>> bind_for_count(const binding& function,
+                                                     const host_value& arguments,
+                                                     std::size_t count) {
   const std::size_t fixed = function.layout->parameter_count;
   if (function.extras == nullptr ? count != fixed : count < fixed) {
     return in_call_to(function, fail(errc::argument_count,
@@ -98,7 +99,7 @@ result<ref<binding>> bind_for_count(const binding& function, const host_value& a
   return std::move(made);
 }
 
-void drop_after_call(void* kept) noexcept {
+MORTISE_NOINLINE void drop_after_call(void* kept) noexcept {
   const kept_errno guard;
   release(*static_cast<object*>(kept));
 }

@@ -142,6 +142,7 @@ result<std::optional<datum>> output_frame::prepare(std::size_t index, const para
                              compatible_unqualified(*type, *inspected.data->type);
     MORTISE_TRY_LET(output, is_in_place
                                 ? ref<data_object>::share(static_cast<data_object*>(inspected.data))
+
                                 : make_data(*type));
     if (given != nullptr && !is_in_place) MORTISE_TRY(store(whole(*output), *given, true));
     owners_.push_back(ref<region>::share(output->owner()));

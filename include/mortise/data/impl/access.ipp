@@ -166,6 +166,7 @@ result<void> write(const slot& to, const host_value& source, const datum& from) 
     void* address = nullptr;
     void* const staged = static_cast<void*>(&address);
     MORTISE_TRY_LET(pin, type.kind() == type_kind::pointer ? store_pointer(type, source, staged)
+
                                                            : store_host_object(source, staged));
     return write_pinned(to, address, std::move(pin));
   }
@@ -182,7 +183,8 @@ result<void> write(const slot& to, const host_value& source, const datum& from) 
 
 }  // namespace
 
-result<ref<region>> store_pointer(const ctype& type, const host_value& from, void* to) {
+MORTISE_NOINLINE result<ref<region>> store_pointer(const ctype& type, const host_value& from,
+                                                   void* to) {
   MORTISE_TRY_LET(inspected, from.inspect_for(type));
   MORTISE_TRY_LET(pointer, to_pointer(type, inspected));
   MORTISE_TRY_LET(pin, keep_target(pointer, inspected, from));
@@ -190,14 +192,14 @@ result<ref<region>> store_pointer(const ctype& type, const host_value& from, voi
   return std::move(pin);
 }
 
-result<ref<region>> store_host_object(const host_value& from, void* to) {
+MORTISE_NOINLINE result<ref<region>> store_host_object(const host_value& from, void* to) {
   MORTISE_TRY_LET(pin, from.pin());
   const host_object stored{pin.get()};
   std::memcpy(to, &stored, sizeof stored);
   return std::move(pin);
 }
 
-result<void> store(const slot& to, const host_value& from, bool initialises) {
+MORTISE_NOINLINE result<void> store(const slot& to, const host_value& from, bool initialises) {
   if (to.is_read_only && !initialises)
     return fail(errc::read_only, "this ", to.type->name(), " is read-only");
   const datum inspected = from.inspect();
@@ -210,7 +212,7 @@ result<void> store(const slot& to, const host_value& from, bool initialises) {
   return copy_pinned(to, whole(*draft));
 }
 
-result<loaded> load(const slot& from) {
+MORTISE_NOINLINE result<loaded> load(const slot& from) {
   const ctype& type = *from.type;
   if (from.bit_width != 0)
     return loaded{from_bits(type, from.bit_width, bits_of(from).load(from.address))};

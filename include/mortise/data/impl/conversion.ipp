@@ -29,15 +29,16 @@ bool is_all_zero(const slot& place) {
 // overlapping members that convert to different bytes.
 result<void> convert_members(const slot& to, const slot& from, bool only_verifies) {
   for (const field_info& wanted : to.type->fields()) {
-    const field_info* const given = from.type->field(wanted.name);
-    if (given == nullptr && wanted.name.starts_with('_')) continue;
-    if (given == nullptr) return select(from, wanted.name).error();
+    // A described member's name may be a path.
+    result<slot> given = select(from, wanted.name);
+    if (!given && wanted.name.starts_with('_')) continue;
+    if (!given) return std::move(given).error();
     const slot member = member_slot(to, wanted);
     const std::size_t touched =
         wanted.is_bit_field ? (member.bit_shift + wanted.bit_width + 7) / 8 : member.size;
     const std::vector<unsigned char> before(member.address,
                                             member.address + (only_verifies ? touched : 0));
-    if (result<void> done = convert_slot(member, member_slot(from, *given)); !done)
+    if (result<void> done = convert_slot(member, *given); !done)
       return located(std::move(done).error(), wanted.name);
     if (!std::equal(before.begin(), before.end(), member.address)) {
       return fail(errc::invalid_argument, "field '", wanted.name,
@@ -84,7 +85,7 @@ result<void> convert_scalar(const slot& to, const slot& from) {
   }
   // Null is the only pointer that keeps its meaning on another machine.
   if (is_native_pointer(*from.type) || is_native_pointer(*to.type))
-    return is_all_zero(from) ? result<void>{} : cannot_convert(to, from);
+    return from.bit_width == 0 && is_all_zero(from) ? result<void>{} : cannot_convert(to, from);
   if (to.bit_width == 0) return store_number(*to.type, read.inspected, to.address);
   MORTISE_TRY_LET(bits, to_bits(*to.type, to.bit_width, read.inspected));
   bit_range{to.bit_shift, to.bit_width, to.type->is_big_endian()}.store(to.address, bits);

@@ -24,7 +24,7 @@ bool lists_every_word(const ctype& record) {
 
 }  // namespace
 
-pointer_slots::pointer_slots(const ctype& type, std::size_t size) {
+MORTISE_NOINLINE pointer_slots::pointer_slots(const ctype& type, std::size_t size) {
   // A cast lets pointers be stored in an array of numbers, or in memory with no type.
   const bool is_raw = type.item().is_arithmetic() || type.size() == 0;
   std::size_t tail = 0;

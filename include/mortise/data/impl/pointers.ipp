@@ -132,7 +132,8 @@ result<std::ptrdiff_t> distance(const pointer_target& to, const pointer_target& 
   return bytes / static_cast<std::ptrdiff_t>(stride);
 }
 
-result<ref<data_object>> dereference(const pointer_target& from, const std::size_t* count) {
+MORTISE_NOINLINE result<ref<data_object>> dereference(const pointer_target& from,
+                                                      const std::size_t* count) {
   if (from.address == nullptr)
     return fail(errc::invalid_argument, "this ", from.type->name(), " is null");
   MORTISE_TRY(stride_of(*from.type));

@@ -111,7 +111,7 @@ std::string index_text(const selector& part) {
 
 }  // namespace
 
-bool is_open_ended(const slot& record, const field_info& member) noexcept {
+MORTISE_NOINLINE bool is_open_ended(const slot& record, const field_info& member) noexcept {
   const std::span<const field_info> fields = record.type->fields();
   if (member.type->kind() != type_kind::array || fields.empty() || member.name.empty() ||
       member.bit_offset < fields.back().bit_offset)
@@ -123,7 +123,7 @@ bool is_open_ended(const slot& record, const field_info& member) noexcept {
           (root_item.is_arithmetic() || root_item.kind() == type_kind::void_type));
 }
 
-result<slot> select(const slot& within, const selector& part) {
+MORTISE_NOINLINE result<slot> select(const slot& within, const selector& part) {
   const ctype& type = *within.type;
   if (const field_handle* const handle = part.handle()) {
     for (const ctype* start = &type; start != nullptr; start = start->base()) {
@@ -157,7 +157,7 @@ error located_in(error failure, std::string_view place) {
   return std::move(failure).prefixed(concat(place, has_place ? ", " : ": "));
 }
 
-error located(error failure, const selector& part) {
+MORTISE_NOINLINE error located(error failure, const selector& part) {
   return located_in(std::move(failure), part.is_index() ? concat("element ", index_text(part))
                                                         : concat("field '", part.path(), "'"));
 }

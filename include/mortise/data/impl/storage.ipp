@@ -143,14 +143,14 @@ ref<data_object> make_data_beyond_block(const ctype& type, std::size_t size) {
   return ref<data_object>::adopt(made);
 }
 
-result<ref<data_object>> make_data(const ctype& type) {
+MORTISE_NOINLINE result<ref<data_object>> make_data(const ctype& type) {
   if (type.is_complete() && is_small(type)) [[likely]]
     return make_small_data(type, type.size());
   MORTISE_TRY(check_can_exist(type));
   return make_data(type, type.size());
 }
 
-result<ref<data_object>> make_data(const ctype& type, std::size_t size) {
+MORTISE_NOINLINE result<ref<data_object>> make_data(const ctype& type, std::size_t size) {
   MORTISE_TRY(check_can_exist(type.kind() == type_kind::array ? type.element() : type));
   if (size <= largest_inline && type.alignment() <= heap_alignment)
     return make_small_data(type, size);
@@ -197,7 +197,7 @@ ref<data_object> make_bare_root(void* address, std::size_t size) {
 
 constinit std::atomic<data_object*> only_unknown_root{nullptr};
 
-data_object& make_unknown_root() {
+MORTISE_NOINLINE data_object& make_unknown_root() {
   ref<data_object> made = make_bare_root(nullptr, 0);
   made->is_foreign = made->is_lasting = true;
   made->has_bounds = false;
@@ -248,7 +248,7 @@ void visit_reachable(data_object& data, object_visitor each, void* state) {
   }
 }
 
-result<ref<data_object>> make_view(const slot& of) {
+MORTISE_NOINLINE result<ref<data_object>> make_view(const slot& of) {
   if (of.bit_width != 0) {
     return fail(errc::type_mismatch,
                 "a bit-field has no address, so it has no view; use get and set");

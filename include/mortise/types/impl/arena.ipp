@@ -50,9 +50,9 @@ ctype& arena::add(const type_data& data) {
 
 arena& arena::leader() noexcept { return merged_into_ != nullptr ? *merged_into_ : *this; }
 
-void retain(arena& owner) noexcept { count_up(owner.leader().count_); }
+MORTISE_NOINLINE void retain(arena& owner) noexcept { count_up(owner.leader().count_); }
 
-void release(arena& owner) noexcept {
+MORTISE_NOINLINE void release(arena& owner) noexcept {
   if (arena& group = owner.leader(); count_down(group.count_)) arena::free_group(group);
 }
 

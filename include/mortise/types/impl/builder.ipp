@@ -22,7 +22,7 @@ result<type_ref> as_type_ref(result<const ctype&> made) {
 }  // namespace
 }  // namespace detail
 
-const ctype* flexible_part(const ctype& type, std::size_t& offset) noexcept {
+MORTISE_NOINLINE const ctype* flexible_part(const ctype& type, std::size_t& offset) noexcept {
   if (type.kind() == type_kind::array) return type.is_complete() ? nullptr : &type;
   if (type.kind() != type_kind::struct_type || type.members().empty()) return nullptr;
   const field_info& last = *std::max_element(

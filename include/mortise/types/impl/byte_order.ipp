@@ -45,7 +45,8 @@ class big_endian_maker {
     data.alignment = static_cast<std::uint32_t>(record.alignment());
     // The new struct gets its own tag, so that a pointer to it never matches a pointer to the
     // original.
-    data.name = data.scoped_tag = owner_.copy(concat("big_endian<", record.name(), '>'));
+    data.name = owner_.copy(concat("big_endian<", record.canonical().name(), '>'));
+    data.scoped_tag = owner_.copy(concat("big_endian<", record.tag(), '>'));
     return *(records_[&record] = &owner_.add(data));
   }
 

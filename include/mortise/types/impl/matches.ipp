@@ -25,7 +25,7 @@ bool is_tracked(const ctype& type) {
 
 }  // namespace
 
-std::uint64_t key_of(const ctype& type) noexcept {
+MORTISE_NOINLINE std::uint64_t key_of(const ctype& type) noexcept {
   const std::atomic_ref offset{type_access::key_offset(type)};
   if (std::uint64_t unset = 0;
       offset.load(std::memory_order_relaxed) == 0 && data_of(type).owner == nullptr)

@@ -41,7 +41,8 @@ std::span<const open_frame> frames_at_or_above(std::uintptr_t position) noexcept
   return {open_frames.first, first_beneath(position)};
 }
 
-void open_frame_slowly(std::uintptr_t position, abandon_function abandon, void* subject) noexcept {
+MORTISE_NOINLINE void open_frame_slowly(std::uintptr_t position, abandon_function abandon,
+                                        void* subject) noexcept {
   // If the same guard (an odd position) is already open here, an earlier run of its function was
   // abandoned.
   const std::span<const open_frame> above = frames_at_or_above(position);
@@ -60,7 +61,7 @@ void open_frame_slowly(std::uintptr_t position, abandon_function abandon, void* 
   *place = {position, ++list.opened, abandon, subject};
 }
 
-void close_frame_slowly(std::uintptr_t position, const void* subject) noexcept {
+MORTISE_NOINLINE void close_frame_slowly(std::uintptr_t position, const void* subject) noexcept {
   frame_list& list = open_frames;
   for (open_frame* next = first_beneath(position); (--next)->position == position;) {
     if (next->subject != subject) continue;

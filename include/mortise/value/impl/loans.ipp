@@ -159,7 +159,7 @@ void suspend_call_beneath(std::uintptr_t position) noexcept {
   if (current_call_id() <= position) suspend_current_call();
 }
 
-void begin_call(call_id call) noexcept {
+MORTISE_NOINLINE void begin_call(call_id call) noexcept {
   thread_block& thread = this_thread;
   if (thread.loans == nullptr) prepare_thread(thread);
   if (current_call_id() <= call) end_abandoned(call);
@@ -179,7 +179,7 @@ void resume_call(call_id call) noexcept {
   }
 }
 
-void reenter_after(call_id call) noexcept {
+MORTISE_NOINLINE void reenter_after(call_id call) noexcept {
   thread_block& thread = this_thread;
   const int errno_of_call = thread.saved_errno;
   result<void> reentered = thread.attached->reenter();
@@ -192,7 +192,7 @@ void reenter_after(call_id call) noexcept {
   thread.saved_errno = *thread.errno_address = errno_of_call;
 }
 
-void return_to_call(call_id call) noexcept {
+MORTISE_NOINLINE void return_to_call(call_id call) noexcept {
   thread_block& thread = this_thread;
   resume_call(call);
   const auto abandon_newer_than = [&](std::uint64_t serial) {
@@ -225,7 +225,7 @@ open_call* innermost_call_on_own_stack() noexcept {
   return nearest != nullptr && is_on_own_stack(nearest->id) ? nearest : nullptr;
 }
 
-bool borrow(region& owner) noexcept {
+MORTISE_NOINLINE bool borrow(region& owner) noexcept {
   loan_list& list = *this_thread.loans;
   if (list.count.load(std::memory_order_relaxed) == loan_list::capacity ||
       owner.operations->loan_lists != &all_loan_lists)
@@ -252,7 +252,7 @@ void fail_call(call_id call, error failure) {
   if (first == nullptr) first = new error{std::move(failure)};
 }
 
-result<void> end_call(call_id call) {
+MORTISE_NOINLINE result<void> end_call(call_id call) {
   thread_block& thread = this_thread;
   resume_call(call);
   open_call* const record = std::exchange(thread.current_call, nullptr);
@@ -282,7 +282,7 @@ void give_up_loan_list() noexcept {
 
 bool is_borrowed(const object& candidate) noexcept { return borrower_of(candidate) != nullptr; }
 
-bool is_spared_by_loan(object& dying) noexcept {
+MORTISE_NOINLINE bool is_spared_by_loan(object& dying) noexcept {
   for (;;) {
     loan_list* const list = borrower_of(dying);
     if (list == nullptr && dying.count.load(std::memory_order_acquire) == 0) return false;

@@ -162,7 +162,7 @@ result<uint128> to_bits(const ctype& type, std::size_t width, const datum& from)
               range_of(width, is_signed), "), not ", describe(number));
 }
 
-datum load_number(const ctype& type, const void* from) noexcept {
+MORTISE_NOINLINE datum load_number(const ctype& type, const void* from) noexcept {
   if (const word_format& format = number_format(type); format.is_scalar())
     return from_number(format, from, [](auto number) { return datum_of(number); });
   unsigned char bytes[32]{};
@@ -181,7 +181,7 @@ datum load_number(const ctype& type, const void* from) noexcept {
   return from_bits(type, 8 * type.size(), bits);
 }
 
-result<void> store_number(const ctype& type, const datum& from, void* to) {
+MORTISE_NOINLINE result<void> store_number(const ctype& type, const datum& from, void* to) {
   if (to_number(number_format(type), datum_view<>{from}, to)) [[likely]]
     return {};
   unsigned char bytes[32]{};

@@ -7,7 +7,7 @@ namespace MORTISE_NAMESPACE::detail {
 
 constinit thread_local destruction_queue pending_destructions{};
 
-void destroy(object& dead) noexcept {
+MORTISE_NOINLINE void destroy(object& dead) noexcept {
   destruction_queue& queue = pending_destructions;
   if (queue.is_draining) {
     dead.count.store(reinterpret_cast<std::uintptr_t>(queue.first), std::memory_order_relaxed);

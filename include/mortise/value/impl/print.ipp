@@ -33,7 +33,7 @@ MORTISE_COLD void print(const datum& inspected, std::string& out) {
   }
 }
 
-MORTISE_COLD std::string describe(const datum& inspected) {
+MORTISE_SLOW_PATH std::string describe(const datum& inspected) {
   std::string text;
   switch (inspected.kind) {
     case value_kind::null: break;

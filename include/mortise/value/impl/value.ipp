@@ -118,21 +118,21 @@ constinit const object_operations detail::pointer_object::table{
                     out);
     }};
 
-detail::value_words detail::owned_pointer_words(const ctype& type, void* address,
-                                                ref<region> owner) {
+MORTISE_NOINLINE detail::value_words detail::owned_pointer_words(const ctype& type, void* address,
+                                                                 ref<region> owner) {
   static_assert(sizeof(detail::counted_pointer) <= block_size);
   object* const made =
       ::new (take_block()) detail::counted_pointer{type, address, std::move(owner)};
   return {detail::tag::owned_pointer, reinterpret_cast<std::uintptr_t>(made)};
 }
 
-void detail::retain(detail::value_words counted) noexcept {
+MORTISE_NOINLINE void detail::retain(detail::value_words counted) noexcept {
   if (counted.tag >= detail::tag::first_pointer)
     return retain(*data_of(counted.pointer_type()).owner);
   retain(*reinterpret_cast<object*>(counted.payload));
 }
 
-void detail::release(detail::value_words counted) noexcept {
+MORTISE_NOINLINE void detail::release(detail::value_words counted) noexcept {
   if (counted.tag >= detail::tag::first_pointer)
     return release(*data_of(counted.pointer_type()).owner);
   object& held = counted.as_object<object>();
@@ -198,7 +198,7 @@ result<value> value::pointer(const ctype& pointer_type, std::uintptr_t address) 
   return detail::pointer_value({&pointer_type, reinterpret_cast<void*>(address), nullptr});
 }
 
-value value::of(const datum& inspected) {
+MORTISE_NOINLINE value value::of(const datum& inspected) {
   switch (inspected.kind) {
     case value_kind::boolean: return inspected.integer != 0;
     case value_kind::integer:
@@ -223,7 +223,7 @@ value value::of(const datum& inspected) {
   }
 }
 
-datum detail::inspect(detail::value_words words) noexcept {
+MORTISE_NOINLINE datum detail::inspect(detail::value_words words) noexcept {
   switch (words.tag) {
     case detail::tag::null: return {};
     case detail::tag::boolean: return datum::of(words.payload != 0);
@@ -275,6 +275,7 @@ result<value> value::unpinned() const {
     case value_kind::data:
     case value_kind::pointer: {
       const bool is_data = inspected.kind == value_kind::data;
+      if (is_data && !inspected.data->has_address) return detail::has_no_address(inspected);
       const ctype& whole = is_data ? *inspected.data->type : inspected.pointer.type->element();
       const ctype& pointee = is_data && whole.kind() == type_kind::array ? whole.element() : whole;
       const region* const owner = is_data ? inspected.data : inspected.pointer.owner;
@@ -303,12 +304,12 @@ std::string value::to_string() const {
   return text;
 }
 
-detail::value_words detail::failure_words(error&& failure) {
+MORTISE_NOINLINE detail::value_words detail::failure_words(error&& failure) {
   return detail::value_access::leak(detail::adopt_object_as_value(
       detail::tag::failure, new detail::failure_object{std::move(failure)}));
 }
 
-const error& detail::failure_in(detail::value_words failed) noexcept {
+MORTISE_NOINLINE const error& detail::failure_in(detail::value_words failed) noexcept {
   return failed.as_object<detail::failure_object>().cause;
 }
 
