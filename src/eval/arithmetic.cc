@@ -54,7 +54,8 @@ result<value> on_reals(binary_operator op, double a, double b) {
   }
 }
 
-// Rounded once: the quotient gets at least 63 bits, and its last stands for any remainder.
+// Divides with a single rounding. The integer quotient is scaled to at least 63 bits, and its
+// lowest bit is set if there is a remainder.
 double exact_quotient(int128 a, int128 b) {
   const auto dividend = static_cast<std::uint64_t>(a < 0 ? -a : a);
   const auto divisor = static_cast<std::uint64_t>(b < 0 ? -b : b);

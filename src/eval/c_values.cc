@@ -1,3 +1,4 @@
+// The length and the printed form of C values.
 #include "src/eval/c_values.h"
 
 #include "src/eval/raising.h"
@@ -13,16 +14,16 @@ std::optional<std::size_t> array_length(const value& given) noexcept {
 }
 
 std::string c_value_text(const value& given) {
-  const datum shown = given.inspect();
+  const datum inspected = given.inspect();
   std::string contents = given.to_string();
-  std::string type = shown.kind == value_kind::integer ? "__int128"
-                     : shown.kind == value_kind::real  ? "long double"
-                                                       : "_Complex";
-  if (shown.kind == value_kind::pointer) {
-    type = shown.pointer.type->name();
+  std::string type = inspected.kind == value_kind::integer ? "__int128"
+                     : inspected.kind == value_kind::real  ? "long double"
+                                                           : "_Complex";
+  if (inspected.kind == value_kind::pointer) {
+    type = inspected.pointer.type->name();
     contents = given.is_null() ? "NULL" : contents.substr(contents.rfind(')') + 1);
-  } else if (shown.kind == value_kind::data) {
-    type = shown.data->type->name();
+  } else if (inspected.kind == value_kind::data) {
+    type = inspected.data->type->name();
     if (contents.starts_with(type + ' ')) contents.erase(0, type.size() + 1);
   }
   return concat("<cdata '", type, "' ", contents, '>');

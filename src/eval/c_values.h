@@ -1,4 +1,4 @@
-// C's pointers, data and wide numbers among the loop's values. They compare and print as in cffi.
+// C pointers, cdata and wide numbers as values of the loop. They compare and print as in cffi.
 #pragma once
 
 #include <cstdint>
@@ -11,7 +11,8 @@
 
 namespace MORTISE_NAMESPACE::eval {
 
-// These two are order.h's, for a value that may be one of Python's own numbers.
+// Like number_in() and address_in() of order.h, but for a value, which may also be one of Python's
+// own numbers.
 inline std::optional<exact_number> number_in(const value& given) noexcept {
   if (is_real(given)) return exact_number{real_of(given)};
   if (const std::optional<int128> number = integer_of(given))

@@ -1,4 +1,4 @@
-// Calls that the loop cannot make by itself, and the stack that they run on.
+// Calls that the loop's fast paths do not handle, and the stack that calls run on.
 #include <algorithm>
 
 #include "src/eval/machine.h"
@@ -8,9 +8,9 @@ namespace {
 
 constexpr std::size_t smallest_chunk = 256;
 constexpr std::size_t largest_chunk = std::size_t{1} << 20;
-constexpr std::size_t most_idle_stacks = 8;
+constexpr std::size_t max_idle_stacks = 8;
 
-// `spread` keeps what the result refers to, if that is not the registers.
+// The result points into the registers or, for an `f(*args)` call, into `spread`.
 result<call_arguments> arguments_of(runtime& in, const step& call, const value* first,
                                     value_array& spread) {
   call_arguments given{{first, static_cast<std::size_t>(call.c)}};
@@ -35,10 +35,10 @@ result<call_arguments> arguments_of(runtime& in, const step& call, const value* 
 
 result<activation&> call_stack::prepare(activation* outer, function& called, value* wanted) {
   const auto needed = static_cast<std::size_t>(called.register_count);
-  value* room_end = outer != nullptr ? outer->room_end : nullptr;
-  if (outer == nullptr || called.register_count > room_end - wanted) {
+  value* chunk_end = outer != nullptr ? outer->chunk_end : nullptr;
+  if (outer == nullptr || called.register_count > chunk_end - wanted) {
     auto chunk = outer == nullptr ? chunks_.begin()
-                                  : std::ranges::find(chunks_, room_end, &value_array::end) + 1;
+                                  : std::ranges::find(chunks_, chunk_end, &value_array::end) + 1;
     while (chunk != chunks_.end() && chunk->size() < needed) ++chunk;
     if (chunk == chunks_.end()) {
       const std::size_t size = std::max(
@@ -50,11 +50,11 @@ result<activation&> call_stack::prepare(activation* outer, function& called, val
       chunk = chunks_.insert(chunk, std::move(made));
     }
     wanted = chunk->begin();
-    room_end = chunk->end();
+    chunk_end = chunk->end();
   }
   activation*& next = outer != nullptr ? outer->inner : first_;
   if (next == nullptr) next = &activations_.emplace_back(called.body->info, outer, *this);
-  next->start(called, wanted, room_end);
+  next->start(called, wanted, chunk_end);
   return *next;
 }
 
@@ -81,17 +81,17 @@ call_stack* machine::take_stack(runtime& of, thread_state& on) {
   return taken;
 }
 
-void machine::give_back(void* stack) noexcept {
+void machine::recycle_stack(void* stack) noexcept {
   std::unique_ptr<call_stack> used{static_cast<call_stack*>(stack)};
   if (used->is_running) [[unlikely]]
     used->clear_abandoned();
   used->forget_parking();
   used->first_callee = {};
   auto& idle = used->owner->parts().idle_stacks;
-  if (used->is_small() && idle.size() < most_idle_stacks) idle.push_back(std::move(used));
+  if (used->is_small() && idle.size() < max_idle_stacks) idle.push_back(std::move(used));
 }
 
-error machine::give_up_reserve() {
+error machine::free_reserve_and_fail() {
   runtime_.parts().reserve.reset();
   return out_of_memory();
 }
@@ -136,21 +136,21 @@ result<value> call_object(runtime& in, const value& callee, const call_arguments
   return dialect_of(in).call(in, callee, arguments);
 }
 
-result<activation&> machine::call_or_fail(activation& now) {
-  const step& call = *now.at;
-  value& callee = now.reg(call.b);
+result<activation&> machine::call_or_fail(activation& current) {
+  const step& call = *current.at;
+  value& callee = current.reg(call.b);
   value* const first = &callee + 1;
-  MORTISE_TRY_LET(arguments, arguments_of(runtime_, call, first, now.spread));
-  const struct emptier {
-    ~emptier() {
+  MORTISE_TRY_LET(arguments, arguments_of(runtime_, call, first, current.spread));
+  const struct spread_guard {
+    ~spread_guard() {
       if (spread.size() != 0) spread = {};
     }
     value_array& spread;
-  } afterwards{now.spread};
+  } afterwards{current.spread};
   if (function* const called = as<function>(callee)) {
     MORTISE_TRY_LET(bound, bind_arguments(runtime_, *called, arguments));
     release_all(first, first + call.c);
-    return push(&now, *called, first, bound);
+    return push(&current, *called, first, bound);
   }
 
   const container* const held = as_container(callee);
@@ -159,14 +159,14 @@ result<activation&> machine::call_or_fail(activation& now) {
       (held != nullptr ? type_of(*held).is_native : as<native_function>(callee) != nullptr);
   if (has_events) MORTISE_TRY(thread_.fire(trace_event::c_call, &callee));
   result<value> returned = call_object(runtime_, callee, arguments);
-  stack_->follow_fiber(now);
+  stack_->follow_fiber(current);
   if (has_events)
     MORTISE_TRY(thread_.fire(returned ? trace_event::c_return : trace_event::c_exception, &callee));
   if (!returned) return returned.error();
   release_all(&callee, first + call.c);
-  now.reg(call.a) = *std::move(returned);
+  current.reg(call.a) = *std::move(returned);
   MORTISE_TRY(thread_.checkpoint());
-  return now;
+  return current;
 }
 
 value_words machine::call_native(native_function& called, std::span<value> arguments) {
@@ -192,8 +192,8 @@ value_words machine::item_of(const value& from, const value& key) {
   return found.tag == tag::failure ? admit(found) : found;
 }
 
-activation* machine::call(activation& now) {
-  const result<activation&> next = unless_out_of_memory([&] { return call_or_fail(now); });
+activation* machine::call(activation& current) {
+  const result<activation&> next = unless_out_of_memory([&] { return call_or_fail(current); });
   if (next) [[likely]]
     return &*next;
   fail_with(next.error());

@@ -1,4 +1,4 @@
-// Truth, equality, order, membership and hashes. None of them runs any code of the user's.
+// Truth, equality, ordering, membership and hashing. None of them runs user code.
 #include <algorithm>
 #include <array>
 #include <bit>
@@ -61,7 +61,7 @@ result<bool> are_equal_dicts(const dict& a, const dict& b) {
   return true;
 }
 
-// Ranges with the same numbers have the same one.
+// Ranges that yield the same numbers have the same normal form.
 std::array<int128, 3> normal_form(const range& of) {
   const int128 count = of.length();
   return {count, count > 0 ? of.start : 0, count > 1 ? of.step : 0};
@@ -100,7 +100,8 @@ result<std::partial_ordering> order(comparison op, const value& a, const value& 
     if (index == std::min(first.size(), second.size())) return first.size() <=> second.size();
     return order(op, first[index], second[index]);
   }
-  // One that cannot say whether it equals the other has an order that we do not know.
+  // If the type's `equals` fails for these operands, their order is unknown too. Report that
+  // failure instead of a TypeError.
   if (const container* const held = as_container(a); held != nullptr && type_of(*held).equals)
     MORTISE_TRY(type_of(*held).equals(*held, b));
   constexpr const char* spellings[] = {"<", "<=", ">", ">="};

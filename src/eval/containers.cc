@@ -1,3 +1,4 @@
+// value_array, and the construction of lists, tuples, dicts and ranges.
 #include <mortise/eval/containers.h>
 
 #include <cstdlib>
@@ -20,7 +21,7 @@ value_array::~value_array() {
   std::free(first_);
 }
 
-// A value has no pointer to itself, so its bytes can be moved.
+// A value holds no pointer to itself, so realloc() may move it.
 result<void> value_array::reserve(std::size_t count) {
   if (count <= capacity_) return {};
   void* const moved = count <= PTRDIFF_MAX / sizeof(value)

@@ -1,3 +1,4 @@
+// The default dialect, and attribute access.
 #include <mortise/eval/dialect.h>
 
 #include "src/eval/machine.h"
@@ -5,7 +6,7 @@
 namespace MORTISE_NAMESPACE::eval {
 namespace {
 
-// One with no operations, for what is no container.
+// Returns a type with no operations if the value is not a container.
 const object_type& slots_of(const value& given) {
   static constexpr object_type none{};
   const container* const held = as_container(given);
@@ -25,10 +26,10 @@ result<void> check_name(const value& name) {
 }  // namespace
 
 error missing_attribute(const value& of, std::string_view name) {
-  const module* const owner_heap = as<module>(of);
+  const module* const found_module = as<module>(of);
   return fail(AttributeError,
-              owner_heap != nullptr ? concat("module '", owner_heap->own_name, '\'')
-                                    : concat('\'', type_name(of), "' object"),
+              found_module != nullptr ? concat("module '", found_module->own_name, '\'')
+                                      : concat('\'', type_name(of), "' object"),
               " has no attribute '", name, '\'');
 }
 
@@ -114,8 +115,8 @@ error dialect::unknown_name(std::string_view name) const {
 result<value> get_attribute(runtime& in, const value& of, const value& name) {
   MORTISE_TRY(check_name(name));
   const std::string_view wanted = bytes_of(name);
-  if (const module* const owner_heap = as<module>(of)) {
-    if (const value* const found = owner_heap->find(wanted)) return *found;
+  if (const module* const found_module = as<module>(of)) {
+    if (const value* const found = found_module->find(wanted)) return *found;
   } else if (const exception* const thrown = as<exception>(of)) {
     if (wanted == "args") return thrown->arguments;
     if (wanted == "__cause__") return thrown->cause;
@@ -131,9 +132,9 @@ result<value> get_attribute(runtime& in, const value& of, const value& name) {
 
 result<void> set_attribute(runtime& in, const value& of, const value& name, const value* item) {
   MORTISE_TRY(check_name(name));
-  module* const owner_heap = as<module>(of);
-  if (owner_heap == nullptr || !is_none(owner_heap->extension) ||
-      (item == nullptr && owner_heap->find(bytes_of(name)) == nullptr))
+  module* const found_module = as<module>(of);
+  if (found_module == nullptr || !is_none(found_module->extension) ||
+      (item == nullptr && found_module->find(bytes_of(name)) == nullptr))
     return dialect_of(in).set_attribute(in, of, bytes_of(name), item);
   return in.define(of, bytes_of(name), item == nullptr ? unbound() : *item);
 }

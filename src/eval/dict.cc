@@ -1,4 +1,5 @@
-// Entries stand in order in one array. An open-addressed table has their hashes and places.
+// The dict. One array holds the entries in insertion order, and an open-addressed table holds their
+// hashes and positions.
 #include <algorithm>
 #include <bit>
 #include <cstdlib>
@@ -11,15 +12,15 @@
 namespace MORTISE_NAMESPACE::eval {
 namespace {
 
-// The key of an erased entry. Its slot stays taken until the next rebuild.
+// The key of an erased entry. The entry's slot stays occupied until the next rebuild.
 constexpr value_words gap{tag::null, 2};
 
 bool is_gap(const value& key) {
   return words_of(key).tag == gap.tag && words_of(key).payload == gap.payload;
 }
 
-// A search starts at the hash's low bits, so that consecutive integers have neighbouring slots.
-// It goes on by a stride that depends on all the bits, and is odd, so that it reaches every slot.
+// Probing starts at the hash's low bits, so that consecutive integers get neighbouring slots. The
+// stride depends on all the bits of the hash, and is odd so that probing reaches every slot.
 std::size_t slot_after(std::size_t slot, std::uint64_t hash, std::size_t slot_count) {
   const std::size_t stride = hash * 0x9e3779b97f4a7c15 >> std::countl_zero(slot_count - 1) | 1;
   return (slot + stride) & (slot_count - 1);
@@ -31,7 +32,7 @@ constexpr object_type dict::type = type_for<dict>();
 
 dict::~dict() { std::free(slots_); }
 
-// That of the key, or the free one where it would go.
+// Returns the key's slot, or the free slot where the key would be inserted.
 result<dict::slot*> dict::slot_for(const value& key, std::uint64_t hash) const {
   for (std::size_t at = hash & (slot_count_ - 1);; at = slot_after(at, hash, slot_count_)) {
     slot& next = slots_[at];
@@ -58,8 +59,8 @@ result<void> dict::set(const value& key, value item) {
     std::swap(entries_[2 * found->number - 1], item);
     return {};
   }
-  // Only for a new key, since it moves entries under an iterator. Half the slots stay free, and
-  // each entry is two values.
+  // Rebuild only when adding a key, because rebuilding moves entries that an iterator may be
+  // visiting. Each entry is two values, so this test keeps half the slots free.
   if (entries_.size() >= slot_count_) {
     MORTISE_TRY(rebuild());
     return set(own_key, std::move(item));
@@ -112,7 +113,7 @@ result<void> dict::rebuild() {
 }
 
 dict::entry dict::next(std::size_t& position) const noexcept {
-  if (position == 0) {  // so that taking from the front stays quick
+  if (position == 0) {  // Skips leading gaps only once, so removing from the front stays fast.
     while (first_ < entries_.size() && is_gap(entries_[first_])) first_ += 2;
     position = first_;
   }
@@ -125,7 +126,8 @@ dict::entry dict::next(std::size_t& position) const noexcept {
 }
 
 dict::entry dict::previous(std::size_t& position) const noexcept {
-  // A gap's item says from where all are gaps up to it, so that taking from the end stays quick.
+  // The item of a gap holds a position from which all entries up to that gap are gaps too. Skipping
+  // them in one step keeps removal from the end fast.
   const std::size_t start = position = std::min(position, entries_.size());
   while (position != 0 && is_gap(entries_[position - 2]))
     position = words_of(entries_[position - 1]).payload;
@@ -140,7 +142,7 @@ result<dict::entry> dict::cursor::advance(const dict& over) {
     size_ = SIZE_MAX;
     return fail(RuntimeError, "dictionary changed size during iteration");
   }
-  // What CPython does then depends on when it resizes.
+  // CPython's behaviour in this case depends on when it resizes the dict.
   if (over.insertions_ != insertions_)
     return fail(UnsupportedError, "a dict's keys changed during iteration");
   return goes_back_ ? over.previous(position_) : over.next(position_);

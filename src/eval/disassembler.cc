@@ -1,3 +1,4 @@
+// Prints bytecode as text.
 #include <mortise/base/impl/failure.h>
 #include <mortise/eval/code.h>
 #include <mortise/eval/operations.h>

@@ -1,3 +1,4 @@
+// The exception classes, and conversion between exceptions and errors.
 #include <algorithm>
 #include <cerrno>
 
@@ -24,7 +25,7 @@ struct class_object : object {
   exception_class base;
 };
 
-// Each has a count of its own, so it never goes.
+// Each class starts with a reference that is never released, so it is never destroyed.
 constinit class_object classes[] = {
 #define MORTISE_CLASS(name, base) {#name, base},
     MORTISE_EXCEPTION_CLASSES(MORTISE_CLASS)
@@ -97,7 +98,8 @@ value with_message(runtime& in, exception_class kind, std::string_view message) 
   return exception::make(in, kind, {&text, message.empty() ? 0U : 1U});
 }
 
-// An asynchronous exception may be an exception, its class, or any value, which is then a message.
+// An asynchronous exception may be an exception or an exception class. Any other value becomes the
+// argument of a RuntimeError.
 value from_pending_error(runtime& in, const error& failure) {
   const result<value> pending = thread_state::current()->take_error();
   if (!pending) return with_message(in, RuntimeError, failure.message());
@@ -195,7 +197,7 @@ value to_exception(runtime& in, const error& failure) {
   std::string_view message = failure.message();
   const exception_class kind = class_for(failure);
   if (failure.code() != errc::raised) {
-    // Another interpreter's closing is an ordinary error here.
+    // If the closed interpreter is a different one, the error becomes an ordinary RuntimeError.
     const bool is_foreign_close =
         failure.code() == errc::closed && !interpreter::current()->is_closed();
     return with_message(in, is_foreign_close ? RuntimeError : kind, message);

@@ -1,5 +1,6 @@
-// A thread state has one list of frames, and C may switch between fibers that each run bytecode.
-// So tracebacks, handled exceptions and the recursion depth must follow the fiber that runs.
+// Support for fibers. A thread state has one list of frames, but C code may switch between fibers
+// that each run bytecode. The list must follow the running fiber, because tracebacks, handled
+// exceptions and the recursion depth all depend on the list.
 #include "src/eval/machine.h"
 
 namespace MORTISE_NAMESPACE::eval {
@@ -14,20 +15,21 @@ void call_stack::unpark(activation& innermost) noexcept {
   if (parked_beneath_ != nullptr) parked_beneath_->unpark(*parked_beneath_->parked_top_);
   forget_parking();
   for (activation* next = first_;; next = next->inner) {
-    thread->pop_heap_frame(*next);  // A finaliser may have switched fibers unnoticed.
+    // The frame may still be on the list, if a finaliser switched fibers without the loop noticing.
+    thread->pop_heap_frame(*next);
     // Past the recursion limit a frame stays off the list, and the next call fails.
     (void)thread->push_heap_frame(*next);
     if (next == &innermost) return;
   }
 }
 
-void call_stack::switch_frames(activation& now) noexcept {
-  if (parked_top_ != nullptr) return unpark(now);
+void call_stack::switch_frames(activation& current) noexcept {
+  if (parked_top_ != nullptr) return unpark(current);
   // Frames of another host cannot be put back, so nothing is parked if there is one.
-  for (frame* next = thread->running_frame(); next != &now; next = next->back()) {
+  for (frame* next = thread->running_frame(); next != &current; next = next->back()) {
     if (next == nullptr || activation::from(next) == nullptr) return;
   }
-  for (call_stack* above = nullptr; thread->running_frame() != &now;) {
+  for (call_stack* above = nullptr; thread->running_frame() != &current;) {
     auto& top = static_cast<activation&>(*thread->running_frame());
     if (top.stack != above) {
       top.stack->forget_parking();

@@ -1,3 +1,4 @@
+// Tracking and freeing containers, and deciding when to collect their cycles.
 #include "src/eval/heap.h"
 
 #include <algorithm>
@@ -12,14 +13,15 @@ namespace {
 
 constexpr object_operations head_operations{"containers", nullptr, nullptr, nullptr};
 
-// At a checkpoint nothing is half done, so destructors can safely run anything. A closing
-// interpreter refuses, and is about to free all anyway.
-void ask(std::uint64_t interpreter_id, void (*task)()) {
+// Runs `task` at the interpreter's next checkpoint. No operation is half done there, so destructors
+// can safely run any code. A closing interpreter refuses the task, but is about to free everything
+// anyway.
+void run_at_checkpoint(std::uint64_t interpreter_id, void (*task)()) {
   const result<interpreter> owner = interpreter::find(interpreter_id);
   if (owner) (void)owner->add_pending_call(task);
 }
 
-// Containers have room for the collector's sums.
+// Tells garbage_search that this heap's containers have a field for its count of references.
 struct containers_of {
   static bool is_one(const object& held) { return held.operations->destroy == &destroy_container; }
   std::uintptr_t* sum_in(object& held) const {
@@ -62,13 +64,13 @@ void heap::watch(object& foreign) {
 
 inline void heap::note_growth() {
   const std::size_t bytes = mortise::detail::bytes_in_large_blocks.load(std::memory_order_relaxed);
-  least_bytes_ = std::min(least_bytes_, bytes);
+  lowest_bytes_ = std::min(lowest_bytes_, bytes);
   if (size_ + watched_.size() < threshold_ &&
-      bytes - least_bytes_ <= byte_allowance_ + least_bytes_) [[likely]]
+      bytes - lowest_bytes_ <= byte_allowance_ + lowest_bytes_) [[likely]]
     return;
   threshold_ = SIZE_MAX;
   byte_allowance_ = SIZE_MAX / 2;
-  ask(interpreter_id, [] { runtime::current()->collect(); });
+  run_at_checkpoint(interpreter_id, [] { runtime::current()->collect(); });
 }
 
 void heap::free(container& dead) noexcept {
@@ -89,10 +91,11 @@ void heap::dispose(container& dead) noexcept {
     deferred_.push_back(&dead);
     const bool is_first = deferred_.size() == 1;
     held.unlock();
-    if (is_first) ask(owner, [] { runtime::current()->parts().containers->free_deferred(); });
+    if (is_first)
+      run_at_checkpoint(owner, [] { runtime::current()->parts().containers->free_deferred(); });
     return;
   }
-  free(dead);  // What it holds is destroyed after this returns.
+  free(dead);  // The objects that `dead` holds are queued, and destroyed after this returns.
   const bool was_last = size_ == 0;
   held.unlock();
   if (was_last) delete this;
@@ -121,16 +124,18 @@ std::size_t heap::collect() {
   const std::size_t found = mortise::detail::unless_out_of_memory(
       [this] { return mortise::detail::free_garbage(watched_, [this] { return find_garbage(); }); },
       [] { return 0; });
-  threshold_ = std::max(2 * (size_ + watched_.size()), least_threshold);
-  // A collection takes time for each container, so a large heap waits for more bytes.
-  byte_allowance_ = least_byte_allowance + 32 * size_;
-  least_bytes_ = SIZE_MAX;
+  threshold_ = std::max(2 * (size_ + watched_.size()), min_threshold);
+  // A collection's cost grows with the number of containers, so a larger heap allows more bytes
+  // between collections.
+  byte_allowance_ = min_byte_allowance + 32 * size_;
+  lowest_bytes_ = SIZE_MAX;
   is_collecting_ = false;
   return found;
 }
 
 void heap::close() noexcept {
-  // A C++ callable that goes may have been all that held another cycle.
+  // Collects repeatedly, because a freed C++ callable may have held the last reference to another
+  // cycle.
   for (int round = 0; round < mortise::detail::most_collection_rounds && collect() != 0; ++round) {
   }
   std::exchange(watched_, {});

@@ -1,6 +1,7 @@
 // One interpreter's containers, and the collector of their cycles.
 //
-// It outlives the runtime until its last container has gone, since the host may keep a result.
+// The host may keep a container after the runtime is destroyed, so the heap lives until its last
+// container is freed.
 #pragma once
 
 #include <atomic>
@@ -19,38 +20,41 @@ class heap {
   explicit heap(std::uint64_t in_interpreter) noexcept;
 
   void link(container& made);
-  // From any thread.
+  // Any thread may call this.
   void dispose(container& dead) noexcept;
   void watch(object& foreign);
 
   std::size_t collect();
   std::size_t size() const noexcept { return size_; }
-  // Frees all that the host does not hold, and this too unless it holds any.
+  // Frees every container that the host does not hold. The heap deletes itself once it is empty,
+  // which may be at once.
   void close() noexcept;
 
   const std::uint64_t interpreter_id;
 
  private:
-  static constexpr std::size_t least_threshold = 1000;
-  static constexpr std::size_t least_byte_allowance = std::size_t{8} << 20;
+  static constexpr std::size_t min_threshold = 1000;
+  static constexpr std::size_t min_byte_allowance = std::size_t{8} << 20;
 
   void free(container& dead) noexcept;
   void free_deferred() noexcept;
   void note_growth();
-  // Each has a count for the caller.
+  // The caller gets a new reference to each unreachable object.
   std::vector<ref<object>> find_garbage();
 
-  object all_;  // the head of a ring, through collector_links
+  object all_;  // the head of a circular list of all containers, linked by collector_links
   std::size_t size_ = 0;
-  std::size_t threshold_ = least_threshold;
-  // The least that large blocks have held since the last collection, and how far they may grow.
-  std::size_t least_bytes_ = SIZE_MAX;
-  std::size_t byte_allowance_ = least_byte_allowance;
+  std::size_t threshold_ = min_threshold;
+  // The lowest total size of large blocks since the last collection. A collection is scheduled when
+  // the total exceeds twice that size by more than `byte_allowance_`.
+  std::size_t lowest_bytes_ = SIZE_MAX;
+  std::size_t byte_allowance_ = min_byte_allowance;
   bool is_collecting_ = false;
   mortise::detail::watch_list watched_;
 
-  std::mutex mutex_;                  // guards these; once closed, the ring too
-  std::vector<container*> deferred_;  // dropped by threads without the lock
+  // Guards the members below. After close(), it also guards the list of containers.
+  std::mutex mutex_;
+  std::vector<container*> deferred_;  // released by threads that were not attached
   std::atomic<bool> is_closed_{false};
 };
 

@@ -1,4 +1,4 @@
-// Every instruction in full, for the cases that the loop does not take.
+// The general case of each instruction, for when the loop's fast paths do not apply.
 #include <algorithm>
 
 #include "src/eval/machine.h"
@@ -7,24 +7,28 @@
 namespace MORTISE_NAMESPACE::eval {
 namespace {
 
-// One instruction, with its operands.
+// Executes one instruction.
 class executor {
  public:
-  executor(runtime& in, thread_state& thread, activation& now)
-      : in_{in}, thread_{thread}, now_{now}, step_{*now.at}, source_{now.body().source_of(step_)} {}
+  executor(runtime& in, thread_state& thread, activation& current)
+      : in_{in},
+        thread_{thread},
+        current_{current},
+        step_{*current.at},
+        source_{current.body().source_of(step_)} {}
 
   result<void> run();
-  result<bool> decide();
+  result<bool> test_condition();
 
  private:
-  value& a() const { return now_.reg(step_.a); }
-  value& b() const { return now_.reg(step_.b); }
-  const value& c() const { return now_.operand_c(step_); }
+  value& a() const { return current_.reg(step_.a); }
+  value& b() const { return current_.reg(step_.b); }
+  const value& c() const { return current_.operand_c(step_); }
   std::span<value> span() const { return {&b(), static_cast<std::size_t>(step_.c)}; }
   std::string_view name(std::int32_t operand) const {
-    return bytes_of(now_.body().name_in(operand));
+    return bytes_of(current_.body().name_in(operand));
   }
-  module& globals() const { return *now_.callee->globals; }
+  module& globals() const { return *current_.callee->globals; }
   std::size_t global_slot() const { return static_cast<std::size_t>(step_.b) / sizeof(value); }
 
   template <class T>
@@ -36,7 +40,7 @@ class executor {
   result<value_array> take_span() const;
   result<cell&> operand_cell() const;
 
-  value* overwritten_next() const;
+  value* next_store_target() const;
   bool append_string() const;
 
   result<value> load_builtin() const;
@@ -52,7 +56,7 @@ class executor {
 
   runtime& in_;
   thread_state& thread_;
-  activation& now_;
+  activation& current_;
   const step& step_;
   const instruction& source_;
 };
@@ -66,13 +70,14 @@ result<value_array> executor::take_span() const {
 
 result<cell&> executor::operand_cell() const {
   const bool is_capture = step_.op() == opcode::load_capture || step_.op() == opcode::store_capture;
-  const value& holder = is_capture ? now_.callee->captures[static_cast<std::size_t>(step_.b)] : b();
+  const value& holder =
+      is_capture ? current_.callee->captures[static_cast<std::size_t>(step_.b)] : b();
   if (cell* const found = as<cell>(holder)) return *found;
   return fail(TypeError, "expected a cell, not ", type_name(holder));
 }
 
-// The global, cell or item in which the next step will store r[A], without fail. Null if none.
-value* executor::overwritten_next() const {
+// The global, cell or item into which the next step is certain to store r[A], or null.
+value* executor::next_store_target() const {
   const step& next = (&step_)[1];
   const opcode op = next.op();
   if (next.a != step_.a) return nullptr;
@@ -80,30 +85,31 @@ value* executor::overwritten_next() const {
     return &globals().globals[static_cast<std::size_t>(next.b) / sizeof(value)];
   if (op == opcode::store_cell || op == opcode::store_capture) {
     cell* const found = as<cell>(op == opcode::store_cell
-                                     ? now_.reg(next.b)
-                                     : now_.callee->captures[static_cast<std::size_t>(next.b)]);
+                                     ? current_.reg(next.b)
+                                     : current_.callee->captures[static_cast<std::size_t>(next.b)]);
     return found != nullptr ? &found->held : nullptr;
   }
   if (op != opcode::set_item || next.b == step_.a) return nullptr;
-  const value& key = now_.operand_c(next);
+  const value& key = current_.operand_c(next);
   if (&key == &a()) return nullptr;
-  if (const dict* const table = as<dict>(now_.reg(next.b)))
+  if (const dict* const table = as<dict>(current_.reg(next.b)))
     return const_cast<value*>(table->find(key).value_or(nullptr));
-  list* const held = as<list>(now_.reg(next.b));
+  list* const held = as<list>(current_.reg(next.b));
   if (held == nullptr || !integer_of(key)) return nullptr;
   const int128 index = *integer_of(key) + (*integer_of(key) < 0 ? held->items.size() : 0);
   return index >= 0 && index < held->items.size() ? &held->items[static_cast<std::size_t>(index)]
                                                   : nullptr;
 }
 
-// `s += more` with no copy, where only the variable that is assigned refers to the string.
+// Does `s += more` without copying, if only the assigned variable refers to the string. Returns
+// whether it appended.
 bool executor::append_string() const {
   if (!is_string(a()) || &c() == &a()) return false;
   if (append_in_place(a(), c())) return true;
   constexpr std::size_t cheap_to_copy = 256;
   // A trace function could see the variable change a step early.
   value* const variable =
-      bytes_of(a()).size() > cheap_to_copy && !thread_.is_traced() ? overwritten_next() : nullptr;
+      bytes_of(a()).size() > cheap_to_copy && !thread_.is_traced() ? next_store_target() : nullptr;
   if (variable == nullptr || variable->heap_object() != a().heap_object()) return false;
   a() = {};
   const bool is_done = append_in_place(*variable, c());
@@ -124,10 +130,10 @@ result<value> executor::load_builtin() const {
 
 result<value> executor::load_attribute() const {
   MORTISE_TRY_LET(found, get_attribute(in_, b(), c()));
-  if (module* const owner_heap = as<module>(b());
-      owner_heap != nullptr && owner_heap->find(name(source_.c)))
-    now_.callee->body->attributes[constant_index(source_.c)] = {
-        owner_heap->cache_key, {owner_heap->slot_of(name(source_.c))}};
+  if (module* const found_module = as<module>(b());
+      found_module != nullptr && found_module->find(name(source_.c)))
+    current_.callee->body->attributes[constant_index(source_.c)] = {
+        found_module->cache_key, {found_module->slot_of(name(source_.c))}};
   return std::move(found);
 }
 
@@ -135,7 +141,7 @@ result<void> executor::load_method() const {
   value receiver = b();
   const value* const method = dialect_of(in_).find_method(receiver, name(source_.c));
   if (method != nullptr) {
-    now_.callee->body->attributes[constant_index(source_.c)] = {
+    current_.callee->body->attributes[constant_index(source_.c)] = {
         .key = attribute_cache::key_for_type(receiver), .method = method};
   }
   MORTISE_TRY(store(method != nullptr ? *method : load_attribute()));
@@ -145,16 +151,16 @@ result<void> executor::load_method() const {
 
 result<void> executor::make_function() const {
   const auto index = static_cast<std::size_t>(step_.a);
-  ref<routine>& body = now_.callee->body->children[index];
+  ref<routine>& body = current_.callee->body->children[index];
   if (!body) {
-    MORTISE_TRY_LET(linked, routine::link(in_, now_.body().source->children[index], globals()));
+    MORTISE_TRY_LET(linked, routine::link(in_, current_.body().source->children[index], globals()));
     body = std::move(linked);
   }
   value_array captures;
   for (const capture_source& from : body->source->captures) {
     const auto place = static_cast<std::size_t>(from.index);
-    MORTISE_TRY(captures.push_back(from.is_register ? now_.registers[place]
-                                                    : now_.callee->captures[place]));
+    MORTISE_TRY(captures.push_back(from.is_register ? current_.registers[place]
+                                                    : current_.callee->captures[place]));
   }
   MORTISE_TRY_LET(defaults, take_span());
   auto* const made = new function{in_, body, globals()};
@@ -314,14 +320,14 @@ result<void> executor::run() {
   }
 }
 
-result<bool> executor::decide() {
+result<bool> executor::test_condition() {
   switch (step_.op()) {
     case opcode::jump_if: return is_true(b());
     case opcode::jump_if_matches: return matches(b(), c());
     case opcode::next_item: {
       MORTISE_TRY_LET(item, next(in_, b()));
       if (!item) return false;
-      now_.reg(step_.c) = *std::move(item);
+      current_.reg(step_.c) = *std::move(item);
       return true;
     }
     default: {
@@ -333,23 +339,23 @@ result<bool> executor::decide() {
 
 }  // namespace
 
-bool machine::execute(activation& now) {
-  if (now.at->op() >= opcode::raise) return raise_from(now, *now.at);
+bool machine::execute(activation& current) {
+  if (current.at->op() >= opcode::raise) return execute_raise(current, *current.at);
   const result<void> done =
-      unless_out_of_memory([&] { return executor{runtime_, thread_, now}.run(); });
-  stack_->follow_fiber(now);
+      unless_out_of_memory([&] { return executor{runtime_, thread_, current}.run(); });
+  stack_->follow_fiber(current);
   return succeeded(done);
 }
 
-machine::outcome machine::decide(activation& now) {
+machine::outcome machine::test_condition(activation& current) {
   const result<bool> holds =
-      unless_out_of_memory([&] { return executor{runtime_, thread_, now}.decide(); });
-  stack_->follow_fiber(now);
+      unless_out_of_memory([&] { return executor{runtime_, thread_, current}.test_condition(); });
+  stack_->follow_fiber(current);
   if (holds) return *holds ? outcome::holds : outcome::does_not_hold;
   fail_with(holds.error());
   return outcome::failed;
 }
 
-bool machine::attend() { return succeeded(thread_.checkpoint()); }
+bool machine::checkpoint() { return succeeded(thread_.checkpoint()); }
 
 }  // namespace MORTISE_NAMESPACE::eval

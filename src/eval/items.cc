@@ -1,4 +1,4 @@
-// Lengths, subscripts, slices and attributes.
+// Lengths, subscripts and slices.
 #include <algorithm>
 
 #include <mortise/base/impl/memory.h>
@@ -10,7 +10,7 @@
 namespace MORTISE_NAMESPACE::eval {
 namespace {
 
-// What a slice takes from a sequence of a given length.
+// The indexes that a slice selects from a sequence of a given length.
 struct stride {
   int128 start;
   int128 stop;
@@ -69,7 +69,8 @@ result<value> slice_of_string(const value& from, const stride& taken) {
     for (std::size_t index = 0; index < taken.count; ++index) made[index] = contents[taken[index]];
     return make_string(words_of(from).tag, made);
   }
-  // From left to right, and then turned round if it must be.
+  // UTF-8 is scanned from left to right. For a negative step, each character is appended reversed,
+  // and the whole result is reversed at the end.
   const auto distance = static_cast<std::size_t>(taken.step > 0 ? taken.step : -taken.step);
   std::string made;
   std::size_t at =
@@ -101,7 +102,8 @@ result<value> slice_of(runtime& in, const value& from, const stride& taken) {
 
 result<void> set_slice(runtime& in, list& into, const slice& key, const value& given) {
   MORTISE_TRY(stride_of(key, 0));
-  // Getting the items can run code that changes the list, so they come before its length.
+  // Collecting the items can run code that changes the list, so the list's length is read
+  // afterwards.
   MORTISE_TRY_LET(items, items_of(in, given));
   MORTISE_TRY_LET(taken, stride_of(key, into.items.size()));
   if (taken.step == 1) return into.items.splice(taken[0], taken.count, std::move(items));
@@ -120,9 +122,9 @@ result<void> delete_slice(list& from, const slice& key) {
   MORTISE_TRY(kept.reserve(from.items.size() - taken.count));
   for (std::size_t index = 0; index < from.items.size(); ++index) {
     const int128 distance = index - taken.start;
-    const bool goes = distance % taken.step == 0 && distance / taken.step >= 0 &&
-                      distance / taken.step < taken.count;
-    if (!goes) MORTISE_TRY(kept.push_back(std::move(from.items[index])));
+    const bool is_deleted = distance % taken.step == 0 && distance / taken.step >= 0 &&
+                            distance / taken.step < taken.count;
+    if (!is_deleted) MORTISE_TRY(kept.push_back(std::move(from.items[index])));
   }
   from.items = std::move(kept);
   return {};

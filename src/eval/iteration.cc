@@ -1,3 +1,4 @@
+// Iterators, and the operations that consume an iterable.
 #include "src/eval/machine.h"
 #include "src/eval/strings.h"
 
@@ -6,7 +7,7 @@ namespace {
 
 using maybe_item = result<std::optional<value>>;
 
-// Over any of the built-in containers.
+// An iterator over a list, tuple, range, dict, text or bytes.
 struct iterator : container {
   static maybe_item on_next(runtime& /*in*/, container& self) {
     return static_cast<iterator&>(self).advance_by_one();
@@ -21,7 +22,7 @@ struct iterator : container {
 
   static constexpr const char* name = "iterator";
   static const object_type type;
-  value source;  // None once exhausted, so that a list that grows afterwards is not seen
+  value source;  // None once exhausted, so that items appended to a list later are not yielded
   dict::cursor cursor;
   std::size_t position = 0;
 };

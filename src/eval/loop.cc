@@ -1,8 +1,8 @@
-// The loop. It has only the quick cases: small integers, reals, lists and plain calls. Everything
-// else, and every failure, goes to the machine's other members.
+// The dispatch loop. It contains only the fast paths: small integers, reals, lists and plain calls.
+// Every other case, and every failure, goes to the machine's other members.
 //
-// While a hook is set, dispatch goes through a table whose every entry is the tracer, so that an
-// unset hook costs no test between instructions.
+// While a hook is set, dispatch uses a second table whose entries all lead to the tracer. So
+// without a hook, no test is needed between instructions.
 #include "src/eval/machine.h"
 
 // Computed goto is GNU C.
@@ -17,7 +17,7 @@ MORTISE_ALWAYS_INLINE inline std::int64_t integer(const value& of) noexcept {
 MORTISE_ALWAYS_INLINE inline bool is_integer(const value& given) noexcept {
   return words_of(given).tag == tag::integer;
 }
-// An operand that is in the step itself.
+// Overloads for an immediate operand, which is stored in the step itself.
 MORTISE_ALWAYS_INLINE inline std::int64_t integer(std::int32_t of) noexcept { return of; }
 MORTISE_ALWAYS_INLINE inline bool is_integer(std::int32_t /*given*/) noexcept { return true; }
 MORTISE_ALWAYS_INLINE inline bool to_real(std::int32_t given, double& real) noexcept {
@@ -29,7 +29,8 @@ MORTISE_ALWAYS_INLINE inline value_words words_for(std::int64_t number) noexcept
   return {tag::integer, static_cast<std::uint64_t>(number)};
 }
 
-// Reals go between memory and vector registers directly, since a chain of sums waits for each move.
+// Makes reals move directly between memory and vector registers. A detour through an integer
+// register would add latency to every step of a chain of arithmetic.
 using stored_real [[gnu::may_alias]] = volatile double;
 
 MORTISE_ALWAYS_INLINE inline void put_real(value& to, double number) noexcept {
@@ -40,7 +41,7 @@ MORTISE_ALWAYS_INLINE inline void put_real(value& to, double number) noexcept {
   reinterpret_cast<stored_real&>(held.payload) = number;
 }
 
-// False where the general rules must decide.
+// Returns false if the slow path must handle the operation.
 template <binary_operator Op>
 MORTISE_ALWAYS_INLINE inline bool on_integers(std::int64_t a, std::int64_t b,
                                               std::int64_t& made) noexcept {
@@ -63,7 +64,7 @@ MORTISE_ALWAYS_INLINE inline bool on_integers(std::int64_t a, std::int64_t b,
   return Op >= bit_and;
 }
 
-// A large integer is left to the general rules, since it may not convert exactly.
+// An integer beyond 2^53 is left to the slow path, because it may not convert exactly.
 MORTISE_ALWAYS_INLINE inline bool to_real(const value& given, double& real) noexcept {
   if (is_real(given)) [[likely]] {
     real = reinterpret_cast<const stored_real&>(words_of(given).payload);
@@ -92,7 +93,7 @@ MORTISE_ALWAYS_INLINE inline bool arithmetic(value& to, const value& a, const au
   return false;
 }
 
-// Null unless the key is an index inside a list.
+// Returns null unless `of` is a list and `key` is a non-negative index within its bounds.
 MORTISE_ALWAYS_INLINE inline value* list_item(const value& of, const value& key) noexcept {
   sequence* const held = as<list>(of);
   const bool is_inside =
@@ -100,13 +101,13 @@ MORTISE_ALWAYS_INLINE inline value* list_item(const value& of, const value& key)
   return is_inside ? &held->items[words_of(key).payload] : nullptr;
 }
 
-// Null unless the cache has that global of this module, and it has a value.
+// Returns null unless `of` is the module that the cache refers to, and the cached global is bound.
 MORTISE_ALWAYS_INLINE inline const value* cached_global(const value& of,
                                                         const attribute_cache& cache) noexcept {
-  const module* const owner_heap = as<module>(of);
-  const bool is_known = owner_heap != nullptr && owner_heap->cache_key == cache.key &&
-                        !is_unbound(owner_heap->globals[cache.slot]);
-  return is_known ? &owner_heap->globals[cache.slot] : nullptr;
+  const module* const found_module = as<module>(of);
+  const bool is_known = found_module != nullptr && found_module->cache_key == cache.key &&
+                        !is_unbound(found_module->globals[cache.slot]);
+  return is_known ? &found_module->globals[cache.slot] : nullptr;
 }
 
 MORTISE_ALWAYS_INLINE inline value* in_cell(const value& holder) noexcept {
@@ -114,13 +115,13 @@ MORTISE_ALWAYS_INLINE inline value* in_cell(const value& holder) noexcept {
   return found != nullptr ? &found->held : nullptr;
 }
 
-// Nothing where the general rules must decide.
+// Returns nullopt if the slow path must handle the comparison.
 MORTISE_ALWAYS_INLINE inline std::optional<bool> compare_quickly(comparison op, const value& a,
                                                                  const value& b) noexcept {
   using enum comparison;
   if ((op == is || op == is_not) && is_none(b)) return is_none(a) == (op == is);
   if (op > not_equal || !is_integer(a) || !is_integer(b)) return std::nullopt;
-  // For each comparison, a bit for whether it holds of less, equal and greater.
+  // For each comparison, bits 0, 1 and 2 are its results for a < b, a == b and a > b.
   constexpr unsigned truths[] = {0b001, 0b011, 0b100, 0b110, 0b010, 0b101};
   return (truths[static_cast<std::size_t>(op)] >>
               ((integer(a) >= integer(b)) + (integer(a) > integer(b))) &
@@ -138,16 +139,16 @@ MORTISE_ALWAYS_INLINE inline T& at_offset(T* first, std::int32_t bytes) noexcept
 // NOLINTBEGIN(bugprone-macro-parentheses): labels and operators are passed.
 #define R(operand) at_offset(registers, pc->operand)
 #define K at_offset(constants, pc->c)
-#define GLOBAL at_offset(now->callee->globals->globals.data(), pc->b)
-#define CACHE(step) at_offset(now->callee->body->attributes.data(), (step)->c)
-#define CAPTURE now->callee->captures[static_cast<std::size_t>(pc->b)]
+#define GLOBAL at_offset(current->callee->globals->globals.data(), pc->b)
+#define CACHE(step) at_offset(current->callee->body->attributes.data(), (step)->c)
+#define CAPTURE current->callee->captures[static_cast<std::size_t>(pc->b)]
 #define IS_DUE (due.load(std::memory_order_relaxed) != 0)
 #define DISPATCH goto* table[pc->handler]
 #define NEXT goto* table[(++pc)->handler]
 #define JUMP                    \
   do {                          \
     if (IS_DUE) [[unlikely]]    \
-      goto jump_late;           \
+      goto checkpoint_and_jump; \
     pc = &at_offset(pc, pc->a); \
     DISPATCH;                   \
   } while (false)
@@ -201,7 +202,7 @@ MORTISE_ALWAYS_INLINE inline T& at_offset(T* first, std::int32_t bytes) noexcept
     put(R(a), copy_words(*item));                                \
     NEXT;                                                        \
   }                                                              \
-  now->at = pc;                                                  \
+  current->at = pc;                                              \
   returned = item_of(R(b), c);                                   \
   goto got_item;
 #define SET_ITEM(c, ...)                                   \
@@ -213,7 +214,7 @@ MORTISE_ALWAYS_INLINE inline T& at_offset(T* first, std::int32_t bytes) noexcept
 // NOLINTEND(bugprone-macro-parentheses)
 
 // clang-format off
-#ifndef __clang__  // GCC would merge the handlers' last jumps, and those predict better apart.
+#ifndef __clang__  // GCC would merge the handlers' final jumps, which predict better apart.
 [[gnu::optimize("no-crossjumping", "no-gcse", "no-tree-vectorize", "omit-frame-pointer")]]
 #endif
 result<value> machine::loop(activation& first) {
@@ -224,7 +225,7 @@ result<value> machine::loop(activation& first) {
 
   thread_state& thread = thread_;
   const std::atomic<std::uint32_t>& due = thread.checkpoint_flag();
-  activation* now = &first;
+  activation* current = &first;
   const void* const* table = plain;
   const step* pc = nullptr;
   value* registers = nullptr;
@@ -234,32 +235,32 @@ result<value> machine::loop(activation& first) {
   std::int32_t count = 0;
 
 begin_frame:
-  if (!fire(trace_event::call, nullptr) || !attend()) goto unwind;
-  now->at = now->callee->steps;
+  if (!fire(trace_event::call, nullptr) || !checkpoint()) goto unwind;
+  current->at = current->callee->steps;
 enter_frame:
-  pc = now->at;
-  registers = now->registers;
-  constants = now->callee->constants;
+  pc = current->at;
+  registers = current->registers;
+  constants = current->callee->constants;
   table = thread.is_traced() ? traced : plain;
   DISPATCH;
 
-// After anything that may have set or removed a hook.
-go_on:
+// Reached after anything that may have set or removed a hook.
+check_hooks:
   if (thread.is_traced() != (table == traced)) [[unlikely]] {
     table = table == plain ? traced : plain;
-    resume_tracing(*now);
+    resume_tracing(*current);
   }
   DISPATCH;
 
 trace:
-  now->at = pc;
-  if (!trace_instruction(*now)) goto unwind;
+  current->at = pc;
+  if (!trace_instruction(*current)) goto unwind;
   table = thread.is_traced() ? traced : plain;
   goto* plain[pc->handler];
 
 unwind:
-  now = unwind(now);
-  if (now == nullptr) return raise(raised_);
+  current = unwind(current);
+  if (current == nullptr) return raise(raised_);
   goto enter_frame;
 
 OPCODE(nop):
@@ -291,7 +292,7 @@ got_item:
     goto unwind;
   put(R(a), returned);
   ++pc;
-  goto go_on;
+  goto check_hooks;
 
 OPCODE(require):
   if (is_unbound(R(a))) [[unlikely]] goto general;
@@ -306,7 +307,7 @@ OPCODE(load_capture): LOAD_CELL(CAPTURE)
 OPCODE(store_cell): STORE_CELL(R(b))
 OPCODE(store_capture): STORE_CELL(CAPTURE)
 
-// Does the next step too, and so takes no count on the module.
+// Also executes the following attribute load, which avoids taking a reference to the module.
 SECOND_FORM(load_global):
   if (const value* const found = cached_global(GLOBAL, CACHE(pc + 1));
       found != nullptr && table == plain) [[likely]] {
@@ -318,7 +319,7 @@ on_load_global: {
   const value* found = &GLOBAL;
   if (is_unbound(*found)) [[unlikely]] {
     const module::cached_builtin& builtin =
-        now->callee->globals->builtins[static_cast<std::size_t>(pc->b) / sizeof(value)];
+        current->callee->globals->builtins[static_cast<std::size_t>(pc->b) / sizeof(value)];
     if (builtin.table_changes != *runtime_.parts().table_changes) goto general;
     found = &builtin.found;
   }
@@ -360,7 +361,8 @@ OPCODE(jump_if):
     JUMP_IF(integer(R(b)) != 0);
   goto general_jump;
 
-// Over a range it has the next number, how many are left, and the step; over a list, an index.
+// For a range, the three state registers hold the next number, the count of numbers left, and the
+// step. For a list or tuple, they hold the sequence and an index.
 OPCODE(next_item): {
   value* const state = &R(b);
   if (!is_integer(state[1])) goto general_jump;
@@ -389,18 +391,18 @@ on_call:
   count = pc->c;
   arguments = &R(b) + 1;
 plain_call: {
-  now->at = pc;
+  current->at = pc;
   function* const called = as<function>(R(b));
   if (called == nullptr) goto native_call;
-  activation* const inner = now->inner;
-  if (called->plain_count != count || inner == nullptr ||
-      called->register_count > now->room_end - arguments) [[unlikely]] {
+  activation* const inner = current->inner;
+  if (called->plain_argument_count != count || inner == nullptr ||
+      called->register_count > current->chunk_end - arguments) [[unlikely]] {
     goto general_call;
   }
-  inner->start(*called, arguments, now->room_end);
+  inner->start(*called, arguments, current->chunk_end);
   if (!succeeded(thread.push_heap_frame(*inner))) [[unlikely]]
     goto unwind;
-  now = inner;
+  current = inner;
   if (table != plain || IS_DUE) [[unlikely]]
     goto begin_frame;
   pc = called->steps;
@@ -420,33 +422,33 @@ native_call: {
   } else {
     returned = call_native(*called, {arguments, static_cast<std::size_t>(count)});
   }
-  if (thread.running_frame() != now) [[unlikely]]
-    stack_->follow_fiber(*now);
+  if (thread.running_frame() != current) [[unlikely]]
+    stack_->follow_fiber(*current);
   if ((returned.tag & tag::counted) != 0) [[unlikely]] {
     returned = admit(returned);
     if (returned.tag == tag::failure) goto unwind;
   }
   if (pc->a != pc->b) put(R(b), {});
   put(R(a), returned);
-  if (IS_DUE && !attend()) [[unlikely]]
+  if (IS_DUE && !checkpoint()) [[unlikely]]
     goto unwind;
   if (!thread.is_traced()) [[likely]]
     NEXT;
   ++pc;
-  goto go_on;
+  goto check_hooks;
 }
 
 general_call: {
-  now->at = pc;
-  activation* const inner = call(*now);
+  current->at = pc;
+  activation* const inner = call(*current);
   if (inner == nullptr) [[unlikely]]
     goto unwind;
-  if (inner != now) {
-    now = inner;
+  if (inner != current) {
+    current = inner;
     goto begin_frame;
   }
   ++pc;
-  goto go_on;
+  goto check_hooks;
 }
 
 SECOND_FORM(return_):
@@ -455,26 +457,26 @@ SECOND_FORM(return_):
 on_return_:
   returned = take_words(R(c));
 leave_frame:
-  now->at = pc;
+  current->at = pc;
   if (table != plain && !fire_return(returned)) [[unlikely]] {
-    now = abandon(*now);
+    current = pop_without_result(*current);
     goto unwind;
   }
-  release_all(registers, registers + now->callee->register_count);
-  thread.pop_heap_frame(*now);
-  now = now->outer;
-  if (now == nullptr) [[unlikely]]
+  release_all(registers, registers + current->callee->register_count);
+  thread.pop_heap_frame(*current);
+  current = current->outer;
+  if (current == nullptr) [[unlikely]]
     return value_access::adopt(returned);
-  pc = now->at;
-  registers = now->registers;
-  constants = now->callee->constants;
+  pc = current->at;
+  registers = current->registers;
+  constants = current->callee->constants;
   if (pc->a != pc->b) put(R(b), {});
   put(R(a), returned);
   ++pc;
   if (table == plain) [[likely]]
     DISPATCH;
-  resume_tracing(*now);
-  goto go_on;
+  resume_tracing(*current);
+  goto check_hooks;
 
 OPCODE(checkpoint):
 OPCODE(delete_global):
@@ -500,29 +502,29 @@ OPCODE(raise):
 OPCODE(reraise):
 OPCODE(reraise_handled):
 general:
-  now->at = pc;
-  if (!execute(*now)) [[unlikely]]
+  current->at = pc;
+  if (!execute(*current)) [[unlikely]]
     goto unwind;
   ++pc;
-  goto go_on;
+  goto check_hooks;
 
 OPCODE(jump_if_matches):
 general_jump: {
-  now->at = pc;
-  const outcome decided = decide(*now);
+  current->at = pc;
+  const outcome decided = test_condition(*current);
   if (decided == outcome::failed) [[unlikely]]
     goto unwind;
   if ((decided == outcome::holds) == (pc->mode != 0)) {
     ++pc;
-    goto go_on;
+    goto check_hooks;
   }
 }
-jump_late:
-  now->at = pc;
-  if (!attend()) [[unlikely]]
+checkpoint_and_jump:
+  current->at = pc;
+  if (!checkpoint()) [[unlikely]]
     goto unwind;
   pc = &at_offset(pc, pc->a);
-  goto go_on;
+  goto check_hooks;
 }
 // clang-format on
 

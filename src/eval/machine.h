@@ -1,5 +1,6 @@
-// One run of the loop: from a call by C++ until that call returns. Calls between bytecode functions
-// stay inside it, and a native function that calls back starts another.
+// A machine is one run of the loop, from a call by C++ until that call returns. Calls between
+// bytecode functions stay inside the run. A native function that calls back into bytecode starts
+// another run.
 #pragma once
 
 #include <deque>
@@ -21,10 +22,11 @@ namespace MORTISE_NAMESPACE::eval {
 
 class call_stack;
 
-// A callee's registers start at its caller's arguments. The caller keeps the function alive.
+// The frame of a bytecode function. Its registers start at the arguments in the caller's registers.
+// The caller keeps the function alive.
 struct activation : frame {
   static int line_of(const frame& running) noexcept;
-  // Null for another host's frame.
+  // Returns null for a frame that the loop did not push.
   static activation* from(frame* running) noexcept {
     return running->code->line_of == &line_of ? static_cast<activation*>(running) : nullptr;
   }
@@ -32,7 +34,7 @@ struct activation : frame {
   activation(const code_info& first, activation* caller, call_stack& on) noexcept
       : frame{first}, outer{caller}, stack{&on} {}
 
-  MORTISE_ALWAYS_INLINE void start(function& called, value* first, value* end_of_room) noexcept {
+  MORTISE_ALWAYS_INLINE void start(function& called, value* first, value* end_of_chunk) noexcept {
     code = &called.body->info;
     line = 0;
     traces_lines = true;
@@ -40,7 +42,7 @@ struct activation : frame {
     at = nullptr;
     callee = &called;
     registers = first;
-    room_end = end_of_room;
+    chunk_end = end_of_chunk;
   }
   const routine& body() const noexcept { return *callee->body; }
   value& reg(std::int32_t offset) const noexcept {
@@ -50,31 +52,34 @@ struct activation : frame {
     const std::int32_t given = body().source_of(of).c;
     return given < 0 ? body().constants[constant_index(given)] : reg(of.c);
   }
-  // -1 before the first instruction.
+  // The index of the current instruction, or -1 before the first.
   std::int32_t index() const noexcept {
     return at != nullptr ? static_cast<std::int32_t>(at - body().steps.data()) : -1;
   }
 
-  const step* at = nullptr;  // saved before anything that could look
+  const step* at = nullptr;  // the current step; the loop saves it before any code may read it
   function* callee = nullptr;
   value* registers = nullptr;
-  value* room_end = nullptr;
+  value* chunk_end = nullptr;
   activation* const outer;
-  activation* inner = nullptr;   // kept for the next call from here
-  bool has_jumped_back = false;  // while traced
+  activation* inner = nullptr;   // the callee's activation, kept for reuse by the next call
+  bool has_jumped_back = false;  // maintained only while tracing
   call_stack* const stack;
-  value_array spread;  // the arguments of a call with `*`, while that lasts
+  value_array spread;  // the unpacked arguments of an `f(*args)` call that is in progress
 };
 
-// Registers and activations, which never move. Between runs, no register has a count.
+// Storage for registers and activations, whose addresses never change. Between runs, no register
+// holds a reference.
 class call_stack {
  public:
   call_stack() = default;
   call_stack(const call_stack&) = delete;
 
-  // Starts the one inside `outer`, which may be null. Its registers are at `wanted` if they fit.
+  // Starts the activation for a call from `outer`, which is null for the first call of a run. The
+  // registers start at `wanted` if they fit there, and otherwise in another chunk.
   result<activation&> prepare(activation* outer, function& called, value* wanted);
-  // The same for the first, with no allocation. Null unless an earlier run has left room.
+  // The fast path of prepare() for the first call of a run. Allocates nothing, and returns null
+  // unless an earlier run has left enough room.
   activation* restart(function& called) noexcept {
     if (first_ == nullptr || std::cmp_less(chunks_[0].size(), called.register_count))
       return nullptr;
@@ -84,15 +89,17 @@ class call_stack {
   bool is_small() const noexcept { return chunks_.size() <= 4; }
   // Pops the frames and empties the registers of a run that a longjmp or an exception has ended.
   void clear_abandoned() noexcept;
-  // fibers.cc. C may have switched fibers. This leaves on the thread's list only the frames of the
-  // running fiber, whose innermost is `now`. The others are *parked* until their fiber runs again.
-  void follow_fiber(activation& now) noexcept {
-    if (thread->running_frame() != &now) [[unlikely]]
-      switch_frames(now);
+  // fibers.cc. Called after C code may have switched fibers. Leaves only the running fiber's frames
+  // on the thread's frame list; `current` is the innermost of them. The frames of other fibers are
+  // *parked*, which means kept off the list, until their fiber runs again.
+  void follow_fiber(activation& current) noexcept {
+    if (thread->running_frame() != &current) [[unlikely]]
+      switch_frames(current);
   }
   void forget_parking() noexcept;
 
-  // These are of the run in progress. They are here since a longjmp overwrites the machine.
+  // The state of the run in progress. It is kept here because the `machine` is on the C++ stack,
+  // where it may be overwritten after a longjmp.
   runtime* owner = nullptr;
   thread_state* thread = nullptr;
   attachment::frame_position outer_frames;
@@ -100,7 +107,7 @@ class call_stack {
   bool is_running = false;
 
  private:
-  void switch_frames(activation& now) noexcept;
+  void switch_frames(activation& current) noexcept;
   void unpark(activation& innermost) noexcept;
 
   activation* parked_top_ = nullptr;  // null unless this run is parked
@@ -116,12 +123,13 @@ const dialect& plain_dialect() noexcept;
 
 struct runtime_parts {
   void renew_reserve() {
-    constexpr std::size_t size = 120 << 10;  // Nothing touches it, so it takes no real memory.
+    // The block is never read or written, so it uses no physical memory.
+    constexpr std::size_t size = 120 << 10;
     if (!reserve) reserve.reset(new (std::nothrow) char[size]);
   }
 
   heap* containers;
-  const std::uint64_t* table_changes;  // the interpreter's
+  const std::uint64_t* table_changes;  // the interpreter's counter
   std::vector<std::unique_ptr<call_stack>> idle_stacks{};
   const dialect* rules = &plain_dialect();
   std::uint64_t modules_made = 0;
@@ -140,9 +148,9 @@ inline bool needs_admission(const value& given) noexcept {
 class machine {
  public:
   MORTISE_ALWAYS_INLINE machine(runtime& of, thread_state& on)
-      : runtime_{of}, thread_{on}, stack_{take_stack(of, on)}, guard_{&give_back, stack_} {}
+      : runtime_{of}, thread_{on}, stack_{take_stack(of, on)}, guard_{&recycle_stack, stack_} {}
   machine(const machine&) = delete;
-  ~machine() { give_back(stack_); }
+  ~machine() { recycle_stack(stack_); }
 
   result<value> run(activation& first) {
     stack_->is_running = true;
@@ -151,57 +159,63 @@ class machine {
     return returned;
   }
 
-  // calls.cc. A whole call from C++, with one argument for each parameter.
+  // calls.cc. Runs a call from C++ to completion. There must be exactly one argument for each
+  // parameter.
   result<value> call_plainly(function& called, std::span<const value> arguments);
-  // Pushes a frame for a call from C++, with no event yet.
+  // Pushes the frame for a call from C++, without firing the call event.
   result<activation&> enter(function& called, const call_arguments& arguments);
 
  private:
   // calls.cc
   static call_stack* take_stack(runtime& of, thread_state& on);
-  static void give_back(void* stack) noexcept;
+  static void recycle_stack(void* stack) noexcept;
 
-  // Gives `attempt()`, or a MemoryError if it throws std::bad_alloc.
+  // Returns the result of `attempt()`, or a MemoryError if `attempt` throws std::bad_alloc.
   template <class Attempt>
   MORTISE_ALWAYS_INLINE auto unless_out_of_memory(Attempt attempt) {
-    return mortise::detail::unless_out_of_memory(attempt, [this] { return give_up_reserve(); });
+    return mortise::detail::unless_out_of_memory(attempt,
+                                                 [this] { return free_reserve_and_fail(); });
   }
-  error give_up_reserve();
+  error free_reserve_and_fail();
 
   // loop.cc
   result<value> loop(activation& first);
 
-  // Each of these gives false after a failure, which is then in `raised_`.
+  // The members below that return bool return false on failure, and leave the exception in
+  // `raised_`.
 
-  // instructions.cc: all that does not jump, for any types.
-  bool execute(activation& now);
-  // The same for what may jump.
+  // instructions.cc. The general case of every instruction that does not jump.
+  bool execute(activation& current);
+  // The general case of the conditional jumps.
   enum class outcome : std::uint8_t { holds, does_not_hold, failed };
-  outcome decide(activation& now);
-  bool attend();
+  outcome test_condition(activation& current);
+  bool checkpoint();
 
-  // calls.cc. Gives the new frame if it calls bytecode, else `now`, or null after a failure.
-  activation* call(activation& now);
-  // These pass words, which stay in registers. The first empties the arguments, and gives what the
-  // second takes. The others give a bare tag::failure after a failure.
+  // calls.cc. Returns the new frame if the callee is bytecode, `current` if the call has already
+  // finished, or null on failure.
+  activation* call(activation& current);
+  // These pass values as words, which stay in machine registers. call_native() clears the
+  // arguments, and returns the words of a result<value> for admit() to check. On failure, admit()
+  // and item_of() set `raised_` and return tag::failure with no payload.
   value_words call_native(native_function& called, std::span<value> arguments);
   value_words admit(value_words returned);
   value_words item_of(const value& from, const value& key);
-  result<activation&> call_or_fail(activation& now);
+  result<activation&> call_or_fail(activation& current);
   result<activation&> push(activation* outer, function& called, value* wanted,
                            const value_array& bound);
 
   // tracing.cc
   bool fire(trace_event event, const value* argument);
-  // After a failure the value is gone.
+  // Releases `returned` on failure.
   bool fire_return(value_words returned);
-  bool trace_instruction(activation& now);
-  static void resume_tracing(activation& now) noexcept;
+  bool trace_instruction(activation& current);
+  static void resume_tracing(activation& current) noexcept;
 
-  // unwinding.cc. Gives the frame that handles `raised_`, at its handler, or else null.
-  activation* unwind(activation* now);
-  // Pops a frame that gives no value, and gives its caller.
-  activation* abandon(activation& now);
+  // unwinding.cc. Returns the frame that catches `raised_`, positioned at its handler, or null if
+  // no frame of this run catches it.
+  activation* unwind(activation* current);
+  // Pops a frame that has no return value, and returns the caller's frame.
+  activation* pop_without_result(activation& current);
   bool succeeded(const result<void>& done) {
     if (!done) [[unlikely]]
       fail_with(done.error());
@@ -211,7 +225,7 @@ class machine {
   void throw_exception(value raised);
   value handled_exception() const;
 
-  bool raise_from(activation& now, const step& next);
+  bool execute_raise(activation& current, const step& next);
 
   runtime& runtime_;
   thread_state& thread_;
@@ -224,11 +238,11 @@ class machine {
 // calls.cc. Calls anything but a bytecode function.
 result<value> call_object(runtime& in, const value& callee, const call_arguments& arguments);
 
-// arguments.cc. The values of the parameters, in order.
+// arguments.cc. Returns the values of the parameters, in order.
 result<value_array> bind_arguments(runtime& in, const function& called,
                                    const call_arguments& arguments);
 
-// containers.cc. A list if `model` is one, and otherwise a tuple.
+// containers.cc. Makes a list if `model` is a list, and otherwise a tuple.
 value sequence_like(runtime& in, const value& model, value_array items);
 result<value> dict_of(runtime& in, std::span<const value> keys_and_items);
 

@@ -19,16 +19,16 @@ namespace {
 
 using mortise::detail::make_room;
 
-// Data that shares its parts can have a text of exponential length.
+// Data with shared parts can print as text of exponential length, so the length is limited.
 constexpr std::size_t longest_text = std::size_t{1} << 30;
-constexpr std::size_t shortest_remembered = 1 << 12;
+constexpr std::size_t shortest_cached_text = 1 << 12;
 
 std::string integer_text(int128 number) {
   return number < 0 ? concat(static_cast<std::int64_t>(number))
                     : concat(static_cast<std::uint64_t>(number));
 }
 
-// The fewest digits that read back as the same number.
+// Uses the fewest digits that parse back to the same number.
 std::string real_text(double number) {
   if (std::isnan(number)) return "nan";
   char text[32];
@@ -145,7 +145,7 @@ class printer {
     const std::size_t cycles_before = cycles_met_;
     MORTISE_TRY(add_contents(printed, held));
     open_.erase(&held);
-    if (text.size() - start >= shortest_remembered && cycles_met_ == cycles_before)
+    if (text.size() - start >= shortest_cached_text && cycles_met_ == cycles_before)
       long_texts_[&held] = {start, text.size() - start};
     return {};
   }
@@ -164,8 +164,8 @@ class printer {
     } else if (type_of(held).repr != nullptr) {
       MORTISE_TRY_LET(own, type_of(held).repr(held));
       return add_text(own);
-    } else if (const module* const owner_heap = as<module>(printed)) {
-      text += concat("<module '", owner_heap->own_name, "'>");
+    } else if (const module* const found_module = as<module>(printed)) {
+      text += concat("<module '", found_module->own_name, "'>");
     } else {
       const function* const made = as<function>(printed);
       char address[32];
@@ -177,7 +177,8 @@ class printer {
   }
 
   std::unordered_set<const container*> open_;
-  // Where each long text lies, unless a cycle makes it depend on the way there.
+  // The offset and size within `text` of each container that printed as a long text, for reuse.
+  // Containers that reach a cycle are left out, because their text depends on the path to them.
   std::unordered_map<const container*, std::pair<std::size_t, std::size_t>> long_texts_;
   std::size_t cycles_met_ = 0;
 };

@@ -1,4 +1,4 @@
-// Raising from the compiled core.
+// Helpers for raising and matching exceptions in the library's own code.
 #pragma once
 
 #include <mortise/base/impl/failure.h>
@@ -24,12 +24,12 @@ inline result<void> check_stack() {
   return raise(RecursionError, "the data is nested too deep for the stack");
 }
 
-// "ValueError: no good"
+// The class and message, such as "ValueError: no good".
 std::string summary(const exception& of);
-// A call of the class.
+// Implements a call of an exception class.
 result<value> construct_exception(runtime& in, exception_class kind,
                                   const call_arguments& arguments);
-// An exception, or a new one of a class.
+// Returns `raised` if it is an exception, or a new instance if it is an exception class.
 result<value> instance_of(runtime& in, const value& raised);
 // `wanted` is a class, or a tuple of them.
 result<bool> matches(const value& raised, const value& wanted);

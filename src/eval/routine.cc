@@ -1,3 +1,4 @@
+// Linking bytecode to a module, and the module and function objects.
 #include "src/eval/routine.h"
 
 #include "src/eval/machine.h"
@@ -27,7 +28,8 @@ std::int32_t linked_operand(operand_kind kind, std::int32_t given, std::int32_t 
   }
 }
 
-// The last instruction is no load, so one follows.
+// Reading the instruction after a load_global is safe, because verified code never ends with a
+// load.
 bool takes_second_form(const instruction& given) {
   if (given.op == opcode::call || given.op == opcode::store_global) return given.mode != 0;
   if (given.op != opcode::load_global) return given.c < 0;
@@ -112,17 +114,17 @@ result<ref<routine>> routine::link(runtime& in, const code& source, module& in_m
 
 function::function(runtime& in, ref<routine> linked, module& of)
     : container{type, in},
-      plain_count{static_cast<std::int32_t>(linked->source->parameters.names.size())},
+      plain_argument_count{static_cast<std::int32_t>(linked->source->parameters.names.size())},
       register_count{linked->source->register_count},
       body{std::move(linked)},
       globals{&of},
       owner{ref<object>::share(&of)} {
   const parameter_list& parameters = body->source->parameters;
-  if (parameters.takes_rest || parameters.keyword_only != 0) plain_count = -1;
+  if (parameters.takes_rest || parameters.keyword_only != 0) plain_argument_count = -1;
 }
 
 void function::clear() noexcept {
-  plain_count = -1;
+  plain_argument_count = -1;
   globals = nullptr;
   owner = {};
   defaults = {};

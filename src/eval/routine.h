@@ -1,4 +1,5 @@
-// Code as the loop runs it, and the objects that run: modules, cells and functions.
+// Bytecode in the linked form that the loop runs, and the objects that running code needs: modules,
+// cells and functions.
 #pragma once
 
 #include <cstdint>
@@ -17,14 +18,16 @@ namespace MORTISE_NAMESPACE::eval {
 struct module : container {
   struct cached_builtin {
     value found;
-    std::uint64_t table_changes = UINT64_MAX;  // when it was found
+    // The interpreter's counter at the time of the lookup.
+    std::uint64_t table_changes = UINT64_MAX;
   };
 
   module(runtime& in, std::string_view called, value extended_by);
 
-  // Adds one if there is none. Slots are never removed, since code has their numbers.
+  // Returns the global's slot, adding a slot if there is none. Slots are never removed, because
+  // linked code refers to them by number.
   std::size_t slot_of(std::string_view global);
-  // Null if it has no value.
+  // Returns null if the global is missing or unbound.
   const value* find(std::string_view global) const;
 
   template <class Each>
@@ -38,10 +41,13 @@ struct module : container {
   static constexpr const char* name = "module";
   static const object_type type;
   const std::string own_name;
-  const std::uint64_t cache_key;  // no other module of its runtime has it, nor any type
+  // Identifies the module in an attribute_cache. It differs from the key of every type, and of
+  // every other module in the runtime.
+  const std::uint64_t cache_key;
   value extension;
   std::vector<value> globals;
-  std::vector<cached_builtin> builtins;  // for each global, what stands in while it is unbound
+  // For each slot, the builtin that is used while the global is unbound.
+  std::vector<cached_builtin> builtins;
   std::unordered_map<std::string, std::size_t> slots;
 };
 
@@ -57,7 +63,7 @@ struct cell : container {
   value held;
 };
 
-// What one name was last found as: a global of a module, or a method of a type.
+// The result of the last lookup of one attribute name: a global of a module, or a method of a type.
 struct attribute_cache {
   static std::uint64_t key_for_type(const value& of) noexcept {
     return words_of(of).tag == tag::other
@@ -72,16 +78,16 @@ struct attribute_cache {
   };
 };
 
-// An instruction whose registers, constants and globals are offsets in bytes, and whose label is
-// one from the step itself.
+// A linked instruction. Its register, constant and global operands are byte offsets, and its label
+// is a byte offset from the step itself.
 struct step {
-  // Each opcode has a handler for each of these.
+  // Each opcode has one handler in the loop for each form.
   enum form : std::uint8_t {
     first,
-    // C is a constant; a call or a store has a mode; or a global is loaded only for the next step
-    // to take an attribute.
+    // Operand C is a constant; or a call or store_global has a nonzero mode; or a load_global is
+    // followed by a step that replaces the global with one of its attributes.
     second,
-    third,  // C is itself an integer
+    third,  // operand C is an immediate integer
     forms,
   };
 
@@ -103,7 +109,7 @@ struct routine : object {
   const instruction& source_of(const step& linked) const noexcept {
     return source->instructions[static_cast<std::size_t>(&linked - steps.data())];
   }
-  // The name in a `name` or `global` operand of the source.
+  // The name that a `name` or `global` operand of an unlinked instruction refers to.
   const value& name_in(std::int32_t operand) const noexcept {
     return constants[constant_index(operand)];
   }
@@ -125,20 +131,24 @@ struct function : container {
     for (const value& held : defaults) each(held);
     for (const value& held : captures) each(held);
   }
-  // After this a call fails.
+  // Calling the function fails after clear().
   void clear() noexcept;
 
   static constexpr const char* name = "function";
   static const object_type type;
-  std::int32_t plain_count;  // of arguments that need no binding; negative if there is none
+  // The number of positional arguments that a call can pass without bind_arguments(). Negative if
+  // every call needs binding.
+  std::int32_t plain_argument_count;
   std::int32_t register_count;
   const ref<routine> body;
-  // The body's, one load nearer.
+  // Cached from `body`, to save a load on each call.
   const step* const steps = body->steps.data();
   const value* const constants = body->constants.data();
-  module* globals;  // `owner`; null once cleared
+  module* globals;  // the module that `owner` holds; null after clear()
   value owner;
-  value_array defaults;  // of the last parameters; unbound for a keyword-only one without
+  // The defaults of the last parameters. A keyword-only parameter that has no default is unbound
+  // here.
+  value_array defaults;
   value_array captures;  // cells
 };
 

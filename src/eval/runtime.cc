@@ -1,3 +1,4 @@
+// The runtime's lifetime, and its entry points from C++.
 #include <algorithm>
 
 #include "src/eval/machine.h"
@@ -5,26 +6,29 @@
 namespace MORTISE_NAMESPACE::eval {
 namespace {
 
-// A closing interpreter frees its values in rounds, and what a destructor adds goes in the next. So
-// the runtime puts itself back once, to outlast all that may use it or hold its cycles.
+// Owns the runtime, as a module's state. A closing interpreter frees its values in rounds, and a
+// value that a destructor adds is freed in the next round. The holder therefore adds itself again
+// once, so that the runtime outlives every value that may use it or keep its cycles alive. While
+// the runtime is being deleted, a `non_owning` holder lets runtime::current() still find it.
 struct runtime_holder {
-  enum class stage : std::uint8_t { open, last, lent };
+  enum class stage : std::uint8_t { open, last, non_owning };
 
-  runtime_holder(runtime* of, stage at) noexcept : held{of}, now{at} {}
+  runtime_holder(runtime* of, stage at) noexcept : held{of}, current_stage{at} {}
   runtime_holder(const runtime_holder&) = delete;
   ~runtime_holder();
 
   runtime* held;
-  stage now;
+  stage current_stage;
 };
 constinit module_definition<runtime_holder> definition{"mortise.eval"};
 
 runtime_holder::~runtime_holder() {
-  if (now == stage::lent) return;
+  if (current_stage == stage::non_owning) return;
   const interpreter owner = *interpreter::current();
-  (void)owner.add_module(definition, {}, held, now == stage::open ? stage::last : stage::lent);
-  if (now == stage::open) return;
-  const mortise::detail::fresh_destruction at_once;
+  (void)owner.add_module(definition, {}, held,
+                         current_stage == stage::open ? stage::last : stage::non_owning);
+  if (current_stage == stage::open) return;
+  const mortise::detail::fresh_destruction destroy_at_once;
   delete held;
   (void)owner.remove_module(definition);
 }
@@ -39,7 +43,7 @@ result<thread_state&> thread_in(const runtime& wanted) {
 result<module*> module_in(runtime& in, const value& given) {
   MORTISE_TRY(thread_in(in));
   MORTISE_TRY(in.admit(given));
-  if (module* const owner_heap = as<module>(given)) return owner_heap;
+  if (module* const found_module = as<module>(given)) return found_module;
   return fail(TypeError, "expected a module, not ", type_name(given));
 }
 
@@ -67,28 +71,28 @@ result<value> runtime::make_module(std::string_view name, const value& extension
 }
 
 result<void> runtime::define(const value& module, std::string_view name, const value& item) {
-  MORTISE_TRY_LET(owner_heap, module_in(*this, module));
+  MORTISE_TRY_LET(found_module, module_in(*this, module));
   MORTISE_TRY_LET(own, admit(item));
-  const std::size_t slot = owner_heap->slot_of(name);
-  put(owner_heap->globals[slot], value_access::leak(std::move(own)));
+  const std::size_t slot = found_module->slot_of(name);
+  put(found_module->globals[slot], value_access::leak(std::move(own)));
   return {};
 }
 
 void runtime::set_dialect(const dialect& rules) noexcept { parts_->rules = &rules; }
 
 const value* extension_of(const value& given) noexcept {
-  const module* const owner_heap = as<module>(given);
-  return owner_heap != nullptr ? &owner_heap->extension : nullptr;
+  const module* const found_module = as<module>(given);
+  return found_module != nullptr ? &found_module->extension : nullptr;
 }
 
 bool is_function(const value& given) noexcept { return as<function>(given) != nullptr; }
 
 result<value> runtime::make_function(const code& body, const value& module) {
-  MORTISE_TRY_LET(owner_heap, module_in(*this, module));
+  MORTISE_TRY_LET(found_module, module_in(*this, module));
   if (!body->captures.empty())
     return fail(TypeError, body->name, " is a closure, which only its parent can make");
-  MORTISE_TRY_LET(linked, routine::link(*this, body, *owner_heap));
-  return adopt(new function{*this, std::move(linked), *owner_heap});
+  MORTISE_TRY_LET(linked, routine::link(*this, body, *found_module));
+  return adopt(new function{*this, std::move(linked), *found_module});
 }
 
 result<value> runtime::run(const code& body, const value& module) {
@@ -101,7 +105,7 @@ result<value> runtime::call(const value& callee, const call_arguments& arguments
   MORTISE_TRY_LET(thread, thread_in(*this));
   if (function* const called = as<function>(callee);
       called != nullptr && called->owner_heap == parts_->containers && arguments.names.empty() &&
-      std::cmp_equal(arguments.all.size(), called->plain_count) &&
+      std::cmp_equal(arguments.all.size(), called->plain_argument_count) &&
       std::ranges::none_of(arguments.all, &needs_admission)) [[likely]]
     return machine{*this, thread}.call_plainly(*called, arguments.all);
   if (arguments.names.size() > arguments.all.size() ||
@@ -120,7 +124,8 @@ result<value> runtime::call(const value& callee, const call_arguments& arguments
   if (function* const called = as<function>(kept)) {
     machine running{*this, thread};
     MORTISE_TRY_LET(first, running.enter(*called, given));
-    kept = {};  // The machine has these now, and releases them even after a longjmp.
+    // The machine now holds the callee and the arguments, and releases them even after a longjmp.
+    kept = {};
     admitted = {};
     return running.run(first);
   }

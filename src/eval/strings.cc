@@ -1,3 +1,4 @@
+// Building, searching and indexing text and bytes.
 #include "src/eval/strings.h"
 
 #include <algorithm>
@@ -24,7 +25,7 @@ value adopt_string(std::uintptr_t kind, object& made) {
   return value_access::adopt({kind, reinterpret_cast<std::uintptr_t>(&made)});
 }
 
-// Text with more characters than this has the offset of every such many in a table.
+// Text with more characters than this gets a table with the byte offset of every 32nd character.
 constexpr std::size_t offset_spacing = 32;
 using offset_table = std::vector<std::size_t>;
 
@@ -33,7 +34,7 @@ void extend(offset_table& offsets, const value& text) {
     offsets.push_back(advance(text, offsets.back(), offset_spacing));
 }
 
-// Null for short text, or if there is no memory for the table.
+// Returns null for short text, or if there is no memory for the table.
 const offset_table* offsets_of(const value& text) noexcept {
   std::atomic<offset_table*>& shared = string_of(text).character_offsets;
   offset_table* known = shared.load(std::memory_order_acquire);
@@ -55,7 +56,8 @@ result<value> make_string(std::uintptr_t kind, std::string_view contents, std::s
   string_object* const made = string_object::allocate(size);
   if (made == nullptr) return out_of_memory();
   fill_with(reinterpret_cast<char*>(made->address), size, contents);
-  // From the source, since reading bytes that were only just written stalls the processor.
+  // Searches `contents` and not the copy, because reading bytes that were just written stalls the
+  // processor.
   made->has_no_nul = size == 0 || contents.find('\0') == std::string_view::npos;
   return adopt_string(kind, *made);
 }
@@ -87,7 +89,8 @@ bool append_in_place(value& string, const value& more) noexcept {
   grown->has_no_nul &= string_of(more).has_no_nul;
   value_access::words_to_change(string).payload =
       reinterpret_cast<std::uintptr_t>(static_cast<object*>(grown));
-  // What is known of the characters carries over, or a loop that asks would be quadratic.
+  // Updates the cached length and offsets. Recomputing them would make a loop that appends and
+  // indexes quadratic.
   if (length != 0)
     grown->character_count.store(length + count_characters(bytes_of(more)),
                                  std::memory_order_relaxed);
@@ -113,7 +116,8 @@ std::size_t find_last(std::string_view whole, std::string_view part) {
   constexpr std::size_t long_part = 32;
   if (part.size() == 1) return whole.rfind(part[0]);
   if (part.size() < long_part || part.size() > whole.size()) return whole.rfind(part);
-  // Turned round in windows that double, so that a match near the end is found quickly.
+  // Searches reversed copies of the end of `whole`, doubling their size each time, so that a match
+  // near the end is found quickly.
   const std::string wanted{part.rbegin(), part.rend()};
   for (std::size_t size = 2 * part.size();; size *= 2) {
     const std::string_view end = whole.substr(whole.size() - std::min(size, whole.size()));
@@ -135,7 +139,8 @@ bool is_printable(char32_t character) noexcept {
   return (std::ranges::upper_bound(printable_changes, character) - printable_changes) % 2 != 0;
 }
 
-// The first byte always starts a character, so that text from C++ that is not UTF-8 stays safe.
+// The first byte always counts as the start of a character, so that invalid UTF-8 from C++ is still
+// safe to index.
 std::size_t length_of_string(const value& string) noexcept {
   const std::string_view contents = bytes_of(string);
   if (is_bytes(string) || contents.empty()) return contents.size();

@@ -17,18 +17,18 @@ std::string entry_text(const traceback_entry& entry, exception::source_reader so
 }
 
 void add_traceback(const exception& of, exception::source_reader source, std::string& text) {
-  constexpr std::size_t most_repeats = 3;
+  constexpr std::size_t max_repeats = 3;
   if (!of.traceback.empty()) text += "Traceback (most recent call last):\n";
   for (auto next = of.traceback.rbegin(); next != of.traceback.rend();) {
     const auto end = std::find_if(next, of.traceback.rend(), [&](const traceback_entry& each) {
       return &*each.in != &*next->in || each.line != next->line;
     });
     const auto count = static_cast<std::size_t>(end - next);
-    for (std::size_t shown = 0; shown < std::min(count, most_repeats); ++shown)
+    for (std::size_t shown = 0; shown < std::min(count, max_repeats); ++shown)
       text += entry_text(*next, source);
-    if (count > most_repeats)
+    if (count > max_repeats)
       text += concat("  [Previous line repeated ",
-                     mortise::detail::counted(count - most_repeats, "more time"), "]\n");
+                     mortise::detail::counted(count - max_repeats, "more time"), "]\n");
     next = end;
   }
   text += of.report.empty() ? summary(of) + '\n' : of.report;

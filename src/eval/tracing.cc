@@ -1,4 +1,4 @@
-// The events of a frame, and the line that it is on.
+// Firing trace events, and finding a frame's current line.
 #include "src/eval/machine.h"
 
 namespace MORTISE_NAMESPACE::eval {
@@ -9,7 +9,7 @@ int activation::line_of(const frame& running) noexcept {
   for (std::int32_t index = self.index(); index >= 0; --index) {
     const std::int32_t own = source.instructions[static_cast<std::size_t>(index)].line;
     if (own != 0) return own;
-    if (self.line != 0) return self.line;  // The tracer saw which ran last.
+    if (self.line != 0) return self.line;  // The tracer recorded the line that ran last.
   }
   return source.first_line;
 }
@@ -25,21 +25,22 @@ bool machine::fire_return(value_words returned) {
   return true;
 }
 
-bool machine::trace_instruction(activation& now) {
-  const instruction& next = now.body().source_of(*now.at);
+bool machine::trace_instruction(activation& current) {
+  const instruction& next = current.body().source_of(*current.at);
   if (next.line != 0) {
-    const bool is_new = std::exchange(now.line, next.line) != next.line;
-    const bool is_again = std::exchange(now.has_jumped_back, false) || next.restarts_line;
+    const bool is_new = std::exchange(current.line, next.line) != next.line;
+    const bool is_again = std::exchange(current.has_jumped_back, false) || next.restarts_line;
     if ((is_new || is_again) && !fire(trace_event::line, nullptr)) return false;
   }
-  if (next.op == opcode::jump && next.a <= now.index()) now.has_jumped_back = true;
+  if (next.op == opcode::jump && next.a <= current.index()) current.has_jumped_back = true;
   return fire(trace_event::opcode, nullptr);
 }
 
-// The line that it is in the middle of has had its event, or has missed it.
-void machine::resume_tracing(activation& now) noexcept {
-  now.line = activation::line_of(now);
-  now.has_jumped_back = false;
+// Suppresses the event for the line in progress: that event has already fired, or its moment has
+// passed.
+void machine::resume_tracing(activation& current) noexcept {
+  current.line = activation::line_of(current);
+  current.has_jumped_back = false;
 }
 
 }  // namespace MORTISE_NAMESPACE::eval

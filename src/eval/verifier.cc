@@ -1,4 +1,4 @@
-// Checks each operand against what opcodes.h says that it is.
+// The bytecode verifier, which checks each operand against its kind in opcodes.h.
 #include <algorithm>
 
 #include <mortise/base/impl/failure.h>
@@ -28,7 +28,7 @@ bool ends_flow(opcode op) {
          op == opcode::reraise || op == opcode::reraise_handled;
 }
 
-// Code is shared between interpreters, and no collector sees its constants.
+// Constants must be immutable, because interpreters share code and no collector sees its constants.
 bool are_immutable(std::span<const value> constants) {
   for (std::vector<std::span<const value>> pending{constants}; !pending.empty();) {
     const std::span<const value> next = pending.back();
@@ -41,7 +41,7 @@ bool are_immutable(std::span<const value> constants) {
   return true;
 }
 
-// Each of these gives the first fault, or nothing.
+// run() and check() return a description of the first fault, or an empty string.
 class verifier {
  public:
   explicit verifier(const code_description& checked) : code_{checked} {}

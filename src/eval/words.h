@@ -1,4 +1,5 @@
-// Registers as the loop handles them: word by word, with counts changed inline.
+// The loop's access to registers: values are moved word by word, and reference counts are changed
+// inline.
 #pragma once
 
 #include <mortise/eval/objects.h>
@@ -9,7 +10,7 @@ namespace tag = mortise::detail::tag;
 using mortise::detail::value_access;
 using mortise::detail::value_words;
 
-// What a variable holds while it has no value. To all else it is None, so it is safe anywhere.
+// What an unbound variable holds. Code that does not test for it sees None, so it is safe anywhere.
 inline constexpr value_words unbound_words{tag::null, 1};
 inline value unbound() noexcept { return value_access::adopt(unbound_words); }
 inline bool is_unbound(const value& given) noexcept {
@@ -22,12 +23,14 @@ MORTISE_ALWAYS_INLINE inline void release_words(value_words old) noexcept {
   mortise::detail::release(*reinterpret_cast<object*>(old.payload));
 }
 
-// Takes over the count. What was there goes last, since its destructor may run anything.
+// Stores `given`, taking over its reference. The old value is released last, because its destructor
+// may run any code.
 MORTISE_ALWAYS_INLINE inline void put(value& to, value_words given) noexcept {
   value_words& held = value_access::words_to_change(to);
   std::uintptr_t old_tag = held.tag;
   std::uint64_t old_payload = held.payload;
-  // Or GCC moves both words as one vector, which stalls after they were stored apart.
+  // Stops GCC from moving both words as one vector. A vector load stalls if the words were just
+  // stored separately.
   asm("" : "+r"(old_tag));
   held.tag = given.tag;
   asm("" : "+r"(given.payload));
@@ -36,7 +39,7 @@ MORTISE_ALWAYS_INLINE inline void put(value& to, value_words given) noexcept {
     release_words({old_tag, old_payload});
 }
 
-// With a count of its own.
+// Returns the value's words, with a new reference that the caller owns.
 MORTISE_ALWAYS_INLINE inline value_words copy_words(const value& from) noexcept {
   std::uintptr_t kind = words_of(from).tag;
   asm("" : "+r"(kind));
@@ -51,7 +54,7 @@ MORTISE_ALWAYS_INLINE inline value_words copy_words(const value& from) noexcept 
   return words;
 }
 
-// With its count, and leaves None.
+// Moves the value out: the caller takes over its reference, and `from` is left with None's tag.
 MORTISE_ALWAYS_INLINE inline value_words take_words(value& from) noexcept {
   value_words& held = value_access::words_to_change(from);
   value_words taken{};
@@ -60,7 +63,7 @@ MORTISE_ALWAYS_INLINE inline value_words take_words(value& from) noexcept {
   taken.payload = held.payload;
   return taken;
 }
-// A failure has a tag of its own.
+// Moves the value or the error out of `outcome`. An error has tag::failure.
 MORTISE_ALWAYS_INLINE inline value_words words_from(result<value>&& outcome) noexcept {
   return take_words(*outcome);
 }

@@ -1,4 +1,4 @@
-// UTF-8, ASCII and Latin-1, with faults cut where CPython cuts them.
+// The UTF-8, ASCII and Latin-1 codecs. Each fault covers the same range of input as in CPython.
 #include <mortise/base/impl/failure.h>
 #include <mortise/base/impl/memory.h>
 #include <mortise/base/impl/utf8.h>
@@ -13,7 +13,7 @@ constexpr char32_t all_of_unicode = 0x110000;
 struct encoding {
   std::string_view name;
   std::string_view aliases;
-  char32_t end;  // of the characters that it has
+  char32_t end;  // one past the highest code point that the encoding can represent
   std::string_view reason;
 
   bool has(char32_t character) const { return character < end && !is_surrogate(character); }
@@ -25,12 +25,13 @@ constexpr encoding encodings[] = {
     {"latin-1", " latin_1 latin1 latin l1 iso_8859_1 iso8859_1 8859 cp819 ", 0x100,
      "ordinal not in range(256)"}};
 
-result<void> room_in(std::string& made, std::size_t more) {
+result<void> reserve_more(std::string& made, std::size_t more) {
   if (make_room(made, more)) return {};
   return fail(errc::out_of_memory, "there is no memory for the converted text");
 }
 
-// Appends the start of `input` that is the same in UTF-8 and in the encoding, and gives its size.
+// Appends the longest prefix of `input` that is the same in UTF-8 and in `other`. Returns the size
+// of the prefix.
 result<std::size_t> copy_common_start(const encoding& other, std::string_view input,
                                       std::string& made) {
   std::size_t size = 0;
@@ -41,7 +42,7 @@ result<std::size_t> copy_common_start(const encoding& other, std::string_view in
     if (next.fault != nullptr) break;
     size += next.size;
   }
-  MORTISE_TRY(room_in(made, size));
+  MORTISE_TRY(reserve_more(made, size));
   made += input.substr(0, size);
   return size;
 }
@@ -57,7 +58,8 @@ result<codec_repair> repair(const codec_fault& fault, codec_error_handler& on_fa
   return std::move(repaired);
 }
 
-// Appends as much as the encoding has, and gives how far that is. What is not UTF-8 is an error.
+// Encodes `text` from offset `at` up to the first character that the encoding cannot represent, and
+// returns the offset reached. Fails if the text is not UTF-8.
 result<std::size_t> encode_run(const encoding& to, std::string_view text, std::size_t at,
                                std::string& bytes) {
   for (;;) {
@@ -86,7 +88,7 @@ result<std::string> encode(const encoding& to, std::string_view text,
     }
     MORTISE_TRY_LET(repaired, repair(fault, on_fault));
     if (repaired.is_bytes) {
-      MORTISE_TRY(room_in(bytes, repaired.replacement.size()));
+      MORTISE_TRY(reserve_more(bytes, repaired.replacement.size()));
       bytes += repaired.replacement;
     } else {
       MORTISE_TRY_LET(taken, encode_run(to, repaired.replacement, 0, bytes));
@@ -112,7 +114,7 @@ result<std::string> decode(const encoding& from, std::string_view bytes,
     const std::string_view reason = next.fault != nullptr ? next.fault : from.reason;
     MORTISE_TRY_LET(repaired,
                     repair({from.name, false, bytes, at, at + next.size, reason}, on_fault));
-    MORTISE_TRY(room_in(text, repaired.replacement.size()));
+    MORTISE_TRY(reserve_more(text, repaired.replacement.size()));
     text += repaired.replacement;
     at = repaired.resume_at;
   }

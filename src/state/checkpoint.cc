@@ -1,11 +1,12 @@
-// What a checkpoint attends to: pending calls, waiters for the lock, and asynchronous exceptions.
+// The work of a checkpoint: running pending calls, handing the lock to a waiter, and delivering
+// asynchronous exceptions.
 #include <mortise/base/impl/failure.h>
 
 #include "src/state/core.h"
 
 namespace MORTISE_NAMESPACE::detail {
 
-result<void> thread_core::attend() {
+result<void> thread_core::run_checkpoint() {
   MORTISE_TRY(require_current());
   interpreter_core& core = *interpreter_;
   interpreter_lock& lock = *core.lock;
@@ -31,14 +32,16 @@ result<void> thread_core::attend() {
       done = fail(errc::interrupted, "thread ", id_, " got an asynchronous exception");
     }
   }
-  core.ring_if_due(*this);
+  core.request_checkpoint_if_needed(*this);
   return done;
 }
 
-// Runs only as many as were there, so that one that adds itself again cannot hold the thread.
+// Runs a bounded number of calls, so that a call that queues itself again cannot keep the thread
+// here for ever.
 result<void> interpreter_core::run_pending_calls(thread_core& thread) {
   has_calls = false;
-  if (call_runner != nullptr) return {};  // That one looks again when it is done.
+  // A thread that is already running the calls checks the queues again when it finishes.
+  if (call_runner != nullptr) return {};
   call_runner = &thread;
   result<void> done;
   for (std::size_t left = max_signal_calls; done && left != 0 && signal_calls.has_ready(); --left) {
@@ -84,7 +87,8 @@ bool interpreter_handle::add_pending_call_from_signal(result<void> (*call)(void*
   return core_->add_signal_call({call, argument});
 }
 
-// A signal that finds the queue full merges with those in it, as the system's own signals do.
+// If the queue is full, the signal is merged with those already queued, just as the operating
+// system merges pending signals.
 bool interpreter_core::defer_from_signal(deferred_call run, void* argument) noexcept {
   add_signal_call({run, argument});
   return true;
@@ -99,7 +103,8 @@ result<void> interpreter_handle::interrupt(std::uint64_t thread_id, ref<object> 
   }
   MORTISE_TRY_LET(thread, core_->find_thread(thread_id));
   thread.is_interrupted_ = static_cast<bool>(raised);
-  std::swap(thread.async_exception_, raised);  // The one that it replaces goes after the mutex.
+  // The replaced exception is released with `raised`, after the mutex is unlocked.
+  std::swap(thread.async_exception_, raised);
   core_->lock->due = 1;
   if (thread.awaited_importer_ != nullptr) all.import_ended.notify_all();
   return {};

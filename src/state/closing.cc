@@ -1,7 +1,8 @@
 // Closing an interpreter, and freeing what its threads leave behind.
 //
-// close() only shuts the door and runs the handlers. The values go when the last thread has left,
-// so a thread that comes back from a long C call still finds all that its frames refer to.
+// close() only refuses new entries and runs the pending calls and exit handlers. The values are
+// freed when the last thread has left, so a thread that returns from a long C call still finds
+// everything that its frames refer to.
 #include <algorithm>
 
 #include <mortise/base/impl/failure.h>
@@ -14,9 +15,10 @@
 namespace MORTISE_NAMESPACE::detail {
 namespace {
 
-// An exit handler or a destructor that keeps adding more is given up on.
-constexpr int most_rounds = 100;
-constexpr std::size_t most_late_handlers = 1 << 16;  // or ones that each add two would fill memory
+// Bounds the work when exit handlers or destructors keep adding more handlers or values.
+constexpr int max_rounds = 100;
+// Without this bound, handlers that each add two more would fill memory.
+constexpr std::size_t max_late_handlers = 1 << 16;
 
 }  // namespace
 
@@ -27,7 +29,7 @@ error interpreter_handle::closed_error() const { return core_->closed_error(); }
 error interpreter_core::closed_error() const {
   const std::scoped_lock held{registry::instance().mutex};
   return fail(errc::closed, "interpreter ", id, " is closed",
-              is_torn ? ": another thread was running it when the process forked" : "");
+              is_broken_by_fork ? ": another thread was running it when the process forked" : "");
 }
 
 result<void> interpreter_core::close() noexcept {
@@ -42,28 +44,29 @@ result<void> interpreter_core::close() noexcept {
   lock->due = 1;
   lock->wake_waiters();
 
-  const attach_scope::place entered = os_thread::enter(*this, entry_purpose::closer);
+  const attach_scope::place entered = os_thread::enter(*this, entry_purpose::close);
   thread_core& thread = *entered.thread;
   const attach_scope scope{entered, thread.id_};
   thread.is_finalising_ = true;
   result<void> first_failure;
-  const auto note = [&](result<void> done) {
+  const auto keep_first_failure = [&](result<void> done) {
     if (first_failure && !done) first_failure = std::move(done);
   };
-  call_runner = nullptr;  // One that is under way may never come back for the rest.
-  do note(run_pending_calls(thread));
+  // A thread that is in the middle of a pending call may never return to run the remaining calls.
+  call_runner = nullptr;
+  do keep_first_failure(run_pending_calls(thread));
   while (has_calls);
-  for (int round = 0; round < most_rounds && !exit_handlers.empty(); ++round) {
-    if (round != 0 && exit_handlers.size() > most_late_handlers) break;
+  for (int round = 0; round < max_rounds && !exit_handlers.empty(); ++round) {
+    if (round != 0 && exit_handlers.size() > max_late_handlers) break;
     for (auto handlers = std::exchange(exit_handlers, {}); !handlers.empty(); handlers.pop_back())
-      note((*handlers.back())());
+      keep_first_failure((*handlers.back())());
   }
   thread.is_finalising_ = false;
   awaits_teardown = true;
   return first_failure;
 }
 
-void interpreter_core::end_records(thread_core& thread) noexcept {
+void interpreter_core::mark_frames_returned(thread_core& thread) noexcept {
   for (frame_record* next = thread.top_record_.get(); next != nullptr; next = next->back.get())
     next->running = nullptr;
 }
@@ -79,19 +82,20 @@ void interpreter_core::take_values(thread_core& thread, std::vector<ref<object>>
 
 void interpreter_core::free_dead_threads() noexcept {
   const kept_errno guard;
-  const fresh_destruction now;
-  std::vector<thread_core*> gone;
-  decltype(dead_handlers) handlers;
+  const fresh_destruction destroy_at_once;
+  std::vector<thread_core*> exited;
+  decltype(deferred_handlers) handlers;
   {
     const std::scoped_lock held{registry::instance().mutex};
     has_dead_threads = false;
-    gone.swap(is_dead);
-    handlers.swap(dead_handlers);
+    exited.swap(dead_threads);
+    handlers.swap(deferred_handlers);
   }
   for (const auto& [destroy, handler] : handlers) destroy(handler);
   std::vector<ref<object>> values;
-  for (thread_core* thread : gone) {
-    // The caller has a count too, so these are never the last.
+  for (thread_core* thread : exited) {
+    // Each open scope held a reference. The caller holds one too, so the count cannot reach zero
+    // here.
     scopes_inside -= thread->attach_depth_;
     count -= thread->attach_depth_;
     dead_threads_counters.allocations += thread->counters_.allocations;
@@ -100,7 +104,7 @@ void interpreter_core::free_dead_threads() noexcept {
       call_runner = nullptr;
       has_calls = true;
     }
-    // It never finished closing, so whoever leaves last must.
+    // If the thread exited in the middle of close(), the last thread to leave must do the teardown.
     awaits_teardown |= thread->is_finalising_;
     abandon_imports(*thread);
     take_values(*thread, values);
@@ -108,7 +112,7 @@ void interpreter_core::free_dead_threads() noexcept {
   }
 }
 
-// Says whether there were any.
+// Releases the interpreter's values. Returns whether there were any.
 bool interpreter_core::drop_values() {
   std::vector<ref<object>> values;
   {
@@ -125,7 +129,8 @@ bool interpreter_core::drop_values() {
       std::ranges::any_of(values, [](const ref<object>& value) { return value.get() != nullptr; });
   values.clear();
 
-  // Modules first, whose destructors may want their states, and those the builtins.
+  // The order matters: a module's destructor may need the module's state, and a state's destructor
+  // may need the builtins.
   has_dropped |= clear_table(tables[static_cast<std::size_t>(table_role::modules)]);
   std::vector<std::pair<std::size_t, std::size_t>> newest_first;
   for (std::size_t index = 0; index < modules_by_index.size(); ++index) {
@@ -146,14 +151,16 @@ void interpreter_core::tear_down_if_last(thread_core& leaving) noexcept {
   awaits_teardown = false;
   leaving.is_finalising_ = true;
   exchange_attachment(this);
-  for (int round = 0; round < most_rounds && drop_values(); ++round) {
+  for (int round = 0; round < max_rounds && drop_values(); ++round) {
   }
-  if (scopes_inside != 1) {  // One came to free a handler while a destructor had dropped the lock.
+  // Another thread may have entered to destroy a callback's handler, while a destructor had
+  // released the lock.
+  if (scopes_inside != 1) {
     awaits_teardown = true;
     leaving.is_finalising_ = false;
     return;
   }
-  // An idle thread may exit at any moment, until it is unlinked.
+  // The mutex is needed because an idle thread may exit at any moment until its state is unlinked.
   {
     const std::scoped_lock held{registry::instance().mutex};
     for (thread_core* next = newest_thread; next != nullptr;) {

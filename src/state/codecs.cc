@@ -1,3 +1,4 @@
+// The codec registry: looking up codecs and error handlers by name.
 #include <mortise/state/codecs.h>
 
 #include <algorithm>
@@ -32,7 +33,8 @@ result<registry_object&> tables_of(const ref<object>& registry) {
   return tables;
 }
 
-// Lower case, with one underscore for whatever stands between letters, digits and dots.
+// Converts to lower case. Each run of characters other than letters, digits and dots becomes one
+// underscore, or is dropped if it is at either end.
 std::string normalised(std::string_view name) {
   std::string plain;
   bool needs_separator = false;
@@ -74,7 +76,7 @@ result<codec> codec_registry::lookup(std::string_view encoding) const {
   if (const auto cached = tables.cache.find(name); cached != tables.cache.end())
     return cached->second;
   std::optional<codec> found = detail::builtin_codec(name);
-  // A search function may add and remove others, or itself.
+  // Iterates by id, because a search function may add or remove search functions, including itself.
   search_id asked = 0;
   for (auto next = tables.searchers.begin(); !found && next != tables.searchers.end();
        next = tables.searchers.upper_bound(asked)) {

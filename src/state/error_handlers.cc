@@ -1,4 +1,4 @@
-// The codecs' ready-made error handlers.
+// The codecs' built-in error handlers.
 #include <mortise/base/impl/failure.h>
 #include <mortise/base/impl/memory.h>
 #include <mortise/base/impl/utf8.h>
@@ -9,9 +9,11 @@ namespace MORTISE_NAMESPACE {
 namespace detail {
 namespace {
 
-constexpr char32_t escaped_bytes = 0xdc00;  // surrogateescape's stand-in for a byte is this plus it
+// The surrogateescape handler represents byte B as the code point `escaped_bytes + B`.
+constexpr char32_t escaped_bytes = 0xdc00;
 
-// The part of the input at fault. Its units are characters when encoding, and bytes when decoding.
+// The part of the input that could not be converted. Its units are characters when encoding, and
+// bytes when decoding.
 std::string_view part_of(const codec_fault& fault) {
   return fault.input.substr(0, fault.end).substr(std::min(fault.start, fault.end));
 }

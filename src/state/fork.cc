@@ -1,6 +1,8 @@
-// The registry of interpreters, and what happens to it around fork(). A host's data is whole only
-// while nobody runs it, so the forking thread first takes every lock that it can get soon. An
-// interpreter that stays busy is closed in the child.
+// The registry of interpreters, and its handling of fork().
+//
+// A host's data is consistent only while no thread is running the host's code, so the forking
+// thread first takes every interpreter's lock that it can get within a time limit. An interpreter
+// that stays busy is closed in the child.
 #include <memory>
 #include <set>
 
@@ -14,12 +16,13 @@ namespace MORTISE_NAMESPACE::detail {
 namespace {
 
 constexpr std::chrono::milliseconds longest_wait{250};
-// For the one that the thread returns to. Its holder may be waiting for a mutex that the thread
-// has.
+// The limit for the interpreter that the forking thread will return to. This wait is bounded too,
+// because the lock's holder may be waiting for a mutex that the forking thread holds.
 constexpr std::chrono::milliseconds longest_wait_for_own{3000};
 
 struct fork_in_progress {
-  lock_user* stand_in = new lock_user;  // since the thread itself can hold only one lock
+  // Takes the locks on the thread's behalf, because the thread's own record can hold only one lock.
+  lock_user* stand_in = new lock_user;
   std::vector<std::shared_ptr<interpreter_lock>> taken;
 };
 constinit thread_local fork_in_progress* forking = nullptr;
@@ -64,10 +67,10 @@ void after_fork_in_parent() {
 void after_fork_in_child() {
   registry& all = registry::instance();
   std::construct_at(&all.import_ended);
-  const bool is_main_torn = all.main_lock->reset_in_child(this_os_thread, *forking->stand_in);
+  const bool was_main_busy = all.main_lock->reset_in_child(this_os_thread, *forking->stand_in);
   for (const auto& [id, core] : all.interpreters) {
     core->continue_in_child(core->lock == all.main_lock
-                                ? is_main_torn
+                                ? was_main_busy
                                 : core->lock->reset_in_child(this_os_thread, *forking->stand_in));
   }
   if (all.main != nullptr && all.main->is_closing) all.main = nullptr;
@@ -80,7 +83,7 @@ const fork_watcher watcher{fork_stage::interpreters, handlers};
 
 constinit lazy<registry> only_registry;
 
-// At exit the registry stays, since C may still call back.
+// The registry is freed only by dlclose(). At exit it must stay, because C may still call back.
 MORTISE_AT_UNLOAD(101) void free_registry_of_plugin() {
   const registry* const all = only_registry.peek();
   if (all != nullptr && is_inside_dlclose() && all->interpreters.empty()) only_registry.destroy();
@@ -88,17 +91,19 @@ MORTISE_AT_UNLOAD(101) void free_registry_of_plugin() {
 
 }  // namespace
 
-void interpreter_core::continue_in_child(bool was_torn) {
+void interpreter_core::continue_in_child(bool was_busy) {
   signal_calls.clear_in_child();
   import_waiters = 0;
   for (thread_core* next = newest_thread; next != nullptr;) {
     thread_core& thread = *std::exchange(next, next->older_);
     if (thread.owner_ != this_os_thread) mark_dead(thread);
   }
-  if (is_closing) retain();  // Whoever was to finish that may be gone.
-  if (!was_torn) return;
-  // Its values may be half changed, so they are never freed.
-  is_closing = is_torn = true;
+  // The thread that was to finish closing may not exist in the child.
+  if (is_closing) retain();
+  if (!was_busy) return;
+  // The interpreter's values may be half modified. The extra scope and reference ensure that they
+  // are never freed.
+  is_closing = is_broken_by_fork = true;
   lock->due = 1;
   ++scopes_inside;
   retain();

@@ -1,4 +1,5 @@
-// Imports: the module table first, then the importer, and one thread at a time for each name.
+// Imports. The module table is searched before the importer is called, and only one thread at a
+// time imports each name.
 #include <algorithm>
 
 #include <mortise/base/impl/failure.h>
@@ -6,7 +7,7 @@
 
 #include "src/state/core.h"
 #include "src/state/name_table.h"
-#include "src/state/undisturbed.h"
+#include "src/state/uncancellable_wait.h"
 
 namespace MORTISE_NAMESPACE::detail {
 
@@ -38,7 +39,7 @@ result<ref<object>> interpreter_core::import(thread_core& thread, std::string_vi
   MORTISE_TRY(thread.enter_recursion());
   imports.push_back({std::string{name}, &thread});
   result<ref<object>> loaded = run_importer(thread, name);
-  // A module may put another in its own place.
+  // A module may replace its own entry in the table, and then that entry is the result.
   const ref<object> modules = table(table_role::modules);
   if (!loaded) {
     erase_from(*modules, name);
@@ -52,7 +53,7 @@ result<ref<object>> interpreter_core::import(thread_core& thread, std::string_vi
   return loaded;
 }
 
-// If a longjmp skips the importer, the import ends as a failed one does.
+// If a longjmp leaves the importer, the import is cleaned up as if it had failed.
 result<ref<object>> interpreter_core::run_importer(thread_core& thread, std::string_view name) {
   struct attempt {
     ~attempt() {
@@ -82,27 +83,28 @@ void interpreter_core::end_import(const thread_core& thread, std::string_view na
 bool interpreter_core::wait_for_import(thread_core& thread, const thread_core& importing) {
   registry& all = registry::instance();
   std::unique_lock held{all.mutex};
-  // By OS thread, since an importer may be waiting in another interpreter.
+  // Looks for a deadlock. The chain of waits is followed by OS thread, because an importing thread
+  // may be waiting in another interpreter.
   for (const thread_core* next = &importing; next != nullptr && next->owner_ != nullptr;) {
     if (next->owner_ == thread.owner_) return false;
-    const thread_core* const waiting = next->owner_->importing_state;
+    const thread_core* const waiting = next->owner_->state_awaiting_import;
     next = waiting != nullptr ? waiting->awaited_importer_ : nullptr;
   }
   if (thread.is_finalising_) return false;
   if (importing.owner_ == nullptr) return true;
   thread.awaited_importer_ = &importing;
-  this_os_thread->importing_state = &thread;
+  this_os_thread->state_awaiting_import = &thread;
   ++import_waiters;
   held.unlock();
 
-  const undisturbed_wait guard;
+  const uncancellable_wait guard;
   this_os_thread->suspend();
   held.lock();
   all.import_ended.wait(held, [&] {
     return thread.awaited_importer_ == nullptr || is_closing || thread.is_interrupted_;
   });
   thread.awaited_importer_ = nullptr;
-  this_os_thread->importing_state = nullptr;
+  this_os_thread->state_awaiting_import = nullptr;
   --import_waiters;
   held.unlock();
   this_os_thread->resume(thread);
@@ -117,10 +119,11 @@ void interpreter_core::wake_importers(const thread_core& awaited) noexcept {
   registry::instance().import_ended.notify_all();
 }
 
-// Half a module is not left for others to find.
-void interpreter_core::abandon_imports(const thread_core& gone) {
+// Removes the modules that an exited thread was importing, so that no other thread finds a
+// half-initialised module.
+void interpreter_core::abandon_imports(const thread_core& exited) {
   for (auto next = imports.end();
-       (next = std::ranges::find(imports, &gone, &running_import::thread)) != imports.end();) {
+       (next = std::ranges::find(imports, &exited, &running_import::thread)) != imports.end();) {
     const std::string name = std::move(next->name);
     imports.erase(next);
     erase_from(*table(table_role::modules), name);

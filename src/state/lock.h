@@ -1,11 +1,13 @@
 // The lock of one or more interpreters.
 //
-// A thread that keeps taking it with no rival becomes its favourite, and then takes and drops it
-// with plain stores. A rival pays instead: it ends the favour, orders memory on every core, and
-// looks whether the favourite holds the lock.
+// The lock is biased. A thread that takes it many times in a row without contention becomes its
+// biased owner, and from then on takes and releases it with plain stores. A competing thread pays
+// instead: it revokes the bias, forces a memory barrier on every core, and then checks whether the
+// biased owner holds the lock.
 //
-// Waiters queue. A free lock goes to whoever comes, until the first waiter has waited one switch
-// interval. That one then sets `due`, and the next drop hands the lock straight to it.
+// Waiting threads form a queue. Any thread may take a free lock, until the first waiter has waited
+// one switch interval. That waiter then sets `due`, and the next drop() hands the lock directly to
+// it.
 #pragma once
 
 #include <atomic>
@@ -18,7 +20,7 @@
 
 namespace MORTISE_NAMESPACE::detail {
 
-// A lock keeps its favourite's record alive.
+// Reference-counted, because a lock keeps the record of its biased owner alive.
 struct lock_user : lock_holder {
   virtual ~lock_user() = default;
   void retain() noexcept { count.fetch_add(1, std::memory_order_relaxed); }
@@ -34,18 +36,18 @@ class alignas(64) interpreter_lock : public biased_lock {
   using clock = std::chrono::steady_clock;
 
   struct wait_limits {
-    const std::atomic<bool>* gives_up = nullptr;  // looked at after wake_waiters()
+    const std::atomic<bool>* cancel_flag = nullptr;  // checked after each wake_waiters()
     clock::time_point deadline = clock::time_point::max();
-    bool is_urgent = false;  // goes first in the queue, and asks for the lock at once
+    bool is_urgent = false;  // jumps the queue, and asks for a handover at once
   };
 
   interpreter_lock() = default;
   ~interpreter_lock();
 
-  bool seems_to_favour(const lock_user& user) const noexcept {
+  bool seems_biased_to(const lock_user& user) const noexcept {
     return biased_owner.load(std::memory_order_relaxed) == &user;
   }
-  // False only if its patience ends. This and drop() keep errno.
+  // Returns false only if `limits` ends the wait. take() and drop() preserve errno.
   bool take(lock_user& user, const wait_limits& limits) noexcept;
   MORTISE_ALWAYS_INLINE void drop(lock_user& user) noexcept {
     if (!drop_as_biased_owner(user)) [[unlikely]]
@@ -55,8 +57,8 @@ class alignas(64) interpreter_lock : public biased_lock {
   bool must_hand_over() const noexcept { return must_hand_over_; }
   void wake_waiters() noexcept;
 
-  // In the child of a fork, leaves the lock to `survivor` if that holds it, and otherwise free.
-  // Says whether some thread but these two held it.
+  // For the child of a fork. `survivor` keeps the lock if it held the lock; otherwise the lock
+  // becomes free. Returns whether a thread other than `survivor` and `stand_in` held the lock.
   bool reset_in_child(lock_user* survivor, const lock_user& stand_in) noexcept;
 
   // Set by anyone who has work for the holder's next checkpoint, and cleared by the holder.
@@ -74,16 +76,19 @@ class alignas(64) interpreter_lock : public biased_lock {
   bool wait_in_queue(lock_user& user, const wait_limits& limits,
                      std::unique_lock<std::mutex>& held);
   void leave_queue(const waiter& leaving) noexcept;
-  void end_favour() noexcept;
+  void revoke_bias() noexcept;
   void give_to(lock_user& user) noexcept;
 
   std::atomic<bool> must_hand_over_{false};
 
-  std::mutex mutex_;  // guards the rest, and stores to that flag and to `biased_owner`
-  const lock_user* holder_ = nullptr;  // or the favourite, whether it holds the lock or not
+  // Guards the members below, and stores to `must_hand_over_` and `biased_owner`.
+  std::mutex mutex_;
+  // While the lock is biased, this is the biased owner, whether or not that thread holds the lock.
+  const lock_user* holder_ = nullptr;
   const lock_user* last_holder_ = nullptr;
+  // How many times in a row `last_holder_` has retaken the lock with no thread waiting.
   std::uint32_t streak_ = 0;
-  std::uint32_t streak_for_favour_ = 64;
+  std::uint32_t streak_for_bias_ = 64;
   waiter* first_ = nullptr;
   waiter* last_ = nullptr;
   clock::time_point first_since_{};

@@ -16,7 +16,7 @@ std::size_t module_key::index() const noexcept {
 }
 
 ref<object> interpreter_core::table(table_role role) {
-  if (role == table_role::unused) return make_table(id);
+  if (role == table_role::unassigned) return make_table(id);
   ref<object>& kept = tables[static_cast<std::size_t>(role)];
   if (!kept) kept = make_table(id);
   return kept;
@@ -58,7 +58,8 @@ result<void> interpreter_handle::check_new_module(const module_key& definition) 
 
 result<void> interpreter_handle::insert_module(const module_key& definition,
                                                ref<loaded_module> added) const {
-  MORTISE_TRY(check_new_module(definition));  // Its state's constructor may have added it.
+  // Checked again, because the constructor of the module's state may have added the module.
+  MORTISE_TRY(check_new_module(definition));
   const std::size_t index = definition.index();
   if (index >= core_->modules_by_index.size()) core_->modules_by_index.resize(index + 1);
   added->order = core_->modules_added++;

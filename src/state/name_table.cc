@@ -1,4 +1,5 @@
-// A value's destructor may use its table, so each change is complete before any value is dropped.
+// Name tables. A value's destructor may use the table that held the value, so each change is
+// completed before any value is released.
 #include "src/state/name_table.h"
 
 #include <algorithm>

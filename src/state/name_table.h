@@ -1,4 +1,4 @@
-// The object behind a name_table. Callers hold its interpreter's lock.
+// The object behind a name_table. Callers must hold the lock of the table's interpreter.
 #pragma once
 
 #include <cstdint>
@@ -11,11 +11,11 @@ namespace MORTISE_NAMESPACE::detail {
 ref<object> make_table(std::uint64_t interpreter_id);
 std::uint64_t owner_of(const object& table) noexcept;
 
-// Null if there is none.
+// Returns null if the name is not in the table.
 ref<object> find_in(const object& table, std::string_view name);
 void set_in(object& table, std::string_view name, ref<object> held);
 bool erase_from(object& table, std::string_view name);
-// Newest first. `table` may be null. Says whether it had anything.
+// Releases the values, newest first. `table` may be null. Returns whether there were any entries.
 bool clear_table(const ref<object>& table);
 
 }  // namespace MORTISE_NAMESPACE::detail

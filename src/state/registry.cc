@@ -1,4 +1,4 @@
-// Making, finding and counting interpreters and thread states.
+// Creating, finding and reference-counting interpreters, and registering their thread states.
 #include <algorithm>
 #include <cstdio>
 
@@ -103,7 +103,7 @@ bool interpreter_core::retain_if_open() noexcept {
   return false;
 }
 
-void interpreter_core::expire() noexcept {
+void interpreter_core::on_last_release() noexcept {
   const kept_errno guard;
   if (!is_closing) {
     count = 1;
@@ -139,7 +139,7 @@ void interpreter_core::unlink(thread_core& thread) noexcept {
   if (thread.older_ != nullptr) thread.older_->newer_ = thread.newer_;
   thread.interpreter_ = nullptr;
   thread.due_ = &always_due;
-  end_records(thread);
+  mark_frames_returned(thread);
 }
 
 result<thread_core&> interpreter_core::find_thread(std::uint64_t thread_id) const {
@@ -153,7 +153,7 @@ void interpreter_core::mark_dead(thread_core& thread) {
   unlink(thread);
   thread.owner_ = nullptr;
   wake_importers(thread);
-  is_dead.push_back(&thread);
+  dead_threads.push_back(&thread);
   has_dead_threads = true;
   lock->due = 1;
 }

@@ -16,7 +16,8 @@ constinit thread_local os_thread* this_os_thread = nullptr;
 
 namespace {
 
-// After that, as in an atexit handler, each visit gets a record of its own.
+// Set once the thread has begun to exit. From then on, as in an atexit handler, each entry into an
+// interpreter gets a temporary os_thread.
 constinit thread_local bool has_exited = false;
 
 void on_thread_exit() {
@@ -24,12 +25,14 @@ void on_thread_exit() {
   if (this_os_thread != nullptr) this_os_thread->retire();
 }
 
-// exit() destroys this before it runs any handler, so those find the lock free.
+// exit() destroys this thread-local object before running any atexit handler, so the handlers find
+// the lock free.
 struct exit_watcher {
   ~exit_watcher() { on_thread_exit(); }
 };
 
-// That is never destroyed if it is made as late as in a key's destructor, so there is a key too.
+// An exit_watcher that is constructed as late as in a pthread key's destructor is never destroyed.
+// This key's destructor covers that case.
 constinit pthread_key_t exit_key{};
 constinit bool has_exit_key = false;
 
@@ -45,10 +48,10 @@ MORTISE_AT_UNLOAD(101) void delete_key_of_plugin() {
   if (has_exit_key && is_inside_dlclose()) pthread_key_delete(exit_key);
 }
 
-interpreter_lock::clock::time_point deadline_for(entry_purpose who) {
+interpreter_lock::clock::time_point deadline_for(entry_purpose purpose) {
   using clock = interpreter_lock::clock;
-  if (who == entry_purpose::leaver) return clock::now() + std::chrono::milliseconds{250};
-  return who == entry_purpose::cleaner ? clock::time_point::min() : clock::time_point::max();
+  if (purpose == entry_purpose::thread_exit) return clock::now() + std::chrono::milliseconds{250};
+  return purpose == entry_purpose::dispose ? clock::time_point::min() : clock::time_point::max();
 }
 
 MORTISE_NOINLINE os_thread& make_os_thread() {
@@ -71,11 +74,12 @@ inline thread_core* os_thread::cached_state(const interpreter_core& core) const 
 }
 
 MORTISE_NOINLINE thread_core& os_thread::new_state(interpreter_core& core) {
-  constexpr std::size_t most_stack_headroom = std::size_t{64} << 10;
+  constexpr std::size_t max_stack_headroom = std::size_t{64} << 10;
   const kept_errno guard;
   if (core.slot >= states.size()) states.resize(core.slot + 1);
   thread_core*& made = states[core.slot];
-  if (made != nullptr) made->destroy_(made);  // It was that of an interpreter that has gone.
+  // A state already in this slot belongs to an interpreter that has been deleted.
+  if (made != nullptr) made->destroy_(made);
   made = core.host.make_thread();
   made->destroy_ = core.host.destroy_thread;
   made->due_ = &core.lock->due;
@@ -84,7 +88,7 @@ MORTISE_NOINLINE thread_core& os_thread::new_state(interpreter_core& core) {
   made->owner_ = this;
   made->stack_end_ = this_thread.stack_end;
   made->stack_margin_ =
-      this_thread.stack_reserve + std::min(this_thread.stack_reserve / 2, most_stack_headroom);
+      this_thread.stack_reserve + std::min(this_thread.stack_reserve / 2, max_stack_headroom);
   made->install_hook(hook_kind::trace, core.hooks[0]);
   made->install_hook(hook_kind::profile, core.hooks[1]);
   core.link(*made);
@@ -101,12 +105,13 @@ MORTISE_ALWAYS_INLINE inline void os_thread::begin_scope(interpreter_core& core,
   exchange_attachment(&core);
 }
 
-thread_core* os_thread::push(interpreter_core& core, entry_purpose who) noexcept {
+thread_core* os_thread::push(interpreter_core& core, entry_purpose purpose) noexcept {
   thread_core* state = cached_state(core);
-  // Exit handlers may still call C that calls back.
+  // A closing interpreter admits callbacks on the finalising thread, because exit handlers may call
+  // C code that calls back.
   const bool is_privileged =
-      who >= entry_purpose::closer ||
-      (who == entry_purpose::callback && state != nullptr && state->is_finalising_);
+      purpose >= entry_purpose::close ||
+      (purpose == entry_purpose::callback && state != nullptr && state->is_finalising_);
   if (!is_privileged && core.is_closing) [[unlikely]]
     return nullptr;
 
@@ -119,8 +124,8 @@ thread_core* os_thread::push(interpreter_core& core, entry_purpose who) noexcept
   if (!is_held) {
     if (outer_thread != nullptr) suspend();
     is_held = lock.take_as_biased_owner(*this) ||
-              lock.take(*this, {.gives_up = is_privileged ? nullptr : &core.is_closing,
-                                .deadline = deadline_for(who)});
+              lock.take(*this, {.cancel_flag = is_privileged ? nullptr : &core.is_closing,
+                                .deadline = deadline_for(purpose)});
   }
   if (!is_held || (!is_privileged && core.is_closing) || core.is_torn_down) [[unlikely]] {
     return_to(outer_thread, outer, is_held ? &lock : nullptr);
@@ -130,11 +135,11 @@ thread_core* os_thread::push(interpreter_core& core, entry_purpose who) noexcept
   if (state == nullptr) [[unlikely]]
     state = &new_state(core);
   if (scopes.is_full()) scopes.grow();
-  begin_scope(core, {state, outer_thread, outer, who == entry_purpose::callback, false,
+  begin_scope(core, {state, outer_thread, outer, purpose == entry_purpose::callback, false,
                      std::exchange(pending_destructions, {})});
   if (core.has_dead_threads.load(std::memory_order_relaxed)) [[unlikely]]
     core.free_dead_threads();
-  core.ring_if_due(*state);
+  core.request_checkpoint_if_needed(*state);
   return state;
 }
 
@@ -143,29 +148,31 @@ inline bool os_thread::is_attachment_of(const thread_core* thread,
   return thread != nullptr && thread->interpreter_->has_attachment(asked);
 }
 
-// `held` is the lock that this thread has now, if any.
+// Restores the thread state and attachment that were current before a scope. `held` is the lock
+// that the calling thread holds now, or null.
 inline void os_thread::return_to(thread_core* thread, attachment* outer,
                                  interpreter_lock* held) noexcept {
   const bool keeps_lock = thread != nullptr && thread->interpreter_->lock.get() == held;
   current = keeps_lock ? thread : nullptr;
   if (!keeps_lock && held != nullptr) held->drop(*this);
   if (!keeps_lock && thread != nullptr) resume(*thread);
-  if (thread != nullptr) thread->interpreter_->ring_if_due(*thread);
+  if (thread != nullptr) thread->interpreter_->request_checkpoint_if_needed(*thread);
   const bool is_ours = is_attachment_of(thread, outer);
   exchange_attachment(is_ours ? &thread->interpreter_->attachment_for(*thread) : outer);
   if (!is_ours && outer != nullptr) [[unlikely]]
-    (void)outer->reenter();  // That VM hears of its own failure at its next call.
+    (void)outer->reenter();  // On failure, the outer VM gets the error at its next call.
 }
 
 void os_thread::pop() noexcept {
   thread_core& state = *scopes.back().thread;
   interpreter_core& core = *state.interpreter_;
-  scopes[scopes.size() - 1].has_ended = false;  // Destructors may begin and end scopes inside it.
+  // Cleared because destructors that run below may begin and end scopes nested in this scope.
+  scopes[scopes.size() - 1].has_ended = false;
   if (core.awaits_teardown) [[unlikely]]
     core.tear_down_if_last(state);
   const scope ended = scopes.back();
   scopes.pop_back();
-  pending_destructions = ended.outer_dead;
+  pending_destructions = ended.outer_destructions;
   --core.scopes_inside;
   --state.attach_depth_;
   return_to(ended.outer_thread, ended.outer_attachment, core.lock.get());
@@ -175,26 +182,27 @@ void os_thread::pop() noexcept {
 }
 
 MORTISE_ALWAYS_INLINE inline attach_scope::place os_thread::enter_quickly(
-    interpreter_core& core, entry_purpose who) noexcept {
+    interpreter_core& core, entry_purpose purpose) noexcept {
   os_thread* const self = this_os_thread;
   if (self == nullptr || self->current != nullptr || current_attachment() != nullptr ||
       pending_destructions.is_draining) [[unlikely]]
-    return enter(core, who);
+    return enter(core, purpose);
   thread_core* const state = self->cached_state(core);
-  if (state == nullptr || self->scopes.is_full() || !core.lock->seems_to_favour(*self)) [[unlikely]]
-    return enter(core, who);
+  if (state == nullptr || self->scopes.is_full() || !core.lock->seems_biased_to(*self)) [[unlikely]]
+    return enter(core, purpose);
   if (!core.lock->take_as_biased_owner(*self) || core.has_work_for(*state)) [[unlikely]] {
     core.lock->drop(*self);
-    return enter(core, who);
+    return enter(core, purpose);
   }
   const std::size_t level = self->scopes.size();
-  self->begin_scope(core, {state, nullptr, nullptr, who == entry_purpose::callback, false, {}});
+  self->begin_scope(core, {state, nullptr, nullptr, purpose == entry_purpose::callback, false, {}});
   return {state, level};
 }
 
-attach_scope::place os_thread::enter(interpreter_core& core, entry_purpose who) noexcept {
+attach_scope::place os_thread::enter(interpreter_core& core, entry_purpose purpose) noexcept {
   os_thread& self = this_os_thread != nullptr ? *this_os_thread : make_os_thread();
-  if (thread_core* const entered = self.push(core, who)) return {entered, self.scopes.size() - 1};
+  if (thread_core* const entered = self.push(core, purpose))
+    return {entered, self.scopes.size() - 1};
   if (self.is_temporary && self.scopes.empty()) self.retire();
   return {};
 }
@@ -205,8 +213,8 @@ MORTISE_ALWAYS_INLINE inline void os_thread::end_scope(std::size_t level) noexce
   interpreter_core& core = *state.interpreter_;
   const bool is_plain = level + 1 == scopes.size() && current == &state &&
                         ending.outer_thread == nullptr && ending.outer_attachment == nullptr &&
-                        !ending.outer_dead.is_draining && !core.awaits_teardown && !is_temporary &&
-                        !has_ended_scopes;
+                        !ending.outer_destructions.is_draining && !core.awaits_teardown &&
+                        !is_temporary && !has_ended_scopes;
   if (!is_plain) [[unlikely]] {
     ending.has_ended = has_ended_scopes = true;
     return pop_ended();
@@ -219,7 +227,8 @@ MORTISE_ALWAYS_INLINE inline void os_thread::end_scope(std::size_t level) noexce
   core.release();
 }
 
-// One that ends before a scope inside it lasts until that one ends.
+// Pops the ended scopes at the top of the stack. A scope that ends before a scope nested in it
+// stays on the stack until the nested scope ends too.
 void os_thread::pop_ended() noexcept {
   for (os_thread* self = this_os_thread; self != nullptr && !self->scopes.empty();
        self = this_os_thread) {
@@ -244,7 +253,8 @@ void os_thread::retire() noexcept {
       if (open.thread->interpreter_->is_closing)
         closing.emplace_back(open.thread->interpreter_)->retain();
       if (open.is_callback) continue;
-      // What runs in exit() may still use a scope that is static, or that will never unwind.
+      // Never free this thread state: code that runs during exit() may still use it through a scope
+      // that is static, or that will never be unwound.
       open.thread->destroy_ = [](thread_core* /*kept*/) noexcept {};
       registry::instance().kept_for_exit.push_back(open.thread);
     }
@@ -261,9 +271,10 @@ void os_thread::retire() noexcept {
   this_thread.inline_lock = nullptr;
   this_os_thread = nullptr;
   release();
-  // It may have been the last inside, and nobody else will come.
+  // This thread may have been the last one inside a closing interpreter, which no other thread will
+  // enter again. Entering and leaving once more runs the teardown.
   for (interpreter_core* core : closing) {
-    if (const attach_scope::place entered = enter(*core, entry_purpose::leaver);
+    if (const attach_scope::place entered = enter(*core, entry_purpose::thread_exit);
         entered.thread != nullptr)
       this_os_thread->end_scope(entered.level);
     core->release();
@@ -274,9 +285,10 @@ void interpreter_core::dispose(void (*destroy)(void*) noexcept, void* handler) n
   const kept_errno guard;
   const thread_core* const caller = current_thread_or_null();
   if (caller != nullptr && caller->interpreter_->lock == lock) return destroy(handler);
-  // A thread that holds another lock may be in the middle of anything, so it keeps that one.
+  // Enter only if the thread is attached to nothing. A thread that holds another lock may be in the
+  // middle of any operation, so it must not release that lock.
   if (caller == nullptr && current_attachment() == nullptr) {
-    if (const attach_scope::place entered = os_thread::enter(*this, entry_purpose::cleaner);
+    if (const attach_scope::place entered = os_thread::enter(*this, entry_purpose::dispose);
         entered.thread != nullptr) {
       const attach_scope scope{entered, entered.thread->id_};
       return destroy(handler);
@@ -284,7 +296,7 @@ void interpreter_core::dispose(void (*destroy)(void*) noexcept, void* handler) n
   }
   std::unique_lock held{registry::instance().mutex};
   if (!is_torn_down) {
-    dead_handlers.emplace_back(destroy, handler);
+    deferred_handlers.emplace_back(destroy, handler);
     has_dead_threads = true;
     lock->due = 1;
     return;
@@ -313,7 +325,7 @@ result<void> interpreter_core::reenter() noexcept {
 
 MORTISE_NOINLINE result<void> interpreter_core::reenter_slowly() noexcept {
   os_thread& self = *this_os_thread;
-  if (self.scopes.empty()) {  // The call left a scope that a longjmp had abandoned.
+  if (self.scopes.empty()) {  // The call was made in a scope that a longjmp had abandoned.
     exchange_attachment(nullptr);
     return {};
   }
@@ -332,7 +344,8 @@ result<void> interpreter_core::enter() noexcept {
 }
 
 void interpreter_core::exit() noexcept {
-  // The last scope is the callback's own, unless one that it made has outlived it.
+  // The callback's scope is the innermost one, unless a scope that the callback opened has outlived
+  // the callback.
   os_thread& self = *this_os_thread;
   std::size_t level = self.scopes.size() - 1;
   while (!self.scopes[level].is_callback || self.scopes[level].has_ended) --level;
@@ -348,7 +361,7 @@ void interpreter_core::restore_frames(const frame_position& saved) noexcept {
 }
 
 attach_scope::place interpreter_handle::enter() const noexcept {
-  return os_thread::enter_quickly(*core_, entry_purpose::scope);
+  return os_thread::enter_quickly(*core_, entry_purpose::attach);
 }
 
 void attach_scope::end(std::uint64_t thread_id, std::size_t level,

@@ -1,4 +1,5 @@
-// Pending calls that signal handlers add. Any thread adds; the holder of the lock takes.
+// A lock-free queue of the pending calls that signal handlers add. Any thread may add a call; only
+// the holder of the interpreter's lock may take one.
 #pragma once
 
 #include <array>
@@ -13,14 +14,14 @@ class signal_queue {
  public:
   using function = result<void> (*)(void* argument) noexcept;
   struct call {
-    function run;  // null if there was none
+    function run;  // null if take() found no call ready
     void* argument;
   };
 
   bool add(call added) noexcept {
     std::size_t place = end_;
     do {
-      // Signed, since `place` may be older than the start.
+      // The comparison is signed because `place` may be stale, and so behind `start_`.
       if (static_cast<std::ptrdiff_t>(place - start_) >= std::ptrdiff_t{max_signal_calls})
         return false;
     } while (!end_.compare_exchange_weak(place, place + 1));
@@ -29,7 +30,8 @@ class signal_queue {
     return true;
   }
 
-  // A place that was claimed but not yet filled holds up the rest, until its owner rings.
+  // A slot that add() has claimed but not yet filled blocks the later slots. The adding thread
+  // requests another checkpoint after filling the slot.
   call take() noexcept {
     slot& next = slots_[start_ % max_signal_calls];
     const function run = next.run.exchange(nullptr);

@@ -35,7 +35,8 @@ result<ref<object>> thread_core::dictionary_table() {
   return dictionary_;
 }
 
-// The first error opens the headroom, and unwinding well below that depth closes it.
+// The first recursion error grants `recursion_headroom` extra levels. Unwinding well below the
+// depth of that error withdraws them.
 result<void> thread_core::enter_near_limit() {
   const std::size_t limit = limit_.load(std::memory_order_relaxed);
   const bool has_headroom = recovery_depth_ != 0;
@@ -94,9 +95,9 @@ frame_ref thread_core::hand_out_frames() {
 
 void thread_core::remove_frame(frame& popped) noexcept {
   frame** link = &top_;
-  ref<frame_record>* record = nullptr;  // that of `*link`, if that has one
+  ref<frame_record>* record = nullptr;  // the record of the frame `*link`, if it has one
   for (;; link = &(*link)->back_) {
-    if (*link == nullptr) return;  // restore_frames() has forgotten it.
+    if (*link == nullptr) return;  // restore_frames() has already forgotten the frame.
     if (record != nullptr) record = &(*record)->back;
     if (*link == handed_out_frame_) record = &top_record_;
     if (*link == &popped) break;
@@ -108,17 +109,19 @@ void thread_core::remove_frame(frame& popped) noexcept {
   }
   if (&popped == handed_out_frame_) handed_out_frame_ = popped.back_;
   *link = popped.back_;
-  surface();
+  decrease_depth();
 }
 
-// No frame is read here: the same jump may have abandoned, and overwritten, `saved.top` too.
+// Must not dereference any frame: the same longjmp may have abandoned `saved.top` too, and its
+// memory may have been overwritten.
 bool thread_core::restore_frames(const attachment::frame_position& saved) noexcept {
   if (stack_levels_ <= saved.extra) return false;
   top_ = static_cast<frame*>(saved.top);
   depth_ = saved.depth;
   stack_levels_ = saved.extra;
   if (depth_ < recovery_depth_) recovery_depth_ = 0;
-  // Records reach down to the first frame. So if the new top has none, no later frame has one.
+  // If a frame has a record, so does every older frame. So if the new top frame has no record, none
+  // of the abandoned frames has one.
   const frame_record* kept = top_record_.get();
   while (kept != nullptr && kept->running != top_) kept = kept->back.get();
   if (kept == nullptr && top_ != nullptr) return true;
@@ -179,7 +182,7 @@ result<collector_counters> interpreter_handle::counters() const {
   const std::scoped_lock held{registry::instance().mutex};
   for (const thread_core* next = core_->newest_thread; next != nullptr; next = next->older_)
     add(*next);
-  for (const thread_core* gone : core_->is_dead) add(*gone);
+  for (const thread_core* exited : core_->dead_threads) add(*exited);
   return total;
 }
 

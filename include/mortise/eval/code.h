@@ -22,11 +22,11 @@ struct instruction {
   std::int32_t a = 0;
   std::int32_t b = 0;
   std::int32_t c = 0;
-  std::int32_t line = 0;  // 0 for one that stays on whatever line ran last
+  std::int32_t line = 0;  // 0 means that the instruction belongs to whichever line ran last
 };
 
-// For an exception raised from `start` up to `end`: puts it in a register, and goes to `target`.
-// The first entry that covers an instruction is taken.
+// Catches an exception raised by the instructions in [start, end): stores the exception in
+// `exception_register` and jumps to `target`. The first entry that covers an instruction applies.
 struct handler_range {
   std::int32_t start;
   std::int32_t end;
@@ -34,38 +34,41 @@ struct handler_range {
   std::int32_t exception_register;
 };
 
-// From `start` up to `end`, this register has the exception that is being handled.
+// While the instructions in [start, end) run, `exception_register` holds the exception that is
+// being handled.
 struct handling_range {
   std::int32_t start;
   std::int32_t end;
   std::int32_t exception_register;
 };
 
-// Where the function that makes a closure has one of its cells.
+// Where the enclosing function holds a cell that a closure captures.
 struct capture_source {
-  bool is_register;  // or else one of that function's own captures
+  bool is_register;  // if false, `index` is one of the enclosing function's own captures
   std::int32_t index;
 };
 
-// They arrive in the first registers: positional, keyword-only, and then the tuple of the rest.
+// Parameters occupy the first registers: the positional ones, the keyword-only ones, and then the
+// tuple of any extra positional arguments.
 struct parameter_list {
   std::vector<std::string> names{};
-  std::size_t keyword_only = 0;  // how many of the last names are
+  std::size_t keyword_only = 0;  // how many names, at the end of `names`, are keyword-only
   bool takes_rest = false;
 };
 
 struct code_description;
 
-// Immutable. Copies share it, and it may be run in any interpreter.
+// Verified, immutable bytecode. Copies share it, and any interpreter can run it.
 class code {
  public:
-  // Whatever passes this cannot corrupt memory. errc::invalid_argument names the first fault.
+  // Code that passes verification cannot corrupt memory. Other code gets errc::invalid_argument,
+  // with a message that names the first fault.
   static result<code> verify(code_description description);
 
   const code_description& operator*() const noexcept;
   const code_description* operator->() const noexcept { return &**this; }
 
-  // One line for each instruction, then its handlers.
+  // Returns one line for each instruction, followed by the handler and handling ranges.
   std::string disassemble() const;
 
  private:
@@ -81,7 +84,8 @@ struct code_description {
   parameter_list parameters{};
   std::int32_t register_count = 1;
   std::vector<instruction> instructions{};
-  std::vector<value> constants{};  // a value::list stands for a tuple; none is a container
+  // No constant may be a container. A value::list stands for a tuple.
+  std::vector<value> constants{};
   std::vector<code> children{};
   std::vector<capture_source> captures{};
   std::vector<handler_range> handlers{};

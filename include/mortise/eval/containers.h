@@ -1,4 +1,4 @@
-// Lists, tuples, dicts, ranges and slices. Whatever grows them can give a MemoryError.
+// Lists, tuples, dicts, ranges and slices. Any operation that grows one can fail with MemoryError.
 #pragma once
 
 #include <cstddef>
@@ -11,7 +11,7 @@
 
 namespace MORTISE_NAMESPACE::eval {
 
-// Unlike a vector, it reports a failed allocation.
+// A growable array of values. Unlike std::vector, it returns an error if allocation fails.
 class value_array {
  public:
   value_array() noexcept = default;
@@ -35,9 +35,10 @@ class value_array {
     ::new (first_ + size_++) value{std::move(item)};
     return {};
   }
-  // Puts `items` in place of `count` from `start`. Those are dropped once the array is whole again.
+  // Replaces the `count` values from index `start` with `items`. The old values are released only
+  // after the array is consistent again.
   result<void> splice(std::size_t start, std::size_t count, value_array items);
-  // Removes one.
+  // Removes and returns the value at `index`.
   value take(std::size_t index) noexcept;
 
  private:
@@ -87,7 +88,7 @@ struct tuple : sequence {
   static const object_type type;
 };
 
-// A list or a tuple, or null.
+// Returns null unless the value is a list or a tuple.
 inline sequence* as_sequence(const value& given) noexcept {
   if (list* const found = as<list>(given)) return found;
   return as<tuple>(given);
@@ -100,22 +101,22 @@ class dict : public container {
   ~dict();
 
   std::size_t size() const noexcept { return size_; }
-  // Null if there is none. Good until the dict changes.
+  // Returns null if the key is absent. The pointer is valid until the dict changes.
   result<const value*> find(const value& key) const;
   result<void> set(const value& key, value item);
-  // Gives the item that was there.
+  // Returns the removed item, or nullopt if the key was absent.
   result<std::optional<value>> erase(const value& key);
 
   struct entry {
     const value* key;  // null at the end
     const value* item;
   };
-  // The next from `position`, which starts at 0.
+  // Returns the next entry and advances `position`. Start with a `position` of 0.
   entry next(std::size_t& position) const noexcept;
-  // The one before `position`, which starts at SIZE_MAX.
+  // Like next(), but goes backwards. Start with a `position` of SIZE_MAX.
   entry previous(std::size_t& position) const noexcept;
 
-  // A walk that fails, if the keys change on the way.
+  // An iterator that fails if the dict's keys change during the iteration.
   class cursor {
    public:
     cursor() noexcept = default;
@@ -145,14 +146,14 @@ class dict : public container {
  private:
   struct slot {
     std::uint64_t hash;
-    std::size_t number;  // of its entry, from 1; 0 if the slot is free
+    std::size_t number;  // the index of the slot's entry + 1, or 0 if the slot is free
   };
 
   explicit dict(runtime& in) : container{type, in} {}
   result<slot*> slot_for(const value& key, std::uint64_t hash) const;
   result<void> rebuild();
 
-  value_array entries_;  // keys and items by turns, with gaps where some were erased
+  value_array entries_;  // alternating keys and items; an erased entry leaves a gap
   slot* slots_ = nullptr;
   std::size_t slot_count_ = 0;  // a power of two
   std::size_t size_ = 0;
@@ -161,7 +162,8 @@ class dict : public container {
 };
 
 struct range : container {
-  // ValueError for a step of 0. The bounds are the loop's integers.
+  // Fails with ValueError for a step of 0. Each argument must be within the range of the loop's
+  // integers.
   static result<value> make(runtime& in, int128 start, int128 stop, int128 step = 1);
 
   int128 length() const noexcept { return length_of(start, stop, step); }

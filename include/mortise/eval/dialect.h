@@ -1,7 +1,8 @@
-// What a language adds to the loop's values: methods, and meanings for C data and its own objects.
+// What a language adds to the loop's values: methods, and operations on C data and on the
+// language's own objects.
 //
-// The loop asks only where its own rules end. As they stand here, the members try the object's
-// type, and then give the usual errors.
+// The loop calls the dialect only for cases that its built-in rules do not cover. The default
+// implementations try the object's `object_type`, and otherwise return Python's usual errors.
 #pragma once
 
 #include <string_view>
@@ -12,10 +13,11 @@ namespace MORTISE_NAMESPACE::eval {
 
 class MORTISE_DETAIL_ANY_SUBCLASS dialect {
  public:
-  // A callable that takes `of` first, or null. It is asked once for each type, and must never go.
+  // Returns a callable that takes `of` as its first argument, or null. The loop caches the pointer
+  // for the type of `of`, so the callable must never be destroyed.
   virtual const value* find_method(const value& of, std::string_view name) const;
 
-  // A null `item` deletes.
+  // In set_attribute() and set_item(), a null `item` means deletion.
   virtual result<value> get_attribute(runtime& in, const value& of, std::string_view name) const;
   virtual result<void> set_attribute(runtime& in, const value& of, std::string_view name,
                                      const value* item) const;
@@ -26,11 +28,11 @@ class MORTISE_DETAIL_ANY_SUBCLASS dialect {
   virtual result<value> binary(runtime& in, binary_operator op, const value& a, const value& b,
                                bool is_in_place) const;
   virtual result<value> iterate(runtime& in, const value& over) const;
-  // By default, it iterates.
+  // The default implementation searches by iterating over `whole`.
   virtual result<bool> contains(runtime& in, const value& whole, const value& part) const;
   virtual result<value> call(runtime& in, const value& callee,
                              const call_arguments& arguments) const;
-  // For a name that is neither a global nor a builtin.
+  // The error for a name that is neither a global nor a builtin.
   virtual error unknown_name(std::string_view name) const;
 
  protected:

@@ -1,5 +1,6 @@
-// Exceptions travel through C++ as errors: errc::raised, with a message such as
-// "ValueError: no good". The loop turns any other error into the nearest class.
+// Python's exceptions. They pass through C++ code as errors with the code errc::raised and a
+// message such as "ValueError: no good". The loop converts any other error to the closest exception
+// class.
 #pragma once
 
 #include <cstdint>
@@ -10,8 +11,8 @@
 #include <mortise/eval/code.h>
 #include <mortise/eval/containers.h>
 
-// Each with its base. No handler sees an InterpreterClosed; nor an UnsupportedError, which stands
-// for what CPython would do and we do not.
+// Each class, with its base class. No handler can catch InterpreterClosed or UnsupportedError.
+// UnsupportedError is raised for behaviour that CPython has and Mortise does not implement.
 // clang-format off
 #define MORTISE_EXCEPTION_CLASSES(X)              \
   X(BaseException, BaseException)                 \
@@ -78,7 +79,8 @@ enum class exception_class : std::uint8_t {
 std::string_view name_of(exception_class named) noexcept;
 bool is_subclass(exception_class derived, exception_class base) noexcept;
 
-// The class as a value, which any interpreter can call, raise or match. And the reverse.
+// class_value() returns the class as a value, which any interpreter can call, raise or match.
+// as_class() is its inverse.
 value class_value(exception_class wanted) noexcept;
 std::optional<exception_class> as_class(const value& given) noexcept;
 
@@ -88,14 +90,14 @@ struct traceback_entry {
 };
 
 struct exception : container {
-  // With an errno and a reason, an OSError becomes the subclass for that errno.
+  // An OSError whose arguments are an errno and a reason becomes the subclass for that errno.
   static value make(runtime& in, exception_class of, std::span<const value> given = {});
 
   std::span<const value> items() const noexcept {
     return as<tuple>(arguments) != nullptr ? as<tuple>(arguments)->items : std::span<const value>{};
   }
-  // As Python prints it, with the exceptions that led to it. `source` gives a line's text, if it
-  // can.
+  // format() returns the traceback as Python prints it, including the chained exceptions. `source`
+  // returns the text of a source line, or an empty string if the text is not available.
   using source_reader = std::string_view (*)(std::string_view file, std::int32_t line);
   std::string format(source_reader source = nullptr) const;
 
@@ -114,22 +116,23 @@ struct exception : container {
   value arguments;  // a tuple
   value cause{};
   value context{};
-  value filename{};  // of an OSError
+  value filename{};  // only for an OSError
   bool hides_context = false;
-  std::string report{};  // if it has one, format() prints this in place of its class and message
+  std::string report{};  // if not empty, format() prints this instead of the class and message
   std::vector<traceback_entry> traceback{};  // innermost first
 };
 
-// What a native function returns to raise one. The first makes no object until the loop needs it.
+// A native function raises an exception by returning one of these errors. The overload that takes a
+// class creates no exception object until the loop needs one.
 MORTISE_COLD error raise(exception_class kind, std::string_view message);
 MORTISE_COLD error raise(const value& raised);
 MORTISE_COLD error missing_key(runtime& in, const value& key);
 
-// Whether the loop would raise it as that class, or a subclass.
+// Whether the loop would raise `failure` as the class `wanted`, or as a subclass of it.
 bool is_raised(const error& failure, exception_class wanted) noexcept;
-// Always gives an exception of this runtime.
+// Converts any error to an exception that belongs to the runtime `in`.
 value to_exception(runtime& in, const error& failure);
-// The exception that a failed call ended with, or null. It lives as long as the error.
+// The exception that a failed call ended with, or null. The pointer is valid as long as `failure`.
 const exception* exception_in(const error& failure) noexcept;
 
 }  // namespace MORTISE_NAMESPACE::eval

@@ -16,16 +16,16 @@ struct MORTISE_DETAIL_ANY_SUBCLASS native_function : object {
   explicit native_function(std::string called) : object{type}, name{std::move(called)} {}
   virtual ~native_function() = default;
 
-  // It must not throw. What it gives is admitted by the caller.
+  // Must not throw. The caller passes the result through runtime::admit().
   virtual result<value> call(runtime& in, const call_arguments& arguments) = 0;
-  // A pointer that stands for it in C, or None.
+  // The pointer that represents this function in C, or None.
   virtual value as_pointer() const { return {}; }
 
   static const object_operations type;
   const std::string name;
 
-  // It may have a quicker way to be called, for arguments that hold no count and have no names.
-  // The thunk returns the words of a result<value>.
+  // An optional fast path, used when no argument is reference-counted or passed by keyword. The
+  // thunk returns the words of a result<value>.
   mortise::detail::value_words (*thunk)(const native_function& self, const value* arguments,
                                         std::size_t count) = nullptr;
 
@@ -105,9 +105,10 @@ class native_callable final : public native_function {
 
 }  // namespace detail
 
-// `callable` takes whatever value::as() gives, or values, or `(runtime&, const call_arguments&)`.
-// It returns nothing, what makes a value, or a result<> of those. The collector cannot see into it,
-// so what it captures lives until it goes.
+// Each parameter of `callable` is a `value` or a type that value::as() supports; alternatively,
+// `callable` takes `(runtime&, const call_arguments&)`. It returns void, a type that converts to
+// `value`, or a result<> of either. The collector cannot see into `callable`, so its captures stay
+// alive until the native function is destroyed.
 template <class Callable>
 value native(std::string name, Callable callable) {
   return adopt(new detail::native_callable<Callable>{std::move(name), std::move(callable)});

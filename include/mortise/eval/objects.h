@@ -1,5 +1,6 @@
-// The loop's values are mortise::values. Null is None; booleans, integers from -2^63 to 2^64 - 1,
-// reals, text and bytes are Python's; and the rest are objects, each of an object_type.
+// The loop's values, which are mortise::values. Null is Python's None. Booleans, integers from
+// -2^63 to 2^64 - 1, reals, text and bytes act as Python's bool, int, float, str and bytes. The
+// other values are objects, each described by an object_type.
 #pragma once
 
 #include <cstddef>
@@ -17,7 +18,7 @@ namespace MORTISE_NAMESPACE::eval {
 class runtime;
 class heap;
 
-// They are good until the call returns. The last of `all` are named, one for each of `names`.
+// Valid until the call returns. The keyword arguments come last in `all`, one for each of `names`.
 struct call_arguments {
   std::span<const value> all;
   std::span<const value> names{};
@@ -28,29 +29,31 @@ struct call_arguments {
   std::span<const value> keywords() const noexcept { return all.last(names.size()); }
 };
 
-// One of an interpreter's objects. Only an attached thread may use it, but any may drop it.
+// An object that belongs to one interpreter. Only an attached thread may use it, but any thread may
+// release a reference to it.
 struct container : object {
   container(const object_operations& type, runtime& in);
 
   heap* const owner_heap;
-  std::uintptr_t explained_counts = 0;  // the collector's
+  // Scratch space for the collector: how many references come from the objects that it examines.
+  std::uintptr_t explained_counts = 0;
 };
 
 // Frees a container through its type's `free`, under its interpreter's lock.
 void destroy_container(object& dead) noexcept;
 
-// What the objects of one type can do. All but `free` may be null.
+// The operations of one type of container. All but `free` may be null.
 struct object_type : object_operations {
   void (*free)(container& dead) noexcept = nullptr;
   result<value> (*call)(runtime& in, const value& self, const call_arguments& arguments) = nullptr;
-  // Nothing, once it is exhausted. Only an iterator has this.
+  // Only an iterator has this. Returns nullopt once the iterator is exhausted.
   result<std::optional<value>> (*next)(runtime& in, container& self) = nullptr;
   std::size_t (*length)(const container& self) = nullptr;
-  // Without this, it equals only itself.
+  // If this is null, an object equals only itself.
   result<bool> (*equals)(const container& self, const value& other) = nullptr;
   result<std::uint64_t> (*hash)(const container& self) = nullptr;
   result<std::string> (*repr)(const container& self) = nullptr;
-  // For a module's extension, `self` is the module. A null `item` deletes.
+  // If the object is a module's extension, `self` is the module. A null `item` means deletion.
   result<value> (*get_attribute)(runtime& in, const value& self, std::string_view name) = nullptr;
   result<void> (*set_attribute)(runtime& in, const value& self, std::string_view name,
                                 const value* item) = nullptr;
@@ -59,12 +62,13 @@ struct object_type : object_operations {
                            const value* item) = nullptr;
   result<value> (*iterate)(runtime& in, const value& self) = nullptr;
   result<bool> (*contains)(runtime& in, const value& self, const value& part) = nullptr;
-  // A call of one fires the `c_` events.
+  // If true, calling the object fires the c_call, c_return and c_exception events.
   bool is_native = false;
 };
 
-// The type of a container that has `name`, and `visit` and `clear` for the values that it holds.
-// A static member `on_call` becomes its `call`, and so on.
+// Builds the object_type of `Container`, which must have a `name`, and `visit` and `clear` members
+// for the values that it holds. A static member `on_call` becomes the type's `call`, and likewise
+// for the other operations.
 template <class Container>
 constexpr object_type type_for() noexcept {
   object_type made{{Container::name, &destroy_container,
@@ -99,7 +103,7 @@ inline const mortise::detail::value_words& words_of(const value& of) noexcept {
   return mortise::detail::value_access::words(of);
 }
 
-// Null unless it is one.
+// Returns null unless the value is a `Container`.
 template <class Container>
 Container* as(const value& given) noexcept {
   auto* const held = reinterpret_cast<object*>(words_of(given).payload);
@@ -119,14 +123,14 @@ inline const object_type& type_of(const container& held) noexcept {
   return static_cast<const object_type&>(*held.operations);
 }
 
-// Takes over the count of a new object.
+// Takes over the initial reference to a new object.
 inline value adopt(object* made) noexcept { return value{ref<object>::adopt(made)}; }
 
 inline bool is_none(const value& given) noexcept {
   return words_of(given).tag == mortise::detail::tag::null;
 }
 
-// Of an int or a bool.
+// The number in an int or a bool, or nullopt for any other value.
 inline std::optional<int128> integer_of(const value& given) noexcept {
   namespace tag = mortise::detail::tag;
   const auto [kind, payload] = words_of(given);
@@ -134,7 +138,7 @@ inline std::optional<int128> integer_of(const value& given) noexcept {
   if (kind == tag::large_integer) return payload;
   return std::nullopt;
 }
-// OverflowError beyond the range.
+// Fails with OverflowError outside -2^63 to 2^64 - 1.
 result<value> make_integer(int128 number);
 
 inline bool is_text(const value& given) noexcept {
@@ -150,7 +154,7 @@ inline bool is_real(const value& given) noexcept {
 inline double real_of(const value& given) noexcept {
   return __builtin_bit_cast(double, words_of(given).payload);
 }
-// A pointer, a cdata, or a number that is none of Python's.
+// Whether the value is a pointer, a cdata, or a C number that none of the loop's types can hold.
 inline bool is_c_value(const value& given) noexcept {
   namespace tag = mortise::detail::tag;
   const std::uintptr_t kind = words_of(given).tag;
@@ -158,13 +162,13 @@ inline bool is_c_value(const value& given) noexcept {
          kind == tag::boxed_number;
 }
 
-// Of text or bytes.
+// The value must be text or bytes.
 inline const mortise::detail::string_object& string_of(const value& given) noexcept {
   return static_cast<const mortise::detail::string_object&>(*given.heap_object());
 }
 inline std::string_view bytes_of(const value& given) noexcept { return string_of(given).view(); }
 
-// As Python calls it: "int", "list".
+// Python's name for the value's type, such as "int" or "list".
 std::string_view type_name(const value& of) noexcept;
 
 }  // namespace MORTISE_NAMESPACE::eval

@@ -1,7 +1,9 @@
-// The one list of opcodes. The enum, the verifier, the disassembler and the dispatch come from it.
+// The single list of opcodes, from which the enum, the verifier, the disassembler and the dispatch
+// tables are generated.
 //
-// Each has its name, what its operands A, B and C are, and its largest mode. The verifier checks
-// just those. What a register holds is checked while running, so a wrong type is a TypeError.
+// Each entry has the opcode's name, the kinds of its operands A, B and C, and its largest mode. The
+// verifier checks only the operands and the mode. The contents of registers are checked at run
+// time, where a wrong type raises TypeError.
 #pragma once
 
 #include <cstddef>
@@ -11,26 +13,30 @@
 // clang-format off
 #define MORTISE_OPCODES(X)                                                                          \
   X(nop, none, none, none, 0)                                                                       \
-  /* Attends to what is due, as calls and jumps also do. */                                         \
+  /* Runs a checkpoint, as calls and taken jumps also do. */                                        \
   X(checkpoint, none, none, none, 0)                                                                \
   /* r[A] = C */                                                                                    \
   X(move, reg, none, any, 0)                                                                        \
-  /* Leaves C registers from r[B] with no value. A frame's other registers start unspecified. */    \
+  /* Unbinds C registers from r[B]. Except for the parameters, a frame's registers start with */    \
+  /* unspecified contents. */                                                                       \
   X(unbind, none, span, count, 0)                                                                   \
-  /* UnboundLocalError unless r[A], the variable named B, has a value. */                           \
+  /* Raises UnboundLocalError if r[A], the variable named B, is unbound. */                         \
   X(require, reg, name, none, 0)                                                                    \
-  /* r[A] = the global or builtin named B; and the reverse, which in mode 1 empties r[A]. */        \
+  /* r[A] = the global or builtin named B; the global B = r[A]; del the global B. */                \
+  /* Mode 1 of store_global also clears r[A]. */                                                    \
   X(load_global, reg, global, none, 0)                                                              \
   X(store_global, reg, global, none, 1)                                                             \
   X(delete_global, none, global, none, 0)                                                           \
-  /* r[A] = a cell that holds what r[A] did. */                                                     \
+  /* r[A] = a new cell that holds the old r[A]. */                                                  \
   X(make_cell, reg, none, none, 0)                                                                  \
-  /* r[A] = what the cell r[B], or the function's capture B, holds for the variable named C. */     \
+  /* r[A] = the contents of the cell r[B], or of the function's capture B. C names the */           \
+  /* variable, for error messages. The stores copy r[A] into the cell. */                           \
   X(load_cell, reg, reg, name, 0)                                                                   \
   X(load_capture, reg, capture, name, 0)                                                            \
   X(store_cell, reg, reg, none, 0)                                                                  \
   X(store_capture, reg, capture, none, 0)                                                           \
-  /* r[B] = a function of child A. Its last C parameters have the defaults from r[B] up. */         \
+  /* r[B] = a function made from child A. The C registers from r[B] hold the defaults of its */     \
+  /* last C parameters. */                                                                          \
   X(make_function, child, span, count, 0)                                                           \
                                                                                                     \
   /* r[A] = r[B] op C. Mode 1 is the form `op=`, which changes a list or dict in place. */          \
@@ -52,16 +58,17 @@
   X(compare, reg, reg, any, 9)                                                                      \
                                                                                                     \
   X(jump, label, none, none, 0)                                                                     \
-  /* To A if r[B] is true, or if r[B] op C. Mode 1 jumps if not. */                                 \
+  /* Jumps to A if r[B] is true, or if r[B] op C holds. Mode 1 negates the condition. */            \
   X(jump_if, label, reg, none, 1)                                                                   \
   X(jump_if_less, label, reg, any, 1)                                                               \
   X(jump_if_less_equal, label, reg, any, 1)                                                         \
   X(jump_if_greater, label, reg, any, 1)                                                            \
   X(jump_if_greater_equal, label, reg, any, 1)                                                      \
   X(jump_if_equal, label, reg, any, 1)                                                              \
-  /* Turns r[B] into the state of a loop over it, which takes three registers. */                   \
+  /* Replaces the iterable r[B] with the state of a loop over it, in three registers. */            \
   X(begin_loop, none, triple, none, 0)                                                              \
-  /* r[C] = the loop's next item, and to A. With none left it goes on; mode 1 swaps those. */       \
+  /* r[C] = the next item of the loop at r[B], and jumps to A. Falls through if no item is */       \
+  /* left. Mode 1 falls through with an item, and jumps if none is left. */                         \
   X(next_item, label, triple, reg, 1)                                                               \
                                                                                                     \
   /* r[A] = r[B][C]; r[B][C] = r[A]; del r[B][C] */                                                 \
@@ -72,10 +79,11 @@
   X(get_attribute, reg, reg, name, 0)                                                               \
   X(set_attribute, reg, reg, name, 0)                                                               \
   X(delete_attribute, none, reg, name, 0)                                                           \
-  /* For a call of r[B].C: r[A] = a method and r[A+1] = r[B]; or the attribute, and no value. */    \
+  /* Prepares a call of r[B].C. For a method, r[A] = the method and r[A+1] = r[B]. Otherwise */     \
+  /* r[A] = the attribute, and r[A+1] is unbound. */                                                \
   X(load_method, pair, reg, name, 0)                                                                \
-  /* r[A] = one made of C registers from r[B], which it empties. A dict takes keys and items by */  \
-  /* turns, and text is their str() joined. */                                                      \
+  /* r[A] = a collection made from the C registers from r[B], which are cleared. make_dict */       \
+  /* takes alternating keys and items; make_text joins the str() of each value. */                  \
   X(make_list, reg, span, count, 0)                                                                 \
   X(make_tuple, reg, span, count, 0)                                                                \
   X(make_dict, reg, span, count, 0)                                                                 \
@@ -86,25 +94,28 @@
   X(append, reg, reg, none, 1)                                                                      \
   /* r[A] = tuple(r[B]) */                                                                          \
   X(to_tuple, reg, reg, none, 0)                                                                    \
-  /* C registers from r[B] = r[A]. A mode of N + 1 makes the Nth a list of the rest. */             \
+  /* Unpacks r[A] into C registers from r[B]. In mode N + 1, r[B+N] is the starred target, and */   \
+  /* gets a list of the remaining items. */                                                         \
   X(unpack, reg, span, count, 65535)                                                                \
                                                                                                     \
-  /* r[A] = r[B](r[B+1] ... r[B+C]). It empties those, and may change any register above them. */   \
-  /* Mode 1: the last is not an argument, but a tuple that names the ones before it. */             \
-  /* Mode 2 adds: the first is a sequence of the positional arguments. */                           \
-  /* Mode 4 adds: the first is left out if it has no value, as load_method may leave it. */         \
+  /* r[A] = r[B](r[B+1] ... r[B+C]). Clears r[B] to r[B+C], and may overwrite any register */       \
+  /* above them. The mode is a sum of flags: */                                                     \
+  /* 1: r[B+C] is not an argument, but a tuple of names for the arguments just before it. */        \
+  /* 2: the first argument is a sequence of all the positional arguments. */                        \
+  /* 4: r[B+1] is skipped if it is unbound, as load_method may leave it. */                         \
   X(call, reg, callee, count, 7)                                                                    \
   X(return_, none, none, any, 0)                                                                    \
   /* r[A] = the module named B; r[A] = the name C from the module r[B], or ImportError. */          \
   X(import, reg, name, none, 0)                                                                     \
   X(import_from, reg, reg, name, 0)                                                                 \
                                                                                                     \
-  /* Raises r[A], an exception or its class; in mode 1, from r[B]. */                               \
+  /* Raises r[A], an exception or an exception class. In mode 1, r[B] is the cause. */              \
   X(raise, reg, reg, none, 1)                                                                       \
-  /* Goes on unwinding with r[A], or with the exception being handled. No event is fired. */        \
+  /* Resumes unwinding with r[A], or with the exception being handled. Fires no event. */           \
   X(reraise, reg, none, none, 0)                                                                    \
   X(reraise_handled, none, none, none, 0)                                                           \
-  /* To A if the exception r[B] is of the class, or one of the classes, r[C]. Mode 1: if not. */    \
+  /* Jumps to A if the exception r[B] matches r[C], a class or a tuple of classes. Mode 1 */        \
+  /* negates the condition. */                                                                      \
   X(jump_if_matches, label, reg, reg, 1)
 // clang-format on
 
@@ -120,22 +131,22 @@ enum class opcode : std::uint8_t {
 
 // A constant's operand is the complement of its index, so it is negative.
 enum class operand_kind : std::uint8_t {
-  none,    // 0
+  none,    // unused; must be 0
   reg,     // a register
   any,     // a register or a constant
   pair,    // the first of two registers
-  triple,  // likewise of three
-  span,    // the first of C registers; a register even if C is 0
+  triple,  // the first of three registers
+  span,    // the first of C registers; must be a valid register even if C is 0
   callee,  // the first of C + 1 registers
   count,
   name,     // a constant that is text
-  global,   // likewise
-  capture,  // of the running function
-  child,    // of this code
+  global,   // a constant that is text, and names a global
+  capture,  // an index into the running function's captures
+  child,    // an index into this code's children
   label,    // the index of an instruction
 };
 
-// What the modes of a call are made of.
+// The flag bits in the mode of a `call` instruction.
 inline constexpr std::uint16_t call_has_names = 1;
 inline constexpr std::uint16_t call_has_spread = 2;
 inline constexpr std::uint16_t call_has_receiver = 4;

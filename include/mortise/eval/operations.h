@@ -1,6 +1,6 @@
-// What the loop does to values, as Python does it, for native functions to do too.
+// The loop's operations on values, with Python's semantics, for native functions to use too.
 //
-// Data that is nested too deep for the stack gives a RecursionError.
+// Data that is nested too deeply for the stack causes a RecursionError.
 #pragma once
 
 #include <cstddef>
@@ -48,7 +48,7 @@ result<value> binary(runtime& in, binary_operator op, const value& a, const valu
                      bool is_in_place = false);
 result<value> unary(unary_operator op, const value& given);
 result<bool> compare(runtime& owner, comparison op, const value& a, const value& b);
-// As containers ask it: an object equals itself.
+// Equality as containers test it: an object always equals itself, even a NaN.
 result<bool> are_equal(const value& a, const value& b);
 result<std::uint64_t> hash(const value& of);
 bool is_true(const value& given) noexcept;
@@ -61,28 +61,32 @@ result<value> get_item(runtime& in, const value& from, const value& key);
 result<void> set_item(runtime& in, const value& into, const value& key, const value& item);
 result<void> delete_item(runtime& in, const value& from, const value& key);
 
-// `name` is text. A null `item` deletes.
+// `name` must be text. A null `item` deletes the attribute.
 result<value> get_attribute(runtime& in, const value& of, const value& name);
 result<void> set_attribute(runtime& in, const value& of, const value& name, const value* item);
 
-// These two keep what they added before a failure. A dict takes another, or pairs.
+// If extend() or update() fails, the items already added remain. update() takes a dict or an
+// iterable of pairs.
 result<void> extend(runtime& in, list& to, const value& from);
 result<void> update(runtime& in, dict& to, const value& from);
 
 result<value> iterate(runtime& in, const value& over);
-// Nothing, once it is exhausted.
+// Returns nullopt once the iterator is exhausted.
 result<std::optional<value>> next(runtime& in, const value& iterator);
-// For a loop over an iterator, which may have no end.
+// Runs a checkpoint once every few thousand items, so that a loop over an endless iterator can be
+// interrupted.
 result<void> checkpoint_now_and_then(std::size_t items_done);
-// Up to `most` of them. It passes checkpoints on the way.
+// Collects up to `most` items, running checkpoints periodically.
 result<value_array> items_of(runtime& in, const value& iterable, std::size_t most = SIZE_MAX);
 
-// Calls `each(value)`, which gives a result<void>, until one fails. It passes checkpoints too.
+// Calls `each(item)`, which returns a result<void>, for every item, and stops at the first failure.
+// Runs checkpoints periodically.
 template <class Each>
 result<void> for_each(runtime& in, const value& iterable, Each each) {
   result<value> made = iterate(in, iterable);
   if (!made) return std::move(made).error();
-  const jump_safe<value> iterator{*std::move(made)};  // Its code may call C, which may jump.
+  // The iterator or `each` may call C code that leaves by longjmp.
+  const jump_safe<value> iterator{*std::move(made)};
   for (std::size_t done = 1;; ++done) {
     result<std::optional<value>> item = next(in, *iterator);
     if (!item) return std::move(item).error();

@@ -1,7 +1,7 @@
-// What the loop keeps in one interpreter: its collector, its stacks and its view of the builtins.
+// The loop's state in one interpreter: its collector, its stacks and its view of the builtins.
 //
-// The interpreter owns it, and frees it and all its objects when it closes. Only an attached
-// thread may use it.
+// The interpreter owns the runtime. When the interpreter closes, it frees the runtime and the
+// runtime's objects. Only an attached thread may use a runtime.
 #pragma once
 
 #include <cstddef>
@@ -18,21 +18,22 @@ struct runtime_parts;
 
 class runtime {
  public:
-  // That of the calling thread's interpreter, made at first use.
+  // The runtime of the calling thread's interpreter, created at first use.
   static result<runtime&> current();
 
-  // For current() alone.
+  // Only current() should call this.
   explicit runtime(runtime_parts* parts) noexcept : parts_{parts} {}
   runtime(const runtime&) = delete;
   ~runtime();
 
-  // A module's attributes are the globals of the code that is run in it.
-  // The type of an `extension` answers for attributes that are not globals, and for every store.
+  // A module's attributes are the globals of the code that runs in the module. If there is an
+  // `extension`, its type handles reads of attributes that are not globals, and all attribute
+  // stores.
   result<value> make_module(std::string_view name, const value& extension = {});
   // Sets a global.
   result<void> define(const value& module, std::string_view name, const value& item);
   result<value> make_function(const code& body, const value& module);
-  // Calls it, with no arguments.
+  // Makes a function of `body` and calls the function with no arguments.
   result<value> run(const code& body, const value& module);
 
   result<value> call(const value& callee, const call_arguments& arguments);
@@ -42,19 +43,20 @@ class runtime {
     return call(callee, {std::span{all, sizeof...(Arguments)}});
   }
 
-  // A value from outside, as the loop can hold it: a value::list becomes a tuple, and a named one a
-  // dict. Another interpreter's container is an error.
+  // Converts a value from outside the loop to a form that the loop can hold: a value::list becomes
+  // a tuple, and a list of named values becomes a dict. Fails for another interpreter's container.
   result<value> admit(const value& given);
 
-  // Frees the cycles that nothing else reaches, and gives the count of objects in them. It also
-  // runs at the first checkpoint after the containers have doubled.
+  // Frees unreachable cycles, and returns how many objects they contained. A collection also runs
+  // automatically, at the first checkpoint after the number of containers has doubled.
   std::size_t collect();
   std::size_t container_count() const noexcept;
-  // Shows the collector a cdata or what a pointer points into, in case its pins make a cycle with
-  // no container in it. If it has any, it then lives until the first collection after its last use.
+  // Registers a cdata, or the cdata that a pointer points into, with the collector, in case its
+  // pins form a cycle that includes no container. If the cdata holds pins, it then stays alive
+  // until the first collection after its last use.
   void watch(const datum& changed);
 
-  // It must outlive the runtime, and be set before any code runs.
+  // `rules` must outlive the runtime, and must be set before any code runs.
   void set_dialect(const dialect& rules) noexcept;
 
   runtime_parts& parts() const noexcept { return *parts_; }
@@ -63,9 +65,10 @@ class runtime {
   runtime_parts* parts_;  // owned
 };
 
-// What a module was made with, which may be None. Null for any other value.
+// The extension that was passed to make_module(), which may be None. Returns null if the value is
+// not a module.
 const value* extension_of(const value& module) noexcept;
-// Whether it is a function of bytecode.
+// Whether the value is a bytecode function.
 bool is_function(const value& given) noexcept;
 
 }  // namespace MORTISE_NAMESPACE::eval

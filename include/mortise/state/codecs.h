@@ -1,10 +1,10 @@
-// An interpreter's codecs: search functions, a cache of what they found, and error handlers.
+// An interpreter's codecs: search functions, a cache of the codecs found, and error handlers.
 //
-// Text is UTF-8, in which a lone surrogate may stand as three bytes, and positions count bytes.
-// UTF-8, ASCII and Latin-1 are ready, and so are the handlers strict, ignore, replace,
-// backslashreplace, xmlcharrefreplace and surrogateescape.
+// Text is UTF-8, in which a lone surrogate may appear as three bytes. Positions are byte offsets.
+// The codecs UTF-8, ASCII and Latin-1 are built in, and so are the error handlers strict, ignore,
+// replace, backslashreplace, xmlcharrefreplace and surrogateescape.
 //
-// Every use by a thread that is not attached to the registry's interpreter is an error.
+// Every operation fails unless the calling thread is attached to the registry's interpreter.
 #pragma once
 
 #include <cstddef>
@@ -18,7 +18,7 @@
 
 namespace MORTISE_NAMESPACE {
 
-// A part of its input that a codec cannot convert.
+// A range of the input that a codec cannot convert.
 struct codec_fault {
   std::string_view encoding;
   bool is_encoding;
@@ -27,12 +27,13 @@ struct codec_fault {
   std::size_t end;
   std::string_view reason;
 
-  // What `strict` returns: errc::invalid_text, with `start` as its number.
+  // The error that the `strict` handler returns: errc::invalid_text, with `start` as its number.
   error to_error() const;
 };
 
+// An error handler's answer to a fault: what to output instead, and where to continue in the input.
 struct codec_repair {
-  std::string replacement;  // text, unless it is bytes for an encoder to copy
+  std::string replacement;  // text, or if `is_bytes`, bytes that the encoder copies unchanged
   std::size_t resume_at;
   bool is_bytes = false;
 };
@@ -41,7 +42,8 @@ using codec_error_handler = detail::callable<codec_repair, const codec_fault&>;
 
 class codec {
  public:
-  // Each takes (std::string_view input, codec_error_handler&), and returns a result<std::string>.
+  // `encode` and `decode` each take (std::string_view input, codec_error_handler&) and return a
+  // result<std::string>.
   template <class Encode, class Decode>
   codec(std::string name, Encode encode, Decode decode)
       : name_{std::move(name)},
@@ -77,9 +79,11 @@ class codec_registry {
   result<std::string> decode(std::string_view bytes, std::string_view encoding,
                              std::string_view errors = "strict") const;
 
-  // Asks the built-in codecs, then each search function in turn. Hits are cached; misses are not.
+  // Tries the built-in codecs, then each search function in turn. Only successful lookups are
+  // cached.
   result<codec> lookup(std::string_view encoding) const;
-  // `search` takes a normalised name (`my_enc_x` for "My Enc-X"), and gives a std::optional<codec>.
+  // `search` takes a normalised name (`my_enc_x` for "My Enc-X") and returns a
+  // std::optional<codec>.
   template <class Search>
   result<search_id> add_search(Search search) const {
     return add_searcher(searcher::of(std::move(search)));
@@ -87,7 +91,7 @@ class codec_registry {
   // Also empties the cache.
   result<void> remove_search(search_id added) const;
 
-  // `handler` takes a codec_fault, and gives a codec_repair or an error.
+  // `handler` takes a codec_fault and returns a codec_repair or an error.
   template <class Handler>
   result<void> set_error_handler(std::string_view name, Handler handler) const {
     return set_handler(name, codec_error_handler::of(std::move(handler)));

@@ -16,16 +16,18 @@ class thread_core;
 
 class frame;
 
-// What all the frames of one function share. It must outlive them.
+// What all the frames of one function share. It must outlive those frames.
 struct code_info {
   std::string_view name;
   std::string_view file{};
-  // For a host that keeps a program counter in a type derived from `frame`, and not `line`.
+  // Optional. Computes the current line, for a host that does not update `frame::line` but keeps a
+  // program counter in a type derived from `frame`.
   int (*line_of)(const frame& running) noexcept = nullptr;
 };
 
-// The host owns it, usually on its stack, and must pop it before it goes. If a longjmp abandons a
-// callback, the frames that its handler pushed are forgotten.
+// The host owns each frame, usually on the C++ stack, and must pop the frame before destroying it.
+// If a longjmp abandons a callback, the thread state forgets the frames that the callback's handler
+// pushed.
 class frame {
  public:
   explicit frame(const code_info& of, int first_line = 0) noexcept : code{&of}, line{first_line} {}
@@ -35,7 +37,7 @@ class frame {
   MORTISE_DETAIL_ANY_TARGET int current_line() const noexcept {
     return code->line_of ? code->line_of(*this) : line;
   }
-  // The caller's frame, while this one is pushed.
+  // The caller's frame. Valid only while this frame is pushed.
   frame* back() const noexcept { return back_; }
 
   const code_info* code;
@@ -51,6 +53,8 @@ class frame {
 
 namespace detail {
 
+// The reference-counted object behind a frame_ref: a copy of a frame's details that outlives the
+// frame.
 struct frame_record : object {
   frame_record(frame& of, std::uint64_t in_interpreter);
 
@@ -58,14 +62,14 @@ struct frame_record : object {
   const std::string file;
   const std::uint64_t interpreter_id;
   ref<frame_record> back;
-  std::atomic<int> line;        // when it was last read or popped
-  std::atomic<frame*> running;  // null once popped
+  std::atomic<int> line;        // as of the last read, or of when the frame was popped
+  std::atomic<frame*> running;  // null once the frame has been popped
 };
 
 }  // namespace detail
 
-// A frame that was handed out, or none. It stays safe to read after the frame returns, on any
-// thread, and also once the interpreter has closed.
+// A handle to a frame, or an empty handle. It stays safe to read on any thread, after the frame has
+// returned, and after the interpreter has closed.
 class frame_ref {
  public:
   frame_ref() noexcept = default;
@@ -76,14 +80,16 @@ class frame_ref {
     return record_.get() == other.record_.get();
   }
 
-  // None has empty names, line 0 and no caller.
+  // An empty handle has an empty name and file, line 0 and no caller.
   std::string_view name() const noexcept { return record_ ? record_->name : std::string_view{}; }
   std::string_view file() const noexcept { return record_ ? record_->file : std::string_view{}; }
-  // Where it is, or where it returned. A thread that is not attached gets the line last read.
+  // The frame's current line, or the line at which it returned. A thread that is not attached gets
+  // the line that was last read.
   int line() const noexcept;
   frame_ref back() const noexcept { return record_ ? frame_ref{record_->back} : frame_ref{}; }
   bool has_returned() const noexcept { return !record_ || record_->running == nullptr; }
-  // The host's own frame: null once it has returned, or unless this thread is attached.
+  // The host's own frame. Null if the frame has returned, or if the calling thread is not attached
+  // to the frame's interpreter.
   frame* running() const noexcept;
 
  private:

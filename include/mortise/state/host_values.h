@@ -1,8 +1,8 @@
-// How the compiled state layer holds what only the host knows: its values, and its callables.
+// Type erasure that lets the compiled state layer hold a host's values and callables.
 //
-// A host here needs only `using value = ...`, a copyable type that owns what it refers to. One
-// whose values do not, such as indexes into a stack, also has the `context`, `pin`, `make_pin` and
-// `pinned_value` of a full host.
+// For this layer a host needs only `using value = ...`, a copyable type that owns what it refers
+// to. A host whose values own nothing, such as indexes into a stack, must also provide the
+// `context`, `pin`, `make_pin` and `pinned_value` of a full host.
 #pragma once
 
 #include <concepts>
@@ -54,7 +54,7 @@ class host_values {
     if (!pin) return std::move(pin).error();
     return ref<object>::adopt(new holder{*std::move(pin)});
   }
-  // `held` came from keep().
+  // `held` must have come from keep().
   static result<value> value_of(context in, const object& held) {
     return pinning<Host>::pinned_value(in, static_cast<const holder&>(held).pin);
   }
@@ -63,7 +63,8 @@ class host_values {
     return value_of(in, **held);
   }
 
-  // Python's None. A host that has no `inspect` may say so through an `is_none` of its own.
+  // Whether the value is the host's equivalent of Python's None. A host that has no `inspect` can
+  // answer by defining its own `is_none`.
   static bool is_none([[maybe_unused]] context in, [[maybe_unused]] const value& asked) {
     if constexpr (requires { Host::is_none(asked); }) {
       return Host::is_none(asked);

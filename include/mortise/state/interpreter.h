@@ -1,9 +1,10 @@
-// An interpreter: a lock, the threads that take it, and the tables that they share.
+// An interpreter: a lock, the threads that take the lock, and the tables that those threads share.
 //
-// This is a handle. Copies share one interpreter, and may go to any thread. It closes at close(),
-// or when the last handle, attach() scope and callback that was made in it have gone.
+// The class is a handle. Copies refer to the same interpreter, and may be passed to any thread. The
+// interpreter closes at close(), or once no handle, attach() scope or callback made in the
+// interpreter remains.
 //
-// The members under "Any thread" need no attachment. The rest give errc::not_attached unless the
+// The members under "Any thread" need no attachment. The rest return errc::not_attached unless the
 // calling thread is attached to this interpreter.
 #pragma once
 
@@ -21,15 +22,16 @@
 
 namespace MORTISE_NAMESPACE {
 
-// How many calls from signal handlers can wait at once.
+// How many calls from signal handlers can be pending at once.
 inline constexpr std::size_t max_signal_calls = 32;
 
 struct interpreter_options {
-  // If so, it runs in parallel with all others. If not, it shares the main interpreter's lock.
+  // If true, the interpreter runs in parallel with all others. If false, it shares the main
+  // interpreter's lock.
   bool has_own_lock = false;
 };
 
-// A result that a caller may well have no use for.
+// A result<void> that the caller may discard without a compiler warning.
 class ignorable_result : public result<void> {
  public:
   ignorable_result(result<void> outcome) noexcept : result<void>{std::move(outcome)} {}
@@ -37,14 +39,14 @@ class ignorable_result : public result<void> {
 
 namespace detail {
 
-enum class table_role : std::uint8_t { modules, builtins, dictionary, unused };
+enum class table_role : std::uint8_t { modules, builtins, dictionary, unassigned };
 
 using task = callable<void>;
 using importer = callable<ref<object>, std::string_view>;
 
 class interpreter_handle {
  public:
-  // Takes over one count.
+  // Takes over one of the caller's references to `core`.
   explicit interpreter_handle(interpreter_core& core) noexcept : core_{&core} {}
   interpreter_handle(const interpreter_handle& other) noexcept;
   interpreter_handle& operator=(const interpreter_handle& other) noexcept;
@@ -54,9 +56,10 @@ class interpreter_handle {
 
   // Any thread.
 
-  // From 0 up, and never used again.
+  // Ids count up from 0 and are never reused.
   std::uint64_t id() const noexcept;
-  // The first that shared the main lock, or the first since the last main one closed.
+  // The main interpreter is the first one created with the shared lock. After it closes, the next
+  // one created with that lock becomes the main interpreter.
   bool is_main() const noexcept;
   bool has_own_lock() const noexcept;
   // True from the moment that close() begins.
@@ -64,47 +67,53 @@ class interpreter_handle {
   // The ids of its thread states, newest first.
   std::vector<std::uint64_t> thread_ids() const;
 
-  // Makes attach() and late callbacks fail, then takes the lock to run the pending calls and the
-  // exit handlers, and gives the first error of those. Threads that are inside get errc::closed
-  // from their next checkpoint or foreign call; the last to leave frees the interpreter's values.
-  // A second close() does nothing, and does not wait for the first.
+  // Makes attach() and later callbacks fail. Then takes the lock, runs the pending calls and the
+  // exit handlers, and returns the first error from them. Threads that are still inside the
+  // interpreter get errc::closed from their next checkpoint or foreign call, and the last thread to
+  // leave frees the interpreter's values.
+  // A second close() does nothing, and does not wait for the first to finish.
   ignorable_result close() const;
 
-  // errc::not_found for a thread that this interpreter lacks.
+  // Returns errc::not_found if this interpreter has no such thread.
   ignorable_result cancel_async_exception(std::uint64_t thread_id) const;
 
-  // `call` runs once, at a checkpoint of any attached thread, which returns its error.
+  // `call` runs once, at the next checkpoint of any attached thread. That checkpoint returns any
+  // error from `call`.
   template <class Call>
   result<void> add_pending_call(Call call) const {
     return add_task(task::of(std::move(call)));
   }
-  // The same, without allocating or locking. False if too many wait, or after close().
+  // Like add_pending_call(), but safe in a signal handler: it neither allocates nor locks. Returns
+  // false if `max_signal_calls` calls are already pending, or after close().
   bool add_pending_call_from_signal(result<void> (*call)(void* argument) noexcept,
                                     void* argument) const noexcept;
 
-  // How long a thread waits before it asks the holder to hand over. It belongs to the lock.
+  // How long a thread waits for the lock before asking the holder to hand it over. Interpreters
+  // that share a lock share this setting.
   std::chrono::nanoseconds switch_interval() const;
   result<void> set_switch_interval(std::chrono::nanoseconds interval) const;
 
-  // A thread may be exactly this deep. A limit must be above the calling thread's depth.
+  // A thread's depth may reach the limit but not exceed it. A new limit must be above the calling
+  // thread's current depth.
   std::size_t recursion_limit() const noexcept;
   result<void> set_recursion_limit(std::size_t limit) const;
 
   // Attached threads.
 
   result<codec_registry> codecs() const;
-  // Counts the changes to all its tables, so that a VM can check what it has cached with one load.
+  // A counter of the changes to all the interpreter's tables. With one load of it, a VM can check
+  // that a cached lookup is still valid.
   result<const std::uint64_t&> table_changes() const;
   // Handlers run at close(), newest first, and may still use the interpreter.
   template <class Handler>
   result<void> add_exit_handler(Handler handler) const {
     return add_exit_task(task::of(std::move(handler)));
   }
-  // Of any thread of this interpreter.
+  // The top frame of any thread of this interpreter.
   result<frame_ref> top_frame(std::uint64_t thread_id) const;
-  // Over all its threads, with those that have exited.
+  // The sums over all the interpreter's threads, including those that have exited.
   result<collector_counters> counters() const;
-  // Says whether it was there.
+  // Returns whether the module was present.
   result<bool> remove_module(const module_key& definition) const;
 
  protected:
@@ -113,7 +122,7 @@ class interpreter_handle {
   static result<interpreter_handle> find(const host_table& host, std::uint64_t id);
   static std::vector<interpreter_handle> all(const host_table& host);
 
-  // Its thread is null if the interpreter is closing.
+  // The result's `thread` is null if the interpreter is closing.
   attach_scope::place enter() const noexcept;
   MORTISE_COLD error closed_error() const;
   result<void> interrupt(std::uint64_t thread_id, ref<object> raised) const;
@@ -134,7 +143,8 @@ class interpreter_handle {
 
 }  // namespace detail
 
-// A thread's stay in an interpreter. It must end on that thread, and scopes end in reverse order.
+// Keeps a thread attached to an interpreter. It must be destroyed on that thread, and nested scopes
+// end in reverse order.
 template <state_host Host>
 class basic_attached {
  public:
@@ -159,7 +169,7 @@ class basic_interpreter : public detail::interpreter_handle {
   using table_type = basic_name_table<Host>;
   using hook_function = typename thread_type::hook_function;
 
-  // Any thread. These see only this host's interpreters that are open.
+  // Any thread. The lookups find only open interpreters of this host.
 
   static result<basic_interpreter> create(interpreter_options options = {}) {
     return typed(interpreter_handle::create(thread_type::host_table, options));
@@ -170,7 +180,7 @@ class basic_interpreter : public detail::interpreter_handle {
   static result<basic_interpreter> find(std::uint64_t id) {
     return typed(interpreter_handle::find(thread_type::host_table, id));
   }
-  // Newest first. The handles stay good while others come and go.
+  // Newest first. The handles stay valid while other threads create and close interpreters.
   static std::vector<basic_interpreter> all() {
     std::vector<basic_interpreter> found;
     for (const interpreter_handle& next : interpreter_handle::all(thread_type::host_table))
@@ -183,8 +193,9 @@ class basic_interpreter : public detail::interpreter_handle {
     return thread->interpreter();
   }
 
-  // Waits for the lock. Meanwhile the thread gives up any other lock that it holds, and takes that
-  // back when the scope ends. errc::closed once close() has begun.
+  // Waits for the interpreter's lock. The thread first releases any other interpreter's lock that
+  // it holds, and retakes that lock when the scope ends. Returns errc::closed once close() has
+  // begun.
   MORTISE_ALWAYS_INLINE result<basic_attached<Host>> attach() const {
     const detail::attach_scope::place entered = enter();
     if (entered.thread == nullptr) [[unlikely]]
@@ -192,7 +203,8 @@ class basic_interpreter : public detail::interpreter_handle {
     return basic_attached<Host>{detail::attach_scope{entered, entered.thread->id()}};
   }
 
-  // For that thread's next checkpoint, in place of any that it has not yet seen.
+  // Raises `raised` at the given thread's next checkpoint. Replaces any asynchronous exception that
+  // the thread has not yet received.
   ignorable_result set_async_exception(std::uint64_t thread_id, const value_type& raised,
                                        context in = values::no_context()) const {
     result<ref<object>> held = values::keep(in, raised);
@@ -204,8 +216,8 @@ class basic_interpreter : public detail::interpreter_handle {
   result<table_type> modules() const { return typed(detail::table_role::modules); }
   result<table_type> builtins() const { return typed(detail::table_role::builtins); }
   result<table_type> dictionary() const { return typed(detail::table_role::dictionary); }
-  // A new and empty one, for the next two.
-  result<table_type> make_table() const { return typed(detail::table_role::unused); }
+  // Makes an empty table, to pass to set_modules() or set_builtins().
+  result<table_type> make_table() const { return typed(detail::table_role::unassigned); }
   result<void> set_modules(const table_type& replacement) const {
     return replace_table(detail::table_role::modules, replacement.table());
   }
@@ -213,8 +225,9 @@ class basic_interpreter : public detail::interpreter_handle {
     return replace_table(detail::table_role::builtins, replacement.table());
   }
 
-  // `load(name)` gives a module that the table lacks, or an error. To let imports be circular, it
-  // puts the module in the table before it runs the module's code. `in` is kept.
+  // `load(name)` is called for a module that is not in the module table, and returns the module or
+  // an error. To allow circular imports, `load` should put the module in the table before running
+  // the module's code. The context `in` is stored with `load`.
   template <class Load>
   result<void> set_importer(Load load, context in = values::no_context()) const {
     return replace_importer(detail::importer::of(
@@ -224,16 +237,17 @@ class basic_interpreter : public detail::interpreter_handle {
           return values::keep(in, *module);
         }));
   }
-  // Waits for another thread that is importing the same name, unless that one waits for this.
-  // A null value in the table forbids the import.
+  // If another thread is importing the same name, waits for that thread, unless waiting would
+  // deadlock. A null value in the module table forbids the import.
   result<value_type> import_module(std::string_view name, context in = values::no_context()) const {
     result<value_type> module = values::value_of(in, import_held(name));
     if (!module || !values::is_none(in, *module)) return module;
     return error{errc::not_found, "the module table forbids importing '" + std::string{name} + "'"};
   }
 
-  // Makes the module's State from `arguments`. It lives until remove_module(), or until the last
-  // thread has left the closed interpreter. errc::conflict if the module is there already.
+  // Constructs the module's State from `arguments`. The State lives until remove_module(), or until
+  // the last thread has left the closed interpreter. Returns errc::conflict if the module has
+  // already been added.
   template <class State, class... Arguments>
   result<State&> add_module(const module_definition<State>& definition, const value_type& module,
                             Arguments&&... arguments) const {
@@ -253,14 +267,14 @@ class basic_interpreter : public detail::interpreter_handle {
     if (result<void> done = insert_module(definition, added); !done) return std::move(done).error();
     return added->state;
   }
-  // Null if it was not added.
+  // Returns null if the module has not been added.
   template <class State>
   result<State*> module_state(const module_definition<State>& definition) const {
     result<detail::loaded_module*> found = loaded(definition);
     if (!found) return std::move(found).error();
     return *found ? &static_cast<detail::module_with<State>*>(*found)->state : nullptr;
   }
-  // errc::not_found if it was not added.
+  // Returns errc::not_found if the module has not been added.
   result<value_type> find_module(const detail::module_key& definition,
                                  context in = values::no_context()) const {
     result<detail::loaded_module*> found = loaded(definition);
@@ -270,7 +284,8 @@ class basic_interpreter : public detail::interpreter_handle {
                  "the module '" + std::string{definition.name()} + "' was not added"};
   }
 
-  // For all its threads, also those that attach later. A null function removes the hook.
+  // Sets the hook for all the interpreter's threads, including those that attach later. A null
+  // function removes the hook.
   result<void> set_trace(hook_function call, const value_type& subject,
                          context in = values::no_context()) const {
     return install(detail::hook_kind::trace, call, subject, in);

@@ -1,4 +1,5 @@
-// A native module's key to its own state in each interpreter: CPython's modules_by_index.
+// The key by which a native module finds its own state in each interpreter, like CPython's
+// modules_by_index.
 #pragma once
 
 #include <atomic>
@@ -16,12 +17,12 @@ class module_key {
   constexpr explicit module_key(std::string_view name) noexcept : name_{name} {}
 
   std::string_view name() const noexcept { return name_; }
-  // The same in every interpreter, and given at first use.
+  // Assigned at first use, and the same in every interpreter.
   std::size_t index() const noexcept;
 
  private:
   std::string_view name_;
-  mutable std::atomic<std::size_t> number_{0};  // the index + 1
+  mutable std::atomic<std::size_t> number_{0};  // the index + 1, or 0 until an index is assigned
 };
 
 struct loaded_module : object {
@@ -43,7 +44,8 @@ struct module_with : loaded_module {
 
 }  // namespace detail
 
-// One static object for each module: `constinit module_definition<counters> definition{"stats"};`
+// Define one static object for each module:
+// `constinit module_definition<counters> definition{"stats"};`
 template <class State>
 class module_definition : public detail::module_key {
  public:

@@ -1,7 +1,7 @@
-// The host's values by name: a module table, builtins, or a dictionary.
+// A map from names to the host's values: a module table, builtins, or a dictionary.
 //
-// Copies share one table. It belongs to one interpreter, and every use by a thread that is not
-// attached to that one is an error.
+// Copies share one table. A table belongs to one interpreter, and every operation fails unless the
+// calling thread is attached to that interpreter.
 #pragma once
 
 #include <cstdint>
@@ -25,10 +25,10 @@ class name_table_handle {
   }
 
   result<bool> contains(std::string_view name) const;
-  // Says whether it was there.
+  // Returns whether the name was present.
   result<bool> erase(std::string_view name) const;
   result<void> clear() const;
-  // In the order in which they were first set.
+  // The names, in the order in which they were first set.
   result<std::vector<std::string>> names() const;
 
   const ref<object>& table() const noexcept { return table_; }
@@ -52,7 +52,7 @@ class basic_name_table : public detail::name_table_handle {
   using value_type = typename Host::value;
   using name_table_handle::name_table_handle;
 
-  // errc::not_found if there is none.
+  // Returns errc::not_found if the name is not in the table.
   result<value_type> get(std::string_view name, context in = values::no_context()) const {
     return values::value_of(in, find_held(name));
   }

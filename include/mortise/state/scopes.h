@@ -1,5 +1,5 @@
-// The scopes in which a thread takes an interpreter's lock, or gives it up. They nest, and leave
-// errno as it was.
+// Scopes in which a thread holds an interpreter's lock, or releases it. They can nest, and they
+// preserve errno.
 #pragma once
 
 #include <cstddef>
@@ -18,7 +18,7 @@ class attach_scope {
  public:
   struct place {
     thread_core* thread;
-    std::size_t level;  // among the OS thread's scopes
+    std::size_t level;  // the index in the OS thread's stack of scopes
   };
 
   attach_scope(place entered, std::uint64_t thread_id) noexcept
@@ -35,8 +35,9 @@ class attach_scope {
   thread_core& thread() const noexcept { return *thread_; }
 
  private:
-  // By id, since a static scope ends after its thread state has gone. It first ends whatever a
-  // longjmp abandoned beneath `position`.
+  // Takes the thread state's id and not a pointer, because a static scope ends after its thread
+  // state has been destroyed. First ends any frames that a longjmp abandoned beneath the stack
+  // position `position`.
   static void end(std::uint64_t thread_id, std::size_t level, std::uintptr_t position) noexcept;
 
   thread_core* thread_;
@@ -46,8 +47,9 @@ class attach_scope {
 
 }  // namespace detail
 
-// Lets other threads run while this one blocks. A thread that is not attached may make one too.
-// If the interpreter closes meanwhile, the lock still comes back, and the next checkpoint fails.
+// Releases the interpreter's lock, so that other threads can run while this thread blocks. It is
+// harmless on a thread that is not attached. If the interpreter closes meanwhile, the destructor
+// still retakes the lock, and the next checkpoint fails.
 class [[nodiscard]] detached {
  public:
   detached() noexcept;

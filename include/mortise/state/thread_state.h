@@ -1,7 +1,8 @@
 // One OS thread's view of one interpreter: its frames, pending error and hooks.
 //
-// A thread gets one when it first attaches, and keeps it until it exits or the interpreter closes.
-// Only that thread may use it, while attached. Others go through the interpreter, by its id.
+// A thread gets a thread state when it first attaches, and keeps the state until the thread exits
+// or the interpreter closes. Only that thread may use the state, and only while attached. Other
+// threads call the interpreter's members, passing the state's id.
 #pragma once
 
 #include <atomic>
@@ -17,10 +18,11 @@
 
 namespace MORTISE_NAMESPACE {
 
-// Beyond the limit, so that the handler of a recursion error can run a little.
+// Extra levels allowed beyond the recursion limit after a recursion error, so that the error's
+// handler can run.
 inline constexpr std::size_t recursion_headroom = 50;
 
-// With CPython's numbers.
+// The values are the same as CPython's.
 enum class trace_event : std::uint8_t {
   call,
   exception,
@@ -32,7 +34,7 @@ enum class trace_event : std::uint8_t {
   opcode,
 };
 
-// The host counts; each interpreter sums its threads'.
+// The host increments these for each thread, and the interpreter reports their sums.
 struct collector_counters {
   std::uint64_t allocations = 0;
   std::uint64_t deallocations = 0;
@@ -63,38 +65,38 @@ class thread_core {
   // Unique over the whole process, and larger for each new thread state.
   std::uint64_t id() const noexcept { return id_; }
   std::uint64_t interpreter_id() const noexcept { return interpreter_id_; }
-  // Whether the calling thread is attached through this, and holds the lock.
+  // Whether the calling thread is attached through this thread state and holds the lock.
   bool is_current() const noexcept;
-  // How many attach() scopes and callbacks it is inside.
+  // How many attach() scopes and callbacks the thread is inside.
   std::size_t attach_depth() const noexcept { return attach_depth_; }
 
-  // Runs pending calls, hands the lock over if another thread has waited, and then delivers an
-  // asynchronous exception: as errc::interrupted, with its value as the pending error.
-  // Once the interpreter is closing it always fails, with errc::closed.
+  // Runs pending calls, hands the lock over if another thread has waited long enough, and then
+  // delivers any asynchronous exception: the result is errc::interrupted, and the exception becomes
+  // the pending error. Once the interpreter is closing, always fails with errc::closed.
   MORTISE_ALWAYS_INLINE result<void> checkpoint() {
     if (!is_checkpoint_due()) [[likely]]
       return {};
-    return attend();
+    return run_checkpoint();
   }
   bool is_checkpoint_due() const noexcept { return due_->load(std::memory_order_relaxed) != 0; }
-  // What that reads, for a loop to keep nearer.
+  // The flag that is_checkpoint_due() reads. A dispatch loop can keep the reference to save a load.
   const std::atomic<std::uint32_t>& checkpoint_flag() const noexcept { return *due_; }
 
-  // Each success is matched by one leave_recursion(). Past the interpreter's limit, or near the end
-  // of the real stack, it gives errc::recursion.
+  // Match each success with one leave_recursion(). Returns errc::recursion past the interpreter's
+  // limit, or near the end of the native stack.
   MORTISE_ALWAYS_INLINE result<void> enter_recursion() {
-    result<void> entered = deepen();
+    result<void> entered = increase_depth();
     if (entered) [[likely]]
       ++stack_levels_;
     return entered;
   }
   void leave_recursion() noexcept {
     --stack_levels_;
-    surface();
+    decrease_depth();
   }
   std::size_t recursion_depth() const noexcept { return depth_; }
 
-  // These two count as recursion too.
+  // A pushed frame also counts as one level of recursion.
   MORTISE_ALWAYS_INLINE result<void> push_frame(frame& pushed) {
     result<void> entered = push_heap_frame(pushed);
     if (entered) [[likely]]
@@ -107,10 +109,10 @@ class thread_core {
     --stack_levels_;
     pop_heap_frame(*top_);
   }
-  // The same for a frame that a longjmp leaves intact, and whose owner pops it even then. With
-  // fibers, it need not be the top frame.
+  // Like push_frame() and pop_frame(), for a frame that survives a longjmp, and whose owner pops it
+  // even after one. With fibers, the popped frame need not be the top frame.
   MORTISE_ALWAYS_INLINE result<void> push_heap_frame(frame& pushed) {
-    if (result<void> entered = deepen(); !entered) [[unlikely]]
+    if (result<void> entered = increase_depth(); !entered) [[unlikely]]
       return entered;
     pushed.back_ = std::exchange(top_, &pushed);
     return {};
@@ -119,22 +121,22 @@ class thread_core {
     if (&popped != top_ || &popped == handed_out_frame_) [[unlikely]]
       return remove_frame(popped);
     top_ = popped.back_;
-    surface();
+    decrease_depth();
   }
-  // After a longjmp, restore_frames() forgets the frames and recursion that were added since
-  // save_frames(). If all of them are heap frames, it does nothing and returns false.
+  // After a longjmp, restore_frames() forgets the frames and recursion levels added since
+  // save_frames(). If only heap frames were added, it does nothing and returns false.
   attachment::frame_position save_frames() const noexcept { return {top_, depth_, stack_levels_}; }
   bool restore_frames(const attachment::frame_position& saved) noexcept;
 
-  // The host's own frame, or null. Good until it is popped.
+  // The top frame, or null. The pointer is valid until the frame is popped.
   frame* running_frame() const noexcept { return top_; }
-  // The same, as a handle that can be kept. None, unless this thread is attached.
+  // The top frame, as a handle that can be kept. Empty unless is_current().
   frame_ref top_frame();
 
   bool has_error() const noexcept { return static_cast<bool>(error_); }
   void clear_error() noexcept { error_ = {}; }
 
-  // Whether fire() could call anything, so that a host can skip making its argument.
+  // Whether fire() could call a hook. If not, a host can skip building the event's argument.
   bool is_traced() const noexcept { return has_hooks_ && !is_in_hook_; }
 
   collector_counters& counters() noexcept { return counters_; }
@@ -159,7 +161,7 @@ class thread_core {
   friend struct os_thread;
   friend result<thread_core&> current_thread(const host_table& host);
 
-  MORTISE_ALWAYS_INLINE result<void> deepen() {
+  MORTISE_ALWAYS_INLINE result<void> increase_depth() {
     if (depth_ >= limit_.load(std::memory_order_relaxed) ||
         stack_is_below(stack_end_, stack_margin_)) [[unlikely]] {
       return enter_near_limit();
@@ -167,61 +169,65 @@ class thread_core {
     ++depth_;
     return {};
   }
-  void surface() noexcept {
+  void decrease_depth() noexcept {
     if (--depth_ < recovery_depth_) [[unlikely]]
       recovery_depth_ = 0;
   }
 
-  result<void> attend();
+  result<void> run_checkpoint();
   result<void> enter_near_limit();
   frame_ref hand_out_frames();
   void remove_frame(frame& popped) noexcept;
-  // Gives the one that it replaces.
+  // Returns the hook that was replaced.
   hook install_hook(hook_kind kind, hook installed) noexcept;
 
-  // Its lock's, so that a change of holder moves nothing.
+  // Points to the flag in the interpreter's lock, so nothing has to move when the lock changes
+  // hands.
   const std::atomic<std::uint32_t>* due_ = nullptr;
   frame* top_ = nullptr;
-  const frame* handed_out_frame_ = nullptr;  // that of `top_record_`
+  const frame* handed_out_frame_ = nullptr;  // the frame that `top_record_` describes
   std::size_t depth_ = 0;
-  std::size_t stack_levels_ = 0;       // the part of `depth_` that a longjmp would take away
-  std::atomic<std::size_t> limit_{0};  // the interpreter's
-  std::size_t recovery_depth_ = 0;     // below which the headroom closes; 0 while it is closed
+  std::size_t stack_levels_ = 0;       // the part of `depth_` that a longjmp would discard
+  std::atomic<std::size_t> limit_{0};  // a copy of the interpreter's recursion limit
+  // Nonzero while `recursion_headroom` is granted. Unwinding below this depth withdraws it.
+  std::size_t recovery_depth_ = 0;
   std::uintptr_t stack_end_ = 0;
   std::size_t stack_margin_ = 0;
   bool has_hooks_ = false;
-  bool is_finalising_ = false;  // It runs the exit handlers or frees the values of a closing one.
+  // True while this thread runs the exit handlers or frees the values of a closing interpreter.
+  bool is_finalising_ = false;
   std::size_t attach_depth_ = 0;
-  interpreter_core* interpreter_ = nullptr;  // null once that has closed
+  interpreter_core* interpreter_ = nullptr;  // null once the interpreter has closed
   std::uint64_t interpreter_id_ = 0;
   std::uint64_t id_ = 0;
-  ref<frame_record> top_record_;  // Every frame below that one has a record too.
+  // The record of the newest frame that has one. Every older frame has a record too.
+  ref<frame_record> top_record_;
   ref<object> dictionary_;
   collector_counters counters_;
 
-  // Under the registry's lock.
+  // Guarded by the registry's mutex.
   thread_core* older_ = nullptr;
   thread_core* newer_ = nullptr;
-  const os_thread* owner_ = nullptr;  // null once that has exited
+  const os_thread* owner_ = nullptr;  // null once the OS thread has exited
   ref<object> async_exception_;
   std::atomic<bool> is_interrupted_{false};
   const thread_core* awaited_importer_ = nullptr;
   void (*destroy_)(thread_core* dead) noexcept = nullptr;
 };
 
-// Its address stands for the host.
+// Creates and destroys one host's thread states. The table's address identifies the host.
 struct host_table {
   thread_core* (*make_thread)();
   void (*destroy_thread)(thread_core* dead) noexcept;
 };
 
 result<thread_core&> current_thread(const host_table& host);
-// Of any host. Null if the calling thread is not attached.
+// The calling thread's current state, whatever its host. Null if the thread is not attached.
 thread_core* attached_thread() noexcept;
 
 }  // namespace detail
 
-// That of the interpreter that the calling thread is attached to, of any host.
+// The id of the interpreter that the calling thread is attached to, whatever its host.
 inline std::optional<std::uint64_t> current_interpreter_id() noexcept {
   const detail::thread_core* const caller = detail::attached_thread();
   return caller != nullptr ? std::optional{caller->interpreter_id()} : std::nullopt;
@@ -234,11 +240,11 @@ class basic_thread_state : public detail::thread_core {
  public:
   using context = typename values::context;
   using value_type = typename Host::value;
-  // `argument` may be null. An error is raised by whatever fired the event.
+  // `argument` may be null. If the hook returns an error, the code that fired the event raises it.
   using hook_function = result<void> (*)(const value_type& subject, const frame_ref& where,
                                          trace_event event, const value_type* argument);
 
-  // errc::not_attached if there is none.
+  // Returns errc::not_attached if the calling thread is not attached.
   static result<basic_thread_state&> current() {
     result<thread_core&> found = detail::current_thread(host_table);
     if (!found) return std::move(found).error();
@@ -260,7 +266,7 @@ class basic_thread_state : public detail::thread_core {
     error_ = *std::move(held);
     return {};
   }
-  // errc::not_found if none is pending.
+  // Returns errc::not_found if no error is pending.
   result<value_type> pending_error(context in = values::no_context()) const {
     if (result<void> current = require_current(); !current) return std::move(current).error();
     if (!error_) return error{errc::not_found, "no error is pending"};
@@ -272,7 +278,7 @@ class basic_thread_state : public detail::thread_core {
     return taken;
   }
 
-  // For this thread. A null function removes the hook.
+  // Sets the hook for this thread only. A null function removes the hook.
   result<void> set_trace(hook_function call, const value_type& subject,
                          context in = values::no_context()) {
     return install(detail::hook_kind::trace, call, subject, in);
@@ -282,9 +288,9 @@ class basic_thread_state : public detail::thread_core {
     return install(detail::hook_kind::profile, call, subject, in);
   }
 
-  // Tells the trace hook, then the profile hook, of an event in the top frame: each only of the
-  // events that CPython gives it, and neither from inside a hook. A hook finds no error pending;
-  // the earlier one comes back unless it fails.
+  // Reports an event in the top frame to the trace hook, then to the profile hook. Each hook gets
+  // only the events that it would get in CPython, and nothing fires from inside a hook. The pending
+  // error is set aside while a hook runs, and is restored unless the hook fails.
   MORTISE_ALWAYS_INLINE result<void> fire(trace_event event, const value_type* argument = nullptr,
                                           context in = values::no_context()) {
     if (!is_traced()) [[likely]]
@@ -316,7 +322,8 @@ class basic_thread_state : public detail::thread_core {
     if (result<void> current = require_current(); !current) return current;
     for (const auto kind : {detail::hook_kind::trace, detail::hook_kind::profile}) {
       if (!hook_wants(kind, event)) continue;
-      const detail::hook called = hooks_[static_cast<std::size_t>(kind)];  // It may replace itself.
+      // Copied, because the hook may replace itself.
+      const detail::hook called = hooks_[static_cast<std::size_t>(kind)];
       ref<object> earlier = std::exchange(error_, {});
       is_in_hook_ = true;
       const jump_guard guard{[](void* flag) noexcept { *static_cast<bool*>(flag) = false; },
