@@ -110,7 +110,7 @@ void declare_builtins(scope& names) {
       declare_tagged(*names.type_arena, type_kind::struct_type, {}, names.machine);
   const member_spec widest[] = {{"__max_align_ll", &names.basic(signed_long_long)},
                                 {"__max_align_ld", &names.basic(long_double)}};
-  name_nameless(most_aligned, "max_align_t");
+  name_untagged_type(most_aligned, "max_align_t");
   (void)define_record(most_aligned, {.target = names.machine}, widest, false);
   if (is_lp64) name_type("max_align_t", most_aligned);
   name_type("nullptr_t", pointer);

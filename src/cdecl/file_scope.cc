@@ -129,7 +129,7 @@ void parser::declare_typedef(const specifiers& given, const declarator& named, c
     return;
   }
   if (given.nameless == &type.canonical() && type.tag().empty())
-    name_nameless(*given.nameless, name.name);
+    name_untagged_type(*given.nameless, name.name);
   if (named.extra.is_transparent) names_.transparent_unions.insert(&type.canonical());
   const ctype* aligned = named.extra.alignment != 0
                              ? &make_realigned(*names_.type_arena, type, named.extra.alignment)

@@ -11,7 +11,7 @@ entry parser::set_aside_entry(const token& at, std::string_view reason, bool is_
   if (is_typedef) {
     ctype& stand_in =
         declare_tagged(*names_.type_arena, type_kind::struct_type, {}, names_.machine);
-    name_nameless(stand_in, at.name->name);
+    name_untagged_type(stand_in, at.name->name);
     names_.unusable_types[&stand_in] = reason;
     made.declared = &stand_in;
   }

@@ -59,7 +59,7 @@ std::vector<value> read_arguments(const function& called, std::span<const std::s
                           : extra < formatted.size() ? read_formatted(formatted[extra], word, known)
                                                      : read_extra_argument(word, known));
     } catch (const exception& failure) {
-      throw exception{detail::located_in(failure.error(), concat("argument ", index + 1))
+      throw exception{detail::with_place_prefix(failure.error(), concat("argument ", index + 1))
                           .prefixed(called.name() + ": ")};
     }
   }

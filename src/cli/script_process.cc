@@ -37,7 +37,7 @@ result<void> raise_interrupt(void* /*nothing*/) noexcept {
 bool is_script_calling_c() {
   const detail::thread_block& thread = detail::this_thread;
   return thread.call_state > detail::call_flag::all &&
-         (thread.attached != nullptr || thread.left != nullptr);
+         (thread.attached != nullptr || thread.left_attachment != nullptr);
 }
 
 // For a second Ctrl-C, when C has not come back since the first.

@@ -17,7 +17,7 @@ constexpr object_type slice::type = type_for<slice>();
 
 value_array::~value_array() {
   while (size_ != 0) first_[--size_].~value();
-  mortise::detail::note_block(capacity_ * sizeof(value), 0);
+  mortise::detail::count_large_block(capacity_ * sizeof(value), 0);
   std::free(first_);
 }
 
@@ -29,7 +29,7 @@ result<void> value_array::reserve(std::size_t count) {
                           : nullptr;
   if (moved == nullptr) return out_of_memory();
   first_ = static_cast<value*>(moved);
-  mortise::detail::note_block(capacity_ * sizeof(value), count * sizeof(value));
+  mortise::detail::count_large_block(capacity_ * sizeof(value), count * sizeof(value));
   capacity_ = count;
   return {};
 }

@@ -120,6 +120,12 @@ std::vector<ref<object>> heap::find_garbage() {
 
 std::size_t heap::collect() {
   if (std::exchange(is_collecting_, true)) return 0;
+  // A finaliser may call C that jumps out of the collection.
+  const jump_guard guard{[](void* own) noexcept {
+                           static_cast<heap*>(own)->is_collecting_ = false;
+                           static_cast<heap*>(own)->threshold_ = min_threshold;
+                         },
+                         this};
   free_deferred();
   const std::size_t found = mortise::detail::unless_out_of_memory(
       [this] { return mortise::detail::free_garbage(watched_, [this] { return find_garbage(); }); },
@@ -136,7 +142,7 @@ std::size_t heap::collect() {
 void heap::close() noexcept {
   // Collects repeatedly, because a freed C++ callable may have held the last reference to another
   // cycle.
-  for (int round = 0; round < mortise::detail::most_collection_rounds && collect() != 0; ++round) {
+  for (int round = 0; round < mortise::detail::max_collection_rounds && collect() != 0; ++round) {
   }
   std::exchange(watched_, {});
   std::unique_lock held{mutex_};

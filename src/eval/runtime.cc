@@ -28,7 +28,7 @@ runtime_holder::~runtime_holder() {
   (void)owner.add_module(definition, {}, held,
                          current_stage == stage::open ? stage::last : stage::non_owning);
   if (current_stage == stage::open) return;
-  const mortise::detail::fresh_destruction destroy_at_once;
+  const mortise::detail::immediate_destruction destroy_at_once;
   delete held;
   (void)owner.remove_module(definition);
 }

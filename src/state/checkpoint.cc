@@ -43,6 +43,11 @@ result<void> interpreter_core::run_pending_calls(thread_core& thread) {
   // A thread that is already running the calls checks the queues again when it finishes.
   if (call_runner != nullptr) return {};
   call_runner = &thread;
+  const jump_guard guard{[](void* core) noexcept {
+                           static_cast<interpreter_core*>(core)->call_runner = nullptr;
+                           static_cast<interpreter_core*>(core)->has_calls = true;
+                         },
+                         this};
   result<void> done;
   for (std::size_t left = max_signal_calls; done && left != 0 && signal_calls.has_ready(); --left) {
     const signal_queue::call next = signal_calls.take();

@@ -5,8 +5,8 @@
 // everything that its frames refer to.
 #include <algorithm>
 
+#include <mortise/base/impl/errno_guard.h>
 #include <mortise/base/impl/failure.h>
-#include <mortise/base/impl/kept_errno.h>
 
 #include "src/state/codec_tables.h"
 #include "src/state/core.h"
@@ -33,7 +33,7 @@ error interpreter_core::closed_error() const {
 }
 
 result<void> interpreter_core::close() noexcept {
-  const kept_errno guard;
+  const errno_guard guard;
   {
     registry& all = registry::instance();
     const std::scoped_lock held{all.mutex};
@@ -81,8 +81,8 @@ void interpreter_core::take_values(thread_core& thread, std::vector<ref<object>>
 }
 
 void interpreter_core::free_dead_threads() noexcept {
-  const kept_errno guard;
-  const fresh_destruction destroy_at_once;
+  const errno_guard guard;
+  const immediate_destruction destroy_at_once;
   std::vector<thread_core*> exited;
   decltype(deferred_handlers) handlers;
   {
@@ -145,7 +145,7 @@ bool interpreter_core::drop_values() {
 }
 
 void interpreter_core::tear_down_if_last(thread_core& leaving) noexcept {
-  const kept_errno guard;
+  const errno_guard guard;
   if (has_dead_threads) free_dead_threads();
   if (scopes_inside != 1) return;
   awaits_teardown = false;

@@ -6,7 +6,7 @@
 #include <memory>
 #include <set>
 
-#include <mortise/base/impl/kept_errno.h>
+#include <mortise/base/impl/errno_guard.h>
 #include <mortise/base/impl/lazy.h>
 #include <mortise/base/impl/process.h>
 
@@ -28,7 +28,7 @@ struct fork_in_progress {
 constinit thread_local fork_in_progress* forking = nullptr;
 
 void before_fork() {
-  const kept_errno guard;
+  const errno_guard guard;
   registry& all = registry::instance();
   forking = new fork_in_progress;
   std::set<std::shared_ptr<interpreter_lock>> locks;
@@ -57,7 +57,7 @@ void end_fork() {
 }
 
 void after_fork_in_parent() {
-  const kept_errno guard;
+  const errno_guard guard;
   registry::instance().mutex.unlock();
   for (const std::shared_ptr<interpreter_lock>& lock : forking->taken)
     lock->drop(*forking->stand_in);

@@ -2,8 +2,8 @@
 #include <algorithm>
 #include <cstdio>
 
+#include <mortise/base/impl/errno_guard.h>
 #include <mortise/base/impl/failure.h>
-#include <mortise/base/impl/kept_errno.h>
 
 #include "src/state/core.h"
 
@@ -104,7 +104,7 @@ bool interpreter_core::retain_if_open() noexcept {
 }
 
 void interpreter_core::on_last_release() noexcept {
-  const kept_errno guard;
+  const errno_guard guard;
   if (!is_closing) {
     count = 1;
     if (const result<void> closed = close(); !closed) {

@@ -3,8 +3,8 @@
 
 #include <algorithm>
 
+#include <mortise/base/impl/errno_guard.h>
 #include <mortise/base/impl/failure.h>
-#include <mortise/base/impl/kept_errno.h>
 #include <mortise/value/jumps.h>
 
 #include "src/state/core.h"
@@ -55,7 +55,7 @@ interpreter_lock::clock::time_point deadline_for(entry_purpose purpose) {
 }
 
 MORTISE_NOINLINE os_thread& make_os_thread() {
-  const kept_errno guard;
+  const errno_guard guard;
   if (!has_exited) {
     thread_local const exit_watcher watcher;
     watch_late_exit();
@@ -75,7 +75,7 @@ inline thread_core* os_thread::cached_state(const interpreter_core& core) const 
 
 MORTISE_NOINLINE thread_core& os_thread::new_state(interpreter_core& core) {
   constexpr std::size_t max_stack_headroom = std::size_t{64} << 10;
-  const kept_errno guard;
+  const errno_guard guard;
   if (core.slot >= states.size()) states.resize(core.slot + 1);
   thread_core*& made = states[core.slot];
   // A state already in this slot belongs to an interpreter that has been deleted.
@@ -241,7 +241,7 @@ void os_thread::pop_ended() noexcept {
 }
 
 void os_thread::retire() noexcept {
-  const kept_errno guard;
+  const errno_guard guard;
   if (current != nullptr) {
     if (is_attachment_of(current, current_attachment())) exchange_attachment(nullptr);
     suspend();
@@ -282,7 +282,7 @@ void os_thread::retire() noexcept {
 }
 
 void interpreter_core::dispose(void (*destroy)(void*) noexcept, void* handler) noexcept {
-  const kept_errno guard;
+  const errno_guard guard;
   const thread_core* const caller = current_thread_or_null();
   if (caller != nullptr && caller->interpreter_->lock == lock) return destroy(handler);
   // Enter only if the thread is attached to nothing. A thread that holds another lock may be in the

@@ -3,7 +3,7 @@
 
 #include <pthread.h>
 
-#include <mortise/base/impl/kept_errno.h>
+#include <mortise/base/impl/errno_guard.h>
 
 namespace MORTISE_NAMESPACE::detail {
 
@@ -16,7 +16,7 @@ class uncancellable_wait {
   ~uncancellable_wait() { pthread_setcancelstate(cancel_state_, nullptr); }
 
  private:
-  kept_errno errno_;
+  errno_guard errno_;
   int cancel_state_ = 0;
 };
 

@@ -85,6 +85,21 @@ def jump():
   CHECK(run("print(kept)") == "['3', '1', '2']\n");
 }
 
+TEST_CASE_FIXTURE(with_unruly,
+                  "signal handlers still run after one has jumped" * doctest::skip(!has_fibers)) {
+  CHECK(run(R"py(
+on_alarm = ffi.callback("void(int)", lambda number: c.jump_out(None, 0))
+c.signal(c.SIGALRM, on_alarm)
+def wait(unused):
+    c.kill(c.getpid(), c.SIGALRM)
+    for round in range(10000000): pass
+    return 0
+print([c.guarded(ffi.callback("int(int)", wait), 0, 0) for round in range(3)])
+)py") == "[-1, -1, -1]\n");
+  std::signal(SIGALRM, SIG_DFL);
+  CHECK(is_as_before());
+}
+
 TEST_CASE_FIXTURE(with_unruly, "an import that a jump ends leaves no module behind") {
   int attempts = 0;
   const mortise::interpreter owner = scope->thread().interpreter().value();

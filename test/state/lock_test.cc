@@ -18,7 +18,7 @@ TEST_CASE("one thread at a time runs, through long solo spells and sudden rivals
     threads.emplace_back([&, seed] {
       std::minstd_rand random{seed + 1};
       for (int spell = 0; spell < 60; ++spell) {
-        // Long enough, at times, to become the lock's favourite.
+        // Long enough, at times, to become the lock's biased owner.
         const long turns = static_cast<long>(random() % 20000);
         {
           const attached scope = (seed == 0 ? first : second).attach().value();
@@ -37,7 +37,7 @@ TEST_CASE("one thread at a time runs, through long solo spells and sudden rivals
   CHECK(total == expected);
 }
 
-TEST_CASE("a favourite that holds the lock keeps it, and one that has exited does not") {
+TEST_CASE("a biased owner that holds the lock keeps it, and one that has exited does not") {
   const interpreter interp = own_lock_interpreter();
   const auto win_favour = [&] {
     for (int turn = 0; turn < 10000; ++turn) interp.attach().value();
@@ -161,7 +161,7 @@ TEST_CASE("another VM's attachment is left while this one is attached") {
   CHECK(exchange_attachment(nullptr) == &other);
 }
 
-TEST_CASE("a favourite that visits a sibling while away still gets its own work afterwards") {
+TEST_CASE("a biased owner that visits a sibling while away still gets its own work afterwards") {
   const interpreter first = interpreter::create().value();
   const interpreter sibling = interpreter::create().value();
   const attached scope = first.attach().value();

@@ -6,9 +6,9 @@
 
 #if __has_include(<sys/single_threaded.h>)
 #include <sys/single_threaded.h>
-#define MORTISE_DETAIL_IS_ALONE (__libc_single_threaded != 0)
+#define MORTISE_DETAIL_IS_SINGLE_THREADED (__libc_single_threaded != 0)
 #else
-#define MORTISE_DETAIL_IS_ALONE false
+#define MORTISE_DETAIL_IS_SINGLE_THREADED false
 #endif
 
 #include <mortise/base/compiler.h>
@@ -17,7 +17,7 @@ namespace MORTISE_NAMESPACE::detail {
 
 template <class Count>
 MORTISE_ALWAYS_INLINE inline void count_up(std::atomic<Count>& count) noexcept {
-  if (MORTISE_DETAIL_IS_ALONE) {
+  if (MORTISE_DETAIL_IS_SINGLE_THREADED) {
     count.store(count.load(std::memory_order_relaxed) + 1, std::memory_order_relaxed);
   } else {
     count.fetch_add(1, std::memory_order_relaxed);
@@ -27,7 +27,7 @@ MORTISE_ALWAYS_INLINE inline void count_up(std::atomic<Count>& count) noexcept {
 // Returns true if the count has reached 0.
 template <class Count>
 MORTISE_ALWAYS_INLINE inline bool count_down(std::atomic<Count>& count) noexcept {
-  if (!MORTISE_DETAIL_IS_ALONE) return count.fetch_sub(1, std::memory_order_acq_rel) == 1;
+  if (!MORTISE_DETAIL_IS_SINGLE_THREADED) return count.fetch_sub(1, std::memory_order_acq_rel) == 1;
   const Count remaining = count.load(std::memory_order_relaxed) - 1;
   count.store(remaining, std::memory_order_relaxed);
   return remaining == 0;

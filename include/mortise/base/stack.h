@@ -39,7 +39,7 @@ MORTISE_ALWAYS_INLINE inline bool stack_is_exhausted(const thread_block& thread)
 
 // Mortise assumes that any stack it runs on has this many bytes left. So two positions that are
 // closer together than this must be on the same stack.
-inline constexpr std::size_t least_stack_room = 8192;
+inline constexpr std::size_t min_stack_room = 8192;
 
 inline bool is_on_own_stack(std::uintptr_t position) noexcept {
   return position >= this_thread.stack_end && position < this_thread.stack_top;
@@ -48,10 +48,11 @@ inline bool is_on_own_stack(std::uintptr_t position) noexcept {
 // The unused part of the current stack, below a running function. A function that began in this
 // part and never ended was abandoned by a longjmp. An unfinished function anywhere else may belong
 // to a suspended fiber that will resume.
-class free_stack {
+class unused_stack_range {
  public:
   // `position` must belong to a function that is running, not suspended in a fiber.
-  explicit free_stack(std::uintptr_t position) noexcept : top_{position}, lowest_{position} {}
+  explicit unused_stack_range(std::uintptr_t position) noexcept
+      : top_{position}, lowest_{position} {}
 
   // Ask about higher positions first: each position found helps to recognise those below it.
   bool contains(std::uintptr_t position) noexcept;

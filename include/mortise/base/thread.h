@@ -77,23 +77,24 @@ struct open_call;
 // The low bits of thread_block::call_state.
 namespace call_flag {
 // The call may have borrowed objects, or left the attachment.
-inline constexpr std::uintptr_t has_work = 1;
+inline constexpr std::uintptr_t needs_cleanup = 1;
 // Calls must begin and end on the slow path. Set when the current call has an open_call, when a
 // callback has run inside the call, or when the thread has made no call yet.
-inline constexpr std::uintptr_t is_disturbed = 2;
-inline constexpr std::uintptr_t all = has_work | is_disturbed;
+inline constexpr std::uintptr_t needs_slow_path = 2;
+inline constexpr std::uintptr_t all = needs_cleanup | needs_slow_path;
 }  // namespace call_flag
 
 // Trivially destructible and constant-initialised, so that access needs no initialisation guard.
 struct thread_block {
   // The id of the current call, if any, plus flags. They share a word so that a call needs one
   // test.
-  std::uintptr_t call_state = call_flag::is_disturbed;
+  std::uintptr_t call_state = call_flag::needs_slow_path;
   loan_list* loans = nullptr;  // This and `errno_address` are null until the first checked call.
   int* errno_address = nullptr;
   int saved_errno = 0;
   attachment* attached = nullptr;
-  attachment* left = nullptr;  // the attachment that the current call left, and will reenter
+  attachment* left_attachment =
+      nullptr;  // the attachment that the current call left, and will reenter
   // An interpreter sets `inline_lock` and `holder` so that calls release and reacquire its lock
   // inline, instead of calling leave() and reenter(). A change of attachment clears `inline_lock`.
   biased_lock* inline_lock = nullptr;

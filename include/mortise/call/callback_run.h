@@ -55,7 +55,7 @@ MORTISE_ALWAYS_INLINE inline void fill_run(thread_block& thread, callback_run& r
   run.position = position;
   run.call_state = thread.call_state;
   // The enclosing call must look for this run as it ends, in case a longjmp abandons the run.
-  if (run.call_state != 0) thread.call_state = run.call_state | call_flag::is_disturbed;
+  if (run.call_state != 0) thread.call_state = run.call_state | call_flag::needs_slow_path;
   run.slot.store(&slot, std::memory_order_relaxed);
   std::atomic_signal_fence(std::memory_order_seq_cst);
 }

@@ -64,7 +64,8 @@ class foreign_call {
   }
   // Undoes begin_inline(), if it was called, and ends any loans.
   void cancel_inline(thread_block& thread) const noexcept {
-    if ((thread.call_state & ~call_flag::has_work) == id() && thread.left == nullptr)
+    if ((thread.call_state & ~call_flag::needs_cleanup) == id() &&
+        thread.left_attachment == nullptr)
       end_inline(thread);
   }
 
@@ -86,7 +87,7 @@ class foreign_call {
   MORTISE_ALWAYS_INLINE static void leave(thread_block& thread, bool keeps_lock) noexcept {
     if (usually(leave_inline(thread, [keeps_lock] { return keeps_lock; }))) return;
     detach(thread);
-    thread.left->leave();
+    thread.left_attachment->leave();
     restore_errno(thread);
   }
 
@@ -98,9 +99,9 @@ class foreign_call {
       thread.call_state = 0;
       return true;
     }
-    if (rarely(thread.call_state != (id() | call_flag::has_work))) {
+    if (rarely(thread.call_state != (id() | call_flag::needs_cleanup))) {
       return_to_call(id());
-    } else if (rarely(thread.left != nullptr)) {
+    } else if (rarely(thread.left_attachment != nullptr)) {
       attach(thread);
     }
     return false;
@@ -134,11 +135,11 @@ class foreign_call {
       *thread.errno_address = thread.saved_errno;
   }
   MORTISE_ALWAYS_INLINE static void detach(thread_block& thread) noexcept {
-    thread.left = std::exchange(thread.attached, nullptr);
-    thread.call_state |= call_flag::has_work;
+    thread.left_attachment = std::exchange(thread.attached, nullptr);
+    thread.call_state |= call_flag::needs_cleanup;
   }
   MORTISE_ALWAYS_INLINE void attach(thread_block& thread) const noexcept {
-    thread.attached = std::exchange(thread.left, nullptr);
+    thread.attached = std::exchange(thread.left_attachment, nullptr);
     biased_lock* const lock = thread.inline_lock;
     lock_holder* const holder = thread.holder;
     if (rarely(lock == nullptr) || rarely(!lock->take_as_biased_owner(*holder)) ||

@@ -91,7 +91,7 @@ struct value_handler {
         unpack<Host>(pack<Host>(handler(std::span<const value_type>{values, count})));
     if (!returned) [[unlikely]]
       return std::move(returned).error();
-    if (keeps_no_owner keeper;
+    if (refuses_owners keeper;
         usually(to_word(layout.result, view_of<Host>(in, *returned), keeper, word)) ||
         layout.result.format.kind == word_kind::nothing)
       return {};

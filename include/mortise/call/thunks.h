@@ -119,7 +119,7 @@ MORTISE_NOINLINE MORTISE_FLATTEN MORTISE_DETAIL_ANY_TARGET result_registers call
       const ctype* const type = plain_extra_type(view_of<Host>(in, arguments[index]));
       if (type == nullptr) [[unlikely]]
         return bind_and_call<Host>(call, layout, arguments, count, thread, in);
-      key = variations::with_type(key, key_to_find(*type));
+      key = variations::with_type(key, lookup_key(*type));
     }
     const binding* const variation = known->find(key);
     if (variation == nullptr) [[unlikely]]

@@ -40,7 +40,7 @@ MORTISE_NOINLINE MORTISE_FLATTEN MORTISE_DETAIL_ANY_TARGET result<void> store_an
 }
 
 // The word_format of the slot's fielddesc entry, so that the entry's conversion can be inlined.
-MORTISE_ALWAYS_INLINE inline const word_format& format_in(const slot& place) noexcept {
+MORTISE_ALWAYS_INLINE inline const word_format& format_of_slot(const slot& place) noexcept {
   return place.bit_width == 0 ? number_format(*place.type) : other_format;
 }
 
@@ -50,7 +50,7 @@ MORTISE_ALWAYS_INLINE inline const word_format& format_in(const slot& place) noe
 template <host Host>
 MORTISE_ALWAYS_INLINE inline result<typename Host::value> load_slot(const slot& from,
                                                                     typename Host::context in) {
-  if (const word_format& format = format_in(from); usually(format.is_number()))
+  if (const word_format& format = format_of_slot(from); usually(format.is_number()))
     return from_number(format, from.address, value_maker<Host>{in});
   return unpack<Host>(load_any_slot<Host>(slot{from}, in));
 }
@@ -64,7 +64,7 @@ MORTISE_ALWAYS_INLINE inline bool store_word_at(data_object& root, unsigned char
     if (!to_number(format, from, address)) return false;
     if (format.size < sizeof(void*)) return true;  // Too small to overwrite a whole pointer.
   } else {
-    keeps_no_owner keeper;
+    refuses_owners keeper;
     std::uint64_t word = 0;
     if (format.kind != word_kind::pointer ||
         !to_integer_word({plain_pointer_format, key}, from, keeper, word))
@@ -78,7 +78,7 @@ MORTISE_ALWAYS_INLINE inline bool store_word_at(data_object& root, unsigned char
 template <class View>
 MORTISE_ALWAYS_INLINE inline bool store_inline(const slot& to, const View& from) {
   if (rarely(to.is_read_only)) return false;
-  if (const word_format& format = format_in(to); usually(format.is_number()))
+  if (const word_format& format = format_of_slot(to); usually(format.is_number()))
     return store_word_at(*to.root, to.address, format, 0, from);
   return is_native_pointer(*to.type) &&
          store_word_at(*to.root, to.address, plain_pointer_format, wanted_key(*to.type), from);
@@ -121,7 +121,7 @@ template <host Host, class Part>
 MORTISE_NOINLINE MORTISE_FLATTEN packed_result<Host> load_part_of(data_object& data, Part part,
                                                                   typename Host::context in) {
   slot found = whole(data);
-  const word_format& format = move_to_part(found, part) ? format_in(found) : other_format;
+  const word_format& format = move_to_part(found, part) ? format_of_slot(found) : other_format;
   if (rarely(!format.is_number())) return load_any_part<Host>(data, part, in);
   result<typename Host::value> read = from_number(format, found.address, value_maker<Host>{in});
   if (rarely(!read)) return pack<Host>(located(std::move(read).error(), part));

@@ -29,7 +29,7 @@ template <host Host = builtin_host>
 result<typename Host::value> get_part(const datum& of, const selector& part,
                                       typename Host::context in = detail::no_context<Host>()) {
   if (detail::slot found{}; detail::find_part(detail::datum_view<>{of}, part, found) &&
-                            detail::format_in(found).is_scalar()) [[likely]]
+                            detail::format_of_slot(found).is_scalar()) [[likely]]
     return detail::load_slot<Host>(found, in);
   const result<detail::located_slot> found = detail::locate(of, part);
   if (!found) return found.error();

@@ -24,7 +24,7 @@ std::uint64_t key_of(const ctype& type) noexcept;
 // A faster key_of(), for lookups only. For a static type, it returns a different word until
 // key_of() has been called for some static type of the same shared object. Nothing is cached under
 // that word, so the lookup just misses.
-MORTISE_ALWAYS_INLINE inline std::uint64_t key_to_find(const ctype& type) noexcept {
+MORTISE_ALWAYS_INLINE inline std::uint64_t lookup_key(const ctype& type) noexcept {
   return reinterpret_cast<std::uintptr_t>(&type) +
          __atomic_load_n(&type_access::key_offset(type), __ATOMIC_RELAXED);
 }
@@ -32,12 +32,12 @@ MORTISE_ALWAYS_INLINE inline std::uint64_t key_to_find(const ctype& type) noexce
 // The wanted type's term in a match. A word_step computes it once, from key_of().
 constexpr std::uint64_t wanted_key(std::uint64_t key) noexcept { return key * 0x9e3779b97f4a7c15; }
 inline std::uint64_t wanted_key(const ctype& wanted) noexcept {
-  return wanted_key(key_to_find(wanted));
+  return wanted_key(lookup_key(wanted));
 }
 
 MORTISE_ALWAYS_INLINE inline std::uint64_t match_of(std::uint64_t wanted, const ctype& given,
                                                     given_as form, bool is_read_only) noexcept {
-  return wanted + key_to_find(given) + static_cast<std::uint64_t>(form) + is_read_only;
+  return wanted + lookup_key(given) + static_cast<std::uint64_t>(form) + is_read_only;
 }
 
 inline constexpr std::size_t match_buckets = 2048;

@@ -45,7 +45,7 @@ struct typed_region : region {
   // The region that a pointer into this data must keep alive. Null if nothing is known about the
   // memory's lifetime or bounds.
   region* owner() const noexcept {
-    return guard ? guard.get() : root->is_lasting && !root->has_bounds ? nullptr : root;
+    return guard ? guard.get() : root->needs_no_pin && !root->has_bounds ? nullptr : root;
   }
 
   type_ref type;

@@ -34,10 +34,10 @@ struct hold {
 // needed, and is the subject of a frame (see jumps.h).
 struct open_call {
   call_id id;
-  std::uint64_t serial = 0;    // the serial number of the call's frame
-  hold* holds = nullptr;       // owned; the newest first
-  error* failure = nullptr;    // owned; the first error of the call
-  attachment* left = nullptr;  // while the call is suspended: the attachment to reenter
+  std::uint64_t serial = 0;               // the serial number of the call's frame
+  hold* holds = nullptr;                  // owned; the newest first
+  error* failure = nullptr;               // owned; the first error of the call
+  attachment* left_attachment = nullptr;  // while the call is suspended: the attachment to reenter
 };
 
 // A keeper (see words.h) that adds objects to the calling thread's loan list. The call must have
@@ -55,7 +55,7 @@ class borrower {
     const std::size_t count = list.count.load(std::memory_order_relaxed);
     list.borrowed[count].store(&owner, std::memory_order_release);
     list.count.store(count + 1, std::memory_order_release);
-    thread_.call_state |= call_flag::has_work;
+    thread_.call_state |= call_flag::needs_cleanup;
     return true;
   }
 
@@ -95,7 +95,7 @@ inline bool current_call_has_failed(const thread_block& thread) noexcept {
 // Whether end_inline() is enough to end the call: it has nothing to clean up but its loans.
 MORTISE_ALWAYS_INLINE inline bool can_end_inline(const thread_block& thread,
                                                  call_id call) noexcept {
-  return usually(thread.call_state == (call | call_flag::has_work)) &&
+  return usually(thread.call_state == (call | call_flag::needs_cleanup)) &&
          usually(thread.loans->deferred_releases.load(std::memory_order_relaxed) == nullptr);
 }
 MORTISE_ALWAYS_INLINE inline void end_inline(thread_block& thread) noexcept {
@@ -125,10 +125,10 @@ MORTISE_ALWAYS_INLINE inline bool any_kept_by_call(const thread_block& thread, E
 // Returns a new reference to an object that this thread has borrowed.
 //
 // A reference count of 0 means that another thread has released the last reference and is about to
-// run is_spared_by_loan(). The count then becomes 2: the extra reference belongs to that thread,
+// run defer_if_borrowed(). The count then becomes 2: the extra reference belongs to that thread,
 // and tells it that the object is still alive.
 inline ref<region> share_borrowed(region& borrowed) noexcept {
-  if (MORTISE_DETAIL_IS_ALONE) return ref<region>::share(&borrowed);
+  if (MORTISE_DETAIL_IS_SINGLE_THREADED) return ref<region>::share(&borrowed);
   std::uintptr_t count = borrowed.count.load(std::memory_order_relaxed);
   while (!borrowed.count.compare_exchange_weak(count, count == 0 ? 2 : count + 1)) {
   }

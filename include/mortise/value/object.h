@@ -62,9 +62,9 @@ struct region : object {
   unsigned char* address = nullptr;
   std::size_t size = 0;
   bool is_read_only = false;
-  bool has_bounds = true;   // If false, the memory may extend past `size`.
-  bool is_foreign = false;  // The memory can outlive this object, so it cannot hold pins.
-  bool is_lasting = false;  // The memory does not depend on this object, so it needs no pin.
+  bool has_bounds = true;     // If false, the memory may extend past `size`.
+  bool is_foreign = false;    // The memory can outlive this object, so it cannot hold pins.
+  bool needs_no_pin = false;  // The memory does not depend on this object, so it needs no pin.
   // A flag is needed because each shared library may have its own `operations` table for cdata.
   bool is_cdata = false;
   bool has_address = true;  // False for a cast's result, which is a value and not a location.
@@ -78,7 +78,7 @@ namespace detail {
 void destroy(object& dead) noexcept;
 // Called when an object's reference count has reached 0. Returns true if the object must not be
 // destroyed yet because a call has borrowed it. That call releases the object when it ends.
-bool is_spared_by_loan(object& dying) noexcept;
+bool defer_if_borrowed(object& dying) noexcept;
 
 // Objects whose destruction is postponed because this thread is already destroying another object.
 // The list is linked through the objects' `count` fields.
@@ -88,14 +88,14 @@ struct destruction_queue {
 };
 extern constinit thread_local destruction_queue pending_destructions;
 
-// While a fresh_destruction exists, released objects are destroyed at once instead of being queued,
-// even if this thread is inside another object's destructor. Use it while holding a lock that the
-// objects' destructors need.
-class fresh_destruction {
+// While an immediate_destruction exists, released objects are destroyed at once instead of being
+// queued, even if this thread is inside another object's destructor. Use it while holding a lock
+// that the objects' destructors need.
+class immediate_destruction {
  public:
-  fresh_destruction() noexcept = default;
-  fresh_destruction(const fresh_destruction&) = delete;
-  ~fresh_destruction() { pending_destructions = outer_queue_; }
+  immediate_destruction() noexcept = default;
+  immediate_destruction(const immediate_destruction&) = delete;
+  ~immediate_destruction() { pending_destructions = outer_queue_; }
 
  private:
   destruction_queue outer_queue_ = std::exchange(pending_destructions, {});
@@ -113,7 +113,7 @@ MORTISE_ALWAYS_INLINE inline bool drop_count(object& held) noexcept {
   // No other thread can copy the only reference, so that case needs no locked instruction.
   const auto was_lent = [&held] { return held.lent_to.load(std::memory_order_relaxed) != nullptr; };
   if (held.count.load(std::memory_order_acquire) == 1 && !was_lent()) return true;
-  return count_down(held.count) && !(was_lent() && is_spared_by_loan(held));
+  return count_down(held.count) && !(was_lent() && defer_if_borrowed(held));
 }
 
 inline void release(object& held) noexcept {

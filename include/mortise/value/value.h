@@ -254,7 +254,7 @@ inline result<T> value::as() const {
     return T{parts[0], parts[1]};
   } else {
     [[maybe_unused]] const detail::value_view given{words_};
-    [[maybe_unused]] detail::keeper_for<T, detail::keeps_nothing> keeper;
+    [[maybe_unused]] detail::keeper_for<T, detail::accepts_any_owner> keeper;
     [[maybe_unused]] const detail::word_step step = detail::step_for<T>();
     if constexpr (std::is_scalar_v<T> && detail::format_for<T>.is_scalar()) {
       if (std::uint64_t word = 0; detail::to_word(step, given, keeper, word)) [[likely]]

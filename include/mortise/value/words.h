@@ -83,13 +83,13 @@ struct datum_view {
 };
 
 // The keeper for a word that is used only while the source value is alive and unchanged.
-struct keeps_nothing {
+struct accepts_any_owner {
   static bool keep(region& /*owner*/) noexcept { return true; }
 };
 
 // The keeper for a word that must not point into owned memory, since nothing would keep that memory
 // alive.
-struct keeps_no_owner {
+struct refuses_owners {
   static bool keep(region& /*owner*/) noexcept { return false; }
 };
 

@@ -65,7 +65,7 @@ result<ref<c::data_object>> view_of(const value& whole, const slice& key) {
 MORTISE_ALWAYS_INLINE inline bool find_number(const value& of, const selector& part,
                                               c::slot& found) {
   return c::find_part(c::value_view{words_of(of)}, part, found) &&
-         c::format_in(found).is_scalar() && !is_character(*found.type);
+         c::format_of_slot(found).is_scalar() && !is_character(*found.type);
 }
 
 MORTISE_ALWAYS_INLINE inline bool find_number_at(const value& of, const value& key,

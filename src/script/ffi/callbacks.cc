@@ -48,7 +48,7 @@ struct script_handler {
 };
 
 void destroy_now(const value& destructor, const value& pointer) {
-  const c::fresh_destruction at_once;
+  const c::immediate_destruction at_once;
   const int errno_before = saved_errno();
   const result<runtime&> in = runtime::current();
   const result<value> done = in ? (*in)(destructor, pointer) : value{};

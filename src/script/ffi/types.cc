@@ -26,7 +26,7 @@ std::string_view kind_name(const ctype& type) {
 std::uint64_t hash_of(const ctype& type) {
   std::uint64_t hash =
       static_cast<std::uint64_t>(type.kind()) + std::hash<std::string_view>{}(type.tag());
-  const auto add = [&hash](std::uint64_t part) { hash = c::scrambled(hash) + part; };
+  const auto add = [&hash](std::uint64_t part) { hash = c::mix_bits(hash) + part; };
   add(type.has_elements()                          ? type.length()
       : type.is_arithmetic() && type.tag().empty() ? type.size()
                                                    : 0);

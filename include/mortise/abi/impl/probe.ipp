@@ -22,12 +22,16 @@ struct alignas(largest_probed_size) probe_buffer {
 
 using vector_mark = double __attribute__((vector_size(16)));
 
+// GCC notes that its ABI for over-aligned arguments changed in version 4.6.
+#pragma GCC diagnostic push
+#pragma GCC diagnostic ignored "-Wpsabi"
 template <class Result, class Code, class... Arguments>
 MORTISE_DETAIL_ANY_PROTOTYPE MORTISE_ALWAYS_INLINE inline Result call_as(
     Code* code, const Arguments&... arguments) {
   return reinterpret_cast<Result (*)(Arguments...)>(reinterpret_cast<void (*)()>(code))(
       arguments...);
 }
+#pragma GCC diagnostic pop
 
 #ifdef __x86_64__
 

@@ -7,13 +7,13 @@
 
 namespace MORTISE_NAMESPACE::detail {
 
-// Whether order_all_threads() is fast, which it is when the membarrier system call is available.
+// Whether fence_all_threads() is fast, which it is when the membarrier system call is available.
 // The first call may take milliseconds. The answer becomes false if a sandbox later forbids
 // membarrier.
-bool can_order_all_threads() noexcept;
+bool can_fence_all_threads() noexcept;
 // Runs a full memory fence on every running thread, so that the threads' fast paths need only a
-// compiler fence. Does nothing if can_order_all_threads() has never returned true.
-void order_all_threads() noexcept;
+// compiler fence. Does nothing if can_fence_all_threads() has never returned true.
+void fence_all_threads() noexcept;
 
 // Before a fork, the stages acquire their locks in this order, because a thread that holds an
 // earlier lock may need a later lock before it can release the earlier. After the fork, the stages

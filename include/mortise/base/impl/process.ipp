@@ -14,13 +14,13 @@
 #include <atomic>
 #include <cstdlib>
 
-#include <mortise/base/impl/kept_errno.h>
+#include <mortise/base/impl/errno_guard.h>
 
 namespace MORTISE_NAMESPACE::detail {
 namespace {
 
 bool membarrier(int command) {
-  const kept_errno guard;
+  const errno_guard guard;
   const bool succeeded = syscall(SYS_membarrier, command, 0, 0) == 0;
   return succeeded;
 }
@@ -94,7 +94,7 @@ fork_delay::~fork_delay() {
   if (--fork_delay_depth == 0) pthread_rwlock_unlock(&fork_delay_lock);
 }
 
-bool can_order_all_threads() noexcept {
+bool can_fence_all_threads() noexcept {
   if (membarrier_support untried = membarrier_support::untried; membarrier_state == untried) {
     const bool is_available = membarrier(MEMBARRIER_CMD_REGISTER_PRIVATE_EXPEDITED);
     membarrier_state.compare_exchange_strong(
@@ -103,13 +103,13 @@ bool can_order_all_threads() noexcept {
   return membarrier_state == membarrier_support::available;
 }
 
-void order_all_threads() noexcept {
+void fence_all_threads() noexcept {
   if (membarrier_state < membarrier_support::available) return;
   if (membarrier_state == membarrier_support::available &&
       membarrier(MEMBARRIER_CMD_PRIVATE_EXPEDITED))
     return;
   membarrier_state = membarrier_support::withdrawn;
-  const kept_errno guard;
+  const errno_guard guard;
   if (!visit_every_core()) unmap_a_written_page();
 }
 

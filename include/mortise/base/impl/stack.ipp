@@ -11,7 +11,7 @@
 
 #include <algorithm>
 
-#include <mortise/base/impl/kept_errno.h>
+#include <mortise/base/impl/errno_guard.h>
 
 // The linker defines this symbol at the start of the program or shared object that has this code.
 extern "C" MORTISE_HIDDEN const char __ehdr_start[];  // NOLINT(*-reserved-identifier)
@@ -66,7 +66,7 @@ _Unwind_Reason_Code visit_frame(_Unwind_Context* frame, void* state) {
 // fiber, since a ucontext's stack may be an array on the thread's own stack.
 walk_outcome walk_stack(stack_walk walk) {
   if (!is_on_own_stack(stack_position())) return walk_outcome::unknown_code;
-  const kept_errno guard;
+  const errno_guard guard;
   _Unwind_Backtrace(&visit_frame, &walk);
   return walk.end;
 }
@@ -79,7 +79,7 @@ void measure_stack() noexcept {
   constexpr std::size_t min_reserve = std::size_t{16} << 10;
   constexpr std::size_t max_reserve = std::size_t{256} << 10;
   if (this_thread.stack_top != 0) return;
-  const kept_errno guard;
+  const errno_guard guard;
   pthread_attr_t attributes;
   void* end = nullptr;
   std::size_t size = 0;
@@ -92,12 +92,12 @@ void measure_stack() noexcept {
   this_thread.stack_reserve = std::min(std::clamp(size / 4, min_reserve, max_reserve), size / 2);
 }
 
-bool free_stack::contains(std::uintptr_t position) noexcept {
+bool unused_stack_range::contains(std::uintptr_t position) noexcept {
   if (position > top_) return false;
   // A position close below `lowest_` is on the same stack. Below a function that is known to be
   // abandoned, twice the gap is accepted, because a handler's frames can be large. A neighbouring
   // fiber is then mistaken for this stack only if the fiber's stack is tiny.
-  if (position + (lowest_ == top_ ? 1 : 2) * least_stack_room >= lowest_) {
+  if (position + (lowest_ == top_ ? 1 : 2) * min_stack_room >= lowest_) {
     lowest_ = std::min(lowest_, position);
     return true;
   }
@@ -105,7 +105,7 @@ bool free_stack::contains(std::uintptr_t position) noexcept {
   if (!is_on_own_stack(position) || std::exchange(has_walked_, true) ||
       walk_stack({}) != walk_outcome::thread_start)
     return false;
-  lowest_ = this_thread.stack_end + least_stack_room;
+  lowest_ = this_thread.stack_end + min_stack_room;
   return true;
 }
 

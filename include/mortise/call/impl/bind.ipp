@@ -57,7 +57,7 @@ ref<binding> make_binding(std::string_view name, void* address, const ctype& sig
                           ref<call_layout> layout, backend used, ref<object> keeper) {
   auto function = ref<binding>::adopt(new binding{function_operations});
   function->address = static_cast<unsigned char*>(address);
-  function->is_lasting = true;
+  function->needs_no_pin = true;
   function->layout = std::move(layout);
   function->returns = &signature.element();
   function->has_declared_rules = has_declared_rules(signature);

@@ -7,8 +7,8 @@
 
 #include <algorithm>
 
+#include <mortise/base/impl/errno_guard.h>
 #include <mortise/base/impl/failure.h>
-#include <mortise/base/impl/kept_errno.h>
 #include <mortise/call/foreign_call.h>
 #include <mortise/call/impl/callback_shape.h>
 #include <mortise/value/jumps.h>
@@ -61,7 +61,7 @@ result<void> run_deferred(void* packed) noexcept {
   arguments[0] = words;
   thread_block& thread = this_thread;
   const foreign_call enclosing;
-  const kept_errno guard;
+  const errno_guard guard;
   const int errno_of_last_call = thread.saved_errno;
   enclosing.catching(nullptr, [&] {
     enclosing.begin(thread);
@@ -75,7 +75,7 @@ result<void> run_deferred(void* packed) noexcept {
 // Whether `slot` is the handler of `signal`, and that signal is blocked, as it is during its
 // handler. libffi does not reveal a closure's return address, so this asks the system instead.
 bool is_running_as_handler(int signal, const callback_slot& slot) {
-  const kept_errno guard;
+  const errno_guard guard;
   struct sigaction action{};
   sigset_t blocked;
   return signal > 0 && signal < NSIG && sigaction(signal, nullptr, &action) == 0 &&
@@ -89,7 +89,7 @@ void let_fault_end_process(int signal) {
   if (signal != SIGSEGV && signal != SIGBUS && signal != SIGFPE && signal != SIGILL) return;
   constexpr std::string_view message =
       "mortise: a virtual machine's callback cannot handle a fault such as SIGSEGV\n";
-  const kept_errno guard;
+  const errno_guard guard;
   (void)!write(STDERR_FILENO, message.data(), message.size());
   ::signal(signal, SIG_DFL);
 }
@@ -124,7 +124,7 @@ bool defer_if_signal(const callback_slot& slot, attachment& vm, void* const* arg
 // A thread that holds another VM's lock releases it for the duration of the callback. Otherwise two
 // VMs could deadlock.
 result<void> enter_attachment(callback_run& run, attachment& vm) {
-  const kept_errno guard;  // The VM's own work must not change the errno that C sees.
+  const errno_guard guard;  // The VM's own work must not change the errno that C sees.
   thread_block& thread = this_thread;
   // The enclosing call's frame must be older than the callback's frame.
   if (thread.current_call == nullptr) open_current_call();
@@ -147,7 +147,7 @@ result<void> enter_attachment(callback_run& run, attachment& vm) {
 }
 
 result<void> leave_attachment(callback_run& run, result<void> outcome) {
-  const kept_errno guard;
+  const errno_guard guard;
   close_frame_at(run.position, &run);
   result<void> back = return_to_previous_vm(run);
   run.vm = nullptr;

@@ -6,8 +6,8 @@
 #include <algorithm>
 #include <cstdlib>
 
+#include <mortise/base/impl/errno_guard.h>
 #include <mortise/base/impl/failure.h>
-#include <mortise/base/impl/kept_errno.h>
 #include <mortise/call/impl/callback_shape.h>
 #include <mortise/data/impl/roots.h>
 #include <mortise/value/convert.h>
@@ -127,7 +127,7 @@ std::uint64_t run_callback(const callback_slot& slot, register_image& registers,
 
 void fail_callback(const callback_slot& slot, void* result, error failure) {
   std::ranges::copy(slot.shape->fallback, static_cast<unsigned char*>(result));
-  const kept_errno guard;
+  const errno_guard guard;
   open_call* const enclosing = call_of_running_callback();
   if (enclosing == nullptr) return report_to_error_hook(failure);
   if (enclosing->failure == nullptr) enclosing->failure = new error{std::move(failure)};

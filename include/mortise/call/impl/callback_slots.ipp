@@ -32,7 +32,7 @@ void* general_entry() noexcept {
 // pointer is hashed by its tag alone, since it may be incomplete.
 std::uint64_t fingerprint_of(const ctype& type, bool is_pointee) {
   std::uint64_t hash = static_cast<std::uint64_t>(type.kind());
-  const auto add = [&hash](std::uint64_t part) { hash = scrambled(hash + 1) + part; };
+  const auto add = [&hash](std::uint64_t part) { hash = mix_bits(hash + 1) + part; };
   if (type.is_record()) {
     add(std::hash<std::string_view>{}(type.tag()));
     if (is_pointee) return hash;
@@ -186,7 +186,7 @@ result<void> install(callback_body& body, const ctype& signature, const void* fa
   // Done now because neither is async-signal-safe, and the callback may be used as a signal
   // handler.
   measure_stack();
-  can_order_all_threads();
+  can_fence_all_threads();
 
   MORTISE_TRY_LET(slot, take_slot(function, body.pointer_type));
   callback_shape& shape = *slot.shape;

@@ -9,7 +9,7 @@
 #include <mutex>
 #include <new>
 
-#include <mortise/base/impl/kept_errno.h>
+#include <mortise/base/impl/errno_guard.h>
 #include <mortise/base/impl/process.h>
 #include <mortise/call/impl/callback_shape.h>
 #include <mortise/value/impl/thread_exit.h>
@@ -22,7 +22,7 @@ namespace {
 // Allocates with mmap, because a signal handler must not call malloc.
 template <class T>
 T& new_with_mmap() {
-  const kept_errno guard;
+  const errno_guard guard;
   void* const memory =
       mmap(nullptr, sizeof(T), PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
   // Without a record, the callback could not even report a failure.
@@ -91,7 +91,7 @@ void for_each_counted(const thread_records& records, Each each) {
 }
 
 // A run with an attachment is ended through its frame instead; see enter_attachment().
-bool free_if_abandoned(callback_run& run, free_stack& unused) {
+bool free_if_abandoned(callback_run& run, unused_stack_range& unused) {
   if (run.slot.load(std::memory_order_relaxed) == nullptr || run.vm != nullptr ||
       !unused.contains(run.position))
     return false;
@@ -103,7 +103,7 @@ bool free_if_abandoned(callback_run& run, free_stack& unused) {
 // There may be thousands of counted runs, so they are searched only if `is_thorough`.
 bool free_abandoned(std::uintptr_t position, bool is_thorough) {
   bool has_freed = false;
-  free_stack unused{position};
+  unused_stack_range unused{position};
   const auto free = [&](callback_run& run) { has_freed |= free_if_abandoned(run, unused); };
   std::ranges::for_each(own_records->watched, free);
   if (is_thorough) for_each_counted(*own_records, free);
@@ -131,7 +131,7 @@ void end_abandoned_callbacks(std::uintptr_t position) noexcept {
 }
 
 void prepare_for_callbacks() {
-  const kept_errno guard;
+  const errno_guard guard;
   thread_records& records = claim_records();
   // If a callback in a signal handler has just prepared this thread, the records that it claimed
   // are left unused.
@@ -153,7 +153,7 @@ void add_watched_runs(thread_records& records, bool is_signal) {
     if (records.watched_in_use != 0 || records.counted != nullptr || sigisemptyset(&blocked) == 1)
       measure_stack();
   }
-  if (!can_order_all_threads()) return;  // Without that fence, every run is counted.
+  if (!can_fence_all_threads()) return;  // Without that fence, every run is counted.
   const std::size_t wanted = this_thread.stack_top != 0 ? std::size(records.watched) : 1;
   while (records.watched_in_use < wanted)
     push_free_run(records.watched[records.watched_in_use++], this_thread.free_runs);
@@ -163,8 +163,8 @@ void add_watched_runs(thread_records& records, bool is_signal) {
 // without unwinding the stack, which a signal handler must not do.
 void free_runs_at(std::uintptr_t position) {
   const auto free = [position](callback_run& run) {
-    free_stack near{position};
-    if (position - run.position <= least_stack_room) free_if_abandoned(run, near);
+    unused_stack_range near{position};
+    if (position - run.position <= min_stack_room) free_if_abandoned(run, near);
   };
   std::ranges::for_each(own_records->watched, free);
   if (own_records->free_counted == nullptr) for_each_counted(*own_records, free);
@@ -203,14 +203,14 @@ bool mark_runners(const callback_slot& slot) {
 void fence_running_threads() {
   std::atomic_thread_fence(std::memory_order_seq_cst);
   for (thread_records* next = all_threads; next != nullptr; next = next->next) {
-    if (next != own_records && next->has_thread) return order_all_threads();
+    if (next != own_records && next->has_thread) return fence_all_threads();
   }
 }
 
 // Frees each released body that no thread is running. `released`, which may be null, is first added
 // to the list. Returns true if `released` is still running, and so was not freed.
 bool collect(callback_body* released) {
-  const kept_errno guard;
+  const errno_guard guard;
   callback_body* idle = nullptr;
   bool is_waiting = released != nullptr;
   {
@@ -284,10 +284,10 @@ open_call* call_of_running_callback() noexcept {
   };
   std::ranges::for_each(own_records->watched, note);
   for_each_counted(*own_records, note);
-  if (this_run == nullptr || nearest->id - this_run->position <= least_stack_room) return nearest;
+  if (this_run == nullptr || nearest->id - this_run->position <= min_stack_room) return nearest;
   // The nearest call belongs to another fiber if it is running a callback far from this one, or if
   // this callback began during a call on the thread's own stack.
-  const bool is_other_fiber = highest - this_run->position > (count - 1) * least_stack_room ||
+  const bool is_other_fiber = highest - this_run->position > (count - 1) * min_stack_room ||
                               is_on_own_stack(this_run->call_state);
   return is_other_fiber ? innermost_call_on_own_stack() : nearest;
 }

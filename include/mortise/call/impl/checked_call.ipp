@@ -96,8 +96,8 @@ MORTISE_NOINLINE const step* convert_argument(call_record& call, const step& mis
   result<const void*> bytes =
       convert(call, *function.signature->parameters()[index], *next, argument, room);
   if (!bytes) {
-    call.refuse(
-        in_call_to(function, located_in(std::move(bytes).error(), concat("argument ", index + 1))));
+    call.refuse(in_call_to(
+        function, with_place_prefix(std::move(bytes).error(), concat("argument ", index + 1))));
     return nullptr;
   }
   const step* const end = std::to_address(function.layout->steps.end());

@@ -20,7 +20,7 @@ namespace MORTISE_NAMESPACE::detail {
 namespace {
 
 error at_argument(std::size_t index, error failure) {
-  return located_in(std::move(failure), concat("argument ", index + 1));
+  return with_place_prefix(std::move(failure), concat("argument ", index + 1));
 }
 
 // The number of bytes available at the address that an argument passes, if that is known.

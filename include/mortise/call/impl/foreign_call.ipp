@@ -3,7 +3,7 @@
 
 #include <mortise/call/foreign_call.h>
 
-#include <mortise/base/impl/kept_errno.h>
+#include <mortise/base/impl/errno_guard.h>
 
 namespace MORTISE_NAMESPACE::detail {
 
@@ -13,7 +13,7 @@ MORTISE_NOINLINE void foreign_call::refuse(error failure) const {
 }
 
 MORTISE_NOINLINE void fail_with_exception(call_id call, const object* function, error thrown) {
-  const kept_errno guard;
+  const errno_guard guard;
   if (thrown.code() == errc::exception) thrown = std::move(thrown).prefixed("threw an exception: ");
   fail_call(call, with_name_of(function, std::move(thrown)));
 }

@@ -62,10 +62,10 @@ const struct cache_owner {
 }  // namespace
 
 result<ref<call_layout>> layout_for(const ctype& signature, passing how) {
-  std::uint64_t key = scrambled(key_of(signature.canonical())) + static_cast<std::uint64_t>(how);
+  std::uint64_t key = mix_bits(key_of(signature.canonical())) + static_cast<std::uint64_t>(how);
   const std::span<const parameter_traits> declared = signature.traits().parameters;
   for (std::size_t index = 0; index < declared.size(); ++index) {
-    if (declared[index].is_nonnull) key = scrambled(key + index);
+    if (declared[index].is_nonnull) key = mix_bits(key + index);
   }
   auto& bucket = layout_buckets[key >> 56];
   for (layout_cache_entry& each : bucket) {

@@ -6,8 +6,8 @@
 #include <cstring>
 #include <memory>
 
+#include <mortise/base/impl/errno_guard.h>
 #include <mortise/base/impl/failure.h>
-#include <mortise/base/impl/kept_errno.h>
 
 namespace MORTISE_NAMESPACE::detail {
 namespace {
@@ -15,7 +15,7 @@ namespace {
 template <class Find>
 result<void*> find_address_once(std::atomic<void*>& known, Find find) {
   if (void* const address = known.load(std::memory_order_relaxed)) return address;
-  const kept_errno guard;
+  const errno_guard guard;
   result<void*> found = find();
   if (found) known.store(*found, std::memory_order_relaxed);
   return found;
@@ -68,7 +68,7 @@ ref<object> library_symbol::keeper() const { return named_code(name_, from_.open
 
 result<void> library_symbol::check_result(const ctype& type, const datum& returned) const {
   const int errno_after = errno;
-  const kept_errno guard;
+  const errno_guard guard;
   result<void> verdict = check_(type, returned, errno_after);
   return verdict ? verdict : with_name_of(keeper().get(), std::move(verdict).error());
 }

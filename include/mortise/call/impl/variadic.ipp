@@ -7,8 +7,8 @@
 #include <algorithm>
 #include <vector>
 
+#include <mortise/base/impl/errno_guard.h>
 #include <mortise/base/impl/failure.h>
-#include <mortise/base/impl/kept_errno.h>
 #include <mortise/call/impl/declared_rules.h>
 #include <mortise/call/thunks.h>
 #include <mortise/data/impl/select.h>
@@ -84,7 +84,7 @@ MORTISE_NOINLINE result<ref<binding>> bind_for_count(const binding& function,
                                     : type_for((arguments + index).inspect());
     if (!type)
       return in_call_to(function,
-                        located_in(std::move(type).error(), concat("argument ", index + 1)));
+                        with_place_prefix(std::move(type).error(), concat("argument ", index + 1)));
     extra[index - fixed] = &*type;
     key = variations::with_type(key, key_of(*type) + data_of(*type).has_odd_promotion);
   }
@@ -100,7 +100,7 @@ MORTISE_NOINLINE result<ref<binding>> bind_for_count(const binding& function,
 }
 
 MORTISE_NOINLINE void drop_after_call(void* kept) noexcept {
-  const kept_errno guard;
+  const errno_guard guard;
   release(*static_cast<object*>(kept));
 }
 

@@ -72,7 +72,8 @@ result<void> check_flags(const binding& function, std::span<const parameter_flag
   for (std::size_t index = 0; index < flags.size(); ++index) {
     const parameter_flags& current = flags[index];
     const auto refusal = [&](error failure) {
-      return in_call_to(function, located_in(std::move(failure), name_of_argument(index, current)));
+      return in_call_to(function,
+                        with_place_prefix(std::move(failure), name_of_argument(index, current)));
     };
     if (!current.name.empty() &&
         std::ranges::count(flags, current.name, &parameter_flags::name) > 1) {
@@ -127,7 +128,8 @@ result<std::vector<std::size_t>> match_arguments(const binding& function,
 }
 
 error output_frame::about(std::size_t index, const parameter_flags& flags, error failure) const {
-  return in_call_to(function_, located_in(std::move(failure), name_of_argument(index, flags)));
+  return in_call_to(function_,
+                    with_place_prefix(std::move(failure), name_of_argument(index, flags)));
 }
 
 result<std::optional<datum>> output_frame::prepare(std::size_t index, const parameter_flags& flags,

@@ -39,7 +39,7 @@ MORTISE_ALWAYS_INLINE inline result<void> write_part(const slot& to, const host_
                                                      const auto& name_or_index) {
   const datum inspected = source.inspect();
   // The slot is being initialised, so it may be const, and holds no pin.
-  if (usually(to_number(format_in(to), datum_view<>{inspected}, to.address))) return {};
+  if (usually(to_number(format_of_slot(to), datum_view<>{inspected}, to.address))) return {};
   result<void> done = write(slot{to}, source, inspected);
   const selector part{name_or_index};
   if (done || (!part.is_index() && part.path().empty())) return done;

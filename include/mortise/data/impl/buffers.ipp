@@ -86,7 +86,7 @@ result<ref<data_object>> from_memory(const ctype& type, std::span<const std::byt
       make_bare_root(const_cast<std::byte*>(memory.data()), memory.size());
   root->is_read_only = !is_writable;
   root->is_foreign = true;
-  root->is_lasting = !keeper;
+  root->needs_no_pin = !keeper;
   root->keeper = std::move(keeper);
   return make_view({root.get(), &type, root->address, size, type.is_const() || !is_writable});
 }

@@ -44,7 +44,7 @@ result<located_slot> memory_at(const datum& start) {
   if (is_data && !start.data->has_address) return has_no_address(start);
   if (is_data) {
     slot all = whole(static_cast<data_object&>(*start.data));
-    if (is_endless(*start.data)) all.size = SIZE_MAX;
+    if (is_unbounded_array(*start.data)) all.size = SIZE_MAX;
     return located_slot{all};
   }
   if (start.kind == value_kind::text || start.kind == value_kind::bytes) {
@@ -86,10 +86,10 @@ result<located_slot> locate(const datum& of, const selector& part) {
 }
 
 result<loaded> load_part(const slot& from) {
-  const bool is_endless =
+  const bool is_unbounded_array =
       from.is_open_ended || (from.type->kind() == type_kind::array && from.size == 0 &&
                              (!from.root->has_bounds || from.type->is_complete()));
-  if (!is_endless) return load(from);
+  if (!is_unbounded_array) return load(from);
   MORTISE_TRY_LET(view, make_view(from));
   MORTISE_TRY_LET(first, address_of(*view, 0));
   view->type = first.type;  // The view now only keeps the pointer's type and owner alive.

@@ -26,7 +26,7 @@ pin_table& pins_of(data_object& root) {
 
 // C's memory outlives any handle to it, so a pin kept in the handle would be released too soon.
 result<void> check_can_pin(const data_object& root, const region& target) {
-  if (!root.is_foreign || target.is_lasting) return {};
+  if (!root.is_foreign || target.needs_no_pin) return {};
   return fail(errc::no_owner,
               "this memory is C's, so it cannot keep the pointer's target alive; keep the target "
               "yourself, and store its unpinned()");
@@ -45,7 +45,7 @@ void settle_pins(data_object& root) {
 
 void add_pin(const slot& to, std::size_t offset, ref<region> target) {
   if (target.get() == to.root) target = {};
-  // Foreign memory cannot hold pins, and a pointer to an `is_lasting` target needs none.
+  // Foreign memory cannot hold pins, and a pointer to an `needs_no_pin` target needs none.
   if (to.root->is_foreign) return;
   pins_of(*to.root).put(offset_in_root(to) + offset, std::move(target));
 }
@@ -133,7 +133,7 @@ void pin_table::note_removed(region* target) noexcept {
 }
 
 // Any pinned or displaced target that contains the address, or null.
-region* pin_table::search(const void* address) const {
+MORTISE_NOINLINE region* pin_table::search(const void* address) const {
   if (address == nullptr) return nullptr;
   const auto for_each_target = [this](auto each) {
     visit([](object& held,
@@ -201,7 +201,7 @@ bool pin_table::is_any_displaced_in_use() {
   });
 }
 
-void pin_table::follow_moved_pointers() {
+MORTISE_NOINLINE void pin_table::follow_moved_pointers() {
   slots().any_inside(0, root_.size, [this](std::size_t at) {
     if (region* const owner = owner_of(at, pointer_at(at))) put(at, ref<region>::share(owner));
     return false;
@@ -231,19 +231,20 @@ void pin_table::visit(object_visitor each, void* state) const {
   for (const ref<region>& target : displaced_) each(*target, state);
 }
 
-void release_pins(const slot& overwritten) noexcept {
+MORTISE_NOINLINE void release_pins(const slot& overwritten) noexcept {
   if (pin_table* const pins = overwritten.root->pins) {
     pins->displace(offset_in_root(overwritten), overwritten.size);
     pins->settle();
   }
 }
 
-void release_pin(data_object& root, const unsigned char* overwritten) noexcept {
+MORTISE_NOINLINE void release_pin(data_object& root, const unsigned char* overwritten) noexcept {
   root.pins->displace(static_cast<std::size_t>(overwritten - root.address), sizeof(void*));
   root.pins->settle();
 }
 
-MORTISE_FLATTEN result<void> write_pinned(const slot& to, const void* address, ref<region> target) {
+MORTISE_NOINLINE MORTISE_FLATTEN result<void> write_pinned(const slot& to, const void* address,
+                                                           ref<region> target) {
   if (target) MORTISE_TRY(check_can_pin(*to.root, *target));
   std::memcpy(to.address, static_cast<const void*>(&address), sizeof address);
   if (target) {

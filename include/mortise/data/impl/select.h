@@ -8,6 +8,6 @@
 namespace MORTISE_NAMESPACE::detail {
 
 // Prefixes the message with `place`. Nested places read "argument 1, field 'green': ...".
-error located_in(error failure, std::string_view place);
+error with_place_prefix(error failure, std::string_view place);
 
 }  // namespace MORTISE_NAMESPACE::detail

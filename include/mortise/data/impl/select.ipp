@@ -151,15 +151,16 @@ MORTISE_NOINLINE result<slot> select(const slot& within, const selector& part) {
               ", which has ", counted(element_count(within), "element"));
 }
 
-error located_in(error failure, std::string_view place) {
+error with_place_prefix(error failure, std::string_view place) {
   const bool has_place =
       failure.message().starts_with("field '") || failure.message().starts_with("element ");
   return std::move(failure).prefixed(concat(place, has_place ? ", " : ": "));
 }
 
 MORTISE_NOINLINE error located(error failure, const selector& part) {
-  return located_in(std::move(failure), part.is_index() ? concat("element ", index_text(part))
-                                                        : concat("field '", part.path(), "'"));
+  return with_place_prefix(std::move(failure), part.is_index()
+                                                   ? concat("element ", index_text(part))
+                                                   : concat("field '", part.path(), "'"));
 }
 
 }  // namespace detail

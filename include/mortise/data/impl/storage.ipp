@@ -49,7 +49,7 @@ MORTISE_ALWAYS_INLINE inline bool free_if_plain(data_object& data) noexcept {
       data.guard) [[unlikely]]
     return false;
   data.type.~type_ref();
-  give_back_block(&data);
+  recycle_block(&data);
   return true;
 }
 
@@ -62,11 +62,11 @@ void destroy_data(object& dead) noexcept {
     release(*data.root);
   }
   delete data.pins;
-  if (data.allocation != nullptr) note_block(data.size, 0);
+  if (data.allocation != nullptr) count_large_block(data.size, 0);
   std::free(data.allocation);
   const bool is_block = data.is_block;
   data.~data_object();
-  if (is_block) return give_back_block(&data);
+  if (is_block) return recycle_block(&data);
   ::operator delete(&data);
 }
 
@@ -113,7 +113,7 @@ result<void*> allocate(const ctype& type, std::size_t size) {
       is_possible ? std::calloc(1, larger(size + alignment_padding_for(type), 1)) : nullptr;
   if (memory == nullptr)
     return fail(errc::out_of_memory, "cannot allocate ", size, " bytes for ", type.name());
-  note_block(0, size);
+  count_large_block(0, size);
   return memory;
 }
 
@@ -175,7 +175,7 @@ result<void> resize(data_object& data, std::size_t size) {
   MORTISE_TRY_LET(allocation, allocate(*data.type, size));
   unsigned char* const moved = aligned_for(*data.type, allocation);
   std::memcpy(moved, data.address, smaller(size, data.size));
-  if (data.allocation != nullptr) note_block(data.size, 0);
+  if (data.allocation != nullptr) count_large_block(data.size, 0);
   std::free(std::exchange(data.allocation, allocation));
   data.address = moved;
   // A pointer that straddles the new end loses its pin too.
@@ -199,7 +199,7 @@ constinit std::atomic<data_object*> only_unknown_root{nullptr};
 
 MORTISE_NOINLINE data_object& make_unknown_root() {
   ref<data_object> made = make_bare_root(nullptr, 0);
-  made->is_foreign = made->is_lasting = true;
+  made->is_foreign = made->needs_no_pin = true;
   made->has_bounds = false;
   data_object* earlier = nullptr;
   return only_unknown_root.compare_exchange_strong(earlier, made.get()) ? *made.leak() : *earlier;
@@ -225,7 +225,7 @@ result<ref<data_object>> make_foreign_data(const ctype& type, void* address, boo
   ref<data_object> made = make_bare_root(address, type.size());
   made->type = type;
   made->is_read_only = is_read_only || type.is_const();
-  made->is_foreign = made->is_lasting = true;
+  made->is_foreign = made->needs_no_pin = true;
   made->has_bounds = static_cast<bool>(keeper);
   made->keeper = std::move(keeper);
   return made;

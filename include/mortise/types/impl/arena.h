@@ -25,7 +25,7 @@ namespace MORTISE_NAMESPACE::detail {
 std::uint64_t next_serial() noexcept;
 
 // A hash function: mixes the bits of a number, so that sums of hashes do not collide.
-constexpr std::uint64_t scrambled(std::uint64_t number) noexcept {
+constexpr std::uint64_t mix_bits(std::uint64_t number) noexcept {
   const uint128 product = uint128{number ^ number >> 32} * 0xd6e8feb86659fd93;
   return static_cast<std::uint64_t>(product ^ product >> 64) * 0xd6e8feb86659fd93;
 }

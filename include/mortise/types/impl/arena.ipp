@@ -18,7 +18,7 @@ constinit std::atomic<std::uint64_t> last_serial{0};
 // Unlike key_of(), distinguishes a type from its const form, and arrays of different lengths.
 std::uint64_t exact_key(const ctype& type) {
   const std::uint64_t length = type.is_complete() && type.has_elements() ? type.length() + 1 : 0;
-  return scrambled(scrambled(key_of(type)) + length) + (type.is_const() ? 1 : 0);
+  return mix_bits(mix_bits(key_of(type)) + length) + (type.is_const() ? 1 : 0);
 }
 
 }  // namespace
@@ -27,8 +27,8 @@ std::uint64_t next_serial() noexcept {
   if (std::uint64_t unset = 0; last_serial.load(std::memory_order_relaxed) == 0) {
     const auto now = std::chrono::steady_clock::now().time_since_epoch().count();
     last_serial.compare_exchange_strong(unset,
-                                        scrambled(scrambled(static_cast<std::uint64_t>(now)) +
-                                                  reinterpret_cast<std::uintptr_t>(&last_serial)));
+                                        mix_bits(mix_bits(static_cast<std::uint64_t>(now)) +
+                                                 reinterpret_cast<std::uintptr_t>(&last_serial)));
   }
   return last_serial.fetch_add(1, std::memory_order_relaxed) + 1;
 }
@@ -40,10 +40,10 @@ ctype& arena::add(const type_data& data) {
   type_access::mutable_data(made).owner = this;
   const std::uint64_t key =
       data.is_variant                   ? key_of(*data.element)
-      : data.kind == type_kind::pointer ? scrambled(exact_key(*data.element) + 2)
+      : data.kind == type_kind::pointer ? mix_bits(exact_key(*data.element) + 2)
       : data.kind == type_kind::array
-          ? scrambled(exact_key(*data.element) + 4)
-          : scrambled(scrambled(serial_) + reinterpret_cast<std::uintptr_t>(&made));
+          ? mix_bits(exact_key(*data.element) + 4)
+          : mix_bits(mix_bits(serial_) + reinterpret_cast<std::uintptr_t>(&made));
   type_access::set_key(made, key);
   return made;
 }

@@ -32,7 +32,7 @@ const ctype& make_typedef(arena& type_arena, const ctype& type, std::string_view
 ctype& declare_tagged(arena& type_arena, type_kind kind, std::string_view tag, target machine);
 
 // Names an untagged type after its first typedef. The type's arena must own `name`.
-void name_nameless(ctype& type, std::string_view name);
+void name_untagged_type(ctype& type, std::string_view name);
 
 // Both functions leave the type incomplete if they fail. The members' names must outlive the
 // record's arena.

@@ -156,7 +156,7 @@ ctype& declare_tagged(arena& type_arena, type_kind kind, std::string_view tag, t
   return type_arena.add(data);
 }
 
-void name_nameless(ctype& type, std::string_view name) {
+void name_untagged_type(ctype& type, std::string_view name) {
   type_data& data = type_access::mutable_data(type);
   data.name = data.scoped_tag = name;
 }

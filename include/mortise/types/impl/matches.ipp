@@ -29,8 +29,8 @@ MORTISE_NOINLINE std::uint64_t key_of(const ctype& type) noexcept {
   const std::atomic_ref offset{type_access::key_offset(type)};
   if (std::uint64_t unset = 0;
       offset.load(std::memory_order_relaxed) == 0 && data_of(type).owner == nullptr)
-    offset.compare_exchange_strong(unset, scrambled(next_serial()));
-  return key_to_find(type);
+    offset.compare_exchange_strong(unset, mix_bits(next_serial()));
+  return lookup_key(type);
 }
 
 std::uint64_t completion_epoch() noexcept { return completions.load(); }

@@ -20,7 +20,7 @@ using watch_list = std::unordered_map<object*, ref<object>>;
 object* root_with_pins(const datum& inspected) noexcept;
 
 // Limits the rounds of finalisation, in case finalisers keep creating more garbage.
-inline constexpr int most_collection_rounds = 100;
+inline constexpr int max_collection_rounds = 100;
 
 // `Own` lets a collector store each sum inside its own objects. `is_one(object)` says whether an
 // object is of the collector's type. If so, `sum_in(object)` returns the address of the sum, or
@@ -103,7 +103,7 @@ std::size_t free_garbage(watch_list& watched, Find find) {
   // Finalisers run before anything is cleared, since a deleter may use other garbage and make it
   // reachable again. They run in reverse, since later objects' deleters tend to need earlier
   // objects.
-  for (int round = 0; round < most_collection_rounds; ++round) {
+  for (int round = 0; round < max_collection_rounds; ++round) {
     bool has_run = false;
     for (const ref<object>& each : std::views::reverse(garbage))
       has_run |= each->operations->finalise != nullptr && each->operations->finalise(*each);

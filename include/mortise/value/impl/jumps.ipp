@@ -6,7 +6,7 @@
 #include <algorithm>
 #include <vector>
 
-#include <mortise/base/impl/kept_errno.h>
+#include <mortise/base/impl/errno_guard.h>
 #include <mortise/value/impl/frame_list.h>
 #include <mortise/value/impl/thread_exit.h>
 
@@ -24,7 +24,7 @@ open_frame* first_beneath(std::uintptr_t position) {
 }
 
 void grow_frame_list(frame_list& list) {
-  const kept_errno guard;
+  const errno_guard guard;
   const auto count = static_cast<std::size_t>(list.end - list.first);
   const std::size_t capacity = 2 * count + 16;
   auto* const grown = new open_frame[capacity]{{UINTPTR_MAX, 0, nullptr, nullptr}};
@@ -75,8 +75,8 @@ void abandon_frames(std::uintptr_t position, std::uint64_t serial, const void* s
   open_frame* next = first_beneath(position + 1);
   open_frame* kept = next;
   std::vector<open_frame> abandoned;
-  for (free_stack unused_stack{position}; next != list.end && unused_stack.contains(next->position);
-       ++next) {
+  for (unused_stack_range unused_stack{position};
+       next != list.end && unused_stack.contains(next->position); ++next) {
     if (next->serial > serial && (spared == nullptr || next->subject != spared)) {
       abandoned.push_back(*next);
     } else {
@@ -85,7 +85,7 @@ void abandon_frames(std::uintptr_t position, std::uint64_t serial, const void* s
   }
   if (abandoned.empty()) return;
   list.end = std::copy(next, list.end, kept);
-  const kept_errno guard;
+  const errno_guard guard;
   const int errno_of_call = saved_errno();
   std::ranges::make_heap(abandoned, {}, &open_frame::serial);
   for (; !abandoned.empty(); abandoned.pop_back()) {

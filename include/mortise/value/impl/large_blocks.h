@@ -12,7 +12,7 @@ namespace MORTISE_NAMESPACE::detail {
 inline constinit std::atomic<std::size_t> bytes_in_large_blocks{0};
 
 // Call this when a block is allocated, resized or freed. Either size may be 0.
-inline void note_block(std::size_t old_size, std::size_t new_size) noexcept {
+inline void count_large_block(std::size_t old_size, std::size_t new_size) noexcept {
   constexpr std::size_t large = 1024;
   if (old_size < large && new_size < large) [[likely]]
     return;

@@ -57,7 +57,8 @@ void suspend_current_call() {
   open_current_call();
   for (object* borrowed : std::span{thread.loans->borrowed, thread.loans->count})
     add_hold(share_borrowed(*static_cast<region*>(borrowed)), {});
-  std::exchange(thread.current_call, nullptr)->left = std::exchange(thread.left, nullptr);
+  std::exchange(thread.current_call, nullptr)->left_attachment =
+      std::exchange(thread.left_attachment, nullptr);
   end_inline(thread);
 }
 
@@ -68,9 +69,9 @@ std::unique_ptr<error> free_call(open_call& ended) {
   for (hold* next = ended.holds; next != nullptr;) {
     hold* const dead = std::exchange(next, next->next);
     dead->~hold();
-    give_back_block(dead);
+    recycle_block(dead);
   }
-  give_back_block(&ended);
+  recycle_block(&ended);
   return failure;
 }
 
@@ -82,10 +83,10 @@ void run_deferred_releases(loan_list& list) {
 
 void abandon_call(void* subject) noexcept {
   open_call& abandoned = *static_cast<open_call*>(subject);
-  if (abandoned.left != nullptr && current_attachment() == nullptr) {
-    exchange_attachment(abandoned.left);
+  if (abandoned.left_attachment != nullptr && current_attachment() == nullptr) {
+    exchange_attachment(abandoned.left_attachment);
     // The error can be ignored: a VM that has closed reports that again at its next call.
-    (void)abandoned.left->reenter();
+    (void)abandoned.left_attachment->reenter();
   }
   const std::unique_ptr<error> failure = free_call(abandoned);
   if (!failure) return;
@@ -143,14 +144,15 @@ void open_current_call() noexcept {
   thread.current_call = ::new (take_block()) open_call{call};
   open_frame_at(call, &abandon_call, thread.current_call);
   thread.current_call->serial = open_frames.opened;
-  thread.call_state |= call_flag::is_disturbed;
+  thread.call_state |= call_flag::needs_slow_path;
   if (earlier == nullptr || earlier->id != call) [[likely]]
     return;
   // A longjmp abandoned `earlier`, and the current call began inline at the same position without
   // noticing.
   close_frame_at(call, earlier);
-  attachment* const left = std::exchange(earlier->left, nullptr);
-  if (thread.left == nullptr && thread.attached == nullptr) thread.left = left;
+  attachment* const left = std::exchange(earlier->left_attachment, nullptr);
+  if (thread.left_attachment == nullptr && thread.attached == nullptr)
+    thread.left_attachment = left;
   if (const std::unique_ptr<error> failure = free_call(*earlier)) report_to_error_hook(*failure);
   resume_call(call);
 }
@@ -164,7 +166,7 @@ MORTISE_NOINLINE void begin_call(call_id call) noexcept {
   if (thread.loans == nullptr) prepare_thread(thread);
   if (current_call_id() <= call) end_abandoned(call);
   suspend_current_call();
-  thread.call_state = call | call_flag::has_work;
+  thread.call_state = call | call_flag::needs_cleanup;
 }
 
 void resume_call(call_id call) noexcept {
@@ -175,7 +177,7 @@ void resume_call(call_id call) noexcept {
   thread.call_state = call | call_flag::all;
   if (open_call* const record = open_call_above(call); record != nullptr && record->id == call) {
     thread.current_call = record;
-    thread.left = std::exchange(record->left, nullptr);
+    thread.left_attachment = std::exchange(record->left_attachment, nullptr);
   }
 }
 
@@ -200,8 +202,8 @@ MORTISE_NOINLINE void return_to_call(call_id call) noexcept {
     resume_call(call);
   };
   if (thread.current_call != nullptr) abandon_newer_than(thread.current_call->serial);
-  if (thread.left != nullptr) {
-    thread.attached = std::exchange(thread.left, nullptr);
+  if (thread.left_attachment != nullptr) {
+    thread.attached = std::exchange(thread.left_attachment, nullptr);
     reenter_after(call);
   }
   abandon_newer_than(0);
@@ -213,7 +215,7 @@ open_call* enclosing_call() noexcept {
   const std::uintptr_t here = stack_position();
   if (current_call_id() >= here) open_current_call();
   open_call* const nearest = open_call_above(here);
-  if (nearest == nullptr || nearest->id - here <= least_stack_room) return nearest;
+  if (nearest == nullptr || nearest->id - here <= min_stack_room) return nearest;
   // A call that switched to a fiber counts as enclosing the code that runs on the fiber.
   const bool is_other_fiber =
       ancestry_of(nearest->id) == ancestry::other_stack && is_on_own_stack(here);
@@ -231,7 +233,7 @@ MORTISE_NOINLINE bool borrow(region& owner) noexcept {
       owner.operations->loan_lists != &all_loan_lists)
     return false;
   loan_list* lent_to = owner.lent_to.load(std::memory_order_relaxed);
-  if (lent_to == nullptr && MORTISE_DETAIL_IS_ALONE) {
+  if (lent_to == nullptr && MORTISE_DETAIL_IS_SINGLE_THREADED) {
     owner.lent_to.store(&list, std::memory_order_relaxed);
   } else if (lent_to != &list && lent_to != &all_loan_lists &&
              (lent_to != nullptr || !owner.lent_to.compare_exchange_strong(lent_to, &list))) {
@@ -266,7 +268,7 @@ MORTISE_NOINLINE result<void> end_call(call_id call) {
   return {};
 }
 
-void give_up_loan_list() noexcept {
+void release_loan_list() noexcept {
   loan_list* const list = this_thread.loans;
   if (list == nullptr) return;
   suspend_current_call();
@@ -276,13 +278,13 @@ void give_up_loan_list() noexcept {
   }
   run_deferred_releases(*list);
   this_thread.loans = nullptr;
-  this_thread.call_state = call_flag::is_disturbed;
+  this_thread.call_state = call_flag::needs_slow_path;
   list->has_thread = false;
 }
 
 bool is_borrowed(const object& candidate) noexcept { return borrower_of(candidate) != nullptr; }
 
-MORTISE_NOINLINE bool is_spared_by_loan(object& dying) noexcept {
+MORTISE_NOINLINE bool defer_if_borrowed(object& dying) noexcept {
   for (;;) {
     loan_list* const list = borrower_of(dying);
     if (list == nullptr && dying.count.load(std::memory_order_acquire) == 0) return false;

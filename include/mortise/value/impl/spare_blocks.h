@@ -37,7 +37,7 @@ MORTISE_ALWAYS_INLINE inline void* take_block() {
   return block;
 }
 
-MORTISE_ALWAYS_INLINE inline void give_back_block(void* block) noexcept {
+MORTISE_ALWAYS_INLINE inline void recycle_block(void* block) noexcept {
   spare_blocks& list = spares;
   if (list.room == 0) [[unlikely]]
     return ::operator delete(block);

@@ -36,7 +36,7 @@ std::size_t count_to_nul(const unsigned char* start, std::size_t unit_size, std:
 result<void> check_no_nul(std::string_view characters);
 
 // Whether the data is a struct's trailing array, in memory whose end only C knows.
-inline bool is_endless(const typed_region& data) noexcept {
+inline bool is_unbounded_array(const typed_region& data) noexcept {
   return !data.has_bounds && data.type->kind() == type_kind::array && data.type->length() <= 1;
 }
 

@@ -24,7 +24,7 @@ constexpr object_operations string_operations{
     "string",
     [](object& dead) noexcept {
       auto& string = static_cast<string_object&>(dead);
-      note_block(string.size, 0);
+      count_large_block(string.size, 0);
       delete string.character_offsets.load(std::memory_order_relaxed);
       std::free(&string);
     },
@@ -89,7 +89,7 @@ string_object* string_object::enlarge(string_object& sole, std::size_t size) noe
   string_object* const grown =
       place_in(std::realloc(static_cast<void*>(&sole), sizeof(string_object) + size + 1), size);
   if (grown == nullptr) return nullptr;
-  note_block(old_size, 0);
+  count_large_block(old_size, 0);
   grown->has_no_nul = had_no_nul;
   grown->character_offsets.store(offsets, std::memory_order_relaxed);
   return grown;
@@ -101,7 +101,7 @@ string_object* string_object::place_in(void* memory, std::size_t size) noexcept 
   made->address = reinterpret_cast<unsigned char*>(made + 1);
   made->address[size] = '\0';
   made->size = size + 1;
-  note_block(0, made->size);
+  count_large_block(0, made->size);
   made->is_read_only = true;
   return made;
 }
@@ -166,7 +166,7 @@ result<c_string> c_string_in(const datum& inspected) {
   if (start == nullptr) return fail(errc::invalid_argument, "a null pointer holds no string");
   const region* const owner = is_array ? inspected.data : inspected.pointer.owner;
   const std::size_t readable =
-      (is_array ? !is_endless(*inspected.data) : owner != nullptr && owner->has_bounds)
+      (is_array ? !is_unbounded_array(*inspected.data) : owner != nullptr && owner->has_bounds)
           ? static_cast<std::size_t>(owner->address + owner->size - start)
           : std::numeric_limits<std::ptrdiff_t>::max();
   const std::size_t count = count_to_nul(start, unit->size(), readable / unit->size());

@@ -10,7 +10,7 @@ namespace MORTISE_NAMESPACE::detail {
 bool watch_thread_exit() noexcept;
 
 void free_spare_blocks() noexcept;
-void give_up_loan_list() noexcept;
+void release_loan_list() noexcept;
 void free_frame_list() noexcept;
 
 }  // namespace MORTISE_NAMESPACE::detail

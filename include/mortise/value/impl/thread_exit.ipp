@@ -19,7 +19,7 @@ constinit std::atomic<bool> has_exit_key{false};
 
 void on_thread_exit(void* /*unused*/) noexcept {
   if (this_thread.end_abandoned_callbacks != nullptr) this_thread.end_abandoned_callbacks(0);
-  give_up_loan_list();
+  release_loan_list();
   free_frame_list();
   free_spare_blocks();
 }

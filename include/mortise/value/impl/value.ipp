@@ -47,7 +47,7 @@ struct counted_pointer : pointer_object {
 
 void destroy_pointer(object& dead) noexcept {
   static_cast<counted_pointer&>(dead).~counted_pointer();
-  give_back_block(&dead);
+  recycle_block(&dead);
 }
 
 struct list_object : object {

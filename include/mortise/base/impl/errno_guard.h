@@ -8,11 +8,11 @@
 
 namespace MORTISE_NAMESPACE::detail {
 
-class kept_errno {
+class errno_guard {
  public:
-  kept_errno() noexcept = default;
-  kept_errno(const kept_errno&) = delete;
-  ~kept_errno() { *address_ = saved_; }
+  errno_guard() noexcept = default;
+  errno_guard(const errno_guard&) = delete;
+  ~errno_guard() { *address_ = saved_; }
 
  private:
   int* address_ = &errno;
