@@ -25,7 +25,8 @@ inline constexpr std::size_t vector_registers = 8;
 inline constexpr std::size_t result_address_register = is_x86_64 ? 0 : 8;
 
 // A copy in memory of the argument or result registers. A call's *frame* is a register_image
-// followed by the words of the stack arguments.
+// followed by the words of the stack arguments. This argument frame is unrelated to the cleanup
+// frames of value/jumps.h.
 struct register_image {
   std::uint64_t integers[10];
   alignas(16) unsigned char vectors[vector_registers][16];

@@ -1,5 +1,5 @@
-// What a checked call knows about the thread that makes it: the saved errno, the error of a
-// failed callback, and the attachment that ties the thread to a virtual machine.
+// What a checked call knows about the thread that makes it: the saved errno, the call in
+// progress, and the attachment that ties the thread to a virtual machine.
 //
 // Everything here concerns the calling thread alone.
 #pragma once

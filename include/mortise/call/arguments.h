@@ -1,5 +1,8 @@
 // How f(...) presents C++ arguments to a call as values. Each argument outlives the call, so
 // nothing is copied and no reference count changes, unless the argument has to be converted.
+//
+// Start at call_operators, near the end. "Converted" here means from C++ to a value; thunks.h then
+// converts the value to C. "Borrowed" here means only "not owned", not a loan of value/loans.h.
 #pragma once
 
 #include <cstddef>
@@ -52,7 +55,8 @@ MORTISE_ALWAYS_INLINE inline value borrowed(Argument&& argument) {
   }
 }
 
-// The next three structs each hold the `words` of one argument, and live until the call is over.
+// The next three structs each hold one argument as the tag and payload of a value (`words`), and
+// live until the call is over.
 
 struct plain_argument {
   value_words words;
@@ -128,6 +132,7 @@ concept passed_unconverted = value_or_cdata<Argument> || passed_as_pointer<Argum
 result<void> check_no_copies(const binding& function, std::span<const value> arguments,
                              const bool* is_converted);
 
+// Returns a plain_argument, converted_argument or pointer_argument, whichever costs least.
 template <class Argument>
 MORTISE_ALWAYS_INLINE inline auto prepare_call_argument(
     const binding& function, std::size_t index, Argument& argument,

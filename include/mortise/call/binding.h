@@ -1,5 +1,5 @@
 // The part of a run-time function that is the same for every host: an address, a type, and that
-// type's layout.
+// type's call_layout. impl/bind.ipp makes bindings.
 #pragma once
 
 #include <atomic>
@@ -31,13 +31,15 @@ struct binding : region {
 
   ref<call_layout> layout;
   const ctype* returns = nullptr;
-  bool keeps_lock = false;
-  bool has_declared_rules = false;  // if so, each call must go through bind_for_count()
+  bool keeps_lock = false;  // calls do not leave the thread's attachment
+  // The declaration constrains the arguments, as a format string does (impl/declared_rules.h), so
+  // each call must go through bind_for_count().
+  bool has_declared_rules = false;
   backend used = backend::automatic;
   std::size_t fixed_count = 0;   // declared parameters; any others are variadic extras
   variations* extras = nullptr;  // owned; null unless the function takes extra arguments
   type_ref signature;
-  ref<object> keeper;
+  ref<object> keeper;  // keeps the code loaded; unrelated to the keepers of value/words.h
   std::string name;
 };
 

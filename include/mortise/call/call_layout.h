@@ -1,5 +1,5 @@
 // The result of classifying a function type: a step for each word of a call, and the code that
-// makes the call.
+// makes the call. impl/layouts.ipp makes layouts. A *frame* here is the argument frame of abi.h.
 //
 // A layout is immutable. It has no address, no host and no pointer to any type, so all functions,
 // function pointers and callbacks of one type share one layout.
@@ -26,10 +26,10 @@ struct step : word_step {
   bool is_block() const noexcept { return form == step_form::block; }
 
   step_form form = step_form::integer_word;
-  bool is_whole = false;  // the step's bytes are the whole argument
-  bool is_reference = false;
-  bool is_plain = false;  // the step's bytes need no widening
-  std::uint32_t argument = 0;
+  bool is_whole = false;              // the step's bytes are the whole argument
+  bool is_reference = false;          // C gets the address of a copy of the bytes
+  bool is_plain = false;              // the step's bytes need no widening
+  std::uint32_t argument = 0;         // the argument's index
   std::uint32_t value_offset = 0;     // `argument` times 16, the size of most hosts' values
   std::uint32_t place = 0;            // the step's offset in a frame
   std::uint32_t reference_place = 0;  // if `is_reference`: the offset that gets `place`'s address
@@ -38,6 +38,7 @@ struct step : word_step {
 // The most words that a thunk keeps in registers, and the most of them that may be vector words.
 inline constexpr std::size_t max_thunk_words = 6;
 inline constexpr std::size_t max_thunk_vectors = 4;
+// A *shape* is an index into the table of thunks in thunk_for().
 constexpr std::uint8_t thunk_shape(std::size_t integers, std::size_t vectors) noexcept {
   return static_cast<std::uint8_t>(vectors * (max_thunk_words + 1) + integers);
 }
@@ -58,8 +59,8 @@ inline constexpr std::size_t max_raw_words = 16;  // the integer registers, then
 
 struct libffi_call;
 
-// What an invoker needs besides the frame. The native invokers are written in assembly, so the
-// order of the members is fixed.
+// An *invoker* loads a frame into the registers and the stack, and calls C. This struct is what an
+// invoker needs besides the frame. The native invokers' assembly fixes the members' order.
 struct invocation {
   std::uint64_t stack_size = 0;
   std::uint64_t stack_alignment = 16;
@@ -91,7 +92,7 @@ struct call_layout : object {
   bool has_plain_result = false;     // a scalar word, and `may_return_string` is false
   word_step result;
 
-  // Set only if a register thunk applies: the integer registers' steps, then the vector registers'.
+  // Set only if a register_thunk applies: the integer registers' steps, then the vector registers'.
   step register_steps[max_thunk_words];
   void* after_vectors = nullptr;  // the second stage of `raw`, if `raw` has two stages
   raw_source raw_integers[max_raw_words];

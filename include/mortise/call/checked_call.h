@@ -1,4 +1,5 @@
-// The second half of a checked call: from the return of C to a host's value.
+// The outer part of a checked call: runs a thunk (thunks.h), and turns C's result into a host's
+// value. Start at call_checked(), which usually continues in call_for_scalar().
 //
 // A thunk tail-calls C, so C returns directly to the code here, which is inlined into the caller.
 // Numbers and plain pointers are converted inline; any other result costs one more function call.
@@ -102,7 +103,7 @@ MORTISE_NOINLINE packed_result<Host> finish_pointer(const call_record& call, voi
   return make_pointer<Host>(*call.function, address, end_with_owner(call, address), in);
 }
 
-// For a call that could not end inline.
+// Ends a call that could not end inline, and returns the call's error or else its number or void.
 template <host Host>
 MORTISE_NOINLINE packed_result<Host> finish_number(const call_record& call, std::uint64_t word,
                                                    typename Host::context in) {
@@ -112,7 +113,9 @@ MORTISE_NOINLINE packed_result<Host> finish_number(const call_record& call, std:
       from_word(function.layout->result.format, word, result_maker<Host>{function, in}));
 }
 
-// `thunk` is a checked_thunk, or a function object that the compiler can inline.
+// Runs the thunk, which converts the arguments and calls C. If the thunk refuses the call, C does
+// not run, the registers are zero, and call.end() returns the error. `thunk` is a checked_thunk, or
+// a function object that the compiler can inline.
 template <class Thunk, class Value, class Context>
 MORTISE_ALWAYS_INLINE inline result_registers enter_c(call_record& call, Thunk thunk,
                                                       std::span<const Value> arguments,
@@ -193,7 +196,8 @@ MORTISE_NOINLINE MORTISE_DETAIL_ANY_TARGET packed_result<Host> call_for_pointer_
   return make_pointer<Host>(function, pointer, std::move(owner), in);
 }
 
-// `returns` is the layout's format for the result, or a compile-time constant equal to it.
+// Makes a call whose result is void, or a number or pointer of one word. `returns` is the layout's
+// format for the result, or a compile-time constant equal to that format.
 template <host Host, class Thunk>
 MORTISE_DETAIL_ANY_TARGET MORTISE_ALWAYS_INLINE inline result<typename Host::value> call_for_scalar(
     const binding& function, void* address, Thunk thunk, const word_format& returns,
@@ -203,6 +207,7 @@ MORTISE_DETAIL_ANY_TARGET MORTISE_ALWAYS_INLINE inline result<typename Host::val
   const result_registers returned = enter_c(call, thunk, arguments, thread, in);
   void* const pointer = reinterpret_cast<void*>(returned.integer);
   if (!call.return_from_c(thread)) {
+    // Loans end inline. An error, a hold, or a pointer that may need an owner takes more work.
     const bool is_pointer = returns.kind == word_kind::pointer;
     if (!can_end_inline(thread, call.id()) ||
         (is_pointer && function.layout->may_return_argument &&
@@ -224,6 +229,7 @@ MORTISE_DETAIL_ANY_TARGET MORTISE_ALWAYS_INLINE inline result<typename Host::val
   return from_word(returns, returned.word(returns.is_real()), make);
 }
 
+// The entry of a checked call. Chooses a path by the kind of result.
 template <host Host>
 MORTISE_DETAIL_ANY_TARGET MORTISE_ALWAYS_INLINE inline result<typename Host::value> call_checked(
     const binding& function, void* address, checked_thunk<Host> thunk,

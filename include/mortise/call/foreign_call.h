@@ -1,5 +1,5 @@
 // The work around every checked call: exchanging errno with saved_errno(), and releasing and
-// reacquiring the lock of the thread's attachment.
+// reacquiring the lock of the thread's attachment (base/thread.h), if the thread has one.
 //
 // value/loans.h keeps the call's arguments and its error. foreign_call itself has no destructor, so
 // a longjmp can safely skip it.
@@ -22,7 +22,8 @@ MORTISE_COLD void fail_with_exception(call_id call, const object* function, erro
 void call_catching(call_id call, const object* function, void (*enter)(void*), void* state);
 
 // The order of a call is begin(), leave(), the C function, return_from_c() and end(). The first
-// three run inside catching().
+// three run inside catching(). "Leave" means leaving the attachment, to run C. The suffix _inline
+// marks a fast path.
 class foreign_call {
  public:
   MORTISE_ALWAYS_INLINE foreign_call() noexcept : id_{stack_position()} {}
@@ -91,8 +92,8 @@ class foreign_call {
     restore_errno(thread);
   }
 
-  // Must be called immediately after C returns. Returns true if the call has now ended, so that
-  // end() is not needed.
+  // Must be called immediately after C returns, or after refuse(). Returns true if the call has now
+  // ended, so that end() is not needed.
   MORTISE_ALWAYS_INLINE bool return_from_c(thread_block& thread) const noexcept {
     thread.saved_errno = *thread.errno_address;
     if (usually(thread.call_state == id())) {
@@ -115,7 +116,7 @@ class foreign_call {
     return {};
   }
 
-  // Makes the call fail. Used instead of calling leave() and the C function.
+  // Stores the error for end() to return. Used instead of calling leave() and the C function.
   void refuse(error failure) const;
 
  private:

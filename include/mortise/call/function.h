@@ -1,7 +1,10 @@
 // A C function whose signature is known at run time.
 //
-// It is immutable, and keeps its library and its signature alive. Copies are cheap, and any
+// A function is immutable, and keeps its library and its signature alive. Copies are cheap, and any
 // number of threads may call one.
+//
+// f(...) is inherited from call_operators in arguments.h, and calls call(). The path continues at
+// call_checked() in checked_call.h.
 #pragma once
 
 #include <cstddef>
@@ -35,7 +38,7 @@ class basic_function : public detail::call_operators_for<Host, basic_function<Ho
     return basic_function{*std::move(bound)};
   }
 
-  // `folded`, if given, must have been compiled for exactly the binding's type.
+  // `folded`, if given, is a thunk from folded_function.h for exactly the binding's type.
   explicit basic_function(ref<detail::binding> bound,
                           detail::checked_thunk<Host> folded = nullptr) noexcept
       : bound_{std::move(bound)}, thunk_{*bound_, folded} {}

@@ -40,6 +40,7 @@ class library {
   // The address is valid as long as the library stays open.
   result<void*> symbol(std::string_view name) const;
 
+  // A function that takes C++ arguments, which the compiler checks.
   template <class Signature>
   result<typed_function<Signature>> function(std::string_view name) const {
     result<void*> code = find_code(name);
@@ -47,6 +48,7 @@ class library {
     return typed_function<Signature>{*code, detail::named_code(name, opened_)};
   }
 
+  // A function that takes a host's values, and checks each argument at run time.
   template <host Host = builtin_host>
   result<basic_function<Host>> function(std::string_view name, const ctype& signature,
                                         backend wanted = backend::automatic) const {
@@ -91,6 +93,7 @@ class library {
 
   explicit library(ref<object> opened) noexcept : opened_{std::move(opened)} {}
 
+  // These four are defined in impl/library_lookup.ipp.
   result<void*> find_code(std::string_view name) const;
   result<ref<detail::binding>> bind(std::string_view name, const ctype& signature,
                                     backend wanted) const;

@@ -1,9 +1,11 @@
-// The first half of a checked call: from a host's values to the entry of C.
+// The inner part of a checked call: from a host's values to the entry of C. enter_c() in
+// checked_call.h calls the thunk that thunk_for() chose when the function was made.
 //
-// A *thunk* applies the conversion rule of value/words.h to each step, and keeps the words in
-// registers. There is a thunk for each host and each small number of integer and vector words.
-// call_by_loop() applies the same rule but writes the words to a frame. It handles every other
-// signature, and any argument that the rule leaves to the compiled conversions.
+// A *thunk* applies the conversion rule of value/words.h to each step, and calls C. A
+// register_thunk keeps the words in registers; there is one for each host and each small number of
+// integer and vector words. call_by_loop() is the thunk for every other signature, and writes the
+// words to an argument frame (abi.h). The loop also takes over any call that a register_thunk
+// cannot finish.
 #pragma once
 
 #include <array>
@@ -17,7 +19,7 @@
 
 namespace MORTISE_NAMESPACE::detail {
 
-// The state of one checked call. It lives in the caller's stack frame.
+// The state of one checked call: a local variable of the caller.
 struct call_record : foreign_call {
   MORTISE_ALWAYS_INLINE call_record(const binding& called, void* code) noexcept
       : function{&called}, address{code} {}
@@ -27,8 +29,8 @@ struct call_record : foreign_call {
   // The next two members are set only if the result is not a scalar word.
   void* result_address;
   bool result_has_pins;  // false for a C++ object, which cannot keep anything alive
-  // Before the call, holds a small frame. After the call, holds the result's registers, whether the
-  // frame was small or large.
+  // Before an invoker calls C, holds a small argument frame. Afterwards, holds the result's
+  // registers, whether the frame was small or large.
   struct {
     register_image registers;
     std::uint64_t stack_words[small_frame_stack_words];
@@ -45,8 +47,9 @@ using checked_thunk = result_registers (*)(call_record& call, const call_layout&
 template <host Host>
 MORTISE_HIDDEN checked_thunk<Host> thunk_for(const call_layout& layout) noexcept;
 
-// Converts an argument that the inline rule did not accept, and writes it to the frame. `missed` is
-// the step that failed. Returns the next argument's first step, or null after refusing the call.
+// Converts an argument that the inline rule did not accept, and writes the argument to the frame.
+// `missed` is the step that failed. Returns the next argument's first step, or null after refusing
+// the call. Defined in impl/checked_call.ipp.
 const step* convert_argument(call_record& call, const step& missed, const host_value& argument,
                              unsigned char* frame);
 // Refuses the call, and returns false, if the thread's stack has no room for the arguments.
@@ -130,8 +133,8 @@ MORTISE_NOINLINE MORTISE_FLATTEN MORTISE_DETAIL_ANY_TARGET result_registers call
   return thunk_for<Host>(chosen)(call, chosen, arguments, count, thread, in);
 }
 
-// Like borrower, but also borrows an object that this thread has not borrowed before, and checks
-// whether the loan list is full.
+// The loop's keeper. Like borrower (value/loans.h), but also borrows an object that this thread has
+// not borrowed before, and checks whether the loan list is full.
 struct any_borrower {
   MORTISE_ALWAYS_INLINE bool keep(region& owner) const noexcept {
     const bool has_room =
@@ -142,6 +145,7 @@ struct any_borrower {
   thread_block& thread;
 };
 
+// Applies the rule to one step, and writes to the frame. Returns false if the rule declines.
 template <class View>
 MORTISE_ALWAYS_INLINE inline bool apply_step(const step& next, const View& given,
                                              const any_borrower& keeper, unsigned char* frame) {
@@ -191,8 +195,9 @@ call_by_loop(call_record& call, const call_layout& layout, const typename Host::
   return enter_with_registers(call, layout, thread);
 }
 
-// Passes a call from a thunk to call_by_loop(). The loop still converts inline the words that the
-// rule accepts, and uses the compiled conversions only for an argument that the rule rejects.
+// Restarts a register_thunk's call in call_by_loop(), from the first argument. Besides wrong
+// arguments, the causes include a thread's first call, a nested call, a new pair of types, and an
+// object's first loan. Only an argument that the rule declines goes to the compiled conversions.
 template <class Host>
 MORTISE_NOINLINE result_registers fall_back_to_loop(call_record& call, const call_layout& layout,
                                                     const typename Host::value* arguments,
@@ -253,6 +258,7 @@ struct register_thunk<Host, Keeper, std::index_sequence<Integer...>,
         return {0, as_c_function<double>(call.address)(integers[Integer]..., vectors[Vector]...)};
       return as_c_function(call.address)(integers[Integer]..., vectors[Vector]...);
     }
+    // The call needs an invoker, or the attachment cannot be left inline.
     ((call.frame.registers.integers[Integer] = integers[Integer]), ...);
     (std::memcpy(call.frame.registers.vectors[Vector], &vectors[Vector], sizeof(double)), ...);
     return enter_with_registers(call, layout, thread);
@@ -293,8 +299,8 @@ choose_and_call(call_record& call, const call_layout& layout, const typename Hos
   return thunk_for<Host>(*call.function)(call, layout, arguments, count, thread, in);
 }
 
-// A function's thunk. Each shared object may have its own copy of Mortise, and both halves of a
-// call must use the same copy's thread block. So a call from any shared object other than the one
+// A function's thunk. Each shared object may have its own copy of Mortise, and a thunk and its
+// caller must use the same copy's thread block. So a call from any shared object other than the one
 // that chose the thunk goes through choose_and_call(), which chooses again.
 template <host Host>
 class chosen_thunk {

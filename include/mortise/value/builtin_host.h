@@ -91,6 +91,7 @@ using packed_result =
 template <host Host>
 MORTISE_ALWAYS_INLINE inline packed_result<Host> pack(result<typename Host::value> made) {
   if constexpr (is_builtin<Host>) {
+    // `*made` is valid after a failure too: result<value> keeps its error in the value's words.
     return std::exchange(value_access::words_to_change(*made), {});
   } else {
     return made;

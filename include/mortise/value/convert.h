@@ -1,6 +1,7 @@
 // The compiled conversions between a datum and a C number or pointer. They handle what the inline
 // rule of words.h cannot: wide numbers, wide text, pairs of types that have not been matched
-// before, and every error.
+// before, and every error. They are "compiled" once for all hosts, in impl/numbers.ipp and
+// impl/pointers.ipp.
 //
 // A conversion that fails writes nothing. Memory need not be aligned.
 #pragma once
@@ -27,7 +28,8 @@ datum unwrapped(const datum& from);
 
 // Whether the datum is a cdata whose bytes are a whole value of this type.
 bool holds_value_of(const ctype& type, const datum& from);
-// Whether data of type `given` can be passed, by value or by address, as a `wanted`.
+// Whether data of type `given` can be passed, by value or by address, as a `wanted`. Records an
+// accepted pair in types/matches.h, where the rule will find the pair.
 bool accepts_data(const ctype& wanted, const ctype& given, bool is_read_only);
 
 // The error for using the address of a cdata whose `has_address` is false.

@@ -1,6 +1,6 @@
 // A datum is a borrowed view of one value, in a form that is independent of the host.
 //
-// Hosts translate their values to and from datums, so every conversion to and from C is compiled
+// Hosts translate their values to and from datums, so the conversions of convert.h are compiled
 // only once. A datum owns nothing, and is valid only as long as the value that it views.
 #pragma once
 

@@ -56,7 +56,7 @@ auto callback_scope([[maybe_unused]] typename Host::context context) {
   }
 }
 
-// A type-erased reference to any host's value, for the compiled core.
+// A type-erased reference to any host's value, for code that is compiled once for all hosts.
 struct host_value {
   using item_visitor = result<void> (*)(void* state, std::string_view name, const host_value& item);
   struct operations_table {

@@ -4,7 +4,7 @@
 // position and the cleanup to run if the function never returns. Frames are stored on the heap,
 // since the stack is overwritten after a jump. A frame was abandoned if its position turns out to
 // be in the unused part of the stack. Fibers may close their frames in any order. Everything here
-// concerns the calling thread alone.
+// concerns the calling thread alone. These cleanup frames are unrelated to abi.h's argument frames.
 #pragma once
 
 #include <cstdint>

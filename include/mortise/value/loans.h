@@ -5,10 +5,10 @@
 // or releases its last reference, searches the borrower's list. If the object is listed, the resize
 // is refused, or the destruction is deferred until the call ends.
 //
-// The loan list and the thread block describe one call, the *current* call. A call that begins
-// inside another call, or on another fiber, first suspends the current call. The suspended call's
-// loans become *holds*, which are ordinary counted references, stored in an open_call. So calls may
-// nest to any depth, end in any order, or be abandoned.
+// The loan list and the thread block (base/thread.h) describe one call, the *current* call. A call
+// that begins inside another call, or on another fiber, first suspends the current call. The
+// suspended call's loans become *holds*, which are ordinary counted references, stored in an
+// open_call. So calls may nest to any depth, end in any order, or be abandoned.
 #pragma once
 
 #include <atomic>
@@ -31,10 +31,10 @@ struct hold {
 };
 
 // The state of a call that does not fit in the thread block. An open_call is allocated when first
-// needed, and is the subject of a frame (see jumps.h).
+// needed. A cleanup frame (jumps.h) frees the open_call if a longjmp abandons the call.
 struct open_call {
   call_id id;
-  std::uint64_t serial = 0;               // the serial number of the call's frame
+  std::uint64_t serial = 0;               // the serial number of the call's cleanup frame
   hold* holds = nullptr;                  // owned; the newest first
   error* failure = nullptr;               // owned; the first error of the call
   attachment* left_attachment = nullptr;  // while the call is suspended: the attachment to reenter
@@ -86,7 +86,7 @@ void reenter_after(call_id call) noexcept;
 void open_current_call() noexcept;
 // Keeps `owner` and `other` alive until `call` ends. Either may be null.
 void hold_for_call(call_id call, ref<region> owner, ref<object> other);
-// Makes the call fail, unless it has an error already.
+// Stores the error in the call's open_call for end_call() to return, unless the call has an error.
 void fail_call(call_id call, error failure);
 inline bool current_call_has_failed(const thread_block& thread) noexcept {
   return rarely(thread.current_call != nullptr) && thread.current_call->failure != nullptr;

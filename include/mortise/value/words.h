@@ -1,14 +1,16 @@
 // *The rule*: the inline fast path that converts a host's value to a C word. Calls, callbacks,
 // fields, elements and as<T>() all use this one rule, instantiated for the host's own values.
 //
-// The rule has no side effects and writes no messages. When it returns false, the compiled
-// conversions of convert.h either convert that value or report why they cannot.
+// The rule writes no messages, and has no side effects but its keeper's. When the rule returns
+// false, the compiled conversions of convert.h either convert the value or report why they cannot.
+// Start at to_integer_word() and to_vector_word().
 //
 // The rule reads a value through a *view*: datum_view for any host, or value_view for the built-in
 // host.
 //
 // A *keeper* has `bool keep(region&)`, which the rule calls with the memory that a word points
-// into. The keeper returns false if it cannot keep that memory alive.
+// into. The keeper returns false if it cannot keep that memory alive. A call's keeper is the
+// borrower of loans.h.
 #pragma once
 
 #include <cstddef>
@@ -126,6 +128,7 @@ MORTISE_ALWAYS_INLINE inline void write_word(void* to, std::size_t size,
   for (; size != 0; --size, word >>= 8) *bytes++ = static_cast<unsigned char>(word);
 }
 
+// Accepts a cdata only if accepts_data() in convert.h has already recorded this pair of types.
 template <class Keeper>
 MORTISE_ALWAYS_INLINE inline bool takes_data(const word_step& step, typed_region& data,
                                              Keeper& keeper) {
@@ -258,7 +261,8 @@ MORTISE_ALWAYS_INLINE inline bool to_number(const word_format& format, const Vie
   return true;
 }
 
-// The rule in reverse, for a number or void. Returns `make(number)`, or `make(nullptr)` for void.
+// The rule in reverse, from C's word to a number or void. Returns `make(number)`, or
+// `make(nullptr)` for void.
 template <class Make>
 MORTISE_ALWAYS_INLINE inline auto from_word(const word_format& format, std::uint64_t word,
                                             Make make) {

@@ -1,4 +1,5 @@
-// Makes a binding from an address and a type, and chooses the back end that will call it.
+// Makes a binding from an address and a type, and chooses the back end that will call the
+// function. layouts.ipp checks and classifies the type. This file also names a function in errors.
 #pragma once
 
 #include <memory>

@@ -27,6 +27,7 @@ struct alignas(16) scalar_bytes {
   unsigned char bytes[32];
 };
 
+// Keeps `owner` alive until the call ends: as a loan if possible, and otherwise as a hold.
 void keep_for_call(const call_record& call, region& owner) {
   resume_call(call.id());
   if (!borrow(owner)) hold_for_call(call.id(), ref<region>::share(&owner), {});
@@ -102,6 +103,7 @@ MORTISE_NOINLINE const step* convert_argument(call_record& call, const step& mis
   }
   const step* const end = std::to_address(function.layout->steps.end());
   for (; next != end && next->argument == index; ++next) put_in_frame(*next, *bytes, frame);
+  // The conversion may have run the host's code, whose own calls suspend this call.
   resume_call(call.id());
   return next;
 }
