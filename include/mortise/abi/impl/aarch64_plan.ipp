@@ -25,7 +25,7 @@ struct uniform_reals {
 };
 constexpr uniform_reals mixed{.is_uniform = false};
 
-bool starts_with_vector(const ctype& type) {
+MORTISE_COLD bool starts_with_vector(const ctype& type) {
   if (type.kind() == type_kind::array) return starts_with_vector(type.element());
   return type.kind() == type_kind::vector ||
          (!type.members().empty() && starts_with_vector(*type.members().front().type));
@@ -33,7 +33,7 @@ bool starts_with_vector(const ctype& type) {
 
 // GCC treats a struct that one complex number or vector fills as that member, even if the struct
 // also has members of size zero.
-bool is_wrapped_complex_or_vector(const ctype& type) {
+MORTISE_COLD bool is_wrapped_complex_or_vector(const ctype& type) {
   if (type.kind() == type_kind::array)
     return type.length() == 1 && is_wrapped_complex_or_vector(type.element());
   if (type.kind() != type_kind::struct_type || type.is_partial())
@@ -109,7 +109,7 @@ class classifier {
 };
 
 // How many vector registers a type takes, or 0 if it is passed in integer registers or in memory.
-result<std::uint32_t> vector_registers_for(const ctype& type) {
+MORTISE_COLD result<std::uint32_t> vector_registers_for(const ctype& type) {
   const auto count_of = [](const uniform_reals& reals) {
     return reals.is_uniform && reals.count <= 4 ? static_cast<std::uint32_t>(reals.count) : 0U;
   };
@@ -123,7 +123,7 @@ result<std::uint32_t> vector_registers_for(const ctype& type) {
 }
 
 // An alignment attribute on a struct itself does not count here, but an attribute on a member does.
-result<bool> is_aligned_to_16(const ctype& given, bool is_in_vectors) {
+MORTISE_COLD result<bool> is_aligned_to_16(const ctype& given, bool is_in_vectors) {
   const ctype& type = given.canonical();
   if (type.is_record() && !type.is_partial() && data_of(type).member_alignment < 16) {
     // Clang counts the alignment that _Atomic adds. GCC counts the alignment of a bit-field's type,
@@ -143,7 +143,8 @@ result<bool> is_aligned_to_16(const ctype& given, bool is_in_vectors) {
               "its alignment on the stack is not known; describe it with record<> or the builder");
 }
 
-void add_pieces(const ctype& type, piece first, std::uint32_t count, std::span<piece>& out) {
+MORTISE_COLD void add_pieces(const ctype& type, piece first, std::uint32_t count,
+                             std::span<piece>& out) {
   const auto size = static_cast<std::uint32_t>(type.size());
   const std::uint32_t step = first.where == place::vector_register ? size / count : 8;
   first.is_signed = type.is_integral() && type.is_signed();
@@ -153,7 +154,7 @@ void add_pieces(const ctype& type, piece first, std::uint32_t count, std::span<p
   }
 }
 
-result<void> plan_result(const ctype& type, call_plan& plan) {
+MORTISE_COLD result<void> plan_result(const ctype& type, call_plan& plan) {
   if (type.size() == 0) return {};
   MORTISE_TRY_LET(vectors, vector_registers_for(type));
   plan.result_in_memory = vectors == 0 && type.size() > 16;
@@ -164,7 +165,8 @@ result<void> plan_result(const ctype& type, call_plan& plan) {
   return {};
 }
 
-result<void> plan_argument(const ctype& type, std::uint32_t argument, call_plan& plan) {
+MORTISE_COLD result<void> plan_argument(const ctype& type, std::uint32_t argument,
+                                        call_plan& plan) {
   if (type.size() == 0) return {};
   MORTISE_TRY_LET(vectors, vector_registers_for(type));
   const bool is_reference = vectors == 0 && type.size() > 16;
@@ -206,8 +208,8 @@ result<void> plan_argument(const ctype& type, std::uint32_t argument, call_plan&
 }  // namespace
 }  // namespace aarch64
 
-result<void> plan_aarch64(const ctype& returns, std::span<const ctype* const> parameters,
-                          call_plan& plan) {
+MORTISE_COLD result<void> plan_aarch64(const ctype& returns,
+                                       std::span<const ctype* const> parameters, call_plan& plan) {
   return plan_with<aarch64::plan_result, aarch64::plan_argument>(returns, parameters, plan);
 }
 

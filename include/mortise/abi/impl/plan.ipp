@@ -14,7 +14,7 @@ namespace MORTISE_NAMESPACE::detail {
 namespace {
 
 // `searched` prevents repeated visits: nested unions can reach a type by exponentially many paths.
-bool has_data(const ctype& type, std::set<const ctype*>& searched) {
+MORTISE_COLD bool has_data(const ctype& type, std::set<const ctype*>& searched) {
   const ctype& item = type.item().canonical();
   if (type.size() == 0) return false;
   if (!item.is_record() || item.is_partial()) return true;
@@ -27,7 +27,7 @@ bool has_data(const ctype& type, std::set<const ctype*>& searched) {
   });
 }
 
-result<void> place_result(const ctype& type, call_plan& plan) {
+MORTISE_COLD result<void> place_result(const ctype& type, call_plan& plan) {
   // libffi writes a small result as whole registers, so a small result needs spare room after it.
   plan.result_in_memory = type.size() > passing_probe::largest_in_registers;
   if (plan.result_in_memory) {
@@ -40,7 +40,8 @@ result<void> place_result(const ctype& type, call_plan& plan) {
 }
 
 // Scalars get register slots until those run out, so that the same thunks work with libffi.
-result<void> place_argument(const ctype& type, std::uint32_t argument, call_plan& plan) {
+MORTISE_COLD result<void> place_argument(const ctype& type, std::uint32_t argument,
+                                         call_plan& plan) {
   const bool is_word = type.size() <= 8 && !type.is_big_endian();
   const bool is_real = type.scalar() == scalar::float32 || type.scalar() == scalar::float64;
   std::uint32_t& used = is_real ? plan.vector_registers : plan.integer_registers;
@@ -62,19 +63,19 @@ result<void> place_argument(const ctype& type, std::uint32_t argument, call_plan
 
 }  // namespace
 
-bool is_only_padding(const ctype& type) {
+MORTISE_COLD bool is_only_padding(const ctype& type) {
   if (type.is_partial()) return false;
   std::set<const ctype*> searched;
   return type.size() != 0 && !has_data(type, searched);
 }
 
-error disputed() {
+MORTISE_COLD error disputed() {
   return fail(errc::unsupported,
               "GCC and Clang pass this type differently, because of an odd bit-field, an array "
               "of no length, a misaligned member or _Atomic; pass a pointer");
 }
 
-bool is_disputed(const ctype& type) {
+MORTISE_COLD bool is_disputed(const ctype& type) {
   const ctype* const parameters[] = {&type};
   std::array<piece, 2 * most_pieces> storage{};
   call_plan plan{storage.data()};
@@ -85,8 +86,9 @@ bool is_disputed(const ctype& type) {
   return !done && done.error().message().ends_with(disputed().message());
 }
 
-result<owned_plan> plan_call(const ctype& returns, std::span<const ctype* const> parameters,
-                             bool for_c_types) {
+MORTISE_COLD result<owned_plan> plan_call(const ctype& returns,
+                                          std::span<const ctype* const> parameters,
+                                          bool for_c_types) {
   auto* const memory = static_cast<call_plan*>(
       ::operator new(sizeof(call_plan) + (parameters.size() + 1) * most_pieces * sizeof(piece)));
   owned_plan plan{::new (memory) call_plan{reinterpret_cast<piece*>(memory + 1)}};
@@ -100,15 +102,15 @@ result<owned_plan> plan_call(const ctype& returns, std::span<const ctype* const>
   return plan;
 }
 
-error about_argument(std::size_t index, const ctype& type, error failure) {
+MORTISE_COLD error about_argument(std::size_t index, const ctype& type, error failure) {
   return std::move(failure).prefixed(concat("argument ", index + 1, " (", type.name(), "): "));
 }
 
-error about_result(const ctype& type, error failure) {
+MORTISE_COLD error about_result(const ctype& type, error failure) {
   return std::move(failure).prefixed(concat("the result (", type.name(), "): "));
 }
 
-error undescribed_by_value(const ctype& type) {
+MORTISE_COLD error undescribed_by_value(const ctype& type) {
   return fail(errc::incomplete_type, "the members of ", type.name(),
               " are not known; its MORTISE_STRUCT must be visible wherever it is used");
 }

@@ -42,7 +42,7 @@ constexpr unsigned char upper_half_byte = 0xff;
 // vector register.
 constexpr unsigned vector_mark_offset = 8;
 
-passing_probe::report pass_marks(const passing_probe& probe, unsigned base) {
+MORTISE_COLD passing_probe::report pass_marks(const passing_probe& probe, unsigned base) {
   const auto integer = [base](unsigned number) { return (base + number) * 0x0101010101010101UL; };
   const auto vector = [&](unsigned number) {
     return vector_mark{std::bit_cast<double>(integer(vector_mark_offset + number)),
@@ -56,7 +56,7 @@ passing_probe::report pass_marks(const passing_probe& probe, unsigned base) {
   return seen;
 }
 
-observed_passing observe(const passing_probe& probe, std::size_t size) {
+MORTISE_COLD observed_passing observe(const passing_probe& probe, std::size_t size) {
   // A word that was not passed in a register holds whatever was on the stack, which could equal a
   // mark by chance. So probe twice, with different marks.
   constexpr unsigned base = 0xa0;
@@ -101,13 +101,13 @@ observed_passing observe(const passing_probe& probe, std::size_t size) {
 constexpr probe_buffer zeroes{};
 
 // The mark in vector register n reads as the double n.
-vector_mark vector(double number) { return vector_mark{number, 0}; }
+MORTISE_COLD vector_mark vector(double number) { return vector_mark{number, 0}; }
 
 // A large struct is passed by address, so each integer mark must be readable: the mark in integer
 // register n is an address inside `zeroes`.
-const unsigned char* integer(std::size_t number) { return zeroes.bytes + 16 * number; }
+MORTISE_COLD const unsigned char* integer(std::size_t number) { return zeroes.bytes + 16 * number; }
 
-observed_passing observe(const passing_probe& probe, std::size_t /*size*/) {
+MORTISE_COLD observed_passing observe(const passing_probe& probe, std::size_t /*size*/) {
   passing_probe::report seen{};
   call_as<void>(probe.sink, &seen, integer(0), integer(1), integer(2), integer(3), vector(0),
                 vector(1), vector(2), vector(3), vector(4));
@@ -122,7 +122,7 @@ observed_passing observe(const passing_probe& probe, std::size_t /*size*/) {
 
 }  // namespace
 
-observed_passing observe_passing(const ctype& type) {
+MORTISE_COLD observed_passing observe_passing(const ctype& type) {
   const passing_probe probe = data_of(type.canonical()).probe();
   const std::atomic_ref<std::uint64_t> answer{*probe.answer};
   auto found = std::bit_cast<observed_passing>(answer.load(std::memory_order_relaxed));

@@ -22,7 +22,7 @@ enum class word_class : std::uint8_t { none, sse, integer, x87, x87_upper, memor
 using classes = std::array<word_class, 2>;
 constexpr classes in_memory{word_class::memory, word_class::memory};
 
-word_class merge(word_class a, word_class b) {
+MORTISE_COLD word_class merge(word_class a, word_class b) {
   if (a > b) std::swap(a, b);
   if (a == b || a == word_class::none || b == word_class::memory) return b;
   if (a == word_class::integer || b == word_class::integer) return word_class::integer;
@@ -45,12 +45,12 @@ classes covering(std::size_t first_bit, std::size_t bits, word_class kind) {
   return covered;
 }
 
-error uses_wide_vector(const ctype& type) {
+MORTISE_COLD error uses_wide_vector(const ctype& type) {
   return fail(errc::unsupported, type.name(),
               " travels in a whole vector register, which is not supported");
 }
 
-result<classes> observed_classes(const ctype& type) {
+MORTISE_COLD result<classes> observed_classes(const ctype& type) {
   if (!has_probe(type)) return undescribed_by_value(type);
   const observed_passing seen = observe_passing(type);
   if (seen.fills_wide_vector) return uses_wide_vector(type);
@@ -199,7 +199,7 @@ class classifier {
 
 // A vector that fills a ymm or zmm register is passed either in that register or in memory,
 // depending on the compiler's flags.
-bool may_be_one_wide_vector(const ctype& type, std::set<const ctype*>& seen) {
+MORTISE_COLD bool may_be_one_wide_vector(const ctype& type, std::set<const ctype*>& seen) {
   if (type.kind() == type_kind::vector) return true;
   if (type.kind() == type_kind::array)
     return type.length() == 1 && may_be_one_wide_vector(type.element(), seen);
@@ -212,7 +212,7 @@ bool may_be_one_wide_vector(const ctype& type, std::set<const ctype*>& seen) {
   return false;
 }
 
-result<classes> classify(const ctype& type) {
+MORTISE_COLD result<classes> classify(const ctype& type) {
   if (type.is_integral() && type.size() <= 8) return classes{word_class::integer};
   if (type.kind() == type_kind::complex && type.element().scalar() == scalar::float128)
     return in_memory;
@@ -252,12 +252,13 @@ MORTISE_ALWAYS_INLINE inline bool add_whole_word(const ctype& type, std::uint32_
   return true;
 }
 
-std::uint32_t count_of(const classes& words, word_class kind) {
+MORTISE_COLD std::uint32_t count_of(const classes& words, word_class kind) {
   return (words[0] == kind ? 1U : 0U) + (words[1] == kind ? 1U : 0U);
 }
 
-void add_register_pieces(const ctype& type, const classes& words, std::uint32_t argument,
-                         std::uint32_t& integers, std::uint32_t& vectors, std::span<piece>& out) {
+MORTISE_COLD void add_register_pieces(const ctype& type, const classes& words,
+                                      std::uint32_t argument, std::uint32_t& integers,
+                                      std::uint32_t& vectors, std::span<piece>& out) {
   for (std::uint32_t word = 0; word < 2; ++word) {
     if (words[word] == word_class::none) continue;
     const bool is_integer = words[word] == word_class::integer;
@@ -271,7 +272,7 @@ void add_register_pieces(const ctype& type, const classes& words, std::uint32_t 
   }
 }
 
-result<void> plan_result(const ctype& type, call_plan& plan) {
+MORTISE_COLD result<void> plan_result(const ctype& type, call_plan& plan) {
   if (type.kind() == type_kind::void_type) return {};
   std::uint32_t integers = 0;
   std::uint32_t vectors = 0;
@@ -293,7 +294,8 @@ result<void> plan_result(const ctype& type, call_plan& plan) {
   return {};
 }
 
-result<void> plan_argument(const ctype& type, std::uint32_t argument, call_plan& plan) {
+MORTISE_COLD result<void> plan_argument(const ctype& type, std::uint32_t argument,
+                                        call_plan& plan) {
   if (add_whole_word(type, argument, plan.integer_registers, plan.vector_registers, plan.arguments))
     return {};
   MORTISE_TRY_LET(words, classify(type));
@@ -325,8 +327,8 @@ result<void> plan_argument(const ctype& type, std::uint32_t argument, call_plan&
 }  // namespace
 }  // namespace x86_64
 
-result<void> plan_x86_64(const ctype& returns, std::span<const ctype* const> parameters,
-                         call_plan& plan) {
+MORTISE_COLD result<void> plan_x86_64(const ctype& returns,
+                                      std::span<const ctype* const> parameters, call_plan& plan) {
   return plan_with<x86_64::plan_result, x86_64::plan_argument>(returns, parameters, plan);
 }
 

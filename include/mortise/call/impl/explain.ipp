@@ -12,7 +12,7 @@ namespace MORTISE_NAMESPACE {
 namespace detail {
 namespace {
 
-std::string name_of_register(const piece& part, bool is_result) {
+MORTISE_COLD std::string name_of_register(const piece& part, bool is_result) {
   constexpr const char* argument_registers[] = {"rdi", "rsi", "rdx", "rcx", "r8", "r9"};
   switch (part.where) {
     case place::stack: return concat("stack+", part.index);
@@ -24,7 +24,8 @@ std::string name_of_register(const piece& part, bool is_result) {
   return !is_result ? argument_registers[part.index] : part.index == 0 ? "rax" : "rdx";
 }
 
-std::string places_of(std::span<const piece> parts, const ctype& type, bool is_result) {
+MORTISE_COLD std::string places_of(std::span<const piece> parts, const ctype& type,
+                                   bool is_result) {
   std::string text;
   for (const piece& part : parts) {
     text += concat(text.empty() ? "" : ", ", name_of_register(part, is_result));
@@ -42,7 +43,7 @@ std::string places_of(std::span<const piece> parts, const ctype& type, bool is_r
 }  // namespace
 }  // namespace detail
 
-result<std::string> detail::explain(const binding& bound) {
+MORTISE_COLD result<std::string> detail::explain(const binding& bound) {
   if (!has_classifier)
     return fail(errc::unsupported, "on this machine only libffi knows where arguments go");
   const ctype& signature = *bound.signature;

@@ -23,7 +23,7 @@ void destroy_layout(object& dead) noexcept {
 
 constexpr object_operations layout_operations{"call layout", &destroy_layout, nullptr, nullptr};
 
-result<void> check_by_value(const ctype& type) {
+MORTISE_COLD result<void> check_by_value(const ctype& type) {
   if (!type.is_complete())
     return fail(errc::incomplete_type, "its size is not known; pass a pointer");
   if (type.is_big_endian())
@@ -35,7 +35,7 @@ result<void> check_by_value(const ctype& type) {
 }
 
 // Refuses a function type that no back end could call.
-result<void> check_signature(const ctype& signature) {
+MORTISE_COLD result<void> check_signature(const ctype& signature) {
   if (!signature.is_native()) {
     return fail(errc::unsupported, "its types are laid out for ",
                 facts_of(signature.target()).triple, ", not for this machine");
@@ -63,7 +63,7 @@ result<void> check_signature(const ctype& signature) {
   return {};
 }
 
-bool is_scalar_word(const ctype* type) { return format_of(*type).is_scalar(); }
+MORTISE_COLD bool is_scalar_word(const ctype* type) { return format_of(*type).is_scalar(); }
 
 // `type` is the declared type. `part` is a piece of the promoted type, and may be wider.
 step make_step(const ctype& type, const piece& part, bool is_promoted) {
@@ -89,8 +89,8 @@ step make_step(const ctype& type, const piece& part, bool is_promoted) {
   return made;
 }
 
-void set_result(call_layout& layout, const ctype& signature, const call_plan& plan,
-                bool is_variadic) {
+MORTISE_COLD void set_result(call_layout& layout, const ctype& signature, const call_plan& plan,
+                             bool is_variadic) {
   const ctype& returns = signature.element();
   layout.result = step_for(returns);
   layout.returns_in_memory = plan.result_in_memory;
@@ -111,8 +111,8 @@ void set_result(call_layout& layout, const ctype& signature, const call_plan& pl
       (is_variadic || std::ranges::any_of(signature.parameters(), is_pointer));
 }
 
-void list_steps(call_layout& layout, const ctype& signature, std::size_t fixed_count,
-                const call_plan& plan) {
+MORTISE_COLD void list_steps(call_layout& layout, const ctype& signature, std::size_t fixed_count,
+                             const call_plan& plan) {
   std::vector<step>& steps = layout.steps;
   steps.reserve(plan.arguments.size());
   auto next = plan.arguments.begin();
@@ -144,7 +144,7 @@ void list_steps(call_layout& layout, const ctype& signature, std::size_t fixed_c
 }
 
 // A register thunk applies only if every word is in a register, and no register is skipped.
-void choose_thunk(call_layout& layout, const call_plan& plan) {
+MORTISE_COLD void choose_thunk(call_layout& layout, const call_plan& plan) {
   if (layout.frame_size <= sizeof(register_image) + 8 * small_frame_stack_words &&
       layout.frame_alignment == alignof(register_image) && plan.stack_alignment <= 16)
     layout.shape = small_frame;
@@ -170,8 +170,8 @@ void choose_thunk(call_layout& layout, const call_plan& plan) {
 
 }  // namespace
 
-result<ref<call_layout>> make_layout(const ctype& signature, std::size_t fixed_count,
-                                     bool is_variadic, passing how) {
+MORTISE_COLD result<ref<call_layout>> make_layout(const ctype& signature, std::size_t fixed_count,
+                                                  bool is_variadic, passing how) {
   MORTISE_TRY(check_signature(signature));
   const ctype& returns = signature.element();
   std::vector<const ctype*> passed{signature.parameters().begin(), signature.parameters().end()};

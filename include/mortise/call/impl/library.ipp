@@ -11,14 +11,14 @@
 
 namespace MORTISE_NAMESPACE {
 
-result<library> library::open(std::string_view name, const library_options& options) {
+MORTISE_COLD result<library> library::open(std::string_view name, const library_options& options) {
   MORTISE_TRY_LET(modules, detail::open_modules(name));
   library opened{ref<object>::adopt(new detail::open_library{std::move(modules)})};
   if (!options.can_unload) opened.keep_open();
   return opened;
 }
 
-result<library> library::open() {
+MORTISE_COLD result<library> library::open() {
   MORTISE_TRY_LET(program, detail::open_running_program());
   std::vector<detail::module_handle> modules;
   modules.push_back(std::move(program));

@@ -100,7 +100,7 @@ class elf_file {
   const Elf64_Ehdr header_;
 };
 
-std::vector<std::string> names_in(const std::string& directory) {
+MORTISE_COLD std::vector<std::string> names_in(const std::string& directory) {
   const std::unique_ptr<DIR, int (*)(DIR*)> listing{opendir(directory.c_str()), &closedir};
   std::vector<std::string> names;
   while (const dirent* const entry = listing ? readdir(listing.get()) : nullptr) {
@@ -110,7 +110,7 @@ std::vector<std::string> names_in(const std::string& directory) {
 }
 
 // Returns the directories, each preceded by its subdirectories for particular processors.
-std::vector<std::string> with_hwcaps(const std::vector<std::string>& directories) {
+MORTISE_COLD std::vector<std::string> with_hwcaps(const std::vector<std::string>& directories) {
   std::vector<std::string> all;
   for (const std::string& directory : directories) {
     for (const std::string& level : names_in(directory + "/glibc-hwcaps"))
@@ -122,7 +122,7 @@ std::vector<std::string> with_hwcaps(const std::vector<std::string>& directories
 
 // The paths in the loader's cache whose file names begin with `start`. Every format of the cache
 // stores its paths as C strings, so there is no need to parse it.
-std::vector<std::string> cached_paths(std::string_view start) {
+MORTISE_COLD std::vector<std::string> cached_paths(std::string_view start) {
   const std::string cache = read_start("/etc/ld.so.cache", longest_loader_cache).value_or("");
   const std::string wanted = concat('/', start);
   std::vector<std::string> paths;
@@ -131,10 +131,12 @@ std::vector<std::string> cached_paths(std::string_view start) {
   return paths;
 }
 
-std::string_view file_name_of(std::string_view path) { return path.substr(path.rfind('/') + 1); }
+MORTISE_COLD std::string_view file_name_of(std::string_view path) {
+  return path.substr(path.rfind('/') + 1);
+}
 
 // Each dot-separated part must start with a digit: "1.2" and "0d" are versions, "1.debug" is not.
-bool is_version(std::string_view text) {
+MORTISE_COLD bool is_version(std::string_view text) {
   for (char before = '.'; const char letter : text) {
     const auto byte = static_cast<unsigned char>(letter);
     if (std::exchange(before, letter) == '.' ? std::isdigit(byte) == 0
@@ -145,8 +147,8 @@ bool is_version(std::string_view text) {
 }
 
 // Appends to `out` the file names in `paths` that are `stem` plus a version, newest first.
-void add_versions(const std::string& stem, const std::vector<std::string>& paths,
-                  std::vector<std::string>& out) {
+MORTISE_COLD void add_versions(const std::string& stem, const std::vector<std::string>& paths,
+                               std::vector<std::string>& out) {
   std::vector<std::string> names;
   for (const std::string& path : paths) {
     const std::string_view name = file_name_of(path);
@@ -171,8 +173,8 @@ void add_versions(const std::string& stem, const std::vector<std::string>& paths
 }
 
 // The directories that a library names for its dependencies, with DT_RPATH or DT_RUNPATH.
-std::vector<std::string> run_path_of(const elf_file& library, std::string_view path,
-                                     Elf64_Sxword tag) {
+MORTISE_COLD std::vector<std::string> run_path_of(const elf_file& library, std::string_view path,
+                                                  Elf64_Sxword tag) {
   std::vector<std::string> directories;
   for (const std::string& list : library.dynamic_strings({tag})) {
     for (std::size_t at = 0; at < list.size();) {
@@ -190,7 +192,8 @@ std::vector<std::string> run_path_of(const elf_file& library, std::string_view p
 
 // Returns the path that the loader would open. Empty if the library is already loaded, or not
 // found.
-std::string path_to_load(const std::string& name, std::vector<std::string> directories) {
+MORTISE_COLD std::string path_to_load(const std::string& name,
+                                      std::vector<std::string> directories) {
   if (module_handle{dlopen(name.c_str(), RTLD_LAZY | RTLD_NOLOAD)}) return {};
   if (name.find('/') != std::string::npos) return name;
   const auto is_usable = [](const std::string& path) {
@@ -209,7 +212,7 @@ std::string path_to_load(const std::string& name, std::vector<std::string> direc
 
 }  // namespace
 
-std::vector<std::string> search_directories() {
+MORTISE_COLD std::vector<std::string> search_directories() {
   const result<module_handle> program = open_running_program();
   Dl_serinfo sizes{};
   if (!program || dlinfo(program->get(), RTLD_DI_SERINFOSIZE, &sizes) != 0) return {};
@@ -223,9 +226,11 @@ std::vector<std::string> search_directories() {
   return directories;
 }
 
-bool is_for_other_machine(const std::string& path) { return elf_file{path}.is_for_other_machine(); }
+MORTISE_COLD bool is_for_other_machine(const std::string& path) {
+  return elf_file{path}.is_for_other_machine();
+}
 
-std::vector<std::string> versioned_files(const std::string& stem) {
+MORTISE_COLD std::vector<std::string> versioned_files(const std::string& stem) {
   std::vector<std::string> found;
   for (const std::string& directory : with_hwcaps(search_directories())) {
     std::vector<std::string> paths = names_in(directory);
@@ -237,7 +242,7 @@ std::vector<std::string> versioned_files(const std::string& stem) {
   return found;
 }
 
-std::string find_truncated(const std::string& name_or_path) {
+MORTISE_COLD std::string find_truncated(const std::string& name_or_path) {
   std::vector<std::string> names{name_or_path};
   // Each library's path, and the DT_RPATH directories of the libraries that led to it.
   std::vector<std::pair<std::string, std::vector<std::string>>> pending{

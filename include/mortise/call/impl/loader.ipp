@@ -26,7 +26,7 @@ constexpr std::size_t longest_script = 1 << 16;
 constexpr std::size_t max_linker_scripts = 16;  // stops a script that includes itself
 
 // Returns an empty string if the file cannot be read.
-std::string start_of_file(const std::string& path, std::size_t max_size) {
+MORTISE_COLD std::string start_of_file(const std::string& path, std::size_t max_size) {
   return read_start(path, max_size).value_or("");
 }
 
@@ -65,7 +65,7 @@ MORTISE_COLD std::vector<std::string> script_inputs(std::string_view script) {
   return inputs;
 }
 
-std::string_view major_version_of(std::string_view file, std::string_view stem) {
+MORTISE_COLD std::string_view major_version_of(std::string_view file, std::string_view stem) {
   file.remove_prefix(stem.size() + 1);
   return file.substr(0, file.find('.'));
 }
@@ -187,7 +187,7 @@ class search {
   std::size_t scripts_ = 0;
 };
 
-std::vector<std::string> files_named_by(std::string_view name) {
+MORTISE_COLD std::vector<std::string> files_named_by(std::string_view name) {
   const bool is_file = name.find('/') != std::string_view::npos || name.ends_with(".so") ||
                        name.find(".so.") != std::string_view::npos;
   if (is_file) return {std::string{name}};
@@ -197,7 +197,7 @@ std::vector<std::string> files_named_by(std::string_view name) {
 
 }  // namespace
 
-void module_closer::operator()(void* handle) const noexcept { dlclose(handle); }
+MORTISE_COLD void module_closer::operator()(void* handle) const noexcept { dlclose(handle); }
 
 MORTISE_COLD result<std::vector<module_handle>> open_modules(std::string_view name) {
   if (name.empty() || name.find('\0') != std::string_view::npos) {
@@ -217,25 +217,25 @@ MORTISE_COLD result<std::vector<module_handle>> open_modules(std::string_view na
   return fail(errc::load_failed, "cannot open the library '", name, "'; tried", attempt.tried);
 }
 
-result<module_handle> open_running_program() {
+MORTISE_COLD result<module_handle> open_running_program() {
   module_handle program{dlopen(nullptr, RTLD_NOW)};
   if (!program) return fail(errc::load_failed, "cannot open the running program: ", dlerror());
   return program;
 }
 
-const link_map& map_of(const module_handle& module) {
+MORTISE_COLD const link_map& map_of(const module_handle& module) {
   link_map* map = nullptr;
   // dlinfo() cannot fail on a valid handle.
   dlinfo(module.get(), RTLD_DI_LINKMAP, static_cast<void*>(&map));
   return *map;
 }
 
-std::string path_of(const module_handle& module) {
+MORTISE_COLD std::string path_of(const module_handle& module) {
   const char* const name = map_of(module).l_name;
   return name[0] != '\0' ? name : program_invocation_name;
 }
 
-module_handle reopen(const link_map& module, int flags) {
+MORTISE_COLD module_handle reopen(const link_map& module, int flags) {
   return module_handle{dlopen(module.l_name, RTLD_LAZY | RTLD_NOLOAD | flags)};
 }
 

@@ -243,8 +243,8 @@ MORTISE_NOINLINE void release_pin(data_object& root, const unsigned char* overwr
   root.pins->settle();
 }
 
-MORTISE_NOINLINE MORTISE_FLATTEN result<void> write_pinned(const slot& to, const void* address,
-                                                           ref<region> target) {
+MORTISE_NOINLINE result<void> write_pinned(const slot& to, const void* address,
+                                           ref<region> target) {
   if (target) MORTISE_TRY(check_can_pin(*to.root, *target));
   std::memcpy(to.address, static_cast<const void*>(&address), sizeof address);
   if (target) {

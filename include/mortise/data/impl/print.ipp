@@ -61,7 +61,7 @@ struct printed_slot {
 
 }  // namespace
 
-void print(const slot& printed, std::string& out) {
+MORTISE_COLD void print(const slot& printed, std::string& out) {
   out += concat(printed.type->name(), ' ');
   print_contents(printed_slot{printed}, out);
 }

@@ -15,7 +15,7 @@ namespace {
 constexpr std::string_view format_marks[] = {"", "%p", "%s", "%m", "%t"};  // by format_style
 
 // Returns whether `text` contains `mark`. If so, parses the number after the mark into `number`.
-bool read_after(std::string_view text, std::string_view mark, std::size_t& number) {
+MORTISE_COLD bool read_after(std::string_view text, std::string_view mark, std::size_t& number) {
   const std::size_t at = text.find(mark);
   if (at == std::string_view::npos) return false;
   std::from_chars(text.data() + at + mark.size(), text.data() + text.size(), number);
@@ -24,7 +24,7 @@ bool read_after(std::string_view text, std::string_view mark, std::size_t& numbe
 
 }  // namespace
 
-std::string text_of(const function_traits& traits) {
+MORTISE_COLD std::string text_of(const function_traits& traits) {
   std::string text;
   for (const parameter_traits& each : traits.parameters) {
     text += concat(each.name, each.is_nonnull ? "!" : "");
@@ -39,7 +39,8 @@ std::string text_of(const function_traits& traits) {
   return concat(text, traits.is_noreturn ? "." : "", traits.returns_twice ? "+" : "");
 }
 
-const ctype& with_traits_in(arena& type_arena, const ctype& function, std::string_view text) {
+MORTISE_COLD const ctype& with_traits_in(arena& type_arena, const ctype& function,
+                                         std::string_view text) {
   std::vector<parameter_traits> parameters;
   for (std::size_t end = 0; (end = text.find(',')) != std::string_view::npos;
        text.remove_prefix(end + 1)) {
