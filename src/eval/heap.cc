@@ -133,7 +133,7 @@ std::size_t heap::collect() {
   threshold_ = std::max(2 * (size_ + watched_.size()), min_threshold);
   // A collection's cost grows with the number of containers, so a larger heap allows more bytes
   // between collections.
-  byte_allowance_ = min_byte_allowance + 32 * size_;
+  byte_allowance_ = min_byte_allowance + 160 * size_;
   lowest_bytes_ = SIZE_MAX;
   is_collecting_ = false;
   return found;

@@ -79,7 +79,8 @@ MORTISE_ALWAYS_INLINE inline void end_run(thread_block& thread, callback_run& ru
     run.released.store(nullptr, std::memory_order_relaxed);
     collect_callbacks();
   }
-  run.next_free = thread.free_runs;
+  // Usually unchanged. A store would make the next callback wait for this one.
+  if (rarely(run.next_free != thread.free_runs)) run.next_free = thread.free_runs;
   std::atomic_signal_fence(std::memory_order_seq_cst);
   thread.free_runs = &run;
 }
