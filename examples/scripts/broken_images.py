@@ -48,7 +48,7 @@ def jpeg_width(data: bytes) -> int:
         jpeg.jpeg_destroy_decompress(reader)
 
 
-for attempt in range(2):
+for _attempt in range(2):
     for name, width_of in (("PNG", png_width), ("JPEG", jpeg_width)):
         try:
             print(width_of(b"not an image at all"))

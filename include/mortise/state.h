@@ -2,6 +2,7 @@
 #pragma once
 
 #include <mortise/state/codecs.h>
+#include <mortise/state/fiber.h>
 #include <mortise/state/frame.h>
 #include <mortise/state/host_values.h>
 #include <mortise/state/interpreter.h>

@@ -100,6 +100,7 @@ bool interpreter_core::defer_from_signal(deferred_call run, void* argument) noex
 }
 
 result<void> interpreter_handle::interrupt(std::uint64_t thread_id, ref<object> raised) const {
+  if (raised) core_->roots->add(static_cast<held_value&>(*raised));
   registry& all = registry::instance();
   std::unique_lock held{all.mutex};
   if (core_->is_closing) {

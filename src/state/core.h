@@ -19,6 +19,7 @@
 #include <mortise/state/interpreter.h>
 
 #include "src/state/lock.h"
+#include "src/state/roots.h"
 #include "src/state/signal_queue.h"
 
 namespace MORTISE_NAMESPACE::detail {
@@ -112,6 +113,9 @@ inline thread_core* current_thread_or_null() noexcept {
 // The calling thread's state, if the thread is attached to the given interpreter.
 result<thread_core&> attached_to(std::uint64_t interpreter_id);
 
+// How near the end of the calling thread's stack a recursion error is first raised.
+std::size_t stack_margin() noexcept;
+
 struct running_import {
   std::string name;
   const thread_core* thread;
@@ -194,11 +198,14 @@ class interpreter_core final : public attachment {
   // modules.cc
   ref<object> table(table_role role);
 
+  static interpreter_core& of(const thread_core& thread) noexcept { return *thread.interpreter_; }
+
   // fork.cc
   void continue_in_child(bool was_busy);
 
   const host_table& host;
   const std::shared_ptr<interpreter_lock> lock;
+  const ref<root_list> roots = ref<root_list>::adopt(new root_list);
   std::uint64_t id = 0;
   std::size_t slot = 0;  // indexes os_thread::states; reused after this interpreter is deleted
   std::atomic<std::size_t> count{1};

@@ -74,7 +74,6 @@ inline thread_core* os_thread::cached_state(const interpreter_core& core) const 
 }
 
 MORTISE_NOINLINE thread_core& os_thread::new_state(interpreter_core& core) {
-  constexpr std::size_t max_stack_headroom = std::size_t{64} << 10;
   const errno_guard guard;
   if (core.slot >= states.size()) states.resize(core.slot + 1);
   thread_core*& made = states[core.slot];
@@ -86,9 +85,8 @@ MORTISE_NOINLINE thread_core& os_thread::new_state(interpreter_core& core) {
   made->interpreter_ = &core;
   made->interpreter_id_ = core.id;
   made->owner_ = this;
-  made->stack_end_ = this_thread.stack_end;
-  made->stack_margin_ =
-      this_thread.stack_reserve + std::min(this_thread.stack_reserve / 2, max_stack_headroom);
+  made->stack_end_ = this_thread.running_stack_end;
+  made->stack_margin_ = stack_margin();
   made->install_hook(hook_kind::trace, core.hooks[0]);
   made->install_hook(hook_kind::profile, core.hooks[1]);
   core.link(*made);

@@ -26,15 +26,17 @@ MORTISE_ALWAYS_INLINE inline std::uintptr_t stack_position() noexcept {
 
 // Fills in the thread block's stack bounds and reserve, once for each thread. It may allocate.
 void measure_stack() noexcept;
+// How much of a stack of `size` bytes is kept free, for reporting that the stack is used up.
+std::size_t reserve_for_stack(std::size_t size) noexcept;
 
-// Whether fewer than `bytes` are left above `end`, the stack's lowest address. Always false on a
-// stack that is not the thread's own, such as a coroutine's.
+// Whether fewer than `bytes` are left above `end`, the stack's lowest address. Always false on
+// another stack, such as a coroutine's.
 MORTISE_ALWAYS_INLINE inline bool stack_is_below(std::uintptr_t end, std::size_t bytes) noexcept {
   return stack_position() - end < bytes;
 }
 
 MORTISE_ALWAYS_INLINE inline bool stack_is_exhausted(const thread_block& thread) noexcept {
-  return stack_is_below(thread.stack_end, thread.stack_reserve);
+  return stack_is_below(thread.running_stack_end, thread.stack_reserve);
 }
 
 // Mortise assumes that any stack it runs on has this many bytes left. So two positions that are

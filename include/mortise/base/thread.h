@@ -109,6 +109,8 @@ struct thread_block {
   error* stray_error = nullptr;  // owned; set by set_callback_error() outside any call
   std::uintptr_t stack_end = 0;  // the lowest address; see stack.h
   std::uintptr_t stack_top = 0;
+  // These two describe the running fiber's stack, if state/fiber.h has been told about the fiber.
+  std::uintptr_t running_stack_end = 0;
   std::size_t stack_reserve = 0;
 };
 

@@ -34,6 +34,10 @@ class callback_handle {
   // fails.
   void leave_c_on_failure() const noexcept { detail::leave_c_on_failure(*body_); }
 
+  // Keeps `held` alive as long as the callback, where a cycle collector can see it. A callback
+  // keeps one such object.
+  void keep(ref<region> held) const noexcept { body_->pinned = std::move(held); }
+
  protected:
   explicit callback_handle(ref<callback_body> body) noexcept : body_{std::move(body)} {}
 

@@ -40,7 +40,7 @@ result<void> check_destination(const binding& function, const ctype& type, std::
 template <host Host>
 struct result_maker {
   MORTISE_ALWAYS_INLINE result<typename Host::value> operator()(const auto& returned) const {
-    if constexpr (is_builtin<Host>) {
+    if constexpr (has_builtin_values<Host>) {
       return value_maker<Host>{in}(returned);
     } else {
       result<typename Host::value> made = value_maker<Host>{in}(returned);
@@ -90,7 +90,7 @@ MORTISE_ALWAYS_INLINE inline packed_result<Host> make_pointer(const binding& fun
   if (rarely(!owner)) return pack<Host>(std::move(owner).error());
   const result_maker<Host> make{function, in};
   if (!*owner) return pack<Host>(make(datum::pointer_data{function.returns, address, nullptr}));
-  if constexpr (is_builtin<Host>) {
+  if constexpr (has_builtin_values<Host>) {
     return owned_pointer_words(*function.returns, address, *std::move(owner));
   } else {
     return make(datum::of_pointer(*function.returns, address, owner->get()));
@@ -168,9 +168,13 @@ MORTISE_NOINLINE MORTISE_FLATTEN packed_result<Host> call_for_object(
     return pack<Host>(std::move(done).error());
   if (returns.is_arithmetic()) [[unlikely]]
     return pack<Host>(result_maker<Host>{function, in}(load_number(returns, data.address)));
-  if constexpr (is_builtin<Host>) {
+  if constexpr (has_builtin_values<Host>) {
     return {tag::data, reinterpret_cast<std::uintptr_t>(static_cast<object*>(made->leak()))};
   } else {
+    if constexpr (embeds_data<Host>) {
+      if (data.pins == nullptr && fits_in_host<Host>(returns, data.size))
+        return copy_into_host<Host>(in, returns, data.address);
+    }
     return result_maker<Host>{function, in}(datum::of_data(data));
   }
 }

@@ -58,7 +58,8 @@ struct folded_thunk<Host, signature_parts<false, Result, Parameters...>> {
   template <class T, class View>
   MORTISE_ALWAYS_INLINE static bool take(const View& given, thread_block& thread,
                                          std::uint64_t& word) {
-    const word_step step = step_for<T>();
+    word_step step = step_for<T>();
+    step.format.takes_buffers = !std::is_pointer_v<T> || !std::is_pointer_v<Result>;
     keeper_for<T, borrower> keeper{thread};
     if constexpr (scalar_word<T>) {
       return to_word(step, given, keeper, word);
@@ -88,7 +89,9 @@ struct folded_thunk<Host, signature_parts<false, Result, Parameters...>> {
     if (rarely(count != sizeof...(Index)) || rarely(!can_begin_inline(thread)))
       return fall_back_to_loop<Host>(call, layout, arguments, count, in);
     call.begin_inline(thread);
-    if (!(usually(take<Parameters>(view_of<Host>(in, arguments[Index]), thread, words[Index])) &&
+    if (!(usually(take<Parameters>(
+              view_of<Host>(in, arguments[Index], likely_kind(format_for<Parameters>)), thread,
+              words[Index])) &&
           ...) ||
         (rarely(((std::is_pointer_v<Parameters> && words[Index] == 0) || ...)) &&
          layout.refuses_nulls))

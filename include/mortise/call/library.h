@@ -24,6 +24,11 @@ struct library_options {
   // the program must have finished with every pointer into the library, and with the library's
   // threads.
   bool can_unload = false;
+  // As RTLD_GLOBAL: libraries that are opened later, and open() with no name, see its symbols.
+  bool is_global = false;
+  // As RTLD_DEEPBIND: the library prefers its own symbols to the program's symbols of the same
+  // name. Opening fails if the library has already been loaded without this.
+  bool binds_deeply = false;
 };
 
 // Wherever a symbol is named, "name@VERSION" asks for one version of it.
@@ -33,6 +38,9 @@ class library {
   static result<library> open(std::string_view name, const library_options& options = {});
   // The running program, with the libraries that it was linked to and any opened with RTLD_GLOBAL.
   static result<library> open();
+  // A library that the program has opened itself, with dlopen(). The program still owns `handle`,
+  // and may close it: the library object opens a handle of its own.
+  static result<library> adopt(void* handle, const library_options& options = {});
 
   // The file that was opened.
   const std::string& path() const noexcept;
@@ -92,6 +100,8 @@ class library {
   friend class folded_table;
 
   explicit library(ref<object> opened) noexcept : opened_{std::move(opened)} {}
+
+  library with(const library_options& options) &&;
 
   // These four are defined in impl/library_lookup.ipp.
   result<void*> find_code(std::string_view name) const;

@@ -30,7 +30,8 @@ class basic_runtime_callback : public detail::callback_handle {
   }
 
   // `handler(std::span<const value>)` returns a value or a result<value>. A struct argument is a
-  // copy. The callback stores `in`, and uses it to create the arguments.
+  // copy. The callback stores `in`, and uses it to create the arguments. The handler may take the
+  // context as a second parameter.
   template <class Handler>
   static result<basic_runtime_callback> make(const ctype& signature, Handler handler,
                                              const value_type* fallback = nullptr,
@@ -59,14 +60,13 @@ class basic_runtime_callback : public detail::callback_handle {
   {
     result<ref<region>> pin = detail::host_adapter<Host>::erase(in, &callee).pin();
     if (!pin) return std::move(pin).error();
-    const auto handler = [pinned = pin->get(),
-                          in](std::span<const value_type> arguments) -> result<value_type> {
-      const result<value_type> kept = detail::host_adapter<Host>::pinned_value(in, *pinned);
-      return kept ? Host::call(in, *kept, arguments) : kept;
+    const auto handler = [pinned = pin->get()](std::span<const value_type> arguments,
+                                               context now) -> result<value_type> {
+      const result<value_type> kept = detail::host_adapter<Host>::pinned_value(now, *pinned);
+      return kept ? Host::call(now, *kept, arguments) : kept;
     };
     result<basic_runtime_callback> made = make(signature, handler, fallback, in);
-    if (made)
-      static_cast<detail::callback_body*>(made->inspect().pointer.owner)->pinned = *std::move(pin);
+    if (made) made->keep(*std::move(pin));
     return made;
   }
 

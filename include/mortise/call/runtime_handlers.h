@@ -10,6 +10,7 @@
 
 #include <mortise/call/callback_slot.h>
 #include <mortise/data/fielddesc.h>
+#include <mortise/data/host_objects.h>
 #include <mortise/value/jumps.h>
 
 namespace MORTISE_NAMESPACE::detail {
@@ -44,6 +45,7 @@ struct raw_handler {
 // Runs a handler on a host's values.
 template <host Host, class Handler>
 struct value_handler {
+  using context = typename Host::context;
   using value_type = typename Host::value;
   static constexpr bool takes_values = true;
 
@@ -56,24 +58,45 @@ struct value_handler {
   };
 
   result<void> operator()(void* to, void* const* addresses) {
-    [[maybe_unused]] const auto scope = callback_scope<Host>(in);
-    const jump_safe<std::vector<value_type>> arguments;
-    arguments->reserve(parameters.size());
-    for (const ctype* const type : parameters) {
-      result<value_type> next = load(*type, addresses[arguments->size()]);
-      if (!next) [[unlikely]]
-        return std::move(next).error();
-      arguments->push_back(*std::move(next));
-    }
-    const result<value_type> returned = handler(std::span<const value_type>{*arguments});
-    if (!returned) [[unlikely]]
-      return returned.error();
-    return store_result(*returns, host_adapter<Host>::erase(in, &*returned), to);
+    return around_callback<Host>(stored_context,
+                                 [&](context in) { return run(in, to, addresses); });
   }
 
   MORTISE_ALWAYS_INLINE result<void> call_with_registers(const call_layout& layout,
                                                          register_image& registers,
                                                          std::uint64_t& word) {
+    return around_callback<Host>(stored_context, [&](context in) MORTISE_ALWAYS_INLINE {
+      return run(in, layout, registers, word);
+    });
+  }
+
+  MORTISE_ALWAYS_INLINE result<value_type> call_handler([[maybe_unused]] context in,
+                                                        std::span<const value_type> arguments) {
+    if constexpr (std::is_invocable_v<Handler&, std::span<const value_type>>) {
+      return handler(arguments);
+    } else {
+      return handler(arguments, in);
+    }
+  }
+
+  result<void> run(context in, void* to, void* const* addresses) {
+    [[maybe_unused]] const auto scope = callback_scope<Host>(in);
+    const jump_safe<std::vector<value_type>> arguments;
+    arguments->reserve(parameters.size());
+    for (const ctype* const type : parameters) {
+      result<value_type> next = load(in, *type, addresses[arguments->size()]);
+      if (!next) [[unlikely]]
+        return std::move(next).error();
+      arguments->push_back(*std::move(next));
+    }
+    const result<value_type> returned = call_handler(in, *arguments);
+    if (!returned) [[unlikely]]
+      return returned.error();
+    return store_result(*returns, host_adapter<Host>::erase(in, &*returned), to);
+  }
+
+  MORTISE_ALWAYS_INLINE result<void> run(context in, const call_layout& layout,
+                                         register_image& registers, std::uint64_t& word) {
     [[maybe_unused]] const auto scope = callback_scope<Host>(in);
     alignas(
         value_type) unsigned char room[(entry_integers + vector_registers) * sizeof(value_type)];
@@ -81,18 +104,19 @@ struct value_handler {
     made_values owned{values};
     std::size_t count = 0;
     for (const step& next : layout.steps) {
-      result<value_type> made = from_register(next, read_word(address_in(registers, next), 8));
+      result<value_type> made = from_register(in, next, read_word(address_in(registers, next), 8));
       if (!made) [[unlikely]]
         return std::move(made).error();
       ::new (&values[count++]) value_type{*std::move(made)};
-      if constexpr (!is_builtin<Host>) owned.count = count;
+      if constexpr (!has_builtin_values<Host>) owned.count = count;
     }
-    result<value_type> returned =
-        unpack<Host>(pack<Host>(handler(std::span<const value_type>{values, count})));
+    result<value_type> returned = unpack<Host>(pack<Host>(call_handler(in, {values, count})));
     if (!returned) [[unlikely]]
       return std::move(returned).error();
     if (refuses_owners keeper;
-        usually(to_word(layout.result, view_of<Host>(in, *returned), keeper, word)) ||
+        usually(to_word(layout.result,
+                        view_of<Host>(in, *returned, likely_kind(layout.result.format)), keeper,
+                        word)) ||
         layout.result.format.kind == word_kind::nothing)
       return {};
     // Copies, so that the value and `word` themselves can stay in registers.
@@ -106,21 +130,26 @@ struct value_handler {
 
   // For the built-in host, a pointer value borrows the reference that the callback holds on its own
   // type. So none of that host's argument values needs to be destroyed.
-  MORTISE_ALWAYS_INLINE result<value_type> from_register(const step& next,
+  MORTISE_ALWAYS_INLINE result<value_type> from_register(context in, const step& next,
                                                          std::uint64_t word) const {
     if (usually(next.format.kind == word_kind::int32) || next.format.kind != word_kind::pointer)
       return from_word(next.format, word, value_maker<Host>{in});
     const ctype& type = *parameters[next.argument];
-    if constexpr (is_builtin<Host>) {
+    if constexpr (has_builtin_values<Host>) {
       return value_access::adopt(pointer_words(type, reinterpret_cast<void*>(word)));
     } else {
       return Host::make(in, datum::of_pointer(type, reinterpret_cast<void*>(word)));
     }
   }
 
-  MORTISE_DETAIL_ANY_TARGET result<value_type> load(const ctype& type, const void* address) const {
+  MORTISE_DETAIL_ANY_TARGET result<value_type> load(context in, const ctype& type,
+                                                    const void* address) const {
     if (const fielddesc<Host>* const entry = fielddesc_table<Host>::find_number(type))
       return entry->get(in, address);
+    if constexpr (embeds_data<Host>) {
+      if (fits_in_host<Host>(type, type.size()))
+        return copy_into_host<Host>(in, type.canonical(), address);
+    }
     const result<loaded> read = load_argument(type, address);
     return read ? to_host<Host>(in, *read) : read.error();
   }
@@ -128,7 +157,7 @@ struct value_handler {
   Handler handler;
   std::span<const ctype* const> parameters;  // owned by the callback's type
   const ctype* returns;
-  typename Host::context in;
+  context stored_context;
 };
 
 }  // namespace MORTISE_NAMESPACE::detail

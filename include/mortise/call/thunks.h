@@ -14,6 +14,7 @@
 
 #include <mortise/call/binding.h>
 #include <mortise/call/foreign_call.h>
+#include <mortise/data/host_conversion.h>
 #include <mortise/value/builtin_host.h>
 #include <mortise/value/jumps.h>
 
@@ -49,9 +50,9 @@ MORTISE_HIDDEN checked_thunk<Host> thunk_for(const call_layout& layout) noexcept
 
 // Converts an argument that the inline rule did not accept, and writes the argument to the frame.
 // `missed` is the step that failed. Returns the next argument's first step, or null after refusing
-// the call. Defined in impl/checked_call.ipp.
+// the call. `room` is null for the built-in host. Defined in impl/checked_call.ipp.
 const step* convert_argument(call_record& call, const step& missed, const host_value& argument,
-                             unsigned char* frame);
+                             unsigned char* frame, scratch_room* room);
 // Refuses the call, and returns false, if the thread's stack has no room for the arguments.
 bool has_stack_for(call_record& call);
 // Releases one reference to an object, and preserves errno.
@@ -68,6 +69,11 @@ MORTISE_ALWAYS_INLINE inline result_registers enter_with_frame(call_record& call
 result_registers enter_with_registers(call_record& call, const call_layout& layout,
                                       thread_block& thread);
 
+// Whether data of this type is passed for `...` by its address.
+constexpr bool decays(const ctype& type) noexcept {
+  return type.kind() == type_kind::array || type.kind() == type_kind::void_type;
+}
+
 // The C type of a value that is passed for `...`, or null if the value's kind alone does not decide
 // it. An integer is always passed as a whole word, so that it is right for both `%d` and `%ld`.
 template <class View>
@@ -79,9 +85,11 @@ MORTISE_ALWAYS_INLINE inline const ctype* plain_extra_type(const View& given) no
   datum::pointer_data pointer{};
   typed_region* data = nullptr;
   const char* characters = nullptr;
+  datum::buffer_data buffer{};
   const bool is_address = given.is_pointer(pointer) || given.is_null() ||
                           given.is_string(characters, pointer.owner) ||
-                          (given.is_data(data) && data->type->kind() == type_kind::array);
+                          (given.is_data(data) && decays(*data->type)) ||
+                          (given.is_buffer(buffer) && decays(*buffer.type));
   return is_address ? &type_of<const void*>() : nullptr;
 }
 
@@ -181,13 +189,18 @@ call_by_loop(call_record& call, const call_layout& layout, const typename Host::
     write_word(frame + 8 * result_address_register, 8,
                reinterpret_cast<std::uintptr_t>(call.result_address));
 
+  // The built-in host's values need no scratch memory, so its loop can end in a tail call.
+  [[maybe_unused]] std::conditional_t<is_builtin<Host>, bool, scratch_room> scratch;
+  scratch_room* room = nullptr;
+  if constexpr (!is_builtin<Host>) room = &scratch;
   const step* const end = layout.steps.data() + layout.steps.size();
   for (const step* next = layout.steps.data(); next != end;) {
     const typename Host::value& argument = argument_for(*next, arguments);
-    if (usually(apply_step(*next, view_of<Host>(in, argument), any_borrower{thread}, frame))) {
+    if (usually(apply_step(*next, view_of<Host>(in, argument, likely_kind(next->format)),
+                           any_borrower{thread}, frame))) {
       ++next;
     } else {
-      next = convert_argument(call, *next, host_adapter<Host>::erase(in, &argument), frame);
+      next = convert_argument(call, *next, host_adapter<Host>::erase(in, &argument), frame, room);
       if (next == nullptr) return {};
     }
   }
@@ -228,8 +241,11 @@ struct register_thunk<Host, Keeper, std::index_sequence<Integer...>,
     const step& next = layout.register_steps[Position];
     constexpr bool is_in_order =
         takes_only_numbers && (integer_count == 0 || integer_count == word_count);
-    const auto given =
-        view_of<Host>(in, is_in_order ? arguments[Position] : argument_for(next, arguments));
+    const value_kind likely = !takes_only_numbers        ? likely_kind(next.format)
+                              : Position < integer_count ? value_kind::integer
+                                                         : value_kind::real;
+    const auto given = view_of<Host>(
+        in, is_in_order ? arguments[Position] : argument_for(next, arguments), likely);
     Keeper keeper{thread};
     if constexpr (Position < integer_count) {
       return usually(to_integer_word(next, given, keeper, word));

@@ -30,8 +30,10 @@ MORTISE_NOINLINE MORTISE_FLATTEN MORTISE_DETAIL_ANY_TARGET result<void> store_an
     return pin ? write_pinned(to, address, *std::move(pin)) : std::move(pin).error();
   }
   const fielddesc<Host>* const entry = number_entry<Host>(to);
-  const bool takes_lists = to.type->kind() == type_kind::complex;
-  if (entry == nullptr || to.is_read_only || takes_lists)
+  // An entry knows only its own type, and so not an enum's names.
+  const bool needs_type =
+      to.type->kind() == type_kind::complex || to.type->kind() == type_kind::enumeration;
+  if (entry == nullptr || to.is_read_only || needs_type)
     return store(to, host_adapter<Host>::erase(in, &from));
   auto done = (to.type->is_big_endian() ? entry->set_swapped : entry->set)(in, to.address, from);
   if (!done) return std::move(done).error();

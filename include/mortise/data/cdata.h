@@ -16,6 +16,7 @@
 #include <utility>
 
 #include <mortise/data/access.h>
+#include <mortise/data/host_objects.h>
 #include <mortise/data/pointer_target.h>
 #include <mortise/value/builtin_host.h>
 
@@ -82,6 +83,11 @@ class basic_cdata {
   static result<basic_cdata> from_buffer_copy(const ctype& type,
                                               std::span<const std::byte> memory) {
     return wrap(detail::copy_memory(type, memory));
+  }
+  // Data in the host's memory, which unlike from_buffer()'s can hold pins; see Host::share.
+  static result<basic_cdata> from_host_memory(const ctype& type, std::span<std::byte> memory,
+                                              ref<object> keeper) {
+    return wrap(detail::from_host_memory(type, memory, std::move(keeper)));
   }
   // Trusts the caller that `address` holds a `type`. Only null is refused.
   static result<basic_cdata> from_address(const ctype& type, void* address) {

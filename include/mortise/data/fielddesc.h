@@ -12,6 +12,7 @@
 #include <span>
 #include <type_traits>
 
+#include <mortise/data/host_conversion.h>
 #include <mortise/types/type_of.h>
 #include <mortise/value/builtin_host.h>
 #include <mortise/value/convert.h>
@@ -118,9 +119,10 @@ struct format_access {
         if (to_number(format_for<T>, view_of<Host>(in, from), address)) [[likely]]
           return ref<region>{};
       }
-      if (auto done = store_number(type_of<Stored>(), Host::inspect(in, from), address); !done) {
+      if (auto done =
+              store_number(type_of<Stored>(), host_adapter<Host>::erase(in, &from), address);
+          !done)
         return std::move(done).error();
-      }
       return ref<region>{};
     }
   }

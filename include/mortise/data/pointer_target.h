@@ -62,6 +62,10 @@ result<ref<data_object>> from_buffer(const ctype& type, const host_value& buffer
                                      std::size_t offset, bool copies);
 result<ref<data_object>> from_memory(const ctype& type, std::span<const std::byte> memory,
                                      bool is_writable, ref<object> keeper);
+result<ref<data_object>> from_host_memory(const ctype& type, std::span<std::byte> memory,
+                                          ref<object> keeper);
+// `T[n]` for a `T[]` of `size` bytes. Returns any other type unchanged.
+result<type_ref> with_length_for(const ctype& type, std::size_t size);
 result<ref<data_object>> copy_memory(const ctype& type, std::span<const std::byte> memory);
 result<void> resize(data_object& data, std::size_t size);
 result<ref<data_object>> slice(data_object& array, std::size_t first, std::size_t count);

@@ -18,6 +18,8 @@ namespace MORTISE_NAMESPACE::detail {
 // larger than the struct. Before C99, that was how a struct got a flexible array.
 bool is_open_ended(const slot& record, const field_info& member) noexcept;
 
+void fill_cache(field_cache& cache, const ctype& record, std::string_view name) noexcept;
+
 MORTISE_ALWAYS_INLINE inline slot member_slot(const slot& record,
                                               const field_info& member) noexcept {
   slot found = record;
@@ -57,6 +59,15 @@ MORTISE_ALWAYS_INLINE inline std::size_t element_count(const slot& array) noexce
   return array.size / type.element().size();
 }
 
+// Returns the field, or null if it has no hint yet.
+MORTISE_ALWAYS_INLINE inline const field_info* named_field(const ctype& record,
+                                                           const selector& name) noexcept {
+  field_cache* const cache = name.cache();
+  if (cache == nullptr) return hinted_field(record, name.path());
+  if (rarely(cache->type_key != lookup_key(record))) fill_cache(*cache, record, name.path());
+  return cache->field;
+}
+
 // Moves `place` to the selected part. Returns false for the cases that need select(): dotted paths,
 // names with no hint yet, and handles of another type.
 MORTISE_ALWAYS_INLINE inline bool move_to_part(slot& place, const selector& part) noexcept {
@@ -66,7 +77,7 @@ MORTISE_ALWAYS_INLINE inline bool move_to_part(slot& place, const selector& part
     return true;
   }
   const field_handle* const handle = part.handle();
-  const field_info* const member = handle == nullptr ? hinted_field(*place.type, part.path())
+  const field_info* const member = handle == nullptr ? named_field(*place.type, part)
                                    : &handle->record() == place.type ? &handle->field()
                                                                      : nullptr;
   if (member == nullptr) return false;
@@ -151,13 +162,28 @@ MORTISE_ALWAYS_INLINE inline bool find_through_pointer(const datum::pointer_data
   return true;
 }
 
-// The same for a value that is a pointer or a cdata. `View` is a view of the value; see words.h.
+// A slot for a host's buffer. Its root may be a stand-in, so use the slot only for what needs no
+// pin.
+MORTISE_ALWAYS_INLINE inline slot whole(const datum::buffer_data& buffer) {
+  return {buffer.root != nullptr ? static_cast<data_object*>(buffer.root) : &unknown_root(),
+          buffer.type, static_cast<unsigned char*>(buffer.address), buffer.size,
+          buffer.type->is_const()};
+}
+
+// The same for a value that is a pointer, a cdata or a buffer. `View` is a view of the value; see
+// words.h.
 template <class View>
 MORTISE_ALWAYS_INLINE inline bool find_part(const View& of, const selector& part, slot& found) {
   if (datum::pointer_data pointer{}; of.is_pointer(pointer))
     return find_through_pointer(pointer, part, found);
-  typed_region* data = nullptr;
-  return of.is_data(data) && move_to_part(found = whole(static_cast<data_object&>(*data)), part);
+  if (datum::buffer_data buffer{}; of.is_buffer(buffer)) {
+    found = whole(buffer);
+  } else if (typed_region* data = nullptr; of.is_data(data)) {
+    found = whole(static_cast<data_object&>(*data));
+  } else {
+    return false;
+  }
+  return move_to_part(found, part);
 }
 
 }  // namespace MORTISE_NAMESPACE::detail

@@ -19,6 +19,14 @@
 
 namespace MORTISE_NAMESPACE {
 
+// Remembers where one name was last found. A host keeps one cache for each interned name, or for
+// each place in its code, and always uses the cache with the same name. One thread at a time may
+// use it.
+struct field_cache {
+  std::uint64_t type_key = 0;
+  const field_info* field = nullptr;
+};
+
 // Names one part of a cdata: a field by its path or handle, or an element by its index. A selector
 // borrows the string or handle that it is made from, so use it only as a parameter.
 class selector {
@@ -26,6 +34,7 @@ class selector {
   selector(const char* path) noexcept : path_{path} {}
   selector(std::string_view path) noexcept : path_{path} {}
   selector(const std::string& path) noexcept : path_{path} {}
+  selector(std::string_view name, field_cache& cache) noexcept : path_{name}, cache_{&cache} {}
   selector(const field_handle& handle) noexcept : path_{handle.path()}, handle_{&handle} {}
   template <std::integral Index>
   selector(Index index) noexcept : index_{index}, is_index_{true} {}
@@ -35,11 +44,13 @@ class selector {
   int128 index() const noexcept { return index_; }
   std::string_view path() const noexcept { return path_; }
   const field_handle* handle() const noexcept { return handle_; }
+  field_cache* cache() const noexcept { return cache_; }
 
  private:
   int128 index_ = 0;
   std::string_view path_;
   const field_handle* handle_ = nullptr;
+  field_cache* cache_ = nullptr;
   bool is_index_ = false;
 };
 
@@ -109,6 +120,9 @@ result<loaded> load(const slot& from);
 // Changes nothing if it fails. With `initialises`, const is ignored, the slot must be zero
 // beforehand, and a failure may leave it partly written.
 result<void> store(const slot& to, const host_value& from, bool initialises = false);
+// The same for a slot that is known to be writable, and a value that convert() has already seen.
+result<void> store(const slot& to, const host_value& from, const datum& inspected,
+                   bool initialises);
 
 // For a store that bypassed store(): releases the pins of the pointers that it overwrote.
 void release_pins(const slot& overwritten) noexcept;

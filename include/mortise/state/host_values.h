@@ -41,6 +41,18 @@ struct pinning<Host> {
   static result<value> pinned_value(context /*none*/, const pin& kept) { return kept; }
 };
 
+// A host's value that an interpreter holds. Each one is on its interpreter's list of roots, linked
+// through `collector_links`, wherever in the interpreter the value is held.
+struct held_value : object {
+  using object::object;
+
+  // Does nothing unless the calling thread is attached.
+  void join_current_roots() noexcept;
+  void leave_roots() noexcept;
+
+  ref<object> roots;  // the list that this value is on, if any
+};
+
 template <state_host Host>
 class host_values {
  public:
@@ -55,6 +67,7 @@ class host_values {
     return ref<object>::adopt(new holder{*std::move(pin)});
   }
   // `held` must have come from keep().
+  static auto& pin_in(held_value& held) noexcept { return static_cast<holder&>(held).pin; }
   static result<value> value_of(context in, const object& held) {
     return pinning<Host>::pinned_value(in, static_cast<const holder&>(held).pin);
   }
@@ -76,8 +89,13 @@ class host_values {
   }
 
  private:
-  struct holder : object {
-    explicit holder(typename pinning<Host>::pin held) : object{table}, pin{std::move(held)} {}
+  struct holder : held_value {
+    explicit holder(typename pinning<Host>::pin held) : held_value{table}, pin{std::move(held)} {
+      join_current_roots();
+    }
+    holder(const holder&) = delete;
+    ~holder() { leave_roots(); }
+
     typename pinning<Host>::pin pin;
   };
   static constexpr object_operations table{"host value", &delete_object<holder>, nullptr, nullptr};

@@ -136,6 +136,8 @@ class interpreter_handle {
   result<void> insert_module(const module_key& definition, ref<loaded_module> added) const;
   result<loaded_module*> loaded(const module_key& definition) const;
   result<void> set_all_hooks(hook_kind kind, const hook& installed) const;
+  result<void> visit_held(void (*on_value)(held_value& held, void* state),
+                          void (*on_frame)(frame& running, void* state), void* state) const;
 
  private:
   interpreter_core* core_;
@@ -282,6 +284,26 @@ class basic_interpreter : public detail::interpreter_handle {
     if (*found != nullptr) return values::value_of(in, *(*found)->module);
     return error{errc::not_found,
                  "the module '" + std::string{definition.name()} + "' was not added"};
+  }
+
+  // For a tracing or moving collector. Calls `on_value(pin&)` once for every value that the
+  // interpreter holds: in its tables, modules and hooks, and in each thread's pending error,
+  // asynchronous exception, dictionary and hooks. For a host without pins, the pin is the value.
+  // Then calls `on_frame(frame&)` for every frame of every thread. It allocates nothing. The
+  // visitors may update what they are given, but must not use the interpreter.
+  template <class OnValue, class OnFrame>
+  result<void> visit_roots(OnValue on_value, OnFrame on_frame) const {
+    std::pair<OnValue&, OnFrame&> visitors{on_value, on_frame};
+    using both = decltype(visitors);
+    return visit_held(
+        [](detail::held_value& held, void* state) {
+          static_cast<both*>(state)->first(values::pin_in(held));
+        },
+        [](frame& running, void* state) { static_cast<both*>(state)->second(running); }, &visitors);
+  }
+  template <class OnValue>
+  result<void> visit_roots(OnValue on_value) const {
+    return visit_roots(on_value, [](frame& /*running*/) {});
   }
 
   // Sets the hook for all the interpreter's threads, including those that attach later. A null

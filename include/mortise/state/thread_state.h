@@ -12,6 +12,7 @@
 #include <utility>
 
 #include <mortise/base/stack.h>
+#include <mortise/state/fiber.h>
 #include <mortise/state/frame.h>
 #include <mortise/state/name_table.h>
 #include <mortise/value/jumps.h>
@@ -127,6 +128,10 @@ class thread_core {
   // save_frames(). If only heap frames were added, it does nothing and returns false.
   attachment::frame_position save_frames() const noexcept { return {top_, depth_, stack_levels_}; }
   bool restore_frames(const attachment::frame_position& saved) noexcept;
+
+  // Exchanges the thread's frames, recursion depth and stack bounds with those in `other`. Call
+  // this just before switching to a fiber's stack, and again once the fiber has switched back.
+  void swap_fiber(fiber_state& other) noexcept;
 
   // The top frame, or null. The pointer is valid until the frame is popped.
   frame* running_frame() const noexcept { return top_; }

@@ -53,15 +53,46 @@ namespace detail {
 template <host Host>
 inline constexpr bool is_builtin = std::is_same_v<Host, builtin_host>;
 
+// Whether the host's values are mortise::values, which the inline paths read and make directly.
+template <class Host>
+concept has_builtin_values =
+    std::is_same_v<Host, builtin_host> || requires { requires Host::extends_builtin_host; };
+
+template <class Host>
+struct extended_value_view : value_view {
+  bool needs_copy() const noexcept { return Host::may_need_conversion(given); }
+
+  const value& given;
+};
+
 // Returns the view through which the rule in words.h reads a host's value.
 template <host Host>
 MORTISE_ALWAYS_INLINE inline auto view_of(typename Host::context context,
                                           const typename Host::value& given) {
   if constexpr (is_builtin<Host>) {
     return value_view{value_access::words(given)};
+  } else if constexpr (has_builtin_values<Host>) {
+    return extended_value_view<Host>{{value_access::words(given)}, given};
   } else {
     return datum_view<datum>{Host::inspect(context, given)};
   }
+}
+
+// The same, but tells a host that can use the hint which kind of value is likely.
+template <host Host>
+MORTISE_ALWAYS_INLINE inline auto view_of(typename Host::context context,
+                                          const typename Host::value& given, value_kind likely) {
+  if constexpr (requires { Host::inspect(context, given, likely); }) {
+    return datum_view<datum>{Host::inspect(context, given, likely)};
+  } else {
+    return view_of<Host>(context, given);
+  }
+}
+
+constexpr value_kind likely_kind(const word_format& wanted) noexcept {
+  return wanted.is_real()     ? value_kind::real
+         : wanted.is_number() ? value_kind::integer
+                              : value_kind::pointer;
 }
 
 // Makes a host's value from a datum, a number, or a pointer with no owner. For the built-in host,
@@ -70,7 +101,7 @@ template <host Host>
 struct value_maker {
   template <class T>
   MORTISE_ALWAYS_INLINE result<typename Host::value> operator()(const T& made_from) const {
-    if constexpr (!is_builtin<Host> || std::is_same_v<T, datum>) {
+    if constexpr (!has_builtin_values<Host> || std::is_same_v<T, datum>) {
       return Host::make(context, datum_of(made_from));
     } else if constexpr (std::is_same_v<T, datum::pointer_data>) {
       return value_access::share(pointer_words(*made_from.type, made_from.address));
@@ -86,11 +117,11 @@ struct value_maker {
 // fits in two registers, so the results of the caller's inline paths can stay in registers too.
 template <host Host>
 using packed_result =
-    std::conditional_t<is_builtin<Host>, value_words, result<typename Host::value>>;
+    std::conditional_t<has_builtin_values<Host>, value_words, result<typename Host::value>>;
 
 template <host Host>
 MORTISE_ALWAYS_INLINE inline packed_result<Host> pack(result<typename Host::value> made) {
-  if constexpr (is_builtin<Host>) {
+  if constexpr (has_builtin_values<Host>) {
     // `*made` is valid after a failure too: result<value> keeps its error in the value's words.
     return std::exchange(value_access::words_to_change(*made), {});
   } else {
@@ -100,7 +131,7 @@ MORTISE_ALWAYS_INLINE inline packed_result<Host> pack(result<typename Host::valu
 
 template <host Host>
 MORTISE_ALWAYS_INLINE inline result<typename Host::value> unpack(packed_result<Host> packed) {
-  if constexpr (is_builtin<Host>) {
+  if constexpr (has_builtin_values<Host>) {
     auto [tag, payload] = packed;
     // Without this barrier, GCC spills both words and reloads them as a vector, which stalls.
     asm("" : "+r"(tag), "+r"(payload));

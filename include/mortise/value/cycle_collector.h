@@ -22,8 +22,8 @@ class cycle_collector {
 
   // Returns the number of objects freed.
   std::size_t collect();
-  // Call this after each of the host's own collections. When very many objects are watched, only
-  // some of the calls collect.
+  // Call this after each of the host's own collections. When the watched objects hold very many
+  // pins, only some of the calls collect.
   void collect_if_due();
 
  private:

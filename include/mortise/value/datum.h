@@ -23,10 +23,11 @@ enum class value_kind : std::uint8_t {
   text,  // UTF-8
   bytes,
   pointer,
-  data,   // a cdata
-  list,   // items in order, to initialise an aggregate
-  named,  // items by name, to initialise an aggregate
-  other,  // anything that has no meaning in C
+  data,    // a cdata
+  list,    // items in order, to initialise an aggregate
+  named,   // items by name, to initialise an aggregate
+  other,   // anything that has no meaning in C
+  buffer,  // memory inside one of the host's own objects
 };
 
 struct datum;
@@ -62,7 +63,7 @@ struct datum {
     const char* data;  // a NUL must follow the last byte
     std::size_t size;
     region* owner;  // null if the characters are the host's own
-    // A pin would not keep the characters in place, so they are copied if C keeps them.
+    // The characters may move, even if they are pinned. So C gets a copy.
     bool is_transient;
     std::string_view view() const noexcept { return {data, size}; }
   };
@@ -70,6 +71,12 @@ struct datum {
     const ctype* type;  // the pointer's type, not the pointee's
     void* address;
     region* owner;  // the owner of the memory pointed into, if known
+  };
+  struct buffer_data {
+    const ctype* type;  // void for plain bytes, and const if the memory is read-only
+    void* address;
+    std::size_t size;
+    typed_region* root;  // null unless the memory is part of a cdata; see Host::share
   };
 
   value_kind kind = value_kind::null;
@@ -83,6 +90,7 @@ struct datum {
     string_data string;
     pointer_data pointer;
     typed_region* data;
+    buffer_data buffer;
     const char* type_name;  // of an `other`, for messages
   };
 
@@ -120,19 +128,20 @@ struct datum {
   }
   // `kind` is text or bytes.
   static datum of_string(value_kind kind, string_data characters) noexcept {
-    datum made{kind, false, {}};
-    made.string = characters;
-    return made;
+    return {kind, false, {.string = characters}};
   }
   static datum of_pointer(const ctype& type, void* address, region* owner = nullptr) noexcept {
-    datum made{value_kind::pointer, false, {}};
-    made.pointer = {&type, address, owner};
-    return made;
+    return {value_kind::pointer, false, {.pointer = {&type, address, owner}}};
   }
   static datum of_data(typed_region& held) noexcept {
     datum made{value_kind::data, false, {}};
     made.data = &held;
     return made;
+  }
+  // The memory must stay in place for as long as the host's value is alive.
+  static datum of_buffer(const ctype& type, void* address, std::size_t size,
+                         typed_region* root = nullptr) noexcept {
+    return {value_kind::buffer, false, {.buffer = {&type, address, size, root}}};
   }
   static datum of_other(const char* name) noexcept {
     datum made{value_kind::other, false, {}};
@@ -142,7 +151,12 @@ struct datum {
   static datum of_items(bool are_named) noexcept {
     return {are_named ? value_kind::named : value_kind::list, false, {}};
   }
+  // Named items that are not listed. Host::get_field is asked for each field of the struct.
+  static datum of_object() noexcept { return {value_kind::named, false, {1}}; }
 
+  bool is_object() const noexcept { return kind == value_kind::named && integer != 0; }
+  bool has_items() const noexcept { return kind == value_kind::list || kind == value_kind::named; }
+  bool is_string() const noexcept { return kind == value_kind::text || kind == value_kind::bytes; }
   long double exact_real() const noexcept { return is_wide ? long_real : real; }
   // The datum must be an integer or a boolean.
   detail::wide_integer exact_integer() const noexcept {

@@ -2,6 +2,7 @@
 //
 // A host's operations take its context (a lua_State*, say), and must neither throw nor longjmp.
 // They return an error instead. Mortise passes the error back to the host, which can then raise it.
+// The concept lists the required operations. docs/hosts.md has the optional ones.
 #pragma once
 
 #include <concepts>
@@ -13,6 +14,9 @@
 #include <mortise/value/datum.h>
 
 namespace MORTISE_NAMESPACE {
+
+class conversion_request;
+class selector;
 
 template <class Host>
 concept host =
@@ -56,6 +60,44 @@ auto callback_scope([[maybe_unused]] typename Host::context context) {
   }
 }
 
+// Calls `run(context)` for one callback: through Host::around_callback, if the host defines it.
+template <class Host, class Run>
+MORTISE_ALWAYS_INLINE inline result<void> around_callback(typename Host::context in, Run run) {
+  if constexpr (requires { Host::around_callback(in, run); }) {
+    return Host::around_callback(in, run);
+  } else {
+    return run(in);
+  }
+}
+
+// Whether the host has a member called `as_callback`, of any form: if so, that name is ambiguous in
+// a class that inherits it twice.
+struct has_as_callback {
+  int as_callback;
+};
+template <class Host>
+struct with_second_as_callback : Host, has_as_callback {};
+template <class Host>
+concept names_as_callback =
+    !std::is_final_v<Host> && !requires { &with_second_as_callback<Host>::as_callback; };
+
+template <class Host>
+concept has_item_setter =
+    requires(typename Host::context in, const typename Host::value& each, const selector& part) {
+      { Host::set_item(in, each, part, each) } -> std::same_as<result<void>>;
+    };
+
+// Work that a call does once C has returned and the thread has reentered its attachment.
+struct call_finisher : object {
+  using object::object;
+  result<void> (*finish)(call_finisher& self) = nullptr;
+};
+
+// Defined in data/host_objects.h. Returns a finisher that copies `data` into `items`.
+template <host Host>
+result<ref<call_finisher>> make_copy_back(typename Host::context in,
+                                          const typename Host::value& items, typed_region& data);
+
 // A type-erased reference to any host's value, for code that is compiled once for all hosts.
 struct host_value {
   using item_visitor = result<void> (*)(void* state, std::string_view name, const host_value& item);
@@ -64,27 +106,39 @@ struct host_value {
     datum (*inspect)(const host_value& self);
     result<void> (*for_each)(const host_value& self, item_visitor each, void* state);
     result<ref<region>> (*pin)(const host_value& self);
-    result<datum> (*as_callback)(const host_value& self, const ctype& pointer_type);  // may be null
+    // The next four are null if the host lacks the operation.
+    result<datum> (*convert)(const host_value& self, conversion_request& request,
+                             const ctype& wanted);
+    result<datum> (*share)(const host_value& self);
+    result<void> (*get_field)(const host_value& self, std::string_view name, item_visitor each,
+                              void* state);
+    result<ref<call_finisher>> (*copy_back)(const host_value& self, typed_region& data);
+    bool passes_items_by_pointer;
   };
 
   MORTISE_DETAIL_ANY_TARGET datum inspect() const { return operations->inspect(*this); }
-  // Like inspect(), for a value that will be converted to `pointer_type`. If that is a function
-  // pointer type, the host may turn one of its own functions into a callback.
-  MORTISE_DETAIL_ANY_TARGET result<datum> inspect_for(const ctype& pointer_type) const {
-    const datum inspected = inspect();
-    const bool may_call_back = inspected.kind == value_kind::other &&
-                               operations->as_callback != nullptr &&
-                               pointer_type.element().kind() == type_kind::function;
-    return may_call_back ? operations->as_callback(*this, pointer_type) : inspected;
-  }
   // The returned region has no address or size yet: the caller sets the memory that it covers.
   MORTISE_DETAIL_ANY_TARGET result<ref<region>> pin() const { return operations->pin(*this); }
   template <class Each>
   MORTISE_DETAIL_ANY_TARGET result<void> for_each(Each each) const {
-    const item_visitor call = [](void* state, std::string_view name, const host_value& item) {
-      return (*static_cast<Each*>(state))(name, item);
-    };
-    return operations->for_each(*this, call, &each);
+    return operations->for_each(*this, &visit_item<Each>, &each);
+  }
+  // Like for_each(), for a value whose datum is `inspected` and which initialises a `record`.
+  template <class Each>
+  MORTISE_DETAIL_ANY_TARGET result<void> for_each_field(const datum& inspected, const ctype& record,
+                                                        Each each) const {
+    if (!inspected.is_object()) return for_each(each);
+    if (operations->get_field == nullptr)
+      return error{errc::unsupported, "a host that gives datum::of_object() needs get_field"};
+    for (const field_info& field : record.fields()) {
+      if (auto done = operations->get_field(*this, field.name, &visit_item<Each>, &each); !done)
+        return done;
+    }
+    return {};
+  }
+  template <class Each>
+  static result<void> visit_item(void* each, std::string_view name, const host_value& item) {
+    return (*static_cast<Each*>(each))(name, item);
   }
   // The value `index` places further on in an array.
   host_value operator+(std::size_t index) const noexcept {
@@ -147,31 +201,71 @@ class host_adapter {
     if (!made) return std::move(made).error();
     return ref<region>::adopt(new pin_holder{*std::move(made)});
   }
+  static constexpr bool has_convert =
+      requires(context in, const value& given, conversion_request& request) {
+        Host::convert(in, given, request);
+      };
+  static constexpr bool has_as_callback = requires(
+      context in, const value& given, const ctype& type) { Host::as_callback(in, given, type); };
+  static_assert(has_as_callback || !names_as_callback<Host>,
+                "mortise: as_callback must be callable as (context, value, const ctype&)");
+
   // A host that defines `as_callback` can pass its own functions as C function pointers. The host
   // must keep alive the callback that the returned datum refers to. For a value that is not a
   // function, `as_callback` must return the same as `inspect`.
-  static constexpr auto as_callback() {
-    result<datum> (*adapted)(const host_value&, const ctype&) = nullptr;
-    if constexpr (requires { &Host::as_callback; }) {
-      adapted = [](const host_value& self, const ctype& pointer_type) {
-        return Host::as_callback(context_of(self), value_of(self), pointer_type);
-      };
+  static result<datum> convert(const host_value& self, [[maybe_unused]] conversion_request& request,
+                               [[maybe_unused]] const ctype& wanted) {
+    if constexpr (has_as_callback) {
+      if (wanted.kind() == type_kind::pointer && wanted.element().kind() == type_kind::function &&
+          inspect(self).kind == value_kind::other)
+        return Host::as_callback(context_of(self), value_of(self), wanted);
     }
-    return adapted;
-  }
-  // If a host's pins hold references to Mortise's objects, the host defines `visit_pin` to report
-  // those references to cycle collectors.
-  static void visit(const object& holder, object_visitor each, void* state) {
-    const typename Host::pin& held = static_cast<const pin_holder&>(holder).pin;
-    if constexpr (requires { Host::visit_pin(held, each, state); })
-      Host::visit_pin(held, each, state);
+    if constexpr (has_convert) return Host::convert(context_of(self), value_of(self), request);
+    return inspect(self);
   }
 
-  static constexpr object_operations pin_operations{
-      "pin", &delete_object<pin_holder>, &visit, nullptr, nullptr, nullptr, &all_loan_lists};
-  static constexpr host_value::operations_table table{sizeof(value), &inspect, &for_each, &pin,
-                                                      as_callback()};
+  static constexpr host_value::operations_table make_table() {
+    host_value::operations_table made{sizeof(value), &inspect, &for_each, &pin, nullptr, nullptr,
+                                      nullptr, nullptr,
+                                      requires {requires Host::passes_items_by_pointer;
+  }
 };
+if constexpr (has_convert || has_as_callback) made.convert = &convert;
+if constexpr (requires(context in, const value& given) {
+                { Host::share(in, given) } -> std::same_as<result<datum>>;
+              }) {
+  made.share = [](const host_value& self) { return Host::share(context_of(self), value_of(self)); };
+}
+if constexpr (requires(context in, const value& given, result<void> (&each)(const value&)) {
+                Host::get_field(in, given, std::string_view{}, each);
+              }) {
+  made.get_field = [](const host_value& self, std::string_view name, host_value::item_visitor each,
+                      void* state) -> result<void> {
+    return Host::get_field(context_of(self), value_of(self), name,
+                           [&](const value& item) MORTISE_DETAIL_ANY_TARGET {
+                             return each(state, name, erase(context_of(self), &item));
+                           });
+  };
+}
+if constexpr (has_item_setter<Host>) {
+  made.copy_back = [](const host_value& self, typed_region& data) {
+    return make_copy_back<Host>(context_of(self), value_of(self), data);
+  };
+}
+return made;
+}  // namespace detail
+// If a host's pins hold references to Mortise's objects, the host defines `visit_pin` to report
+// those references to cycle collectors.
+static void visit(const object& holder, object_visitor each, void* state) {
+  const typename Host::pin& held = static_cast<const pin_holder&>(holder).pin;
+  if constexpr (requires { Host::visit_pin(held, each, state); })
+    Host::visit_pin(held, each, state);
+}
+
+static constexpr object_operations pin_operations{
+    "pin", &delete_object<pin_holder>, &visit, nullptr, nullptr, nullptr, &all_loan_lists};
+static constexpr host_value::operations_table table = make_table();
+};  // namespace MORTISE_NAMESPACE
 
 }  // namespace detail
 }  // namespace MORTISE_NAMESPACE

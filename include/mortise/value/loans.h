@@ -23,11 +23,14 @@ namespace MORTISE_NAMESPACE::detail {
 // The stack position of the function that makes the call.
 using call_id = std::uintptr_t;
 
+struct call_finisher;
+
 // References that a call owns, for objects that its loan list cannot keep. Either may be null.
 struct hold {
   hold* next;
-  ref<region> owner;  // owns memory that was passed to C
-  ref<object> other;  // anything else that must outlive the call
+  ref<region> owner;                  // owns memory that was passed to C
+  ref<object> other;                  // anything else that must outlive the call
+  call_finisher* finisher = nullptr;  // `other`, if that has work to do when the call succeeds
 };
 
 // The state of a call that does not fit in the thread block. An open_call is allocated when first
@@ -86,6 +89,8 @@ void reenter_after(call_id call) noexcept;
 void open_current_call() noexcept;
 // Keeps `owner` and `other` alive until `call` ends. Either may be null.
 void hold_for_call(call_id call, ref<region> owner, ref<object> other);
+// The same, and runs `finisher` as the call ends, unless the call has failed.
+void finish_after_call(call_id call, ref<region> owner, ref<call_finisher> finisher);
 // Stores the error in the call's open_call for end_call() to return, unless the call has an error.
 void fail_call(call_id call, error failure);
 inline bool current_call_has_failed(const thread_block& thread) noexcept {

@@ -101,6 +101,7 @@ struct value_view {
     data = &words.as_object<typed_region>();
     return true;
   }
+  static bool is_buffer(datum::buffer_data& /*buffer*/) noexcept { return false; }
   bool is_string(const char*& characters, region*& owner) const noexcept {
     if (words.tag != tag::text && words.tag != tag::bytes)
       return is(tag::borrowed_text, characters);
@@ -112,6 +113,7 @@ struct value_view {
   bool is_text_with_nul() const noexcept {
     return words.tag == tag::text && !words.as_object<string_object>().has_no_nul;
   }
+  static bool needs_copy() noexcept { return false; }
   bool is_unowned_string() const noexcept { return words.tag == tag::borrowed_text; }
   bool has_bytes() const noexcept {
     return usually(words.tag == tag::data) || rarely(words.tag == tag::checked_struct);

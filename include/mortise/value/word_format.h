@@ -47,6 +47,9 @@ struct word_format {
   // Refuses a string that has no owner, so that the string is pinned first. Set, for example, when
   // the function returns a struct, which may point into the string.
   bool needs_string_owner = false;
+  // Accepts a host's buffer without pinning it. Set for an argument, unless the call's result could
+  // point into the buffer.
+  bool takes_buffers = false;
 
   constexpr bool is_real() const noexcept { return kind <= word_kind::float64; }
   constexpr bool is_number() const noexcept { return kind < word_kind::nothing; }

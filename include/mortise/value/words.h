@@ -59,8 +59,13 @@ struct datum_view {
     data = inspected.data;
     return true;
   }
+  bool is_buffer(datum::buffer_data& buffer) const noexcept {
+    if (inspected.kind != value_kind::buffer) return false;
+    buffer = inspected.buffer;
+    return true;
+  }
   bool is_string(const char*& characters, region*& owner) const noexcept {
-    if (inspected.kind != value_kind::text && inspected.kind != value_kind::bytes) return false;
+    if (!inspected.is_string()) return false;
     characters = inspected.string.data;
     owner = inspected.string.owner;
     return true;
@@ -70,13 +75,15 @@ struct datum_view {
   bool is_text_with_nul() const noexcept {
     return is_text() && std::memchr(inspected.string.data, 0, inspected.string.size) != nullptr;
   }
+  // The value must be a string. Returns whether C cannot be given the string's own characters.
+  bool needs_copy() const noexcept { return inspected.string.is_transient; }
   bool is_unowned_string() const noexcept {
-    const bool is_string =
-        inspected.kind == value_kind::text || inspected.kind == value_kind::bytes;
-    return is_string && inspected.string.owner == nullptr;
+    return inspected.is_string() && inspected.string.owner == nullptr && !needs_copy();
   }
-  // Whether the value is a cdata or a checked struct.
-  bool has_bytes() const noexcept { return inspected.kind == value_kind::data; }
+  // Whether the value is a cdata, a buffer or a checked struct.
+  bool has_bytes() const noexcept {
+    return inspected.kind == value_kind::data || inspected.kind == value_kind::buffer;
+  }
   // A checked struct is a C++ struct that a call `f(...)` has already checked against the
   // parameter's type.
   static bool is_checked_struct(const unsigned char*& /*bytes*/) noexcept { return false; }
@@ -136,10 +143,21 @@ MORTISE_ALWAYS_INLINE inline bool takes_data(const word_step& step, typed_region
          usually(keeper.keep(data));
 }
 
-// Finds the bytes of a cdata or C++ struct that is passed by value.
+// A buffer needs no keeper: the host keeps its arguments alive during a call.
+MORTISE_ALWAYS_INLINE inline bool takes_buffer(const word_step& step,
+                                               const datum::buffer_data& buffer) noexcept {
+  return usually(step.format.takes_buffers) && usually(buffer.size >= step.end) &&
+         is_known(match_of(step.key, *buffer.type, given_as::data, buffer.type->is_const()));
+}
+
+// Finds the bytes of a cdata, buffer or C++ struct that is passed by value.
 template <class View, class Keeper>
 MORTISE_ALWAYS_INLINE inline bool to_bytes(const word_step& step, const View& given, Keeper& keeper,
                                            const unsigned char*& bytes) {
+  if (datum::buffer_data buffer{}; given.is_buffer(buffer)) {
+    bytes = static_cast<const unsigned char*>(buffer.address);
+    return takes_buffer(step, buffer);
+  }
   typed_region* data = nullptr;
   if (rarely(!given.is_data(data))) return given.is_checked_struct(bytes);
   if (rarely(data->size < step.end) || (usually(step.is_first) && !takes_data(step, *data, keeper)))
@@ -177,7 +195,7 @@ MORTISE_ALWAYS_INLINE inline bool to_address_word(const word_step& step, const V
   region* owner = nullptr;
   if (const char* characters = nullptr; given.is_string(characters, owner)) {
     word = reinterpret_cast<std::uintptr_t>(characters);
-    if (rarely(format.strings == string_rule::refused) ||
+    if (rarely(format.strings == string_rule::refused) || rarely(given.needs_copy()) ||
         (format.strings == string_rule::c_string && rarely(given.is_text_with_nul())))
       return false;
     return owner != nullptr ? keeper.keep(*owner) : usually(!format.needs_string_owner);

@@ -73,11 +73,15 @@ walk_outcome walk_stack(stack_walk walk) {
 
 }  // namespace
 
-void measure_stack() noexcept {
+std::size_t reserve_for_stack(std::size_t size) noexcept {
   // The reserve must suffice to create and throw an error, and for C code that runs between two
   // checks of the stack.
   constexpr std::size_t min_reserve = std::size_t{16} << 10;
   constexpr std::size_t max_reserve = std::size_t{256} << 10;
+  return std::min(std::clamp(size / 4, min_reserve, max_reserve), size / 2);
+}
+
+void measure_stack() noexcept {
   if (this_thread.stack_top != 0) return;
   const errno_guard guard;
   pthread_attr_t attributes;
@@ -88,8 +92,9 @@ void measure_stack() noexcept {
     pthread_attr_destroy(&attributes);
   }
   this_thread.stack_end = reinterpret_cast<std::uintptr_t>(end);
+  this_thread.running_stack_end = this_thread.stack_end;
   this_thread.stack_top = this_thread.stack_end + std::max<std::size_t>(size, 1);
-  this_thread.stack_reserve = std::min(std::clamp(size / 4, min_reserve, max_reserve), size / 2);
+  this_thread.stack_reserve = reserve_for_stack(size);
 }
 
 bool unused_stack_range::contains(std::uintptr_t position) noexcept {

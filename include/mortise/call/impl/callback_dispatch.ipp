@@ -147,9 +147,8 @@ result<loaded> load_argument(const ctype& type, const void* address) {
 result<void> store_result(const ctype& type, const host_value& from, void* to) {
   if (type.kind() == type_kind::void_type) return {};
   result<void> done;
-  if (const datum inspected = from.inspect();
-      type.is_arithmetic() && inspected.kind != value_kind::list) {
-    done = store_number(type, inspected, to);
+  if (type.is_arithmetic() && type.kind() != type_kind::complex) {
+    done = store_number(type, from, to);
   } else {
     const ref<data_object> root = make_bare_root(to, type.size());
     root->is_foreign = true;

@@ -33,54 +33,72 @@ void keep_for_call(const call_record& call, region& owner) {
   if (!borrow(owner)) hold_for_call(call.id(), ref<region>::share(&owner), {});
 }
 
+// The inline rule has declined `given`. Returns the pointer that C gets.
 result<void*> convert_pointer(const call_record& call, const ctype& type, const step& next,
-                              const host_value& source) {
-  MORTISE_TRY_LET(inspected, source.inspect_for(type));
-  MORTISE_TRY_LET(pointer, to_pointer(type, inspected));
+                              const host_value& source, const converted& given,
+                              bool is_other_host) {
+  const datum& inspected = given.inspected;
+  MORTISE_TRY_LET(items, pass_items(type, source, inspected));
+  MORTISE_TRY_LET(pointer, to_pointer(type, items.data ? datum::of_data(*items.data) : inspected));
   if (!next.format.takes_address(reinterpret_cast<std::uintptr_t>(pointer.address)))
     return fail(errc::invalid_argument, "it is declared nonnull, so it cannot be null");
   const bool may_be_returned = next.format.needs_string_owner;
-  if (may_be_returned && pointer.copy && !call.result_has_pins) {
-    return fail(errc::no_owner,
-                "the result could point into a wide copy of the text, which a C++ object cannot "
-                "keep alive; take the result as a cdata");
+  const bool needs_copy = pointer.is_host_string && inspected.string.is_transient && is_other_host;
+  if (may_be_returned && !call.result_has_pins &&
+      (pointer.copy || needs_copy || items.data || given.is_temporary)) {
+    return fail(errc::no_owner, "the result could point into a ",
+                pointer.copy ? "wide copy of the text" : "copy of it",
+                ", which a C++ object cannot keep alive; take the result as a cdata");
   }
-  if (may_be_returned && pointer.is_host_string && call.result_has_pins) {
+  const bool result_needs_owner = may_be_returned
+                                      ? call.result_has_pins
+                                      : is_other_host && call.function->layout->may_return_string;
+  if (needs_copy || (pointer.is_host_string && result_needs_owner)) {
     MORTISE_TRY_LET(target, keep_target(pointer, inspected, source));
     pointer = {pointer.address, target.get(), target};
   }
-  if (pointer.copy) {
-    hold_for_call(call.id(), std::move(pointer.copy), {});
+  if (items.copy_back) {
+    finish_after_call(call.id(), std::move(items.data), std::move(items.copy_back));
+  } else if (pointer.copy || (pointer.owner != nullptr && (items.data || given.kept))) {
+    hold_for_call(call.id(), ref<region>::share(pointer.owner), {});
   } else if (pointer.owner != nullptr) {
     keep_for_call(call, *pointer.owner);
   }
   return pointer.address;
 }
 
-// Returns the address of the argument's bytes. A scalar's bytes are written to `room`.
-result<const void*> convert(const call_record& call, const ctype& type, const step& next,
-                            const host_value& source, scalar_bytes& room) {
-  if (type.kind() == type_kind::pointer) {
-    MORTISE_TRY_LET(address, convert_pointer(call, type, next, source));
-    return std::memcpy(room.bytes, static_cast<const void*>(&address), sizeof address);
-  }
+// Returns the address of the argument's bytes. A scalar's bytes are written to `bytes`.
+result<const void*> convert_for_call(const call_record& call, const ctype& type, const step& next,
+                                     const host_value& source, scalar_bytes& bytes,
+                                     scratch_room* room) {
   if (type.kind() == type_kind::host_object) {
-    MORTISE_TRY_LET(pin, store_host_object(source, room.bytes));
+    MORTISE_TRY_LET(pin, store_host_object(source, bytes.bytes));
     hold_for_call(call.id(), {}, std::move(pin));
-    return room.bytes;
+    return bytes.bytes;
   }
-  const datum inspected = source.inspect();
+  // The room ends with the call, so the result must not be able to point into it.
+  const bool ends_with_call = !call.function->layout->may_return_argument;
+  MORTISE_TRY_LET(given, convert(source, type, ends_with_call ? room : nullptr));
+  const datum& inspected = given.inspected;
+  if (type.kind() == type_kind::pointer) {
+    refuses_owners keeper;
+    if (std::uint64_t word = 0;
+        ends_with_call && to_integer_word(next, datum_view<>{inspected}, keeper, word))
+      return std::memcpy(bytes.bytes, &word, sizeof word);
+    MORTISE_TRY_LET(address, convert_pointer(call, type, next, source, given, room != nullptr));
+    return std::memcpy(bytes.bytes, static_cast<const void*>(&address), sizeof address);
+  }
   if (type.is_arithmetic() && inspected.kind != value_kind::list) {
-    MORTISE_TRY(store_number(type, inspected, room.bytes));
-    return room.bytes;
+    MORTISE_TRY(store_number(type, inspected, bytes.bytes));
+    return bytes.bytes;
   }
   // The bytes are copied at once, but any pointers among them rely on the data's pins.
   if (holds_value_of(type, inspected)) {
-    keep_for_call(call, *inspected.data);
+    given.kept ? hold_for_call(call.id(), {}, given.kept) : keep_for_call(call, *inspected.data);
     return inspected.data->address;
   }
   MORTISE_TRY_LET(made, make_data(type));
-  MORTISE_TRY(store(whole(*made), source, true));
+  MORTISE_TRY(store(whole(*made), source, inspected, true));
   hold_for_call(call.id(), {}, made);
   return made->address;
 }
@@ -88,14 +106,15 @@ result<const void*> convert(const call_record& call, const ctype& type, const st
 }  // namespace
 
 MORTISE_NOINLINE const step* convert_argument(call_record& call, const step& missed,
-                                              const host_value& argument, unsigned char* frame) {
+                                              const host_value& argument, unsigned char* frame,
+                                              scratch_room* room) {
   const binding& function = *call.function;
   const std::size_t index = missed.argument;
   const step* next = &missed;
   while (!next->is_first) --next;
-  scalar_bytes room{};
-  result<const void*> bytes =
-      convert(call, *function.signature->parameters()[index], *next, argument, room);
+  scalar_bytes scalar{};
+  result<const void*> bytes = convert_for_call(call, *function.signature->parameters()[index],
+                                               *next, argument, scalar, room);
   if (!bytes) {
     call.refuse(in_call_to(
         function, with_place_prefix(std::move(bytes).error(), concat("argument ", index + 1))));
@@ -112,7 +131,8 @@ MORTISE_NOINLINE bool has_stack_for(call_record& call) {
   const std::size_t needed = call.function->layout->stack_needed;
   if (needed <= max_unchecked_stack) return true;
   measure_stack();
-  if (!stack_is_below(this_thread.stack_end, this_thread.stack_reserve + needed)) return true;
+  if (!stack_is_below(this_thread.running_stack_end, this_thread.stack_reserve + needed))
+    return true;
   call.refuse(
       in_call_to(*call.function, fail(errc::recursion, "the thread's stack has no room for ",
                                       needed, " bytes of arguments; pass a pointer")));

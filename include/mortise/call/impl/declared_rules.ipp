@@ -12,6 +12,7 @@
 #include <mortise/base/impl/failure.h>
 #include <mortise/base/impl/utf8.h>
 #include <mortise/call/formats.h>
+#include <mortise/data/host_conversion.h>
 #include <mortise/data/impl/select.h>
 #include <mortise/value/convert.h>
 #include <mortise/value/impl/strings.h>
@@ -52,11 +53,16 @@ result<void> check_length(const ctype& signature, const host_value& arguments, s
   if (!declared.has_length() || type.kind() != type_kind::pointer) return {};
   uint128 length = declared.length;
   if (declared.length_parameter < signature.parameters().size()) {
-    const datum count = unwrapped((arguments + declared.length_parameter).inspect());
+    MORTISE_TRY_LET(counter, convert(arguments + declared.length_parameter,
+                                     *signature.parameters()[declared.length_parameter]));
+    const datum count = unwrapped(counter.inspected);
     if (count.kind != value_kind::integer || count.exact_integer().is_negative) return {};
     length = count.exact_integer().bits;
   }
-  const datum given = as_address((arguments + index).inspect(), &type);
+  MORTISE_TRY_LET(argument, examine(arguments + index));
+  MORTISE_TRY_LET(items, pass_items(type, arguments + index, argument.inspected));
+  const datum given =
+      items.data ? datum::of_data(*items.data) : as_address(argument.inspected, &type);
   std::optional<std::size_t> room = bytes_available_at(given);
   if (!room) return {};
   // The length of a `void *` is in bytes.
@@ -158,8 +164,8 @@ std::size_t size_of_longest_word(const ctype& signature, const host_value& argum
   std::string narrowed;
   std::size_t longest = 0;
   std::size_t word = 0;
-  for (const char letter :
-       reads_string ? text_in(arguments.inspect(), narrowed).value_or("") : "") {
+  const converted input = examine(arguments).value_or({});
+  for (const char letter : reads_string ? text_in(input.inspected, narrowed).value_or("") : "") {
     word = letter == ' ' || (letter >= '\t' && letter <= '\r') ? 0 : word + 1;
     longest = std::max(longest, word);
   }
@@ -170,9 +176,9 @@ result<void> check_format(const ctype& signature, const host_value& arguments,
                           std::span<const ctype*> extra_types) {
   const function_traits& traits = signature.traits();
   const std::size_t fixed = signature.parameters().size();
-  const datum format_given = (arguments + traits.format_parameter).inspect();
+  MORTISE_TRY_LET(format_given, examine(arguments + traits.format_parameter));
   std::string narrowed;
-  const std::optional<std::string_view> format = text_in(format_given, narrowed);
+  const std::optional<std::string_view> format = text_in(format_given.inspected, narrowed);
   if (!format) return {};
   const std::span conversions{
       static_cast<conversion*>(alloca((extra_types.size() + 1) * sizeof(conversion))),
@@ -193,7 +199,8 @@ result<void> check_format(const ctype& signature, const host_value& arguments,
       return fail(errc::invalid_argument, "the format skips position ", index + 1,
                   ", so C cannot find the later ones");
     }
-    const datum given = as_address((arguments + (fixed + index)).inspect());
+    MORTISE_TRY_LET(argument, examine(arguments + (fixed + index)));
+    const datum given = as_address(argument.inspected);
     if (result<void> valid = next.is_output ? check_output(next, given) : result<void>{}; !valid)
       return at_argument(fixed + index, std::move(valid).error());
     extra_types[index] = next.is_output ? &type_of<void*>() : &input_type(next, given);

@@ -127,6 +127,7 @@ MORTISE_COLD void list_steps(call_layout& layout, const ctype& signature, std::s
         layout.refuses_nulls = true;
       }
       made.format.needs_string_owner = signature.element().is_record();
+      made.format.takes_buffers = type.is_record() || !layout.may_return_argument;
       layout.may_return_string |= made.format.strings != string_rule::refused;
       if (!next->is_reference) continue;
       // The argument's copy is stored in the frame, after the stack words.

@@ -12,10 +12,27 @@
 namespace MORTISE_NAMESPACE {
 
 MORTISE_COLD result<library> library::open(std::string_view name, const library_options& options) {
-  MORTISE_TRY_LET(modules, detail::open_modules(name));
-  library opened{ref<object>::adopt(new detail::open_library{std::move(modules)})};
-  if (!options.can_unload) opened.keep_open();
-  return opened;
+  MORTISE_TRY_LET(modules, detail::open_modules(name, options.binds_deeply));
+  return library{ref<object>::adopt(new detail::open_library{std::move(modules)})}.with(options);
+}
+
+MORTISE_COLD result<library> library::adopt(void* handle, const library_options& options) {
+  if (handle == nullptr || handle == RTLD_NEXT || options.binds_deeply) {
+    return detail::fail(errc::invalid_argument,
+                        options.binds_deeply ? "deep binding must be asked of dlopen() itself"
+                                             : "adopt() needs a handle that dlopen() returned");
+  }
+  std::vector<detail::module_handle> modules;
+  modules.push_back(detail::reopen(detail::map_of(handle)));
+  if (!modules.back())
+    return detail::fail(errc::unsupported, "this library is in another namespace of the loader");
+  return library{ref<object>::adopt(new detail::open_library{std::move(modules)})}.with(options);
+}
+
+MORTISE_COLD library library::with(const library_options& options) && {
+  if (!options.can_unload) keep_open();
+  if (options.is_global) make_global();
+  return std::move(*this);
 }
 
 MORTISE_COLD result<library> library::open() {

@@ -10,6 +10,7 @@
 #include <unistd.h>
 
 #include <algorithm>
+#include <atomic>
 #include <cctype>
 #include <cerrno>
 #include <climits>
@@ -70,6 +71,26 @@ MORTISE_COLD std::string_view major_version_of(std::string_view file, std::strin
   return file.substr(0, file.find('.'));
 }
 
+// The loader does not say how it bound a library, so this lists the handles that Mortise has opened
+// with RTLD_DEEPBIND. Any thread may add to the list. It is never freed.
+struct deep_binding {
+  const void* handle;
+  const deep_binding* next;
+};
+constinit std::atomic<const deep_binding*> deep_bindings{nullptr};
+
+bool is_deeply_bound(const void* handle) {
+  const deep_binding* next = deep_bindings;
+  while (next != nullptr && next->handle != handle) next = next->next;
+  return next != nullptr;
+}
+
+void remember_deep_binding(const void* handle) {
+  auto* const added = new deep_binding{handle, deep_bindings};
+  while (!deep_bindings.compare_exchange_weak(added->next, added)) {
+  }
+}
+
 class search {
  public:
   enum class outcome : std::uint8_t { opened, absent, broken };
@@ -96,6 +117,7 @@ class search {
     return found;
   }
 
+  bool binds_deeply = false;
   std::vector<module_handle> modules;
   std::string tried;
 
@@ -108,8 +130,16 @@ class search {
       note(concat(truncated, ": the file is cut short"));
       return outcome::broken;
     }
-    if (void* const handle = dlopen(file.c_str(), RTLD_NOW | RTLD_LOCAL)) {
+    const module_handle loaded{binds_deeply ? dlopen(file.c_str(), RTLD_LAZY | RTLD_NOLOAD)
+                                            : nullptr};
+    if (loaded && !is_deeply_bound(loaded.get())) {
+      note(concat(file, ": it is loaded already, so its symbols can no longer be bound deeply"));
+      return outcome::broken;
+    }
+    if (void* const handle =
+            dlopen(file.c_str(), RTLD_NOW | RTLD_LOCAL | (binds_deeply ? RTLD_DEEPBIND : 0))) {
       modules.emplace_back(handle);
+      if (binds_deeply && !is_deeply_bound(handle)) remember_deep_binding(handle);
       return outcome::opened;
     }
     // In every locale, the loader's message starts with the file at fault. That is the name as we
@@ -199,7 +229,8 @@ MORTISE_COLD std::vector<std::string> files_named_by(std::string_view name) {
 
 MORTISE_COLD void module_closer::operator()(void* handle) const noexcept { dlclose(handle); }
 
-MORTISE_COLD result<std::vector<module_handle>> open_modules(std::string_view name) {
+MORTISE_COLD result<std::vector<module_handle>> open_modules(std::string_view name,
+                                                             bool binds_deeply) {
   if (name.empty() || name.find('\0') != std::string_view::npos) {
     return fail(errc::invalid_argument,
                 "a library's name cannot be empty or hold a NUL; open() with no name gives the "
@@ -209,6 +240,7 @@ MORTISE_COLD result<std::vector<module_handle>> open_modules(std::string_view na
   if (name.size() >= PATH_MAX)
     return fail(errc::load_failed, "a library's name cannot have ", name.size(), " bytes");
   search attempt;
+  attempt.binds_deeply = binds_deeply;
   for (const std::string& file : files_named_by(name)) {
     const search::outcome found = attempt.open_with_versions(file);
     if (found == search::outcome::opened) return std::move(attempt.modules);
@@ -223,10 +255,10 @@ MORTISE_COLD result<module_handle> open_running_program() {
   return program;
 }
 
-MORTISE_COLD const link_map& map_of(const module_handle& module) {
+MORTISE_COLD const link_map& map_of(void* handle) {
   link_map* map = nullptr;
   // dlinfo() cannot fail on a valid handle.
-  dlinfo(module.get(), RTLD_DI_LINKMAP, static_cast<void*>(&map));
+  dlinfo(handle, RTLD_DI_LINKMAP, static_cast<void*>(&map));
   return *map;
 }
 

@@ -27,7 +27,9 @@ const ctype& integer_for(wide_integer number) {
   return number.fits(128, true) ? type_of<int128>() : type_of<uint128>();
 }
 
-result<const ctype&> type_for(const datum& inspected) {
+result<const ctype&> type_for(const host_value& argument) {
+  MORTISE_TRY_LET(given, examine(argument));
+  const datum& inspected = given.inspected;
   if (const ctype* const plain = plain_extra_type(datum_view<>{inspected})) return *plain;
   switch (inspected.kind) {
     case value_kind::integer: return integer_for(inspected.exact_integer());
@@ -79,9 +81,8 @@ MORTISE_NOINLINE result<ref<binding>> bind_for_count(const binding& function,
   if (extra.empty()) return ref<binding>::share(const_cast<binding*>(&function));
   std::uint64_t key = 0;
   for (std::size_t index = fixed; index < count; ++index) {
-    result<const ctype&> type = extra[index - fixed] != nullptr
-                                    ? *extra[index - fixed]
-                                    : type_for((arguments + index).inspect());
+    result<const ctype&> type =
+        extra[index - fixed] != nullptr ? *extra[index - fixed] : type_for(arguments + index);
     if (!type)
       return in_call_to(function,
                         with_place_prefix(std::move(type).error(), concat("argument ", index + 1)));

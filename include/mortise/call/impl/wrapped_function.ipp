@@ -135,8 +135,9 @@ error output_frame::about(std::size_t index, const parameter_flags& flags, error
 result<std::optional<datum>> output_frame::prepare(std::size_t index, const parameter_flags& flags,
                                                    const host_value* given, bool is_default) {
   const ctype& parameter = *function_.signature->parameters()[index];
-  const datum inspected = given != nullptr ? given->inspect() : datum{};
   if (is_output(flags)) {
+    MORTISE_TRY_LET(initial, given != nullptr ? examine(*given) : converted{});
+    const datum& inspected = initial.inspected;
     MORTISE_TRY_LET(type, output_type(parameter, flags));
     // A default is copied, or one call's output would become the next call's input.
     const bool is_in_place = flags.direction == direction::inout && !is_default &&
@@ -158,8 +159,10 @@ result<std::optional<datum>> output_frame::prepare(std::size_t index, const para
                              : datum::of_data(*zero)};
   }
   if (parameter.kind() != type_kind::pointer) return std::optional<datum>{};
-  MORTISE_TRY_LET(pointer, to_pointer(parameter, inspected));
-  MORTISE_TRY_LET(owner, keep_target(pointer, inspected, *given));
+  MORTISE_TRY_LET(argument, convert(*given, parameter));
+  if (argument.inspected.has_items()) return std::optional<datum>{};
+  MORTISE_TRY_LET(pointer, to_pointer(parameter, argument.inspected));
+  MORTISE_TRY_LET(owner, keep_target(pointer, argument.inspected, *given));
   return std::optional{
       datum::of_pointer(parameter, pointer.address, owners_.emplace_back(owner).get())};
 }

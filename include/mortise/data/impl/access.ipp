@@ -7,6 +7,8 @@
 
 #include <mortise/base/impl/failure.h>
 #include <mortise/data/access.h>
+#include <mortise/data/host_conversion.h>
+#include <mortise/data/impl/overlaps.h>
 #include <mortise/data/impl/pins.h>
 #include <mortise/data/impl/select.h>
 #include <mortise/types/compare.h>
@@ -27,20 +29,28 @@ bool is_copy_source(const slot& to, const datum& from) {
 
 // Whether the value is stored part by part, so that a failure could leave it partly written.
 bool is_stored_in_parts(const slot& to, const datum& from) {
-  const bool has_items = from.kind == value_kind::list || from.kind == value_kind::named;
-  const bool is_string = from.kind == value_kind::text || from.kind == value_kind::bytes;
-  return ((to.type->is_record() || to.type->kind() == type_kind::complex) && has_items) ||
-         (to.type->has_elements() && (has_items || is_string));
+  return ((to.type->is_record() || to.type->kind() == type_kind::complex) && from.has_items()) ||
+         (to.type->has_elements() && (from.has_items() || from.is_string()));
 }
 
 result<void> write(const slot& to, const host_value& source, const datum& from);
+
+result<void> convert_and_write(const slot& to, const host_value& source) {
+  MORTISE_TRY_LET(given, convert(source, *to.type));
+  const datum& from = given.inspected;
+  // In an initialiser, a flexible array can be given by its length alone.
+  if (to.type->kind() == type_kind::array && !to.type->is_complete() &&
+      from.kind == value_kind::integer && from.exact_integer().bits == element_count(to))
+    return {};
+  return write(to, source, from);
+}
 
 MORTISE_ALWAYS_INLINE inline result<void> write_part(const slot& to, const host_value& source,
                                                      const auto& name_or_index) {
   const datum inspected = source.inspect();
   // The slot is being initialised, so it may be const, and holds no pin.
   if (usually(to_number(format_of_slot(to), datum_view<>{inspected}, to.address))) return {};
-  result<void> done = write(slot{to}, source, inspected);
+  result<void> done = convert_and_write(slot{to}, source);
   const selector part{name_or_index};
   if (done || (!part.is_index() && part.path().empty())) return done;
   return located(std::move(done).error(), part);
@@ -119,36 +129,51 @@ result<void> fill_members(const slot& to, const host_value& source) {
   });
 }
 
-result<void> fill_fields(const slot& to, const host_value& source) {
-  struct stored_bits {
-    std::size_t first;
-    std::size_t end;
-    std::string name;
-  };
-  std::vector<stored_bits> stored;
-  MORTISE_TRY(source.for_each([&](std::string_view name, const host_value& item) -> result<void> {
-    MORTISE_TRY_LET(part, select(to, name));
-    const std::size_t first =
-        8 * static_cast<std::size_t>(part.address - to.address) + part.bit_shift;
-    const std::size_t width = part.bit_width != 0 ? part.bit_width : 8 * part.size;
-    if (width != 0) stored.push_back({first, first + width, std::string{name}});
-    return write_part(part, item, name);
-  }));
-  // Overlapping fields would overwrite each other, and a host's table may be unordered, so the
-  // result would be unpredictable.
-  std::ranges::sort(stored, {}, &stored_bits::first);
-  const auto clash = std::ranges::adjacent_find(
-      stored, [](const stored_bits& a, const stored_bits& b) { return b.first < a.end; });
-  if (clash == stored.end()) return {};
-  return fail(errc::invalid_argument, "'", clash[0].name, "' and '", clash[1].name,
-              "' share storage, so only one of them can be given");
+// Stores the named items again, each into data of its own, and merges those that overlap.
+result<void> fill_overlapping_fields(const slot& to, const host_value& source, const datum& from) {
+  std::vector<stored_field> all;
+  MORTISE_TRY(source.for_each_field(
+      from, *to.type, [&](std::string_view name, const host_value& item) -> result<void> {
+        MORTISE_TRY_LET(field, stored_field::make(to, name));
+        return write_part(all.emplace_back(std::move(field)).alone, item, name);
+      }));
+  return merge_fields(all);
+}
+
+result<void> fill_fields(const slot& to, const host_value& source, const datum& from) {
+  std::vector<std::pair<std::size_t, std::size_t>> stored_bits;
+  MORTISE_TRY(source.for_each_field(
+      from, *to.type, [&](std::string_view name, const host_value& item) -> result<void> {
+        slot part = to;
+        if (!move_to_part(part, name)) {
+          MORTISE_TRY_LET(selected, select(to, name));
+          part = selected;
+        }
+        const std::size_t first =
+            8 * static_cast<std::size_t>(part.address - to.address) + part.bit_shift;
+        const std::size_t width = part.bit_width != 0 ? part.bit_width : 8 * part.size;
+        if (width != 0) stored_bits.emplace_back(first, first + width);
+        return write_part(part, item, name);
+      }));
+  std::ranges::sort(stored_bits);
+  const auto overlap = [](const auto& a, const auto& b) { return b.first < a.second; };
+  if (std::ranges::adjacent_find(stored_bits, overlap) == stored_bits.end()) return {};
+  return fill_overlapping_fields(to, source, from);
+}
+
+result<ref<region>> store_converted_pointer(const ctype& type, const host_value& source,
+                                            const datum& from, void* to) {
+  MORTISE_TRY_LET(pointer, to_pointer(type, from));
+  MORTISE_TRY_LET(pin, keep_target(pointer, from, source));
+  std::memcpy(to, static_cast<const void*>(&pointer.address), sizeof pointer.address);
+  return std::move(pin);
 }
 
 // If the value is stored part by part, the slot must be zero beforehand.
 result<void> write(const slot& to, const host_value& source, const datum& from) {
   const ctype& type = *to.type;
   if (is_stored_in_parts(to, from)) {
-    if (from.kind == value_kind::named) return fill_fields(to, source);
+    if (from.kind == value_kind::named) return fill_fields(to, source, from);
     if (from.kind != value_kind::list) return fill_characters(to, from);
     return type.is_record() ? fill_members(to, source) : fill_elements(to, source);
   }
@@ -165,9 +190,9 @@ result<void> write(const slot& to, const host_value& source, const datum& from) 
   if (type.kind() == type_kind::pointer || type.kind() == type_kind::host_object) {
     void* address = nullptr;
     void* const staged = static_cast<void*>(&address);
-    MORTISE_TRY_LET(pin, type.kind() == type_kind::pointer ? store_pointer(type, source, staged)
-
-                                                           : store_host_object(source, staged));
+    MORTISE_TRY_LET(pin, type.kind() == type_kind::pointer
+                             ? store_converted_pointer(type, source, from, staged)
+                             : store_host_object(source, staged));
     return write_pinned(to, address, std::move(pin));
   }
   if (is_copy_source(to, from)) {
@@ -185,11 +210,8 @@ result<void> write(const slot& to, const host_value& source, const datum& from) 
 
 MORTISE_NOINLINE result<ref<region>> store_pointer(const ctype& type, const host_value& from,
                                                    void* to) {
-  MORTISE_TRY_LET(inspected, from.inspect_for(type));
-  MORTISE_TRY_LET(pointer, to_pointer(type, inspected));
-  MORTISE_TRY_LET(pin, keep_target(pointer, inspected, from));
-  std::memcpy(to, static_cast<const void*>(&pointer.address), sizeof pointer.address);
-  return std::move(pin);
+  MORTISE_TRY_LET(given, convert(from, type));
+  return store_converted_pointer(type, from, given.inspected, to);
 }
 
 MORTISE_NOINLINE result<ref<region>> store_host_object(const host_value& from, void* to) {
@@ -202,7 +224,12 @@ MORTISE_NOINLINE result<ref<region>> store_host_object(const host_value& from, v
 MORTISE_NOINLINE result<void> store(const slot& to, const host_value& from, bool initialises) {
   if (to.is_read_only && !initialises)
     return fail(errc::read_only, "this ", to.type->name(), " is read-only");
-  const datum inspected = from.inspect();
+  MORTISE_TRY_LET(given, convert(from, *to.type));
+  return store(to, from, given.inspected, initialises);
+}
+
+result<void> store(const slot& to, const host_value& from, const datum& inspected,
+                   bool initialises) {
   if (initialises || !is_stored_in_parts(to, inspected)) return write(to, from, inspected);
 
   // Build the value in a temporary, so that a failure changes nothing, and so that the items may be

@@ -7,7 +7,9 @@
 #include <mortise/data/impl/cdata.ipp>
 #include <mortise/data/impl/conversion.ipp>
 #include <mortise/data/impl/field_hints.ipp>
+#include <mortise/data/impl/host_conversion.ipp>
 #include <mortise/data/impl/operators.ipp>
+#include <mortise/data/impl/overlaps.ipp>
 #include <mortise/data/impl/pins.ipp>
 #include <mortise/data/impl/pointer_slots.ipp>
 #include <mortise/data/impl/pointers.ipp>

@@ -4,6 +4,7 @@
 #include <cstring>
 
 #include <mortise/base/impl/failure.h>
+#include <mortise/data/host_conversion.h>
 #include <mortise/data/impl/pins.h>
 #include <mortise/data/impl/roots.h>
 #include <mortise/data/impl/select.h>
@@ -91,6 +92,24 @@ result<ref<data_object>> from_memory(const ctype& type, std::span<const std::byt
   return make_view({root.get(), &type, root->address, size, type.is_const() || !is_writable});
 }
 
+result<ref<data_object>> from_host_memory(const ctype& type, std::span<std::byte> memory,
+                                          ref<object> keeper) {
+  MORTISE_TRY_LET(size, size_within(type, memory.size()));
+  MORTISE_TRY(check_can_share(type, memory.data(), true));
+  MORTISE_TRY_LET(sized, with_length_for(type, size));
+  ref<data_object> root = make_bare_root(memory.data(), size);
+  root->type = sized;
+  root->is_read_only = type.is_const();
+  root->keeper = std::move(keeper);
+  return root;
+}
+
+result<type_ref> with_length_for(const ctype& type, std::size_t size) {
+  if (type.kind() != type_kind::array || type.is_complete() || type.element().size() == 0)
+    return type_ref{type};
+  return array_of(type.element(), size / type.element().size());
+}
+
 result<ref<data_object>> copy_memory(const ctype& type, std::span<const std::byte> memory) {
   MORTISE_TRY_LET(size, memory.size() == type.size() && type.is_record()
                             ? memory.size()
@@ -102,7 +121,8 @@ result<ref<data_object>> copy_memory(const ctype& type, std::span<const std::byt
 
 result<ref<data_object>> from_buffer(const ctype& type, const host_value& buffer,
                                      std::size_t offset, bool copies) {
-  const datum inspected = buffer.inspect();
+  MORTISE_TRY_LET(given, convert(buffer, type_of<const void*>()));
+  const datum& inspected = given.inspected;
   const bool is_data = inspected.kind == value_kind::data;
   if (!is_data && inspected.kind != value_kind::text && inspected.kind != value_kind::bytes) {
     return fail(errc::type_mismatch, "a buffer is a cdata, bytes or text, not ",

@@ -47,7 +47,8 @@ result<located_slot> memory_at(const datum& start) {
     if (is_unbounded_array(*start.data)) all.size = SIZE_MAX;
     return located_slot{all};
   }
-  if (start.kind == value_kind::text || start.kind == value_kind::bytes) {
+  if (start.kind == value_kind::buffer) return located_slot{whole(start.buffer)};
+  if (start.is_string()) {
     auto* const letters = reinterpret_cast<unsigned char*>(const_cast<char*>(start.string.data));
     return located_slot{
         {&unknown_root(), &type_of<const char>(), letters, start.string.size + 1, true}};

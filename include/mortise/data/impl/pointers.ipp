@@ -4,6 +4,7 @@
 #include <cmath>
 
 #include <mortise/base/impl/failure.h>
+#include <mortise/data/host_conversion.h>
 #include <mortise/data/impl/roots.h>
 #include <mortise/data/pointer_target.h>
 #include <mortise/types/builder.h>
@@ -43,7 +44,8 @@ result<pointer_target> moved_by_bytes(pointer_target pointer, int128 bytes) {
 }
 
 result<pointer_target> cast_to_pointer(const ctype& type, const host_value& from) {
-  MORTISE_TRY_LET(inspected, from.inspect_for(type));
+  MORTISE_TRY_LET(given, convert(from, type));
+  datum& inspected = given.inspected;
   if (inspected.kind == value_kind::data && !inspected.data->type->is_arithmetic() &&
       inspected.data->type->kind() != type_kind::pointer) {
     return pointer_target{type, inspected.data->address,
@@ -202,7 +204,8 @@ result<loaded> cast(const ctype& type, const host_value& from) {
   }
   if (!type.is_arithmetic())
     return fail(errc::type_mismatch, "a cast gives a number or a pointer, not ", type.name());
-  const datum number = unwrapped(from.inspect());
+  MORTISE_TRY_LET(given, convert(from, type));
+  const datum number = unwrapped(given.inspected);
   if (type.is_integral()) {
     MORTISE_TRY_LET(wrapped, cast_to_integer(type, number));
     return loaded{wrapped};

@@ -123,6 +123,12 @@ MORTISE_NOINLINE bool is_open_ended(const slot& record, const field_info& member
           (root_item.is_arithmetic() || root_item.kind() == type_kind::void_type));
 }
 
+MORTISE_NOINLINE void fill_cache(field_cache& cache, const ctype& record,
+                                 std::string_view name) noexcept {
+  // A struct that is only declared may get its fields later.
+  cache = {record.is_complete() ? key_of(record) : 0, search_field(record, name)};
+}
+
 MORTISE_NOINLINE result<slot> select(const slot& within, const selector& part) {
   const ctype& type = *within.type;
   if (const field_handle* const handle = part.handle()) {

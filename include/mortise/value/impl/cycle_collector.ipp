@@ -8,9 +8,9 @@ namespace MORTISE_NAMESPACE {
 namespace detail {
 namespace {
 
-// collect_if_due() skips one turn for each this many surviving objects. Searching this many takes
-// about as long as a small collection by the host.
-constexpr std::size_t watched_per_skipped_turn = 1000;
+// collect_if_due() skips one turn for each this many references that its last search followed.
+// Searching this many takes about as long as a small collection by the host.
+constexpr std::size_t references_per_skipped_turn = 1000;
 
 struct no_objects_of_its_own {
   static bool is_one(const object& /*held*/) { return false; }
@@ -34,6 +34,7 @@ object* detail::root_with_pins(const datum& inspected) noexcept {
 struct cycle_collector::state {
   detail::watch_list watched;
   std::size_t survivors = 0;
+  std::size_t references_followed = 0;
   std::size_t turns_skipped = 0;
   bool is_collecting = false;
 };
@@ -53,7 +54,10 @@ void cycle_collector::watch(const datum& changed) {
 std::size_t cycle_collector::collect() {
   if (std::exchange(state_->is_collecting, true)) return 0;
   const std::size_t freed = detail::free_garbage(state_->watched, [this] {
-    return detail::garbage_search{detail::no_objects_of_its_own{}, {}}.run(state_->watched);
+    detail::garbage_search search{detail::no_objects_of_its_own{}, {}};
+    std::vector<ref<object>> garbage = search.run(state_->watched);
+    state_->references_followed = search.references_followed;
+    return garbage;
   });
   state_->survivors = state_->watched.size();
   state_->turns_skipped = 0;
@@ -62,7 +66,8 @@ std::size_t cycle_collector::collect() {
 }
 
 void cycle_collector::collect_if_due() {
-  if (state_->turns_skipped++ >= state_->survivors / detail::watched_per_skipped_turn ||
+  if (state_->turns_skipped++ >=
+          state_->references_followed / detail::references_per_skipped_turn ||
       state_->watched.size() >= 2 * state_->survivors)
     collect();
 }

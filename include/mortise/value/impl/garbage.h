@@ -33,7 +33,7 @@ class garbage_search {
       : own_{own}, all_{std::move(own_objects)} {}
 
   // Returns the unreachable objects, each with a new reference.
-  std::vector<ref<object>> run(const watch_list& watched) && {
+  std::vector<ref<object>> run(const watch_list& watched) {
     for (const auto& [each, count] : watched) count_internal_reference(*each);
     // NOLINTBEGIN(modernize-loop-convert): these loops append to `all_`.
     for (std::size_t index = 0; index < all_.size(); ++index)
@@ -53,6 +53,8 @@ class garbage_search {
     }
     return garbage;
   }
+
+  std::size_t references_followed = 0;  // a measure of the work that run() did
 
  private:
   static constexpr std::uintptr_t reachable = UINTPTR_MAX;
@@ -74,6 +76,7 @@ class garbage_search {
   }
 
   void count_internal_reference(object& held) {
+    ++references_followed;
     if (std::uintptr_t* const sum = sum_of(held)) ++*sum;
   }
 

@@ -8,6 +8,7 @@
 #include <memory>
 #include <span>
 
+#include <mortise/value/host.h>
 #include <mortise/value/impl/frame_list.h>
 #include <mortise/value/impl/spare_blocks.h>
 #include <mortise/value/impl/thread_exit.h>
@@ -73,6 +74,14 @@ std::unique_ptr<error> free_call(open_call& ended) {
   }
   recycle_block(&ended);
   return failure;
+}
+
+MORTISE_DETAIL_ANY_TARGET void run_finishers(open_call& ended) {
+  for (hold* next = ended.holds; next != nullptr && ended.failure == nullptr; next = next->next) {
+    if (next->finisher == nullptr) continue;
+    if (result<void> done = next->finisher->finish(*next->finisher); !done)
+      ended.failure = new error{std::move(done).error()};
+  }
 }
 
 void run_deferred_releases(loan_list& list) {
@@ -247,6 +256,11 @@ void hold_for_call(call_id call, ref<region> owner, ref<object> other) {
   add_hold(std::move(owner), std::move(other));
 }
 
+void finish_after_call(call_id call, ref<region> owner, ref<call_finisher> finisher) {
+  hold_for_call(call, std::move(owner), finisher);
+  this_thread.current_call->holds->finisher = finisher.get();
+}
+
 void fail_call(call_id call, error failure) {
   resume_call(call);
   open_current_call();
@@ -260,7 +274,10 @@ MORTISE_NOINLINE result<void> end_call(call_id call) {
   open_call* const record = std::exchange(thread.current_call, nullptr);
   end_inline(thread);
   const int errno_of_call = saved_errno();
-  if (record != nullptr) close_frame_at(call, record);
+  if (record != nullptr) {
+    close_frame_at(call, record);
+    run_finishers(*record);
+  }
   const std::unique_ptr<error> failure = record != nullptr ? free_call(*record) : nullptr;
   run_deferred_releases(*thread.loans);
   set_saved_errno(errno_of_call);

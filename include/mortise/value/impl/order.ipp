@@ -28,6 +28,8 @@ std::optional<std::uintptr_t> address_in(const datum& given) noexcept {
   const datum inspected = detail::unwrapped(given);
   if (inspected.kind == value_kind::pointer)
     return reinterpret_cast<std::uintptr_t>(inspected.pointer.address);
+  if (inspected.kind == value_kind::buffer)
+    return reinterpret_cast<std::uintptr_t>(inspected.buffer.address);
   if (inspected.kind == value_kind::data)
     return reinterpret_cast<std::uintptr_t>(inspected.data->address);
   return std::nullopt;

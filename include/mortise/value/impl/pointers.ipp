@@ -43,6 +43,7 @@ error writes_to_const(const ctype& type, const datum& from) {
 bool converts_to_pointer_to(const ctype& given, const ctype& wanted) {
   return has_type_or_base(given, wanted) ||
          (given.kind() != type_kind::pointer && is_void(wanted)) ||
+         (is_void(given) && is_byte(wanted)) ||
          (given.kind() == type_kind::array && has_type_or_base(given.element(), wanted));
 }
 
@@ -60,12 +61,26 @@ result<converted_pointer> from_pointer(const ctype& type, const datum& from) {
   return converted_pointer{from.pointer.address, owner};
 }
 
+// A buffer with no type can stand for any type that it has the room and the alignment for.
+result<converted_pointer> from_plain_bytes(const ctype& type, const datum& from) {
+  const ctype& wanted = type.element();
+  if (drops_const(type, from.data->is_read_only)) return writes_to_const(type, from);
+  if (!wanted.is_complete()) return pointer_type_mismatch(type, from, *from.data->type);
+  if (from.data->size < wanted.size() ||
+      reinterpret_cast<std::uintptr_t>(from.data->address) % wanted.alignment() != 0) {
+    return fail(errc::out_of_range, wanted.name(), " needs ", counted(wanted.size(), "byte"),
+                " aligned to ", wanted.alignment(), ", which ", describe(from), " does not give");
+  }
+  return converted_pointer{from.data->address, from.data->owner()};
+}
+
 result<converted_pointer> from_data(const ctype& type, const datum& from) {
   const ctype& given = *from.data->type;
   if (!from.data->has_address) return has_no_address(from);
   if (accepts_data(type, given, from.data->is_read_only))
     return converted_pointer{from.data->address, from.data->owner()};
   if (converts_to_pointer_to(given, type.element())) return writes_to_const(type, from);
+  if (is_void(given)) return from_plain_bytes(type, from);
   if (is_native_pointer(given)) return from_pointer(type, unwrapped(from));
   return pointer_type_mismatch(type, from, given);
 }

@@ -11,6 +11,11 @@ namespace {
 
 constexpr std::size_t longest_described_string = 40;
 
+std::string describe_memory(const ctype& type, std::size_t size) {
+  return type.kind() == type_kind::void_type ? concat("a buffer of ", counted(size, "byte"))
+                                             : concat("a cdata of type ", type.name());
+}
+
 }  // namespace
 
 MORTISE_COLD void print(const datum& inspected, std::string& out) {
@@ -27,6 +32,7 @@ MORTISE_COLD void print(const datum& inspected, std::string& out) {
       out += concat('(', inspected.pointer.type->name(), ')');
       return print_address(reinterpret_cast<std::uintptr_t>(inspected.pointer.address), out);
     case value_kind::data: return inspected.data->operations->print(*inspected.data, out);
+    case value_kind::buffer: out += concat('<', describe(inspected), '>'); return;
     case value_kind::list: out += "<list>"; return;
     case value_kind::named: out += "<named list>"; return;
     case value_kind::other: out += concat('<', inspected.type_name, '>'); return;
@@ -51,7 +57,8 @@ MORTISE_SLOW_PATH std::string describe(const datum& inspected) {
       break;
     }
     case value_kind::pointer: return concat("a pointer of type ", inspected.pointer.type->name());
-    case value_kind::data: return concat("a cdata of type ", inspected.data->type->name());
+    case value_kind::data: return describe_memory(*inspected.data->type, inspected.data->size);
+    case value_kind::buffer: return describe_memory(*inspected.buffer.type, inspected.buffer.size);
     case value_kind::list: return "a list";
     case value_kind::named: return "a named list";
     case value_kind::other: return concat("a ", inspected.type_name);
