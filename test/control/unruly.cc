@@ -8,6 +8,16 @@
 #include <stdexcept>
 #include <utility>
 
+// Only a program that is built with ASan defines these. ASan must be told of each change of stack.
+// NOLINTBEGIN(bugprone-reserved-identifier)
+extern "C" {
+[[gnu::weak]] void __sanitizer_start_switch_fiber(void** saved, const void* stack,
+                                                  std::size_t size);
+[[gnu::weak]] void __sanitizer_finish_switch_fiber(void* saved, const void** stack,
+                                                   std::size_t* size);
+}
+// NOLINTEND(bugprone-reserved-identifier)
+
 // NOLINTBEGIN(cert-err52-cpp,modernize-avoid-setjmp-longjmp): C libraries leave calls this way.
 namespace {
 
@@ -17,7 +27,26 @@ struct landing {
 };
 thread_local landing* innermost = nullptr;
 
+struct stack_bounds {
+  const void* lowest = nullptr;
+  std::size_t size = 0;
+};
+
+// `saved` is null for a fiber that is ending.
+void before_switch(void** saved, stack_bounds to) {
+  if (__sanitizer_start_switch_fiber != nullptr)
+    __sanitizer_start_switch_fiber(saved, to.lowest, to.size);
+}
+
+stack_bounds after_switch(void* saved) {
+  stack_bounds from;
+  if (__sanitizer_finish_switch_fiber != nullptr)
+    __sanitizer_finish_switch_fiber(saved, &from.lowest, &from.size);
+  return from;
+}
+
 struct fiber {
+  stack_bounds resumer_stack;
   ucontext_t own;
   ucontext_t resumer;
   void (*body)(int);
@@ -66,8 +95,10 @@ int start_fiber(int number, void (*body)(int)) {
   started.own.uc_link = &started.resumer;
   const auto run = +[] {
     fiber& own = *running;
+    own.resumer_stack = after_switch(nullptr);
     own.body(static_cast<int>(&own - fibers));
     own.has_ended = true;
+    before_switch(nullptr, own.resumer_stack);
   };
   makecontext(&started.own, run, 0);
   return resume_fiber(number);
@@ -77,11 +108,20 @@ int resume_fiber(int number) {
   fiber& resumed = fibers[number];
   fiber* const outer = std::exchange(running, &resumed);
   std::swap(innermost, resumed.innermost);
+  void* saved = nullptr;
+  before_switch(&saved, {resumed.stack, sizeof resumed.stack});
   swapcontext(&resumed.resumer, &resumed.own);
+  after_switch(saved);
   std::swap(innermost, resumed.innermost);
   running = outer;
   return resumed.has_ended ? 1 : 0;
 }
 
-void yield_fiber() { swapcontext(&running->own, &running->resumer); }
+void yield_fiber() {
+  fiber& own = *running;
+  void* saved = nullptr;
+  before_switch(&saved, own.resumer_stack);
+  swapcontext(&own.own, &own.resumer);
+  own.resumer_stack = after_switch(saved);
+}
 // NOLINTEND(cert-err52-cpp,modernize-avoid-setjmp-longjmp)

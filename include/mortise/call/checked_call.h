@@ -9,6 +9,7 @@
 #include <span>
 
 #include <mortise/call/thunks.h>
+#include <mortise/data/host_objects.h>
 #include <mortise/data/slot.h>
 #include <mortise/value/convert.h>
 

@@ -87,6 +87,9 @@ concept has_item_setter =
       { Host::set_item(in, each, part, each) } -> std::same_as<result<void>>;
     };
 
+template <class Host>
+concept passes_items_by_pointer = Host::passes_items_by_pointer;
+
 // Work that a call does once C has returned and the thread has reentered its attachment.
 struct call_finisher : object {
   using object::object;
@@ -225,47 +228,47 @@ class host_adapter {
   }
 
   static constexpr host_value::operations_table make_table() {
-    host_value::operations_table made{sizeof(value), &inspect, &for_each, &pin, nullptr, nullptr,
-                                      nullptr, nullptr,
-                                      requires {requires Host::passes_items_by_pointer;
+    host_value::operations_table made{sizeof(value), &inspect, &for_each,
+                                      &pin,          nullptr,  nullptr,
+                                      nullptr,       nullptr,  passes_items_by_pointer<Host>};
+    if constexpr (has_convert || has_as_callback) made.convert = &convert;
+    if constexpr (requires(context in, const value& given) {
+                    { Host::share(in, given) } -> std::same_as<result<datum>>;
+                  }) {
+      made.share = [](const host_value& self) {
+        return Host::share(context_of(self), value_of(self));
+      };
+    }
+    if constexpr (requires(context in, const value& given, result<void> (&each)(const value&)) {
+                    Host::get_field(in, given, std::string_view{}, each);
+                  }) {
+      made.get_field = [](const host_value& self, std::string_view name,
+                          host_value::item_visitor each, void* state) -> result<void> {
+        return Host::get_field(context_of(self), value_of(self), name,
+                               [&](const value& item) MORTISE_DETAIL_ANY_TARGET {
+                                 return each(state, name, erase(context_of(self), &item));
+                               });
+      };
+    }
+    if constexpr (has_item_setter<Host>) {
+      made.copy_back = [](const host_value& self, typed_region& data) {
+        return make_copy_back<Host>(context_of(self), value_of(self), data);
+      };
+    }
+    return made;
   }
-};
-if constexpr (has_convert || has_as_callback) made.convert = &convert;
-if constexpr (requires(context in, const value& given) {
-                { Host::share(in, given) } -> std::same_as<result<datum>>;
-              }) {
-  made.share = [](const host_value& self) { return Host::share(context_of(self), value_of(self)); };
-}
-if constexpr (requires(context in, const value& given, result<void> (&each)(const value&)) {
-                Host::get_field(in, given, std::string_view{}, each);
-              }) {
-  made.get_field = [](const host_value& self, std::string_view name, host_value::item_visitor each,
-                      void* state) -> result<void> {
-    return Host::get_field(context_of(self), value_of(self), name,
-                           [&](const value& item) MORTISE_DETAIL_ANY_TARGET {
-                             return each(state, name, erase(context_of(self), &item));
-                           });
-  };
-}
-if constexpr (has_item_setter<Host>) {
-  made.copy_back = [](const host_value& self, typed_region& data) {
-    return make_copy_back<Host>(context_of(self), value_of(self), data);
-  };
-}
-return made;
-}  // namespace detail
-// If a host's pins hold references to Mortise's objects, the host defines `visit_pin` to report
-// those references to cycle collectors.
-static void visit(const object& holder, object_visitor each, void* state) {
-  const typename Host::pin& held = static_cast<const pin_holder&>(holder).pin;
-  if constexpr (requires { Host::visit_pin(held, each, state); })
-    Host::visit_pin(held, each, state);
-}
+  // If a host's pins hold references to Mortise's objects, the host defines `visit_pin` to report
+  // those references to cycle collectors.
+  static void visit(const object& holder, object_visitor each, void* state) {
+    const typename Host::pin& held = static_cast<const pin_holder&>(holder).pin;
+    if constexpr (requires { Host::visit_pin(held, each, state); })
+      Host::visit_pin(held, each, state);
+  }
 
-static constexpr object_operations pin_operations{
-    "pin", &delete_object<pin_holder>, &visit, nullptr, nullptr, nullptr, &all_loan_lists};
-static constexpr host_value::operations_table table = make_table();
-};  // namespace MORTISE_NAMESPACE
+  static constexpr object_operations pin_operations{
+      "pin", &delete_object<pin_holder>, &visit, nullptr, nullptr, nullptr, &all_loan_lists};
+  static constexpr host_value::operations_table table = make_table();
+};
 
 }  // namespace detail
 }  // namespace MORTISE_NAMESPACE

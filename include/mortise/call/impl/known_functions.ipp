@@ -92,7 +92,9 @@ bool takes_no_null(std::string_view name, const void* address) {
   constexpr std::string_view names[] = {"puts",   "fputs",   "putc",  "fputc", "fwrite",
                                         "printf", "fprintf", "scanf", "fscanf"};
   const auto* const found = std::ranges::find(names, name);
-  return found != std::end(names) && dlsym(RTLD_DEFAULT, found->data()) == address;
+  // A program that interposes such a function hides the C library's own from RTLD_DEFAULT.
+  return found != std::end(names) && (dlsym(RTLD_DEFAULT, found->data()) == address ||
+                                      dlsym(RTLD_NEXT, found->data()) == address);
 }
 
 }  // namespace
