@@ -219,7 +219,7 @@ TEST_CASE("fibers may have their stacks inside the thread's own" * doctest::skip
   static ucontext_t scheduler;
   static ucontext_t contexts[2];
   static std::function<void(int)> body;
-  char stacks[2][1 << 16];
+  char stacks[2][1 << 18];
   const auto alive = std::make_shared<int>();
   std::optional<callback<int(int)>> yielding;
   yielding.emplace([alive](int number) { return swapcontext(&contexts[number], &scheduler); });

@@ -54,6 +54,17 @@
 #define MORTISE_DETAIL_ANY_SUBCLASS
 #endif
 
+#if defined(__SANITIZE_ADDRESS__)
+#define MORTISE_DETAIL_HAS_ASAN true
+#elif defined(__has_feature)
+#if __has_feature(address_sanitizer)
+#define MORTISE_DETAIL_HAS_ASAN true
+#endif
+#endif
+#ifndef MORTISE_DETAIL_HAS_ASAN
+#define MORTISE_DETAIL_HAS_ASAN false
+#endif
+
 namespace MORTISE_NAMESPACE::detail {
 
 // Branch hints for conditions that are returned or combined, where [[likely]] cannot be written.

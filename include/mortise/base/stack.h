@@ -41,7 +41,8 @@ MORTISE_ALWAYS_INLINE inline bool stack_is_exhausted(const thread_block& thread)
 
 // Mortise assumes that any stack it runs on has this many bytes left. So two positions that are
 // closer together than this must be on the same stack.
-inline constexpr std::size_t min_stack_room = 8192;
+// ASan makes frames several times as large.
+inline constexpr std::size_t min_stack_room = MORTISE_DETAIL_HAS_ASAN ? 32768 : 8192;
 
 inline bool is_on_own_stack(std::uintptr_t position) noexcept {
   return position >= this_thread.stack_end && position < this_thread.stack_top;
