@@ -61,21 +61,33 @@ mortise_layer(
 )
 
 mortise_layer(
+    name = "ffi",
+    deps = [
+        ":call",
+        ":cdecl",
+    ],
+)
+
+mortise_layer(
     name = "state",
+    apart = [
+        "src/state/lock.cc",
+        "src/state/scopes.cc",
+    ],
     deps = [":value"],
 )
 
 mortise_layer(
     name = "eval",
+    apart = ["src/eval/loop.cc"],
     deps = [":state"],
 )
 
 mortise_layer(
     name = "script",
     deps = [
-        ":call",
-        ":cdecl",
         ":eval",
+        ":ffi",
     ],
 )
 

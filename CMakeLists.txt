@@ -27,6 +27,14 @@ function(mortise_layer name)
   endif()
   set(target mortise_${name})
   add_library(${target} STATIC EXCLUDE_FROM_ALL ${sources})
+  # The sources of each folder compile several times as fast as one file. The loop is tuned alone.
+  set_target_properties(${target} PROPERTIES UNITY_BUILD ON UNITY_BUILD_MODE GROUP)
+  list(FILTER sources EXCLUDE REGEX "(/loop|_layer)\\.cc$")
+  foreach(source ${sources})
+    cmake_path(GET source PARENT_PATH folder)
+    cmake_path(GET folder FILENAME group)
+    set_source_files_properties(${source} PROPERTIES UNITY_GROUP ${group})
+  endforeach()
   add_library(mortise::${name} ALIAS ${target})
   set_target_properties(${target} PROPERTIES POSITION_INDEPENDENT_CODE ON EXPORT_NAME ${name})
   target_compile_options(${target} PRIVATE -fno-rtti -fstack-clash-protection -Wno-psabi
@@ -59,21 +67,15 @@ if(NOT TARGET mortise::libffi OR NOT MORTISE_FFI_INCLUDE_DIR)
   if(MORTISE_INSTALL)
     message(FATAL_ERROR "${missing}")
   endif()
-  message(STATUS "${missing}, so there is no mortise::call, mortise::script or mortise::mortise")
+  message(STATUS "${missing}, so there is no mortise::call, mortise::ffi, mortise::script or mortise::mortise")
   return()
 endif()
 
 mortise_layer(call abi data)
 target_include_directories(mortise_call SYSTEM PRIVATE ${MORTISE_FFI_INCLUDE_DIR})
 target_link_libraries(mortise_call PRIVATE mortise::libffi)
-mortise_layer(script call cdecl eval)
-
-# Reading these is half the time of a layer that has many source files.
-set(common_headers <algorithm> <atomic> <map> <memory> <mutex> <string> <unordered_map> <vector>
-    <mortise/value.h>)
-foreach(layer cdecl state eval script)
-  target_precompile_headers(mortise_${layer} PRIVATE ${common_headers})
-endforeach()
+mortise_layer(ffi call cdecl)
+mortise_layer(script eval ffi)
 
 add_library(mortise INTERFACE)
 add_library(mortise::mortise ALIAS mortise)
@@ -88,7 +90,8 @@ add_library(mortise_bind_command STATIC EXCLUDE_FROM_ALL ${bind_sources})
 target_compile_options(mortise_bind_command PUBLIC -fexceptions)
 target_include_directories(mortise_bind_command PUBLIC .)
 target_link_libraries(mortise_bind_command PUBLIC mortise_abi mortise_cdecl)
-target_precompile_headers(mortise_bind_command PRIVATE ${common_headers})
+target_precompile_headers(mortise_bind_command PRIVATE <algorithm> <map> <string> <unordered_map> <vector>
+                          <mortise/cdecl.h>)
 
 # What mortise_bindings() runs.
 add_executable(mortise_bind src/cli/bind/main.cc)

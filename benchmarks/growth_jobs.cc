@@ -64,7 +64,8 @@ void declare_one_by_one(int size) {
   declarations known;
   for (int index = 0; index < size; ++index) {
     const std::string tag = numbered("struct s", index);
-    known.add(tag + " { int a; }; int " + numbered("f", index) + '(' + tag + " *at);").value();
+    known.add(mortise::messages::concat(tag, " { int a; }; int f", index, '(', tag, " *at);"))
+        .value();
     known.type(tag + " *[2]").value();
   }
 }

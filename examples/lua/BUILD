@@ -3,11 +3,9 @@ load("@rules_cc//cc:defs.bzl", "cc_binary")
 cc_binary(
     name = "mortise.so",
     srcs = [
-        "arguments.h",
-        "libraries.cc",
-        "machine.cc",
-        "machine.h",
+        "host.h",
         "module.cc",
+        "prelude.h",
     ],
     copts = [
         "-fvisibility=hidden",
@@ -23,10 +21,7 @@ cc_binary(
         "//benchmarks:__pkg__",
         "//test:__subpackages__",
     ],
-    deps = [
-        "//:call",
-        "//:cdecl",
-    ],
+    deps = ["//:ffi"],
 )
 
 filegroup(

@@ -1,6 +1,7 @@
 // Opening shared libraries, calling their functions, and creating callbacks that C can call.
 #pragma once
 
+#include <mortise/call/call_status.h>
 #include <mortise/call/callback.h>
 #include <mortise/call/checks.h>
 #include <mortise/call/folded_function.h>

@@ -1,4 +1,5 @@
-// Defines the library's ordinary functions: those of types, values, data, calls and callbacks.
+// Defines the library's ordinary functions: those of types, values, data, calls, callbacks and
+// basic_ffi.
 //
 // Include this in exactly one source file of a program that does not link Mortise, before or after
 // other Mortise headers, and link with -lffi. With -DMORTISE_NO_LIBFFI nothing needs to be linked.
@@ -10,11 +11,13 @@
 #include <mortise/base.h>
 #include <mortise/call.h>
 #include <mortise/data.h>
+#include <mortise/ffi.h>
 #include <mortise/types.h>
 #include <mortise/value.h>
 #include <mortise/abi/impl/all.ipp>
 #include <mortise/base/impl/all.ipp>
 #include <mortise/call/impl/all.ipp>
 #include <mortise/data/impl/all.ipp>
+#include <mortise/ffi/impl/all.ipp>
 #include <mortise/types/impl/all.ipp>
 #include <mortise/value/impl/all.ipp>

@@ -6,6 +6,7 @@
 #include <mortise/cdecl.h>
 #include <mortise/data.h>
 #include <mortise/eval.h>
+#include <mortise/ffi.h>
 #include <mortise/script.h>
 #include <mortise/state.h>
 #include <mortise/types.h>

@@ -1,5 +1,6 @@
 // Attributes and alignment specifiers. Most say nothing of layout or calls, and are skipped.
 #include <algorithm>
+#include <charconv>
 
 #include "src/cdecl/parser.h"
 
@@ -168,6 +169,13 @@ std::size_t parser::alignment_expression() {
 // GCC's machine modes name a type by its kind and size.
 const ctype& parser::with_mode(const token& at, const ctype& type, std::string_view mode) {
   using enum scalar;
+  if (std::size_t count = 0; mode.starts_with('V')) {  // V4SF is a vector of four SF.
+    const char* const rest = std::from_chars(mode.begin() + 1, mode.end(), count).ptr;
+    if (count != 0 && count <= 1024 && rest != mode.end() && *rest != 'V') {
+      const ctype& element = with_mode(at, type, {rest, mode.end()});
+      return checked(at, make_vector(*names_.type_arena, element, count * element.size()));
+    }
+  }
   const target_facts facts = facts_of(names_.machine);
   const bool is_word = mode == "word" || mode == "pointer" || mode == "unwind_word";
   const std::size_t size = is_word                          ? facts.pointer_size

@@ -113,6 +113,9 @@ void declare_builtins(scope& names) {
   name_untagged_type(most_aligned, "max_align_t");
   (void)define_record(most_aligned, {.target = names.machine}, widest, false);
   if (is_lp64) name_type("max_align_t", most_aligned);
+  const char* const file_tag = is_windows ? "_iobuf" : "_IO_FILE";
+  name_type("FILE",
+            declare_tagged(*names.type_arena, type_kind::struct_type, file_tag, names.machine));
   name_type("nullptr_t", pointer);
   name_constant("nullptr", {constant_kind::pointer, &pointer});
   name_constant("NULL", {constant_kind::pointer, &pointer});

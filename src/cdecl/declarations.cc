@@ -3,6 +3,7 @@
 #include <mortise/cdecl/declarations.h>
 
 #include "src/cdecl/import.h"
+#include "src/cdecl/luajit_syntax.h"
 #include "src/cdecl/parser.h"
 
 namespace MORTISE_NAMESPACE {
@@ -106,6 +107,21 @@ result<const declaration&> declarations::add_prototype(std::string_view text,
 result<void> declarations::add_headers(const std::vector<std::string>& headers,
                                        const import_options& options) {
   return all_or_nothing(*scope_, [&] { return import_headers(*scope_, headers, options); });
+}
+
+result<std::string> declarations::from_luajit(std::string_view text,
+                                              std::span<const text_parameter> parameters) {
+  MORTISE_TRY(check_length(text));
+  const detail::fork_delay delay;
+  const std::scoped_lock held{scope_->lock};
+  return detail::unless_out_of_memory([&] { return translate_luajit(*scope_, text, parameters); });
+}
+
+const constant* declarations::member_constant(const ctype& record, std::string_view name) const& {
+  const detail::fork_delay delay;
+  const std::scoped_lock held{scope_->lock};
+  const auto found = scope_->member_constants.find({&record.canonical(), name});
+  return found != scope_->member_constants.end() ? found->second : nullptr;
 }
 
 result<const declaration&> declarations::find(std::string_view name) const& {

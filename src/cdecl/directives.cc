@@ -8,6 +8,8 @@
 namespace MORTISE_NAMESPACE::detail {
 
 const char* lexer::obey_directive() {
+  const char* const needs_preprocessor =
+      "this directive needs the preprocessor; put the text in a header, and import that";
   ++at_;
   is_line_fresh_ = false;
   is_in_directive_ = true;
@@ -20,7 +22,16 @@ const char* lexer::obey_directive() {
     complaint = obey_line_marker(word);
   } else if (word.text == "pragma") {
     complaint = obey_pragma();
-  } else if (macros_ != nullptr && (word.text == "define" || word.text == "undef")) {
+  } else if (word.text == "define" && reads_defines_) {
+    token name;
+    next(name);
+    const char* const body = at_;
+    if (name.kind != token_kind::identifier || peek() == '(') complaint = needs_preprocessor;
+    for (word = name; word.kind != token_kind::end;) next(word);
+    if (macros_ != nullptr && complaint == nullptr)
+      macros_->push_back({name.name, name, {body, at_}, false, false});
+  } else if (macros_ != nullptr && !reads_defines_ &&
+             (word.text == "define" || word.text == "undef")) {
     token name;
     next(name);
     const char* const body = at_;
@@ -29,7 +40,7 @@ const char* lexer::obey_directive() {
     if (name.kind == token_kind::identifier)
       macros_->push_back({name.name, name, {body, at_}, word.text == "undef", has_parameters});
   } else {
-    complaint = "this directive needs the preprocessor; put the text in a header, and import that";
+    complaint = needs_preprocessor;
   }
   // Token by token, since a comment can carry a directive over several lines.
   while (word.kind != token_kind::end) next(word);

@@ -235,6 +235,7 @@ operand parser::named_operand() {
   if (parameter != parameters_.rend()) return variable(*parameter->type, "it uses a parameter");
   if (name.text.starts_with("__builtin_") && is('(')) return builtin_call(name);
 
+  define_if_pending(*name.name);
   // A header's own macros are already expanded.
   const entry* const found =
       is_header_ || is_expansion_ ? name.name->ordinary : scope::meaning_of(*name.name);

@@ -208,7 +208,7 @@ void parser::declare_object(const specifiers& given, const declarator& named, co
   if (is_function) last_function_ = name.ordinary;
 }
 
-void parser::declare_constant(const token& at, const constant& value) {
+void parser::declare_constant(const token& at, const constant& value, bool needs_parentheses) {
   if (is_query_) fail_at(at, errc::invalid_argument, "a name cannot be declared here");
   if (has_failed()) return;
   symbol& name = *at.name;
@@ -220,6 +220,7 @@ void parser::declare_constant(const token& at, const constant& value) {
   }
   entry made = entry_at(at, declaration_kind::constant, value.type);
   made.value = &names_.keep(value);
+  made.needs_parentheses = needs_parentheses;
   names_.bind(name, name.ordinary, made);
 }
 

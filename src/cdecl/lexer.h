@@ -1,5 +1,5 @@
 // Turns C text into tokens, one at a time, and obeys the directives that a preprocessor leaves
-// behind: line markers, #pragma, and in an imported header #define.
+// behind: line markers, #pragma, and #define.
 //
 // Tokens point into the text, which the caller keeps alive.
 #pragma once
@@ -75,6 +75,9 @@ class lexer {
   lexer(scope& names, std::string_view text, std::string_view file,
         std::vector<macro_directive>* macros = nullptr);
 
+  // For text that has not been preprocessed: accepts a #define without parameters.
+  void allow_defines() noexcept { reads_defines_ = true; }
+
   void next(token& read);
   // A lexer that goes on from the start of `from`, and changes nothing when it meets a directive.
   lexer scout(const token& from) const;
@@ -122,6 +125,7 @@ class lexer {
   bool is_line_fresh_ = true;  // no token yet, so that # starts a directive
   bool is_in_directive_ = false;
   bool is_scout_ = false;
+  bool reads_defines_ = false;
   std::uint8_t pack_ = 0;
   std::vector<pushed_pack> packs_;
 };

@@ -13,7 +13,9 @@ parser::parser(scope& names, std::string_view text, std::string_view file,
     : names_{names},
       lexer_{names, text, file, macros},
       arithmetic_{names},
-      is_header_{macros != nullptr} {
+      is_header_{macros != nullptr},
+      text_{text},
+      first_file_{file} {
   advance();
 }
 
@@ -95,10 +97,15 @@ result<void> parser::finish() {
 
 // translation-unit: external-declaration*
 result<void> parser::read_declarations() {
+  if (!is_header_) find_defines();
   while (!is(token_kind::end)) {
     const token start = current_;
     external_declaration();
     if (failure_ && is_header_ && !is_fatal_) set_aside_from(start);
+  }
+  for (text_macro& macro : defines_.all) {
+    define_if_pending(*macro.name);
+    define(macro);  // A second definition must agree with the first.
   }
   return finish();
 }

@@ -11,6 +11,7 @@
 #include <optional>
 #include <string>
 #include <string_view>
+#include <unordered_map>
 #include <vector>
 
 #include <mortise/base/impl/failure.h>
@@ -112,6 +113,17 @@ class parser {
     std::size_t place;  // in `parameter_types_`
   };
 
+  // A #define in text that has not been through the preprocessor. As in cffi, it holds for all of
+  // the text. It is read when it is first needed, since its value may use the text's declarations.
+  struct text_macro : macro_directive {
+    bool is_scanned = false;  // for the macros that it uses
+    bool is_read = false;
+  };
+  struct text_macros {
+    std::vector<text_macro> all;
+    std::unordered_map<const symbol*, std::size_t> first_of;
+  };
+
   // Counts one level of nesting while it lives.
   class nesting {
    public:
@@ -178,8 +190,14 @@ class parser {
   void declare_typedef(const specifiers& given, const declarator& named, const ctype& type);
   void declare_object(const specifiers& given, const declarator& named, const ctype& type,
                       std::string_view label);
-  void declare_constant(const token& at, const constant& value);
+  void declare_constant(const token& at, const constant& value, bool needs_parentheses = false);
   void fail_conflict(const token& at, const entry& earlier, std::string_view how);
+
+  // defines.cc
+  void find_defines();
+  // Declares the name as a constant, if the text has a #define of it that has not been read yet.
+  void define_if_pending(const symbol& name);
+  void define(text_macro& macro);
 
   // specifiers.cc
   bool starts_type(const token& first) const;
@@ -231,6 +249,8 @@ class parser {
   const entry& tag_entry(const token& name, type_kind kind);
   void record_body(ctype& record, attributes& own);
   void member_declaration();
+  void member_constants();
+  void add_member_constant(std::string_view name, const constant& value);
   void enum_body(ctype& enumeration, const ctype* fixed, attributes& own);
   const ctype& enum_storage(const token& at, std::span<const enumerator> all,
                             const attributes& own);
@@ -274,6 +294,10 @@ class parser {
   std::size_t parameter_lists_ = 0;  // that are open
   const entry* last_function_ = nullptr;
   const ctype* open_record_ = nullptr;  // whose members are being read
+
+  std::string_view text_;
+  std::string_view first_file_;
+  text_macros defines_;
 
   // Stacks, shared by all levels so that a declaration allocates nothing of its own.
   std::vector<derivation> steps_;

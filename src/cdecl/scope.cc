@@ -124,6 +124,7 @@ void scope::roll_back() {
                 [&](const auto& each) { return is_new(each.first) || is_new(each.second.data()); });
   std::erase_if(enclosing_records,
                 [&](const auto& each) { return is_new(each.first) || is_new(each.second); });
+  std::erase_if(member_constants, [&](const auto& each) { return is_new(each.second); });
   std::erase_if(transparent_unions, is_new);
   memory.rewind(memory_before_change_);
   note_reused_addresses();

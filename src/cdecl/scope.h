@@ -7,6 +7,7 @@
 
 #include <array>
 #include <cstdint>
+#include <map>
 #include <mutex>
 #include <span>
 #include <string>
@@ -98,6 +99,8 @@ class scope {
   std::unordered_set<const ctype*> transparent_unions;
   // For each type that was defined inside a struct or union, that one. C++ scopes it there.
   std::unordered_map<const ctype*, const ctype*> enclosing_records;
+  // By record and name.
+  std::map<std::pair<const ctype*, std::string_view>, const constant*> member_constants;
   // Earlier answers to type() and evaluate(), so that asking again takes no more memory.
   std::unordered_map<std::string, const ctype*> known_types;
   std::unordered_map<std::string, const constant*> known_values;

@@ -4,6 +4,7 @@
 #include <mortise/types/bits.h>
 #include <mortise/types/compare.h>
 
+#include "src/cdecl/luajit_syntax.h"
 #include "src/cdecl/parser.h"
 
 namespace MORTISE_NAMESPACE::detail {
@@ -160,8 +161,11 @@ void parser::member_declaration() {
   while (word() == keyword::extension) advance();
   if (accept(';')) return;
   if (word() == keyword::static_assert_word) return static_assertion();
+  if (current_.text == member_constant_word) return member_constants();
   const specifiers given = declaration_specifiers(context::member);
   if (is(';') || is('}')) {
+    for (const enumerator& each : given.type->enumerators())
+      add_member_constant(each.name, {constant_kind::integer, given.type, each.value});
     // GCC ignores attributes that come before an anonymous member.
     const bool is_anonymous =
         given.nameless != nullptr || facts_of(names_.machine).rules == layout_rules::microsoft;
@@ -203,6 +207,27 @@ void parser::member_declaration() {
     members_.push_back(member);
   } while (accept(','));
   if (!is('}')) expect(';');
+}
+
+// member-constants: "static" specifiers (declarator "=" constant-expression),+ ";"
+void parser::member_constants() {
+  advance();
+  specifiers given = declaration_specifiers(context::member);
+  given.is_static = true;
+  do {
+    const declarator named = read_declarator(given, context::member);
+    const ctype& type = apply(given, named, context::member);
+    expect('=');
+    constant value;
+    if (!initializer(given, type, value))
+      fail_at(named.at, errc::invalid_type, "a static member must be a const number");
+    if (!has_failed()) add_member_constant(named.name->name, value);
+  } while (accept(','));
+  if (!is('}')) expect(';');
+}
+
+void parser::add_member_constant(std::string_view name, const constant& value) {
+  if (!has_failed()) names_.member_constants[{open_record_, name}] = &names_.keep(value);
 }
 
 // enum-body: "{" (name attributes? ("=" constant-expression)?),+ ","? "}"

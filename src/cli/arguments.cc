@@ -6,8 +6,6 @@
 #include <cstdlib>
 #include <optional>
 
-#include <mortise/base/impl/failure.h>
-
 #include "src/cli/json.h"
 
 namespace MORTISE_NAMESPACE::cli {
@@ -15,7 +13,7 @@ namespace {
 
 template <class... Parts>
 [[noreturn]] void refuse(errc code, const Parts&... parts) {
-  throw exception{detail::fail(code, parts...)};
+  throw exception{messages::fail(code, parts...)};
 }
 
 // Decimal, or after 0x, 0o or 0b; up to 128 bits.
@@ -128,9 +126,9 @@ value from_json(const ctype& type, const json_node& node, const declarations& kn
     try {
       items.push_back(from_json(inner, item, known));
     } catch (const exception& failure) {
-      throw exception{detail::located(failure.error(), node.form == kind::object
-                                                           ? selector{item.key}
-                                                           : selector{items.size()})};
+      throw exception{error_in_part(failure.error(), node.form == kind::object
+                                                         ? selector{item.key}
+                                                         : selector{items.size()})};
     }
     named.emplace_back(item.key, items.back());
   }

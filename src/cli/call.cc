@@ -1,8 +1,6 @@
 // `mortise call`.
 #include <cstring>
 
-#include <mortise/base/impl/failure.h>
-
 #include "src/cli/commands.h"
 #include "src/cli/json.h"
 #include "src/cli/named_call.h"
@@ -10,7 +8,7 @@
 namespace MORTISE_NAMESPACE::cli {
 namespace {
 
-using detail::concat;
+using messages::concat;
 
 bool is_text(const ctype& type) {
   return type.kind() == type_kind::pointer && type.element().scalar() == scalar::plain_char;

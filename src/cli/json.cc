@@ -4,13 +4,10 @@
 
 #include <nlohmann/json.hpp>
 
-#include <mortise/base/impl/failure.h>
-#include <mortise/data/impl/select.h>
-
 namespace MORTISE_NAMESPACE::cli {
 namespace {
 
-using detail::concat;
+using messages::concat;
 using kind = json_node::kind;
 
 // Only the event interface gives a number's own digits.
@@ -42,10 +39,10 @@ class tree_builder final : public nlohmann::json_sax<nlohmann::json> {
     return true;
   }
   bool parse_error(std::size_t /*position*/, const std::string& /*token*/,
-                   const nlohmann::detail::exception& failure) override {
+                   const nlohmann::json::exception& failure) override {
     const std::string_view message = failure.what();
-    throw exception{detail::fail(errc::syntax_error,
-                                 "this is not JSON: ", message.substr(message.find(']') + 2))};
+    throw exception{messages::fail(errc::syntax_error,
+                                   "this is not JSON: ", message.substr(message.find(']') + 2))};
   }
 
   json_node take() { return std::move(document_.items.front()); }
@@ -57,8 +54,8 @@ class tree_builder final : public nlohmann::json_sax<nlohmann::json> {
   }
   bool open(kind form) {
     if (open_.size() > max_nesting)
-      throw exception{detail::fail(errc::limit_exceeded, "the JSON is nested more than ",
-                                   max_nesting, " deep")};
+      throw exception{messages::fail(errc::limit_exceeded, "the JSON is nested more than ",
+                                     max_nesting, " deep")};
     add(form, {});
     open_.push_back(&open_.back()->items.back());
     return true;
@@ -77,47 +74,38 @@ std::string json_real(long double number) {
   return std::isinf(rounded) ? value{number}.to_string() : value{rounded}.to_string();
 }
 
-void write(const datum& shown, std::string& out);
-
-void write_slot(const detail::slot& place, std::string& out) {
-  write(detail::load(place).value().inspected, out);
-}
-
-void write_aggregate(const detail::slot& whole, std::string& out) {
-  const std::size_t start = out.size();
-  const auto next = [&](const detail::slot& part) {
-    out += out.size() == start ? "[" : ", ";
-    write_slot(part, out);
-  };
-  for (std::size_t index = 0; index < whole.type->length(); ++index)
-    next(detail::element_slot(whole, index));
-  for (const field_info& member : whole.type->members()) {
+// `type` is that of `whole`, or of an anonymous member of it.
+std::string aggregate_json(const cdata& whole, const ctype& type) {
+  std::string items;
+  const auto add = [&](const std::string& item) { items += items.empty() ? item : ", " + item; };
+  for (std::size_t index = 0; index < type.length(); ++index)
+    add(to_json(whole.get(index).value()));
+  for (const field_info& member : type.members()) {
     if (member.is_bit_field && member.name.empty()) continue;
-    next(detail::member_slot(whole, member));
-    if (whole.type->kind() == type_kind::union_type) break;
+    add(member.name.empty() ? aggregate_json(whole, *member.type)
+                            : to_json(whole.get(member.name).value()));
+    if (type.kind() == type_kind::union_type) break;
   }
-  out += out.size() == start ? "[]" : "]";
-}
-
-void write(const datum& shown, std::string& out) {
-  switch (shown.kind) {
-    case value_kind::boolean:
-    case value_kind::integer: return detail::print(datum::of(shown.exact_integer()), out);
-    case value_kind::real: out += json_real(shown.exact_real()); return;
-    case value_kind::complex:
-      out +=
-          concat('[', json_real(shown.complex.real), ", ", json_real(shown.complex.imaginary), ']');
-      return;
-    case value_kind::pointer:
-      out += std::to_string(reinterpret_cast<std::uintptr_t>(shown.pointer.address));
-      return;
-    case value_kind::data:
-      return write_aggregate(detail::whole(static_cast<detail::data_object&>(*shown.data)), out);
-    default: out += "null";
-  }
+  return '[' + items + ']';
 }
 
 }  // namespace
+
+std::string to_json(const value& given) {
+  const datum shown = given.inspect();
+  switch (shown.kind) {
+    case value_kind::boolean: return std::to_string(shown.integer);
+    case value_kind::integer: return given.to_string();
+    case value_kind::real: return json_real(shown.exact_real());
+    case value_kind::complex:
+      return concat('[', json_real(shown.complex.real), ", ", json_real(shown.complex.imaginary),
+                    ']');
+    case value_kind::pointer:
+      return std::to_string(reinterpret_cast<std::uintptr_t>(shown.pointer.address));
+    case value_kind::data: return aggregate_json(*cdata::from(shown), *shown.data->type);
+    default: return "null";
+  }
+}
 
 json_node parse_json(std::string_view text) {
   tree_builder builder;
@@ -127,12 +115,6 @@ json_node parse_json(std::string_view text) {
 
 std::string json_string(std::string_view text) {
   return nlohmann::json(text).dump(-1, ' ', false, nlohmann::json::error_handler_t::replace);
-}
-
-std::string to_json(const value& shown) {
-  std::string text;
-  write(shown.inspect(), text);
-  return text;
 }
 
 }  // namespace MORTISE_NAMESPACE::cli

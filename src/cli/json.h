@@ -24,6 +24,6 @@ json_node parse_json(std::string_view text);
 std::string json_string(std::string_view text);
 
 // An aggregate is an array in C's initializer order, and a pointer an integer.
-std::string to_json(const value& shown);
+std::string to_json(const value& given);
 
 }  // namespace MORTISE_NAMESPACE::cli

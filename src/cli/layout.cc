@@ -2,16 +2,14 @@
 #include <algorithm>
 #include <cstdio>
 
-#include <mortise/base/impl/failure.h>
-
 #include "src/cli/commands.h"
 #include "src/cli/json.h"
 
 namespace MORTISE_NAMESPACE::cli {
 namespace {
 
-using detail::concat;
-using detail::counted;
+using messages::concat;
+using messages::counted;
 
 constexpr std::size_t comment_column = 44;
 
@@ -39,7 +37,7 @@ void report_types_set_aside(const declarations& known) {
     // Of all that is set aside, only a type can be pointed to.
     if (next->kind != declaration_kind::set_aside || !known.type(concat(next->name, " *")))
       continue;
-    const std::string_view cause = detail::first_line(next->reason);
+    const std::string_view cause = messages::first_line(next->reason);
     std::fputs(concat("mortise: left out '", next->name, "': ", cause, '\n').c_str(), stderr);
   }
 }
@@ -154,13 +152,13 @@ std::string run_layout(const options& given) {
     const ctype& type = known.type(name).value();
     if (type.kind() == type_kind::function) {
       const bool has_tag = known.find("struct " + name).has_value();
-      throw exception{detail::fail(errc::type_mismatch, "'", name,
-                                   "' is a function, which has no layout",
-                                   has_tag ? concat("; write 'struct ", name, "'") : "")};
+      throw exception{messages::fail(errc::type_mismatch, "'", name,
+                                     "' is a function, which has no layout",
+                                     has_tag ? concat("; write 'struct ", name, "'") : "")};
     }
     if (!type.is_complete())
       throw exception{
-          detail::fail(errc::incomplete_type, "'", name, "' is incomplete, so it has no layout")};
+          messages::fail(errc::incomplete_type, "'", name, "' is incomplete, so it has no layout")};
     shown.push_back({name, &type});
   }
   std::string text;

@@ -2,15 +2,10 @@
 
 #include <algorithm>
 
-#include <mortise/base/impl/failure.h>
-#include <mortise/data/impl/select.h>
-
 #include "src/cli/arguments.h"
 
 namespace MORTISE_NAMESPACE::cli {
 namespace {
-
-using detail::concat;
 
 bool is_prototype(std::string_view text) {
   return text.find_first_of("( \t\n") != std::string_view::npos;
@@ -20,11 +15,11 @@ const declaration& function_named(const std::string& name, declarations& known) 
   if (is_prototype(name)) return known.add_prototype(name, "prototype").value();
   const result<const declaration&> found = known.find(name);
   if (!found && found.error().code() == errc::not_found) {
-    throw exception{detail::fail(errc::not_found, found.error().message(),
-                                 "; give its whole prototype, or its header with -i")};
+    throw exception{messages::fail(errc::not_found, found.error().message(),
+                                   "; give its whole prototype, or its header with -i")};
   }
   if (found.value().kind != declaration_kind::function)
-    throw exception{detail::fail(errc::type_mismatch, "'", name, "' is not a function")};
+    throw exception{messages::fail(errc::type_mismatch, "'", name, "' is not a function")};
   return *found;
 }
 
@@ -59,8 +54,7 @@ std::vector<value> read_arguments(const function& called, std::span<const std::s
                           : extra < formatted.size() ? read_formatted(formatted[extra], word, known)
                                                      : read_extra_argument(word, known));
     } catch (const exception& failure) {
-      throw exception{detail::with_place_prefix(failure.error(), concat("argument ", index + 1))
-                          .prefixed(called.name() + ": ")};
+      throw exception{error_in_argument(failure.error(), index).prefixed(called.name() + ": ")};
     }
   }
   return arguments;
@@ -75,13 +69,11 @@ named_call read_call(const options& given, backend wanted) {
   const std::string& name = given.operands[1];
   const std::size_t version =
       is_prototype(name) ? name.size() : std::min(name.find('@'), name.size());
-  const declaration& declared = function_named(name.substr(0, version), known);
-  const function called =
-      library::open(given.operands[0])
-          .value()
-          .function(version < name.size() ? name : declared.name, *declared.type, wanted)
-          .value();
-  return {called, read_arguments(called, std::span{given.operands}.subspan(2), known)};
+  const std::string declared{function_named(name.substr(0, version), known).name};
+  const basic_ffi<builtin_host> ffi{std::move(known)};
+  const library opened = library::open(given.operands[0]).value();
+  const function called = ffi.function(opened, declared + name.substr(version), wanted).value();
+  return {called, read_arguments(called, std::span{given.operands}.subspan(2), *ffi.parsed())};
 }
 
 }  // namespace MORTISE_NAMESPACE::cli

@@ -1,8 +1,8 @@
 #include "src/cli/script_process.h"
 
+#include <mortise/call/call_status.h>
 #include <mortise/eval.h>
 #include <mortise/state.h>
-#include <mortise/value/loans.h>
 #include <unistd.h>
 
 #include <atomic>
@@ -33,13 +33,6 @@ result<void> raise_interrupt(void* /*nothing*/) noexcept {
                                           class_value(eval::exception_class::KeyboardInterrupt));
 }
 
-// The prompt calls C too, but is detached meanwhile.
-bool is_script_calling_c() {
-  const detail::thread_block& thread = detail::this_thread;
-  return thread.call_state > detail::call_flag::all &&
-         (thread.attached != nullptr || thread.left_attachment != nullptr);
-}
-
 // For a second Ctrl-C, when C has not come back since the first.
 void end_by_interrupt() {
   constexpr std::string_view message = "KeyboardInterrupt: ended in the middle of a call of C\n";
@@ -61,8 +54,8 @@ void on_interrupt(int signal) {
     return;
   }
   const bool is_second = is_interrupt_waiting.exchange(true);
-  if (is_script_calling_c() && (is_second || detail::current_call_has_failed(detail::this_thread)))
-    end_by_interrupt();
+  const call_status call = current_call_status();  // The prompt calls C too, but while detached.
+  if (call.is_in_call && call.is_attached && (is_second || call.has_failed)) end_by_interrupt();
   if (!is_second) target.owner.add_pending_call_from_signal(&raise_interrupt, nullptr);
 }
 

@@ -192,6 +192,22 @@ value_words machine::item_of(const value& from, const value& key) {
   return found.tag == tag::failure ? admit(found) : found;
 }
 
+value_words machine::field_of(const value& of, const value& name) {
+  const value_words found = words_from(unless_out_of_memory(
+      [&] { return dialect_of(runtime_).get_attribute(runtime_, of, bytes_of(name)); }));
+  return found.tag == tag::failure ? admit(found) : found;
+}
+
+bool machine::set_field(const value& of, const value& name, const value& item) {
+  return succeeded(unless_out_of_memory(
+      [&] { return dialect_of(runtime_).set_attribute(runtime_, of, bytes_of(name), &item); }));
+}
+
+bool machine::set_c_item(const value& into, const value& key, const value& item) {
+  return succeeded(unless_out_of_memory(
+      [&] { return dialect_of(runtime_).set_item(runtime_, into, key, &item); }));
+}
+
 activation* machine::call(activation& current) {
   const result<activation&> next = unless_out_of_memory([&] { return call_or_fail(current); });
   if (next) [[likely]]

@@ -210,7 +210,11 @@ MORTISE_ALWAYS_INLINE inline T& at_offset(T* first, std::int32_t bytes) noexcept
     put(*item, copy_words(R(a)));                          \
     NEXT;                                                  \
   }                                                        \
-  goto general;
+  if (!is_c_value(R(b))) goto general;                     \
+  current->at = pc;                                        \
+  if (!set_c_item(R(b), c, R(a))) [[unlikely]]             \
+    goto unwind;                                           \
+  goto stored;
 // NOLINTEND(bugprone-macro-parentheses)
 
 // clang-format off
@@ -291,6 +295,7 @@ got_item:
   if (returned.tag == tag::failure) [[unlikely]]
     goto unwind;
   put(R(a), returned);
+stored:
   ++pc;
   goto check_hooks;
 
@@ -339,7 +344,17 @@ OPCODE(get_attribute):
     put(R(a), copy_words(*found));
     NEXT;
   }
-  goto general;
+  if (!is_c_value(R(b))) goto general;
+  current->at = pc;
+  returned = field_of(R(b), K);
+  goto got_item;
+
+OPCODE(set_attribute):
+  if (!is_c_value(R(b))) goto general;
+  current->at = pc;
+  if (!set_field(R(b), K, R(a))) [[unlikely]]
+    goto unwind;
+  goto stored;
 
 OPCODE(load_method):
   if (const value* const found = cached_global(R(b), CACHE(pc))) {
@@ -486,7 +501,6 @@ OPCODE(power):
 OPCODE(unary):
 OPCODE(begin_loop):
 OPCODE(delete_item):
-OPCODE(set_attribute):
 OPCODE(delete_attribute):
 OPCODE(make_list):
 OPCODE(make_tuple):

@@ -200,6 +200,10 @@ class machine {
   value_words call_native(native_function& called, std::span<value> arguments);
   value_words admit(value_words returned);
   value_words item_of(const value& from, const value& key);
+  // These three are for C values. The first fails as item_of() does.
+  value_words field_of(const value& of, const value& name);
+  bool set_field(const value& of, const value& name, const value& item);
+  bool set_c_item(const value& into, const value& key, const value& item);
   result<activation&> call_or_fail(activation& current);
   result<activation&> push(activation* outer, function& called, value* wanted,
                            const value_array& bound);

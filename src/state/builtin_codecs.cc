@@ -64,7 +64,8 @@ result<std::size_t> encode_run(const encoding& to, std::string_view text, std::s
                                std::string& bytes) {
   for (;;) {
     MORTISE_TRY_LET(copied, copy_common_start(to, text.substr(at), bytes));
-    if ((at += copied) == text.size()) return at;
+    at += copied;
+    if (at == text.size()) return at;
     const utf8_step next = read_utf8(text.substr(at), true);
     if (next.fault != nullptr)
       return fail(errc::invalid_argument, "the text is not UTF-8 at byte ", at, ": ", next.fault);
@@ -103,7 +104,8 @@ result<std::string> decode(const encoding& from, std::string_view bytes,
   std::string text;
   for (std::size_t at = 0;;) {
     MORTISE_TRY_LET(copied, copy_common_start(from, bytes.substr(at), text));
-    if ((at += copied) == bytes.size()) return text;
+    at += copied;
+    if (at == bytes.size()) return text;
     utf8_step next{static_cast<unsigned char>(bytes[at]), 1};
     if (from.end == all_of_unicode) next = read_utf8(bytes.substr(at), false);
     if (next.fault == nullptr && from.has(next.character)) {

@@ -78,8 +78,9 @@ void after_fork_in_child() {
   end_fork();
 }
 
-constexpr fork_handlers handlers{&before_fork, &after_fork_in_parent, &after_fork_in_child};
-const fork_watcher watcher{fork_stage::interpreters, handlers};
+constexpr fork_handlers registry_fork_handlers{&before_fork, &after_fork_in_parent,
+                                               &after_fork_in_child};
+const fork_watcher registry_fork_watcher{fork_stage::interpreters, registry_fork_handlers};
 
 constinit lazy<registry> only_registry;
 

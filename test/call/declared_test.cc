@@ -24,7 +24,7 @@ mortise::function from_libc(const char* name, const mortise::ctype& signature) {
   return mortise::library::open("c").value().function(name, signature).value();
 }
 
-int accept_anything(...) { return 0; }
+int accept_anything(...) { return 0; }  // NOLINT(modernize-avoid-variadic-functions)
 
 template <class T>
 cdata new_data() {

@@ -141,8 +141,8 @@ TEST_CASE("a noreturn callback leaves C whether it fails or not") {
 
 TEST_CASE("a noreturn callback leaves C, though its call is the last instruction of a function") {
   const std::string library = scratch_path("liblast.so");
-  must_run({"gcc", "-O2", "-fno-align-functions", "-fno-toplevel-reorder", "-w", "-shared",
-            "-fPIC", "-o", library, write_file("last.c", R"(
+  must_run({"gcc", "-O2", "-fno-align-functions", "-fno-toplevel-reorder", "-w", "-shared", "-fPIC",
+            "-o", library, write_file("last.c", R"(
     typedef void (*fatal)(int) __attribute__((noreturn));
     int parse(fatal handler, int number) { if (number < 0) handler(number); return 2 * number; }
     int follows(void) { return 0; })")});

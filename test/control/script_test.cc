@@ -124,6 +124,7 @@ TEST_CASE_FIXTURE(with_unruly, "a function that returns twice is refused") {
   CHECK_HAS(run("ffi.cdef('int getpgrp(void) __attribute__((returns_twice));'); c.getpgrp"),
             "returns twice");
   CHECK_FAILS(
+      // NOLINTNEXTLINE(bugprone-unsafe-functions): it is never called
       mortise::function::from_address(reinterpret_cast<void*>(&vfork), mortise::type_of<int()>()),
       unsupported, "returns twice");
   CHECK_FAILS(mortise::library::open("c")->function<int()>("vfork"), unsupported, "returns twice");

@@ -17,6 +17,7 @@
 // The constructors, assignment and destructor of a generated table. Each symbol is in an anonymous
 // union, so the compiler does not construct, copy or destroy it, and these functions do.
 // clang-format off
+// NOLINTBEGIN(bugprone-macro-parentheses): `Table` is a type
 #define MORTISE_DETAIL_TABLE(Table, count, names)                                                \
   Table(const mortise_detail::mortise_source& mortise_from,                                      \
         const mortise_detail::mortise_check& mortise_each = {}) noexcept                         \
@@ -36,6 +37,7 @@
   }                                                                                              \
   ~Table() { mortise_detail::destroy_symbols(this, count); }                                     \
   mortise_detail::mortise_source mortise_library
+// NOLINTEND(bugprone-macro-parentheses)
 // clang-format on
 
 namespace MORTISE_NAMESPACE {
@@ -46,7 +48,7 @@ namespace detail {
 class library_symbol {
  public:
   // `name` is not copied, so it must be a string literal.
-  library_symbol(const library& from, const char* name, const table_check& check = {}) noexcept;
+  library_symbol(library from, const char* name, table_check check = {}) noexcept;
   library_symbol(const library_symbol& other) noexcept;
   library_symbol& operator=(const library_symbol& other) noexcept;
   ~library_symbol();

@@ -8,6 +8,8 @@
 #pragma once
 
 #include <cstddef>
+#include <cstdint>
+#include <span>
 #include <string>
 #include <string_view>
 #include <utility>
@@ -31,6 +33,13 @@ struct import_options {
   std::vector<std::string> compiler{};
 };
 
+// What one `$` stands for in LuaJIT's syntax: a type if there is one, else a name, else a number.
+struct text_parameter {
+  const ctype* type = nullptr;
+  std::string_view name{};
+  std::int64_t number = 0;
+};
+
 class declarations {
  public:
   // Empty, but for size_t, uint32_t, va_list and their kin.
@@ -46,7 +55,8 @@ class declarations {
   static result<declarations> parse(std::string_view text, target machine = target::native);
   static result<declarations> import(std::string_view header, const import_options& options = {});
 
-  // Reads C text, with no preprocessor. `file` is its name in messages. A failure adds nothing.
+  // Reads C text, with no preprocessor but for `#define NAME CONSTANT`. `file` is its name in
+  // messages. A failure adds nothing.
   result<void> add(std::string_view text, std::string_view file = "<text>");
   // The same, for text that ends by declaring a function. Gives that function.
   result<const declaration&> add_prototype(std::string_view text,
@@ -56,12 +66,20 @@ class declarations {
   result<void> add_headers(const std::vector<std::string>& headers,
                            const import_options& options = {});
 
+  // Translates LuaJIT's additions to C into text for add() or type(): `[?]`, `complex`, `$`, and
+  // `static const` inside a struct. A type among the parameters must come from this set, or be
+  // derived from one that does.
+  result<std::string> from_luajit(std::string_view text,
+                                  std::span<const text_parameter> parameters = {});
+
   // The type of a function, variable or constant, or any type name: "struct tm", "int[4]".
   result<const ctype&> type(std::string_view name) const&;
   // A name that was set aside gives its reason, here and in the others.
   result<const declaration&> find(std::string_view name) const&;
   // A constant's name, or any constant expression: "O_RDWR | O_CREAT".
   result<const constant&> evaluate(std::string_view expression) const&;
+  // An enumerator or a static constant that was declared inside the struct, or null.
+  const constant* member_constant(const ctype& record, std::string_view name) const&;
   // In the order in which they were first named, with those that were set aside.
   std::vector<const declaration*> all() const&;
 

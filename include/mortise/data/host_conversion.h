@@ -61,6 +61,9 @@ class conversion_request {
 
   // The value of the wanted enum's enumerator with this name.
   result<datum> enumerator(std::string_view name) const;
+  // For a language with few types: takes a string as an enumerator's name, and a real that has an
+  // integer value as that integer, where those are wanted. Returns any other datum unchanged.
+  result<datum> loosely(const datum& given) const;
 
  private:
   friend result<detail::converted> detail::convert(const detail::host_value& given,

@@ -9,6 +9,7 @@
 #include <mortise/base/thread.h>
 #include <mortise/base/without_exceptions.h>
 #include <mortise/eval/runtime.h>
+#include <mortise/value/builtin_host.h>
 
 namespace MORTISE_NAMESPACE::eval {
 
@@ -33,6 +34,11 @@ struct MORTISE_DETAIL_ANY_SUBCLASS native_function : object {
   result<void> require_positional(const call_arguments& arguments, std::size_t wanted) const;
   error about_argument(std::size_t index, error failure) const;
 };
+
+// What native_function::thunk returns.
+MORTISE_ALWAYS_INLINE inline mortise::detail::value_words thunk_result(result<value> returned) {
+  return mortise::detail::pack<builtin_host>(std::move(returned));
+}
 
 namespace detail {
 

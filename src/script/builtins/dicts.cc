@@ -121,7 +121,7 @@ result<value> get(const invocation& call) {
   return call[1];
 }
 
-result<value> pop(const invocation& call) {
+result<value> pop_key(const invocation& call) {
   // CPython does not hash the key for an empty one.
   MORTISE_TRY_LET(erased,
                   own_dict(call).size() != 0 ? own_dict(call).erase(call[0]) : std::nullopt);
@@ -138,7 +138,7 @@ result<value> pop_item(const invocation& call) {
   return std::move(pair);
 }
 
-constexpr builtin methods[] = {
+constexpr builtin dict_members[] = {
     {"clear", "",
      [](const invocation& call) -> result<value> {
        own_dict(call).clear();
@@ -148,7 +148,7 @@ constexpr builtin methods[] = {
     {"get", "key default? /", &get<false>},
     {"items", "", &view<part::items>::make},
     {"keys", "", &view<part::keys>::make},
-    {"pop", "key default? /", &pop},
+    {"pop", "key default? /", &pop_key},
     {"popitem", "", &pop_item},
     {"setdefault", "key default? /", &get<true>},
     {"update", "other? / **keywords",
@@ -159,7 +159,7 @@ constexpr builtin methods[] = {
     {"values", "", &view<part::values>::make},
 };
 constexpr builtin from_keys_method[] = {{"fromkeys", "iterable value? /", &from_keys}};
-constexpr builtin_table dict_methods = methods;
+constexpr builtin_table dict_methods = dict_members;
 constexpr builtin_table dict_class_methods = from_keys_method;
 constexpr type_parts view_parts{.lacking = " isdisjoint mapping "};
 

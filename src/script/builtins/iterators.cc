@@ -207,7 +207,7 @@ result<value> has_one(const invocation& call) {
   }
 }
 
-constexpr builtin functions[] = {
+constexpr builtin iterator_builtins[] = {
     {"all", "iterable /", &has_one<false>},
     {"any", "iterable /", &has_one<true>},
     {"iter", "object sentinel? /", &iterate_function},
@@ -216,7 +216,7 @@ constexpr builtin functions[] = {
 
 }  // namespace
 
-constexpr builtin_table iterator_functions = functions;
+constexpr builtin_table iterator_functions = iterator_builtins;
 
 constinit type_object enumerate_type{{"enumerate", "iterable start?", &make_enumerate}};
 constinit type_object filter_type{{"filter", "function iterable /", &make_filter}};

@@ -42,7 +42,7 @@ result<value> change_case(const invocation& call) {
       made.add({start, all.rest.begin()});
     } else {
       characters before{call.self};
-      before.rest = {before.rest.data(), start};
+      before.rest = {before.rest.begin(), start};
       const bool is_final_sigma =
           wanted == lower && place.character == U'Σ' && ends_word(before, all);
       made.add(is_final_sigma ? "ς" : in_case(place.character, *wanted));

@@ -278,7 +278,7 @@ constexpr builtin_table int_methods = int_method_list;
 constexpr builtin_table float_methods = int_methods.last(1);
 constexpr builtin_table int_class_methods = from_bytes_method;
 
-constexpr builtin functions[] = {
+constexpr builtin number_builtins[] = {
     {"abs", "x /", &absolute},
     {"bin", "x /", &in_base<'b'>},
     {"divmod", "x y /", &quotient_and_rest},
@@ -291,7 +291,7 @@ constexpr builtin functions[] = {
 
 }  // namespace
 
-constexpr builtin_table number_functions = functions;
+constexpr builtin_table number_functions = number_builtins;
 
 constinit type_object int_type{{"int", "x? / base?", &make_int},
                                {{&int_methods},

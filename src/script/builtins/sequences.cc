@@ -202,7 +202,7 @@ result<value> length_function(const invocation& call) {
   return static_cast<std::int64_t>(count);
 }
 
-constexpr builtin methods[] = {
+constexpr builtin list_members[] = {
     {"count", "value /", &count_of},
     {"index", "value start? stop? /", &index_of},
     // A tuple has only those.
@@ -228,10 +228,10 @@ constexpr builtin methods[] = {
      }},
     {"sort", "* key? reverse?", &sort},
 };
-constexpr builtin_table list_methods = methods;
+constexpr builtin_table list_methods = list_members;
 constexpr builtin_table tuple_methods = list_methods.first(2);
 
-constexpr builtin functions[] = {
+constexpr builtin sequence_builtins[] = {
     {"len", "object /", &length_function},
     {"max", "first / *rest key? default?", &extreme<comparison::greater>},
     {"min", "first / *rest key? default?", &extreme<comparison::less>},
@@ -240,7 +240,7 @@ constexpr builtin functions[] = {
 
 }  // namespace
 
-constexpr builtin_table sequence_functions = functions;
+constexpr builtin_table sequence_functions = sequence_builtins;
 
 constinit type_object list_type{{"list", "iterable? /", &make_sequence<list>}, {{&list_methods}}};
 constinit type_object tuple_type{{"tuple", "iterable? /", &make_sequence<tuple>},

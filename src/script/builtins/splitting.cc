@@ -232,7 +232,7 @@ result<value> pad(const invocation& call) {
   return made.finish(words_of(call.self).tag);
 }
 
-constexpr builtin methods[] = {
+constexpr builtin splitting_members[] = {
     {"center", "width fillchar? /", &pad<'^'>},
     {"count", "sub start? end? /", &count},
     {"endswith", "suffix start? end? /", &has_affix<from_end>},
@@ -260,6 +260,6 @@ constexpr builtin methods[] = {
 
 }  // namespace
 
-constexpr builtin_table splitting_methods = methods;
+constexpr builtin_table splitting_methods = splitting_members;
 
 }  // namespace MORTISE_NAMESPACE::script

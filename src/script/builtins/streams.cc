@@ -101,17 +101,17 @@ result<value> write_or_flush(const invocation& call) {
   return call.has(0) ? value{length_of_string(call[0])} : value{};
 }
 
-constexpr builtin functions[] = {
+constexpr builtin stream_builtins[] = {
     {"input", "prompt? /", &input},
     {"print", "*objects sep? end? file? flush?", &print},
 };
-constexpr builtin methods[] = {{"flush", "", &write_or_flush},
-                               {"write", "text /", &write_or_flush}};
-constexpr builtin_table stream_methods = methods;
+constexpr builtin stream_members[] = {{"flush", "", &write_or_flush},
+                                      {"write", "text /", &write_or_flush}};
+constexpr builtin_table stream_methods = stream_members;
 
 }  // namespace
 
-constexpr builtin_table stream_functions = functions;
+constexpr builtin_table stream_functions = stream_builtins;
 constinit type_object stream_type{{stream::name, "*rest", &refuse_construction},
                                   {{&stream_methods}}};
 

@@ -4,6 +4,7 @@
 
 #include "src/script/builtins/builtin.h"
 #include "src/script/builtins/formatting.h"
+#include "src/script/ffi/buffers.h"
 #include "src/script/numerals.h"
 #include "src/script/unicode.h"
 
@@ -63,7 +64,7 @@ result<value> bytes_from(const invocation& call) {
     constexpr char zero = 0;
     return make_string(tag::bytes, {&zero, 1}, static_cast<std::size_t>(count));
   }
-  if (const datum shown = call[0].inspect();
+  if (const datum shown = memory_of(call[0]).inspect();
       shown.kind == value_kind::data && shown.data->type->has_elements() &&
       shown.data->type->element().scalar() == scalar::plain_char)
     return make_bytes({reinterpret_cast<const char*>(shown.data->address), shown.data->size});
@@ -119,7 +120,7 @@ result<value> ordinal(const invocation& call) {
   return std::uint32_t{take_character(text)};
 }
 
-constexpr builtin functions[] = {
+constexpr builtin string_builtins[] = {
     {"ascii", "object /", &convert<'a'>},
     {"chr", "i /", &character_function},
     {"format", "value format_spec? /", &format_function},
@@ -141,7 +142,7 @@ constexpr builtin_table bytes_class_methods = from_hex_method;
 
 }  // namespace
 
-constexpr builtin_table string_functions = functions;
+constexpr builtin_table string_functions = string_builtins;
 
 constinit type_object str_type{
     {"str", "object? encoding? errors?", &make_str},

@@ -1,139 +1,89 @@
-// Calls of C functions.
-#include <mortise/base/impl/utf8.h>
-
-#include "src/script/builtins/streams.h"
-#include "src/script/ffi/foreign_call.h"
+// Calls of C functions, and callbacks.
+#include "src/script/call_log.h"
+#include "src/script/ffi/ffi.h"
+#include "src/script/sys/sys.h"
 
 namespace MORTISE_NAMESPACE::script {
 namespace {
 
-constexpr std::size_t longest_logged_value = 200;
-
-std::string logged(const value& inspected) {
-  std::string text = repr(inspected).value_or("...");
-  if (text.size() <= longest_logged_value) return text;
-  return concat(c::start_of(text, longest_logged_value), "...");
-}
-
-// Another call's line must not run on from one that is open.
-void write_log(const void* open_after, std::string_view rest_of_own, std::string_view whole,
-               const void* own) {
-  const void* const open = std::exchange(session_state::current()->call_being_logged, open_after);
-  write_diagnostic(open == own ? std::string{rest_of_own}
-                               : concat(open != nullptr ? " ...\n" : "", whole));
-}
-
-class foreign_function final : public native_function {
- public:
-  foreign_function(function called, bool is_logged)
-      : native_function{called.name()}, called_{std::move(called)}, is_logged_{is_logged} {
-    const auto takes_function = [](const ctype* each) {
-      return each->element().kind() == type_kind::function;
-    };
-    if (is_logged || is_character(called_.type().element()) ||
-        std::ranges::any_of(called_.type().parameters(), takes_function))
-      return;
+struct foreign_function final : native_function {
+  foreign_function(c_function bound, value address, bool logs)
+      : native_function{bound.name()},
+        called{std::move(bound)},
+        pointer{std::move(address)},
+        is_logged{logs} {
+    if (is_logged || is_character(called.type().element())) return;
     thunk = [](const native_function& self, const value* arguments, std::size_t given) {
-      const function& bound = static_cast<const foreign_function&>(self).called_;
-      return c::pack<builtin_host>(bound.call(std::span{arguments, given}));
+      return thunk_result(static_cast<const foreign_function&>(self).called.call(
+          std::span{arguments, given}, nullptr));
     };
   }
 
   result<value> call(runtime& /*in*/, const call_arguments& arguments) override {
-    bool is_plain = thunk != nullptr && arguments.names.empty();
-    for (const value& each : arguments.all) is_plain &= !needs_conversion(each);
-    return is_plain ? called_.call(arguments.all) : call_in_full(arguments);
+    return call_log::around(is_logged, name, arguments, [&]() -> result<value> {
+      if (!arguments.names.empty())
+        return fail(TypeError, name, "() takes no keyword arguments; ffi.wrap() can name them");
+      MORTISE_TRY_LET(returned, called.call(arguments.all, nullptr));
+      return c_operations::from_c(called.type().element(), std::move(returned), nullptr);
+    });
   }
+  value as_pointer() const override { return pointer; }
 
-  value as_pointer() const override { return *called_.pointer(); }
-
- private:
-  MORTISE_NOINLINE result<value> call_in_full(const call_arguments& arguments) const {
-    if (!is_logged_) return convert_and_call(arguments);
-    const call_log line{name, arguments};
-    result<value> outcome = convert_and_call(arguments);
-    line.finish(outcome);
-    return outcome;
-  }
-
-  result<value> convert_and_call(const call_arguments& arguments) const {
-    if (!arguments.names.empty())
-      return fail(TypeError, name, "() takes no keyword arguments; ffi.wrap() can name them");
-    const std::span<const ctype* const> parameters = called_.type().parameters();
-    const jump_safe<value_array> room;
-    value_array& converted = *room;
-    for (const value& each : arguments.all) {
-      const std::size_t index = converted.size();
-      result<value> made =
-          argument_for(index < parameters.size() ? parameters[index] : nullptr, each);
-      if (!made)
-        return made.error().code() == errc::raised ? made : about_argument(index, made.error());
-      MORTISE_TRY(converted.push_back(*std::move(made)));
-    }
-    MORTISE_TRY_LET(returned, called_.call(converted));
-    return from_c(called_.type().element(), std::move(returned));
-  }
-
-  const function called_;
-  const bool is_logged_;
+  const c_function called;
+  const value pointer;
+  const bool is_logged;
 };
+
+// It holds a callback's function, its `onerror`, and what C gets if that returns None.
+struct with_error_handler : holder<3> {
+  static result<value> on_call(runtime& in, const value& self, const call_arguments& arguments) {
+    const auto& [function, handler, fallback] = as<with_error_handler>(self)->held;
+    result<value> returned = in.call(function, arguments);
+    if (returned || !is_raised(returned.error(), Exception)) return returned;
+    const value raised = to_exception(in, returned.error());
+    returned =
+        in(handler, class_value(as<exception>(raised)->kind), raised, make_traceback(in, raised));
+    return returned && is_none(*returned) ? fallback : returned;
+  }
+
+  static constexpr const char* name = "function";
+  static const object_type type;
+};
+constexpr object_type with_error_handler::type = type_for<with_error_handler>();
 
 }  // namespace
 
-call_log::call_log(std::string_view name, const call_arguments& arguments)
-    : start_{concat(name, '(')} {
-  const std::size_t positional = arguments.positional().size();
-  for (std::size_t index = 0; index < arguments.all.size(); ++index) {
-    start_ +=
-        concat(index != 0 ? ", " : "",
-               index < positional ? "" : concat(bytes_of(arguments.names[index - positional]), '='),
-               logged(arguments.all[index]));
-  }
-  start_ += ')';
-  write_log(this, {}, start_, this);
-}
-
-void call_log::finish(const result<value>& outcome) const {
-  const std::string end =
-      outcome ? concat(" = ", logged(*outcome), '\n')
-              : concat(" failed: ", mortise::detail::first_line(outcome.error().message()), '\n');
-  write_log(nullptr, end, start_ + end, this);
-}
-
-result<value> argument_for(const ctype* parameter, const value& given) {
-  const bool wants_pointer = parameter != nullptr && parameter->kind() == type_kind::pointer;
-  if (wants_pointer && is_function(given))
-    return error{errc::type_mismatch,
-                 "C cannot call a script's function; pass an ffi.callback() of it"};
-  MORTISE_TRY_LET(made, wants_pointer ? to_c(given, *parameter) : to_c(given));
-  if (!wants_pointer || made.kind() != value_kind::list || !parameter->element().is_const())
-    return std::move(made);
-  MORTISE_TRY_LET(type, array_of(parameter->element(), made.items().size()));
-  MORTISE_TRY_LET(array, cdata::make(*type, made));
-  return array;
-}
-
-result<value> make_foreign_function(function called) {
+result<value> native_for(c_function called) {
   MORTISE_TRY_LET(state, session_state::current());
-  return adopt(new foreign_function{std::move(called), state.chosen.logs_foreign_calls});
+  MORTISE_TRY_LET(pointer, called.pointer());
+  return adopt(new foreign_function{std::move(called), value::of(pointer.inspect()),
+                                    state.chosen.logs_foreign_calls});
 }
 
 bool is_function_pointer(const value& given) noexcept {
-  const ctype* const type = c_type_of(given);
-  return type != nullptr && type->kind() == type_kind::pointer &&
-         type->element().kind() == type_kind::function;
+  const ctype* const type = c_type_of(given.inspect());
+  return type != nullptr && mortise::is_function_pointer(*type);
 }
 
 result<value> call_pointer(runtime& in, const value& pointer, const call_arguments& arguments) {
-  if (pointer.is_null()) return fail(RuntimeError, "cannot call a null pointer");
-  const auto bind = [&]() -> result<value> {
-    MORTISE_TRY_LET(target, pointer.as<cpointer>());
-    MORTISE_TRY_LET(bound, function::from_pointer(target));
-    return make_foreign_function(std::move(bound));
-  };
-  MORTISE_TRY_LET(native, bind());
+  MORTISE_TRY_LET(bound, c_operations::function_at(pointer, &in));
+  MORTISE_TRY_LET(native, native_for(std::move(bound)));
   const jump_safe<value> kept{std::move(native)};
   return as<native_function>(*kept)->call(in, arguments);
+}
+
+result<value> make_callback(const invocation& call) {
+  MORTISE_TRY_LET(type, type_argument(call));
+  value callee = call[1];
+  if (!is_none(call[3]) && is_callable(callee)) {
+    if (!is_callable(call[3])) return fail(TypeError, "onerror must be callable");
+    const ctype& returns = (type.kind() == type_kind::pointer ? type.element() : type).element();
+    const result<cdata> zero = cdata::make(returns);
+    callee = make_holder<with_error_handler>(
+        call.in, {callee, call[3], is_none(call[2]) && zero ? *zero->load() : call[2]});
+  }
+  return ffi_state::of(call).callback(
+      type, callee, {is_none(call[2]) ? nullptr : &call[2], is_true(call[4])}, &call.in);
 }
 
 }  // namespace MORTISE_NAMESPACE::script

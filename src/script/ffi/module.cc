@@ -1,52 +1,99 @@
-// The module itself, and its declarations.
+// The module itself, its declarations and its libraries.
+#include <dlfcn.h>
+
 #include "src/script/ffi/ffi.h"
 
 namespace MORTISE_NAMESPACE::script {
 namespace {
 
+// A library is a module whose attributes are looked up at first use. It holds the ffi_state.
+struct library_extension : holder<1> {
+  static error about_symbol(const error& failure) {
+    const bool is_absent = failure.code() == errc::not_found ||
+                           failure.message().find("' was set aside") != std::string::npos;
+    return is_absent ? fail(AttributeError, failure.message()) : failure;
+  }
+  static result<basic_ffi<script_host>&> ffi_of(const value& module) {
+    ffi_state* const state = as<ffi_state>(as<library_extension>(*extension_of(module))->held[0]);
+    if (state == nullptr) return fail(RuntimeError, "the library has been collected");
+    return state->ffi;
+  }
+  static result<value> on_get_attribute(runtime& in, const value& module, std::string_view wanted) {
+    MORTISE_TRY_LET(ffi, ffi_of(module));
+    result<value> found = ffi.symbol(*library_of(module), wanted, &in);
+    if (found && !ffi.is_variable(wanted)) MORTISE_TRY(in.define(module, wanted, *found));
+    return found ? found : about_symbol(found.error());
+  }
+  static result<void> on_set_attribute(runtime& in, const value& module, std::string_view changed,
+                                       const value* item) {
+    MORTISE_TRY_LET(ffi, ffi_of(module));
+    if (item == nullptr) return fail(AttributeError, '\'', changed, "' cannot be deleted");
+    const result<void> done = ffi.set_symbol(*library_of(module), changed, *item, &in);
+    return done ? done : about_symbol(done.error());
+  }
+
+  static constexpr const char* name = "library";
+  static const object_type type;
+  library opened;
+};
+constexpr object_type library_extension::type = type_for<library_extension>();
+
+constexpr std::pair<std::string_view, int> open_flags[] = {
+    {"RTLD_LAZY", RTLD_LAZY},         {"RTLD_NOW", RTLD_NOW},
+    {"RTLD_LOCAL", RTLD_LOCAL},       {"RTLD_GLOBAL", RTLD_GLOBAL},
+    {"RTLD_NODELETE", RTLD_NODELETE}, {"RTLD_DEEPBIND", RTLD_DEEPBIND}};
+
+result<value> open_library(const invocation& call) {
+  MORTISE_TRY_LET(flags, call.count(1));
+  if ((flags & ~(RTLD_LAZY | RTLD_NOW | RTLD_GLOBAL | RTLD_NODELETE | RTLD_DEEPBIND)) != 0)
+    return fail(ValueError, "dlopen() takes only the RTLD_ flags that ffi has");
+  const library_options options{false, (flags & RTLD_GLOBAL) != 0, (flags & RTLD_DEEPBIND) != 0};
+  const datum handle = call[0].inspect();
+  const bool is_named = !is_none(call[0]) && handle.kind != value_kind::pointer;
+  MORTISE_TRY_LET(name, is_named ? system_text(call[0]) : std::string{});
+  MORTISE_TRY_LET(opened, is_named           ? library::open(name, options)
+                          : is_none(call[0]) ? library::open()
+                                             : library::adopt(handle.pointer.address, options));
+  opened.keep_open();  // Also what the running program gets from a library that can unload.
+  return call.in.make_module(opened.path(),
+                             make_holder<library_extension>(call.in, {call.self}, opened));
+}
+
 result<value> declare(const invocation& call) {
   MORTISE_TRY_LET(text, call.text(0));
-  MORTISE_TRY_LET(moved, with_defines_as_enums(text));
-  MORTISE_TRY(ffi_state::of(call).declared.add(moved.empty() ? text : moved, "<cdef>"));
+  MORTISE_TRY_LET(pack,
+                  is_none(call[2]) ? std::size_t{is_true(call[1])} : call[2].as<std::size_t>());
+  MORTISE_TRY(ffi_state::of(call).declare(text, {pack}));
   return nullptr;
 }
 
-result<std::vector<std::string>> texts_in(const invocation& call, std::span<const value> given) {
+// `given` is several str, or one list or tuple of them, or None.
+result<std::vector<std::string>> texts_in(std::span<const value> given) {
+  if (given.size() == 1 && as_sequence(given[0]) != nullptr) given = as_sequence(given[0])->items;
   std::vector<std::string> made;
-  for (const value& each : given) {
-    if (!is_text(each)) return fail(TypeError, call.name, "() needs str, not ", type_name(each));
-    MORTISE_TRY_LET(text, to_c(each));
-    made.emplace_back(bytes_of(text));
+  for (const value& each : given.size() == 1 && is_none(given[0]) ? given.first(0) : given) {
+    MORTISE_TRY_LET(text, system_text(each));
+    made.push_back(std::move(text));
   }
   return made;
 }
 
-// One str, or a list or tuple of them.
-result<std::vector<std::string>> texts_in(const invocation& call, std::size_t index) {
-  const sequence* const several = as_sequence(call[index]);
-  return texts_in(call, several != nullptr
-                            ? several->items
-                            : std::span<const value>{&call[index], is_none(call[index]) ? 0U : 1U});
-}
-
 result<value> import_headers(const invocation& call) {
-  MORTISE_TRY_LET(headers, texts_in(call, call.arguments.positional()));
-  MORTISE_TRY_LET(folders, texts_in(call, 1));
-  MORTISE_TRY_LET(definitions, texts_in(call, 2));
+  MORTISE_TRY_LET(headers, texts_in(call.arguments.positional()));
+  MORTISE_TRY_LET(folders, texts_in({&call[1], 1}));
+  MORTISE_TRY_LET(definitions, texts_in({&call[2], 1}));
   MORTISE_TRY_LET(state, session_state::current());
   if (!state.chosen.folder.empty()) folders.push_back(state.chosen.folder);
-  MORTISE_TRY(ffi_state::of(call).declared.add_headers(
-      headers, {std::move(folders), std::move(definitions)}));
+  MORTISE_TRY(ffi_state::of(call).import_headers(headers, {folders, definitions}));
   return nullptr;
 }
 
-constexpr builtin functions[] = {
-    {"callback", "cdecl python_callable error? * leaves_c?", &make_callback},
-    {"cdef", "csource", &declare},
-    {"dlopen", "name", &open_library},
-    {"gc", "cdata destructor size?", &with_destructor},
+constexpr builtin module_builtins[] = {
+    {"callback", "cdecl python_callable error? onerror? * leaves_c?", &make_callback},
+    {"cdef", "csource * packed? pack?", &declare},
+    {"dlopen", "name flags?", &open_library},
     {"header", "name / *more include_dirs? defines?", &import_headers},
-    {"typeof", "cdecl", &c_type_function},
+    {"typeof", "cdecl", &type_function},
     {"wrap", "function / * names? defaults? out? inout? errcheck? keep_lock?", &wrap_function},
 };
 
@@ -54,10 +101,14 @@ constexpr builtin functions[] = {
 
 constexpr object_type ffi_state::type = type_for<ffi_state>();
 
+const library* library_of(const value& given) {
+  const value* const extension = extension_of(given);
+  const auto* const own = extension != nullptr ? as<library_extension>(*extension) : nullptr;
+  return own != nullptr ? &own->opened : nullptr;
+}
+
 result<value> ffi_state::on_get_attribute(runtime& /*in*/, const value& module,
                                           std::string_view wanted) {
-  if (wanted == "buffer")
-    return fail(AttributeError, "there is no ffi.buffer; use ffi.unpack() or bytes(p[0:n])");
   return wanted == "errno" ? result<value>{saved_errno()} : missing_attribute(module, wanted);
 }
 
@@ -72,12 +123,12 @@ result<void> ffi_state::on_set_attribute(runtime& /*in*/, const value& /*module*
 
 result<value> make_ffi_module(runtime& in) {
   const value state = make_holder<ffi_state>(in, {dict::make(in)});
-  MORTISE_TRY(as<ffi_state>(state)->declared.add("typedef struct _IO_FILE FILE;", "<ffi>"));
   MORTISE_TRY_LET(module, in.make_module("ffi", state));
-  for (const builtin_table table : {builtin_table{functions}, data_functions}) {
+  for (const builtin_table table : {builtin_table{module_builtins}, data_functions}) {
     for (const builtin& each : table)
       MORTISE_TRY(in.define(module, each.name, make_native(each, state)));
   }
+  for (const auto& [name, flag] : open_flags) MORTISE_TRY(in.define(module, name, flag));
   MORTISE_TRY(in.define(module, "NULL", static_cast<void*>(nullptr)));
   return std::move(module);
 }

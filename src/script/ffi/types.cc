@@ -1,107 +1,103 @@
 // C's types as a script names them: as text, or as the objects that ffi.typeof() gives.
-#include <mortise/types/compare.h>
-#include <mortise/types/impl/arena.h>
-
 #include "src/script/ffi/ffi.h"
 
 namespace MORTISE_NAMESPACE::script {
 namespace {
 
-std::string_view kind_name(const ctype& type) {
-  switch (type.kind()) {
-    case type_kind::void_type: return "void";
-    case type_kind::enumeration: return "enum";
-    case type_kind::struct_type: return "struct";
-    case type_kind::union_type: return "union";
-    case type_kind::array:
-    case type_kind::vector: return "array";
-    case type_kind::function: return "function";
-    case type_kind::pointer:
-      return type.element().kind() == type_kind::function ? "function" : "pointer";
-    default: return "primitive";
-  }
-}
+result<value> object_for(runtime& in, const value& state, const ctype& given);
 
-// Compatible types share it, unless they differ in an array's length or a tag.
-std::uint64_t hash_of(const ctype& type) {
-  std::uint64_t hash =
-      static_cast<std::uint64_t>(type.kind()) + std::hash<std::string_view>{}(type.tag());
-  const auto add = [&hash](std::uint64_t part) { hash = c::mix_bits(hash) + part; };
-  add(type.has_elements()                          ? type.length()
-      : type.is_arithmetic() && type.tag().empty() ? type.size()
-                                                   : 0);
-  if (type.kind() == type_kind::pointer || type.kind() == type_kind::function ||
-      type.has_elements())
-    add(hash_of(type.element()));
-  for (const ctype* parameter : type.parameters()) add(hash_of(*parameter));
-  return hash;
-}
-
+// It holds the ffi_state. With a `field`, it stands for that field of the type.
 struct type_value : holder<1> {
-  static value make(runtime& in, const ctype& inspected) {
-    return make_holder<type_value>(in, {}, type_ref{inspected});
-  }
   static const ctype& of(const container& self) {
-    return *static_cast<const type_value&>(self).inspected;
+    return *static_cast<const type_value&>(self).named;
   }
-
   static result<bool> on_equals(const container& self, const value& other) {
-    return as<type_value>(other) != nullptr &&
-           hash_of(of(self)) == hash_of(of(*as<type_value>(other))) &&
-           compatible(of(self), of(*as<type_value>(other)));
+    const type_value* const second = as<type_value>(other);
+    return second != nullptr && second->field == static_cast<const type_value&>(self).field &&
+           type_hash(of(self)) == type_hash(of(*second)) && compatible(of(self), of(*second));
   }
-  static result<std::uint64_t> on_hash(const container& self) { return hash_of(of(self)); }
+  static result<std::uint64_t> on_hash(const container& self) { return type_hash(of(self)); }
   static result<std::string> on_repr(const container& self) {
     return concat("<ctype '", of(self).name(), "'>");
   }
 
-  static result<value> on_get_attribute(runtime& in, const value& self, std::string_view wanted) {
-    const ctype& own = of(*as<type_value>(self));
-    const std::string_view kind = kind_name(own);
-    const ctype& signature = c::function_in(own);
-    if (wanted == "cname") return own.name();
+  static result<value> on_get_attribute(runtime& in, const value& given, std::string_view wanted) {
+    const auto& [base, type, field] = std::tie(
+        as<type_value>(given)->held[0], as<type_value>(given)->named, as<type_value>(given)->field);
+    if (field != nullptr) {
+      const bit_place place = place_of(*field);
+      if (wanted == "type") return object_for(in, base, *field->type);
+      if (wanted == "offset") return place.offset;
+      if (wanted == "bitshift") return field->is_bit_field ? value{place.first_bit} : -1;
+      if (wanted == "bitsize") return field->is_bit_field ? value{field->bit_width} : -1;
+      return missing_attribute(given, wanted);
+    }
+    const std::string_view kind = kind_name(*type);
+    const ctype& signature = type->kind() == type_kind::pointer ? type->element() : *type;
+    if (wanted == "cname") return type->name();
     if (wanted == "kind") return kind;
-    if (wanted == "item" && (kind == "pointer" || kind == "array")) return make(in, own.element());
+    if (wanted == "item" && (kind == "pointer" || kind == "array"))
+      return object_for(in, base, type->element());
     if (wanted == "length" && kind == "array")
-      return own.is_complete() ? value{own.length()} : value{};
-    if (wanted == "result" && kind == "function") return make(in, signature.element());
-    if (wanted != "args" || kind != "function") return missing_attribute(self, wanted);
-    value_array parameters;
-    for (const ctype* each : signature.parameters())
-      MORTISE_TRY(parameters.push_back(make(in, *each)));
-    return tuple::make(in, std::move(parameters));
+      return type->is_complete() ? value{type->length()} : value{};
+    if (wanted == "result" && kind == "function") return object_for(in, base, signature.element());
+    if (wanted == "ellipsis" && kind == "function") return signature.is_variadic();
+    if (wanted == "fields" ? !type->is_record() : wanted != "args" || kind != "function")
+      return missing_attribute(given, wanted);
+    value_array all;
+    for (const ctype* each : signature.parameters()) {
+      MORTISE_TRY_LET(parameter, object_for(in, base, *each));
+      MORTISE_TRY(all.push_back(parameter));
+    }
+    for (const field_info& each : type->fields()) {
+      MORTISE_TRY_LET(
+          pair, make_tuple(in, {each.name, make_holder<type_value>(in, {base}, type, &each)}));
+      MORTISE_TRY(all.push_back(pair));
+    }
+    if (wanted == "args") return tuple::make(in, std::move(all));
+    return type->is_complete() ? list::make(in, std::move(all)) : value{};
   }
 
   static constexpr const char* name = "ctype";
   static const object_type type;
-  type_ref inspected;
+  type_ref named;
+  const field_info* field;
 };
 constexpr object_type type_value::type = type_for<type_value>();
 
-}  // namespace
-
-// It holds a dict of the types that have been named, since a loop names the same ones.
-result<const ctype&> ffi_state::type_named(const value& spelling) const {
-  if (const type_value* const given = as<type_value>(spelling)) return *given->inspected;
-  if (!is_text(spelling))
-    return fail(TypeError, "expected a str or a ctype, not ", type_name(spelling));
-  dict* const known = as<dict>(held[0]);
-  if (const value* const found = known != nullptr ? *known->find(spelling) : nullptr)
-    return *reinterpret_cast<const ctype*>(words_of(*found).payload);
-  const result<const ctype&> parsed = declared.type(bytes_of(spelling));
-  if (!parsed)
-    return parsed.error().code() == errc::not_found ? fail(ValueError, parsed.error().message())
-                                                    : parsed.error();
-  const ctype& found = *parsed;
-  if (known != nullptr) MORTISE_TRY(known->set(spelling, reinterpret_cast<std::uintptr_t>(&found)));
-  return found;
+// Each type has one object, but for an array whose length was chosen at run time.
+result<value> object_for(runtime& in, const value& state, const ctype& given) {
+  ffi_state* const own = as<ffi_state>(state);
+  dict* const known = own != nullptr ? as<dict>(own->held[0]) : nullptr;
+  if (known == nullptr || (given.has_elements() && !own->ffi.is_lasting(given)))
+    return make_holder<type_value>(in, {state}, given, nullptr);
+  const ctype& interned = own->ffi.intern(given);
+  const value key = reinterpret_cast<std::uintptr_t>(&interned);
+  if (*known->find(key) == nullptr)
+    MORTISE_TRY(known->set(key, make_holder<type_value>(in, {state}, interned, nullptr)));
+  return **known->find(key);
 }
 
-result<value> c_type_function(const invocation& call) {
-  MORTISE_TRY_LET(given, as<native_function>(call[0]) != nullptr ? to_c(call[0]) : call[0]);
-  if (const ctype* const own = c_type_of(given)) return type_value::make(call.in, *own);
-  MORTISE_TRY_LET(named, ffi_state::of(call).type_named(given));
-  return type_value::make(call.in, named);
+}  // namespace
+
+result<const ctype&> type_argument(const invocation& call, bool or_value) {
+  if (is_text(call[0])) {
+    const result<const ctype&> found = ffi_state::of(call).type(bytes_of(call[0]));
+    return found || found.error().code() != errc::not_found
+               ? found
+               : fail(ValueError, found.error().message());
+  }
+  if (const type_value* const given = as<type_value>(call[0]);
+      given != nullptr && given->field == nullptr)
+    return *given->named;
+  const ctype* const own = or_value ? c_type_of(script_host::inspect(&call.in, call[0])) : nullptr;
+  if (own != nullptr) return *own;
+  return fail(TypeError, "expected a str or a ctype, not ", type_name(call[0]));
+}
+
+result<value> type_function(const invocation& call) {
+  MORTISE_TRY_LET(type, type_argument(call, true));
+  return object_for(call.in, call.self, type);
 }
 
 }  // namespace MORTISE_NAMESPACE::script

@@ -203,7 +203,7 @@ result<value> get_hook(const invocation& /*call*/) {
   return thread_state::current()->dictionary()->get(hook_key(IsTrace)).value_or({});
 }
 
-constexpr builtin functions[] = {
+constexpr builtin frame_builtins[] = {
     {"_getframe", "depth? /", &get_frame},       {"getprofile", "", &get_hook<false>},
     {"gettrace", "", &get_hook<true>},           {"setprofile", "function /", &set_hook<false>},
     {"settrace", "function /", &set_hook<true>},
@@ -211,7 +211,7 @@ constexpr builtin functions[] = {
 
 }  // namespace
 
-constexpr builtin_table frame_functions = functions;
+constexpr builtin_table frame_functions = frame_builtins;
 
 value make_traceback(runtime& in, const value& raised) {
   const std::size_t count = as<exception>(raised)->traceback.size();

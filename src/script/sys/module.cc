@@ -61,7 +61,7 @@ result<value> exit_function(const invocation& call) {
   return raise(exception::make(call.in, SystemExit, several != nullptr ? several->items : alone));
 }
 
-constexpr builtin functions[] = {
+constexpr builtin sys_builtins[] = {
     {"exit", "status? /", &exit_function},
     {"getrecursionlimit", "",
      [](const invocation& /*call*/) -> result<value> {
@@ -76,7 +76,7 @@ constexpr builtin functions[] = {
 
 result<value> make_sys_module(runtime& in, const session_state& state) {
   MORTISE_TRY_LET(module, in.make_module("sys", make_holder<sys_extension>(in, {})));
-  for (const builtin_table table : {builtin_table{functions}, frame_functions}) {
+  for (const builtin_table table : {builtin_table{sys_builtins}, frame_functions}) {
     for (const builtin& each : table) MORTISE_TRY(in.define(module, each.name, make_native(each)));
   }
   value_array arguments;

@@ -18,7 +18,7 @@ MORTISE_ALWAYS_INLINE inline auto unless_out_of_memory(Attempt attempt,
 #ifdef __cpp_exceptions
   try {
     return attempt();
-  } catch (const std::bad_alloc&) {
+  } catch (const std::bad_alloc&) {  // NOLINT(bugprone-empty-catch): the exception is freed first
   }
   return fallback();
 #else

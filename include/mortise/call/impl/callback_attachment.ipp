@@ -100,8 +100,8 @@ bool is_signal_return(const void* return_address) noexcept {
   const auto* code = static_cast<const unsigned char*>(return_address);
   // Compares byte by byte and stops at the first difference, since other code may end at the end of
   // its page.
-  return code != nullptr &&
-         std::ranges::all_of(signal_return, [&](unsigned char byte) { return *code++ == byte; });
+  const auto matches_next = [&code](unsigned char byte) { return *code++ == byte; };
+  return return_address != nullptr && std::ranges::all_of(signal_return, matches_next);
 }
 
 bool defer_if_signal(const callback_slot& slot, attachment& vm, void* const* arguments,

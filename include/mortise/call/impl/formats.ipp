@@ -168,7 +168,7 @@ class format_reader {
     return {};
   }
 
-  std::string_view text() const { return {start_, rest_.data()}; }
+  std::string_view text() const { return {start_, std::to_address(rest_.begin())}; }
   error not_understood() const {
     return fail(errc::invalid_argument, "the format has '", text(),
                 "', which is no conversion that C defines");

@@ -89,12 +89,12 @@ bool ends_in_text(const ctype& signature) {
 
 // GCC knows that these functions take no null pointer, so glibc's headers need not declare it.
 bool takes_no_null(std::string_view name, const void* address) {
-  constexpr std::string_view names[] = {"puts",   "fputs",   "putc",  "fputc", "fwrite",
-                                        "printf", "fprintf", "scanf", "fscanf"};
+  constexpr const char* names[] = {"puts",   "fputs",   "putc",  "fputc", "fwrite",
+                                   "printf", "fprintf", "scanf", "fscanf"};
   const auto* const found = std::ranges::find(names, name);
   // A program that interposes such a function hides the C library's own from RTLD_DEFAULT.
-  return found != std::end(names) && (dlsym(RTLD_DEFAULT, found->data()) == address ||
-                                      dlsym(RTLD_NEXT, found->data()) == address);
+  return found != std::end(names) &&
+         (dlsym(RTLD_DEFAULT, *found) == address || dlsym(RTLD_NEXT, *found) == address);
 }
 
 }  // namespace
@@ -103,6 +103,7 @@ bool is_known_to_return_twice(std::string_view name, const void* address) {
   constexpr std::string_view names[] = {"setjmp", "sigsetjmp", "savectx", "vfork", "getcontext"};
   const void* const addresses[] = {
       reinterpret_cast<void*>(&setjmp), reinterpret_cast<void*>(&_setjmp),
+      // NOLINTNEXTLINE(bugprone-unsafe-functions): only its address is used
       reinterpret_cast<void*>(&__sigsetjmp), reinterpret_cast<void*>(&vfork),
       reinterpret_cast<void*>(&getcontext)};
   name.remove_prefix(name.starts_with("__") ? 2 : name.starts_with('_') ? 1 : 0);

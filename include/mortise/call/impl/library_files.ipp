@@ -21,7 +21,8 @@
 #include <mortise/call/impl/loader.h>
 
 // The ELF header of the program or shared object that contains this code.
-extern "C" MORTISE_HIDDEN const char __ehdr_start[];  // NOLINT(*-reserved-identifier)
+// NOLINTNEXTLINE(*-reserved-identifier,*-redundant-declaration): a layer is also compiled alone
+extern "C" MORTISE_HIDDEN const char __ehdr_start[];
 
 namespace MORTISE_NAMESPACE::detail {
 namespace {

@@ -43,9 +43,8 @@ void destroy_symbols(void* table, std::size_t count) noexcept {
 }
 
 // NOLINTNEXTLINE(modernize-pass-by-value): a table passes the same objects for each member.
-library_symbol::library_symbol(const library& from, const char* name,
-                               const table_check& check) noexcept
-    : from_{from}, check_{check}, name_{name} {}
+library_symbol::library_symbol(library from, const char* name, table_check check) noexcept
+    : from_{std::move(from)}, check_{std::move(check)}, name_{name} {}
 
 library_symbol::library_symbol(const library_symbol& other) noexcept
     : from_{other.from_},

@@ -4,6 +4,7 @@
 #include <mortise/data/host_conversion.h>
 
 #include <algorithm>
+#include <cmath>
 
 #include <mortise/base/impl/failure.h>
 #include <mortise/data/impl/roots.h>
@@ -77,6 +78,9 @@ MORTISE_NOINLINE MORTISE_DETAIL_ANY_TARGET result<converted> convert(const host_
     if (inspected.is_string()) inspected.string.is_transient = false;
   }
   if (inspected.kind != value_kind::buffer) return converted{inspected};
+  // A buffer that is only copied needs nothing to keep it alive.
+  if (wanted.kind() != type_kind::pointer && wanted.kind() != type_kind::void_type)
+    return view_of_buffer(inspected.buffer, inspected.buffer.root);
   MORTISE_TRY_LET(owner, owner_of_buffer(given, inspected.buffer));
   return view_of_buffer(inspected.buffer, owner.get());
 }
@@ -132,6 +136,17 @@ result<std::span<char>> conversion_request::scratch(std::size_t size) {
   MORTISE_TRY_LET(made, detail::make_data(type_of<char[]>(), size));
   heap_memory_ = std::move(made);
   return memory_ = {reinterpret_cast<char*>(heap_memory_->address), size};
+}
+
+result<datum> conversion_request::loosely(const datum& given) const {
+  if (given.is_string() && wanted_.kind() == type_kind::enumeration)
+    return enumerator(given.string.view());
+  // A cast to a pointer takes an integer too.
+  const bool takes_integer = wanted_.is_integral() || wanted_.kind() == type_kind::pointer;
+  if (!takes_integer || given.kind != value_kind::real) return given;
+  const long double number = given.exact_real();
+  const bool is_integer = std::fabs(number) <= 0x1p64L && std::trunc(number) == number;
+  return is_integer ? datum::of(static_cast<int128>(number)) : given;
 }
 
 result<datum> conversion_request::enumerator(std::string_view name) const {

@@ -102,6 +102,7 @@ std::vector<arena*> arena::find_cycle(bool is_only_change) {
       if (is_new) pending.push_back(&to);
     }
   }
+  // NOLINTNEXTLINE(bugprone-nondeterministic-pointer-iteration-order): any order will do
   for (const auto& [group, unused] : dependents)
     group->is_sealed_.store(is_all_sealed, std::memory_order_relaxed);
 

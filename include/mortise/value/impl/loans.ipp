@@ -105,10 +105,10 @@ void abandon_call(void* subject) noexcept {
 // The open_call that is nearest to `position`, at or above it.
 open_call* open_call_above(std::uintptr_t position) {
   const std::span<const open_frame> above = frames_at_or_above(position);
-  for (auto next = above.rbegin(); next != above.rend(); ++next) {
-    if (next->abandon == &abandon_call) return static_cast<open_call*>(next->subject);
-  }
-  return nullptr;
+  const auto found = std::find_if(above.rbegin(), above.rend(), [](const open_frame& each) {
+    return each.abandon == &abandon_call;
+  });
+  return found != above.rend() ? static_cast<open_call*>(found->subject) : nullptr;
 }
 
 void prepare_thread(thread_block& thread) {
@@ -198,6 +198,7 @@ MORTISE_NOINLINE void reenter_after(call_id call) noexcept {
   if (!reentered) [[unlikely]] {
     open_current_call();
     // The attachment's error replaces a callback's error, because it is more informative.
+    // NOLINTNEXTLINE(bugprone-unhandled-exception-at-new): no error could be made instead
     delete std::exchange(thread.current_call->failure, new error{std::move(reentered).error()});
   }
   thread.saved_errno = *thread.errno_address = errno_of_call;
@@ -257,8 +258,9 @@ void hold_for_call(call_id call, ref<region> owner, ref<object> other) {
 }
 
 void finish_after_call(call_id call, ref<region> owner, ref<call_finisher> finisher) {
-  hold_for_call(call, std::move(owner), finisher);
-  this_thread.current_call->holds->finisher = finisher.get();
+  call_finisher* const due = finisher.get();
+  hold_for_call(call, std::move(owner), std::move(finisher));
+  this_thread.current_call->holds->finisher = due;
 }
 
 void fail_call(call_id call, error failure) {

@@ -1,0 +1,14 @@
+// The layer `ffi`: a whole FFI for any virtual machine. Start at ffi/basic_ffi.h.
+#pragma once
+
+#include <mortise/base/messages.h>
+#include <mortise/call.h>
+#include <mortise/data.h>
+#include <mortise/ffi/basic_ffi.h>
+#include <mortise/ffi/c_object.h>
+#include <mortise/ffi/functions.h>
+#include <mortise/ffi/pending_call.h>
+#include <mortise/ffi/single_thread_attachment.h>
+#include <mortise/ffi/wrapping.h>
+#include <mortise/types.h>
+#include <mortise/value.h>

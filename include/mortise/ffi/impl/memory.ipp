@@ -1,0 +1,125 @@
+// Strings, views and copies of the memory of any host's C values.
+#pragma once
+
+#include <algorithm>
+#include <cstring>
+
+#include <mortise/base/impl/failure.h>
+#include <mortise/base/impl/utf8.h>
+#include <mortise/ffi/operations.h>
+#include <mortise/ffi/type_registry.h>
+#include <mortise/value/impl/garbage.h>
+
+namespace MORTISE_NAMESPACE::detail {
+namespace {
+
+result<void> append_character(std::string& text, int128 number) {
+  if (number < 0 || number > 0x10ffff)
+    return fail(errc::invalid_text, static_cast<std::int64_t>(number), " is not a character");
+  append_utf8(text, static_cast<char32_t>(number));
+  return {};
+}
+
+result<value> data_as_value(const result<ref<data_object>>& made) {
+  if (!made) return made.error();
+  return value::of(datum::of_data(**made));
+}
+
+}  // namespace
+
+result<value> character_string(const ctype& type, int128 number) {
+  std::string text;
+  if (type.scalar() == scalar::plain_char) return value::bytes(text += static_cast<char>(number));
+  MORTISE_TRY(append_character(text, number));
+  return text;
+}
+
+result<value> text_of_units(std::span<const std::byte> units, std::size_t unit_size) {
+  const auto take = [&] {
+    char32_t unit = 0;
+    std::memcpy(&unit, std::exchange(units, units.subspan(unit_size)).data(), unit_size);
+    return unit;
+  };
+  std::string text;
+  while (!units.empty()) {
+    char32_t unit = take();
+    const bool is_pair = unit_size == 2 && unit >> 10 == 0x36 && !units.empty() &&
+                         std::to_integer<int>(units[1]) >> 2 == 0x37;
+    if (is_pair) unit = 0x10000 + ((unit & 0x3ff) << 10 | (take() & 0x3ff));
+    MORTISE_TRY(append_character(text, unit));
+  }
+  return text;
+}
+
+result<value> scalar_string(const datum& of) {
+  const ctype* const type = of.kind == value_kind::data ? &*of.data->type : nullptr;
+  if (type == nullptr || (!is_character(*type) && type->kind() != type_kind::enumeration))
+    return fail(errc::type_mismatch, "a string needs characters, not ", describe(of));
+  const datum number = unwrapped(of);
+  const auto integer = static_cast<int128>(number.exact_integer().bits);
+  if (is_character(*type)) return character_string(*type, integer);
+  const auto found = std::ranges::find(type->enumerators(), integer, &enumerator::value);
+  if (found != type->enumerators().end()) return found->name;
+  return value::of(number).to_string();
+}
+
+result<value> copy_between(const host_value& to, const host_value& from, std::size_t size) {
+  const datum plain = from.inspect();
+  MORTISE_TRY_LET(source, plain.kind == value_kind::other ? examine(from) : converted{plain});
+  const datum& given = source.inspected;
+  const bool may_move_pins = root_with_pins(given) != nullptr ||
+                             (given.kind == value_kind::buffer && given.buffer.root != nullptr);
+  const datum target = to.inspect();
+  if (!may_move_pins && target.kind != value_kind::other) {
+    MORTISE_TRY(copy_bytes(target, given, size));
+    return nullptr;
+  }
+  MORTISE_TRY_LET(shared, examine(to));
+  const value kept = value::of(shared.inspected);
+  MORTISE_TRY(copy_bytes(shared.inspected, given, size));
+  return kept;
+}
+
+result<value> bytes_view(const host_value& of, std::optional<std::size_t> size) {
+  MORTISE_TRY_LET(given, examine(of));
+  const datum& inspected = given.inspected;
+  const bool is_data =
+      inspected.kind == value_kind::data && inspected.data->type->kind() != type_kind::pointer;
+  MORTISE_TRY_LET(start, is_data ? address_of(static_cast<data_object&>(*inspected.data), 0)
+                                 : pointer_in(inspected));
+  if (!size && is_data) size = inspected.data->size;
+  if (!size) {
+    MORTISE_TRY_LET(pointee, dereference(start));
+    size = pointee->size;
+  }
+  start.type = start.type->element().is_const() ? type_of<const char*>() : type_of<char*>();
+  return data_as_value(dereference(start, &*size));
+}
+
+result<value> view_of_memory(const ctype& type, const host_value& memory, bool must_be_writable) {
+  if (type.kind() != type_kind::array && type.kind() != type_kind::pointer)
+    return fail(errc::type_mismatch, "expected an array or pointer type, not ", type.name());
+  const bool is_pointer = type.kind() == type_kind::pointer;
+  const ctype& wanted = is_pointer ? type.element() : type;
+  MORTISE_TRY_LET(all, from_buffer(type_of<const char[]>(), memory, 0, false));
+  MORTISE_TRY_LET(
+      sized, with_length_for(wanted.kind() == type_kind::void_type ? type_of<char[]>() : wanted,
+                             all->size));
+  result<ref<data_object>> view = from_buffer(*sized, memory, 0, false);
+  if (!view && view.error().code() == errc::read_only && !must_be_writable)
+    view = from_buffer(*const_of(*sized), memory, 0, false);
+  if (!view || !is_pointer) return data_as_value(view);
+  MORTISE_TRY_LET(pointer, pointer_type_for(wanted, (*view)->is_read_only));
+  return value::of(datum::of_pointer(*pointer, (*view)->address, (*view)->owner()));
+}
+
+result<value> typed_number(const ctype& type, const host_value& from) {
+  MORTISE_TRY_LET(number, cast(type, from));
+  MORTISE_TRY_LET(made, make_data(type));
+  MORTISE_TRY(store_number(type, number.inspected, made->address));
+  made->is_read_only = true;
+  made->has_address = false;
+  return value::of(datum::of_data(*made));
+}
+
+}  // namespace MORTISE_NAMESPACE::detail

@@ -1,0 +1,42 @@
+// Pointers to a library's symbols, and calls through function pointers.
+#pragma once
+
+#include <mortise/base/impl/failure.h>
+#include <mortise/ffi/operations.h>
+
+namespace MORTISE_NAMESPACE::detail {
+
+result<value> symbol_pointer(const library& from, const result<const declaration&>& found) {
+  if (!found) return found.error();
+  if (found->kind == declaration_kind::variable) {
+    MORTISE_TRY_LET(pointer, from.address_of(found->name, *found->type));
+    return pointer;
+  }
+  if (found->kind != declaration_kind::function) {
+    return fail(errc::not_found, '\'', found->name, "' is a ",
+                found->value != nullptr ? "constant, which has no address"
+                                        : "type, which has no value; give its name to new or cast");
+  }
+  MORTISE_TRY_LET(bound, from.function(found->name, *found->type));
+  MORTISE_TRY_LET(pointer, bound.pointer());
+  return pointer;
+}
+
+result<const binding&> called_pointers::find(const datum& pointer) {
+  const datum given = unwrapped(pointer);
+  if (given.kind != value_kind::pointer ||
+      given.pointer.type->element().kind() != type_kind::function)
+    return fail(errc::type_mismatch, describe(pointer), " cannot be called");
+  void* const address = given.pointer.address;
+  const ctype& signature = given.pointer.type->element();
+  const std::uintptr_t mixed =
+      reinterpret_cast<std::uintptr_t>(address) + reinterpret_cast<std::uintptr_t>(&signature);
+  ref<binding>& known = recent_[mixed * 0x9e3779b97f4a7c15 >> 58];
+  if (!known || known->address != address || &*known->signature != &signature) {
+    MORTISE_TRY_LET(made, bind("function", address, signature, backend::automatic, {}));
+    known = std::move(made);
+  }
+  return *known;
+}
+
+}  // namespace MORTISE_NAMESPACE::detail

@@ -1,0 +1,74 @@
+// The compiled routines behind c_values.h and basic_ffi.h, which are the same for every host.
+#pragma once
+
+#include <cstddef>
+#include <optional>
+#include <span>
+
+#include <mortise/call/library.h>
+#include <mortise/data/operators.h>
+#include <mortise/types/declaration.h>
+
+namespace MORTISE_NAMESPACE::detail {
+
+// impl/parts.ipp
+
+// A part of a C value, which stays valid whatever a store to it releases.
+struct found_part : located_slot {
+  value whole_value{};
+};
+// A host's buffer is shared, which may be slow, only if the load or the store could involve a pin.
+result<found_part> find_any_part(const host_value& of, const selector& part, bool stores);
+// Whether `of` has such a field, or has elements. Bounds are not checked.
+bool has_part(const datum& of, const selector& part);
+// Whether storing `item` may have closed a cycle of pins.
+bool may_close_cycle(const datum& item) noexcept;
+// Text names a field, and a number with an integer value selects an element.
+result<selector> selector_for(const datum& key);
+
+result<value> slice_of(const host_value& of, std::optional<int128> first,
+                       std::optional<int128> last);
+result<value> moved_pointer(const host_value& pointer, int128 count);
+result<std::ptrdiff_t> pointer_distance(const host_value& to, const host_value& from);
+// `steps` is the first of `count` values.
+result<value> address_of_part(const host_value& of, const host_value& steps, std::size_t count);
+result<int128> offset_of_part(const ctype& type, const host_value& steps, std::size_t count);
+result<value> unpinned_pointer(const host_value& of);
+
+// impl/memory.ipp
+
+result<value> character_string(const ctype& type, int128 number);
+// `units` holds wide characters of `unit_size` bytes.
+result<value> text_of_units(std::span<const std::byte> units, std::size_t unit_size);
+// The string of a character, or the name of an enum's value.
+result<value> scalar_string(const datum& of);
+// Returns the changed memory's owner, which is null unless the copy could have moved pins.
+result<value> copy_between(const host_value& to, const host_value& from, std::size_t size);
+result<value> bytes_view(const host_value& of, std::optional<std::size_t> size);
+result<value> view_of_memory(const ctype& type, const host_value& memory, bool must_be_writable);
+result<value> typed_number(const ctype& type, const host_value& from);
+
+// impl/creation.ipp
+
+// `initial` may be null. It gives the length of a flexible array.
+result<ref<data_object>> new_data(const ctype& type, const host_value* initial);
+result<value> new_pointee(const ctype& pointer_type, const host_value* initial);
+// `arguments` is the first of `count` values.
+result<ref<data_object>> construct_data(const ctype& type, const host_value& arguments,
+                                        std::size_t count);
+
+// impl/symbols.ipp
+
+// A pointer to a function or a variable.
+result<value> symbol_pointer(const library& from, const result<const declaration&>& found);
+
+// The bindings of the function pointers that were called most recently. They keep no code loaded.
+class called_pointers {
+ public:
+  result<const binding&> find(const datum& pointer);
+
+ private:
+  ref<binding> recent_[64];
+};
+
+}  // namespace MORTISE_NAMESPACE::detail

@@ -1,0 +1,105 @@
+// Helpers for a host that lets its users build a wrapped function (call/wrapped_function.h) by
+// naming parameters and checks.
+#pragma once
+
+#include <cstddef>
+#include <span>
+#include <string_view>
+#include <vector>
+
+#include <mortise/call/wrapped_function.h>
+#include <mortise/ffi/c_values.h>
+
+namespace MORTISE_NAMESPACE {
+
+struct ready_check {
+  std::string_view name;
+  result_check judge;
+  bool reports_errno;  // Otherwise the number of its error is the status that C returned.
+};
+
+// The check of call/checks.h that has this name. Fails if it cannot judge a result of type
+// `returns`.
+result<const ready_check&> find_check(std::string_view name, const ctype& returns);
+
+// The parameters of a function that is about to be wrapped. They start with their declared names.
+template <host Host>
+class wrapping_rules {
+ public:
+  using context = typename Host::context;
+  using value_type = typename Host::value;
+  using wrapped = basic_wrapped_function<Host>;
+
+  explicit wrapping_rules(basic_function<Host> plain) : function_{std::move(plain)} {
+    const ctype& type = function_.type();
+    for (std::size_t index = 0; index < type.parameters().size(); ++index)
+      parameters_.push_back({std::string{type.traits().parameter(index).plain_name()}});
+  }
+
+  // `names` has a string for each parameter.
+  result<void> rename(std::span<const value_type> names, context in = detail::no_context<Host>()) {
+    for (std::size_t index = 0; index < parameters_.size() || index < names.size(); ++index) {
+      const datum name =
+          names.size() == parameters_.size() ? Host::inspect(in, names[index]) : datum{};
+      if (!name.is_string()) {
+        return error{errc::type_mismatch, function_.name() + " needs " +
+                                              std::to_string(parameters_.size()) +
+                                              " names, as strings"};
+      }
+      parameters_[index].name = name.string.view();
+    }
+    return {};
+  }
+
+  // With direction::in, `item` is the parameter's default. For an output, `item` may be null, or
+  // give the length of an array. `key` is the parameter's index, or its name with or without the
+  // leading
+  // `__` of system headers.
+  result<void> set(const value_type& key, direction way, const value_type* item,
+                   context in = detail::no_context<Host>()) {
+    const result<typename wrapped::parameter&> found = find(key, in);
+    if (!found) return found.error();
+    if (way == direction::in) {
+      found->default_value = *item;
+      return {};
+    }
+    const value length = item != nullptr ? value::of(Host::inspect(in, *item)) : value{};
+    const result<std::size_t> count = length.is_null() ? 0 : length.as<std::size_t>();
+    if (!count) return count.error();
+    found->direction = way;
+    found->length = *count;
+    return {};
+  }
+
+  result<wrapped> finish(context in = detail::no_context<Host>()) const {
+    return wrapped{function_}.with_parameters(parameters_, in);
+  }
+  // The types of the outputs, in order.
+  std::vector<const ctype*> output_types() const {
+    std::vector<const ctype*> types;
+    for (std::size_t index = 0; index < parameters_.size(); ++index) {
+      const direction way = parameters_[index].direction;
+      if (way == direction::out || way == direction::inout)
+        types.push_back(&function_.type().parameters()[index]->element());
+    }
+    return types;
+  }
+
+ private:
+  result<typename wrapped::parameter&> find(const value_type& key, context in) {
+    const result<selector> part = c_values<Host>::part_for(key, in);
+    for (std::size_t index = 0; part && index < parameters_.size(); ++index) {
+      const std::string& name = parameters_[index].name;
+      if (part->is_index() ? part->index() == index
+                           : !name.empty() && (name == part->path() || "__" + name == part->path()))
+        return parameters_[index];
+    }
+    return error{errc::invalid_argument, function_.name() + " has no parameter " +
+                                             value::of(Host::inspect(in, key)).to_string()};
+  }
+
+  std::vector<typename wrapped::parameter> parameters_;
+  basic_function<Host> function_;
+};
+
+}  // namespace MORTISE_NAMESPACE
