@@ -39,6 +39,8 @@ function(mortise_layer name)
   set_target_properties(${target} PROPERTIES POSITION_INDEPENDENT_CODE ON EXPORT_NAME ${name})
   target_compile_options(${target} PRIVATE -fno-rtti -fstack-clash-protection -Wno-psabi
                          -fno-semantic-interposition -ffunction-sections -fdata-sections)
+  # GCC would load a value's two words at once just after they were stored, which stalls.
+  target_compile_options(${target} PRIVATE -fno-tree-slp-vectorize)
   # The thunks are tuned and tested at this level, and -O3 only makes them larger.
   target_compile_options(${target} PRIVATE $<$<CONFIG:Release>:-O2>)
   target_include_directories(${target} PRIVATE .)

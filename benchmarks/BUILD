@@ -127,6 +127,7 @@ cc_library(
 cc_binary(
     name = "scripts",
     srcs = [
+        "everyday_programs.h",
         "script_programs.h",
         "scripts.cc",
     ],

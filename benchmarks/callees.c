@@ -45,6 +45,8 @@ struct widget* find_widget(struct widget* w, int n) { return w->id == n ? w : NU
 
 int first_letter(const char* text) { return text[0]; }
 
+const char* name_of_handle(struct handle* h) { return h != NULL ? "the first widget" : ""; }
+
 int write_bytes(int descriptor, const void* bytes, size_t size) {
   return descriptor + ((const unsigned char*)bytes)[size - 1];
 }
@@ -77,4 +79,11 @@ double add_extras(int n, ...) {
   const double real = va_arg(extras, double);
   va_end(extras);
   return (double)(n + whole) + real;
+}
+
+int call_with_pointers(int (*compare)(const int*, const int*), int count) {
+  const int numbers[] = {5, 3};
+  int sum = 0;
+  while (count-- != 0) sum += compare(&numbers[0], &numbers[1]);
+  return sum;
 }

@@ -54,6 +54,7 @@ int use_widget(struct widget* w, int n);
 int use_optional_widget(struct widget* w, int n);
 struct widget* find_widget(struct widget* w, int n);
 int first_letter(const char* text);
+const char* name_of_handle(struct handle* h);
 int write_bytes(int descriptor, const void* bytes, size_t size);
 int exchange_output(int n, int* output);
 float halve(float x);
@@ -62,6 +63,8 @@ struct pair add_pairs(struct pair a, struct pair b);
 int bind_text(struct handle* h, int index, const char* text, int size, void (*release)(void*));
 int add_narrow(signed char a, unsigned short b, bool c);
 double scale_handle(double factor, struct handle* h, int n);
+// Calls `compare` so many times, and returns the sum.
+int call_with_pointers(int (*compare)(const int*, const int*), int count);
 // Takes a long and a double after `n`.
 double add_extras(int n, ...);
 

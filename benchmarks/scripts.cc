@@ -1,5 +1,5 @@
-// Runs the same programs on Mortise, Lua 5.4, `luajit -joff` and CPython, each as a process. A time
-// is the best of several interleaved runs, less that of the same program with no steps.
+// Runs the same programs on Mortise, Lua 5.4, `luajit -joff`, ctypes and cffi, each as a process. A
+// time is the best of several interleaved runs, less that of the same program with no steps.
 #include <algorithm>
 #include <cmath>
 #include <cstdio>
@@ -8,6 +8,7 @@
 #include <string>
 #include <vector>
 
+#include "benchmarks/everyday_programs.h"
 #include "benchmarks/process.h"
 #include "benchmarks/script_programs.h"
 
@@ -46,7 +47,7 @@ void print_row(const char* name, const std::vector<double>& times) {
   std::fflush(stdout);
 }
 
-void compare(const program& chosen, const std::vector<runner>& runners) {
+std::vector<double> measure(const program& chosen, const std::vector<runner>& runners) {
   std::vector<timing> full(runners.size());
   std::vector<timing> empty(runners.size());
   std::vector<double> times(runners.size(), NAN);
@@ -62,7 +63,7 @@ void compare(const program& chosen, const std::vector<runner>& runners) {
                      (static_cast<double>(chosen.steps) * chosen.units_per_step);
     }
   }
-  print_row(chosen.name, times);
+  return times;
 }
 
 void compare_starts(const std::vector<runner>& runners) {
@@ -73,6 +74,39 @@ void compare_starts(const std::vector<runner>& runners) {
   std::ranges::transform(best, times.begin(),
                          [](const timing& each) { return each.nanoseconds / 1000; });
   print_row("start and exit, in µs", times);
+}
+
+// Each host beside its peer. A row's name must have `wanted`, unless that is "everyday".
+void compare_everyday(std::string_view wanted) {
+  const std::string text{everyday_declarations};
+  const std::string in_lua =
+      " ffi.cdef[[" + text + "]] local lib = ffi.load('benchmarks/libcallees.so') ";
+  const std::string in_python =
+      "\nffi.cdef('''" + text + "''')\nlib = ffi.dlopen('benchmarks/libcallees.so')\n";
+  const char* const cffi = std::getenv("MORTISE_CFFI");
+  if (cffi == nullptr) throw std::runtime_error{"run this through tools/bazel, which finds cffi"};
+  const std::vector<runner> runners = {
+      {"Lua module",
+       {"lua5.4"},
+       true,
+       "package.cpath = 'examples/lua/?.so' local ffi = require 'mortise'" + in_lua},
+      {"luajit -joff", {"luajit", "-joff"}, true, "local ffi = require 'ffi'" + in_lua},
+      {"script", {"./mortise_cli", "run"}, false, "import ffi" + in_python},
+      {"cffi",
+       {cffi + std::string{"/bin/python3"}},
+       false,
+       "import cffi\nffi = cffi.FFI()" + in_python}};
+  std::printf(
+      "\n| ns for each step | Lua module | `luajit -joff` | times as fast | script | cffi | times "
+      "as fast |\n|---|--:|--:|--:|--:|--:|--:|\n");
+  for (const program& each : everyday_programs) {
+    if (wanted != "everyday" && std::string_view{each.name}.find(wanted) == std::string_view::npos)
+      continue;
+    const std::vector<double> times = measure(each, runners);
+    std::printf("| %s | %.0f | %.0f | %.1f | %.0f | %.0f | %.1f |\n", each.name, times[0], times[1],
+                times[1] / times[0], times[2], times[3], times[3] / times[2]);
+    std::fflush(stdout);
+  }
 }
 
 }  // namespace
@@ -104,9 +138,11 @@ int main(int argc, char** argv) try {
   std::printf("\n");
   const std::string_view wanted = argc > 1 ? argv[1] : "";
   for (const program& each : programs) {
-    if (std::string_view{each.name}.find(wanted) != std::string_view::npos) compare(each, runners);
+    if (std::string_view{each.name}.find(wanted) != std::string_view::npos)
+      print_row(each.name, measure(each, runners));
   }
   if (wanted.empty() || wanted == "start") compare_starts(runners);
+  compare_everyday(wanted);
 } catch (const std::exception& failure) {
   std::fprintf(stderr, "%s\n", failure.what());
   return 1;

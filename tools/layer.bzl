@@ -5,6 +5,9 @@ load("@rules_cc//cc:defs.bzl", "cc_library")
 # A dependent project's --cxxopt does not reach the tools that it builds for itself.
 STANDARD = ["-std=c++20"]
 
+# GCC's vectoriser would load a value's two words at once just after they were stored, which stalls.
+_OWN_FLAGS = ["-fno-rtti", "-fstack-clash-protection", "-Wno-psabi", "-fno-tree-slp-vectorize"]
+
 def _joined(name, files):
     """Joins source files into one, which compiles several times as fast as they do apart."""
     native.genrule(
@@ -44,7 +47,7 @@ def mortise_layer(name, apart = [], **attributes):
         name = name,
         srcs = sources,
         hdrs = native.glob(["include/mortise/%s/**" % name, "include/mortise/%s.h" % name], allow_empty = True),
-        copts = STANDARD + ["-fno-rtti", "-fstack-clash-protection", "-Wno-psabi"] + select({
+        copts = STANDARD + _OWN_FLAGS + select({
             # As -O2 does elsewhere. Bazel's toolchain keeps it, at a cost to each thunk and the loop.
             ":optimised": ["-fomit-frame-pointer"],
             "//conditions:default": [],

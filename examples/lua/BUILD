@@ -10,6 +10,7 @@ cc_binary(
     copts = [
         "-fvisibility=hidden",
         "-fno-plt",
+        "-fno-tree-slp-vectorize",
     ],
     # C may call a callback after Lua has closed, so the code must stay.
     linkopts = [

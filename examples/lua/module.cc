@@ -10,30 +10,31 @@ using functions = ffi_functions<lua_host>;
 
 // Pushes the value that a callback raised, or else the message with the place in the user's code.
 [[gnu::noinline]] void push_failure(context in, const error& failure) {
-  lua_settop(in.lua, 0);
-  if (in.vm->ffi->exception_in(failure, in)) return;
+  lua_settop(in->lua, 0);
+  if (in->vm->ffi->exception_in(failure, in)) return;
   (void)protect(in, 0, [&] {
     lua_Debug place;
     int level = 2;
-    while (lua_getstack(in.lua, level, &place) != 0 && lua_getinfo(in.lua, "S", &place) != 0 &&
+    while (lua_getstack(in->lua, level, &place) != 0 && lua_getinfo(in->lua, "S", &place) != 0 &&
            (*place.what == 'C' || std::string_view{place.source} == prelude_name))
       ++level;
-    luaL_where(in.lua, level);
-    lua_pushlstring(in.lua, failure.message().data(), failure.message().size());
-    lua_concat(in.lua, 2);
+    luaL_where(in->lua, level);
+    lua_pushlstring(in->lua, failure.message().data(), failure.message().size());
+    lua_concat(in->lua, 2);
   });
 }
 
 // What Lua calls. The first upvalue, the anchor, points to the machine until Lua closes. `Body`
 // returns the count of its results. Its error is raised once no C++ object is left.
-template <result<int> (*Body)(context in)>
-int entry(lua_State* lua) {
-  const context in{lua, *static_cast<machine**>(lua_touserdata(lua, lua_upvalueindex(1)))};
-  if (in.vm == nullptr) return luaL_error(lua, "the FFI has been closed");
+template <result<int> (*Body)(context in), bool IsMetamethod = false>
+[[gnu::flatten]] int entry(lua_State* lua) {
+  place here{lua, *static_cast<machine**>(lua_touserdata(lua, lua_upvalueindex(1)))};
+  if (here.vm == nullptr) return luaL_error(lua, "the FFI has been closed");
+  if (IsMetamethod) here.self = static_cast<c_object*>(lua_touserdata(lua, 1));
   try {
-    const result<int> count = Body(in);
+    const result<int> count = Body(&here);
     if (count) return *count;
-    push_failure(in, count.error());
+    push_failure(&here, count.error());
   } catch (const std::exception&) {
     lua_pushliteral(lua, "not enough memory");  // Lua has this string already.
   }
@@ -42,35 +43,35 @@ int entry(lua_State* lua) {
 
 inline std::span<const int> arguments(context in) {
   static constexpr int few[] = {1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11, 12};
-  const auto count = static_cast<std::size_t>(lua_gettop(in.lua));
+  const auto count = static_cast<std::size_t>(lua_gettop(in->lua));
   if (count <= std::size(few)) return {few, count};
-  auto* const many = static_cast<int*>(lua_newuserdatauv(in.lua, count * sizeof(int), 0));
+  auto* const many = static_cast<int*>(lua_newuserdatauv(in->lua, count * sizeof(int), 0));
   std::iota(many, many + count, 1);
   return {many, count};
 }
 
 template <class T>
 T& second_upvalue(context in) {
-  return *static_cast<T*>(lua_touserdata(in.lua, lua_upvalueindex(2)));
+  return *static_cast<T*>(lua_touserdata(in->lua, lua_upvalueindex(2)));
 }
 
 // Passes the arguments to a function of the prelude's.
-result<int> in_prelude(context in, const char* name, int count) {
-  lua_settop(in.lua, count);
+[[gnu::noinline]] result<int> in_prelude(context in, const char* name, int count) {
+  lua_settop(in->lua, count);
   push_helper(in, name);
-  lua_insert(in.lua, 1);
-  lua_call(in.lua, count, LUA_MULTRET);
-  return lua_gettop(in.lua);
+  lua_insert(in->lua, 1);
+  lua_call(in->lua, count, LUA_MULTRET);
+  return lua_gettop(in->lua);
 }
 
 result<int> call_listed(context in) {
-  MORTISE_TRY(second_upvalue<const functions::entry>(in)(*in.vm->ffi, arguments(in), in));
+  MORTISE_TRY(second_upvalue<const functions::entry>(in)(*in->vm->ffi, arguments(in), in));
   return 1;
 }
 
-[[gnu::always_inline]] inline result<int> call_bound(context in) {
+result<int> call_bound(context in) {
   const auto& called = second_upvalue<basic_function<lua_host>>(in);
-  MORTISE_TRY(in.vm->call([&] { return called.call(arguments(in), in); }));
+  MORTISE_TRY(in->vm->call([&] { return called.call(arguments(in), in); }));
   return called.type().element().kind() == type_kind::void_type ? 0 : 1;
 }
 
@@ -79,53 +80,66 @@ result<int> call_object(context in) {
   const bool is_type = type_in(callee) != nullptr;
   if (!is_type &&
       (callee.kind != value_kind::pointer || !is_function_pointer(*callee.pointer.type)))
-    return in_prelude(in, "call_method", lua_gettop(in.lua));
-  MORTISE_TRY(is_type ? functions::construct({*in.vm->ffi, arguments(in), in}) : in.vm->call([in] {
-    return in.vm->ffi->call(1, arguments(in).subspan(1), in);
-  }));
+    return in_prelude(in, "call_method", lua_gettop(in->lua));
+  MORTISE_TRY(
+      is_type ? functions::construct({*in->vm->ffi, arguments(in), in})
+              : in->vm->call([in] { return in->vm->ffi->call(1, arguments(in).subspan(1), in); }));
   return is_type || callee.pointer.type->element().element().kind() != type_kind::void_type ? 1 : 0;
 }
 
-[[gnu::flatten]] result<int> get(context in) {
+// Calls `use` with the field or element that the second argument selects, or else `otherwise`.
+auto with_part(context in, auto use, auto otherwise) {
+  std::size_t size = 0;
+  int is_index = 0;
+  if (lua_type(in->lua, 2) == LUA_TSTRING) {
+    const char* const name = lua_tolstring(in->lua, 2, &size);
+    return use(selector{std::string_view{name, size}});
+  }
+  const lua_Integer index = lua_tointegerx(in->lua, 2, &is_index);
+  return is_index != 0 ? use(selector{index}) : otherwise();
+}
+
+result<int> get(context in) {
   const auto missing = [in] { return in_prelude(in, "get_missing", 2); };
-  const result<selector> part = in.vm->ffi->part_for(2, in);
-  MORTISE_TRY(part ? in.vm->ffi->get_or(1, *part, missing, in) : missing());
+  MORTISE_TRY(with_part(
+      in, [&](const selector& part) { return in->vm->ffi->get_or(1, part, missing, in); },
+      missing));
   return 1;
 }
 
-[[gnu::flatten]] result<int> set(context in) {
-  if (const result<selector> part = in.vm->ffi->part_for(2, in)) {
-    const result<void> done = in.vm->ffi->set(1, *part, 3, in);
-    if (done || in.vm->ffi->has_part(1, *part, in)) return done ? result<int>{0} : done.error();
-  }
-  return in_prelude(in, "set_missing", 3);
+result<int> set(context in) {
+  const auto missing = [in] { return (void)in_prelude(in, "set_missing", 3), result<void>{}; };
+  MORTISE_TRY(with_part(
+      in, [&](const selector& part) { return in->vm->ffi->set_or(1, part, 3, missing, in); },
+      missing));
+  return 0;
 }
 
 // Makes the first argument stand for the second, or with a third, for itself without its finaliser.
 result<int> replace(context in) {
-  luaL_argexpected(in.lua, object_at(in, 1) != nullptr, 1, "cdata");
-  MORTISE_TRY_LET(held, lua_isnone(in.lua, 3) ? value::of(lua_host::inspect(in, 2))
-                                              : in.vm->ffi->cancel_finaliser(1, in));
+  luaL_argexpected(in->lua, object_at(in, 1) != nullptr, 1, "cdata");
+  MORTISE_TRY_LET(held, lua_isnone(in->lua, 3) ? value::of(lua_host::inspect(in, 2))
+                                               : in->vm->ffi->cancel_finaliser(1, in));
   MORTISE_TRY(box(in, 1, held.is_null() ? static_cast<void*>(nullptr) : held));
   return 1;
 }
 
 // The argument's keys are the boxed userdata that are still alive.
 result<int> sweep(context in) {
-  for (lua_pushnil(in.lua); lua_next(in.lua, 1) != 0; lua_pop(in.lua, 1)) {
+  for (lua_pushnil(in->lua); lua_next(in->lua, 1) != 0; lua_pop(in->lua, 1)) {
     if (const c_object* const alive = object_at(in, 2)) c_heap::mark(*alive);
   }
-  in.vm->heap->sweep();
-  in.vm->ffi->collect_cycles();
-  in.vm->run_disposals();
-  in.vm->for_each_dropped([in](int dropped) { luaL_unref(in.lua, LUA_REGISTRYINDEX, dropped); });
+  in->vm->heap->sweep();
+  in->vm->ffi->collect_cycles();
+  in->vm->run_disposals();
+  in->vm->for_each_dropped([in](int dropped) { luaL_unref(in->lua, LUA_REGISTRYINDEX, dropped); });
   return 0;
 }
 
 result<int> run_signal_handlers(context in) {
-  const auto [hook, mask, count] = in.vm->hook_before_signal;
-  lua_sethook(in.vm->main_thread, hook, mask, count);
-  MORTISE_TRY(in.vm->run_signal_handlers());
+  const auto [hook, mask, count] = in->vm->hook_before_signal;
+  lua_sethook(in->vm->main.lua, hook, mask, count);
+  MORTISE_TRY(in->vm->run_signal_handlers());
   return 0;
 }
 
@@ -137,26 +151,26 @@ void after_signal(lua_State* lua, lua_Debug* /*place*/) {
 
 // The finalisers run first, while all that they may use is whole.
 result<int> close_machine(context in) {
-  in.vm->run_disposals();
-  in.vm->ffi->run_finalisers(in);
-  *static_cast<machine**>(lua_touserdata(in.lua, 1)) = nullptr;
-  in.vm->close();
-  in.vm->heap.reset();
-  in.vm->ffi.reset();
-  in.vm->idle.clear();
-  in.vm->release();
+  in->vm->run_disposals();
+  in->vm->ffi->run_finalisers(&in->vm->main);
+  *static_cast<machine**>(lua_touserdata(in->lua, 1)) = nullptr;
+  in->vm->close();
+  in->vm->heap.reset();
+  in->vm->ffi.reset();
+  in->vm->idle.clear();
+  in->vm->release();
   return 0;
 }
 
 }  // namespace
 
-[[gnu::flatten]] int call_function(lua_State* lua) { return entry<&call_bound>(lua); }
+int call_function(lua_State* lua) { return entry<&call_bound>(lua); }
 
 // Setting a hook is the one thing that Lua allows a signal handler.
 void machine::on_signal() noexcept {
-  if (const lua_Hook hook = lua_gethook(main_thread); hook != &after_signal)
-    hook_before_signal = {hook, lua_gethookmask(main_thread), lua_gethookcount(main_thread)};
-  lua_sethook(main_thread, &after_signal, LUA_MASKCOUNT, 1);
+  if (const lua_Hook hook = lua_gethook(main.lua); hook != &after_signal)
+    hook_before_signal = {hook, lua_gethookmask(main.lua), lua_gethookcount(main.lua)};
+  lua_sethook(main.lua, &after_signal, LUA_MASKCOUNT, 1);
 }
 
 extern "C" [[gnu::visibility("default")]] int luaopen_mortise(lua_State* lua) {
@@ -176,9 +190,9 @@ extern "C" [[gnu::visibility("default")]] int luaopen_mortise(lua_State* lua) {
   lua_setfield(lua, -2, "__gc");
   lua_setmetatable(lua, 1);
   vm = new machine;
-  vm->ffi->set_attachment(*vm);
+  vm->ffi->set_attachment(*vm, &vm->main);
   lua_rawgeti(lua, LUA_REGISTRYINDEX, LUA_RIDX_MAINTHREAD);
-  vm->main_thread = lua_tothread(lua, 2);
+  vm->main.lua = lua_tothread(lua, 2);
   push_function(&entry<&run_signal_handlers>);
   lua_rawsetp(lua, LUA_REGISTRYINDEX, prelude_name);
   if (luaL_loadbuffer(lua, prelude, sizeof prelude - 1, prelude_name) != LUA_OK)
@@ -195,9 +209,9 @@ extern "C" [[gnu::visibility("default")]] int luaopen_mortise(lua_State* lua) {
       lua_setfield(lua, -2, each.name);
     }
   }
-  constexpr luaL_Reg own[] = {{"call", &entry<&call_object>}, {"index", &entry<&get>},
-                              {"newindex", &entry<&set>},     {"replace", &entry<&replace>},
-                              {"sweep", &entry<&sweep>},      {}};
+  constexpr luaL_Reg own[] = {{"call", &entry<&call_object>},   {"index", &entry<&get, true>},
+                              {"newindex", &entry<&set, true>}, {"replace", &entry<&replace>},
+                              {"sweep", &entry<&sweep>},        {}};
   lua_pushvalue(lua, 1);
   luaL_setfuncs(lua, own, 1);
   lua_pushstring(lua, type_of<char>().target() == target::aarch64_linux_gnu ? "arm64" : "x64");

@@ -177,6 +177,7 @@ value_words machine::call_native(native_function& called, std::span<value> argum
 }
 
 value_words machine::admit(value_words returned) {
+  if (returned.tag != tag::failure && !tag_needs_admission(returned.tag)) return returned;
   result<value> given = value_access::adopt(returned);
   if (given && needs_admission(*given)) given = runtime_.admit(*given);
   if (given) return words_from(std::move(given));
@@ -186,26 +187,25 @@ value_words machine::admit(value_words returned) {
 
 value_words machine::item_of(const value& from, const value& key) {
   const value_words found = words_from(unless_out_of_memory([&] {
-    return is_c_value(from) ? dialect_of(runtime_).get_item(runtime_, from, key)
-                            : get_item(runtime_, from, key);
+    return is_c_value(from) ? rules_.get_item(runtime_, from, key) : get_item(runtime_, from, key);
   }));
   return found.tag == tag::failure ? admit(found) : found;
 }
 
-value_words machine::field_of(const value& of, const value& name) {
-  const value_words found = words_from(unless_out_of_memory(
-      [&] { return dialect_of(runtime_).get_attribute(runtime_, of, bytes_of(name)); }));
+value_words machine::field_of(const value& of, const value& name, field_cache& cache) {
+  const value_words found = words_from(
+      unless_out_of_memory([&] { return rules_.get_field(runtime_, of, bytes_of(name), cache); }));
   return found.tag == tag::failure ? admit(found) : found;
 }
 
-bool machine::set_field(const value& of, const value& name, const value& item) {
+bool machine::set_field(const value& of, const value& name, field_cache& cache, const value& item) {
   return succeeded(unless_out_of_memory(
-      [&] { return dialect_of(runtime_).set_attribute(runtime_, of, bytes_of(name), &item); }));
+      [&] { return rules_.set_field(runtime_, of, bytes_of(name), cache, item); }));
 }
 
 bool machine::set_c_item(const value& into, const value& key, const value& item) {
-  return succeeded(unless_out_of_memory(
-      [&] { return dialect_of(runtime_).set_item(runtime_, into, key, &item); }));
+  return succeeded(
+      unless_out_of_memory([&] { return rules_.set_item(runtime_, into, key, &item); }));
 }
 
 activation* machine::call(activation& current) {

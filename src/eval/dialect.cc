@@ -55,6 +55,16 @@ result<void> dialect::set_attribute(runtime& in, const value& of, std::string_vi
   return missing_attribute(of, name);
 }
 
+result<value> dialect::get_field(runtime& in, const value& of, std::string_view name,
+                                 field_cache& /*cache*/) const {
+  return get_attribute(in, of, name);
+}
+
+result<void> dialect::set_field(runtime& in, const value& of, std::string_view name,
+                                field_cache& /*cache*/, const value& item) const {
+  return set_attribute(in, of, name, &item);
+}
+
 result<value> dialect::get_item(runtime& in, const value& from, const value& key) const {
   if (const auto own = slots_of(from).get_item) return own(in, from, key);
   return fail(TypeError, '\'', type_name(from), "' object is not subscriptable");

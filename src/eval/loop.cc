@@ -141,6 +141,7 @@ MORTISE_ALWAYS_INLINE inline T& at_offset(T* first, std::int32_t bytes) noexcept
 #define K at_offset(constants, pc->c)
 #define GLOBAL at_offset(current->callee->globals->globals.data(), pc->b)
 #define CACHE(step) at_offset(current->callee->body->attributes.data(), (step)->c)
+#define FIELD_CACHE at_offset(current->callee->body->fields.data(), pc->c)
 #define CAPTURE current->callee->captures[static_cast<std::size_t>(pc->b)]
 #define IS_DUE (due.load(std::memory_order_relaxed) != 0)
 #define DISPATCH goto* table[pc->handler]
@@ -346,13 +347,13 @@ OPCODE(get_attribute):
   }
   if (!is_c_value(R(b))) goto general;
   current->at = pc;
-  returned = field_of(R(b), K);
+  returned = field_of(R(b), K, FIELD_CACHE);
   goto got_item;
 
 OPCODE(set_attribute):
   if (!is_c_value(R(b))) goto general;
   current->at = pc;
-  if (!set_field(R(b), K, R(a))) [[unlikely]]
+  if (!set_field(R(b), K, FIELD_CACHE, R(a))) [[unlikely]]
     goto unwind;
   goto stored;
 

@@ -139,10 +139,13 @@ struct runtime_parts {
 
 inline const dialect& dialect_of(const runtime& in) noexcept { return *in.parts().rules; }
 
-inline bool needs_admission(const value& given) noexcept {
-  const std::uintptr_t kind = words_of(given).tag;
+inline bool tag_needs_admission(std::uintptr_t kind) noexcept {
   return kind == tag::list || kind == tag::named || kind == tag::other ||
          kind == tag::borrowed_text;
+}
+
+inline bool needs_admission(const value& given) noexcept {
+  return tag_needs_admission(words_of(given).tag);
 }
 
 class machine {
@@ -201,8 +204,8 @@ class machine {
   value_words admit(value_words returned);
   value_words item_of(const value& from, const value& key);
   // These three are for C values. The first fails as item_of() does.
-  value_words field_of(const value& of, const value& name);
-  bool set_field(const value& of, const value& name, const value& item);
+  value_words field_of(const value& of, const value& name, field_cache& cache);
+  bool set_field(const value& of, const value& name, field_cache& cache, const value& item);
   bool set_c_item(const value& into, const value& key, const value& item);
   result<activation&> call_or_fail(activation& current);
   result<activation&> push(activation* outer, function& called, value* wanted,
@@ -232,6 +235,7 @@ class machine {
   bool execute_raise(activation& current, const step& next);
 
   runtime& runtime_;
+  const dialect& rules_ = dialect_of(runtime_);
   thread_state& thread_;
   call_stack* const stack_;  // owned
   const jump_guard guard_;

@@ -9,7 +9,8 @@ namespace {
 constexpr object_operations routine_operations{"routine", &mortise::detail::delete_object<routine>,
                                                nullptr, nullptr};
 constexpr std::int32_t unit = sizeof(value);
-static_assert(sizeof(step) == unit && sizeof(attribute_cache) == unit);
+static_assert(sizeof(step) == unit && sizeof(attribute_cache) == unit &&
+              sizeof(field_cache) == unit);
 
 std::int32_t linked_operand(operand_kind kind, std::int32_t given, std::int32_t at,
                             const routine& made, module& in_module) {
@@ -86,6 +87,7 @@ routine::routine(code of)
       source{std::move(of)},
       info{source->name, source->file, &activation::line_of},
       attributes(source->constants.size()),
+      fields(source->constants.size()),
       children(source->children.size()) {}
 
 result<ref<routine>> routine::link(runtime& in, const code& source, module& in_module) {

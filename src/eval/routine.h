@@ -10,6 +10,7 @@
 #include <mortise/eval/code.h>
 #include <mortise/eval/containers.h>
 #include <mortise/state/frame.h>
+#include <mortise/types/field_cache.h>
 
 #include "src/eval/words.h"
 
@@ -119,6 +120,7 @@ struct routine : object {
   std::vector<step> steps;
   std::vector<value> constants;
   std::vector<attribute_cache> attributes;  // one for each constant
+  std::vector<field_cache> fields;          // likewise
   std::vector<ref<routine>> children;       // linked at first use
 };
 

@@ -16,7 +16,7 @@ class python final : public dialect {
   }
 
   result<value> get_attribute(runtime& in, const value& of, std::string_view name) const override {
-    if (is_c_value(of)) return get_field(of, name);
+    if (field_cache cache; is_c_value(of)) return get_field(in, of, name, cache);
     if (std::optional<result<value>> found = builtin_attribute(in, of, name))
       return *std::move(found);
     result<value> found = dialect::get_attribute(in, of, name);
@@ -28,12 +28,22 @@ class python final : public dialect {
 
   result<void> set_attribute(runtime& in, const value& of, std::string_view name,
                              const value* item) const override {
-    if (is_c_value(of) && item != nullptr) return set_field(in, of, name, *item);
+    if (field_cache cache; is_c_value(of) && item != nullptr)
+      return set_field(in, of, name, cache, *item);
     if (is_function(of) || as<exception>(of) != nullptr)
       return unsupported("changing an attribute of a function or an exception");
     if (is_type(of))
       return fail(TypeError, "cannot set '", name, "' attribute of an immutable type");
     return dialect::set_attribute(in, of, name, item);
+  }
+
+  result<value> get_field(runtime& /*in*/, const value& of, std::string_view name,
+                          field_cache& cache) const override {
+    return script::get_field(of, name, cache);
+  }
+  result<void> set_field(runtime& in, const value& of, std::string_view name, field_cache& cache,
+                         const value& item) const override {
+    return script::set_field(in, of, name, cache, item);
   }
 
   result<value> get_item(runtime& in, const value& from, const value& key) const override {

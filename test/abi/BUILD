@@ -6,7 +6,7 @@ GENERATOR = glob(["*.py"])
 filegroup(
     name = "generator",
     srcs = GENERATOR,
-    visibility = ["//test/lua:__pkg__"],
+    visibility = ["//test:__subpackages__"],
 )
 
 genrule(
@@ -30,18 +30,28 @@ cc_library(
     deps = ["//:types"],
 )
 
+cc_library(
+    name = "corpus",
+    testonly = True,
+    srcs = ["corpus.cc"],
+    hdrs = ["corpus.h"],
+    linkstatic = True,
+    visibility = ["//test:__subpackages__"],
+    deps = [
+        "//:call",
+        "//:cdecl",
+        "//test/support",
+        "//test/support:stack_host",
+    ],
+)
+
 mortise_test(
     name = "corpus_test",
     size = "large",
-    srcs = [
-        "corpus.cc",
-        "corpus.h",
-        "corpus_test.cc",
-    ],
     data = GENERATOR,
     deps = [
+        ":corpus",
         ":forms",
-        "//:mortise",
-        "//test/support:stack_host",
+        "//:state",
     ],
 )

@@ -289,3 +289,45 @@ tally corpus::check_callbacks(const form& types) const {
   }
   return count;
 }
+
+tally corpus::check_vm(const vm_call& call) const {
+  const auto last_hash = library_.function<unsigned long long()>("corpus_last_hash").value();
+  tally count;
+  const auto check = [&](const json& expected, bool is_callback) {
+    INFO(expected["decl"].get<std::string>());
+    const std::string name = expected["name"];
+    std::vector<value> arguments;
+    for (const json& type : expected["params"]) {
+      const value given = value_for(declared(type), expected["args"][arguments.size()]);
+      // After `...` a value must have its own type.
+      arguments.push_back(
+          declared(name).is_variadic() ? value{cdata::make(declared(type), given).value()} : given);
+    }
+    const ctype& returns = declared(expected["returns"]);
+    bool are_arguments_right = true;
+    const handler called_back = [&](values got) {
+      for (std::size_t index = 0; index < got.size(); ++index) {
+        are_arguments_right &=
+            holds(cdata::make(declared(expected["params"][index]), got[index]).value(),
+                  expected["args"][index]);
+      }
+      return value_for(returns, expected["callback_returns"]);
+    };
+    const mortise::result<value> returned =
+        call(name, arguments, is_callback ? called_back : nullptr);
+    if (signature_of(expected, parsed(), mortise::backend::automatic)->must_be_refused) {
+      CHECK_FALSE(returned.has_value());
+      ++count.refused;
+      return;
+    }
+    const bool is_right =
+        is_callback ? are_arguments_right && read_as<std::uint64_t>(returned) == expected["result"]
+                    : last_hash() == expected["hash"] &&
+                          holds(cdata::make(returns, returned.value()).value(), expected["result"]);
+    CHECK(is_right);
+    count.right += is_right ? 1 : 0;
+  };
+  for (const json& expected : expected_["functions"]) check(expected, false);
+  for (const json& expected : expected_["callbacks"]) check(expected, true);
+  return count;
+}

@@ -1,7 +1,9 @@
 // One generated corpus, and Mortise's answers compared with the compiler's. See corpus.py.
 #pragma once
 
-#include <mortise/mortise.h>
+#include <mortise/call.h>
+#include <mortise/cdecl.h>
+#include <mortise/data.h>
 
 #include <functional>
 #include <map>
@@ -30,6 +32,14 @@ class corpus {
   tally check_calls(const form& types, mortise::backend backend) const;
   // With a raw handler, and with one that takes values.
   tally check_callbacks(const form& types) const;
+
+  // Has a VM call the function of this name. If there is a `handler`, the one argument is instead a
+  // function of the VM's that takes as many values as `arguments` has, and returns the handler's.
+  using values = std::span<const mortise::value>;
+  using handler = std::function<mortise::value(values arguments)>;
+  using vm_call = std::function<mortise::result<mortise::value>(
+      const std::string& name, values arguments, const handler& called_back)>;
+  tally check_vm(const vm_call& call) const;
 
  private:
   struct signature {

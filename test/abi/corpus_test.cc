@@ -2,6 +2,8 @@
 // MORTISE_SEED picks another seed, and MORTISE_CORPUS names a corpus that is already built.
 #include "test/abi/corpus.h"
 
+#include <mortise/state.h>
+
 #include <string>
 
 #include "test/abi/forms.h"

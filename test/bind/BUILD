@@ -19,6 +19,7 @@ REAL_HEADERS = {
     mortise_bindings(
         name = name,
         header = header,
+        visibility = ["//test:__subpackages__"],
     )
     for name, header in REAL_HEADERS.items()
 ]

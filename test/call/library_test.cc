@@ -360,3 +360,28 @@ TEST_CASE("the tour compresses and restores a file") {
   CHECK(contains(must_run({"examples/tour", write_file("empty.txt", "")}), "0 restored"));
   CHECK(run({"examples/tour", scratch_path("absent.txt")}).status == 1);
 }
+
+TEST_CASE(
+    "options make a library global, or bind it to its own symbols, and a handle can be adopted") {
+  const std::string exporter =
+      build_library("libexporter.so", "int mortise_which(void) { return 1; }");
+  const std::string source =
+      "int mortise_which(void) { return 2; } int ask(void) { return mortise_which(); }";
+  const auto asks = [](const library& opened) { return opened.function<int()>("ask").value()(); };
+  library::open(exporter).value();
+  CHECK_FALSE(library::open()->symbol("mortise_which").has_value());
+  library::open(exporter, {.is_global = true}).value();
+  const std::string shallow = build_library("libshallow.so", source);
+  CHECK(asks(library::open(shallow).value()) == 1);
+  CHECK_FALSE(library::open(shallow, {.binds_deeply = true}).has_value());
+  if (!MORTISE_DETAIL_HAS_ASAN)  // ASan ends a program that asks for deep binding.
+    CHECK(
+        asks(library::open(build_library("libdeep.so", source), {.binds_deeply = true}).value()) ==
+        2);
+
+  void* const handle = dlopen(build_library("libadopted.so", source).c_str(), RTLD_NOW);
+  const library adopted = library::adopt(handle).value();
+  dlclose(handle);
+  CHECK(asks(adopted) == 1);
+  CHECK_FALSE(library::adopt(nullptr).has_value());
+}

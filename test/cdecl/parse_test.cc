@@ -395,3 +395,37 @@ TEST_CASE("text reads the same however it was saved") {
     CHECK(read.type("struct s").value().size() == 10);
   }
 }
+
+TEST_CASE("text can define constants, in any order and over several lines") {
+  mortise::declarations known;
+  known
+      .add(
+          "enum { FOUR = 4 }; int early[LATE];\n#define LATE (N * \\\r\n 2) /* two\nlines */\n"
+          "#define N FOUR\n#define NAME \"text\" // why\n#define HALF 0.5\n#define N 4\n")
+      .value();
+  CHECK(known.type("early").value().length() == 8);
+  CHECK(known.evaluate("NAME").value().string == "text");
+  CHECK(known.evaluate("HALF * N").value().real == 2);
+  CHECK_FAILS(known.add("\n#define N 5"), conflict, "<text>:2");
+  CHECK_FAILS(known.add("#define A B\n#define B A"), syntax_error, "only a constant");
+  CHECK_FAILS(known.add("#define TWICE(x) (2 * (x))"), syntax_error, "needs the preprocessor");
+  CHECK_FAILS(known.add("#define KEPT 1\n#undef KEPT"), syntax_error, "needs the preprocessor");
+  CHECK_FAILS(known.find("KEPT"), not_found, "KEPT");
+
+  std::string chain = "int last[M0];\n";
+  for (int link = 0; link < 20'000; ++link)
+    chain += "#define M" + std::to_string(link) + " (M" + std::to_string(link + 1) + " + 1)\n";
+  known.add(chain + "#define M20000 0").value();
+  CHECK(known.type("last").value().length() == 20'000);
+}
+
+TEST_CASE("FILE needs no header and can be declared anew, and a mode can name a vector") {
+  using floats = float __attribute__((vector_size(16)));
+  mortise::declarations known;
+  known.add("int fileno(FILE *); typedef float v4 __attribute__((mode(V4SF)));").value();
+  known.add_headers({"stdio.h"}).value();
+  CHECK(known.type("v4").value().size() == sizeof(floats));
+  CHECK(known.type("v4").value().length() == 4);
+  CHECK(mortise::declarations::parse("typedef struct FILE FILE;").has_value());
+  CHECK_FALSE(known.add("struct s { static const int N = 1; };").has_value());
+}

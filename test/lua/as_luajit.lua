@@ -64,6 +64,7 @@ print(largest(), largest() == largest(), ffi.new("double _Complex", 1.5, 2.5).im
 local text = ffi.new("char[16]", "hello")
 ffi.copy(text + 1, "EL", 2)
 ffi.fill(text + 4, 2, 33)
+text[6] = 0  -- LuaJIT does not clear the rest of the array.
 print(ffi.string(text), ffi.string(text, 2), text[0], #ffi.string(text, 16))
 ffi.copy(text, "hi")
 local line = ffi.new("char[?]", 32)
@@ -88,6 +89,65 @@ end)())
 local somewhere = ffi.cast("void *", 4096)
 print(ffi.new("void *[3]", somewhere)[2] == somewhere, ffi.new("void *[2]", somewhere, nil)[1] == nil)
 print(items(ffi.new("int[5]", 5), 5), ffi.new("int (*[2])(int)", C.abs, nil)[0](-3))
+
+ffi.cdef [[
+  typedef struct { double x, y; static const int DIMENSIONS = 2; enum { ORIGIN = 7 }; } vector;
+  typedef struct { int id; } resource;
+  struct paint { enum color color; };
+  double cabs(complex double);
+  complex conj(complex);
+  int fileno(void *);
+]]
+local vector
+vector = ffi.metatype("vector", {
+  __add = function(a, b) return vector(a.x + b.x, a.y + b.y) end,
+  __mul = function(a, b) return type(a) == "number" and vector(a * b.x, a * b.y) or b * a end,
+  __unm = function(a) return -1 * a end,
+  __eq = function(a, b) return a.x == b.x end,
+  __lt = function(a, b) return a.x < b.x end,
+  __len = function(a) return math.floor(math.sqrt(a.x * a.x + a.y * a.y)) end,
+  __call = function(a, scale) return a.x * scale end,
+  __concat = function(a, b) return tostring(a) .. "|" .. tostring(b) end,
+  __tostring = function(a) return ("<%g %g>"):format(a.x, a.y) end,
+  __index = {area = function(a) return ("%g"):format(a.x * a.y) end, is_flat = false},
+})
+local v = vector(1.5, 2) * 2
+print(v + v, -v, #v, v:area(), v.is_flat, v == vector(3, 0), v < v + v, v(0.5), "v" .. v, ffi.new("vector[1]", {v})[0]:area())
+print(vector.DIMENSIONS, v.ORIGIN, ffi.cast("vector *", v):area(), fails(function() return v.absent end))
+print(fails(function() ffi.metatype("vector", {}) end), fails(function() return point() + 1 end))
+local extras = {}
+local resource = ffi.metatype("resource", {
+  __new = function(type, id) return ffi.new(type, id * 10) end,
+  __gc = function(self) print("closed", self.id) end,
+  __index = function(_, key) return extras[key] end,
+  __newindex = function(self, key, item) extras[key] = item + self.id end,
+})
+local function use_resource()
+  local made = resource(4)
+  made.other = 2
+  print(made.id, made.other, made.absent)
+end
+use_resource()
+collectgarbage()
+
+print(ffi.istype(vector, v), ffi.istype("vector", ffi.cast("const vector *", v)), ffi.istype(point, v), ffi.istype("int", 1))
+print(ffi.istype("const int *", middle), ffi.istype("char *", middle), ffi.istype("uint64_t", largest()))
+print(ffi.os, ffi.arch, ffi.abi("64bit"), ffi.abi("32bit"), ffi.abi("le"), ffi.abi("win"))
+print(largest() - 1, largest() * 3, tonumber(largest() / 7 % 1000), tonumber(largest() % 10), tonumber(largest() + 2), largest() ^ 3)
+print(tonumber(largest() / (largest() - 5)), tonumber(-largest()), largest() - 1 < largest(), 5 - (largest() - 9) == ffi.cast("uint64_t", 15))
+print(tonumber(ffi.new("struct paint", "GREEN").color), tonumber(ffi.cast("enum color", "GREEN")), fails(function() ffi.new("struct paint", "PINK") end))
+local m = ffi.load("m")
+print(m.cabs(ffi.new("complex", 1.5, 2)), m.conj(ffi.new("complex", 0.5, 1.5)).im, ffi.sizeof("complex float"))
+local pair_of = ffi.typeof("struct { $ $[$]; $ *next; }", ffi.typeof("short"), "items", 3, point)
+ffi.cdef("typedef $ row[$];", ffi.typeof(middle), 2)
+print(ffi.sizeof(pair_of), pair_of({{1, 2, 3}}).items[2], ffi.sizeof("row"), ffi.typeof("$ *", point))
+C.free(C.malloc(2^20))
+print(ffi.cast("int *", 2^12) == ffi.cast("int *", 4096), numbers[2^0], ffi.cast("int (*)()", function() return 6 end)(), C.fileno(io.stderr))
+local step_type = ffi.typeof("int (*)(int)")
+local function step(n) return n + 1 end
+local first, second = step_type(step), step_type(step)
+first:free()
+print(second(1))
 
 local function own(label)
   return ffi.gc(C.malloc(1), function(pointer) print("released", label) C.free(pointer) end)

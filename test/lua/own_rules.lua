@@ -14,7 +14,8 @@ end
 
 assert(math.type(C.O_RDWR) == "integer" and C.getenv("NO SUCH VARIABLE") == nil)
 refuses("argument 1: 2147483648 does not fit", C.abs, 1 << 31)
-refuses("real", C.abs, 2.0)
+refuses("real", C.abs, 2.5)
+refuses("does not fit", C.abs, 2.0^31)
 assert(C.strlen("a\0b") == 1)
 refuses("nonnull", C.strlen, nil)
 refuses("read-only", C.strcpy, "fixed", "x")
@@ -77,7 +78,7 @@ assert(ffi.new("const char *[2]", {"ls", nil})[1] == nil)
 refuses("takes", ffi.new, "int[3]", 5, nil)
 refuses("give them all", ffi.new, "const int[2]", 5)
 refuses("argument 2", ffi.cast, "int")
-refuses("a function or nil", ffi.gc, holder, 42)
+refuses("expected a function", ffi.gc, holder, 42)
 refuses("a function", function() ffi.cast("void (*)(void)", print):set(nil) end)
 assert(ffi.sizeof("int[?]", 1 << 36) == 1 << 38)
 package.loaded.mortise = nil
@@ -150,7 +151,8 @@ local function use_once()
   local callback = ffi.cast("void (*)(void)", step)
   callback()
   callback:free()
-  refuses("freed", function() callback() end)
+  refuses("null", function() callback() end)
+  refuses("freed", callback.free, callback)
 end
 use_once()
 collect()
@@ -175,14 +177,33 @@ debug.sethook(function() for key = 1, 20 do fields["k" .. key] = true fields["k"
 local hooked = ffi.new("struct { const char *name, *data; }", fields)
 debug.sethook()
 assert(ffi.string(hooked.name) == "first" and ffi.string(hooked.data) == "second")
-local strerror, calls = C.strerror, 0
+local new, calls = ffi.new, 0
 refuses("interrupted!", function()
-  debug.sethook(function() calls = calls + 1 if calls == 2 then error("interrupted!") end end, "c")
-  local text = strerror(1)
+  debug.sethook(function() calls = calls + 1 if calls == 3 then error("interrupted!") end end, "c")
+  local text = new("char[4096]")
   return text
 end)
 debug.sethook()
-refuses("a table", getmetatable(getmetatable(C).__index).__index, 1, "labs")
+
+-- Small data lives inside Lua's objects. Its parts and pointers keep it alive, and have its bounds.
+ffi.cdef "struct grid { int cells[2][2]; char *end; char text[8]; struct grid *self; };"
+local row, text = ffi.new("struct grid", {{{1, 2}, {3, 4}}}).cells[1], ffi.new("char[8]", "abcdef") + 2
+local found = C.strchr(ffi.new("char[8]", "abcdef"), 101)
+local grid = ffi.new("struct grid", {text = "12 tail"})
+C.strtol(grid.text, ffi.cast("char **", ffi.cast("char *", grid) + ffi.offsetof(grid, "end")), 10)
+local tail = grid["end"]
+grid = nil
+for _ = 1, 2000 do ffi.new("char[100]", 7) end
+collect()
+assert(row[1] == 4 and ffi.string(text) == "cdef" and ffi.string(found) == "ef" and ffi.string(tail) == " tail")
+refuses("index 2 is outside", function() return row[2] end)
+refuses("outside", function() return found[4] end)
+refuses("read-only", function() ffi.new("const struct grid").cells[0][0] = 1 end)
+refuses("has no address", C.free, ffi.typeof("int"))
+refuses("must be a name", ffi.typeof, "struct { int $; }", "a; int b")
+refuses("no enumerator 'PINK'", ffi.new, "enum { RED }", "PINK")
+refuses("does not fit", function() return ffi.cast("__int128 *", ffi.new("int64_t[2]", 0, 1))[0] + 1 end)
+assert(ffi.new("int[20]", table.unpack {1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11, 12, 13, 14, 15})[14] == 15)
 
 -- C's threads are refused, also while Lua is busy.
 local ran = false

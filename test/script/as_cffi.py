@@ -118,6 +118,41 @@ room = ffi.new("char[]", b"....tail")
 print(ffi.errno, ffi.string(ffi.cast("struct tail *", room).letters))
 print(ffi.cast("void *", room) + 1 == room + 1, ffi.typeof("enum color") == ffi.typeof("unsigned"))
 
+ffi.cdef("struct tight { char tag; int number; };", packed=True)
+ffi.cdef("typedef struct handle handle;\n#define WIDTH \\\n 12\n")
+print(ffi.sizeof("struct tight"), c.WIDTH, ffi.dlopen(None, ffi.RTLD_NOW | ffi.RTLD_GLOBAL).abs(-1))
+print(ffi.typeof("int *") is ffi.typeof("int*"), ffi.typeof(middle) is ffi.typeof("int *"))
+print(ffi.typeof("handle") is ffi.typeof("struct handle"), ffi.typeof("handle").fields)
+for name, field in ffi.typeof("struct shape").fields:
+    print(name, field.type.kind, field.offset, field.bitshift, field.bitsize)
+
+pair = ffi.new("short[2]", [0x6261, 0x6463])
+window = ffi.buffer(pair)
+print(len(window), window[:], window[1], window[-1], window[1:99], bytes(window), window == b"abcd")
+window[0:2] = b"AB"
+window[3] = b"D"
+print(hex(pair[0]), ffi.buffer(pair + 1)[:], ffi.buffer(pair, 3)[:], fails(lambda: window[4]))
+ffi.from_buffer("short[]", window)[1] = 0x2121
+ffi.memmove(window, b"z", 1)
+print(window[:], len(ffi.from_buffer(b"four")), ffi.from_buffer("short *", b"\x01\x02")[0])
+print(bool(fails(lambda: ffi.from_buffer(b"fixed", require_writable=True))), fails(lambda: ffi.from_buffer("text")))
+
+target = ["mine"]
+handle = ffi.new_handle(target)
+print(ffi.from_handle(ffi.cast("char *", handle)) is target, handle == ffi.new_handle(target))
+
+
+def on_error(kind, raised, traceback):
+    print(kind.__name__, raised.args, traceback.tb_lineno > 0)
+    return raised.args[0] or None
+
+
+def raises(number):
+    raise KeyError(number)
+
+
+print([ffi.callback("int(int)", raises, error=-1, onerror=on_error)(n) for n in (0, 5)])
+
 
 def release(pointer):
     print("released", ffi.string(pointer))

@@ -49,7 +49,7 @@ TEST_CASE_FIXTURE(with_libc, "our conversion rules win over cffi's") {
       {"ffi.new('float *', 1e300)", "OverflowError"},
       {"c.pipe([0, 0])", "TypeError"},
       {"c.pipe(ffi.cast('int', 0))", "has no address"},
-      {"c.qsort(None, 0, 1, lambda a, b: 0)", "ffi.callback"},
+      {"c.qsort(ffi.new('int *'), 0, 1, lambda a, b: 0)", "ffi.callback"},
       {"(ffi.new('int[2]') + 1)[1]", "IndexError"},
       {"ffi.new('int[2]') + 3", "IndexError"},
       {"ffi.cast('long *', ffi.new('int *'))[0]", "IndexError"},
@@ -162,10 +162,11 @@ tangle()
 }
 
 TEST_CASE_FIXTURE(with_libc,
-                  "#define takes an integer, and nothing that a macro could mean otherwise") {
+                  "#define takes a constant, and nothing that a macro could mean otherwise") {
   CHECK(run("ffi.cdef('#define A 0x10 // hex\\r\\n # define B -2\\nint a[A];'); print(c.A, c.B)") ==
         "16 -2\n");
-  CHECK_HAS(run("ffi.cdef('#define SUM 1+2')"), "#define SUM");
+  CHECK_HAS(run("ffi.cdef('#define SUM 1+2\\nint twice[2 * SUM];')"), "has no parentheses");
+  CHECK_HAS(run("ffi.cdef('#define API extern')"), "#define API");
 }
 
 TEST_CASE_FIXTURE(with_libc, "what C++ passes by value, a script does too") {
@@ -311,8 +312,40 @@ for write in c.snprintf, ffi.wrap(c.snprintf):
 )py") == "b'a\\xff'\nb'a\\xff'\n");
 }
 
-TEST_CASE_FIXTURE(with_libc, "an initialiser's items are counted before any is converted") {
-  CHECK_HAS(run("ffi.new('int[2]', [[0] * 8192] * 8192)"), "at most 67108864 items");
+TEST_CASE_FIXTURE(with_libc,
+                  "a list is read in place, so one that stands for much data fails at once") {
+  CHECK_HAS(run("huge = 0\nfor _ in range(9): huge = [huge] * 1000\nffi.new('int[2]', huge)"),
+            "element 0");
+  CHECK_HAS(run("loop = []\nloop.append(loop)\nffi.new('int[1][1]', loop)"), "TypeError");
+}
+
+TEST_CASE_FIXTURE(with_libc, "a handle keeps its object, and a stale one is refused") {
+  CHECK(run(R"py(
+handle = ffi.new_handle(["kept"])
+stored, address = ffi.new("void *[1]", [handle]), int(ffi.cast("intptr_t", handle))
+del handle
+print(ffi.from_handle(ffi.cast("void *", address)))
+stored[0] = None
+newer = ffi.new_handle("newer")
+)py") == "['kept']\n");
+  CHECK_HAS(run("ffi.from_handle(ffi.cast('void *', address))"), "has been freed");
+  CHECK_HAS(run("ffi.cast('char *', newer)[0]"), "IndexError");
+}
+
+TEST_CASE_FIXTURE(with_libc, "a buffer has its memory's bounds and constness, and keeps it alive") {
+  CHECK(run("view = ffi.buffer(ffi.new('char[]', b'abc') + 1, 2)\nprint(view[:])") == "b'bc'\n");
+  CHECK_HAS(run("ffi.buffer(ffi.new('int *'), 5)"), "IndexError");
+  CHECK_HAS(run("ffi.from_buffer(b'fixed')[0] = b'x'"), "read-only");
+  CHECK_HAS(run("ffi.buffer(ffi.from_buffer(b'fixed'))[0] = b'x'"), "read-only");
+  CHECK_HAS(run("ffi.dlopen('m', 0x4000)"), "RTLD_");
+}
+
+TEST_CASE_FIXTURE(with_libc, "a str goes to a pointer to uint16_t through a char16_t array") {
+  CHECK(run(R"py(
+ffi.cdef("typedef uint16_t UChar; int units_differ(const UChar *, const UChar *, size_t) asm(\"memcmp\");")
+text = ffi.cast("const UChar *", ffi.new("char16_t[]", "h\U0001f600"))
+print(c.units_differ(text, [104, 0xd83d, 0xde00, 0], 8))
+)py") == "0\n");
 }
 
 TEST_CASE("the log cuts a value at 200 bytes") {

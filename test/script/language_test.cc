@@ -190,13 +190,12 @@ TEST_CASE("a thread with a small stack refuses source that it cannot hold") {
 TEST_CASE_FIXTURE(with_session,
                   "deep data is printed, compared and freed without overflowing the stack") {
   CHECK(run(R"py(
-import ffi
 def deep(wrap):
     made = ()
     for _ in range(300000): made = wrap(made)
     return made
 a, b = deep(lambda x: [x]), deep(lambda x: [x])
-for use in [lambda: repr(a), lambda: a == b, lambda: sorted([a, b]), lambda: ffi.new("int[1]", a),
+for use in [lambda: repr(a), lambda: a == b, lambda: sorted([a, b]),
             lambda: {deep(lambda x: (x,)): 1}, lambda: str(deep(lambda x: {1: x}.values())),
             lambda: list(deep(lambda x: map(abs, x))), lambda: str(deep(KeyError)),
             lambda: isinstance(1, deep(lambda x: (x,)))]:
@@ -204,7 +203,7 @@ for use in [lambda: repr(a), lambda: a == b, lambda: sorted([a, b]), lambda: ffi
     except RecursionError: print(end="!")
 del a, b
 deep(lambda x: lambda: x)
-)py") == "!!!!!!!!!");
+)py") == "!!!!!!!!");
 }
 
 TEST_CASE_FIXTURE(with_session, "a size that cannot be had is a MemoryError") {

@@ -1,4 +1,5 @@
 #include <csignal>
+#include <semaphore>
 #include <string>
 #include <vector>
 
@@ -294,4 +295,39 @@ TEST_CASE_FIXTURE(inside,
   CHECK(was_freed_inside);
   CHECK(interp.counters()->allocations == 32);
   CHECK(interp.counters()->deallocations == 4);
+}
+
+TEST_CASE("one visitor shows the values of an interpreter and of all its threads") {
+  struct number_host {
+    using value = int;
+  };
+  const auto interp = mortise::basic_interpreter<number_host>::create().value();
+  std::binary_semaphore has_stored{0};
+  std::binary_semaphore was_visited{0};
+  int error_afterwards = 0;
+  std::thread other{[&] {
+    const auto scope = interp.attach().value();
+    scope.thread().set_error(1).value();
+    scope.thread().dictionary().value().set("key", 2).value();
+    {
+      const mortise::detached waiting;
+      has_stored.release();
+      was_visited.acquire();
+    }
+    error_afterwards = scope.thread().take_error().value();
+  }};
+  has_stored.acquire();
+  {
+    const auto scope = interp.attach().value();
+    interp.builtins()->set("name", 4).value();
+    interp.builtins()->set("gone", 8).value();
+    interp.builtins()->erase("gone").value();
+    int sum = 0;
+    interp.visit_roots([&](int& root) { sum += std::exchange(root, -root); }).value();
+    CHECK(sum == 7);
+    CHECK(interp.builtins()->get("name").value() == -4);
+  }
+  was_visited.release();
+  other.join();
+  CHECK(error_afterwards == -1);
 }

@@ -78,6 +78,9 @@ result<ref<binding>> bind(std::string_view name, void* address, const ctype& sig
 // Makes a binding with no address; each call supplies the address.
 result<ref<binding>> bind_signature(const ctype& signature, backend wanted);
 
+// Null unless the object, which may be null, is a binding.
+const binding* as_binding(const object* candidate) noexcept;
+
 ref<binding> keeping_lock(const binding& function);
 
 result<ref<binding>> bind_extra(const binding& function, std::span<const type_ref> extra);

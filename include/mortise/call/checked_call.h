@@ -153,6 +153,19 @@ MORTISE_NOINLINE MORTISE_FLATTEN packed_result<Host> call_for_object(
     const binding& function, void* address, checked_thunk<Host> thunk,
     std::span<const typename Host::value> arguments, typename Host::context in) {
   const ctype& returns = function.returns->canonical();
+  if constexpr (embeds_data<Host>) {
+    if (!function.layout->may_return_argument && fits_in_host<Host>(returns, returns.size())) {
+      alignas(16) unsigned char bytes[Host::largest_embedded];
+      call_record call{function, address};
+      call.result_address = bytes;
+      call.result_has_pins = false;
+      std::memset(bytes, 0, returns.size());  // Padding must not show what the stack held.
+      result<void> done =
+          call_and_store<Host>(call, thunk, arguments, in,
+                               [&](result_registers words) { store_result(call, words, bytes); });
+      return done ? copy_into_host<Host>(in, returns, bytes) : std::move(done).error();
+    }
+  }
   result<ref<data_object>> made = make_data(returns);
   if (!made) [[unlikely]]
     return pack<Host>(in_result_of(function, std::move(made).error()));

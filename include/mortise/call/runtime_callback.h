@@ -36,6 +36,12 @@ class basic_runtime_callback : public detail::callback_handle {
   static result<basic_runtime_callback> make(const ctype& signature, Handler handler,
                                              const value_type* fallback = nullptr,
                                              context in = detail::no_context<Host>()) {
+    return make(signature, std::move(handler), fallback, in, in);
+  }
+  // The same, where `in` only converts the fallback, and the callback stores `kept`.
+  template <class Handler>
+  static result<basic_runtime_callback> make(const ctype& signature, Handler handler,
+                                             const value_type* fallback, context in, context kept) {
     const ctype& called = detail::function_in(signature);
     result<ref<detail::data_object>> stored = ref<detail::data_object>{};
     if (fallback != nullptr) stored = detail::make_data(called.element());
@@ -47,7 +53,7 @@ class basic_runtime_callback : public detail::callback_handle {
     }
     using adapted = detail::value_handler<Host, Handler>;
     return wrap(detail::make_callback(
-        adapted{std::move(handler), called.parameters(), &called.element(), in}, signature,
+        adapted{std::move(handler), called.parameters(), &called.element(), kept}, signature,
         *stored ? (*stored)->address : nullptr, {&detail::entry_for_registers<adapted>}));
   }
 

@@ -14,18 +14,11 @@
 
 #include <mortise/base/result.h>
 #include <mortise/data/field_handle.h>
+#include <mortise/types/field_cache.h>
 #include <mortise/value/host.h>
 #include <mortise/value/value.h>
 
 namespace MORTISE_NAMESPACE {
-
-// Remembers where one name was last found. A host keeps one cache for each interned name, or for
-// each place in its code, and always uses the cache with the same name. One thread at a time may
-// use it.
-struct field_cache {
-  std::uint64_t type_key = 0;
-  const field_info* field = nullptr;
-};
 
 // Names one part of a cdata: a field by its path or handle, or an element by its index. A selector
 // borrows the string or handle that it is made from, so use it only as a parameter.

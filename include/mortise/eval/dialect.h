@@ -8,6 +8,7 @@
 #include <string_view>
 
 #include <mortise/eval/operations.h>
+#include <mortise/types/field_cache.h>
 
 namespace MORTISE_NAMESPACE::eval {
 
@@ -21,6 +22,12 @@ class MORTISE_DETAIL_ANY_SUBCLASS dialect {
   virtual result<value> get_attribute(runtime& in, const value& of, std::string_view name) const;
   virtual result<void> set_attribute(runtime& in, const value& of, std::string_view name,
                                      const value* item) const;
+  // The loop asks these two about a C value, and keeps a cache for each name in its code. By
+  // default they call the two above.
+  virtual result<value> get_field(runtime& in, const value& of, std::string_view name,
+                                  field_cache& cache) const;
+  virtual result<void> set_field(runtime& in, const value& of, std::string_view name,
+                                 field_cache& cache, const value& item) const;
   virtual result<value> get_item(runtime& in, const value& from, const value& key) const;
   virtual result<void> set_item(runtime& in, const value& into, const value& key,
                                 const value* item) const;

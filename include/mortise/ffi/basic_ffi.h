@@ -37,9 +37,12 @@ class basic_ffi : public type_registry, public c_values<Host> {
   // their data is released, unless run_finalisers() has run them.
   ~basic_ffi() { detail::free_kept_callbacks(*kept_); }
 
-  // Callbacks and finalisers enter `vm`, instead of the attachment that is current when they are
-  // made. `vm` must outlive this FFI.
-  void set_attachment(attachment& vm) noexcept { vm_ = &vm; }
+  // Callbacks and finalisers then enter `vm` and get `stored` as their context, instead of the
+  // attachment and the context with which they are made. Both must outlive this FFI.
+  void set_attachment(attachment& vm, context stored = none()) noexcept {
+    vm_ = &vm;
+    stored_context_ = stored;
+  }
 
   // A cdata's own size, which includes its flexible array.
   static std::optional<std::size_t> size_of(const value_type& given, context in = none()) {
@@ -81,10 +84,16 @@ class basic_ffi : public type_registry, public c_values<Host> {
     return detail::host_value_of<Host>(std::move(loaded), in);
   }
 
-  // These three are as in c_values, and let collect_cycles() see what they change.
+  // These four are as in c_values, and let collect_cycles() see what they change.
   MORTISE_ALWAYS_INLINE result<void> set(const value_type& of, const selector& part,
                                          const value_type& item, context in = none()) {
     return values::set(of, part, item, in, &cycles_);
+  }
+  template <class Missing>
+  MORTISE_ALWAYS_INLINE result<void> set_or(const value_type& of, const selector& part,
+                                            const value_type& item, Missing missing,
+                                            context in = none()) {
+    return values::set_or(of, part, item, missing, in, &cycles_);
   }
   result<void> assign(const value_type& data, const value_type& item, context in = none()) {
     return values::assign(data, item, in, &cycles_);
@@ -148,7 +157,7 @@ class basic_ffi : public type_registry, public c_values<Host> {
     if (!bound) return bound.error();
     // A callback may replace the cached binding.
     const auto kept = ref<detail::binding>::share(const_cast<detail::binding*>(&*bound));
-    const jump_guard guard{&detail::drop_after_call, static_cast<object*>(kept.get())};
+    const jump_guard guard{&detail::called_pointers::release_abandoned, kept.get()};
     return detail::call_checked<Host>(*kept, kept->address, detail::thunk_for<Host>(*kept->layout),
                                       arguments, in);
   }
@@ -220,7 +229,7 @@ class basic_ffi : public type_registry, public c_values<Host> {
     if (!pin) return std::move(pin).error();
     const in_attachment scope{vm_};
     return detail::guard_with(ref<detail::finaliser>::adopt(new detail::host_finaliser<Host>{
-        *kept_, {*std::move(pin), value::of(given->inspected)}, in}));
+        *kept_, {*std::move(pin), value::of(given->inspected)}, stored_context_.value_or(in)}));
   }
   // Returns what was given to with_finaliser(), or null if the finaliser is not due any more.
   static result<value> cancel_finaliser(const value_type& guarded, context in = none()) {
@@ -314,8 +323,8 @@ class basic_ffi : public type_registry, public c_values<Host> {
         handler.character_parameters = (*signature)->parameters();
     }
     const in_attachment scope{vm_};
-    const auto made =
-        basic_runtime_callback<Host>::make(**signature, handler, options.fallback, in);
+    const auto made = basic_runtime_callback<Host>::make(**signature, handler, options.fallback, in,
+                                                         stored_context_.value_or(in));
     if (!made) return made.error();
     made->keep(target);
     if (options.leaves_c) made->leave_c_on_failure();
@@ -327,6 +336,7 @@ class basic_ffi : public type_registry, public c_values<Host> {
 
   const folded_table<Host>* folded_ = nullptr;
   attachment* vm_ = nullptr;
+  std::optional<context> stored_context_;
   ref<object> kept_ = detail::make_kept_values();
   detail::called_pointers called_pointers_;
   cycle_collector cycles_;

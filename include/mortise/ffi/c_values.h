@@ -71,12 +71,8 @@ class c_values {
   using value_type = typename Host::value;
 
   // A string names a field, and a number selects an element. The selector borrows from `key`.
-  MORTISE_ALWAYS_INLINE static result<selector> part_for(const value_type& key,
-                                                         context in = none()) {
-    const datum given = Host::inspect(in, key);
-    if (given.kind == value_kind::integer && !given.is_wide) return selector{given.integer};
-    if (given.is_string()) return selector{given.string.view()};
-    return detail::selector_for(datum{given});
+  static result<selector> part_for(const value_type& key, context in = none()) {
+    return detail::selector_for(Host::inspect(in, key));
   }
 
   // `of.part`, `of->part` or `of[part]`. A struct or an array comes as a view.
@@ -90,22 +86,19 @@ class c_values {
   MORTISE_ALWAYS_INLINE static result<value_type> get_or(const value_type& of, const selector& part,
                                                          [[maybe_unused]] Missing missing,
                                                          context in = none()) {
-    const auto whole = detail::view_of<Host>(in, of, value_kind::data);
-    if (detail::slot found{}; detail::find_part(whole, part, found)) [[likely]] {
+    // Nothing here takes the address of the slot or the selector, so both stay in registers.
+    if (detail::slot found{}; detail::find_part(detail::view_of<Host>(in, of, value_kind::data),
+                                                part, found)) [[likely]] {
       const detail::word_format& format = detail::format_of_slot(found);
       if (detail::usually(format.is_number()) && !is_string_to_host(*found.type))
         return detail::from_number(format, found.address, detail::value_maker<Host>{in});
-      if (is_plain_pointer(found, whole))
-        return detail::unpack<Host>(detail::load_any_slot<Host>(detail::slot{found}, in));
-      if constexpr (detail::makes_views<Host>) {
-        if (is_plain_aggregate(found))
-          return Host::make_view(in, of, {found.type, found.address, found.size, nullptr});
-      }
+      return with_copy(part, [&](const selector& copy) { return get_object(of, copy, in); });
     }
     if constexpr (!std::is_null_pointer_v<Missing>) {
-      if (!has_part(of, part, in)) return missing();
+      if (!with_copy(part, [&](const selector& copy) { return has_part(of, copy, in); }))
+        return missing();
     }
-    return get_slowly(of, selector{part}, in);
+    return with_copy(part, [&](const selector& copy) { return get_slowly(of, copy, in); });
   }
   static bool has_part(const value_type& of, const selector& part, context in = none()) {
     return detail::has_part(Host::inspect(in, of), part);
@@ -116,13 +109,26 @@ class c_values {
   MORTISE_ALWAYS_INLINE static result<void> set(const value_type& of, const selector& part,
                                                 const value_type& item, context in = none(),
                                                 cycle_collector* cycles = nullptr) {
+    return set_or(of, part, item, nullptr, in, cycles);
+  }
+  template <class Missing>
+  MORTISE_ALWAYS_INLINE static result<void> set_or(const value_type& of, const selector& part,
+                                                   const value_type& item,
+                                                   [[maybe_unused]] Missing missing,
+                                                   context in = none(),
+                                                   cycle_collector* cycles = nullptr) {
     if (detail::slot found{};
         detail::find_part(detail::view_of<Host>(in, of, value_kind::data), part, found) &&
         detail::store_inline(
             found, detail::view_of<Host>(
                        in, item, detail::likely_kind(detail::format_of_slot(found))))) [[likely]]
       return {};
-    return set_slowly(of, selector{part}, item, in, cycles);
+    if constexpr (!std::is_null_pointer_v<Missing>) {
+      if (!with_copy(part, [&](const selector& copy) { return has_part(of, copy, in); }))
+        return missing();
+    }
+    return with_copy(part,
+                     [&](const selector& copy) { return set_slowly(of, copy, item, in, cycles); });
   }
   // Stores into all of a cdata, such as a slice.
   static result<void> assign(const value_type& data, const value_type& item, context in = none(),
@@ -332,6 +338,30 @@ class c_values {
     const ctype& type = *found.type;
     return (type.is_record() || type.kind() == type_kind::array) && !found.is_open_ended &&
            found.size == type.size() && found.size != 0 && found.is_read_only == type.is_const();
+  }
+
+  // Rebuilds the selector from its parts, so that the original need not be in memory.
+  template <class Use>
+  MORTISE_ALWAYS_INLINE static auto with_copy(const selector& part, Use use) {
+    return use(part.is_index()            ? selector{part.index()}
+               : part.handle() != nullptr ? selector{*part.handle()}
+               : part.cache() != nullptr  ? selector{part.path(), *part.cache()}
+                                          : selector{part.path()});
+  }
+
+  // For a part that is not a number.
+  MORTISE_NOINLINE static result<value_type> get_object(const value_type& of, const selector& part,
+                                                        context in) {
+    const auto whole = detail::view_of<Host>(in, of, value_kind::data);
+    if (detail::slot found{}; detail::find_part(whole, part, found)) {
+      if (is_plain_pointer(found, whole))
+        return detail::unpack<Host>(detail::load_any_slot<Host>(detail::slot{found}, in));
+      if constexpr (detail::makes_views<Host>) {
+        if (is_plain_aggregate(found))
+          return Host::make_view(in, of, {found.type, found.address, found.size, nullptr});
+      }
+    }
+    return get_slowly(of, part, in);
   }
 
   MORTISE_NOINLINE static result<value_type> get_slowly(const value_type& of, const selector& part,

@@ -66,6 +66,8 @@ result<value> symbol_pointer(const library& from, const result<const declaration
 class called_pointers {
  public:
   result<const binding&> find(const datum& pointer);
+  // For a jump_guard on a reference to such a binding.
+  static void release_abandoned(void* bound) noexcept;
 
  private:
   ref<binding> recent_[64];

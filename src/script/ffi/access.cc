@@ -85,12 +85,13 @@ const value& memory_of(const value& given) {
   return as<buffer>(given) != nullptr ? as<buffer>(given)->held[0] : given;
 }
 
-result<value> get_field(const value& of, std::string_view name) {
-  return c_operations::get_or(of, name, [&] { return missing_field(of, name); }, nullptr);
+result<value> get_field(const value& of, std::string_view name, field_cache& cache) {
+  return c_operations::get_or(of, {name, cache}, [&] { return missing_field(of, name); }, nullptr);
 }
 
-result<void> set_field(runtime& in, const value& of, std::string_view name, const value& item) {
-  return c_operations::set(of, name, item, &in);
+result<void> set_field(runtime& in, const value& of, std::string_view name, field_cache& cache,
+                       const value& item) {
+  return c_operations::set(of, {name, cache}, item, &in);
 }
 
 result<value> get_element(const value& from, const value& key) {

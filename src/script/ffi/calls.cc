@@ -20,6 +20,7 @@ struct foreign_function final : native_function {
   }
 
   result<value> call(runtime& /*in*/, const call_arguments& arguments) override {
+    if (thunk != nullptr && arguments.names.empty()) return called.call(arguments.all, nullptr);
     return call_log::around(is_logged, name, arguments, [&]() -> result<value> {
       if (!arguments.names.empty())
         return fail(TypeError, name, "() takes no keyword arguments; ffi.wrap() can name them");

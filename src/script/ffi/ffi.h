@@ -83,8 +83,9 @@ result<const ctype&> type_argument(const invocation& call, bool or_value = false
 result<value> type_function(const invocation& call);
 
 // access.cc
-result<value> get_field(const value& of, std::string_view name);
-result<void> set_field(runtime& in, const value& of, std::string_view name, const value& item);
+result<value> get_field(const value& of, std::string_view name, field_cache& cache);
+result<void> set_field(runtime& in, const value& of, std::string_view name, field_cache& cache,
+                       const value& item);
 result<value> get_element(const value& from, const value& key);
 result<void> set_element(runtime& in, const value& into, const value& key, const value& item);
 // Nothing unless `op` moves a pointer, or subtracts two.

@@ -158,11 +158,15 @@ ref<object> named_code(std::string_view name, ref<object> keeper) {
   return ref<object>::adopt(new named_keeper{name, std::move(keeper)});
 }
 
+const binding* as_binding(const object* candidate) noexcept {
+  const bool is_one = candidate != nullptr && candidate->operations == &function_operations;
+  return is_one ? static_cast<const binding*>(candidate) : nullptr;
+}
+
 error with_name_of(const object* function, error failure) {
-  const object_operations* const kind = function != nullptr ? function->operations : nullptr;
-  if (kind == &function_operations)
-    return in_call_to(*static_cast<const binding*>(function), std::move(failure));
-  if (kind != &named_keeper::table) return failure;
+  if (const binding* const bound = as_binding(function))
+    return in_call_to(*bound, std::move(failure));
+  if (function == nullptr || function->operations != &named_keeper::table) return failure;
   return std::move(failure).prefixed(static_cast<const named_keeper*>(function)->name + ": ");
 }
 

@@ -113,6 +113,12 @@ result<std::span<const std::byte>> bytes_at(const datum& start, std::size_t size
 
 result<std::span<const std::byte>> string_at(const datum& start, std::size_t unit_size,
                                              std::size_t most) {
+  if (const auto& [type, address, owner] = start.pointer;
+      start.kind == value_kind::pointer && owner == nullptr && address != nullptr) {  // no bounds
+    const auto* const first = static_cast<const unsigned char*>(address);
+    return std::as_bytes(
+        std::span{first, detail::count_to_nul(first, unit_size, most) * unit_size});
+  }
   MORTISE_TRY_LET(found, detail::memory_at(start));
   const std::size_t room = std::min(found.size / unit_size, most);
   const std::size_t count = detail::count_to_nul(found.address, unit_size, room);

@@ -14,7 +14,7 @@ namespace {
 
 bool ends_in_flexible_array(const ctype& type) {
   std::size_t offset = 0;
-  return flexible_part(type, offset) != nullptr;
+  return (type.is_record() || !type.is_complete()) && flexible_part(type, offset) != nullptr;
 }
 
 result<std::size_t> length_from_number(const datum& given) {

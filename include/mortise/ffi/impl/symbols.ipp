@@ -1,6 +1,7 @@
 // Pointers to a library's symbols, and calls through function pointers.
 #pragma once
 
+#include <mortise/base/impl/errno_guard.h>
 #include <mortise/base/impl/failure.h>
 #include <mortise/ffi/operations.h>
 
@@ -22,6 +23,11 @@ result<value> symbol_pointer(const library& from, const result<const declaration
   return pointer;
 }
 
+void called_pointers::release_abandoned(void* bound) noexcept {
+  const errno_guard guard;
+  ref<binding>::adopt(static_cast<binding*>(bound));
+}
+
 result<const binding&> called_pointers::find(const datum& pointer) {
   const datum given = unwrapped(pointer);
   if (given.kind != value_kind::pointer ||
@@ -29,6 +35,9 @@ result<const binding&> called_pointers::find(const datum& pointer) {
     return fail(errc::type_mismatch, describe(pointer), " cannot be called");
   void* const address = given.pointer.address;
   const ctype& signature = given.pointer.type->element();
+  // A pointer to a library's function has that function's binding, with its name, as its owner.
+  const binding* const own = as_binding(given.pointer.owner);
+  if (own != nullptr && own->address == address && &*own->signature == &signature) return *own;
   const std::uintptr_t mixed =
       reinterpret_cast<std::uintptr_t>(address) + reinterpret_cast<std::uintptr_t>(&signature);
   ref<binding>& known = recent_[mixed * 0x9e3779b97f4a7c15 >> 58];
