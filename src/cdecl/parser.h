@@ -162,7 +162,7 @@ class parser {
   bool has_failed() const noexcept { return failure_.has_value(); }
   template <class... Parts>
   void fail_at(const token& at, errc code, const Parts&... parts) {
-    if (!failure_) stop(at, code, concat(parts...));
+    if (!failure_) stop(at, code, join_message({text_part{parts}...}));
   }
   void stop(const token& at, errc code, std::string_view message);
   void fail_expecting(std::string_view what);

@@ -91,8 +91,8 @@ void machine::recycle_stack(void* stack) noexcept {
   if (used->is_small() && idle.size() < max_idle_stacks) idle.push_back(std::move(used));
 }
 
-error machine::free_reserve_and_fail() {
-  runtime_.parts().reserve.reset();
+error machine::make_room_and_fail() {
+  runtime_.parts().renew_reserve();
   return out_of_memory();
 }
 

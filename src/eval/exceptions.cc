@@ -196,6 +196,7 @@ value to_exception(runtime& in, const error& failure) {
   if (failure.code() == errc::interrupted) return from_pending_error(in, failure);
   std::string_view message = failure.message();
   const exception_class kind = class_for(failure);
+  if (kind == MemoryError) in.parts().renew_reserve();
   if (failure.code() != errc::raised) {
     // If the closed interpreter is a different one, the error becomes an ordinary RuntimeError.
     const bool is_foreign_close =

@@ -122,11 +122,9 @@ class call_stack {
 const dialect& plain_dialect() noexcept;
 
 struct runtime_parts {
-  void renew_reserve() {
-    // The block is never read or written, so it uses no physical memory.
-    constexpr std::size_t size = 120 << 10;
-    if (!reserve) reserve.reset(new (std::nothrow) char[size]);
-  }
+  // Frees the reserve, and takes a new one if there was room for both. The block is never read or
+  // written, so it uses no physical memory.
+  void renew_reserve() { reserve.reset(new (std::nothrow) char[120 << 10]); }
 
   heap* containers;
   const std::uint64_t* table_changes;  // the interpreter's counter
@@ -176,10 +174,9 @@ class machine {
   // Returns the result of `attempt()`, or a MemoryError if `attempt` throws std::bad_alloc.
   template <class Attempt>
   MORTISE_ALWAYS_INLINE auto unless_out_of_memory(Attempt attempt) {
-    return mortise::detail::unless_out_of_memory(attempt,
-                                                 [this] { return free_reserve_and_fail(); });
+    return mortise::detail::unless_out_of_memory(attempt, [this] { return make_room_and_fail(); });
   }
-  error free_reserve_and_fail();
+  error make_room_and_fail();
 
   // loop.cc
   result<value> loop(activation& first);

@@ -160,7 +160,7 @@ result<value> runtime::admit(const value& given) {
 
 std::size_t runtime::collect() {
   if (!thread_in(*this)) return 0;
-  parts_->renew_reserve();
+  if (!parts_->reserve) parts_->renew_reserve();
   return parts_->containers->collect();
 }
 

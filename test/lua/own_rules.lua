@@ -6,7 +6,7 @@ local C = ffi.C
 
 local function refuses(words, action, ...)
   local ok, message = pcall(action, ...)
-  assert(not ok and tostring(message):find(words, 1, true), message)
+  assert(not ok and tostring(message):find(words, 1, true), words .. ": " .. tostring(message))
 end
 local function collect()
   for _ = 1, 6 do collectgarbage() end
@@ -201,7 +201,8 @@ refuses("outside", function() return found[4] end)
 refuses("read-only", function() ffi.new("const struct grid").cells[0][0] = 1 end)
 refuses("has no address", C.free, ffi.typeof("int"))
 refuses("must be a name", ffi.typeof, "struct { int $; }", "a; int b")
-refuses("no enumerator 'PINK'", ffi.new, "enum { RED }", "PINK")
+ffi.cdef "enum shade { RED };"
+refuses("no enumerator 'PINK'", ffi.new, "enum shade", "PINK")
 refuses("does not fit", function() return ffi.cast("__int128 *", ffi.new("int64_t[2]", 0, 1))[0] + 1 end)
 assert(ffi.new("int[20]", table.unpack {1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11, 12, 13, 14, 15})[14] == 15)
 

@@ -114,6 +114,8 @@ MORTISE_NOINLINE MORTISE_DETAIL_ANY_TARGET result<items_by_pointer> pass_items(
     return items_by_pointer{};
   const bool is_list = inspected.kind == value_kind::list;
   MORTISE_TRY_LET(count, is_list ? count_items(given) : std::size_t{0});
+  if (is_list && count == 0 && !pointee.is_const())
+    return fail(errc::out_of_range, "an empty list has no room for C to write a ", pointee.name());
   MORTISE_TRY_LET(type, is_list ? array_of(pointee, count) : type_ref{pointee});
   MORTISE_TRY_LET(data, make_data(*type));
   MORTISE_TRY(store(whole(*data), given, inspected, true));
