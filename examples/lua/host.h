@@ -1,10 +1,8 @@
-// Lua's values, as Mortise sees them. A value is an index into the stack of the context's
-// coroutine.
+// Lua's values, as Mortise sees them. A value is an index into the context's stack.
 #pragma once
 
 #include <mortise/ffi.h>
 
-#include <deque>
 #include <memory>
 
 #if __has_include(<lua5.4/lua.hpp>)  // Debian keeps each version's headers apart.
@@ -23,47 +21,6 @@ struct place {
 };
 using context = const place*;
 
-struct lua_host {
-  using context = ::context;
-  using value = int;
-  using pin = single_thread_attachment::handle;  // a key in Lua's registry
-  // Lua raises with longjmp: from call(), and if memory runs out for a value that has no box.
-  static constexpr bool may_longjmp = true;
-  static constexpr std::size_t largest_embedded = c_heap::largest_in_slab;
-
-  static datum inspect(context in, int at, value_kind likely = value_kind::other);
-  static result<datum> convert(context in, int at, conversion_request& request);
-  static result<void> for_each(context in, int table, auto&& each);
-  static result<int> make(context in, const datum& given);
-  static result<int> make_embedded(context in, const ctype& type, std::size_t size, void*& bytes);
-  static result<int> make_view(context in, int whole, const datum::buffer_data& part);
-  static result<int> make_function(context in, auto called);
-  static result<datum> share(context in, int at);
-  static result<pin> make_pin(context in, int at);
-  static result<int> pinned_value(context in, const pin& kept);
-  static bool is_callable(context in, int at);
-  static result<int> call(context in, int callee, std::span<const int> arguments);
-  static result<void> around_callback(context in, auto run);
-};
-
-// Each callback runs on a coroutine of its own, so that a longjmp or a fiber wrecks no other stack.
-using coroutine = std::pair<lua_State*, lua_host::pin>;
-
-struct machine final : single_thread_attachment {
-  void on_signal() noexcept override;
-
-  std::optional<basic_ffi<lua_host>> ffi{std::in_place, declarations{}, c_syntax::luajit};
-  std::optional<c_heap> heap{std::in_place};  // This and `ffi` are empty once Lua has closed.
-  std::deque<basic_function<lua_host>> functions;
-  std::vector<std::unique_ptr<coroutine>> idle;
-  place main{nullptr, this};  // Lua's main coroutine
-  const void* metatable = nullptr;
-  std::tuple<lua_Hook, int, int> hook_before_signal;
-  int anchor_key = 0, metatable_key = 0, slab_key = 0;  // in the registry
-};
-
-int call_function(lua_State* lua);
-
 inline result<void> make_room(context in, int count) {
   if (lua_checkstack(in->lua, count) != 0) return {};
   return error{errc::out_of_memory, "Lua's stack is full"};
@@ -75,6 +32,79 @@ inline result<int> pushed(context in) {
   if (at > LUA_MINSTACK - 6) MORTISE_TRY(make_room(in, 6));
   return at;
 }
+
+struct lua_host {
+  using context = ::context;
+  using value = int;
+  using pin = single_thread_attachment::handle;  // a key in Lua's registry
+  // Lua raises with longjmp: from call(), and if memory runs out for a value that has no box.
+  static constexpr bool may_longjmp = true;
+  static constexpr std::size_t largest_embedded = c_heap::largest_in_slab;
+
+  static datum inspect(context in, int at, value_kind likely = value_kind::other);
+  static result<datum> convert(context in, int at, conversion_request& request);
+  static result<int> make(context in, const datum& given);
+  static result<int> make_embedded(context in, const ctype& type, std::size_t size, void*& bytes);
+  static result<int> make_view(context in, int whole, const datum::buffer_data& part);
+  static result<int> make_function(context in, auto called);
+  static result<datum> share(context in, int at);
+  static result<pin> make_pin(context in, int at);
+  static result<int> pinned_value(context in, const pin& kept);
+  static result<void> around_callback(context in, auto run);
+
+  static bool is_callable(context in, int at) {
+    return lua_isfunction(in->lua, at) || inspect(in, at).kind == value_kind::pointer;
+  }
+  // Mortise has just made the arguments and then the callee, so they are on top of the stack.
+  static result<int> call(context in, int /*callee*/, std::span<const int> arguments) {
+    lua_insert(in->lua, -1 - static_cast<int>(arguments.size()));
+    lua_call(in->lua, static_cast<int>(arguments.size()), 1);
+    return pushed(in);
+  }
+  // A list runs from 0 or 1 to its largest key, since a nil in it may be a null pointer. Names are
+  // collected on the stack first, since lua_next would raise if a hook changed the table meanwhile.
+  static result<void> for_each(context in, int table, auto&& each) {
+    const int top = lua_gettop(in->lua);
+    lua_Integer first = 1, last = 0;
+    for (lua_pushnil(in->lua); make_room(in, 6) && lua_next(in->lua, table) != 0;) {
+      const bool is_name = lua_type(in->lua, -2) == LUA_TSTRING;
+      const lua_Integer index = lua_isinteger(in->lua, -2) != 0 ? lua_tointeger(in->lua, -2) : -1;
+      first = is_name ? first : std::min(first, index);
+      last = std::max(last, index);
+      is_name ? lua_copy(in->lua, -2, -1) : lua_pop(in->lua, 1);
+    }
+    const int last_name = lua_gettop(in->lua);
+    result<void> done = make_room(in, LUA_MINSTACK);
+    if (first < 0 || last > INT32_MAX || (last_name != top && last >= first))
+      done = error{errc::type_mismatch, "this table is neither a list nor all names"};
+    for (lua_Integer index = first; done && index <= last; ++index, lua_settop(in->lua, top)) {
+      lua_rawgeti(in->lua, table, index);
+      done = each(std::string_view{}, top + 1);
+    }
+    for (int name = top + 1; done && name <= last_name; ++name, lua_settop(in->lua, last_name)) {
+      lua_pushvalue(in->lua, name);
+      lua_rawget(in->lua, table);
+      done = each(inspect(in, name).string.view(), last_name + 1);
+    }
+    lua_settop(in->lua, top);
+    return done;
+  }
+};
+
+// Each callback runs on a coroutine of its own, so that a longjmp or a fiber wrecks no other stack.
+using coroutine = std::pair<lua_State*, lua_host::pin>;
+
+struct machine final : single_thread_ffi<lua_host> {
+  machine() : single_thread_ffi{&main, declarations{}, c_syntax::luajit} {}
+  void on_signal() noexcept override;
+  static int call_function(lua_State* lua);
+
+  std::vector<std::unique_ptr<coroutine>> idle;
+  place main{nullptr, this};  // Lua's main coroutine
+  const void* metatable = nullptr;
+  std::tuple<lua_Hook, int, int> hook_before_signal;
+  int anchor_key = 0, metatable_key = 0, slab_key = 0;  // in the registry
+};
 
 // Runs `step()` with a copy of `argument` at index 1, and turns a Lua error into a result. Either
 // the last value that the step pushed, or the error's value, is left on the stack.
@@ -143,7 +173,7 @@ inline result<int> watch_box(context in, int at) {
   if (type == LUA_TTABLE) {  // for_each() checks the other keys.
     lua_pushnil(in->lua);
     found = datum::of_items(lua_next(in->lua, at) != 0 && lua_type(in->lua, -2) == LUA_TSTRING);
-  } else if (lua_tocfunction(in->lua, at) == &call_function &&
+  } else if (lua_tocfunction(in->lua, at) == &machine::call_function &&
              lua_getupvalue(in->lua, at, 3) != nullptr) {
     found = object_at(in, -1)->inspect();
   } else if (const auto* file =
@@ -174,35 +204,6 @@ inline result<datum> lua_host::convert(context in, int at, conversion_request& r
   if (given.kind != value_kind::other || !is_function_pointer(request.wanted()))
     return request.loosely(given);
   return in->vm->ffi->keep_callback(request.wanted(), at, lua_topointer(in->lua, at), in);
-}
-
-// A list runs from 0 or 1 to its largest key, since a nil in it may be a null pointer. Names are
-// collected on the stack first, since lua_next would raise if a hook changed the table meanwhile.
-result<void> lua_host::for_each(context in, int table, auto&& each) {
-  const int top = lua_gettop(in->lua);
-  lua_Integer first = 1, last = 0;
-  for (lua_pushnil(in->lua); make_room(in, 6) && lua_next(in->lua, table) != 0;) {
-    const bool is_name = lua_type(in->lua, -2) == LUA_TSTRING;
-    const lua_Integer index = lua_isinteger(in->lua, -2) != 0 ? lua_tointeger(in->lua, -2) : -1;
-    first = is_name ? first : std::min(first, index);
-    last = std::max(last, index);
-    is_name ? lua_copy(in->lua, -2, -1) : lua_pop(in->lua, 1);
-  }
-  const int last_name = lua_gettop(in->lua);
-  result<void> done = make_room(in, LUA_MINSTACK);
-  if (first < 0 || last > INT32_MAX || (last_name != top && last >= first))
-    done = error{errc::type_mismatch, "this table is neither a list nor all names"};
-  for (lua_Integer index = first; done && index <= last; ++index, lua_settop(in->lua, top)) {
-    lua_rawgeti(in->lua, table, index);
-    done = each(std::string_view{}, top + 1);
-  }
-  for (int name = top + 1; done && name <= last_name; ++name, lua_settop(in->lua, last_name)) {
-    lua_pushvalue(in->lua, name);
-    lua_rawget(in->lua, table);
-    done = each(inspect(in, name).string.view(), last_name + 1);
-  }
-  lua_settop(in->lua, top);
-  return done;
 }
 
 [[gnu::always_inline]] inline result<int> lua_host::make(context in, const datum& given) {
@@ -264,20 +265,19 @@ inline result<datum> lua_host::share(context in, int at) {
 
 // The closure's upvalues are the anchor, the function, and the pointer that C gets for it.
 result<int> lua_host::make_function(context in, auto called) {
-  auto& kept = in->vm->functions.emplace_back(std::move(called));
+  auto& kept = in->vm->keep(std::move(called));
   const ctype& pointer_type = in->vm->ffi->intern(*pointer_to(kept.type()).value());
   lua_rawgeti(in->lua, LUA_REGISTRYINDEX, in->vm->anchor_key);
   lua_pushlightuserdata(in->lua, &kept);
   push_object(in, c_object::of_pointer(pointer_type, kept.address()));
-  lua_pushcclosure(in->lua, &call_function, 3);
+  lua_pushcclosure(in->lua, &machine::call_function, 3);
   return pushed(in);
 }
 
 inline result<lua_host::pin> lua_host::make_pin(context in, int at) {
   int key = LUA_NOREF;
   MORTISE_TRY(protect(in, at, [&] {
-    in->vm->for_each_dropped(
-        [in](int dropped) { luaL_unref(in->lua, LUA_REGISTRYINDEX, dropped); });
+    in->vm->for_each_dropped([in](int old) { luaL_unref(in->lua, LUA_REGISTRYINDEX, old); });
     lua_pushvalue(in->lua, 1);
     key = luaL_ref(in->lua, LUA_REGISTRYINDEX);
   }));
@@ -286,20 +286,8 @@ inline result<lua_host::pin> lua_host::make_pin(context in, int at) {
 }
 
 inline result<int> lua_host::pinned_value(context in, const pin& kept) {
-  if (kept.owner() != in->vm)
-    return error{errc::type_mismatch, "this is another Lua state's value"};
+  if (kept.owner() != in->vm) return error{errc::type_mismatch, "this is another state's value"};
   lua_rawgeti(in->lua, LUA_REGISTRYINDEX, kept.number());
-  return pushed(in);
-}
-
-inline bool lua_host::is_callable(context in, int at) {
-  return lua_isfunction(in->lua, at) || inspect(in, at).kind == value_kind::pointer;
-}
-
-// Mortise has just made the arguments and then the callee, so they are on top of the stack.
-inline result<int> lua_host::call(context in, int /*callee*/, std::span<const int> arguments) {
-  lua_insert(in->lua, -1 - static_cast<int>(arguments.size()));
-  lua_call(in->lua, static_cast<int>(arguments.size()), 1);
   return pushed(in);
 }
 

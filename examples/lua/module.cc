@@ -1,6 +1,4 @@
 // LuaJIT's FFI for stock Lua 5.4: `local ffi = require "mortise"`. docs/lua.md is its manual.
-#include <numeric>
-
 #include "host.h"
 #include "prelude.h"
 
@@ -25,16 +23,16 @@ using functions = ffi_functions<lua_host>;
 }
 
 // What Lua calls. The first upvalue, the anchor, points to the machine until Lua closes. `Body`
-// returns the count of its results. Its error is raised once no C++ object is left.
+// pushes its result, or else returns 0. Its error is raised once no C++ object is left.
 template <result<int> (*Body)(context in), bool IsMetamethod = false>
 [[gnu::flatten]] int entry(lua_State* lua) {
   place here{lua, *static_cast<machine**>(lua_touserdata(lua, lua_upvalueindex(1)))};
   if (here.vm == nullptr) return luaL_error(lua, "the FFI has been closed");
   if (IsMetamethod) here.self = static_cast<c_object*>(lua_touserdata(lua, 1));
   try {
-    const result<int> count = Body(&here);
-    if (count) return *count;
-    push_failure(&here, count.error());
+    const result<int> made = Body(&here);
+    if (made) return *made != 0 ? 1 : 0;
+    push_failure(&here, made.error());
   } catch (const std::exception&) {
     lua_pushliteral(lua, "not enough memory");  // Lua has this string already.
   }
@@ -46,13 +44,8 @@ inline std::span<const int> arguments(context in) {
   const auto count = static_cast<std::size_t>(lua_gettop(in->lua));
   if (count <= std::size(few)) return {few, count};
   auto* const many = static_cast<int*>(lua_newuserdatauv(in->lua, count * sizeof(int), 0));
-  std::iota(many, many + count, 1);
+  for (int at = 1; at <= static_cast<int>(count); ++at) many[at - 1] = at;
   return {many, count};
-}
-
-template <class T>
-T& second_upvalue(context in) {
-  return *static_cast<T*>(lua_touserdata(in->lua, lua_upvalueindex(2)));
 }
 
 // Passes the arguments to a function of the prelude's.
@@ -60,58 +53,37 @@ T& second_upvalue(context in) {
   lua_settop(in->lua, count);
   push_helper(in, name);
   lua_insert(in->lua, 1);
-  lua_call(in->lua, count, LUA_MULTRET);
-  return lua_gettop(in->lua);
-}
-
-result<int> call_listed(context in) {
-  MORTISE_TRY(second_upvalue<const functions::entry>(in)(*in->vm->ffi, arguments(in), in));
+  lua_call(in->lua, count, 1);
   return 1;
 }
 
+result<int> call_listed(context in) {
+  void* const listed = lua_touserdata(in->lua, lua_upvalueindex(2));
+  return (*static_cast<const functions::entry*>(listed))(*in->vm->ffi, arguments(in), in);
+}
+
 result<int> call_bound(context in) {
-  const auto& called = second_upvalue<basic_function<lua_host>>(in);
+  void* const bound = lua_touserdata(in->lua, lua_upvalueindex(2));
+  const auto& called = *static_cast<const basic_function<lua_host>*>(bound);
   MORTISE_TRY(in->vm->call([&] { return called.call(arguments(in), in); }));
   return called.type().element().kind() == type_kind::void_type ? 0 : 1;
 }
 
 result<int> call_object(context in) {
   const datum callee = lua_host::inspect(in, 1, value_kind::data);
-  const bool is_type = type_in(callee) != nullptr;
-  if (!is_type &&
-      (callee.kind != value_kind::pointer || !is_function_pointer(*callee.pointer.type)))
-    return in_prelude(in, "call_method", lua_gettop(in->lua));
-  MORTISE_TRY(
-      is_type ? functions::construct({*in->vm->ffi, arguments(in), in})
-              : in->vm->call([in] { return in->vm->ffi->call(1, arguments(in).subspan(1), in); }));
-  return is_type || callee.pointer.type->element().element().kind() != type_kind::void_type ? 1 : 0;
-}
-
-// Calls `use` with the field or element that the second argument selects, or else `otherwise`.
-auto with_part(context in, auto use, auto otherwise) {
-  std::size_t size = 0;
-  int is_index = 0;
-  if (lua_type(in->lua, 2) == LUA_TSTRING) {
-    const char* const name = lua_tolstring(in->lua, 2, &size);
-    return use(selector{std::string_view{name, size}});
-  }
-  const lua_Integer index = lua_tointegerx(in->lua, 2, &is_index);
-  return is_index != 0 ? use(selector{index}) : otherwise();
+  if (type_in(callee) != nullptr) return functions::construct({*in->vm->ffi, arguments(in), in});
+  const bool has_result = !returns_void(callee);
+  MORTISE_TRY(in->vm->call([in] { return in->vm->ffi->call(1, arguments(in).subspan(1), in); }));
+  return has_result ? 1 : 0;
 }
 
 result<int> get(context in) {
-  const auto missing = [in] { return in_prelude(in, "get_missing", 2); };
-  MORTISE_TRY(with_part(
-      in, [&](const selector& part) { return in->vm->ffi->get_or(1, part, missing, in); },
-      missing));
-  return 1;
+  return functions::get_by_key(1, 2, [in] { return in_prelude(in, "get_missing", 2); }, in);
 }
 
 result<int> set(context in) {
   const auto missing = [in] { return (void)in_prelude(in, "set_missing", 3), result<void>{}; };
-  MORTISE_TRY(with_part(
-      in, [&](const selector& part) { return in->vm->ffi->set_or(1, part, 3, missing, in); },
-      missing));
+  MORTISE_TRY(functions::set_by_key(*in->vm->ffi, 1, 2, 3, missing, in));
   return 0;
 }
 
@@ -120,8 +92,7 @@ result<int> replace(context in) {
   luaL_argexpected(in->lua, object_at(in, 1) != nullptr, 1, "cdata");
   MORTISE_TRY_LET(held, lua_isnone(in->lua, 3) ? value::of(lua_host::inspect(in, 2))
                                                : in->vm->ffi->cancel_finaliser(1, in));
-  MORTISE_TRY(box(in, 1, held.is_null() ? static_cast<void*>(nullptr) : held));
-  return 1;
+  return box(in, 1, held.is_null() ? static_cast<void*>(nullptr) : held);
 }
 
 // The argument's keys are the boxed userdata that are still alive.
@@ -129,10 +100,8 @@ result<int> sweep(context in) {
   for (lua_pushnil(in->lua); lua_next(in->lua, 1) != 0; lua_pop(in->lua, 1)) {
     if (const c_object* const alive = object_at(in, 2)) c_heap::mark(*alive);
   }
-  in->vm->heap->sweep();
-  in->vm->ffi->collect_cycles();
-  in->vm->run_disposals();
-  in->vm->for_each_dropped([in](int dropped) { luaL_unref(in->lua, LUA_REGISTRYINDEX, dropped); });
+  in->vm->sweep();
+  in->vm->for_each_dropped([in](int key) { luaL_unref(in->lua, LUA_REGISTRYINDEX, key); });
   return 0;
 }
 
@@ -149,14 +118,9 @@ void after_signal(lua_State* lua, lua_Debug* /*place*/) {
   lua_call(lua, 0, 0);
 }
 
-// The finalisers run first, while all that they may use is whole.
 result<int> close_machine(context in) {
-  in->vm->run_disposals();
-  in->vm->ffi->run_finalisers(&in->vm->main);
+  in->vm->shut_down();
   *static_cast<machine**>(lua_touserdata(in->lua, 1)) = nullptr;
-  in->vm->close();
-  in->vm->heap.reset();
-  in->vm->ffi.reset();
   in->vm->idle.clear();
   in->vm->release();
   return 0;
@@ -164,7 +128,7 @@ result<int> close_machine(context in) {
 
 }  // namespace
 
-int call_function(lua_State* lua) { return entry<&call_bound>(lua); }
+int machine::call_function(lua_State* lua) { return entry<&call_bound>(lua); }
 
 // Setting a hook is the one thing that Lua allows a signal handler.
 void machine::on_signal() noexcept {
@@ -182,15 +146,12 @@ extern "C" [[gnu::visibility("default")]] int luaopen_mortise(lua_State* lua) {
     lua_pushlightuserdata(lua, const_cast<void*>(second));
     lua_pushcclosure(lua, code, 2);
   };
-  const auto keep = [lua](int at) {
-    return lua_pushvalue(lua, at), luaL_ref(lua, LUA_REGISTRYINDEX);
-  };
+  const auto keep = [=](int i) { return lua_pushvalue(lua, i), luaL_ref(lua, LUA_REGISTRYINDEX); };
   lua_newtable(lua);  // Lua finalises the oldest last, so the machine outlasts all that is newer.
   push_function(&entry<&close_machine>);
   lua_setfield(lua, -2, "__gc");
   lua_setmetatable(lua, 1);
   vm = new machine;
-  vm->ffi->set_attachment(*vm, &vm->main);
   lua_rawgeti(lua, LUA_REGISTRYINDEX, LUA_RIDX_MAINTHREAD);
   vm->main.lua = lua_tothread(lua, 2);
   push_function(&entry<&run_signal_handlers>);
@@ -202,20 +163,16 @@ extern "C" [[gnu::visibility("default")]] int luaopen_mortise(lua_State* lua) {
   vm->metatable = lua_topointer(lua, -1);
   std::tie(vm->anchor_key, vm->metatable_key, vm->slab_key) = std::tuple{keep(1), keep(4), keep(1)};
   lua_newtable(lua);  // the functions that the prelude builds on
-  for (const std::span<const functions::entry> list :
-       {std::span<const functions::entry>{functions::all}, {functions::with_parser}}) {
-    for (const functions::entry& each : list) {
-      push_function(&entry<&call_listed>, &each);
-      lua_setfield(lua, -2, each.name);
-    }
-  }
+  functions::for_each([&](const functions::entry& listed) {
+    push_function(&entry<&call_listed>, &listed);
+    lua_setfield(lua, -2, listed.name);
+  });
   constexpr luaL_Reg own[] = {{"call", &entry<&call_object>},   {"index", &entry<&get, true>},
                               {"newindex", &entry<&set, true>}, {"replace", &entry<&replace>},
                               {"sweep", &entry<&sweep>},        {}};
   lua_pushvalue(lua, 1);
   luaL_setfuncs(lua, own, 1);
-  lua_pushstring(lua, type_of<char>().target() == target::aarch64_linux_gnu ? "arm64" : "x64");
-  lua_call(lua, 3, 1);
+  lua_call(lua, 2, 1);
   lua_pushvalue(lua, -1);
   lua_rawsetp(lua, LUA_REGISTRYINDEX, prelude);
   return 1;

@@ -3,21 +3,14 @@
 
 inline constexpr char prelude_name[] = "=mortise";
 inline constexpr char prelude[] = R"lua(
-local meta, core, arch = ...
-local ffi = {os = "Linux", arch = arch}
-for name in ("alignof cast cdef copy errno fill header istype sizeof string unpinned"):gmatch "%a+" do
+local meta, core = ...
+local ffi = {os = core.os(), arch = core.arch()}
+for name in ("abi alignof cast cdef copy errno fill header istype sizeof string typeof unpinned"):gmatch "%a+" do
   ffi[name] = core[name]
 end
-function ffi.abi(name) return name == "64bit" or name == "le" or name == "fpu" or name == "gc64" end
 function ffi.offsetof(type, name)
   local offset, width = core.offsetof(type, name), core.bit_width(type, name)
   if width then return offset, core.bit_offset(type, name), width else return offset end
-end
-local definitions = 0  -- A comment makes each struct that typeof defines a type of its own.
-function ffi.typeof(text, ...)
-  if type(text) ~= "string" or not text:find("{", 1, true) then return core.typeof(text, ...) end
-  definitions = definitions + 1
-  return core.typeof(text .. "/*" .. definitions .. "*/", ...)
 end
 
 -- `__gc` would come too soon, since another finaliser may still use the userdata, or revive it. So a
@@ -57,14 +50,14 @@ local function constructed(made)
 end
 function ffi.new(...) if has_constructors then return constructed(new(...)) end return new(...) end
 local function call_or_construct(callee, ...)
-  if not core.is_type(callee) then return call(callee, ...) end
+  if not core.is_type(callee) then return (method(callee, "__call") or call)(callee, ...) end
   return (not core.is_pointer(callee) and method(callee, "__new") or ffi.new)(callee, ...)
 end
 function ffi.metatype(name, methods)
   local type = ffi.typeof(name)
   local id = core.record_id(type) or error("metatype needs a struct or a union", 2)
   metatypes[id] = not metatypes[id] and methods or error("cannot change a protected metatable", 2)
-  if methods.__new or methods.__gc then has_constructors, meta.__call = true, call_or_construct end
+  if methods.__new or methods.__gc or methods.__call then has_constructors, meta.__call = true, call_or_construct end
   return type
 end
 
@@ -85,25 +78,13 @@ end
 meta.__index, meta.__newindex, meta.__call, meta.__metatable = core.index, core.newindex, call, "ffi"
 
 -- Only an unsigned number can be too large for Lua, so arithmetic on a box is that of uint64_t.
-local function bits(number) return core.cast("int64_t", math.type(number) and number or new("uint64_t", number)) end
-local function divide(a, b)
-  local half = b < 0 and 0 or ((a >> 1) // b) << 1
-  return math.ult(a - half * b, b) and half or half + 1
-end
-local function power(a, b) return b == 0 and 1 or power(a * a, b >> 1) * (b & 1 == 1 and a or 1) end
-local on_bits = {__div = divide, __idiv = divide, __pow = power, __mod = function(a, b) return a - divide(a, b) * b end}
-for event, code in pairs {__add = "a + b", __sub = "a - b", __mul = "a * b", __unm = "-a", __band = "a & b",
-                          __bor = "a | b", __bxor = "a ~ b", __bnot = "~a", __shl = "a << b", __shr = "a >> b"} do
-  on_bits[event] = load("local a, b = ... return " .. code)
-end
 local on_pointers = {__add = core.add, __sub = core.subtract}
-for event, operate in pairs(on_bits) do
+for event in ("__add __sub __mul __div __idiv __mod __pow __unm __band __bor __bxor __bnot __shl __shr"):gmatch "%S+" do
   meta[event] = function(a, b)
     if event == "__add" and type(a) == "number" and core.is_pointer(b) then a, b = b, a end
     local own = on_pointers[event] and core.is_pointer(a) and (type(b) == "number" or core.is_pointer(b))
       and on_pointers[event] or method(a, event) or method(b, event)
-    if own then return own(a, b) end
-    return core.cast("uint64_t", operate(bits(a), bits(b)))
+    if own then return own(a, b) else return core.unsigned(event, a, b) end
   end
 end
 for event, least in pairs {__eq = 0, __lt = -1, __le = -1} do
@@ -115,8 +96,8 @@ for event, least in pairs {__eq = 0, __lt = -1, __le = -1} do
   end
 end
 function meta.__tostring(object) return (not core.is_type(object) and method(object, "__tostring") or core.tostring)(object) end
-for field, event in pairs {call_method = "__call", __len = "__len", __concat = "__concat", __pairs = "__pairs", __close = "__close"} do
-  meta[field] = function(a, ...)
+for event in ("__len __concat __pairs __close"):gmatch "%S+" do
+  meta[event] = function(a, ...)
     return (method(a, event) or method(... or a, event) or error(tostring(a) .. " has no " .. event, 2))(a, ...)
   end
 end

@@ -119,13 +119,11 @@ void define_ffi(machine& vm) {
   const place home{&vm.main, ffi.get()};
   ffi->set_attachment(*mortise::current_attachment(), home);
 
-  const auto as_native = [owner = ffi.get()](const functions::entry& listed) {
-    return [owner, &listed](stack& on, arguments given) {
+  functions::for_each([&vm, owner = ffi.get()](const functions::entry& listed) {
+    vm.define(listed.name, [owner, &listed](stack& on, arguments given) {
       return listed(*owner, given, {&on, owner});
-    };
-  };
-  for (const functions::entry& each : functions::all) vm.define(each.name, as_native(each));
-  for (const functions::entry& each : functions::with_parser) vm.define(each.name, as_native(each));
+    });
+  });
   vm.define("to_object", [](stack& on, arguments given) -> result<handle> {
     if (given.size() != 1) return mortise::error{errc::argument_count, "to_object takes one value"};
     return foreign_interface::to_object(given[0], {&on, nullptr});

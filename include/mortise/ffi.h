@@ -6,9 +6,10 @@
 #include <mortise/data.h>
 #include <mortise/ffi/basic_ffi.h>
 #include <mortise/ffi/c_object.h>
+#include <mortise/ffi/cffi_functions.h>
 #include <mortise/ffi/functions.h>
 #include <mortise/ffi/pending_call.h>
-#include <mortise/ffi/single_thread_attachment.h>
+#include <mortise/ffi/single_thread_ffi.h>
 #include <mortise/ffi/wrapping.h>
 #include <mortise/types.h>
 #include <mortise/value.h>

@@ -8,6 +8,7 @@
 
 #include <cstdint>
 #include <limits>
+#include <optional>
 #include <span>
 #include <string>
 #include <string_view>
@@ -82,6 +83,30 @@ class ffi_functions {
     outcome (*run)(const invocation& call);
   };
 
+  // Calls `each(listed)` for the entries of `all` and of `with_parser`.
+  template <class Each>
+  static void for_each(Each each) {
+    for (const entry& listed : all) each(listed);
+    for (const entry& listed : with_parser) each(listed);
+  }
+
+  // For a VM's indexing operator: get_or() and set_or(), with a key that is the VM's own value. A
+  // key that is neither a name nor an index is missing.
+  template <class Missing>
+  MORTISE_ALWAYS_INLINE static outcome get_by_key(const value_type& of, const value_type& key,
+                                                  Missing missing, context in) {
+    return with_part(key, in, missing,
+                     [&](const selector& part) { return values::get_or(of, part, missing, in); });
+  }
+  template <class Missing>
+  MORTISE_ALWAYS_INLINE static result<void> set_by_key(basic_ffi<Host>& ffi, const value_type& of,
+                                                       const value_type& key,
+                                                       const value_type& item, Missing missing,
+                                                       context in) {
+    return with_part(key, in, missing,
+                     [&](const selector& part) { return ffi.set_or(of, part, item, missing, in); });
+  }
+
   static outcome construct(const invocation& call) {
     MORTISE_TRY_LET(type, call.type(0));
     if (call.all.size() == 2 && is_function_pointer(type)) return cast(call);
@@ -89,6 +114,20 @@ class ffi_functions {
   }
 
  private:
+  template <class Missing, class Use>
+  MORTISE_ALWAYS_INLINE static auto with_part(const value_type& key, context in, Missing missing,
+                                              Use use) -> decltype(missing()) {
+    const datum given = Host::inspect(in, key);
+    if (given.is_string()) return use(selector{given.string.view()});
+    const bool is_small = given.kind == value_kind::integer && !given.is_wide;
+    const std::optional<int128> index = is_small ? given.integer : unusual_index(key, in);
+    return index ? use(selector{*index}) : missing();
+  }
+  MORTISE_NOINLINE static std::optional<int128> unusual_index(const value_type& key, context in) {
+    const result<selector> part = values::part_for(key, in);
+    return part ? std::optional{part->index()} : std::nullopt;
+  }
+
   static result<void> declare_text(const invocation& call) {
     MORTISE_TRY_LET(text, call.text(0));
     MORTISE_TRY_LET(parameters, detail::text_parameters(call.from(1), call.all.size() - 1));
@@ -105,8 +144,8 @@ class ffi_functions {
   static result<value> type_object_for(const invocation& call) {
     const datum first = call[0];
     MORTISE_TRY_LET(parameters, detail::text_parameters(call.from(1), call.all.size() - 1));
-    if (!first.is_string() || parameters.empty()) return plain_type_object(call);
-    MORTISE_TRY_LET(type, call.ffi.type(first.string.view(), parameters));
+    if (!first.is_string()) return plain_type_object(call);
+    MORTISE_TRY_LET(type, call.ffi.define_type(first.string.view(), parameters));
     return type_object(type);
   }
   static result<value> plain_type_object(const invocation& call) {
@@ -183,6 +222,16 @@ class ffi_functions {
   static result<value> compare(const invocation& call) {
     return detail::comparison_of(call[0], call[1]);
   }
+  static result<value> unsigned_arithmetic(const invocation& call) {
+    MORTISE_TRY_LET(operation, call.text(0));
+    return detail::unsigned_arithmetic(operation, call[1], call[2]);
+  }
+  static result<value> has_abi(const invocation& call) {
+    MORTISE_TRY_LET(name, call.text(0));
+    return detail::has_abi(name);
+  }
+  static result<value> processor(const invocation& /*call*/) { return detail::processor_name(); }
+  static result<value> system(const invocation& /*call*/) { return detail::system_name(); }
   static result<value> describe(const invocation& call) {
     return detail::description_of(call.from(0));
   }
@@ -283,9 +332,11 @@ class ffi_functions {
 
  public:
   static constexpr entry all[] = {
+      {"abi", 1, &giving<&has_abi>},
       {"add", 2, &add},
       {"addressof", 1, &address_of},
       {"alignof", 1, &giving<&alignment_of>},
+      {"arch", 0, &giving<&processor>},
       {"bit_offset", 2, &giving<&measure_field<measure::first_bit>>},
       {"bit_width", 2, &giving<&measure_field<measure::width>>},
       {"call", 1, &call_pointer},
@@ -307,6 +358,7 @@ class ffi_functions {
       {"new", 1, &construct},
       {"new_handle", 1, &new_handle},
       {"offsetof", 2, &giving<&measure_field<measure::offset>>},
+      {"os", 0, &giving<&system>},
       {"record_id", 1, &giving<&record_id>},
       {"set", 3, &doing<&set>},
       {"set_callback", 2, &doing<&set_callback>},
@@ -318,6 +370,7 @@ class ffi_functions {
       {"tostring", 1, &giving<&describe>},
       {"typeof", 1, &giving<&plain_type_object>},
       {"unpinned", 1, &unpinned},
+      {"unsigned", 3, &giving<&unsigned_arithmetic>},
   };
   // A program that registers these links the parser. This `typeof` also takes parameters for `$`.
   static constexpr entry with_parser[] = {

@@ -5,6 +5,7 @@
 #include <optional>
 #include <span>
 #include <string>
+#include <string_view>
 #include <vector>
 
 #include <mortise/call/library.h>
@@ -17,6 +18,12 @@ value library_object(library opened);
 // These return null for any other datum.
 const ctype* type_in(const datum& given) noexcept;
 const library* library_in(const datum& given) noexcept;
+
+// Whether the datum is a pointer to a function that has no result.
+inline bool returns_void(const datum& given) noexcept {
+  return given.kind == value_kind::pointer && is_function_pointer(*given.pointer.type) &&
+         given.pointer.type->element().element().kind() == type_kind::void_type;
+}
 
 namespace detail {
 
@@ -32,6 +39,12 @@ const ctype& record_in(const ctype& type) noexcept;
 // Like order_of(), and compatible type objects are equal. -1, 0, 1, or null if there is no order.
 value comparison_of(const datum& a, const datum& b);
 result<value> description_of(const host_value& given);
+// C's arithmetic on uint64_t. `operation` is named as one of Lua's metamethods, such as "__add".
+result<value> unsigned_arithmetic(std::string_view operation, const datum& a, const datum& b);
+// These three answer in LuaJIT's words.
+bool has_abi(std::string_view name) noexcept;
+const char* processor_name() noexcept;
+const char* system_name() noexcept;
 
 }  // namespace detail
 }  // namespace MORTISE_NAMESPACE

@@ -38,6 +38,8 @@ result<value> unpinned_pointer(const host_value& of);
 // impl/memory.ipp
 
 result<value> character_string(const ctype& type, int128 number);
+// The code of a string's character, or of a single byte. Nothing for any other datum.
+std::optional<char32_t> only_character(const datum& given) noexcept;
 // `units` holds wide characters of `unit_size` bytes.
 result<value> text_of_units(std::span<const std::byte> units, std::size_t unit_size);
 // The string of a character, or the name of an enum's value.

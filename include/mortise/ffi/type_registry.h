@@ -62,8 +62,10 @@ class type_registry {
   result<const declaration&> find(std::string_view name) const;
   // The type with this C spelling, such as "struct tm *". Asking again costs one hash lookup.
   result<const ctype&> type(std::string_view name);
-  result<const ctype&> type(std::string_view name, std::span<const text_parameter> parameters) {
-    if (parameters.empty()) return type(name);
+  // The same, with parameters for `$`. Each time, a struct that the text defines is a new type.
+  result<const ctype&> define_type(std::string_view name,
+                                   std::span<const text_parameter> parameters = {}) {
+    if (parameters.empty() && name.find('{') == std::string_view::npos) return type(name);
     return parsed_ != nullptr ? parse_type(name, parameters) : has_no_parser();
   }
   // A constant that was declared inside the struct, or null.

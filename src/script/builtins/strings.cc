@@ -4,7 +4,7 @@
 
 #include "src/script/builtins/builtin.h"
 #include "src/script/builtins/formatting.h"
-#include "src/script/ffi/buffers.h"
+#include "src/script/ffi/ffi.h"
 #include "src/script/numerals.h"
 #include "src/script/unicode.h"
 

@@ -77,8 +77,8 @@ MORTISE_NOINLINE result<value> missing_field(const value& of, std::string_view n
 
 }  // namespace
 
-value make_buffer(runtime& in, const value& characters) {
-  return make_holder<buffer>(in, {characters});
+value make_buffer(const invocation& call, const value& characters) {
+  return make_holder<buffer>(call.in, {characters});
 }
 
 const value& memory_of(const value& given) {

@@ -6,7 +6,6 @@
 #include <mortise/ffi.h>
 
 #include "src/script/builtins/builtin.h"
-#include "src/script/ffi/buffers.h"
 #include "src/script/session_state.h"
 
 namespace MORTISE_NAMESPACE::script {
@@ -26,15 +25,26 @@ struct script_host {
   }
   static datum inspect(runtime* in, const value& given);
   static result<datum> convert(runtime* in, const value& given, conversion_request& request);
-  static result<value> make(runtime* in, const datum& given);
-  static result<void> for_each(runtime* in, const value& items, auto&& each);
+  static result<value> make(runtime* /*in*/, const datum& given) {
+    return given.kind == value_kind::bytes ? make_bytes(given.string.view()) : value::of(given);
+  }
+  static result<void> for_each(runtime* /*in*/, const value& items, auto&& each) {
+    const sequence* const in_order = as_sequence(items);
+    for (std::size_t index = 0; in_order != nullptr && index < in_order->items.size(); ++index)
+      MORTISE_TRY(each(std::string_view{}, in_order->items[index]));
+    std::size_t position = 0;
+    for (dict::entry next; in_order == nullptr && (next = as<dict>(items)->next(position)).key;) {
+      if (!is_text(*next.key))
+        return fail(TypeError, "a field's name is a str, not ", type_name(*next.key));
+      MORTISE_TRY(each(bytes_of(*next.key), *next.item));
+    }
+    return {};
+  }
   static result<value> make_pin(runtime* /*in*/, const value& kept) { return kept; }
   static result<value> pinned_value(runtime* /*in*/, const value& kept) { return kept; }
   static constexpr auto visit_pin = &builtin_host::visit_pin;
   static result<value> make_function(runtime* in, auto called);
-  static bool is_callable(runtime* /*in*/, const value& given) {
-    return script::is_callable(given);
-  }
+  static bool is_callable(runtime* /*in*/, const value& any) { return script::is_callable(any); }
   static result<value> call(runtime* in, const value& callee, std::span<const value> arguments);
   static void finaliser_failed(runtime* in, const error& failure);
   static void watch(runtime* in, const datum& changed) { in->watch(changed); }
@@ -42,19 +52,6 @@ struct script_host {
 };
 using c_operations = c_values<script_host>;
 using c_function = basic_function<script_host>;
-
-result<void> script_host::for_each(runtime* /*in*/, const value& items, auto&& each) {
-  const sequence* const in_order = as_sequence(items);
-  for (std::size_t index = 0; in_order != nullptr && index < in_order->items.size(); ++index)
-    MORTISE_TRY(each(std::string_view{}, in_order->items[index]));
-  std::size_t position = 0;
-  for (dict::entry next; in_order == nullptr && (next = as<dict>(items)->next(position)).key;) {
-    if (!is_text(*next.key))
-      return fail(TypeError, "a field's name is a str, not ", type_name(*next.key));
-    MORTISE_TRY(each(bytes_of(*next.key), *next.item));
-  }
-  return {};
-}
 
 // The bytes of a str, as the system wants them for a file's name.
 result<std::string> system_text(const value& text);
@@ -74,11 +71,8 @@ struct ffi_state : holder<1> {
   basic_ffi<script_host> ffi{};
 };
 result<value> make_ffi_module(runtime& in);
-// Null unless the value is a library.
-const library* library_of(const value& given);
 
-// types.cc. The first argument is a type's spelling or a type object; with `or_value`, also a C
-// value.
+// types.cc. The first argument is a spelling or a type object; with `or_value`, also a C value.
 result<const ctype&> type_argument(const invocation& call, bool or_value = false);
 result<value> type_function(const invocation& call);
 
@@ -90,10 +84,9 @@ result<value> get_element(const value& from, const value& key);
 result<void> set_element(runtime& in, const value& into, const value& key, const value& item);
 // Nothing unless `op` moves a pointer, or subtracts two.
 std::optional<result<value>> pointer_arithmetic(binary_operator op, const value& a, const value& b);
-value make_buffer(runtime& in, const value& characters);
-
-// data.cc
-extern const builtin_table data_functions;
+value make_buffer(const invocation& call, const value& characters);
+// The array of `char` behind a buffer. Any other value stands for itself.
+const value& memory_of(const value& given);
 
 // calls.cc
 result<value> native_for(c_function called);

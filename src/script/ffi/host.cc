@@ -40,10 +40,6 @@ result<datum> script_host::convert(runtime* in, const value& given, conversion_r
   return plain;
 }
 
-result<value> script_host::make(runtime* /*in*/, const datum& given) {
-  return given.kind == value_kind::bytes ? make_bytes(given.string.view()) : value::of(given);
-}
-
 result<value> script_host::call(runtime* in, const value& callee,
                                 std::span<const value> arguments) {
   if (in == nullptr) {

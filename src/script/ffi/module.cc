@@ -1,6 +1,4 @@
 // The module itself, its declarations and its libraries.
-#include <dlfcn.h>
-
 #include "src/script/ffi/ffi.h"
 
 namespace MORTISE_NAMESPACE::script {
@@ -8,10 +6,15 @@ namespace {
 
 // A library is a module whose attributes are looked up at first use. It holds the ffi_state.
 struct library_extension : holder<1> {
-  static error about_symbol(const error& failure) {
-    const bool is_absent = failure.code() == errc::not_found ||
-                           failure.message().find("' was set aside") != std::string::npos;
-    return is_absent ? fail(AttributeError, failure.message()) : failure;
+  // Null unless the value is a library.
+  static const library* in_value(const value& given) {
+    const value* const extension = extension_of(given);
+    const auto* const own = extension != nullptr ? as<library_extension>(*extension) : nullptr;
+    return own != nullptr ? &own->opened : nullptr;
+  }
+  static error about_symbol(const type_registry& names, std::string_view name, const error& cause) {
+    const bool is_absent = cause.code() == errc::not_found || !names.find(name);
+    return is_absent ? fail(AttributeError, cause.message()) : cause;
   }
   static result<basic_ffi<script_host>&> ffi_of(const value& module) {
     ffi_state* const state = as<ffi_state>(as<library_extension>(*extension_of(module))->held[0]);
@@ -20,16 +23,16 @@ struct library_extension : holder<1> {
   }
   static result<value> on_get_attribute(runtime& in, const value& module, std::string_view wanted) {
     MORTISE_TRY_LET(ffi, ffi_of(module));
-    result<value> found = ffi.symbol(*library_of(module), wanted, &in);
+    result<value> found = ffi.symbol(*in_value(module), wanted, &in);
     if (found && !ffi.is_variable(wanted)) MORTISE_TRY(in.define(module, wanted, *found));
-    return found ? found : about_symbol(found.error());
+    return found ? found : about_symbol(ffi, wanted, found.error());
   }
   static result<void> on_set_attribute(runtime& in, const value& module, std::string_view changed,
                                        const value* item) {
     MORTISE_TRY_LET(ffi, ffi_of(module));
     if (item == nullptr) return fail(AttributeError, '\'', changed, "' cannot be deleted");
-    const result<void> done = ffi.set_symbol(*library_of(module), changed, *item, &in);
-    return done ? done : about_symbol(done.error());
+    const result<void> done = ffi.set_symbol(*in_value(module), changed, *item, &in);
+    return done ? done : about_symbol(ffi, changed, done.error());
   }
 
   static constexpr const char* name = "library";
@@ -38,16 +41,23 @@ struct library_extension : holder<1> {
 };
 constexpr object_type library_extension::type = type_for<library_extension>();
 
-constexpr std::pair<std::string_view, int> open_flags[] = {
-    {"RTLD_LAZY", RTLD_LAZY},         {"RTLD_NOW", RTLD_NOW},
-    {"RTLD_LOCAL", RTLD_LOCAL},       {"RTLD_GLOBAL", RTLD_GLOBAL},
-    {"RTLD_NODELETE", RTLD_NODELETE}, {"RTLD_DEEPBIND", RTLD_DEEPBIND}};
+struct cffi_adapter {
+  using host = script_host;
+  using invocation = script::invocation;
+  static constexpr auto ffi = &ffi_state::of;
+  static constexpr auto type = &type_argument;
+  static constexpr auto library_in = &library_extension::in_value;
+  static constexpr auto as_buffer = &make_buffer;
+  static runtime* context(const invocation& call) { return &call.in; }
+  static result<value> as_list(const invocation& call, const value& array) {
+    return call.in(list_type.as_value(), array);
+  }
+  static error no_such_field(const error& cause) { return fail(KeyError, cause.message()); }
+};
 
 result<value> open_library(const invocation& call) {
   MORTISE_TRY_LET(flags, call.count(1));
-  if ((flags & ~(RTLD_LAZY | RTLD_NOW | RTLD_GLOBAL | RTLD_NODELETE | RTLD_DEEPBIND)) != 0)
-    return fail(ValueError, "dlopen() takes only the RTLD_ flags that ffi has");
-  const library_options options{false, (flags & RTLD_GLOBAL) != 0, (flags & RTLD_DEEPBIND) != 0};
+  MORTISE_TRY_LET(options, options_for_dlopen(flags));
   const datum handle = call[0].inspect();
   const bool is_named = !is_none(call[0]) && handle.kind != value_kind::pointer;
   MORTISE_TRY_LET(name, is_named ? system_text(call[0]) : std::string{});
@@ -101,12 +111,6 @@ constexpr builtin module_builtins[] = {
 
 constexpr object_type ffi_state::type = type_for<ffi_state>();
 
-const library* library_of(const value& given) {
-  const value* const extension = extension_of(given);
-  const auto* const own = extension != nullptr ? as<library_extension>(*extension) : nullptr;
-  return own != nullptr ? &own->opened : nullptr;
-}
-
 result<value> ffi_state::on_get_attribute(runtime& /*in*/, const value& module,
                                           std::string_view wanted) {
   return wanted == "errno" ? result<value>{saved_errno()} : missing_attribute(module, wanted);
@@ -124,11 +128,12 @@ result<void> ffi_state::on_set_attribute(runtime& /*in*/, const value& /*module*
 result<value> make_ffi_module(runtime& in) {
   const value state = make_holder<ffi_state>(in, {dict::make(in)});
   MORTISE_TRY_LET(module, in.make_module("ffi", state));
-  for (const builtin_table table : {builtin_table{module_builtins}, data_functions}) {
+  for (const builtin_table table :
+       {builtin_table{module_builtins}, {cffi_functions<cffi_adapter>::all<builtin>}}) {
     for (const builtin& each : table)
       MORTISE_TRY(in.define(module, each.name, make_native(each, state)));
   }
-  for (const auto& [name, flag] : open_flags) MORTISE_TRY(in.define(module, name, flag));
+  for (const auto& [name, flag] : dlopen_flags()) MORTISE_TRY(in.define(module, name, flag));
   MORTISE_TRY(in.define(module, "NULL", static_cast<void*>(nullptr)));
   return std::move(module);
 }

@@ -113,6 +113,16 @@ result<value> view_of_memory(const ctype& type, const host_value& memory, bool m
   return value::of(datum::of_pointer(*pointer, (*view)->address, (*view)->owner()));
 }
 
+std::optional<char32_t> only_character(const datum& given) noexcept {
+  if (!given.is_string() || given.string.size == 0) return std::nullopt;
+  const std::string_view letters = given.string.view();
+  if (letters.size() == 1) return static_cast<unsigned char>(letters[0]);
+  const auto [character, length, fault] = read_utf8(letters, true);
+  const bool is_one =
+      given.kind == value_kind::text && fault == nullptr && length == letters.size();
+  return is_one ? std::optional{character} : std::nullopt;
+}
+
 result<value> typed_number(const ctype& type, const host_value& from) {
   MORTISE_TRY_LET(number, cast(type, from));
   MORTISE_TRY_LET(made, make_data(type));

@@ -3,6 +3,8 @@
 
 #include <mortise/ffi/named_objects.h>
 
+#include <bit>
+
 #include <mortise/base/impl/failure.h>
 #include <mortise/data/impl/roots.h>
 #include <mortise/ffi/c_values.h>
@@ -36,6 +38,18 @@ struct object_holder : object {
                                            nullptr};
   Held held;
 };
+
+// A negative integer wraps, as it does in C.
+result<std::uint64_t> unsigned_operand(std::size_t index, const datum& given) {
+  MORTISE_TRY_LET(number, integer_argument(index, given, INT64_MIN, UINT64_MAX));
+  return static_cast<std::uint64_t>(number);
+}
+
+std::uint64_t unsigned_power(std::uint64_t base, std::uint64_t exponent) noexcept {
+  std::uint64_t product = 1;
+  for (; exponent != 0; exponent >>= 1, base *= base) product *= (exponent & 1) != 0 ? base : 1;
+  return product;
+}
 
 }  // namespace
 
@@ -98,6 +112,43 @@ result<value> description_of(const host_value& given) {
     return concat("cdata<", own->name(), ">: ", contents);
   return concat(contents, own_type_of(inspected) != nullptr ? "ULL" : "");
 }
+
+result<value> unsigned_arithmetic(std::string_view operation, const datum& a, const datum& b) {
+  MORTISE_TRY_LET(left, unsigned_operand(0, a));
+  MORTISE_TRY_LET(right, unsigned_operand(1, b));
+  if (operation == "__div" || operation == "__idiv" || operation == "__mod") {
+    if (right == 0) return fail(errc::invalid_argument, "division by zero");
+    return operation == "__mod" ? left % right : left / right;
+  }
+  if (operation == "__add") return left + right;
+  if (operation == "__sub") return left - right;
+  if (operation == "__mul") return left * right;
+  if (operation == "__pow") return unsigned_power(left, right);
+  if (operation == "__unm") return 0 - left;
+  if (operation == "__band") return left & right;
+  if (operation == "__bor") return left | right;
+  if (operation == "__bxor") return left ^ right;
+  if (operation == "__bnot") return ~left;
+  if (operation != "__shl" && operation != "__shr")
+    return fail(errc::not_found, "there is no operation '", operation, '\'');
+  // As in Lua, a negative count shifts the other way.
+  const bool is_negative = right > INT64_MAX;
+  const std::uint64_t count = is_negative ? 0 - right : right;
+  return count >= 64 ? 0 : (operation == "__shl") != is_negative ? left << count : left >> count;
+}
+
+bool has_abi(std::string_view name) noexcept {
+  return name == (sizeof(void*) == 8 ? "64bit" : "32bit") || name == "fpu" || name == "gc64" ||
+         name == (std::endian::native == std::endian::little ? "le" : "be");
+}
+
+const char* processor_name() noexcept {
+  return target::native == target::x86_64_linux_gnu    ? "x64"
+         : target::native == target::aarch64_linux_gnu ? "arm64"
+                                                       : "other";
+}
+
+const char* system_name() noexcept { return "Linux"; }
 
 }  // namespace detail
 

@@ -1,9 +1,33 @@
-// Pointers to a library's symbols, and calls through function pointers.
+// The flags of dlopen(), pointers to a library's symbols, and calls through function pointers.
 #pragma once
+
+#include <dlfcn.h>
 
 #include <mortise/base/impl/errno_guard.h>
 #include <mortise/base/impl/failure.h>
+#include <mortise/ffi/cffi_functions.h>
 #include <mortise/ffi/operations.h>
+
+namespace MORTISE_NAMESPACE {
+
+std::span<const dlopen_flag> dlopen_flags() noexcept {
+  static constexpr dlopen_flag all[] = {
+      {"RTLD_LAZY", RTLD_LAZY},         {"RTLD_NOW", RTLD_NOW},
+      {"RTLD_LOCAL", RTLD_LOCAL},       {"RTLD_GLOBAL", RTLD_GLOBAL},
+      {"RTLD_NODELETE", RTLD_NODELETE}, {"RTLD_DEEPBIND", RTLD_DEEPBIND}};
+  return all;
+}
+
+result<library_options> options_for_dlopen(std::int64_t flags) {
+  std::int64_t unknown = flags;
+  for (const dlopen_flag& known : dlopen_flags()) unknown &= ~std::int64_t{known.bits};
+  if (unknown != 0)
+    return detail::fail(errc::invalid_argument, "dlopen() takes only the RTLD_ flags that ffi has");
+  return library_options{.is_global = (flags & RTLD_GLOBAL) != 0,
+                         .binds_deeply = (flags & RTLD_DEEPBIND) != 0};
+}
+
+}  // namespace MORTISE_NAMESPACE
 
 namespace MORTISE_NAMESPACE::detail {
 
