@@ -158,6 +158,11 @@ result<value> runtime::admit(const value& given) {
   return dict_of(*this, items);
 }
 
+bool runtime::owns(const value& given) const noexcept {
+  const container* const held = as_container(given);
+  return held != nullptr && held->owner_heap == parts_->containers;
+}
+
 std::size_t runtime::collect() {
   if (!thread_in(*this)) return 0;
   if (!parts_->reserve) parts_->renew_reserve();

@@ -46,6 +46,8 @@ class runtime {
   // Converts a value from outside the loop to a form that the loop can hold: a value::list becomes
   // a tuple, and a list of named values becomes a dict. Fails for another interpreter's container.
   result<value> admit(const value& given);
+  // Whether the value is one of this runtime's containers, which admit() would return as it is.
+  bool owns(const value& given) const noexcept;
 
   // Frees unreachable cycles, and returns how many objects they contained. A collection also runs
   // automatically, at the first checkpoint after the number of containers has doubled.

@@ -8,7 +8,7 @@ struct builtin_function final : native_function {
       : native_function{std::string{of.name}}, wrapped{of}, self{std::move(given)} {}
 
   result<value> call(runtime& in, const call_arguments& arguments) override {
-    MORTISE_TRY(in.admit(self));
+    if (!in.owns(self)) MORTISE_TRY(in.admit(self));
     return wrapped.call(in, self, arguments);
   }
 
@@ -21,11 +21,6 @@ struct builtin_function final : native_function {
 result<int128> to_integer(const value& given) {
   if (const std::optional<int128> number = integer_of(given)) return *number;
   return fail(TypeError, '\'', type_name(given), "' object cannot be interpreted as an integer");
-}
-
-const value& invocation::operator[](std::size_t index) const noexcept {
-  static constinit const value none;
-  return has(index) ? *given[index] : none;
 }
 
 result<std::int64_t> invocation::count(std::size_t index, std::int64_t otherwise) const {

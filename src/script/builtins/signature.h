@@ -46,7 +46,10 @@ result<int128> to_integer(const value& given);
 struct invocation {
   bool has(std::size_t index) const noexcept { return given[index] != nullptr; }
   // None if it was left out.
-  const value& operator[](std::size_t index) const noexcept;
+  const value& operator[](std::size_t index) const noexcept {
+    static constinit const value none;
+    return has(index) ? *given[index] : none;
+  }
 
   result<int128> integer(std::size_t index, int128 otherwise = 0) const {
     return has(index) ? to_integer(*given[index]) : otherwise;

@@ -23,7 +23,11 @@ struct script_host {
   static bool may_need_conversion(const value& given) {
     return is_text(given) && has_surrogate(given);
   }
-  static datum inspect(runtime* in, const value& given);
+  static datum inspect(runtime* /*in*/, const value& given) {
+    const datum plain = builtin_host::inspect({}, given);
+    return plain.kind != value_kind::other ? plain : inspect_object(given);
+  }
+  static datum inspect_object(const value& given);
   static result<datum> convert(runtime* in, const value& given, conversion_request& request);
   static result<value> make(runtime* /*in*/, const datum& given) {
     return given.kind == value_kind::bytes ? make_bytes(given.string.view()) : value::of(given);

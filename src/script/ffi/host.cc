@@ -4,14 +4,12 @@
 
 namespace MORTISE_NAMESPACE::script {
 
-datum script_host::inspect(runtime* /*in*/, const value& given) {
-  const datum plain = builtin_host::inspect({}, given);
-  if (plain.kind != value_kind::other) return plain;
+datum script_host::inspect_object(const value& given) {
   if (as_sequence(given) != nullptr || as<dict>(given) != nullptr)
     return datum::of_items(as<dict>(given) != nullptr);
   const native_function* const native = as<native_function>(given);
   const value stand_in = native != nullptr ? native->as_pointer() : memory_of(given);
-  return is_none(stand_in) ? plain : stand_in.inspect();  // `given` keeps the stand-in alive.
+  return (is_none(stand_in) ? given : stand_in).inspect();  // `given` keeps the stand-in alive.
 }
 
 result<std::string> system_text(const value& text) {
