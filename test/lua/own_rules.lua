@@ -206,6 +206,17 @@ refuses("no enumerator 'PINK'", ffi.new, "enum shade", "PINK")
 refuses("does not fit", function() return ffi.cast("__int128 *", ffi.new("int64_t[2]", 0, 1))[0] + 1 end)
 assert(ffi.new("int[20]", table.unpack {1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11, 12, 13, 14, 15})[14] == 15)
 
+-- A boxed integer has the arithmetic of uint64_t.
+local largest = ffi.cast("uint64_t", -1)
+assert(largest >> 1 == math.maxinteger and largest << 1 == largest - 1 and largest >> -1 == largest - 1)
+assert(largest // 3 == 0x5555555555555555 and largest % 10 == 5 and largest ^ 2 == 1 and largest * largest == 1)
+assert(~largest == 0 and largest & 5 == 5 and largest | 1 == largest and largest ~ largest == 0 and largest >> 64 == 0)
+refuses("division by zero", function() return largest / 0 end)
+refuses("must be an integer", function() return largest + 0.5 end)
+local adder = ffi.metatype(ffi.typeof "struct { int x; }", {__call = function(self, y) return self.x, y end})
+assert(select(2, adder(3)(4)) == 4 and select("#", C.free(nil)) == 0)
+refuses("cannot be called", ffi.new("int[2]"))
+
 -- C's threads are refused, also while Lua is busy.
 local ran = false
 local threads, returned = ffi.new("pthread_t[8]"), ffi.new("void *[1]")

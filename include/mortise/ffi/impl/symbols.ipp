@@ -54,6 +54,8 @@ void called_pointers::release_abandoned(void* bound) noexcept {
 
 result<const binding&> called_pointers::find(const datum& pointer) {
   const datum given = unwrapped(pointer);
+  if (given.kind == value_kind::pointer && given.pointer.address == nullptr)
+    return fail(errc::invalid_argument, "cannot call a null pointer");
   if (given.kind != value_kind::pointer ||
       given.pointer.type->element().kind() != type_kind::function)
     return fail(errc::type_mismatch, describe(pointer), " cannot be called");
