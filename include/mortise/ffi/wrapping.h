@@ -53,8 +53,7 @@ class wrapping_rules {
 
   // With direction::in, `item` is the parameter's default. For an output, `item` may be null, or
   // give the length of an array. `key` is the parameter's index, or its name with or without the
-  // leading
-  // `__` of system headers.
+  // leading `__` of system headers.
   result<void> set(const value_type& key, direction way, const value_type* item,
                    context in = detail::no_context<Host>()) {
     const result<typename wrapped::parameter&> found = find(key, in);
@@ -64,7 +63,7 @@ class wrapping_rules {
       return {};
     }
     const value length = item != nullptr ? value::of(Host::inspect(in, *item)) : value{};
-    const result<std::size_t> count = length.is_null() ? 0 : length.as<std::size_t>();
+    const result<std::size_t> count = length.is_null() ? 0U : length.as<std::size_t>();
     if (!count) return count.error();
     found->direction = way;
     found->length = *count;

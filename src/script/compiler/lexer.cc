@@ -12,7 +12,7 @@ namespace {
 
 constexpr std::size_t most_indents = 100;  // as in CPython
 
-constexpr std::string_view keywords[] = {
+constexpr std::string_view reserved_words[] = {
     "False", "None",     "True",  "and",    "as",   "assert", "async",  "await",    "break",
     "class", "continue", "def",   "del",    "elif", "else",   "except", "finally",  "for",
     "from",  "global",   "if",    "import", "in",   "is",     "lambda", "nonlocal", "not",
@@ -155,8 +155,8 @@ void lexer::scan_word() {
       source_.refuse(
           at, concat("a name with the ", described(character), ", which Python may normalise,"));
   }
-  add(std::ranges::binary_search(keywords, word) ? token_kind::symbol : token_kind::name, start,
-      word);
+  add(std::ranges::binary_search(reserved_words, word) ? token_kind::symbol : token_kind::name,
+      start, word);
 }
 
 void lexer::scan_number() {

@@ -12,8 +12,8 @@ struct library_extension : holder<1> {
     const auto* const own = extension != nullptr ? as<library_extension>(*extension) : nullptr;
     return own != nullptr ? &own->opened : nullptr;
   }
-  static error about_symbol(const type_registry& names, std::string_view name, const error& cause) {
-    const bool is_absent = cause.code() == errc::not_found || !names.find(name);
+  static error about_symbol(const type_registry& all, std::string_view symbol, const error& cause) {
+    const bool is_absent = cause.code() == errc::not_found || !all.find(symbol);
     return is_absent ? fail(AttributeError, cause.message()) : cause;
   }
   static result<basic_ffi<script_host>&> ffi_of(const value& module) {

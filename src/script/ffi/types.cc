@@ -22,40 +22,40 @@ struct type_value : holder<1> {
   }
 
   static result<value> on_get_attribute(runtime& in, const value& given, std::string_view wanted) {
-    const auto& [base, type, field] = std::tie(
+    const auto& [base, shown, member] = std::tie(
         as<type_value>(given)->held[0], as<type_value>(given)->named, as<type_value>(given)->field);
-    if (field != nullptr) {
-      const bit_place place = place_of(*field);
-      if (wanted == "type") return object_for(in, base, *field->type);
+    if (member != nullptr) {
+      const bit_place place = place_of(*member);
+      if (wanted == "type") return object_for(in, base, *member->type);
       if (wanted == "offset") return place.offset;
-      if (wanted == "bitshift") return field->is_bit_field ? value{place.first_bit} : -1;
-      if (wanted == "bitsize") return field->is_bit_field ? value{field->bit_width} : -1;
+      if (wanted == "bitshift") return member->is_bit_field ? value{place.first_bit} : -1;
+      if (wanted == "bitsize") return member->is_bit_field ? value{member->bit_width} : -1;
       return missing_attribute(given, wanted);
     }
-    const std::string_view kind = kind_name(*type);
-    const ctype& signature = type->kind() == type_kind::pointer ? type->element() : *type;
-    if (wanted == "cname") return type->name();
+    const std::string_view kind = kind_name(*shown);
+    const ctype& signature = shown->kind() == type_kind::pointer ? shown->element() : *shown;
+    if (wanted == "cname") return shown->name();
     if (wanted == "kind") return kind;
     if (wanted == "item" && (kind == "pointer" || kind == "array"))
-      return object_for(in, base, type->element());
+      return object_for(in, base, shown->element());
     if (wanted == "length" && kind == "array")
-      return type->is_complete() ? value{type->length()} : value{};
+      return shown->is_complete() ? value{shown->length()} : value{};
     if (wanted == "result" && kind == "function") return object_for(in, base, signature.element());
     if (wanted == "ellipsis" && kind == "function") return signature.is_variadic();
-    if (wanted == "fields" ? !type->is_record() : wanted != "args" || kind != "function")
+    if (wanted == "fields" ? !shown->is_record() : wanted != "args" || kind != "function")
       return missing_attribute(given, wanted);
     value_array all;
     for (const ctype* each : signature.parameters()) {
       MORTISE_TRY_LET(parameter, object_for(in, base, *each));
       MORTISE_TRY(all.push_back(parameter));
     }
-    for (const field_info& each : type->fields()) {
+    for (const field_info& each : shown->fields()) {
       MORTISE_TRY_LET(
-          pair, make_tuple(in, {each.name, make_holder<type_value>(in, {base}, type, &each)}));
+          pair, make_tuple(in, {each.name, make_holder<type_value>(in, {base}, shown, &each)}));
       MORTISE_TRY(all.push_back(pair));
     }
     if (wanted == "args") return tuple::make(in, std::move(all));
-    return type->is_complete() ? list::make(in, std::move(all)) : value{};
+    return shown->is_complete() ? list::make(in, std::move(all)) : value{};
   }
 
   static constexpr const char* name = "ctype";

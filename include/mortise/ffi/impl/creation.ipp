@@ -65,7 +65,7 @@ result<std::size_t> inferred_member_length(const ctype& record, const host_value
 result<std::size_t> inferred_length(const ctype& type, const host_value& given) {
   MORTISE_TRY_LET(read, convert(given, type));
   if (type.kind() == type_kind::array) return inferred_array_length(type, given, read.inspected);
-  return read.inspected.has_items() ? inferred_member_length(type, given, read.inspected) : 0;
+  return read.inspected.has_items() ? inferred_member_length(type, given, read.inspected) : 0U;
 }
 
 result<ref<data_object>> make_with_length(const ctype& type, std::size_t length) {
@@ -129,7 +129,7 @@ result<ref<data_object>> new_data(const ctype& type, const host_value* initial) 
   if (initial == nullptr && !is_flexible) return make_data(type);
   if (initial == nullptr && type.kind() == type_kind::array)
     return fail(errc::type_mismatch, type.name(), " needs a length or its items");
-  MORTISE_TRY_LET(length, is_flexible && initial != nullptr ? inferred_length(type, *initial) : 0);
+  MORTISE_TRY_LET(length, is_flexible && initial != nullptr ? inferred_length(type, *initial) : 0U);
   MORTISE_TRY_LET(made, is_flexible ? make_with_length(type, length) : make_data(type));
   if (initial == nullptr) return std::move(made);
   MORTISE_TRY_LET(given, convert(*initial, *made->type));
@@ -169,7 +169,7 @@ result<ref<data_object>> construct_data(const ctype& type, const host_value& arg
   // A list of one pointer does not fill an array, since `{p, null}` may look the same to the host.
   const bool may_repeat =
       first.kind == value_kind::list && !has_length && type.element().kind() != type_kind::pointer;
-  MORTISE_TRY_LET(listed, !is_whole ? 1 : may_repeat ? count_items(initial) : 0);
+  MORTISE_TRY_LET(listed, !is_whole ? 1U : may_repeat ? count_items(initial) : 0U);
   if (listed == 1) MORTISE_TRY(repeat_first(*made));
   return std::move(made);
 }
