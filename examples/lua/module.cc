@@ -122,7 +122,7 @@ result<int> close_machine(context in) {
   in->vm->shut_down();
   *static_cast<machine**>(lua_touserdata(in->lua, 1)) = nullptr;
   in->vm->idle.clear();
-  in->vm->release();
+  in->vm->destroy();
   return 0;
 }
 

@@ -23,6 +23,9 @@ struct with_ffi {
       size_t strlen(const char *); char *strchr(const char *, int); long timegm(struct tm *);
       int memcmp(const uint16_t *, const void *, size_t); void *memset(void *, int, size_t);
       int pipe(int[2]); int close(int); int open(const char *, int, ...); double frexp(double, int *);
+      long strtol(const char *, char **, int); long wcstol(const wchar_t *, wchar_t **, int);
+      struct cell { int x, y; const char *name; };
+      void swap_bytes(const void *, struct cell *, long) asm("swab");
       int snprintf(char *, size_t, const char *, ...);
       void qsort(int *, size_t, size_t, int (*)(const int *, const int *));)")
         .value();
@@ -117,6 +120,82 @@ TEST_CASE_FIXTURE(with_ffi, "an object or a list passes for a pointer, and gets 
   CHECK(c_value<int>(item(exponent, 0)) == 6);
   CHECK_FAILS(call("pipe", {exponent}), out_of_range, "argument 1");
   CHECK_FAILS(call("frexp", {number(48), make_js(node::array{})}), out_of_range, "argument 2");
+}
+
+TEST_CASE_FIXTURE(with_ffi, "an output that points into a copy of an argument keeps the copy") {
+  for (const std::u16string& tail : {std::u16string{u"abc"}, std::u16string(5000, u'x')}) {
+    const js list = make_js(node::array{make_js(value{})});
+    const js array = make("char *[1]");
+    CHECK(c_value<long>(call("strtol", {text(u"12" + tail), list, number(10)})) == 12);
+    CHECK(c_value<long>(call("strtol", {text(u"34" + tail), array, number(10)})) == 34);
+    call("strtol", {text(u"56" + std::u16string(tail.size(), u'?')), make_js(value{}), number(10)})
+        .value();
+    CHECK(string_at(item(list, 0)) == std::string(tail.begin(), tail.end()));
+    CHECK(string_at(ffi->get(array, 0, loop)) == std::string(tail.begin(), tail.end()));
+  }
+
+  const js list = make_js(node::array{make_js(value{})});
+  call("strtol", {make("char[8]", text(u"7 data")), list, number(10)}).value();
+  CHECK(string_at(item(list, 0)) == " data");
+
+  const js wide_end = make("wchar_t *[1]");
+  call("wcstol", {make_js(value{"8 wide"}), wide_end, number(10)}).value();
+  CHECK(string_at(ffi->get(wide_end, 0, loop)) == " wide");
+
+  const js arguments[] = {text(u"9 later"), list, number(10)};
+  auto pending =
+      mortise::basic_pending_call<object_host>::convert(bound("strtol"), arguments, loop).value();
+  pending.run();
+  CHECK(c_value<long>(pending.finish(loop)) == 9);
+  CHECK(string_at(item(list, 0)) == " later");
+}
+
+TEST_CASE_FIXTURE(with_ffi, "only what C has changed is copied back, and into the same objects") {
+  const js name = text(u"kept");
+  const js first = make_js(node::object{{"x", number(1)}, {"name", name}, {"extra", number(5)}});
+  const js cells = make_js(node::array{first, make_js(node::object{{"y", number(2)}})});
+  const js second = item(cells, 1);
+  call("swap_bytes", {make_js(node::buffer{0, 9, 0, 0}), cells, number(4)}).value();
+  CHECK(item(cells, 0) == first);
+  CHECK(item(cells, 1) == second);
+  CHECK(c_value<int>(field(first, "x")) == 9);
+  CHECK(c_value<int>(field(first, "y")) == 0);
+  CHECK(c_value<int>(field(first, "extra")) == 5);
+  CHECK(field(first, "name") == name);
+  CHECK_FAILS(ffi->make(ffi->type("int[2]").value(), &first, loop), type_mismatch, "a list");
+}
+
+TEST_CASE_FIXTURE(with_ffi, "a buffer of a number's type is an array of such numbers") {
+  const js numbers = make_js(node::integers{5, 6});
+  const js pointer = ffi->cast(ffi->type("int *").value(), numbers, loop).value();
+  CHECK(c_value<int>(ffi->get(pointer, 1, loop)) == 6);
+  CHECK(c_value<int>(ffi->get(numbers, 1, loop)) == 6);
+  CHECK(c_value<int>(ffi->get(ffi->add(numbers, 1, loop).value(), 0, loop)) == 6);
+  CHECK_FAILS(ffi->get(numbers, 2, loop), out_of_range, "index 2");
+  call("frexp", {number(8), numbers}).value();
+  CHECK(c_value<int>(ffi->get(numbers, 0, loop)) == 4);
+}
+
+TEST_CASE_FIXTURE(with_ffi, "the ready-made functions take strings that need converting") {
+  const auto run = [&](std::string_view name, std::initializer_list<js> arguments) {
+    using functions = mortise::ffi_functions<object_host>;
+    const functions::entry* found = nullptr;
+    functions::for_each([&](const functions::entry& each) {
+      if (each.name == name) found = &each;
+    });
+    return (*found)(*ffi, arguments, loop);
+  };
+  run("cdef", {text(u"struct point { int x, y; };")}).value();
+  const js point = run("new", {text(u"struct point"), number(3), number(4)}).value();
+  CHECK(c_value<int>(run("get", {point, text(u"y")})) == 4);
+
+  int runs = 0;
+  const js count = make_js(node::function{[&](std::span<const js>) { return number(++runs); }});
+  js guarded = run("gc", {point, count}).value();
+  run("gc", {guarded, make_js(value{})}).value();
+  guarded = {};
+  loop->run_disposals();
+  CHECK(runs == 0);
 }
 
 TEST_CASE_FIXTURE(with_ffi, "a struct with a union becomes an object, and the same struct again") {

@@ -25,9 +25,10 @@ struct node {
   using array = std::vector<js>;
   using object = std::map<std::string, js, std::less<>>;
   using buffer = std::vector<unsigned char>;
+  using integers = std::vector<int>;
   using function = std::function<mortise::result<js>(std::span<const js>)>;
 
-  std::variant<mortise::value, std::u16string, array, object, buffer, function> held;
+  std::variant<mortise::value, std::u16string, array, object, buffer, integers, function> held;
 };
 
 template <class T>
@@ -54,6 +55,8 @@ struct object_host {
       return plain->inspect();
     if (auto* const bytes = std::get_if<node::buffer>(&given->held))
       return datum::of_buffer(mortise::type_of<void>(), bytes->data(), bytes->size());
+    if (auto* const numbers = std::get_if<node::integers>(&given->held))
+      return datum::of_buffer(mortise::type_of<int>(), numbers->data(), 4 * numbers->size());
     if (std::holds_alternative<node::array>(given->held)) return datum::of_items(false);
     if (std::holds_alternative<node::object>(given->held)) return datum::of_object();
     return datum::of_other("string or function");

@@ -90,6 +90,7 @@ struct call_layout : object {
   bool may_return_argument = false;  // the result may point into an argument
   bool may_return_string = false;    // or into a string argument, which may have no owner
   bool has_plain_result = false;     // a scalar word, and `may_return_string` is false
+  bool may_write_pointers = false;   // through one argument, into another
   word_step result;
 
   // Set only if a register_thunk applies: the integer registers' steps, then the vector registers'.

@@ -6,6 +6,7 @@
 #include <cstddef>
 #include <span>
 #include <string_view>
+#include <vector>
 
 #include <mortise/data/storage.h>
 
@@ -42,6 +43,15 @@ struct items_by_pointer {
 // other value, or if the host does not pass items by pointer.
 result<items_by_pointer> pass_items(const ctype& pointer_type, const host_value& given,
                                     const datum& inspected);
+
+// What a list or an object already has for one field or element of data that C may have changed.
+struct given_part {
+  bool is_current = false;  // It has an item, and C has not changed the part.
+  ref<region> nested{};     // It has a list or an object to update, which this pins.
+};
+// `before` holds the bytes of `whole_part` from before the call.
+result<std::vector<given_part>> given_parts(const slot& whole_part, const unsigned char* before,
+                                            const host_value& items);
 
 // The number of items in a list.
 result<std::size_t> count_items(const host_value& list);

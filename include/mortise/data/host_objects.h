@@ -3,7 +3,9 @@
 #pragma once
 
 #include <cstring>
+#include <span>
 #include <string_view>
+#include <vector>
 
 #include <mortise/data/access.h>
 
@@ -32,21 +34,35 @@ result<typename Host::value> copy_into_host(typename Host::context in, const cty
 template <host Host>
 result<typename Host::value> to_host_object(const slot& from, typename Host::context in);
 
-// Sets each field or element of `items` from the struct, union or array in `from`.
+// Sets the fields or elements of `items` from the struct, union or array in `from`. If `before` has
+// the earlier bytes of `from`, the items that are still right stay as they are, and nested lists
+// and objects are updated in place.
 template <host Host>
 result<void> copy_to_items(const slot& from, const typename Host::value& items,
-                           typename Host::context in) {
-  const auto copy = [&](const slot& part, const selector& name) -> result<void> {
-    const result<typename Host::value> item = to_host_object<Host>(part, in);
-    result<void> done = item ? Host::set_item(in, items, name, *item) : item.error();
+                           const unsigned char* before, typename Host::context in) {
+  const result<std::vector<given_part>> given =
+      before != nullptr ? given_parts(from, before, host_adapter<Host>::erase(in, &items))
+                        : std::vector<given_part>{};
+  if (!given) return given.error();
+  const auto copy = [&](const slot& part, std::size_t index, const selector& name) -> result<void> {
+    if (before != nullptr && (*given)[index].is_current) return {};
+    const region* const nested = before != nullptr ? (*given)[index].nested.get() : nullptr;
+    const result<typename Host::value> item = nested != nullptr
+                                                  ? host_adapter<Host>::pinned_value(in, *nested)
+                                                  : to_host_object<Host>(part, in);
+    result<void> done =
+        !item ? item.error()
+        : nested != nullptr
+            ? copy_to_items<Host>(part, *item, before + (part.address - from.address), in)
+            : Host::set_item(in, items, name, *item);
     return done ? std::move(done) : located(std::move(done).error(), name);
   };
   result<void> done;
   for (std::size_t index = 0; done && index < element_count(from); ++index)
-    done = copy(element_slot(from, index), index);
-  for (const field_info& field : from.type->fields()) {
-    if (done) done = copy(member_slot(from, field), field.name);
-  }
+    done = copy(element_slot(from, index), index, index);
+  const std::span<const field_info> fields = from.type->fields();
+  for (std::size_t index = 0; done && index < fields.size(); ++index)
+    done = copy(member_slot(from, fields[index]), index, fields[index].name);
   return done;
 }
 
@@ -62,7 +78,7 @@ result<typename Host::value> to_host_object(const slot& from, typename Host::con
   result<typename Host::value> made = Host::make_items(
       in, type.is_record(), type.is_record() ? type.fields().size() : element_count(from));
   if (!made) return made;
-  if (result<void> done = copy_to_items<Host>(from, *made, in); !done)
+  if (result<void> done = copy_to_items<Host>(from, *made, nullptr, in); !done)
     return std::move(done).error();
   return made;
 }
@@ -70,11 +86,16 @@ result<typename Host::value> to_host_object(const slot& from, typename Host::con
 template <host Host>
 struct copy_back : call_finisher {
   copy_back(typename Host::context stored, typename Host::pin pinned, data_object& written)
-      : call_finisher{table}, in{stored}, items{std::move(pinned)}, data{written} {
+      : call_finisher{table},
+        in{stored},
+        items{std::move(pinned)},
+        data{written},
+        before{written.address, written.address + written.size} {
     finish = [](call_finisher& finisher) -> result<void> {
       auto& self = static_cast<copy_back&>(finisher);
       const result<typename Host::value> target = Host::pinned_value(self.in, self.items);
-      return target ? copy_to_items<Host>(whole(self.data), *target, self.in) : target.error();
+      return target ? copy_to_items<Host>(whole(self.data), *target, self.before.data(), self.in)
+                    : target.error();
     };
   }
 
@@ -83,6 +104,7 @@ struct copy_back : call_finisher {
   typename Host::context in;
   typename Host::pin items;
   data_object& data;  // The call keeps it alive.
+  std::vector<unsigned char> before;
 };
 
 template <host Host>

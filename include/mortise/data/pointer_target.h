@@ -79,6 +79,10 @@ void visit_reachable(data_object& data, object_visitor each, void* state);
 
 // C may have written pointers into `output`. Pins each candidate that such a pointer points into.
 void pin_written_pointers(data_object& output, std::span<region* const> candidates);
+// Whether C can write a pointer through a parameter of this type, as through strtol's `char **`.
+bool may_receive_pointer(const ctype& parameter) noexcept;
+// A view of the object that such an argument points to. Null unless the object can hold pins.
+ref<data_object> receiver_of_pointer(const ctype& parameter, const datum& argument);
 
 }  // namespace detail
 }  // namespace MORTISE_NAMESPACE

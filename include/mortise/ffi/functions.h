@@ -31,7 +31,11 @@ class ffi_functions {
   // One call of one of the functions.
   struct invocation {
     datum operator[](std::size_t index) const {
-      return index < all.size() ? Host::inspect(in, all[index]) : datum{};
+      const datum given = index < all.size() ? Host::inspect(in, all[index]) : datum{};
+      if constexpr (detail::converts_strings<Host>) {
+        if (given.kind == value_kind::other) return detail::as_string(from(index), given, strings);
+      }
+      return given;
     }
     bool has(std::size_t index) const { return (*this)[index].kind != value_kind::null; }
     detail::host_value from(std::size_t index) const noexcept {
@@ -69,6 +73,9 @@ class ffi_functions {
     basic_ffi<Host>& ffi;
     std::span<const value_type> all;
     context in;
+    // Owns the strings that Host::convert has made.
+    mutable std::conditional_t<detail::converts_strings<Host>, std::vector<ref<object>>, bool>
+        strings{};
   };
 
   struct entry {
@@ -241,11 +248,11 @@ class ffi_functions {
   }
 
   static outcome get(const invocation& call) {
-    MORTISE_TRY_LET(part, values::part_for(call.all[1], call.in));
+    MORTISE_TRY_LET(part, detail::selector_for(call[1]));
     return values::get(call.all[0], part, call.in);
   }
   static result<void> set(const invocation& call) {
-    MORTISE_TRY_LET(part, values::part_for(call.all[1], call.in));
+    MORTISE_TRY_LET(part, detail::selector_for(call[1]));
     return call.ffi.set(call.all[0], part, call.all[2], call.in);
   }
   static outcome add(const invocation& call) {
@@ -310,6 +317,7 @@ class ffi_functions {
     return call.ffi.leave_c_on_failure(call.all[0], call.in);
   }
   static result<value> with_finaliser(const invocation& call) {
+    if (!call.has(1)) return call.ffi.cancel_finaliser(call.all[0], call.in);
     return call.ffi.with_finaliser(call.all[0], call.all[1], call.in);
   }
   static outcome new_handle(const invocation& call) {

@@ -27,10 +27,20 @@ inline bool returns_void(const datum& given) noexcept {
 
 namespace detail {
 
+// A longjmp would leak the converted strings.
+template <class Host>
+concept converts_strings =
+    !requires { requires Host::may_longjmp; } &&
+    requires(typename Host::context in, const typename Host::value& given,
+             conversion_request& request) { Host::convert(in, given, request); };
+
 // The compiled parts of ffi/functions.h. `first` is the first of `count` values.
 
 // The type of a type object, of a C value, or of an integer that only uint64_t can hold. Else null.
 const ctype* own_type_of(const datum& given) noexcept;
+// The string that Host::convert makes of `given`, whose owner is added to `owners`; or else
+// `plain`.
+datum as_string(const host_value& given, const datum& plain, std::vector<ref<object>>& owners);
 error wrong_argument(std::size_t index, const char* wanted, const datum& given);
 result<int128> integer_argument(std::size_t index, const datum& given, int128 least, int128 most);
 result<std::vector<text_parameter>> text_parameters(const host_value& first, std::size_t count);

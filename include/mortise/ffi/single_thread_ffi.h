@@ -1,7 +1,7 @@
 // All the FFI state of a VM that has no lock and whose objects do not move, such as Lua: the
 // attachment, the FFI and the heap of boxes, with the order in which they must be swept and closed.
 //
-// Derive the VM's state from it, and create that with `new`. End it with shut_down() and release().
+// Derive the VM's state from it, and create that with `new`. End it with shut_down() and destroy().
 #pragma once
 
 #include <deque>
@@ -25,13 +25,18 @@ class single_thread_ffi : public single_thread_attachment {
     ffi->collect_cycles();
     run_disposals();
   }
-  // The finalisers run first, while all that they may use is whole.
+  // Runs the finalisers, so call it while the VM can still run code. Later callbacks are refused.
   void shut_down() {
     run_disposals();
     ffi->run_finalisers(stored_);
     close();
+  }
+  // Call it once the VM has released its C values, so that their cycles can be freed. The object is
+  // deleted when its last callback and handle have gone.
+  void destroy() noexcept {
     heap.reset();
     ffi.reset();
+    release();
   }
 
   // For Host::make_function. The function lives as long as this object.
@@ -39,7 +44,7 @@ class single_thread_ffi : public single_thread_attachment {
     return functions_.emplace_back(std::move(bound));
   }
 
-  // Both are empty after shut_down().
+  // Both are empty after destroy().
   std::optional<basic_ffi<Host>> ffi;
   std::optional<c_heap> heap{std::in_place};
 

@@ -133,6 +133,8 @@ struct host_value {
     if (!inspected.is_object()) return for_each(each);
     if (operations->get_field == nullptr)
       return error{errc::unsupported, "a host that gives datum::of_object() needs get_field"};
+    if (!record.is_record())
+      return error{errc::type_mismatch, record.name() + " takes a list, not an object"};
     for (const field_info& field : record.fields()) {
       if (auto done = operations->get_field(*this, field.name, &visit_item<Each>, &each); !done)
         return done;
@@ -146,6 +148,9 @@ struct host_value {
   // The value `index` places further on in an array.
   host_value operator+(std::size_t index) const noexcept {
     return {operations, context, static_cast<const char*>(value) + index * operations->value_size};
+  }
+  host_value operator-(std::size_t index) const noexcept {
+    return {operations, context, static_cast<const char*>(value) - index * operations->value_size};
   }
 
   const operations_table* operations;

@@ -31,7 +31,6 @@ MORTISE_DETAIL_ANY_PROTOTYPE MORTISE_ALWAYS_INLINE inline Result call_as(
   return reinterpret_cast<Result (*)(Arguments...)>(reinterpret_cast<void (*)()>(code))(
       arguments...);
 }
-#pragma GCC diagnostic pop
 
 #ifdef __x86_64__
 
@@ -133,5 +132,7 @@ MORTISE_COLD observed_passing observe_passing(const ctype& type) {
   }
   return found;
 }
+
+#pragma GCC diagnostic pop
 
 }  // namespace MORTISE_NAMESPACE::detail

@@ -33,6 +33,56 @@ void keep_for_call(const call_record& call, region& owner) {
   if (!borrow(owner)) hold_for_call(call.id(), ref<region>::share(&owner), {});
 }
 
+// Once C has returned, pins the call's holds that C has pointed `output` into.
+struct output_pinner : call_finisher {
+  explicit output_pinner(ref<data_object> written)
+      : call_finisher{table}, output{std::move(written)} {
+    finish = [](call_finisher& finisher) -> result<void> {
+      const auto& self = static_cast<output_pinner&>(finisher);
+      std::vector<region*> owners;
+      for (const hold* next = self.call->holds; next != nullptr; next = next->next) {
+        if (region* const owner = next->owner ? owner_to_keep_alive(*next->owner) : nullptr)
+          owners.push_back(owner);
+      }
+      pin_written_pointers(*self.output, owners);
+      return {};
+    };
+  }
+  static void add(const call_record& to, ref<data_object> output) {
+    const auto made = ref<output_pinner>::adopt(new output_pinner{std::move(output)});
+    finish_after_call(to.id(), {}, made);
+    made->call = this_thread.current_call;
+  }
+
+  static constexpr object_operations table{"output", &delete_object<output_pinner>, nullptr,
+                                           nullptr};
+  ref<data_object> output;
+  const open_call* call = nullptr;
+};
+
+// C has a copy of the argument at `index`, which its caller cannot keep alive. So a pointer into
+// the copy that C writes through another argument must pin the copy. If the copy is an output
+// itself, its pointers must pin the other arguments.
+result<void> pin_around_copy(const call_record& call, const host_value& argument, std::size_t index,
+                             const ref<data_object>& output) {
+  const std::span<const ctype* const> parameters = call.function->signature->parameters();
+  for (std::size_t other = 0; other < parameters.size(); ++other) {
+    const host_value given = argument - index + other;
+    const value_kind kind = given.inspect().kind;
+    if (other == index || parameters[other]->kind() != type_kind::pointer ||
+        (kind != value_kind::data && kind != value_kind::pointer && kind != value_kind::buffer))
+      continue;
+    MORTISE_TRY_LET(examined, examine(given));
+    if (ref<data_object> receiver = receiver_of_pointer(*parameters[other], examined.inspected))
+      output_pinner::add(call, std::move(receiver));
+    const result<converted_pointer> pointer = to_pointer(*parameters[other], examined.inspected);
+    if (output && pointer) hold_for_call(call.id(), ref<region>::share(pointer->owner), {});
+  }
+  // The newest finisher runs first, so this one runs before the output is copied back.
+  if (output) output_pinner::add(call, output);
+  return {};
+}
+
 // The inline rule has declined `given`. Returns the pointer that C gets.
 result<void*> convert_pointer(const call_record& call, const ctype& type, const step& next,
                               const host_value& source, const converted& given,
@@ -44,8 +94,8 @@ result<void*> convert_pointer(const call_record& call, const ctype& type, const 
     return fail(errc::invalid_argument, "it is declared nonnull, so it cannot be null");
   const bool may_be_returned = next.format.needs_string_owner;
   const bool needs_copy = pointer.is_host_string && inspected.string.is_transient && is_other_host;
-  if (may_be_returned && !call.result_has_pins &&
-      (pointer.copy || needs_copy || items.data || given.is_temporary)) {
+  const bool is_copy = pointer.copy || needs_copy || items.data || given.is_temporary;
+  if (may_be_returned && !call.result_has_pins && is_copy) {
     return fail(errc::no_owner, "the result could point into a ",
                 pointer.copy ? "wide copy of the text" : "copy of it",
                 ", which a C++ object cannot keep alive; take the result as a cdata");
@@ -57,13 +107,16 @@ result<void*> convert_pointer(const call_record& call, const ctype& type, const 
     MORTISE_TRY_LET(target, keep_target(pointer, inspected, source));
     pointer = {pointer.address, target.get(), target};
   }
-  if (items.copy_back) {
-    finish_after_call(call.id(), std::move(items.data), std::move(items.copy_back));
+  const ref<data_object> output = items.copy_back ? items.data : ref<data_object>{};
+  if (output) {
+    finish_after_call(call.id(), output, std::move(items.copy_back));
   } else if (pointer.copy || (pointer.owner != nullptr && (items.data || given.kept))) {
     hold_for_call(call.id(), ref<region>::share(pointer.owner), {});
   } else if (pointer.owner != nullptr) {
     keep_for_call(call, *pointer.owner);
   }
+  if (call.function->layout->may_write_pointers && is_copy)
+    MORTISE_TRY(pin_around_copy(call, source, next.argument, output));
   return pointer.address;
 }
 
@@ -76,8 +129,9 @@ result<const void*> convert_for_call(const call_record& call, const ctype& type,
     hold_for_call(call.id(), {}, std::move(pin));
     return bytes.bytes;
   }
-  // The room ends with the call, so the result must not be able to point into it.
-  const bool ends_with_call = !call.function->layout->may_return_argument;
+  // The room ends with the call, so no result or output must be able to point into it.
+  const call_layout& layout = *call.function->layout;
+  const bool ends_with_call = !layout.may_return_argument && !layout.may_write_pointers;
   MORTISE_TRY_LET(given, convert(source, type, ends_with_call ? room : nullptr));
   const datum& inspected = given.inspected;
   if (type.kind() == type_kind::pointer) {

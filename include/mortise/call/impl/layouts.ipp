@@ -109,6 +109,8 @@ MORTISE_COLD void set_result(call_layout& layout, const ctype& signature, const 
   layout.may_return_argument =
       (is_pointer(&returns) || returns.is_record()) &&
       (is_variadic || std::ranges::any_of(signature.parameters(), is_pointer));
+  layout.may_write_pointers = std::ranges::any_of(
+      signature.parameters(), [](const ctype* type) { return may_receive_pointer(*type); });
 }
 
 MORTISE_COLD void list_steps(call_layout& layout, const ctype& signature, std::size_t fixed_count,

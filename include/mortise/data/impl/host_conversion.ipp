@@ -31,7 +31,10 @@ result<ref<region>> owner_of_buffer(const host_value& given, const datum::buffer
 }
 
 result<converted> view_of_buffer(const datum::buffer_data& buffer, region* owner) {
-  MORTISE_TRY_LET(type, with_length_for(*buffer.type, buffer.size));
+  const ctype& own = *buffer.type;
+  const bool names_element = own.is_arithmetic() || own.kind() == type_kind::pointer;
+  MORTISE_TRY_LET(type, names_element ? array_of(own, buffer.size / own.size())
+                                      : with_length_for(own, buffer.size));
   const ref<data_object> root =
       owner != nullptr ? root_for_owner(*owner) : ref<data_object>::share(&unknown_root());
   MORTISE_TRY_LET(view, make_view({root.get(), &*type, static_cast<unsigned char*>(buffer.address),
@@ -115,13 +118,43 @@ MORTISE_NOINLINE MORTISE_DETAIL_ANY_TARGET result<items_by_pointer> pass_items(
   const bool is_list = inspected.kind == value_kind::list;
   MORTISE_TRY_LET(count, is_list ? count_items(given) : std::size_t{0});
   if (is_list && count == 0 && !pointee.is_const())
-    return fail(errc::out_of_range, "an empty list has no room for C to write a ", pointee.name());
+    return fail(errc::out_of_range, "an empty list has no room for C to write to");
   MORTISE_TRY_LET(type, is_list ? array_of(pointee, count) : type_ref{pointee});
   MORTISE_TRY_LET(data, make_data(*type));
   MORTISE_TRY(store(whole(*data), given, inspected, true));
   if (pointee.is_const()) return items_by_pointer{std::move(data)};
   MORTISE_TRY_LET(copy_back, given.operations->copy_back(given, *data));
   return items_by_pointer{std::move(data), std::move(copy_back)};
+}
+
+MORTISE_NOINLINE result<std::vector<given_part>> given_parts(const slot& whole_part,
+                                                             const unsigned char* before,
+                                                             const host_value& items) {
+  const ctype& type = *whole_part.type;
+  std::vector<given_part> parts(type.is_record() ? type.fields().size()
+                                                 : element_count(whole_part));
+  std::size_t position = 0;
+  const auto note = [&](std::string_view name, const host_value& item) -> result<void> {
+    const field_info* const field = type.is_record() ? type.field(name) : nullptr;
+    const std::size_t index =
+        field != nullptr ? static_cast<std::size_t>(field - type.fields().data()) : position++;
+    // A callback may have changed the items since they were passed.
+    if (index >= parts.size() || type.is_record() != (field != nullptr)) return {};
+    const slot part =
+        field != nullptr ? member_slot(whole_part, *field) : element_slot(whole_part, index);
+    const unsigned char* const old = before + (part.address - whole_part.address);
+    parts[index].is_current = std::equal(part.address, part.address + part.size, old);
+    const value_kind kind = item.inspect().kind;
+    if (parts[index].is_current || (part.type->is_record()      ? kind != value_kind::named
+                                    : part.type->has_elements() ? kind != value_kind::list
+                                                                : true))
+      return {};
+    MORTISE_TRY_LET(pin, item.pin());
+    parts[index].nested = std::move(pin);
+    return {};
+  };
+  MORTISE_TRY(items.for_each_field(items.inspect(), type, note));
+  return parts;
 }
 
 }  // namespace detail

@@ -97,6 +97,27 @@ result<loaded> load_part(const slot& from) {
   return loaded{datum::of_pointer(*first.type, first.address, first.owner.get()), std::move(view)};
 }
 
+bool may_receive_pointer(const ctype& parameter) noexcept {
+  // Nested unions can have any number of paths, so the search gives up, on the safe side.
+  int budget = 1000;
+  const auto holds_pointer = [&budget](const auto& self, const ctype& type) -> bool {
+    if (type.item().kind() == type_kind::pointer || --budget < 0) return true;
+    return std::ranges::any_of(type.item().members(),
+                               [&](const field_info& each) { return self(self, *each.type); });
+  };
+  return parameter.kind() == type_kind::pointer && !parameter.element().is_const() &&
+         holds_pointer(holds_pointer, parameter.element());
+}
+
+ref<data_object> receiver_of_pointer(const ctype& parameter, const datum& argument) {
+  if (argument.is_string() || !may_receive_pointer(parameter)) return {};
+  const result<converted_pointer> pointer = to_pointer(parameter, argument);
+  if (!pointer || pointer->owner == nullptr || !pointer->owner->is_cdata) return {};
+  const result<located_slot> found =
+      locate(datum::of_pointer(parameter, pointer->address, pointer->owner), 0);
+  return found && !found->root->is_foreign ? make_view(*found).value_or({}) : ref<data_object>{};
+}
+
 result<pointer_target> decayed(const datum& inspected) {
   if (inspected.kind != value_kind::data || inspected.data->type->kind() != type_kind::array)
     return pointer_in(inspected);

@@ -60,6 +60,13 @@ const ctype* own_type_of(const datum& given) noexcept {
   return is_large ? &type_of<std::uint64_t>() : c_type_of(given);
 }
 
+datum as_string(const host_value& given, const datum& plain, std::vector<ref<object>>& owners) {
+  result<converted> made = convert(given, type_of<const char*>());
+  if (!made || !made->inspected.is_string()) return plain;
+  owners.push_back(std::move(made->kept));
+  return made->inspected;
+}
+
 error wrong_argument(std::size_t index, const char* wanted, const datum& given) {
   return fail(errc::type_mismatch, "argument ", index + 1, " must be ", wanted, ", not ",
               describe(given));

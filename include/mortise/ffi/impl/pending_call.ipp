@@ -29,6 +29,22 @@ result<value> own_argument(converted_call& call, const ctype* type, const host_v
   return value::of(inspected);
 }
 
+// Any argument may be a copy, which only an output that points into it can keep alive.
+void pin_outputs(const converted_call& call) {
+  const std::span<const ctype* const> parameters = call.called.type().parameters();
+  std::vector<region*> owners;
+  for (std::size_t index = 0; index < parameters.size(); ++index) {
+    if (parameters[index]->kind() != type_kind::pointer) continue;
+    const auto pointer = to_pointer(*parameters[index], call.arguments[index].inspect());
+    if (pointer && !pointer->copy && pointer->owner != nullptr) owners.push_back(pointer->owner);
+  }
+  for (std::size_t index = 0; index < parameters.size(); ++index) {
+    if (const auto output =
+            receiver_of_pointer(*parameters[index], call.arguments[index].inspect()))
+      pin_written_pointers(*output, owners);
+  }
+}
+
 }  // namespace
 
 result<converted_call> converted_call::make(const binding& called, const host_value& arguments,
@@ -57,6 +73,7 @@ void converted_call::run() {
 result<value> converted_call::finish() {
   result<value> outcome =
       std::exchange(returned, fail(errc::invalid_argument, "this call has finished"));
+  if (outcome) pin_outputs(*this);
   for (const ref<call_finisher>& each : std::exchange(copies_back, {})) {
     if (result<void> done = outcome ? each->finish(*each) : result<void>{}; !done)
       outcome = in_call_to(called.bound(), std::move(done).error());
