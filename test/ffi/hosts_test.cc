@@ -160,7 +160,7 @@ TEST_CASE_FIXTURE(with_ffi, "only what C has changed is copied back, and into th
   CHECK(item(cells, 1) == second);
   CHECK(c_value<int>(field(first, "x")) == 9);
   CHECK(c_value<int>(field(first, "y")) == 0);
-  CHECK(c_value<int>(field(first, "extra")) == 5);
+  CHECK(c_value<double>(field(first, "extra")) == 5);
   CHECK(field(first, "name") == name);
   CHECK_FAILS(ffi->make(ffi->type("int[2]").value(), &first, loop), type_mismatch, "a list");
 }

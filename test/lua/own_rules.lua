@@ -203,7 +203,7 @@ refuses("has no address", C.free, ffi.typeof("int"))
 refuses("must be a name", ffi.typeof, "struct { int $; }", "a; int b")
 ffi.cdef "enum shade { RED };"
 refuses("no enumerator 'PINK'", ffi.new, "enum shade", "PINK")
-refuses("does not fit", function() return ffi.cast("__int128 *", ffi.new("int64_t[2]", 0, 1))[0] + 1 end)
+refuses("is out of range", function() return ffi.cast("__int128 *", ffi.new("int64_t[2]", 0, 1))[0] + 1 end)
 assert(ffi.new("int[20]", table.unpack {1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11, 12, 13, 14, 15})[14] == 15)
 
 -- A boxed integer has the arithmetic of uint64_t.

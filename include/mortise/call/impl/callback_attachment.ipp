@@ -2,6 +2,7 @@
 // used as signal handlers.
 #pragma once
 
+#include <alloca.h>
 #include <signal.h>
 #include <unistd.h>
 
@@ -57,7 +58,10 @@ result<void> run_deferred(void* packed) noexcept {
                 "that returns void and takes numbers can run later");
   }
   std::uint64_t words[] = {word >> signal_shift, 0};
-  std::vector<void*> arguments(layout.parameter_count + 1, &words[1]);
+  // Not on the heap, since the handler may longjmp.
+  const std::size_t count = layout.parameter_count + 1;
+  auto** const arguments = static_cast<void**>(alloca(count * sizeof(void*)));
+  std::fill_n(arguments, count, &words[1]);
   arguments[0] = words;
   thread_block& thread = this_thread;
   const foreign_call enclosing;
@@ -65,7 +69,7 @@ result<void> run_deferred(void* packed) noexcept {
   const int errno_of_last_call = thread.saved_errno;
   enclosing.catching(nullptr, [&] {
     enclosing.begin(thread);
-    return run_callback(slot, nullptr, arguments.data(), nullptr), true;
+    return run_callback(slot, nullptr, arguments, nullptr), true;
   });
   result<void> done = enclosing.return_from_c(thread) ? result<void>{} : enclosing.end(thread);
   thread.saved_errno = errno_of_last_call;
