@@ -84,8 +84,8 @@ result<std::string> translate_luajit(scope& names, std::string_view text,
     MORTISE_TRY_LET(spelled,
                     word == "$" ? spelling_of(names, parameters[0]) : std::string{replacement});
     if (word == "$") parameters = parameters.subspan(1);
-    plain.append(copied_to, word.data()).append(spelled);
-    copied_to = word.data() + word.size();
+    plain.append(copied_to, word.begin()).append(spelled);
+    copied_to = word.begin() + word.size();
   }
   if (!parameters.empty())
     return fail(errc::argument_count, "there are more parameters than the text has $");

@@ -13,9 +13,10 @@
 #include <vector>
 
 struct event_loop final : mortise::single_thread_attachment {
-  void on_post() noexcept override { wakes.release(); }
-
   std::counting_semaphore<> wakes{0};
+
+ protected:
+  void on_post() noexcept override { wakes.release(); }
 };
 
 struct node;

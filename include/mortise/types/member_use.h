@@ -13,7 +13,7 @@
 #define MORTISE_DETAIL_USE_MEMBER(Use, member, values)                                           \
   if constexpr (Use::mortise_refers) return (member);                                            \
   else if constexpr (Use::mortise_copies) return static_cast<decltype(member)>(member);          \
-  else if constexpr (sizeof...(values) != 0) (((member) = values), ...);                         \
+  else if constexpr (sizeof...(values) != 0) (((member) = (values)), ...);                       \
   else return Use::template mortise_facts<decltype(member),                                      \
                                           requires { Use::mortise_bind(member); }>();
 // clang-format on

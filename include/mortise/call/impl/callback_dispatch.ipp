@@ -9,6 +9,7 @@
 #include <mortise/base/impl/errno_guard.h>
 #include <mortise/base/impl/failure.h>
 #include <mortise/call/impl/callback_shape.h>
+#include <mortise/data/host_conversion.h>
 #include <mortise/data/impl/roots.h>
 #include <mortise/value/convert.h>
 #include <mortise/value/loans.h>

@@ -89,18 +89,20 @@ bool ends_in_text(const ctype& signature) {
 
 // GCC knows that these functions take no null pointer, so glibc's headers need not declare it.
 bool takes_no_null(std::string_view name, const void* address) {
-  constexpr const char* names[] = {"puts",   "fputs",   "putc",  "fputc", "fwrite",
-                                   "printf", "fprintf", "scanf", "fscanf"};
-  const auto* const found = std::ranges::find(names, name);
+  static constexpr std::string_view names[] = {"puts",   "fputs",   "putc",  "fputc", "fwrite",
+                                               "printf", "fprintf", "scanf", "fscanf"};
+  if (std::ranges::count(names, name) == 0) return false;
   // A program that interposes such a function hides the C library's own from RTLD_DEFAULT.
-  return found != std::end(names) &&
-         (dlsym(RTLD_DEFAULT, *found) == address || dlsym(RTLD_NEXT, *found) == address);
+  const std::string symbol{name};
+  return dlsym(RTLD_DEFAULT, symbol.c_str()) == address ||
+         dlsym(RTLD_NEXT, symbol.c_str()) == address;
 }
 
 }  // namespace
 
 bool is_known_to_return_twice(std::string_view name, const void* address) {
-  constexpr std::string_view names[] = {"setjmp", "sigsetjmp", "savectx", "vfork", "getcontext"};
+  static constexpr std::string_view names[] = {"setjmp", "sigsetjmp", "savectx", "vfork",
+                                               "getcontext"};
   const void* const addresses[] = {
       reinterpret_cast<void*>(&setjmp), reinterpret_cast<void*>(&_setjmp),
       // NOLINTNEXTLINE(bugprone-unsafe-functions): only its address is used

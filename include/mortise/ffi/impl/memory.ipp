@@ -75,7 +75,7 @@ result<value> copy_between(const host_value& to, const host_value& from, std::si
     return nullptr;
   }
   MORTISE_TRY_LET(shared, examine(to));
-  const value kept = value::of(shared.inspected);
+  value kept = value::of(shared.inspected);
   MORTISE_TRY(copy_bytes(shared.inspected, given, size));
   return kept;
 }

@@ -131,7 +131,7 @@ class type_name_reader {
   }
 
   // declarator: ("*" qualifiers)* ("(" declarator ")" | name)? suffixes
-  result<type_ref> declarator(type_ref type) {
+  result<type_ref> declarator(const type_ref& type) {
     if (++steps_ > max_nesting)
       return fail(errc::limit_exceeded, "a type's name can have at most ", max_nesting, " parts");
     if (accept("*")) {
@@ -188,7 +188,8 @@ class type_name_reader {
     std::vector<type_ref> all;
     bool is_variadic = false;
     for (bool has_more = peek() != ")"; has_more; has_more = !is_variadic && accept(",")) {
-      if ((is_variadic = accept("..."))) continue;
+      is_variadic = accept("...");
+      if (is_variadic) continue;
       MORTISE_TRY_LET(next, type_name());
       if (next->kind() != type_kind::void_type || !all.empty() || peek() != ")")
         all.push_back(next);
