@@ -1,10 +1,12 @@
 // The result of classifying a function type: a step for each word of a call, and the code that
 // makes the call. impl/layouts.ipp makes layouts. A *frame* here is the argument frame of abi.h.
 //
-// A layout is immutable. It has no address, no host and no pointer to any type, so all functions,
-// function pointers and callbacks of one type share one layout.
+// A layout is immutable, but for the thunk that its first call_raw() chooses. It has no address, no
+// host and no pointer to any type, so all functions, function pointers and callbacks of one type
+// share one layout.
 #pragma once
 
+#include <atomic>
 #include <cstddef>
 #include <cstdint>
 #include <cstring>
@@ -57,6 +59,15 @@ struct raw_source {
 };
 inline constexpr std::size_t max_raw_words = 16;  // the integer registers, then the stack
 
+// What decides among the thunks of call_raw.
+enum class raw_result : std::uint8_t { other, word, integer_pair, vector_pair, integer_and_vector };
+struct raw_shape {
+  raw_result returns = raw_result::other;  // `other` also for any call that needs a frame
+  std::uint8_t integers = 0;               // with the stack words
+  std::uint8_t vectors = 0;
+  const void* made_by = nullptr;  // identifies the copy of Mortise that made the layout
+};
+
 struct libffi_call;
 
 // An *invoker* loads a frame into the registers and the stack, and calls C. This struct is what an
@@ -76,7 +87,7 @@ struct call_layout : object {
                                          void* result, void* address);
   using object::object;
 
-  raw_thunk raw = nullptr;
+  mutable std::atomic<raw_thunk> raw{nullptr};
   std::uint32_t parameter_count = 0;
   // For a result that is returned whole in the first integer or vector register: its size, and
   // whether the register is a vector register.
@@ -95,7 +106,8 @@ struct call_layout : object {
 
   // Set only if a register_thunk applies: the integer registers' steps, then the vector registers'.
   step register_steps[max_thunk_words];
-  void* after_vectors = nullptr;  // the second stage of `raw`, if `raw` has two stages
+  mutable std::atomic<void*> after_vectors{nullptr};  // the second stage of `raw`, if it has two
+  raw_shape raw_words;
   raw_source raw_integers[max_raw_words];
   raw_source raw_vectors[vector_registers];
   std::vector<step> steps;  // in the arguments' order
@@ -161,11 +173,16 @@ MORTISE_ALWAYS_INLINE inline void store_result_steps(const call_layout& layout,
   }
 }
 
+// Only call_raw() refers to this, so a program that makes no raw call does not carry its thunks.
+call_layout::raw_thunk choose_raw_thunk(const call_layout& layout) noexcept;
+
 // A thunk that tail-calls C cannot store the result, so a result of one word is stored here.
 MORTISE_DETAIL_ANY_PROTOTYPE MORTISE_ALWAYS_INLINE inline void call_raw(const call_layout& layout,
                                                                         void* address, void* result,
                                                                         void* const* arguments) {
-  const result_registers returned = layout.raw(layout, arguments, result, address);
+  call_layout::raw_thunk thunk = layout.raw.load(std::memory_order_acquire);
+  if (rarely(thunk == nullptr)) thunk = choose_raw_thunk(layout);
+  const result_registers returned = thunk(layout, arguments, result, address);
   // Without this barrier, GCC warns about the wider stores when the result is narrow or null.
   asm("" : "+r"(result));
   write_word(result, layout.result_word_size, returned.word(layout.returns_real));

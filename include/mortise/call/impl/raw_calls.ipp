@@ -109,7 +109,7 @@ MORTISE_DETAIL_ANY_PROTOTYPE result_registers vector_stage(const call_layout& la
                                                            void* address) {
   using next_stage = result_registers (*)(const call_layout&, void* const*, void*, void*,
                                           repeated<double, Vector>...);
-  return reinterpret_cast<next_stage>(layout.after_vectors)(
+  return reinterpret_cast<next_stage>(layout.after_vectors.load(std::memory_order_relaxed))(
       layout, arguments, result, address,
       __builtin_bit_cast(
           double, (load<Pattern, Vector>(layout.raw_vectors[Vector], arguments, result)))...);
@@ -225,32 +225,62 @@ bool returns_in(const call_plan& plan, place first, place second) {
          plan.result[1].where == second && plan.result[0].size <= 8 && plan.result[0].offset == 0;
 }
 
-void* pick_thunk(call_layout& layout, const call_plan& plan) {
-  const std::optional<std::size_t> count = list_sources(layout, plan);
-  if (!count) return nullptr;
-  const std::span<const raw_source> integers{layout.raw_integers, *count};
-  const std::span<const raw_source> vectors{layout.raw_vectors, plan.vector_registers};
+raw_result raw_result_of(const call_layout& layout, const call_plan& plan) {
   using enum place;
-  if (layout.can_jump) {
-    if (void* const single = pick_single_stage(integers, vectors)) return single;
-    layout.after_vectors = pick_integer_stage<left_to_caller, max_raw_words>(integers);
-  } else if (returns_in(plan, integer_register, integer_register)) {
-    layout.after_vectors = pick_integer_stage<integer_pair, integer_registers>(integers);
-  } else if (returns_in(plan, vector_register, vector_register)) {
-    layout.after_vectors = pick_integer_stage<vector_pair, integer_registers>(integers);
-  } else if (returns_both_kinds && returns_in(plan, integer_register, vector_register)) {
-    layout.after_vectors = pick_integer_stage<result_registers, integer_registers>(integers);
-  }
-  return layout.after_vectors == nullptr || vectors.empty() ? layout.after_vectors
-                                                            : pick_vector_stage(vectors);
+  if (layout.can_jump) return raw_result::word;
+  if (returns_in(plan, integer_register, integer_register)) return raw_result::integer_pair;
+  if (returns_in(plan, vector_register, vector_register)) return raw_result::vector_pair;
+  return returns_both_kinds && returns_in(plan, integer_register, vector_register)
+             ? raw_result::integer_and_vector
+             : raw_result::other;
 }
+
+void* pick_last_stage(raw_result returns, std::span<const raw_source> integers) {
+  switch (returns) {
+    case raw_result::word: return pick_integer_stage<left_to_caller, max_raw_words>(integers);
+    case raw_result::integer_pair:
+      return pick_integer_stage<integer_pair, integer_registers>(integers);
+    case raw_result::vector_pair:
+      return pick_integer_stage<vector_pair, integer_registers>(integers);
+    case raw_result::integer_and_vector:
+      return pick_integer_stage<result_registers, integer_registers>(integers);
+    default: return nullptr;
+  }
+}
+
+// Returns null if the call needs a frame.
+void* pick_thunk(const call_layout& layout) {
+  const raw_shape& shape = layout.raw_words;
+  const std::span<const raw_source> integers{layout.raw_integers, shape.integers};
+  const std::span<const raw_source> vectors{layout.raw_vectors, shape.vectors};
+  if (void* const single =
+          shape.returns == raw_result::word ? pick_single_stage(integers, vectors) : nullptr)
+    return single;
+  void* const last = pick_last_stage(shape.returns, integers);
+  layout.after_vectors.store(last, std::memory_order_relaxed);
+  return last == nullptr || vectors.empty() ? last : pick_vector_stage(vectors);
+}
+
+constexpr char this_copy = 0;
 
 }  // namespace
 
-void prepare_raw_calls(call_layout& layout, const call_plan& plan) {
-  void* const thunk = has_classifier ? pick_thunk(layout, plan) : nullptr;
-  layout.raw =
-      thunk != nullptr ? reinterpret_cast<call_layout::raw_thunk>(thunk) : &call_raw_by_loop;
+MORTISE_COLD void prepare_raw_calls(call_layout& layout, const call_plan& plan) {
+  const std::optional<std::size_t> count =
+      has_classifier ? list_sources(layout, plan) : std::nullopt;
+  layout.raw_words = {count ? raw_result_of(layout, plan) : raw_result::other,
+                      static_cast<std::uint8_t>(count.value_or(0)),
+                      static_cast<std::uint8_t>(count ? plan.vector_registers : 0), &this_copy};
+}
+
+MORTISE_SLOW_PATH call_layout::raw_thunk choose_raw_thunk(const call_layout& layout) noexcept {
+  // A plug-in must not leave its code in a layout that may outlast it.
+  if (layout.raw_words.made_by != &this_copy) return &call_raw_by_loop;
+  void* const picked = pick_thunk(layout);
+  const auto thunk =
+      picked != nullptr ? reinterpret_cast<call_layout::raw_thunk>(picked) : &call_raw_by_loop;
+  layout.raw.store(thunk, std::memory_order_release);
+  return thunk;
 }
 
 }  // namespace MORTISE_NAMESPACE::detail
