@@ -145,6 +145,7 @@ cc_binary(
     copts = STANDARD,
     deps = [
         ":bind_command",
+        ":libffi",
         ":mortise",
     ],
 )

@@ -1,4 +1,5 @@
 load("@rules_cc//cc:defs.bzl", "cc_binary", "cc_library")
+load("//tools:bindings.bzl", "mortise_bindings")
 
 # Every loop and callee starts a cache line, so that no path wins by where it happens to lie.
 ALIGNED = [
@@ -156,4 +157,36 @@ cc_binary(
         ":process",
         "//:mortise",
     ],
+)
+
+mortise_bindings(
+    name = "zlib_stubs",
+    header = "zlib.h",
+    library = "z",
+    only = ["zlib*"],
+    skip = ["zlibVersion"],
+    stubs = True,
+)
+
+cc_binary(
+    name = "wrappers",
+    srcs = ["wrappers.cc"],
+    copts = ALIGNED,
+    data = [
+        "wrapped.h",
+        ":libcallees.so",
+    ],
+    linkopts = ["-lz"],
+    deps = [
+        ":process",
+        ":table",
+        ":zlib_stubs",
+        "//:ffi",
+    ],
+)
+
+cc_binary(
+    name = "header_sweep",
+    srcs = ["header_sweep.cc"],
+    deps = ["//:ffi"],
 )

@@ -1,9 +1,10 @@
 """mortise_bindings: runs `mortise bind` with the build's own compiler and include paths."""
 
-load("@rules_cc//cc:defs.bzl", "CcInfo", "cc_common")
+load("@rules_cc//cc:defs.bzl", "CcInfo", "cc_common", "cc_library")
 load("@rules_cc//cc:find_cc_toolchain.bzl", "find_cc_toolchain")
 
 _ACTION = "c++-compile"
+_OF_EVERY_RULE = ["tags", "target_compatible_with", "testonly", "visibility"]
 
 def _compiler_command(ctx, toolchain, context):
     features = cc_common.configure_features(
@@ -54,12 +55,16 @@ def _bindings_impl(ctx):
     arguments.add_all(ctx.attr.defines, format_each = "-D%s")
     arguments.add_all(ctx.attr.only, format_each = "--only=%s")
     arguments.add_all(ctx.attr.skip, format_each = "--skip=%s")
+    if ctx.attr.library:
+        arguments.add(ctx.attr.library, format = "--library=%s")
+    if ctx.outputs.stubs:
+        arguments.add(ctx.outputs.stubs, format = "--stubs=%s")
     arguments.add_all(["-I.", "-o", output, "--"] + ctx.attr.headers)
     ctx.actions.run(
         executable = ctx.executable._bind,
         arguments = [arguments],
         inputs = depset(transitive = [inputs.compilation_context.headers, toolchain.all_files]),
-        outputs = [output],
+        outputs = [output] + ([ctx.outputs.stubs] if ctx.outputs.stubs else []),
         env = environment,
         use_default_shell_env = not environment,
         mnemonic = "MortiseBind",
@@ -83,9 +88,11 @@ _bindings = rule(
         "deps": attr.label_list(providers = [CcInfo]),
         "hdrs": attr.label_list(allow_files = True),
         "headers": attr.string_list(),
+        "library": attr.string(),
         "only": attr.string_list(),
         "out": attr.output(),
         "skip": attr.string_list(),
+        "stubs": attr.output(),
         "table": attr.string(),
         "_bind": attr.label(default = Label("//:mortise_bind"), executable = True, cfg = "exec"),
         "_cc_toolchain": attr.label(default = Label("@bazel_tools//tools/cpp:current_cc_toolchain")),
@@ -95,7 +102,7 @@ _bindings = rule(
     toolchains = ["@bazel_tools//tools/cpp:toolchain_type"],
 )
 
-def mortise_bindings(name, header, hdrs = [], table = None, **attributes):
+def mortise_bindings(name, header, hdrs = [], table = None, stubs = False, **attributes):
     """A C++ library whose one header, NAME.h, binds a C header. See docs/bindings.md.
 
     Args:
@@ -103,8 +110,9 @@ def mortise_bindings(name, header, hdrs = [], table = None, **attributes):
       header: a file of this package, or a name as `#include` takes it; or a list of these.
       hdrs: further files that the header includes.
       table: another name for the table.
-      **attributes: `deps`, the libraries whose headers it needs; `defines`; the patterns `only`
-        and `skip`; and those that every rule has.
+      stubs: whether the library also defines each function, forwarding to `library`.
+      **attributes: `deps`, the libraries whose headers it needs; `defines`; `library`; the patterns
+        `only` and `skip`; and those that every rule has.
     """
     headers = []
     local = []
@@ -117,10 +125,21 @@ def mortise_bindings(name, header, hdrs = [], table = None, **attributes):
         folder = native.package_name() if is_local else ""
         headers.append(folder + "/" + given if folder else given)
     _bindings(
-        name = name,
+        name = name + "_generated" if stubs else name,
         headers = headers,
         hdrs = hdrs + local,
         out = name + ".h",
+        stubs = name + "_stubs.cc" if stubs else None,
         table = table or name.replace("-", "_").replace(".", "_").replace("/", "_"),
         **attributes
     )
+    if stubs:
+        # Neither a shared library nor a linker's plug-in would show the stubs to the linker.
+        cc_library(
+            name = name,
+            srcs = [name + "_stubs.cc"],
+            copts = ["-fno-lto"],
+            linkstatic = True,
+            deps = [name + "_generated"],
+            **{key: attributes[key] for key in _OF_EVERY_RULE if key in attributes}
+        )

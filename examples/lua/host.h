@@ -263,14 +263,14 @@ inline result<datum> lua_host::share(context in, int at) {
   return base.inspect();
 }
 
-// The closure's upvalues are the anchor, the function, and the pointer that C gets for it.
+// The closure's upvalues are the anchor, the function and, unless it is a macro, its pointer.
 result<int> lua_host::make_function(context in, auto called) {
   auto& kept = in->vm->keep(std::move(called));
   const ctype& pointer_type = in->vm->ffi->intern(*pointer_to(kept.type()).value());
   lua_rawgeti(in->lua, LUA_REGISTRYINDEX, in->vm->anchor_key);
   lua_pushlightuserdata(in->lua, &kept);
-  push_object(in, c_object::of_pointer(pointer_type, kept.address()));
-  lua_pushcclosure(in->lua, &machine::call_function, 3);
+  if (kept.address()) push_object(in, c_object::of_pointer(pointer_type, kept.address()));
+  lua_pushcclosure(in->lua, &machine::call_function, kept.address() ? 3 : 2);
   return pushed(in);
 }
 

@@ -16,4 +16,4 @@ for path in sys.argv[1:]:
         print(f"{path}: {problem.strerror}")
     else:
         kind = KINDS.get(found.st_mode & libc.S_IFMT, "special")
-        print(f"{path}: {kind}, {found.st_size} bytes, changed at {found.st_mtim.tv_sec}")
+        print(f"{path}: {kind}, {found.st_size} bytes, changed at {found.st_mtime}")

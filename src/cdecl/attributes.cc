@@ -118,6 +118,7 @@ void parser::attribute(attributes& found, bool is_known_vendor, bool is_declspec
   }
   found.packed |= name == "packed";
   found.is_transparent |= name == "transparent_union";
+  found.is_overload |= spelled == "overloadable";
   found.copies_another |= name == "copy";
   if (name == "ms_struct") found.rules = layout_rules::microsoft;
   if (name == "gcc_struct" && facts_of(names_.machine).rules != layout_rules::gcc)

@@ -186,6 +186,15 @@ result<c_compiler> c_compiler::configure(const import_options& options, target m
   return made;
 }
 
+c_compiler c_compiler::for_wrappers(std::vector<std::string> command, std::string directory) {
+  c_compiler made;
+  made.command_ = std::move(command);
+  std::erase(made.command_, "-w");
+  if (access(directory.c_str(), X_OK) == 0) made.directory_ = std::move(directory);
+  made.builds_wrappers_ = true;
+  return made;
+}
+
 result<std::string> c_compiler::preprocess(std::string_view source,
                                            std::vector<std::string> flags) const {
   flags.insert(flags.end(), {"-E", "-x", "c"});
@@ -211,22 +220,32 @@ result<compiler_output> c_compiler::run(std::string_view source,
 
   std::vector<std::string> words = command_;
   words.insert(words.end(), flags.begin(), flags.end());
-  words.insert(words.end(), {"-w", "-"});
+  words.insert(words.end(), {builds_wrappers_ ? "-Wno-error" : "-w", "-"});
   std::vector<char*> arguments;
   arguments.reserve(words.size() + 1);
   for (std::string& word : words) arguments.push_back(word.data());
   arguments.push_back(nullptr);
+  std::string plain_locale = "LC_ALL=C";
+  std::vector<char*> environment;
+  for (char** next = environ; next != nullptr && *next != nullptr; ++next) {
+    if (!builds_wrappers_ || !std::string_view{*next}.starts_with("LC_ALL="))
+      environment.push_back(*next);
+  }
+  if (builds_wrappers_) environment.push_back(plain_locale.data());
+  environment.push_back(nullptr);
   posix_spawn_file_actions_t files;
   posix_spawn_file_actions_init(&files);
+  if (!directory_.empty()) posix_spawn_file_actions_addchdir_np(&files, directory_.c_str());
   posix_spawn_file_actions_adddup2(&files, input, STDIN_FILENO);
   posix_spawn_file_actions_adddup2(&files, childs_output, STDOUT_FILENO);
   posix_spawn_file_actions_adddup2(&files, complaints, STDERR_FILENO);
   pid_t child = 0;
   const int failure =
-      posix_spawnp(&child, arguments[0], &files, nullptr, arguments.data(), environ);
+      posix_spawnp(&child, arguments[0], &files, nullptr, arguments.data(), environment.data());
   posix_spawn_file_actions_destroy(&files);
   if (failure != 0) {
-    return fail(errc::load_failed, "cannot run the C preprocessor '", name(),
+    return fail(errc::load_failed, "cannot run the C ",
+                builds_wrappers_ ? "compiler '" : "preprocessor '", name(),
                 "': ", std::strerror(failure), "; set CC to a C compiler");
   }
 

@@ -192,8 +192,8 @@ operand parser::element_of(const operand& array) {
 }
 
 operand parser::member_of(const operand& record) {
-  const field_info* const field =
-      is(token_kind::identifier) ? record.type->field(current_.text) : nullptr;
+  const field_info* field = record.type->field(current_.text);
+  if (field == nullptr) field = record.type->macro_field(current_.text);
   if (field == nullptr) {
     require_usable(current_, *record.type);
     fail_at(current_, errc::not_found, record.type->name(), " has no member '", current_.text, "'");
@@ -238,10 +238,13 @@ operand parser::named_operand() {
   define_if_pending(*name.name);
   // A header's own macros are already expanded.
   const entry* const found =
-      is_header_ || is_expansion_ ? name.name->ordinary : scope::meaning_of(*name.name);
+      is_header() || is_expansion_ ? name.name->ordinary : scope::meaning_of(*name.name);
   if (found == nullptr || found->is_typedef) {
     fail_at(name, errc::not_found, "'", name.text,
             found == nullptr ? "' is not declared" : "' is a type, not a value");
+  } else if (found->is_compiled_macro()) {
+    fail_at(name, errc::unsupported, "the macro '", name.text,
+            "' is not a constant; take it from a library, like a function or a variable");
   } else if (found->declared == nullptr) {
     fail_at(name, errc::unsupported, "'", name.text, "'", was_set_aside,
             first_cause(found->reason));

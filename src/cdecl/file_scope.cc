@@ -1,6 +1,7 @@
 // Declarations at file scope, and what declaring a name again means.
 #include <mortise/types/compare.h>
 
+#include "src/cdecl/header_source.h"
 #include "src/cdecl/parser.h"
 
 namespace MORTISE_NAMESPACE::detail {
@@ -44,16 +45,21 @@ void parser::external_declaration() {
     if (!is_over) fail_expecting("';'");
 
     constant value;
+    const token first_of_definition = current_;
     const bool is_constant = accept('=') && initializer(given, type, value);
     if (has_failed()) return;
     if (given.is_typedef) {
       declare_typedef(given, named, type);
+      if (is_header() && !has_failed()) source_->typedefs.push_back(named.name);
     } else if (is_constant) {
       declare_constant(named.at, value);
     } else {
       declare_object(given, named, type, label);
     }
-    if (has_body) return skip_brackets();
+    if (has_body) skip_brackets();
+    if (has_body || first_of_definition.kind == punctuator('='))
+      end_definition(named, type, first_of_definition);
+    if (has_body) return;
   } while (accept(','));
   if (!is(token_kind::end)) expect(';');  // The text's last may be left out.
 }
@@ -92,6 +98,9 @@ bool parser::initializer(const specifiers& given, const ctype& type, constant& v
   if ((given.is_constexpr || (given.is_static && type.is_const())) && (is_scalar || is_string)) {
     const token start = current_;
     const operand given_value = conditional_expression();
+    // In a header it is then a static variable, which a wrapper can have.
+    if (is_header() && !is_string && arithmetic_.value_of(given_value).why_unknown != nullptr)
+      return false;
     value = to_constant(start, is_string ? given_value : arithmetic_.convert(given_value, type));
     if (is_string && type.is_complete()) {
       value.type = &type;
@@ -159,6 +168,19 @@ void parser::declare_typedef(const specifiers& given, const declarator& named, c
   names_.bind(name, name.ordinary, made);
 }
 
+std::string parser::why_set_aside(const specifiers& given, const declarator& named) const {
+  if (!named.extra.unsupported.empty())
+    return concat("the attribute '", named.extra.unsupported, "' is not supported");
+  const bool is_new = firm(named.name->ordinary) == nullptr;
+  if ((given.is_static || given.is_inline) && is_new && declares_intrinsics(named.at.file->name))
+    return std::string{intrinsic_reason};
+  if (given.is_constexpr || (given.is_static && !(is_header() && is_new))) {
+    return concat("'", named.name->name, "' is static, so no library has a symbol for it",
+                  is_header() ? "" : "; put it in a header, and import that");
+  }
+  return {};
+}
+
 void parser::declare_object(const specifiers& given, const declarator& named, const ctype& type,
                             std::string_view label) {
   symbol& name = *named.name;
@@ -168,6 +190,14 @@ void parser::declare_object(const specifiers& given, const declarator& named, co
   const entry* const earlier = firm(name.ordinary);
   const ctype* best = &type;
   require_usable(named.at, type);
+  const definition* defined = earlier != nullptr ? definition_in(*earlier) : nullptr;
+  // C carries `static` over to later declarations. And for Clang, a fortified C library overloads
+  // its own functions, only to check their arguments.
+  if ((defined != nullptr && defined->kind == header_item::form::static_object) ||
+      (earlier != nullptr && earlier->kind == kind && named.extra.is_overload)) {
+    if (is_function) last_function_ = earlier;
+    return;
+  }
   if (earlier != nullptr && earlier->kind != declaration_kind::set_aside) {
     if (earlier->kind != kind) fail_conflict(named.at, *earlier, "that is another kind of name");
     if (!has_failed() && !compatible(*earlier->type, type))
@@ -185,13 +215,9 @@ void parser::declare_object(const specifiers& given, const declarator& named, co
   }
   if (has_failed()) return;
 
-  const bool is_unsupported = !named.extra.unsupported.empty();
   if (earlier != nullptr && earlier->kind == declaration_kind::set_aside) {
     // It stays so: C carries `static` and attributes over to later declarations.
-  } else if (given.is_static || given.is_constexpr || is_unsupported) {
-    const std::string reason =
-        is_unsupported ? concat("the attribute '", named.extra.unsupported, "' is not supported")
-                       : concat("'", name.name, "' is static, so no library has a symbol for it");
+  } else if (const std::string reason = why_set_aside(given, named); !reason.empty()) {
     entry made =
         set_aside_entry(named.at, names_.type_arena->copy(lexer_.explain(named.at, reason)), false);
     made.declared = &type;
@@ -199,8 +225,10 @@ void parser::declare_object(const specifiers& given, const declarator& named, co
   } else if (earlier == nullptr || best != earlier->type ||
              (!label.empty() && label != earlier->symbol)) {
     const std::string_view linked_as = label.empty() ? name.name : label;
-    if (linked_as != name.name)
-      best = &make_renamed(*names_.type_arena, *best, {name.name, linked_as});
+    if (is_header() && earlier == nullptr && (given.is_static || given.is_inline))
+      defined = &begin_definition(given, name, type);
+    if (linked_as != name.name || defined != nullptr)
+      best = &make_renamed(*names_.type_arena, *best, {name.name, linked_as, defined});
     entry made = entry_at(named.at, kind, best);
     made.symbol = linked_as;
     names_.bind(name, name.ordinary, made);

@@ -9,11 +9,11 @@ constexpr std::size_t longest_quoted_token = 40;
 }  // namespace
 
 parser::parser(scope& names, std::string_view text, std::string_view file,
-               std::vector<macro_directive>* macros)
+               std::vector<macro_directive>* macros, source_builder* source)
     : names_{names},
       lexer_{names, text, file, macros},
       arithmetic_{names},
-      is_header_{macros != nullptr},
+      source_{source},
       text_{text},
       first_file_{file} {
   advance();
@@ -97,11 +97,11 @@ result<void> parser::finish() {
 
 // translation-unit: external-declaration*
 result<void> parser::read_declarations() {
-  if (!is_header_) find_defines();
+  if (!is_header()) find_defines();
   while (!is(token_kind::end)) {
     const token start = current_;
     external_declaration();
-    if (failure_ && is_header_ && !is_fatal_) set_aside_from(start);
+    if (failure_ && is_header() && !is_fatal_) set_aside_from(start);
   }
   for (text_macro& macro : defines_.all) {
     define_if_pending(*macro.name);

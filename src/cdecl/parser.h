@@ -21,11 +21,13 @@
 
 namespace MORTISE_NAMESPACE::detail {
 
+struct source_builder;
+
 class parser {
  public:
-  // With `macros` the text is an imported header: what fails in it is set aside.
+  // With `macros` and `source` the text is an imported header: what fails in it is set aside.
   parser(scope& names, std::string_view text, std::string_view file,
-         std::vector<macro_directive>* macros = nullptr);
+         std::vector<macro_directive>* macros = nullptr, source_builder* source = nullptr);
 
   // Each of these reads the whole text.
   result<void> read_declarations();
@@ -69,7 +71,8 @@ class parser {
     bool is_transparent = false;
     bool is_big_endian = false;
     bool is_alignment_replaced =
-        false;                    // by a later attribute, where GCC and Clang part ways on a type
+        false;  // by a later attribute, where GCC and Clang part ways on a type
+    bool is_overload = false;
     bool copies_another = false;  // which matters to a type, but not to a function
   };
 
@@ -82,6 +85,8 @@ class parser {
     bool has_body = false;  // These define a struct, union or enum.
     bool is_typedef = false;
     bool is_static = false;
+    bool is_inline = false;
+    bool is_thread_local = false;
     bool is_constexpr = false;
   };
 
@@ -159,6 +164,7 @@ class parser {
   bool is_name() const { return is(token_kind::identifier) && word() == keyword::none; }
   // Skips a bracket of any kind, with all that it holds.
   void skip_brackets();
+  bool is_header() const noexcept { return source_ != nullptr; }
   bool has_failed() const noexcept { return failure_.has_value(); }
   template <class... Parts>
   void fail_at(const token& at, errc code, const Parts&... parts) {
@@ -190,8 +196,16 @@ class parser {
   void declare_typedef(const specifiers& given, const declarator& named, const ctype& type);
   void declare_object(const specifiers& given, const declarator& named, const ctype& type,
                       std::string_view label);
+  // Empty if the function or variable can be used.
+  std::string why_set_aside(const specifiers& given, const declarator& named) const;
   void declare_constant(const token& at, const constant& value, bool needs_parentheses = false);
   void fail_conflict(const token& at, const entry& earlier, std::string_view how);
+
+  // definitions.cc
+  const definition& begin_definition(const specifiers& given, const symbol& name,
+                                     const ctype& type);
+  // The body or the initialiser runs from `first` up to the current token.
+  void end_definition(const declarator& named, const ctype& type, const token& first);
 
   // defines.cc
   void find_defines();
@@ -284,8 +298,8 @@ class parser {
   token current_;
   token failed_at_;  // what was current then
   std::optional<error> failure_;
-  bool is_header_;
-  bool is_query_ = false;  // for type() or evaluate(), which declare nothing
+  source_builder* source_;  // null unless the text is an imported header
+  bool is_query_ = false;   // for type() or evaluate(), which declare nothing
   bool is_expansion_ = false;
   bool has_skipped_bad_syntax_ = false;
   bool is_fatal_ = false;              // the failure ends even a header

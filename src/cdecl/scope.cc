@@ -5,6 +5,8 @@
 
 #include <mortise/base/impl/failure.h>
 
+#include "src/cdecl/header_source.h"
+
 namespace MORTISE_NAMESPACE::detail {
 
 bool have_same_value(const constant& a, const constant& b) noexcept {
@@ -28,6 +30,7 @@ scope::scope(target for_machine) : machine{for_machine} {
     word.is_recent_keyword = spelling.is_recent;
   }
   declare_builtins(*this);
+  builtin_history_ = history_.size();
 }
 
 symbol& scope::intern(std::string_view name, std::uint32_t hash) {
@@ -72,18 +75,25 @@ const entry& scope::bind(const symbol& name, const entry*& binding, entry made) 
 }
 
 const entry* scope::meaning_of(const symbol& name) noexcept {
-  const bool macro_wins =
-      name.macro != nullptr &&
-      (name.macro->kind != declaration_kind::set_aside || name.macro->original != nullptr);
-  return macro_wins || name.ordinary == nullptr ? name.macro : name.ordinary;
+  if (name.macro == nullptr || name.ordinary == nullptr)
+    return name.macro != nullptr ? name.macro : name.ordinary;
+  bool macro_wins =
+      name.macro->kind != declaration_kind::set_aside || name.macro->original != nullptr;
+  if (name.macro->is_compiled_macro()) {
+    const definition* const hidden = definition_in(*name.ordinary);
+    macro_wins = hidden != nullptr ? hidden->kind == header_item::form::static_object
+                                   : name.ordinary->kind == declaration_kind::set_aside &&
+                                         !name.ordinary->is_typedef;
+  }
+  return macro_wins ? name.macro : name.ordinary;
 }
 
 std::vector<const declaration*> scope::all() const {
   std::vector<const declaration*> listed;
-  for (const auto& [name, binding, before] : history_) {
+  for (const auto& [name, binding, before] : std::span{history_}.subspan(builtin_history_)) {
     const bool is_first = before == nullptr || before->change == 0;
     const bool is_hidden = binding != &name->tag && *binding != meaning_of(*name);
-    if (is_first && !is_hidden && (*binding)->change != 0) listed.push_back(*binding);
+    if (is_first && !is_hidden) listed.push_back(*binding);
   }
   return listed;
 }
@@ -93,6 +103,7 @@ void scope::begin_question() noexcept {
   symbols_before_change_ = symbols_.size();
   memory_before_change_ = type_arena->memory().mark();
   defined_.clear();
+  has_other_change_ = false;
 }
 
 void scope::begin_change() noexcept {
@@ -101,7 +112,8 @@ void scope::begin_change() noexcept {
 }
 
 void scope::end_change() {
-  if (history_.size() == history_before_change_ && defined_.empty()) return roll_back();
+  if (history_.size() == history_before_change_ && defined_.empty() && !has_other_change_)
+    return roll_back();
   known_types.clear();
   known_values.clear();
 }

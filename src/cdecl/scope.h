@@ -23,6 +23,8 @@
 
 namespace MORTISE_NAMESPACE::detail {
 
+struct definition;
+
 // Immutable once bound: a redeclaration binds a new one.
 struct entry : declaration {
   std::uint32_t change = 0;         // that made it; 0 for a built-in name, which any other replaces
@@ -31,6 +33,10 @@ struct entry : declaration {
   bool needs_parentheses = false;   // a macro such as `1 + 2`, which C would splice in as text
   const entry* original = nullptr;  // what a macro renames
   const ctype* declared = nullptr;  // `type`, or a stand-in for a typedef or tag that was set aside
+
+  bool is_compiled_macro() const noexcept {
+    return kind == declaration_kind::macro || kind == declaration_kind::macro_value;
+  }
 };
 
 bool have_same_value(const constant& a, const constant& b) noexcept;
@@ -65,8 +71,8 @@ class scope {
   // `binding` is one of `name`'s three.
   const entry& bind(const symbol& name, const entry*& binding, entry made);
   std::vector<const declaration*> all() const;
-  // What a user means by the name: a macro first, as in C, unless it has no value. Null if it is
-  // unbound.
+  // What a user means by the name: a macro first, as in C, unless it was set aside, or needs a
+  // compiler where the other meaning does not. Null if the name is unbound.
   static const entry* meaning_of(const symbol& name) noexcept;
 
   // A question, such as type(), is no change, but it may allocate and so be rolled back too.
@@ -76,6 +82,8 @@ class scope {
   void end_change();
   std::uint32_t change() const noexcept { return change_; }
   void note_definition(ctype& of_earlier_tag) { defined_.push_back(&of_earlier_tag); }
+  // For a change that binds and defines nothing.
+  void note_change() noexcept { has_other_change_ = true; }
   void roll_back();
 
   template <class T>
@@ -101,6 +109,8 @@ class scope {
   std::unordered_map<const ctype*, const ctype*> enclosing_records;
   // By record and name.
   std::map<std::pair<const ctype*, std::string_view>, const constant*> member_constants;
+  // That of the latest import; see header_source.h.
+  std::span<const definition* const> statics;
   // Earlier answers to type() and evaluate(), so that asking again takes no more memory.
   std::unordered_map<std::string, const ctype*> known_types;
   std::unordered_map<std::string, const constant*> known_values;
@@ -131,10 +141,12 @@ class scope {
   std::pmr::vector<slot> table_{bulk_memory()};
   std::pmr::vector<symbol*> symbols_{bulk_memory()};
   std::pmr::vector<binding_change> history_{bulk_memory()};
+  std::size_t builtin_history_ = 0;
   std::size_t history_before_change_ = 0;
   std::size_t symbols_before_change_ = 0;
   bump_memory::position memory_before_change_ = 0;
   std::vector<ctype*> defined_;
+  bool has_other_change_ = false;
   std::uint32_t change_ = 0;
   std::array<const ctype*, scalar_count> basics_{};
   std::array<derivation, 1024> derived_{};

@@ -103,6 +103,8 @@ parser::specifiers parser::declaration_specifiers(context where) {
       found.extra.of_function.is_noreturn |= current_.text == "_Noreturn";
       found.is_typedef |= meaning == keyword::typedef_word;
       found.is_static |= meaning == keyword::static_word;
+      found.is_inline |= current_.text.find("inline") != std::string_view::npos;
+      found.is_thread_local |= is_among(" _Thread_local __thread thread_local ", current_.text);
       found.is_constexpr |= meaning == keyword::constexpr_word;
     } else if (meaning == keyword::unsupported_type) {
       fail_at(current_, errc::unsupported, "'", current_.text, "' is not supported");

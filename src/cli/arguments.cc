@@ -86,27 +86,11 @@ value read_address(const ctype& type, const value& number) {
       .value();
 }
 
-value read_text(const ctype& pointer, const std::string& text) {
-  const ctype& unit = pointer.element();
-  if (unit.is_const()) return text;
-  const type_ref buffer =
-      array_of(unit.kind() == type_kind::void_type ? type_of<char>() : unit, text.size() + 1)
-          .value();
-  return cdata::make(buffer, text).value();
-}
-
-bool can_point_to_text(const ctype& type) {
-  const ctype& unit = type.element();
-  return type.kind() == type_kind::pointer &&
-         (unit.kind() == type_kind::void_type || unit.scalar() == scalar::wchar ||
-          (unit.kind() == type_kind::integer && unit.size() == 1));
-}
-
 // The type of each item decides how it is read. One with no type is left for the store to refuse.
 value from_json(const ctype& type, const json_node& node, const declarations& known) {
   using kind = json_node::kind;
   if (node.form == kind::null) return nullptr;
-  if (node.form == kind::string && can_point_to_text(type)) return read_text(type, node.text);
+  if (node.form == kind::string && takes_text(type)) return read_text(&type, node.text);
   if (node.form == kind::string &&
       (type.has_elements() || (type.scalar() == scalar::plain_char && node.text.size() == 1)))
     return node.text;
@@ -135,6 +119,33 @@ value from_json(const ctype& type, const json_node& node, const declarations& kn
   return node.form == kind::object ? value::named(named) : value::list(items);
 }
 
+// An array of what the pointer points to, or one struct. An array of items that are not all objects
+// or arrays can only be one struct's members, in order.
+value read_pointee(const ctype& pointee, const json_node& node, const declarations& known) {
+  using kind = json_node::kind;
+  const auto make = [&](const ctype& type) -> value {
+    return cdata::make(type, from_json(type, node, known)).value();
+  };
+  const bool is_aggregate = pointee.is_record() || pointee.has_elements();
+  const bool may_be_array =
+      node.form == kind::array && std::ranges::all_of(node.items, [&](const json_node& item) {
+        return !is_aggregate || item.form == kind::array || item.form == kind::object;
+      });
+  if (!may_be_array) return make(pointee);
+  if (node.items.empty())
+    refuse(errc::invalid_argument, "an empty array leaves C no room; write null, or --buffer 1");
+  try {
+    return make(array_of(pointee, node.items.size()).value());
+  } catch (const exception& as_array) {
+    try {
+      if (is_aggregate) return make(pointee);
+    } catch (const exception&) {
+      throw exception{as_array.error()};
+    }
+    throw;
+  }
+}
+
 bool is_quoted(const std::string& word) {
   return word.size() > 2 && word.front() == '"' && word.back() == '"';
 }
@@ -151,6 +162,22 @@ result<const constant&> constant_in(const std::string& word, const declarations&
 
 }  // namespace
 
+bool takes_text(const ctype& type) {
+  const ctype& unit = type.element();
+  return type.kind() == type_kind::pointer &&
+         (unit.kind() == type_kind::void_type || unit.scalar() == scalar::wchar ||
+          (unit.kind() == type_kind::integer && unit.size() == 1));
+}
+
+bool is_json_for_pointee(const ctype& parameter, const std::string& word) {
+  const ctype& pointee = parameter.element();
+  const std::size_t first = word.find_first_not_of(" \t\r\n");
+  return parameter.kind() == type_kind::pointer && pointee.is_complete() &&
+         pointee.scalar() != scalar::plain_char && pointee.scalar() != scalar::wchar &&
+         first != std::string::npos &&
+         (word[first] == '[' || (word[first] == '{' && pointee.is_record()));
+}
+
 value read_argument(const ctype& parameter, const std::string& word, const declarations& known) {
   if (parameter.kind() != type_kind::pointer) {
     const bool is_json = !parameter.is_arithmetic() || (parameter.kind() == type_kind::complex &&
@@ -160,14 +187,45 @@ value read_argument(const ctype& parameter, const std::string& word, const decla
   }
   if (word == "null") return nullptr;
   const scalar unit = parameter.element().scalar();
-  if (unit == scalar::plain_char || unit == scalar::wchar) return read_text(parameter, word);
+  if (unit == scalar::plain_char || unit == scalar::wchar) return read_text(&parameter, word);
   if (const std::optional<value> integer = read_integer(word))
     return read_address(parameter, *integer);
   if (const result<const constant&> named = known.evaluate(word);
       named && named->kind == constant_kind::pointer)
     return *named;
-  if (can_point_to_text(parameter)) return read_text(parameter, word);
-  refuse(errc::type_mismatch, parameter.name(), " takes null or an address, not '", word, "'");
+  if (is_json_for_pointee(parameter, word))
+    return read_pointee(parameter.element(), parse_json(word), known);
+  if (takes_text(parameter)) return read_text(&parameter, word);
+  refuse(errc::type_mismatch, parameter.name(), " takes null",
+         parameter.element().is_complete() ? ", an address, JSON or --buffer"
+                                           : ", an address or --from",
+         ", not '", word, "'");
+}
+
+value read_text(const ctype* parameter, const std::string& text) {
+  if (parameter == nullptr || !takes_text(*parameter) || parameter->element().is_const())
+    return text;
+  const ctype& unit = parameter->element();
+  const type_ref buffer =
+      array_of(unit.kind() == type_kind::void_type ? type_of<char>() : unit, text.size() + 1)
+          .value();
+  return cdata::make(buffer, text).value();
+}
+
+value read_macro_argument(const std::string& word, const declarations& known) {
+  if (word == "null") return nullptr;
+  const result<const constant&> named = known.evaluate(word);
+  if (named && named->type->is_arithmetic())
+    return c_values<builtin_host>::typed_cast(*named->type, *named).value();
+  if (named) return *named;
+  if (std::optional<value> integer = read_integer(word)) return *integer;
+  const unsigned char first = word.empty() ? ' ' : static_cast<unsigned char>(word[0]);
+  if (std::isupper(first) == 0 && std::isdigit(first) == 0 &&
+      std::string_view{"_'\"([{-~"}.find(static_cast<char>(first)) == std::string_view::npos)
+    return word;
+  refuse(errc::type_mismatch, "'", word,
+         "' is not a constant; give a macro data with --new, and such text with --text\n",
+         named.error().message());
 }
 
 value read_formatted(const conversion& wanted, const std::string& word, const declarations& known) {

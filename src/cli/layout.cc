@@ -148,7 +148,8 @@ std::string run_layout(const options& given) {
   if (given.operands.empty()) report_types_set_aside(known);
   std::vector<named_type> shown =
       given.operands.empty() ? all_records(known) : std::vector<named_type>{};
-  for (const std::string& name : given.operands) {
+  for (const operand& each : given.operands) {
+    const std::string& name = each.word;
     const ctype& type = known.type(name).value();
     if (type.kind() == type_kind::function) {
       const bool has_tag = known.find("struct " + name).has_value();

@@ -13,12 +13,14 @@ using namespace mortise::cli;
 constexpr const char* overview =
     R"(Usage: mortise layout [DECLS] [--target TRIPLE] [--json] [TYPE...]
        mortise call LIB [DECLS] [--backend native|libffi] [--json] [--explain]
-                    NAME-or-PROTOTYPE [--] [ARG...]
-       mortise bench LIB [DECLS] [--backend native|libffi] [--json] NAME-or-PROTOTYPE [--] [ARG...]
-       mortise bind HEADER... [-I DIR] [-D NAME[=VALUE]] [-o FILE]
+                    CALL [--then CALL]...
+       mortise bench LIB [DECLS] [--backend native|libffi] [--json] CALL [--then CALL]...
+       mortise bind HEADER... [-I DIR] [-D NAME[=VALUE]] [--library NAME] [-o FILE]
        mortise run [--trace] FILE [ARG...]
        mortise
        mortise --version
+
+A CALL is NAME-or-PROTOTYPE [--] [ARG...].
 
 Shows how C lays out a type, calls or times a function in a shared library, writes C++ bindings
 for a header, or runs a script. Alone, it gives a prompt. For more, put --help after a command.
@@ -55,14 +57,22 @@ Examples:
 
 constexpr const char* call_help =
     R"(Usage: mortise call LIB [DECLS] [--backend native|libffi] [--json] [--explain]
-                    NAME-or-PROTOTYPE [--] [ARG...]
+                    CALL [--then CALL]...
 
-Calls one function. LIB is a short name (m), a file name (libm.so.6) or a path.
-An ARG is a number, a constant (O_RDWR|O_CREAT), null, text for a `char *`, or JSON for a struct,
-union or complex number: an object by field name, or an array in C's initializer order.
+Calls a function, an inline function or a macro, and prints its result and what it wrote.
+LIB is a short name (m), a file name (libm.so.6) or a path. A CALL is NAME-or-PROTOTYPE [--] [ARG...].
+An ARG is a number, a constant (O_RDWR|O_CREAT), null, text for a `char *`, or JSON: an object by
+field name, or an array in C's initializer order. For a pointer, JSON gives what it points to, or
+an array of those. An ARG may also be one of these:
+
+  --buffer COUNT    a zeroed array of what the parameter points to
+  --new TYPE        zeroed data of that type
+  --from N          the result of the Nth call
+  --from N.K        the Kth argument of the Nth call, or the handle that C wrote there
+  --text WORD       text, whatever it looks like
 
   --backend NAME    what makes the call
-  --json            print {"result": ..., "errno": N}
+  --json            print {"result": ..., "errno": N, "outputs": {...}} for each call
   --explain         show the register or stack slot of each argument, and call nothing
 )";
 
@@ -72,22 +82,27 @@ Examples:
   mortise call c -i stdlib.h ldiv 17 5
   mortise call c -i arpa/inet.h inet_ntoa '{"s_addr": 16777343}'
   mortise call c -i stdio.h printf '%s has %d legs. ' spider 8
+  mortise call c -i unistd.h getcwd --buffer 256 256
+  mortise call c -i stdio.h fopen /etc/passwd r --then fgets --buffer 80 80 --from 1
 )";
 
 constexpr const char* bench_help =
-    R"(Usage: mortise bench LIB [DECLS] [--backend native|libffi] [--json] NAME-or-PROTOTYPE [--] [ARG...]
+    R"(Usage: mortise bench LIB [DECLS] [--backend native|libffi] [--json] CALL [--then CALL]...
 
-Times a function through call_raw and through a checked call. It is called over and over for half
-a second, with the same arguments. LIB and ARG are as for `mortise call`.
+Times the last CALL: directly from C, through call_raw, through a checked call, and through libffi's
+ffi_call. It is made over and over for half a second, with the same arguments. Any CALL before it is
+made once. LIB and CALL are as for `mortise call`.
 
-  --backend NAME    time only this one
-  --json            print an array of {"path", "backend", "nanoseconds"}
+  --backend NAME    time call_raw and the checked call with only this one
+  --json            print an array of {"path", "backend", "nanoseconds", "overhead", "spread"}
 )";
 
 constexpr const char* bench_examples = R"(
 Examples:
   mortise bench m 'double pow(double, double)' 2 10
   mortise bench c -i stdlib.h ldiv 17 5
+  mortise bench c -i time.h clock_gettime CLOCK_MONOTONIC '{}'
+  mortise bench c -i stdio.h tmpfile --then fileno --from 1
 )";
 
 constexpr struct {

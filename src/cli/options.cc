@@ -10,7 +10,12 @@
 namespace MORTISE_NAMESPACE::cli {
 namespace {
 
-enum long_flag : int { json = 256, explain, backend_choice, target_choice };
+enum long_flag : int { json = 256, explain, backend_choice, target_choice, first_operand };
+
+constexpr option operand_flag(const char* name, operand::kind form) {
+  return {name, form == operand::kind::then ? no_argument : required_argument, nullptr,
+          first_operand + static_cast<int>(form)};
+}
 
 constexpr option layout_flags[] = {{"help", no_argument, nullptr, 'h'},
                                    {"json", no_argument, nullptr, json},
@@ -20,10 +25,20 @@ constexpr option call_flags[] = {{"help", no_argument, nullptr, 'h'},
                                  {"json", no_argument, nullptr, json},
                                  {"explain", no_argument, nullptr, explain},
                                  {"backend", required_argument, nullptr, backend_choice},
+                                 operand_flag("text", operand::kind::text),
+                                 operand_flag("buffer", operand::kind::buffer),
+                                 operand_flag("new", operand::kind::new_data),
+                                 operand_flag("from", operand::kind::from),
+                                 operand_flag("then", operand::kind::then),
                                  {}};
 constexpr option bench_flags[] = {{"help", no_argument, nullptr, 'h'},
                                   {"json", no_argument, nullptr, json},
                                   {"backend", required_argument, nullptr, backend_choice},
+                                  operand_flag("text", operand::kind::text),
+                                  operand_flag("buffer", operand::kind::buffer),
+                                  operand_flag("new", operand::kind::new_data),
+                                  operand_flag("from", operand::kind::from),
+                                  operand_flag("then", operand::kind::then),
                                   {}};
 constexpr const option* flags_by_command[] = {layout_flags, call_flags, bench_flags};
 
@@ -31,7 +46,7 @@ target target_named(std::string triple) {
   // `cc -dumpmachine` may name a vendor too.
   for (const std::string_view vendor : {"-pc-", "-unknown-"}) {
     if (const std::size_t at = triple.find(vendor); at != std::string::npos)
-      triple.replace(at, vendor.size(), "-");
+      triple.erase(at, vendor.size() - 1);
   }
   std::string known;
   for (const target machine : {target::x86_64_linux_gnu, target::aarch64_linux_gnu,
@@ -63,7 +78,7 @@ options read_options(command chosen, std::span<char*> words) {
   while (optind < count) {
     const std::string word = words[static_cast<std::size_t>(optind)];
     if (is_negative_number(word)) {
-      given.operands.push_back(word);
+      given.operands.push_back({word});
       ++optind;
       continue;
     }
@@ -71,7 +86,7 @@ options read_options(command chosen, std::span<char*> words) {
                                  flags_by_command[static_cast<std::size_t>(chosen)], nullptr);
     if (flag == -1) break;
     switch (flag) {
-      case 1: given.operands.emplace_back(optarg); break;
+      case 1: given.operands.push_back({optarg}); break;
       case 'd':
       case 'i': given.sources.push_back({flag == 'i', optarg}); break;
       case 'I': given.importing.include_directories.emplace_back(optarg); break;
@@ -81,10 +96,14 @@ options read_options(command chosen, std::span<char*> words) {
       case explain: given.explains = true; break;
       case backend_choice: given.backend = backend_named(optarg); break;
       case target_choice: given.machine = target_named(optarg); break;
-      default: throw bad_option(flag, word);
+      default:
+        if (flag < first_operand) throw bad_option(flag, word);
+        given.operands.push_back(
+            {optarg != nullptr ? optarg : "", static_cast<operand::kind>(flag - first_operand)});
     }
   }
-  given.operands.insert(given.operands.end(), words.begin() + optind, words.end());
+  for (const char* const word : words.subspan(static_cast<std::size_t>(optind)))
+    given.operands.push_back({word});
   return given;
 }
 

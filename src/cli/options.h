@@ -13,6 +13,14 @@ namespace MORTISE_NAMESPACE::cli {
 
 enum class command : std::uint8_t { layout, call, bench };
 
+struct operand {
+  // The others are the options --text, --buffer, --new, --from and --then, which keep their places.
+  enum class kind : std::uint8_t { word, text, buffer, new_data, from, then };
+
+  std::string word;
+  kind form = kind::word;
+};
+
 struct options {
   struct source {
     bool is_header;
@@ -26,7 +34,7 @@ struct options {
   bool as_json = false;
   bool explains = false;
   bool wants_help = false;
-  std::vector<std::string> operands;
+  std::vector<operand> operands;
 };
 
 // `words` starts with the command's name. Throws usage_error.

@@ -157,7 +157,6 @@ TEST_CASE("what was left out gives its reason") {
   CHECK_FAILS(declared().find("WIDE_TEXT"), unsupported, "wide string");
   CHECK_FAILS(declared().find("new"), unsupported, "does not see it");
   CHECK_FAILS(declared().find("twice"), unsupported, "function-like macro");
-  CHECK_FAILS(declared().find("inlined"), unsupported, "no library has a symbol");
   CHECK_FAILS(declared().find("struct outer.class"), unsupported, "does not see this member");
   CHECK_FAILS(declared().find("either"), unsupported, "does not see it as a C type");
   CHECK_FAILS(declared().find("struct holds_nothing"), unsupported, "lays it out differently");

@@ -269,7 +269,8 @@ TEST_CASE("global variables are read and written in place, within what the libra
   CHECK_FAILS(opened.variable("counter", type_of<long>()), type_mismatch,
               "has 4 bytes, and long has 8");
   CHECK_FAILS(opened.variable("counter", type_of<short>()), type_mismatch, "has 4 bytes");
-  CHECK_FAILS(opened.variable("own", type_of<int>()), unsupported, "thread-local");
+  CHECK(opened.variable("own", type_of<int>()).value().address() == opened.symbol("own").value());
+  CHECK_FAILS(opened.variable("own", type_of<long>()), type_mismatch, "has 4 bytes");
   CHECK_FAILS(opened.variable("read_counter", type_of<int>()), type_mismatch, "is a function");
   CHECK_FAILS(opened.function<int()>("counter"), type_mismatch, "is a variable");
   CHECK_FAILS(opened.function("limit", type_of<int()>()), type_mismatch, "is a variable");
@@ -291,7 +292,7 @@ TEST_CASE("an array of unknown length is checked as any other variable") {
   const auto start_of = [&](const char* name) {
     return opened->address_of(name, type_of<int[]>());
   };
-  CHECK_FAILS(start_of("own"), unsupported, "thread-local");
+  CHECK_FAILS(start_of("own").value().get(2), out_of_range, "has 0 left");
   CHECK_FAILS(start_of("code"), type_mismatch, "is a function");
   CHECK_FAILS(start_of("fixed").value().contents().value().assign(0), read_only, "read-only");
   CHECK_FAILS(start_of("open_ended").value().array(3), out_of_range, "");

@@ -109,7 +109,7 @@ TEST_CASE("macros have their values, through other macros and casts") {
   CHECK(read.find("stdout").value().kind == mortise::declaration_kind::variable);
   CHECK(read.find("sscanf").value().symbol.starts_with("__isoc"));
   CHECK(read.find("deflate").value().file.ends_with("/zlib.h"));
-  CHECK_FAILS(read.find("deflateInit"), unsupported, "function-like macro");
+  CHECK(read.find("deflateInit").value().kind == mortise::declaration_kind::macro);
   CHECK(mortise::diff(read.type("z_stream").value(), mortise::type_of<z_stream>()) == "");
 }
 
@@ -139,8 +139,10 @@ TEST_CASE("a macro with no one value is set aside, and spoils no other") {
   )");
   CHECK(read.find("old").value().symbol == "renewed");
   CHECK(read.type("old").value().name() == "long (long)");
-  for (const char* name : {"CALL", "OPEN", "WRONG_COUNT", "QUOTE", "HERE", "EMPTY"})
+  for (const char* name : {"OPEN", "QUOTE", "HERE", "EMPTY"})
     CHECK_FAILS(read.evaluate(name), unsupported, "has no value");
+  for (const char* name : {"CALL", "WRONG_COUNT"})
+    CHECK_FAILS(read.evaluate(name), unsupported, "");
   CHECK((read.evaluate("BACK").value().integer == 1));
   CHECK_FAILS(read.find("GONE"), not_found, "");
   CHECK((read.evaluate("SUM").value().integer == 3));

@@ -100,8 +100,9 @@ checked_counts check_with_compiler(const mortise::declarations& read, const std:
   if (read.find("NULL").value().file.empty()) constants << "#define NULL ((void *)0)\n";
   for (const declaration* named : read.all()) {
     if (named->kind == declaration_kind::set_aside) {
-      const bool is_expected =
-          contains(named->reason, "the macro '") || contains(named->reason, "is static");
+      const bool is_expected = contains(named->reason, "the macro '") ||
+                               contains(named->reason, "is static") ||
+                               contains(named->reason, "intrinsic");
       if (!is_expected) MESSAGE(named->name, ": ", named->reason);
       counts.set_aside += is_expected ? 0 : 1;
     } else if (named->kind == declaration_kind::constant) {

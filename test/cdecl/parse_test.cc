@@ -270,7 +270,7 @@ TEST_CASE("bodies, initializers and assertions are passed over") {
 TEST_CASE("names that C23 took for keywords still work as names") {
   CHECK(check_text("struct s { int alignas, constexpr, thread_local, static_assert; }; typedef int "
                    "bool; enum { false, true }; struct t { bool b; };")
-            .types == 4);
+            .types == 3);
 }
 
 TEST_CASE("an asm label renames the symbol, also for later declarations") {

@@ -3,6 +3,7 @@
 #include <cerrno>
 #include <cmath>
 #include <cstddef>
+#include <cstdlib>
 #include <nlohmann/json.hpp>
 
 #include "test/support/check.h"
@@ -148,7 +149,7 @@ TEST_CASE("a wrong argument is an error, and nothing is called") {
   check_fails({"call", "c", exit, "0644"}, 1, "could be octal or decimal; write 0o644 or 644");
   check_fails({"call", "c", exit}, 1, "takes 1 argument, not 0");
   check_fails({"call", "m", "float fabsf(float)", "1e39"}, 1, "overflows");
-  check_fails({"call", "c", "void free(int *)", "text"}, 1, "null or an address");
+  check_fails({"call", "c", "void free(int *)", "text"}, 1, "takes null, an address, JSON");
   check_fails({"call", "c", "-i", "arpa/inet.h", "inet_ntoa", "{s_addr: 1}"}, 1,
               "argument 1: this is not JSON");
   check_fails({"call", "c", "-i", "arpa/inet.h", "inet_ntoa", R"({"addr": 1})"}, 1,
@@ -272,14 +273,19 @@ TEST_CASE("help has examples, and there is a version") {
 }
 
 TEST_CASE("bench times each path on each back end, with the arguments that it was given") {
+  setenv("XDG_CACHE_HOME", scratch_path("cache").c_str(), 1);
   const json timed =
       json::parse(output_of({"bench", "c", "-i", "stdlib.h", "--json", "ldiv", "17", "5"}));
   std::string ways;
   for (const json& each : timed) {
     ways += each["path"].get<std::string>() + '/' + each["backend"].get<std::string>() + ' ';
     CHECK(each["nanoseconds"] > 0);
+    CHECK(each["spread"] >= 0);
+    CHECK(std::abs(each["nanoseconds"].get<double>() - timed[0]["nanoseconds"].get<double>() -
+                   each["overhead"].get<double>()) < 0.2);
   }
-  CHECK(ways == "call_raw/native call/native call_raw/libffi call/libffi ");
+  CHECK(ways ==
+        "direct/c call_raw/native call/native call_raw/libffi call/libffi ffi_call/libffi ");
 
   // Raw calls too must get the right arguments, also after `...`, so every line is the same.
   const std::string printed =
@@ -288,10 +294,80 @@ TEST_CASE("bench times each path on each back end, with the arguments that it wa
   std::string_view rest = printed;
   while (rest.starts_with("x 2.5\n")) rest.remove_prefix(6);
   CHECK(rest.size() < printed.size());
-  CHECK(rest.starts_with("call_raw  libffi"));
+  CHECK(rest.starts_with("path"));
+  CHECK(contains(rest, "\ndirect    c"));
+  CHECK(contains(rest, "\nffi_call  libffi"));
   CHECK(contains(rest, "\ncall      libffi"));
 
   check_fails({"bench", "c", "int putchar(int)", "65", "66"}, 1, "takes 1 argument, not 2");
   check_fails({"bench", "c", "int putchar(int)"}, 1, "takes 1 argument, not 0");
   check_fails({"bench", "c"}, 2, "needs a library");
+}
+
+TEST_CASE("every path of bench gets the same structs, however they are laid out") {
+  setenv("XDG_CACHE_HOME", scratch_path("cache").c_str(), 1);
+  const std::string header = write_file("odd.h", R"(
+      struct large { long first; double rest[3]; };
+      struct __attribute__((packed)) tight { char tag; int number; };
+      struct spaced { float low; _Alignas(8) float high; };
+      struct bits { unsigned low : 3; int : 0; union { int whole; float real; }; };
+      void plain(struct large, struct large *);
+      void odd(struct tight, struct spaced, struct bits);)");
+  const std::string library = scratch_path("libodd.so");
+  must_run({c_compiler, "-shared", "-fPIC", "-o", library, write_file("odd.c", R"(
+      #include "odd.h"
+      void plain(struct large a, struct large *b) { if (a.rest[2] != 4 || b->first != 5) __builtin_trap(); }
+      void odd(struct tight a, struct spaced b, struct bits c) {
+        if (a.number != 2 || b.high != 4 || c.low != 5 || c.whole != 6) __builtin_trap();
+      })")});
+  CHECK(json::parse(output_of({"bench", library, "-i", header, "--json", "plain", "[1, [2, 3, 4]]",
+                               R"({"first": 5})"}))
+            .size() == 6);
+  const finished_process odd = run_mortise(
+      {"bench", library, "-i", header, "--json", "odd", "[1, 2]", "[3, 4]", "[5, [6]]"});
+  CHECK(json::parse(odd.output)[0]["path"] == "direct");
+  CHECK(contains(odd.errors, "no row for ffi_call: libffi cannot describe struct tight"));
+}
+
+TEST_CASE("call builds what a pointer points to, and prints what C wrote there") {
+  CHECK(output_of({"call", "m", "double frexp(double, int *exponent)", "48", "[0]"}) ==
+        "0.75\nargument 2 (exponent): int[1] {6}\n");
+  const json time = json::parse(
+      output_of({"call", "c", "-i", "time.h", "--json", "gmtime_r", "[86400]", "--buffer", "1"}));
+  CHECK(time["outputs"].size() == 1);
+  CHECK(time["outputs"]["2"][0][3] == 2);  // tm_mday
+  const json polled = json::parse(output_of(
+      {"call", "c", "-i", "poll.h", "--json", "poll", R"([{"fd": -1}, [1, 4]])", "2", "0"}));
+  CHECK(polled["outputs"]["1"] == json::parse("[[-1, 0, 0], [1, 4, 4]]"));
+  CHECK(output_of({"call", "c", "-i", "stdio.h", "--json", "snprintf", "--buffer", "9", "9", "%d",
+                   "12"}) == R"({"result": 2, "errno": 0, "outputs": {"1": "12"}})"
+                             "\n");
+  const words crc{"call", "z", "-i", "zlib.h", "crc32", "0"};
+  const auto crc_of = [&](const words& rest) {
+    words command = crc;
+    command.insert(command.end(), rest.begin(), rest.end());
+    return output_of(command);
+  };
+  CHECK(crc_of({"[91, 49, 93]", "3"}) == crc_of({"--text", "[1]", "3"}));
+  check_fails({"call", "m", "double frexp(double, int *)", "1", "[]"}, 1, "leaves C no room");
+  check_fails({"call", "m", "double frexp(double, int *)", "1", "[0.5]"}, 1, "argument 2");
+  check_fails({"call", "c", "int abs(int)", "--buffer", "1"}, 1, "takes no buffer");
+}
+
+TEST_CASE("a call takes handles from the calls before it") {
+  const std::string printed =
+      output_of({"call", "sqlite3", "-i", "sqlite3.h", "sqlite3_open", ":memory:", "[null]",
+                 "--then", "sqlite3_exec", "--from", "1.2", "nonsense", "null", "null", "null",
+                 "--then", "sqlite3_errmsg", "--from", "1.2"});
+  CHECK(contains(printed, "syntax error"));
+  CHECK(output_of({"call", "c", "-i", "stdio.h", "fopen", write_file("line", "first\n"), "r",
+                   "--then", "fgetc", "--from", "1"})
+            .ends_with("\n102\n"));
+  check_fails({"call", "c", "int abs(int)", "--from", "1"}, 2, "an earlier call");
+  check_fails({"call", "c", "int putchar(int)", "65", "--then", "nothing"}, 1, "not declared");
+  check_fails({"call", "c", "int abs(int)", "1", "--then"}, 2, "a function's name");
+}
+
+TEST_CASE("layout lists a type once, though Mortise knows it without the header") {
+  CHECK(json::parse(output_of({"layout", "-i", "stddef.h", "--json"})).size() == 1);
 }

@@ -14,5 +14,5 @@ mortise_test(
         "//test/control:unruly.h",
     ],
     linkopts = ["-llua5.4"],
-    deps = [],
+    deps = ["//test/headers:fixture"],
 )

@@ -4,8 +4,7 @@
 #include <memory>
 #include <sstream>
 
-#include "test/support/check.h"
-#include "test/support/process.h"
+#include "test/headers/fixture.h"
 
 namespace {
 
@@ -83,6 +82,11 @@ TEST_CASE("the same script prints the same under LuaJIT") {
 
 TEST_CASE("our own rules hold: conversions, pins, errors and threads") {
   CHECK(output_of("test/lua/own_rules.lua") == "end\nclosed\tpinned\nholder\n");
+}
+
+TEST_CASE("a header's inline functions and macros are there by name") {
+  use_cache("cache");
+  CHECK(output_of("test/lua/whole_header.lua", whole_library()) == "end\n");
 }
 
 TEST_CASE("exceptions, jumps and signals leave Lua's state whole") {

@@ -2,11 +2,12 @@ cmake_policy(PUSH)
 cmake_policy(VERSION 3.20)
 
 # mortise_bindings(NAME HEADER file... [DEPENDS target...] [INCLUDE_DIRECTORIES folder...]
-#                  [DEFINES macro...] [ONLY pattern...] [SKIP pattern...] [TABLE name])
+#                  [DEFINES macro...] [ONLY pattern...] [SKIP pattern...] [TABLE name]
+#                  [LIBRARY name [STUBS]])
 #
 # A library to link to, whose one header, NAME.h, binds a C header. See docs/bindings.md.
 function(mortise_bindings name)
-  cmake_parse_arguments(PARSE_ARGV 1 given "" TABLE
+  cmake_parse_arguments(PARSE_ARGV 1 given STUBS "TABLE;LIBRARY"
                         "HEADER;DEPENDS;INCLUDE_DIRECTORIES;DEFINES;ONLY;SKIP")
   if(NOT given_HEADER OR given_UNPARSED_ARGUMENTS)
     message(FATAL_ERROR "mortise_bindings: write mortise_bindings(${name} HEADER file.h)")
@@ -32,6 +33,23 @@ function(mortise_bindings name)
   file(MAKE_DIRECTORY "${folder}")
   add_library(${name} INTERFACE "${output}")
   target_link_libraries(${name} INTERFACE mortise::mortise)
+  set(stubs "")
+  set(library_options "")
+  if(given_LIBRARY)
+    list(APPEND library_options "--library=${given_LIBRARY}")
+  endif()
+  if(given_STUBS)
+    set(stubs "${folder}/${name}_stubs.cc")
+    list(APPEND library_options "--stubs=${stubs}")
+    # Neither a shared library nor a linker's plug-in would show the stubs to the linker.
+    add_library(${name}_stubs STATIC "${stubs}")
+    set_target_properties(${name}_stubs PROPERTIES POSITION_INDEPENDENT_CODE ON)
+    target_compile_options(${name}_stubs PRIVATE -fno-lto)
+    target_link_libraries(${name}_stubs PRIVATE ${CMAKE_DL_LIBS})
+    # So that the two targets do not run the command at once.
+    add_dependencies(${name}_stubs ${name})
+    target_link_libraries(${name} INTERFACE ${name}_stubs)
+  endif()
   get_directory_property(folder_includes INCLUDE_DIRECTORIES)
   get_directory_property(folder_defines COMPILE_DEFINITIONS)
   target_include_directories(${name} INTERFACE "${folder}" ${given_INCLUDE_DIRECTORIES}
@@ -76,11 +94,12 @@ function(mortise_bindings name)
     set(tool "${MORTISE_BIND_PROGRAM}")
   endif()
   add_custom_command(
-    OUTPUT "${output}"
+    OUTPUT "${output}" ${stubs}
     COMMAND "${tool}" "--name=${given_TABLE}" ${words} "$<FILTER:${configured},INCLUDE,.>"
             "-I$<JOIN:${includes},;-I>"
             "$<$<BOOL:${defines}>:--compiler=-D$<JOIN:${defines},;--compiler=-D>>"
-            ${given_ONLY} ${given_SKIP} -o "${output}" --depfile "${output}.d" -- ${headers}
+            ${given_ONLY} ${given_SKIP} ${library_options}
+            -o "${output}" --depfile "${output}.d" -- ${headers}
     DEPENDS "${tool}" ${files}
     DEPFILE "${output}.d"
     COMMENT "Binding ${given_HEADER}"

@@ -38,6 +38,8 @@ struct binding : region {
   backend used = backend::automatic;
   std::size_t fixed_count = 0;   // declared parameters; any others are variadic extras
   variations* extras = nullptr;  // owned; null unless the function takes extra arguments
+  // Null unless this is a macro, which has no address; see macro_call.h. `signature` owns it.
+  const header_item* macro = nullptr;
   type_ref signature;
   ref<object> keeper;  // keeps the code loaded; unrelated to the keepers of value/words.h
   std::string name;

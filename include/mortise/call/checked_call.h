@@ -8,6 +8,7 @@
 #include <cstddef>
 #include <span>
 
+#include <mortise/call/macro_call.h>
 #include <mortise/call/thunks.h>
 #include <mortise/data/host_objects.h>
 #include <mortise/data/slot.h>
@@ -247,6 +248,11 @@ MORTISE_DETAIL_ANY_TARGET MORTISE_ALWAYS_INLINE inline result<typename Host::val
   return from_word(returns, returned.word(returns.is_real()), make);
 }
 
+template <host Host>
+MORTISE_NOINLINE MORTISE_FLATTEN packed_result<Host> call_macro(
+    const binding& macro, void* /*address*/, checked_thunk<Host> /*thunk*/,
+    std::span<const typename Host::value> arguments, typename Host::context in);
+
 // The entry of a checked call. Chooses a path by the kind of result.
 template <host Host>
 MORTISE_DETAIL_ANY_TARGET MORTISE_ALWAYS_INLINE inline result<typename Host::value> call_checked(
@@ -254,11 +260,44 @@ MORTISE_DETAIL_ANY_TARGET MORTISE_ALWAYS_INLINE inline result<typename Host::val
     std::span<const typename Host::value> arguments, typename Host::context in) {
   const call_layout& layout = *function.layout;
   if (!layout.has_plain_result) [[unlikely]] {
-    const auto call =
-        layout.may_return_string ? &call_for_pointer_into_string<Host> : &call_for_object<Host>;
+    // A macro's type is that of a variadic function that returns a pointer.
+    const auto call = !layout.may_return_string   ? &call_for_object<Host>
+                      : function.macro == nullptr ? &call_for_pointer_into_string<Host>
+                                                  : &call_macro<Host>;
     return unpack<Host>(call(function, address, thunk, arguments, in));
   }
   return call_for_scalar<Host>(function, address, thunk, layout.result.format, arguments, in);
+}
+
+// For argument types that the macro has not had before, and for an initialiser.
+template <host Host>
+MORTISE_SLOW_PATH packed_result<Host> bind_and_call_macro(
+    const binding& macro, std::span<const typename Host::value> arguments,
+    typename Host::context in) {
+  const host_value first = host_adapter<Host>::erase(in, arguments.data());
+  if (is_initialiser_macro(macro)) {
+    const jump_safe<result<value>> made{defer_initialiser(macro, first, arguments.size())};
+    return pack<Host>(*made ? Host::make(in, (*made)->inspect()) : made->error());
+  }
+  const jump_safe<result<ref<binding>>> bound{bind_macro_for(macro, first, arguments.size())};
+  if (!*bound) return pack<Host>(bound->error());
+  const binding& wrapper = ***bound;
+  return pack<Host>(call_checked<Host>(wrapper, wrapper.address, thunk_for<Host>(*wrapper.layout),
+                                       arguments, in));
+}
+
+template <host Host>
+packed_result<Host> call_macro(const binding& macro, void* /*address*/,
+                               checked_thunk<Host> /*thunk*/,
+                               std::span<const typename Host::value> arguments,
+                               typename Host::context in) {
+  std::uint64_t key = arguments.size();
+  for (const typename Host::value& each : arguments)
+    key = variations::with_type(key, macro_key(view_of<Host>(in, each)));
+  const binding* const known = macro.extras->find(key);
+  if (rarely(known == nullptr)) return bind_and_call_macro<Host>(macro, arguments, in);
+  return pack<Host>(
+      call_checked<Host>(*known, known->address, thunk_for<Host>(*known->layout), arguments, in));
 }
 
 MORTISE_ALWAYS_INLINE inline bool is_known_destination(const binding& function, const ctype& type,

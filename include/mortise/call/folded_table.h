@@ -33,6 +33,10 @@ struct folding_maker : declaration_maker {
       return {{declaration_kind::variable, name}};
     }
   }
+  template <auto* Function>
+  static constexpr listed of_inline(const char* name, const char* /*traits*/ = nullptr) noexcept {
+    return of_symbol<std::remove_pointer_t<decltype(Function)>>(name);
+  }
 };
 
 }  // namespace detail

@@ -45,6 +45,7 @@ class basic_function : public detail::call_operators_for<Host, basic_function<Ho
 
   const std::string& name() const noexcept { return bound_->name; }
   const ctype& type() const noexcept { return *bound_->signature; }
+  // Null for a macro, which has code only once for_arguments() or with_extra() has given it types.
   void* address() const noexcept { return bound_->address; }
   // Never `automatic`.
   mortise::backend backend() const noexcept { return bound_->used; }
@@ -53,6 +54,8 @@ class basic_function : public detail::call_operators_for<Host, basic_function<Ho
 
   // A pointer to the function, which keeps its library open.
   result<basic_cpointer<Host>> pointer() const {
+    if (address() == nullptr)
+      return error{errc::type_mismatch, name() + " is a macro, which has no address"};
     result<type_ref> type = pointer_to(*bound_->signature);
     if (!type) return std::move(type).error();
     return basic_cpointer<Host>::from(datum::of_pointer(**type, address(), bound_.get()));
@@ -74,9 +77,9 @@ class basic_function : public detail::call_operators_for<Host, basic_function<Ho
     return basic_function{detail::keeping_lock(*bound_), thunk_.get()};
   }
 
-  // For a variadic function, or one declared as `f()`: returns a function that takes exactly these
-  // extra arguments. call() checks them as these types, and call_raw() reads them as these types.
-  // They are promoted afterwards.
+  // For a variadic function, a macro, or a function declared as `f()`: returns a function that
+  // takes exactly these extra arguments. call() checks them as these types, and call_raw() reads
+  // them as these types. They are promoted afterwards.
   result<basic_function> with_extra(std::span<const type_ref> types) const {
     result<ref<detail::binding>> bound = detail::bind_extra(*bound_, types);
     if (!bound) return std::move(bound).error();
@@ -88,7 +91,7 @@ class basic_function : public detail::call_operators_for<Host, basic_function<Ho
   // As with_extra(), with the types that call() would infer from these arguments.
   result<basic_function> for_arguments(std::span<const value_type> arguments,
                                        context in = detail::no_context<Host>()) const {
-    if (arguments.size() == bound_->layout->parameter_count) return *this;
+    if (arguments.size() == bound_->layout->parameter_count && address() != nullptr) return *this;
     result<ref<detail::binding>> bound = detail::bind_for_count(
         *bound_, detail::host_adapter<Host>::erase(in, arguments.data()), arguments.size());
     if (!bound) return std::move(bound).error();

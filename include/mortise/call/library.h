@@ -15,6 +15,7 @@
 namespace MORTISE_NAMESPACE {
 namespace detail {
 class library_symbol;
+struct library_access;
 }  // namespace detail
 template <host Host>
 class folded_table;
@@ -56,7 +57,8 @@ class library {
     return typed_function<Signature>{*code, detail::named_code(name, opened_)};
   }
 
-  // A function that takes a host's values, and checks each argument at run time.
+  // A function that takes a host's values, and checks each argument at run time. With its type from
+  // an imported header, the name may also be that of an inline function or a macro.
   template <host Host = builtin_host>
   result<basic_function<Host>> function(std::string_view name, const ctype& signature,
                                         backend wanted = backend::automatic) const {
@@ -74,7 +76,8 @@ class library {
     return folded_function<Signature, Host>{*std::move(bound)};
   }
 
-  // A view of a global variable, not a copy. A variable in read-only memory refuses stores.
+  // A view of a global variable, not a copy. A variable in read-only memory refuses stores. A
+  // thread-local variable is the calling thread's, and lasts only as long as that thread.
   template <host Host = builtin_host>
   result<basic_cdata<Host>> variable(std::string_view name, const ctype& type) const {
     result<ref<detail::data_object>> found = find_variable(name, type);
@@ -96,6 +99,7 @@ class library {
 
  private:
   friend class detail::library_symbol;
+  friend struct detail::library_access;
   template <host Host>
   friend class folded_table;
 
@@ -103,7 +107,8 @@ class library {
 
   library with(const library_options& options) &&;
 
-  // These four are defined in impl/library_lookup.ipp.
+  // These five are defined in impl/library_lookup.ipp. `soname` may be null.
+  result<void> check_soname(const char* soname) const;
   result<void*> find_code(std::string_view name) const;
   result<ref<detail::binding>> bind(std::string_view name, const ctype& signature,
                                     backend wanted) const;

@@ -23,7 +23,7 @@
         const mortise_detail::mortise_check& mortise_each = {}) noexcept                         \
       : mortise_library{mortise_from} {                                                          \
     static_assert(sizeof(Table) == mortise_detail::size_of_table(count));                        \
-    mortise_detail::make_symbols(this, mortise_each, names);                                     \
+    mortise_detail::make_symbols(this, mortise_each, names, mortise_soname);                     \
   }                                                                                              \
   Table(const Table& mortise_other) noexcept : mortise_library{mortise_other.mortise_library} {  \
     mortise_detail::copy_symbols(this, &mortise_other, count);                                   \
@@ -47,8 +47,10 @@ namespace detail {
 // symbols.
 class library_symbol {
  public:
-  // `name` is not copied, so it must be a string literal.
-  library_symbol(library from, const char* name, table_check check = {}) noexcept;
+  // The names are not copied, so they must be string literals. With a `soname`, any other library
+  // is refused.
+  library_symbol(library from, const char* name, table_check check = {},
+                 const char* soname = nullptr) noexcept;
   library_symbol(const library_symbol& other) noexcept;
   library_symbol& operator=(const library_symbol& other) noexcept;
   ~library_symbol();
@@ -68,6 +70,7 @@ class library_symbol {
   library from_;
   table_check check_;
   const char* name_;
+  const char* soname_;
   mutable std::atomic<void*> address_{nullptr};
 };
 
@@ -75,7 +78,8 @@ class library_symbol {
 // construct, copy and destroy all the symbols in a loop. Otherwise the compiler would emit a call
 // for each symbol in every file that uses the table, which takes about a second. `names` has a NUL
 // after each name.
-void make_symbols(void* table, const table_check& check, const char* names) noexcept;
+void make_symbols(void* table, const table_check& check, const char* names,
+                  const char* soname) noexcept;
 void copy_symbols(void* table, const void* original, std::size_t count) noexcept;
 void destroy_symbols(void* table, std::size_t count) noexcept;
 constexpr std::size_t size_of_table(std::size_t count) noexcept {
@@ -84,6 +88,9 @@ constexpr std::size_t size_of_table(std::size_t count) noexcept {
 // Aliases for MORTISE_DETAIL_TABLE, which expands where a C header may have defined `library`.
 using mortise_source = library;
 using mortise_check = table_check;
+MORTISE_DETAIL_MAY_THROW inline library mortise_open(const char* soname) {
+  return library::open(soname).value();
+}
 
 template <class Parts>
 class library_call;
@@ -150,6 +157,14 @@ class library_call<signature_parts<IsVariadic, Result, Parameters...>> : public 
 };
 
 }  // namespace detail
+
+// Opens the library that `mortise bind --library` recorded for a table.
+template <class Table>
+result<library> library_of() {
+  static_assert(Table::mortise_soname != nullptr,
+                "mortise: give `mortise bind` the option --library, or its rule `library`");
+  return library::open(Table::mortise_soname);
+}
 
 template <class Signature>
 using library_function = detail::library_call<detail::signature<Signature>>;

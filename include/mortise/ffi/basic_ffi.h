@@ -109,23 +109,27 @@ class basic_ffi : public type_registry, public c_values<Host> {
                                         backend wanted = backend::automatic) const {
     const result<const declaration&> found = find(name.substr(0, name.find('@')));
     if (!found) return found.error();
-    if (found->kind != declaration_kind::function) return not_a(name, "function");
+    if (!detail::is_callable(*found)) return not_a(name, "function");
     if (folded_ != nullptr && wanted == backend::automatic && name == found->name)
       return folded_->function(from, name);
     return from.function<Host>(name, *found->type, wanted);
   }
-  // A constant, the present value of a variable, or a function. A function comes from
-  // Host::make_function or, without that, is a pointer for call().
+  // A constant, the present value of a variable or a macro, or a function. A function comes from
+  // Host::make_function or, without that, is a value for call(). So is a macro that is called.
   result<value_type> symbol(const library& from, std::string_view name, context in = none()) const {
     const result<const declaration&> found = find(name);
     if (!found) return found.error();
     if (found->value != nullptr) return detail::host_value_of<Host>(value{*found->value}, in);
+    if (found->kind == declaration_kind::macro_value)
+      return detail::host_value_of<Host>(macro_values_.read(from, *found), in);
     if constexpr (requires(basic_function<Host> bound) { Host::make_function(in, bound); }) {
-      if (found->kind == declaration_kind::function) {
+      if (detail::is_callable(*found)) {
         result<basic_function<Host>> bound = function(from, name);
         return bound ? Host::make_function(in, *std::move(bound)) : std::move(bound).error();
       }
     }
+    if (found->kind == declaration_kind::macro)
+      return detail::host_value_of<Host>(detail::macro_object(from, *found), in);
     result<value_type> pointer = address_of_symbol(from, name, in);
     const bool is_loaded = found->kind == declaration_kind::variable && found->type->is_complete();
     return pointer && is_loaded ? values::get(*pointer, 0, in) : std::move(pointer);
@@ -133,7 +137,8 @@ class basic_ffi : public type_registry, public c_values<Host> {
   // Whether symbol() can change, so that a host must not cache it.
   bool is_variable(std::string_view name) const {
     const result<const declaration&> found = find(name);
-    return found && found->kind == declaration_kind::variable;
+    return found && (found->kind == declaration_kind::variable ||
+                     found->kind == declaration_kind::macro_value);
   }
   result<void> set_symbol(const library& from, std::string_view name, const value_type& item,
                           context in = none()) {
@@ -339,6 +344,7 @@ class basic_ffi : public type_registry, public c_values<Host> {
   std::optional<context> stored_context_;
   ref<object> kept_ = detail::make_kept_values();
   detail::called_pointers called_pointers_;
+  mutable detail::macro_values macro_values_;
   cycle_collector cycles_;
 };
 

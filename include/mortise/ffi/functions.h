@@ -102,16 +102,18 @@ class ffi_functions {
   template <class Missing>
   MORTISE_ALWAYS_INLINE static outcome get_by_key(const value_type& of, const value_type& key,
                                                   Missing missing, context in) {
-    return with_part(key, in, missing,
-                     [&](const selector& part) { return values::get_or(of, part, missing, in); });
+    return with_part(key, in, missing, [&](const selector& part) MORTISE_ALWAYS_INLINE {
+      return values::get_or(of, part, missing, in);
+    });
   }
   template <class Missing>
   MORTISE_ALWAYS_INLINE static result<void> set_by_key(basic_ffi<Host>& ffi, const value_type& of,
                                                        const value_type& key,
                                                        const value_type& item, Missing missing,
                                                        context in) {
-    return with_part(key, in, missing,
-                     [&](const selector& part) { return ffi.set_or(of, part, item, missing, in); });
+    return with_part(key, in, missing, [&](const selector& part) MORTISE_ALWAYS_INLINE {
+      return ffi.set_or(of, part, item, missing, in);
+    });
   }
 
   static outcome construct(const invocation& call) {
@@ -197,7 +199,7 @@ class ffi_functions {
   static result<value> measure_field(const invocation& call) {
     MORTISE_TRY_LET(type, call.type(0));
     MORTISE_TRY_LET(name, call.text(1));
-    const field_info* const field = type.field(name);
+    const field_info* const field = type.field(name) ? type.field(name) : type.macro_field(name);
     if (field == nullptr || (Wanted != measure::offset && !field->is_bit_field)) return nullptr;
     const bit_place place = place_of(*field);
     return Wanted == measure::offset      ? place.offset

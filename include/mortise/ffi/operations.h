@@ -61,6 +61,22 @@ result<ref<data_object>> construct_data(const ctype& type, const host_value& arg
 
 // impl/symbols.ipp
 
+inline bool is_callable(const declaration& declared) noexcept {
+  return declared.kind == declaration_kind::function || declared.kind == declaration_kind::macro;
+}
+
+// A cdata with no address, which called_pointers takes for the macro.
+result<value> macro_object(const library& from, const declaration& macro);
+
+// Reads macros that are not constant, and keeps the bindings of those that it read most recently.
+class macro_values {
+ public:
+  result<value> read(const library& from, const declaration& macro);
+
+ private:
+  ref<binding> recent_[64];
+};
+
 // A pointer to a function or a variable.
 result<value> symbol_pointer(const library& from, const result<const declaration&>& found);
 

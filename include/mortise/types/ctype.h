@@ -24,6 +24,7 @@ namespace MORTISE_NAMESPACE {
 namespace detail {
 
 class arena;
+struct header_item;
 
 // Functions that the user's compiler generated for an existing struct. Calling them with a marker
 // value in each register reveals how the struct is passed, even if its description omits members.
@@ -41,11 +42,14 @@ struct passing_probe {
   bool is_disputed;       // see is_passed_differently in describe.h
 };
 
-// The symbol of a function or variable, where it differs from the name, as after an `asm` label. It
-// is stored in the type, so that binding by name cannot reach the wrong symbol.
+// Where to find a function or variable, if that is not just the symbol of its name, as after an
+// `asm` label. It is stored in the type, so that binding by name cannot reach the wrong symbol.
 struct symbol_rename {
   std::string_view name;
   std::string_view symbol;
+  const header_item* item = nullptr;  // if a header defines it; see header_item.h
+  const char* soname = nullptr;       // if generated bindings are for that library alone
+  void* address = nullptr;            // if generated bindings have compiled it into the program
 };
 
 struct type_data {
@@ -86,6 +90,7 @@ struct type_data {
   const field_info* (*lazy_members)() = nullptr;
   // For a run-time struct with many fields: a hash table of the fields. Empty buckets are null.
   const field_info* const* field_table = nullptr;
+  const std::span<const field_info>* macro_fields = nullptr;
   const ctype* const* parameters = nullptr;
   const enumerator* enumerators = nullptr;
   passing_probe (*probe)() = nullptr;
@@ -202,6 +207,14 @@ class ctype {
       return table[at];
     }
     for (const field_info& candidate : fields()) {
+      if (candidate.name == name) return &candidate;
+    }
+    return nullptr;
+  }
+  // The member that a macro of an imported header names, as `st_mtime` does, or null.
+  constexpr const field_info* macro_field(std::string_view name) const noexcept {
+    if (shared().macro_fields == nullptr) return nullptr;
+    for (const field_info& candidate : *shared().macro_fields) {
       if (candidate.name == name) return &candidate;
     }
     return nullptr;

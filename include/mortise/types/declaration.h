@@ -18,6 +18,9 @@ enum class declaration_kind : std::uint8_t {
   tag,        // a struct, union or enum; its name includes that keyword
   constant,   // an enumerator, a macro or a static constant
   set_aside,  // a declaration that Mortise cannot use; see `reason`
+  // A library gives these two a meaning, through a wrapper that the C compiler builds.
+  macro,        // one that is called: a function-like macro, or a statement
+  macro_value,  // one that is read: an expression that is not constant, or an initialiser
 };
 #pragma GCC diagnostic pop
 

@@ -24,6 +24,7 @@ struct listed_declaration {
   const char* symbol_or_reason = nullptr;
   constant value{};
   const char* traits = nullptr;  // of a function; see include/mortise/types/impl/traits_text.h
+  void* (*code)() = nullptr;     // gives the address of an inline function
 };
 
 // Makes the entries of a generated header's list. The header takes this class as a template
@@ -40,6 +41,12 @@ struct declaration_maker {
             linked_as != nullptr ? linked_as : name,
             {},
             traits};
+  }
+  template <auto* Function>
+  static constexpr listed of_inline(const char* name, const char* traits = nullptr) noexcept {
+    listed made = of_symbol<std::remove_pointer_t<decltype(Function)>>(name, nullptr, traits);
+    made.code = [] { return reinterpret_cast<void*>(Function); };
+    return made;
   }
   template <class T>
   static constexpr listed of_tag(const char* name) noexcept {
@@ -91,7 +98,8 @@ struct declaration_maker {
 // Has the same lookups as `declarations`, but takes only names, not type expressions like "int[4]".
 class declaration_table {
  public:
-  explicit declaration_table(std::span<const detail::listed_declaration> listed);
+  // With a `soname`, the functions and variables can be bound only in that library.
+  declaration_table(std::span<const detail::listed_declaration> listed, const char* soname);
 
   // For a name that was left out, find(), type() and evaluate() return an error with the reason.
   result<const declaration&> find(std::string_view name) const;
@@ -110,7 +118,7 @@ template <class Bindings>
 const declaration_table& declarations_of() {
   const auto& all =
       Bindings::mortise_declarations::template mortise_list<detail::declaration_maker>;
-  static const declaration_table table{all};
+  static const declaration_table table{all, Bindings::mortise_soname};
   return table;
 }
 

@@ -32,6 +32,11 @@ bool holds_value_of(const ctype& type, const datum& from);
 // accepted pair in types/matches.h, where the rule will find the pair.
 bool accepts_data(const ctype& wanted, const ctype& given, bool is_read_only);
 
+// Whether the datum is a cdata that only stands for something else, such as a type or a macro.
+inline bool is_placeless(const datum& given) noexcept {
+  return given.kind == value_kind::data && !given.data->has_address &&
+         given.data->type->kind() == type_kind::void_type;
+}
 // The error for using the address of a cdata whose `has_address` is false.
 MORTISE_COLD error has_no_address(const datum& number);
 

@@ -5,10 +5,12 @@
 #include <cstring>
 #include <filesystem>
 #include <fstream>
+#include <optional>
 
 #include <mortise/base/impl/failure.h>
 
 #include "src/cdecl/import.h"
+#include "src/cli/bind/soname.h"
 #include "src/cli/bind/table.h"
 #include "src/cli/program.h"
 
@@ -28,6 +30,8 @@ functions that opens the library at run time. A HEADER is a path, or a name such
   -I DIR            where to look for headers
   -D NAME[=VALUE]   a macro to define before them, here and in the output
   -o FILE           where to write, in place of standard output
+  --library NAME    the library that the header goes with; the table refuses any other soname
+  --stubs FILE.cc   also write a source file that defines each function, and forwards to the library
   --name NAME       the table's name; for zlib.h, the default is zlib_bindings
   --only PATTERN    bind just the names that match, and the types that they need
   --skip PATTERN    do not bind the names that match
@@ -37,6 +41,7 @@ functions that opens the library at run time. A HEADER is a path, or a name such
 Examples:
   mortise bind sqlite3.h -o sqlite3_bindings.h
   mortise bind zlib.h --only 'inflate*' --only 'Z_*' -o inflate_bindings.h
+  mortise bind zlib.h --library z --stubs zlib_stubs.cc -o zlib_bindings.h
 )";
 
 bool is_same_file(const fs::path& a, const fs::path& b) {
@@ -89,16 +94,25 @@ std::string ignored_warnings() {
   return lines;
 }
 
-std::string generate(const bind_request& asked, const import_options& importing,
-                     const detail::c_compiler& compiler, const header_survey& survey) {
+struct generated_files {
+  std::string header;
+  std::string stubs;
+};
+
+generated_files generate(const bind_request& asked, const import_options& importing,
+                         const detail::c_compiler& compiler, const header_survey& survey) {
+  const std::string soname = asked.library.empty() ? "" : soname_for(asked.library, compiler);
   detail::scope names{survey.machine()};
   names.begin_change();
-  detail::import_headers(names, asked.headers, importing).value();
+  detail::import_headers(names, asked.headers, importing, detail::macro_use::constants_and_aliases)
+      .value();
 
   const selection chosen{names, survey, asked};
   cxx_probe probe{compiler, survey};
   const descriptions types{chosen, probe};
-  binding_table table{chosen, survey, probe};
+  std::optional<stub_file> stubs;
+  if (!asked.stubs_file.empty()) stubs.emplace(names, survey, chosen);
+  binding_table table{chosen, survey, probe, stubs ? &*stubs : nullptr};
   const std::string source = detail::include_lines(asked.headers).value();
   const cxx_probe::claim is_good_name = probe.add(cxx_probe::is_identifier(asked.table_name), {});
   probe.run(source);
@@ -114,18 +128,22 @@ std::string generate(const bind_request& asked, const import_options& importing,
   table.settle(types, std::move(left_out));
   std::string includes;
   for (const std::string& header : asked.headers) includes += include_line(header, asked);
-  return concat(
+  // A C program that links the stubs can include the header too, for their two functions.
+  std::string header = concat(
       "// Written by `mortise bind`; do not edit. If an assertion fails, the C header or the\n"
       "// compiler's flags have changed, and this file must be written again.\n"
       "#pragma once\n\n",
-      definition_lines(asked), table.has_symbols() ? "#include <mortise/call.h>\n" : "",
+      stubs ? stub_file::declarations_for(asked.table_name) + "\n#ifdef __cplusplus\n" : "",
+      definition_lines(asked),
+      table.has_symbols() || !soname.empty() ? "#include <mortise/call.h>\n" : "",
       "#include <mortise/types.h>\n\n",
       probe.takes_extern_c() ? concat("extern \"C\" {\n", includes, "}\n") : includes,
       "\n// Warnings from here on would be about the C header's deprecations, attributes and "
       "macros.\n"
       "#pragma GCC system_header\n#pragma GCC diagnostic push\n",
-      ignored_warnings(), '\n', described, table.write(asked.table_name),
-      "\n#pragma GCC diagnostic pop\n");
+      ignored_warnings(), '\n', described, table.write(asked.table_name, soname),
+      "\n#pragma GCC diagnostic pop\n", stubs ? "#endif\n" : "");
+  return {std::move(header), stubs ? stubs->write(asked.table_name, soname) : ""};
 }
 
 std::string escaped_for_make(std::string_view path) {
@@ -167,9 +185,10 @@ std::string run_bind(std::span<char*> words) {
   importing.definitions.insert(importing.definitions.begin(), "_GNU_SOURCE");
   const auto compiler = detail::c_compiler::configure(importing, target::native).value();
   const header_survey survey{compiler, asked.headers};
-  std::string text = generate(asked, importing, compiler, survey);
-  if (asked.output.empty()) return text;
-  write_file(asked.output, text, survey);
+  const generated_files made = generate(asked, importing, compiler, survey);
+  if (!asked.stubs_file.empty()) write_file(asked.stubs_file, made.stubs, survey);
+  if (asked.output.empty()) return made.header;
+  write_file(asked.output, made.header, survey);
   if (!asked.dependency_file.empty())
     write_file(asked.dependency_file, make_rule(asked.output, survey), survey);
   return {};

@@ -11,7 +11,7 @@
 namespace MORTISE_NAMESPACE::cli {
 namespace {
 
-enum long_flag : int { only = 256, skip, table_name, compiler, dependency_file };
+enum long_flag : int { only = 256, skip, table_name, compiler, dependency_file, library, stubs };
 
 constexpr option flags[] = {{"help", no_argument, nullptr, 'h'},
                             {"only", required_argument, nullptr, only},
@@ -19,6 +19,8 @@ constexpr option flags[] = {{"help", no_argument, nullptr, 'h'},
                             {"name", required_argument, nullptr, table_name},
                             {"compiler", required_argument, nullptr, compiler},
                             {"depfile", required_argument, nullptr, dependency_file},
+                            {"library", required_argument, nullptr, library},
+                            {"stubs", required_argument, nullptr, stubs},
                             {}};
 
 std::string as_identifier(std::string text) {
@@ -56,6 +58,11 @@ bind_request read_bind_request(std::span<char*> words) {
       case table_name: asked.table_name = optarg; break;
       case compiler: asked.importing.compiler.emplace_back(optarg); break;
       case dependency_file: asked.dependency_file = optarg; break;
+      case library:
+      case stubs:
+        if (*optarg == '\0') throw bad_option(':', word);
+        (flag == library ? asked.library : asked.stubs_file) = optarg;
+        break;
       default: throw bad_option(flag, word);
     }
   }
@@ -65,6 +72,11 @@ bind_request read_bind_request(std::span<char*> words) {
   if (asked.headers.empty()) throw usage_error{"bind needs a header"};
   if (asked.output.empty() && !asked.dependency_file.empty())
     throw usage_error{"--depfile needs -o"};
+  if (asked.library.empty() && !asked.stubs_file.empty())
+    throw usage_error{"--stubs needs --library"};
+  if (!asked.stubs_file.empty() && std::filesystem::weakly_canonical(asked.stubs_file) ==
+                                       std::filesystem::weakly_canonical(asked.output))
+    throw usage_error{"--stubs and -o need different files"};
   if (asked.table_name.empty()) asked.table_name = usual_table_name(asked.headers.front());
   if (asked.table_name != as_identifier(asked.table_name))
     throw usage_error{"the name '" + asked.table_name + "' is not a C++ identifier"};

@@ -17,6 +17,8 @@ struct bind_request {
   std::string table_name;
   std::string output;  // empty for standard output
   std::string dependency_file;
+  std::string library;
+  std::string stubs_file;
   bool wants_help = false;
 };
 

@@ -32,6 +32,7 @@ class selection {
   const std::vector<chosen_type>& types() const { return types_; }
   // Null if it was not chosen.
   const chosen_type* find(const ctype& type) const;
+  bool is_skipped(std::string_view name) const;
 
  private:
   void add_needed(const detail::entry& next);
@@ -39,7 +40,6 @@ class selection {
   void choose(const ctype& canonical);
   void name_nested(const ctype& canonical, const ctype& outer);
   void add_type(chosen_type chosen);
-  bool is_skipped(std::string_view name) const;
 
   const detail::scope& names_;
   const bind_request& asked_;

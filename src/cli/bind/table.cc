@@ -3,6 +3,7 @@
 #include <mortise/base/impl/failure.h>
 #include <mortise/types/impl/traits_text.h>
 
+#include "src/cdecl/header_source.h"
 #include "src/cli/bind/literals.h"
 
 namespace MORTISE_NAMESPACE::cli {
@@ -27,14 +28,22 @@ bool is_gcc_only(const ctype& type) {
   return type.scalar() == scalar::float128 || type.scalar() == scalar::complex_float128;
 }
 
+// Null unless the header itself has the function's code, or the variable.
+const detail::definition* static_definition(const entry& next) {
+  const detail::definition* const defined = detail::definition_in(next);
+  return defined != nullptr && defined->kind == detail::header_item::form::static_object ? defined
+                                                                                         : nullptr;
+}
+
 std::string same_size(std::string_view written, const ctype& type) {
   return type.size() == 0 ? "" : concat(" && sizeof(", written, ") == ", type.size());
 }
 
 }  // namespace
 
-binding_table::binding_table(const selection& chosen, const header_survey& survey, cxx_probe& probe)
-    : chosen_{chosen}, survey_{survey}, probe_{probe} {
+binding_table::binding_table(const selection& chosen, const header_survey& survey, cxx_probe& probe,
+                             const stub_file* stubs)
+    : chosen_{chosen}, survey_{survey}, probe_{probe}, stubs_{stubs} {
   for (const chosen_type& type : chosen.types()) {
     for (const enumerator& constant : type.type->enumerators())
       enumerators_[constant.name] = qualified_name(type, constant);
@@ -73,7 +82,7 @@ bool binding_table::claim_c_forms() {
   bool has_claimed = false;
   for (const entry* next : chosen_.declarations()) {
     const auto written = expressions_.find(next);
-    if (written == expressions_.end()) continue;
+    if (written == expressions_.end() || static_definition(*next) != nullptr) continue;
     if (probe_.holds(written->second.is_valid) && !is_best_in_c_form(*next)) continue;
     const std::string type = next->type->name();
     if (next->kind == declaration_kind::function) {
@@ -106,6 +115,23 @@ bool binding_table::is_best_in_c_form(const entry& next) const {
                    (next.name.starts_with("__") && next.symbol != next.name);
 }
 
+// An inline function is compiled into the program, which does not link the library.
+std::string binding_table::why_not_linkable(const detail::definition& inline_function) const {
+  if (!inline_function.is_defined) return "the header does not define it";
+  for (const entry* const used : detail::all_used_by(inline_function)) {
+    if (const detail::definition* const defined = static_definition(*used)) {
+      if (!defined->is_defined) return concat("the header does not define ", used->name);
+    } else if (survey_.is_own(used->file) &&
+               (stubs_ == nullptr || !stubs_->defines(used->symbol))) {
+      return concat("it is inline, and uses the library's ", used->name,
+                    stubs_ == nullptr && used->kind == declaration_kind::function
+                        ? ", so it needs --stubs"
+                        : ", which has no stub");
+    }
+  }
+  return {};
+}
+
 std::string binding_table::why_left_out(const entry& next, const descriptions& types) const {
   if (next.kind == declaration_kind::set_aside) {
     const macro_kind macro = survey_.macro(next.name);
@@ -118,6 +144,10 @@ std::string binding_table::why_left_out(const entry& next, const descriptions& t
   if (next.value != nullptr && next.value->kind == constant_kind::string &&
       next.type->has_elements() && next.type->element().size() != 1)
     return "it is a wide string";
+  if (const detail::definition* const defined = static_definition(next)) {
+    if (next.kind != declaration_kind::function) return "it is a static variable";
+    if (std::string reason = why_not_linkable(*defined); !reason.empty()) return reason;
+  }
   std::vector<const ctype*> by_value{next.type};
   if (next.kind == declaration_kind::function) {
     by_value.assign(next.type->parameters().begin(), next.type->parameters().end());
@@ -167,6 +197,10 @@ void binding_table::add_lines(const entry& next, const expression& written) {
     const bool is_realigned = next.type->alignment() != next.type->canonical().alignment();
     call = concat("template of_type<", written.text,
                   is_realigned ? concat(", alignof(", written.text, ')') : "", ">(", name, ')');
+  } else if (const detail::definition* const defined = static_definition(next)) {
+    const std::string traits = detail::text_of(next.type->traits());
+    call = concat("template of_inline<&::", defined->name, ">(", name,
+                  traits.empty() ? "" : ", " + string_literal(traits), ')');
   } else {
     const std::string traits = detail::text_of(next.type->traits());
     const std::string symbol = next.symbol != next.name ? string_literal(next.symbol) : "nullptr";
@@ -189,16 +223,21 @@ void binding_table::add_lines(const entry& next, const expression& written) {
 }
 
 // The list stands outside the table, whose members would hide the header's names from its macros.
-std::string binding_table::write(std::string_view table_name) const {
+std::string binding_table::write(std::string_view table_name, std::string_view soname) const {
   // C++ has no empty arrays.
   const std::string nothing =
       "      mortise_entry::left_out(\"\", \"the header declares nothing\"),\n";
   std::string text = concat("struct ", table_name, "_declarations;\n\n");
   if (has_symbols())
-    text += concat("// To open a library: ", table_name,
-                   " table{mortise::library::open(NAME).value()};\n");
+    text +=
+        concat("// To open a library: ", table_name,
+               soname.empty() ? " table{mortise::library::open(NAME).value()};\n" : " table;\n");
   text += concat("struct ", table_name, " {\n  using mortise_declarations = ", table_name,
-                 "_declarations;\n");
+                 "_declarations;\n  static constexpr const char* mortise_soname = ",
+                 soname.empty() ? "nullptr" : string_literal(soname), ";\n");
+  if (has_symbols() && !soname.empty())
+    text += concat("  ", table_name, "() : ", table_name,
+                   "{mortise_detail::mortise_open(mortise_soname)} {}\n");
   if (has_symbols())
     text += concat("  MORTISE_DETAIL_TABLE(", table_name, ", ", symbol_count_, ',', symbol_names_,
                    ");\n\n", members_);

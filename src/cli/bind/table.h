@@ -6,13 +6,15 @@
 #include <string>
 
 #include "src/cli/bind/descriptions.h"
+#include "src/cli/bind/stubs.h"
 
 namespace MORTISE_NAMESPACE::cli {
 
 class binding_table {
  public:
-  // Makes its claims. The rest is for after the probe has run.
-  binding_table(const selection& chosen, const header_survey& survey, cxx_probe& probe);
+  // Makes its claims. The rest is for after the probe has run. `stubs` may be null.
+  binding_table(const selection& chosen, const header_survey& survey, cxx_probe& probe,
+                const stub_file* stubs);
 
   // For a function or constant that C++ overloads, hides or changes, claims the type or value that
   // C has instead. Says whether there was any, so that the probe must run again.
@@ -21,7 +23,8 @@ class binding_table {
   // Decides what is left out. `left_out` already has the types' omissions.
   void settle(const descriptions& types, omissions left_out);
   bool has_symbols() const { return !members_.empty(); }
-  std::string write(std::string_view table_name) const;
+  // `soname` may be empty.
+  std::string write(std::string_view table_name, std::string_view soname) const;
 
  private:
   // A declaration's type, or a constant's value, in C++.
@@ -34,11 +37,13 @@ class binding_table {
   void claim(const detail::entry& next);
   bool is_best_in_c_form(const detail::entry& next) const;
   std::string why_left_out(const detail::entry& next, const descriptions& types) const;
+  std::string why_not_linkable(const detail::definition& inline_function) const;
   void add_lines(const detail::entry& next, const expression& written);
 
   const selection& chosen_;
   const header_survey& survey_;
   cxx_probe& probe_;
+  const stub_file* stubs_;
   std::map<std::string_view, std::string> enumerators_;
   std::map<const detail::entry*, expression> expressions_;
   std::string members_;

@@ -56,8 +56,9 @@ constexpr object_type with_error_handler::type = type_for<with_error_handler>();
 
 result<value> native_for(c_function called) {
   MORTISE_TRY_LET(state, session_state::current());
-  MORTISE_TRY_LET(pointer, called.pointer());
-  return adopt(new foreign_function{std::move(called), value::of(pointer.inspect()),
+  const auto pointer = called.pointer();  // A macro has none.
+  return adopt(new foreign_function{std::move(called),
+                                    pointer ? value::of(pointer->inspect()) : value{},
                                     state.chosen.logs_foreign_calls});
 }
 

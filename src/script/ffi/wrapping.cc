@@ -89,6 +89,8 @@ result<void> apply(runtime& in, wrapping_rules<script_host>& rules, const value&
 
 result<value> wrap_function(const invocation& call) {
   const native_function* const native = as<native_function>(call[0]);
+  if (native != nullptr && is_none(native->as_pointer()))
+    return fail(TypeError, native->name, " is not a C function; a macro has no parameters to wrap");
   MORTISE_TRY_LET(called, c_operations::function_at(
                               call[0], &call.in,
                               native != nullptr ? std::string_view{native->name} : "function"));

@@ -26,10 +26,12 @@
 #include <mortise/call/impl/library_lookup.ipp>
 #include <mortise/call/impl/library_symbol.ipp>
 #include <mortise/call/impl/loader.ipp>
+#include <mortise/call/impl/macros.ipp>
 #include <mortise/call/impl/raw_calls.ipp>
 #include <mortise/call/impl/symbols.ipp>
 #include <mortise/call/impl/variadic.ipp>
 #include <mortise/call/impl/without_libffi.ipp>
 #include <mortise/call/impl/wrapped_function.ipp>
+#include <mortise/call/impl/wrappers.ipp>
 #include <mortise/call/impl/x86_64_invoker.ipp>
 #include <mortise/call/impl/x86_64_trampolines.ipp>

@@ -9,6 +9,7 @@
 #include <mortise/call/impl/declared_rules.h>
 #include <mortise/call/impl/known_functions.h>
 #include <mortise/call/impl/layouts.h>
+#include <mortise/call/macro_call.h>
 #include <mortise/call/typed_function.h>
 #include <mortise/types/builder.h>
 
@@ -119,10 +120,12 @@ result<ref<binding>> bind_signature(const ctype& signature, backend wanted) {
 ref<binding> keeping_lock(const binding& function) {
   ref<binding> made = make_variant(function, *function.signature, function.layout);
   made->keeps_lock = true;
+  made->macro = function.macro;
   return made;
 }
 
 result<ref<binding>> bind_extra(const binding& function, std::span<const type_ref> extra) {
+  if (function.macro != nullptr) return bind_macro_for(function, extra);
   const ctype& declared = *function.signature;
   if (!declared.is_variadic()) {
     return fail(errc::type_mismatch, function.name,
@@ -150,7 +153,7 @@ result<ref<binding>> bind_extra(const binding& function, std::span<const type_re
 error in_call_to(const binding& function, error failure) {
   std::string parameters;
   spell_parameters(*function.signature, parameters);
-  if (parameters.size() > longest_listed_signature) parameters.clear();
+  if (parameters.size() > longest_listed_signature || function.macro != nullptr) parameters.clear();
   return std::move(failure).prefixed(concat(function.name, parameters, ": "));
 }
 

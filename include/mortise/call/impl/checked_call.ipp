@@ -14,6 +14,7 @@
 #include <mortise/data/pointer_target.h>
 
 #include <mortise/base/impl/failure.h>
+#include <mortise/call/impl/variadic.h>
 #include <mortise/data/impl/pins.h>
 #include <mortise/data/impl/select.h>
 
@@ -170,8 +171,7 @@ MORTISE_NOINLINE const step* convert_argument(call_record& call, const step& mis
   result<const void*> bytes = convert_for_call(call, *function.signature->parameters()[index],
                                                *next, argument, scalar, room);
   if (!bytes) {
-    call.refuse(in_call_to(
-        function, with_place_prefix(std::move(bytes).error(), concat("argument ", index + 1))));
+    call.refuse(in_argument_of(function, index, std::move(bytes).error()));
     return nullptr;
   }
   const step* const end = std::to_address(function.layout->steps.end());

@@ -9,7 +9,9 @@
 #include <mortise/call/impl/known_functions.h>
 #include <mortise/call/impl/open_library.h>
 #include <mortise/call/impl/symbols.h>
+#include <mortise/call/impl/wrappers.h>
 #include <mortise/call/library.h>
+#include <mortise/call/macro_call.h>
 #include <mortise/types/builder.h>
 #include <mortise/value/convert.h>
 
@@ -19,27 +21,44 @@ namespace {
 
 constexpr std::size_t longest_symbol = 1 << 20;
 
-std::string_view symbol_for(std::string_view name, const ctype& type) {
+// The type's own rename, if that is for this name.
+symbol_rename origin_of(std::string_view name, const ctype& type) {
   const symbol_rename* const rename = data_of(type).rename;
-  return rename != nullptr && rename->name == name ? rename->symbol : name;
+  if (rename != nullptr && rename->name == name) return *rename;
+  return {.name = name, .symbol = name, .soname = rename != nullptr ? rename->soname : nullptr};
+}
+
+// The library that has the function or variable: `from` itself, or a wrapper.
+result<loaded_wrapper> provider_of(const library& from, const symbol_rename& origin) {
+  if (origin.item == nullptr ||
+      (origin.item->kind == header_item::form::inline_function && from.symbol(origin.symbol)))
+    return loaded_wrapper{from, std::string{origin.symbol}};
+  if (origin.item->is_macro())
+    return fail(errc::type_mismatch, "'", origin.name, "' is a macro, not a variable");
+  result<loaded_wrapper> loaded = load_wrapper(from, *origin.item);
+  if (loaded) return loaded;
+  return std::move(loaded).error().prefixed(concat("cannot use '", origin.name, "': "));
 }
 
 // The returned data has no bounds if neither the type nor the symbol specifies its length.
-MORTISE_COLD result<ref<data_object>> locate_variable(const library& from,
-                                                      const ref<object>& keeper,
-                                                      std::string_view name, const ctype& type) {
-  MORTISE_TRY_LET(definition, from.symbol(symbol_for(name, type)));
+MORTISE_COLD result<ref<data_object>> locate_variable(const library& from, std::string_view name,
+                                                      const ctype& type) {
+  const symbol_rename origin = origin_of(name, type);
+  MORTISE_TRY(library_access::check_soname(from, origin.soname));
+  MORTISE_TRY_LET(found, provider_of(from, origin));
+  MORTISE_TRY_LET(definition, found.provider.symbol(found.symbol));
   // Another module's symbol may override the definition, and then that symbol's size and kind
   // apply.
-  const symbol_name wanted{symbol_for(name, type)};
+  const symbol_name wanted{found.symbol};
   void* const address = variable_in_use(definition, wanted);
-  const symbol_facts facts = symbol_at(address, wanted);
   const segment_facts segment = segment_at(address);
-  if (!segment.is_mapped) {
-    return fail(errc::unsupported, "'", name, "' in ", from.path(),
-                " is thread-local or lies outside the library, so a view could outlive it; "
-                "symbol() gives its address");
+  if (!segment.is_mapped && segment.thread_local_to == nullptr) {
+    return fail(
+        errc::unsupported, "'", name, "' in ", from.path(),
+        " lies outside the library, so a view could outlive it; symbol() gives its address");
   }
+  const symbol_facts facts =
+      segment.is_mapped ? symbol_at(address, wanted) : thread_local_symbol(segment, wanted);
   if (facts.is_function || (segment.is_executable && !facts.is_variable)) {
     return fail(errc::type_mismatch, "'", name, "' in ", from.path(),
                 " is a function, not a variable");
@@ -55,7 +74,8 @@ MORTISE_COLD result<ref<data_object>> locate_variable(const library& from,
   const std::size_t unit = lacks_length ? type.element().size() : 0;
   MORTISE_TRY_LET(sized, lacks_length ? array_of(type.element(), unit != 0 ? facts.size / unit : 0)
                                       : type_ref{type});
-  MORTISE_TRY_LET(data, make_foreign_data(*sized, address, !segment.is_writable, keeper));
+  MORTISE_TRY_LET(
+      data, make_foreign_data(*sized, address, !segment.is_writable, library_access::opened(from)));
   data->has_bounds = !lacks_length || facts.size != 0;
   return std::move(data);
 }
@@ -102,6 +122,20 @@ MORTISE_COLD result<void*> library::symbol(std::string_view name) const {
                       "symbol '", wanted.plain, "'");
 }
 
+MORTISE_COLD result<void> library::check_soname(const char* soname) const {
+  if (soname == nullptr) return {};
+  const detail::open_library& shared = detail::as_library(opened_);
+  std::string_view wanted = soname;
+  wanted.remove_prefix(wanted.rfind('/') + 1);
+  for (const detail::module_handle& module : shared.modules) {
+    if (shared.is_program()
+            ? detail::module_handle{dlopen(soname, RTLD_LAZY | RTLD_NOLOAD)} != nullptr
+            : detail::soname_of(detail::map_of(module)) == wanted)
+      return {};
+  }
+  return detail::fail(errc::type_mismatch, "these bindings are for ", soname, ", not for ", path());
+}
+
 result<void*> library::find_code(std::string_view name) const {
   MORTISE_TRY_LET(address, symbol(name));
   if (!detail::segment_at(address).is_executable ||
@@ -115,13 +149,20 @@ result<void*> library::find_code(std::string_view name) const {
 
 result<ref<detail::binding>> library::bind(std::string_view name, const ctype& signature,
                                            backend wanted) const {
-  MORTISE_TRY_LET(address, find_code(detail::symbol_for(name, signature)));
+  const detail::symbol_rename origin = detail::origin_of(name, signature);
+  MORTISE_TRY(check_soname(origin.soname));
+  if (origin.address != nullptr)
+    return detail::bind(name, origin.address, signature, wanted, opened_);
+  if (origin.item != nullptr && origin.item->is_macro())
+    return detail::bind_macro(name, signature, wanted, opened_);
+  MORTISE_TRY_LET(found, detail::provider_of(*this, origin));
+  MORTISE_TRY_LET(address, found.provider.find_code(found.symbol));
   return detail::bind(name, address, signature, wanted, opened_);
 }
 
 result<ref<detail::data_object>> library::find_variable(std::string_view name,
                                                         const ctype& type) const {
-  MORTISE_TRY_LET(data, detail::locate_variable(*this, opened_, name, type));
+  MORTISE_TRY_LET(data, detail::locate_variable(*this, name, type));
   if (data->has_bounds) return std::move(data);
   return detail::fail(errc::incomplete_type, path(), " does not say how long '", name,
                       "' is; use address_of()");
@@ -129,7 +170,7 @@ result<ref<detail::data_object>> library::find_variable(std::string_view name,
 
 MORTISE_COLD result<detail::pointer_target> library::find_pointer(std::string_view name,
                                                                   const ctype& type) const {
-  MORTISE_TRY_LET(data, detail::locate_variable(*this, opened_, name, type));
+  MORTISE_TRY_LET(data, detail::locate_variable(*this, name, type));
   const ctype& pointee = type.is_complete() ? type : type.element();
   MORTISE_TRY_LET(pointer, detail::pointer_type_for(pointee, data->is_read_only));
   return detail::pointer_target{pointer, data->address, ref<region>::share(data.get())};

@@ -8,18 +8,10 @@
 
 #include <mortise/base/impl/errno_guard.h>
 #include <mortise/base/impl/failure.h>
+#include <mortise/call/impl/symbols.h>
 
 namespace MORTISE_NAMESPACE::detail {
 namespace {
-
-template <class Find>
-result<void*> find_address_once(std::atomic<void*>& known, Find find) {
-  if (void* const address = known.load(std::memory_order_relaxed)) return address;
-  const errno_guard guard;
-  result<void*> found = find();
-  if (found) known.store(*found, std::memory_order_relaxed);
-  return found;
-}
 
 library_symbol* symbols_in(const void* table) {
   return reinterpret_cast<library_symbol*>(static_cast<char*>(const_cast<void*>(table)) +
@@ -28,10 +20,11 @@ library_symbol* symbols_in(const void* table) {
 
 }  // namespace
 
-void make_symbols(void* table, const table_check& check, const char* names) noexcept {
+void make_symbols(void* table, const table_check& check, const char* names,
+                  const char* soname) noexcept {
   const library& from = *static_cast<const library*>(table);
   for (library_symbol* next = symbols_in(table); *names != '\0'; names += std::strlen(names) + 1)
-    std::construct_at(next++, from, names, check);
+    std::construct_at(next++, from, names, check, soname);
 }
 
 void copy_symbols(void* table, const void* original, std::size_t count) noexcept {
@@ -43,13 +36,15 @@ void destroy_symbols(void* table, std::size_t count) noexcept {
 }
 
 // NOLINTNEXTLINE(modernize-pass-by-value): a table passes the same objects for each member.
-library_symbol::library_symbol(library from, const char* name, table_check check) noexcept
-    : from_{std::move(from)}, check_{std::move(check)}, name_{name} {}
+library_symbol::library_symbol(library from, const char* name, table_check check,
+                               const char* soname) noexcept
+    : from_{std::move(from)}, check_{std::move(check)}, name_{name}, soname_{soname} {}
 
 library_symbol::library_symbol(const library_symbol& other) noexcept
     : from_{other.from_},
       check_{other.check_},
       name_{other.name_},
+      soname_{other.soname_},
       address_{other.known_address()} {}
 
 library_symbol& library_symbol::operator=(const library_symbol& other) noexcept {
@@ -57,6 +52,7 @@ library_symbol& library_symbol::operator=(const library_symbol& other) noexcept 
   from_ = other.from_;
   check_ = other.check_;
   name_ = other.name_;
+  soname_ = other.soname_;
   address_.store(other.known_address(), std::memory_order_relaxed);
   return *this;
 }
@@ -73,14 +69,23 @@ result<void> library_symbol::check_result(const ctype& type, const datum& return
 }
 
 result<void*> library_symbol::find_code() const {
-  return find_address_once(address_, [this] { return from_.find_code(name_); });
+  if (void* const address = known_address()) return address;
+  const errno_guard guard;
+  MORTISE_TRY(from_.check_soname(soname_));
+  MORTISE_TRY_LET(address, from_.find_code(name_));
+  address_.store(address, std::memory_order_relaxed);
+  return address;
 }
 
 result<void*> library_symbol::find_data(const ctype& type) const {
-  return find_address_once(address_, [&]() -> result<void*> {
-    MORTISE_TRY_LET(variable, from_.find_variable(name_, type));
-    return variable->address;
-  });
+  if (void* const address = known_address()) return address;
+  const errno_guard guard;
+  MORTISE_TRY(from_.check_soname(soname_));
+  MORTISE_TRY_LET(variable, from_.find_variable(name_, type));
+  // Each thread has its own address for a thread-local variable.
+  if (segment_at(variable->address).is_mapped)
+    address_.store(variable->address, std::memory_order_relaxed);
+  return variable->address;
 }
 
 }  // namespace MORTISE_NAMESPACE::detail

@@ -55,6 +55,9 @@ class tables {
         address != 0 && address < module_.l_addr ? address + module_.l_addr : address);
   }
 
+  std::span<const Elf64_Rela> call_relocations() const {
+    return {table<Elf64_Rela>(DT_JMPREL), number(DT_PLTRELSZ) / sizeof(Elf64_Rela)};
+  }
   std::span<const Elf64_Rela> relocations() const {
     return {table<Elf64_Rela>(DT_RELA), number(DT_RELASZ) / sizeof(Elf64_Rela)};
   }
@@ -156,6 +159,30 @@ const link_map* module_at(const void* address) {
 
 bool has_versions(const link_map& module) { return tables{module}.entry(DT_VERSYM) != nullptr; }
 
+MORTISE_COLD std::string_view soname_of(const link_map& module) {
+  const tables own{module};
+  const std::string_view name = own.entry(DT_SONAME) != nullptr
+                                    ? own.table<char>(DT_STRTAB) + own.number(DT_SONAME)
+                                    : module.l_name;
+  return name.substr(name.rfind('/') + 1);
+}
+
+MORTISE_COLD std::vector<symbol_reference> references_in(const link_map& module) {
+  const tables own{module};
+  std::vector<symbol_reference> found;
+  for (const std::span<const Elf64_Rela> list : {own.relocations(), own.call_relocations()}) {
+    for (const Elf64_Rela& relocation : list) {
+      const Elf64_Sym& symbol = own.symbol_of(relocation);
+      if (symbol.st_name == 0 || ELF64_ST_TYPE(symbol.st_info) == STT_TLS) continue;
+      found.push_back({own.name_of(symbol),
+                       reinterpret_cast<std::uintptr_t*>(module.l_addr + relocation.r_offset),
+                       static_cast<std::uintptr_t>(relocation.r_addend),
+                       symbol.st_shndx == SHN_UNDEF && ELF64_ST_BIND(symbol.st_info) != STB_WEAK});
+    }
+  }
+  return found;
+}
+
 segment_facts segment_at(const void* address) {
   struct query {
     std::uintptr_t address;
@@ -165,6 +192,9 @@ segment_facts segment_at(const void* address) {
     auto& [wanted, facts] = *static_cast<query*>(state);
     bool is_relro = false;
     for (const Elf64_Phdr& segment : std::span{module->dlpi_phdr, module->dlpi_phnum}) {
+      if (segment.p_type == PT_TLS && module->dlpi_tls_data != nullptr &&
+          wanted - reinterpret_cast<std::uintptr_t>(module->dlpi_tls_data) < segment.p_memsz)
+        facts = {false, true, false, module->dlpi_phdr};
       if (wanted - module->dlpi_addr - segment.p_vaddr >= segment.p_memsz) continue;
       is_relro |= segment.p_type == PT_GNU_RELRO;
       if (segment.p_type == PT_LOAD)
@@ -193,6 +223,13 @@ symbol_facts symbol_at(const void* address, const symbol_name& name) {
   }
   const unsigned kind = ELF64_ST_TYPE(found->st_info);
   return {kind == STT_OBJECT, kind == STT_FUNC, found->st_size};
+}
+
+MORTISE_COLD symbol_facts thread_local_symbol(const segment_facts& segment,
+                                              const symbol_name& name) {
+  const link_map* const module = module_at(segment.thread_local_to);
+  const Elf64_Sym* const found = module != nullptr ? tables{*module}.definition_of(name) : nullptr;
+  return {true, false, found != nullptr ? found->st_size : 0};
 }
 
 MORTISE_COLD void* variable_in_use(void* definition, const symbol_name& name) {

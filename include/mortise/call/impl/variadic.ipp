@@ -2,6 +2,8 @@
 // binding of its own, as if the function had been declared with them.
 #pragma once
 
+#include <mortise/call/impl/variadic.h>
+
 #include <alloca.h>
 
 #include <algorithm>
@@ -10,6 +12,7 @@
 #include <mortise/base/impl/errno_guard.h>
 #include <mortise/base/impl/failure.h>
 #include <mortise/call/impl/declared_rules.h>
+#include <mortise/call/macro_call.h>
 #include <mortise/call/thunks.h>
 #include <mortise/data/impl/select.h>
 #include <mortise/types/builder.h>
@@ -20,12 +23,6 @@ namespace {
 
 // At most this many lists of extra types are cached. Any further list is bound again at each call.
 constexpr std::size_t max_variations = 512;
-
-const ctype& integer_for(wide_integer number) {
-  if (number.fits(64, true)) return type_of<long>();
-  if (number.fits(64, false)) return type_of<unsigned long>();
-  return number.fits(128, true) ? type_of<int128>() : type_of<uint128>();
-}
 
 result<const ctype&> type_for(const host_value& argument) {
   MORTISE_TRY_LET(given, examine(argument));
@@ -49,6 +46,14 @@ result<const ctype&> type_for(const host_value& argument) {
   }
 }
 
+}  // namespace
+
+const ctype& integer_for(wide_integer number) {
+  if (number.fits(64, true)) return type_of<long>();
+  if (number.fits(64, false)) return type_of<unsigned long>();
+  return number.fits(128, true) ? type_of<int128>() : type_of<uint128>();
+}
+
 void remember(variations& known, std::uint64_t key, ref<binding> made) {
   if (known.count >= max_variations) return;
   ++known.count;
@@ -58,11 +63,15 @@ void remember(variations& known, std::uint64_t key, ref<binding> made) {
   }
 }
 
-}  // namespace
+error in_argument_of(const binding& function, std::size_t index, error failure) {
+  return in_call_to(function,
+                    with_place_prefix(std::move(failure), concat("argument ", index + 1)));
+}
 
 MORTISE_NOINLINE result<ref<binding>> bind_for_count(const binding& function,
                                                      const host_value& arguments,
                                                      std::size_t count) {
+  if (function.macro != nullptr) return bind_macro_for(function, arguments, count);
   const std::size_t fixed = function.layout->parameter_count;
   if (function.extras == nullptr ? count != fixed : count < fixed) {
     return in_call_to(function, fail(errc::argument_count,
@@ -83,9 +92,7 @@ MORTISE_NOINLINE result<ref<binding>> bind_for_count(const binding& function,
   for (std::size_t index = fixed; index < count; ++index) {
     result<const ctype&> type =
         extra[index - fixed] != nullptr ? *extra[index - fixed] : type_for(arguments + index);
-    if (!type)
-      return in_call_to(function,
-                        with_place_prefix(std::move(type).error(), concat("argument ", index + 1)));
+    if (!type) return in_argument_of(function, index, std::move(type).error());
     extra[index - fixed] = &*type;
     key = variations::with_type(key, key_of(*type) + data_of(*type).has_odd_promotion);
   }

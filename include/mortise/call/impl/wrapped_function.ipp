@@ -98,6 +98,9 @@ result<std::vector<std::size_t>> match_arguments(const binding& function,
                                                  std::span<const parameter_flags> flags,
                                                  std::size_t positional,
                                                  std::span<const std::string_view> names) {
+  if (function.macro != nullptr)
+    return in_call_to(function, fail(errc::type_mismatch,
+                                     "to wrap a macro, first give it types with with_extra()"));
   std::vector<std::size_t> sources(flags.size(), unsupplied);
   std::size_t used = 0;
   for (std::size_t index = 0; index < flags.size() && used < positional; ++index) {

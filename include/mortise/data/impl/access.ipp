@@ -11,6 +11,7 @@
 #include <mortise/data/impl/overlaps.h>
 #include <mortise/data/impl/pins.h>
 #include <mortise/data/impl/select.h>
+#include <mortise/data/initialiser.h>
 #include <mortise/types/compare.h>
 #include <mortise/value/convert.h>
 #include <mortise/value/impl/strings.h>
@@ -194,6 +195,10 @@ result<void> write(const slot& to, const host_value& source, const datum& from) 
                              ? store_converted_pointer(type, source, from, staged)
                              : store_host_object(source, staged));
     return write_pinned(to, address, std::move(pin));
+  }
+  if (const deferred_initialiser* const deferred = as_initialiser(from)) {
+    MORTISE_TRY_LET(made, deferred->make(*deferred, type));
+    return write(to, source, datum::of_data(*made));
   }
   if (is_copy_source(to, from)) {
     slot covered = to;

@@ -197,6 +197,7 @@ result<loaded> cast(const ctype& type, const host_value& from) {
     return fail(errc::unsupported, type.name(), " is laid out for ", facts_of(type.target()).triple,
                 ", not for this machine");
   }
+  if (const datum plain = from.inspect(); is_placeless(plain)) return has_no_address(plain);
   if (type.kind() == type_kind::pointer) {
     MORTISE_TRY_LET(pointer, cast_to_pointer(type, from));
     return loaded{datum::of_pointer(type, pointer.address, pointer.owner.get()),

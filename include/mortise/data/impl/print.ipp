@@ -63,7 +63,11 @@ struct printed_slot {
 
 MORTISE_COLD void print(const slot& printed, std::string& out) {
   out += concat(printed.type->name(), ' ');
-  print_contents(printed_slot{printed}, out);
+  if (printed.type->kind() == type_kind::void_type) {
+    out += concat('<', describe(datum::of_data(*printed.root)), '>');
+  } else {
+    print_contents(printed_slot{printed}, out);
+  }
 }
 
 }  // namespace MORTISE_NAMESPACE::detail

@@ -9,6 +9,9 @@ namespace MORTISE_NAMESPACE::detail {
 // alive.
 ref<data_object> make_bare_root(void* address, std::size_t size);
 
+// A read-only cdata that has no address, and so stands for `keeper` in any host.
+ref<data_object> make_placeless_data(ref<object> keeper);
+
 // The root for views of `owner`'s memory, which holds the pins of pointers stored through those
 // views. For text, it creates a read-only root.
 ref<data_object> root_for_owner(region& owner);

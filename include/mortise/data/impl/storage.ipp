@@ -195,6 +195,14 @@ ref<data_object> make_bare_root(void* address, std::size_t size) {
   return made;
 }
 
+ref<data_object> make_placeless_data(ref<object> keeper) {
+  ref<data_object> made = make_bare_root(nullptr, 0);
+  made->has_address = false;
+  made->is_read_only = true;
+  made->keeper = std::move(keeper);
+  return made;
+}
+
 constinit std::atomic<data_object*> only_unknown_root{nullptr};
 
 MORTISE_NOINLINE data_object& make_unknown_root() {

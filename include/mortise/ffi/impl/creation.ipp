@@ -4,6 +4,7 @@
 #include <algorithm>
 
 #include <mortise/base/impl/failure.h>
+#include <mortise/data/initialiser.h>
 #include <mortise/ffi/c_values.h>
 #include <mortise/types/compare.h>
 #include <mortise/value/impl/strings.h>
@@ -103,7 +104,8 @@ struct argument_list {
 // Whether one argument initialises all of the type, and not just its first part.
 bool initialises_whole(const ctype& type, const datum& given) {
   const ctype* const own = given.kind != value_kind::pointer ? c_type_of(given) : nullptr;
-  return given.has_items() || (!type.is_record() && !type.has_elements()) ||
+  return given.has_items() || as_initialiser(given) != nullptr ||
+         (!type.is_record() && !type.has_elements()) ||
          (given.is_string() && type.has_elements() && type.element().size() == 1) ||
          (own != nullptr && compatible(own->canonical(), type.canonical()));
 }

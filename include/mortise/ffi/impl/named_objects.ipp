@@ -19,11 +19,8 @@ struct object_holder : object {
   explicit object_holder(Held given) : object{table}, held{std::move(given)} {}
 
   static value as_value(Held given) {
-    const ref<data_object> made = make_bare_root(nullptr, 0);
-    made->has_address = false;
-    made->is_read_only = true;
-    made->keeper = ref<object>::adopt(new object_holder{std::move(given)});
-    return value::of(datum::of_data(*made));
+    const auto holder = ref<object>::adopt(new object_holder{std::move(given)});
+    return value::of(datum::of_data(*make_placeless_data(holder)));
   }
   static const Held* held_in(const datum& given) noexcept {
     const object* const keeper = given.kind == value_kind::data

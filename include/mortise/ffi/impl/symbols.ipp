@@ -5,6 +5,8 @@
 
 #include <mortise/base/impl/errno_guard.h>
 #include <mortise/base/impl/failure.h>
+#include <mortise/call/impl/wrappers.h>
+#include <mortise/data/impl/roots.h>
 #include <mortise/ffi/cffi_functions.h>
 #include <mortise/ffi/operations.h>
 
@@ -31,6 +33,28 @@ result<library_options> options_for_dlopen(std::int64_t flags) {
 
 namespace MORTISE_NAMESPACE::detail {
 
+result<value> macro_object(const library& from, const declaration& macro) {
+  MORTISE_TRY_LET(
+      bound, bind_macro(macro.name, *macro.type, backend::automatic, library_access::opened(from)));
+  return value::of(datum::of_data(*make_placeless_data(std::move(bound))));
+}
+
+result<value> macro_values::read(const library& from, const declaration& macro) {
+  ref<binding>& known =
+      recent_[reinterpret_cast<std::uintptr_t>(&macro) * 0x9e3779b97f4a7c15 >> 58];
+  const ref<object>& opened = library_access::opened(from);
+  if (!known || &*known->signature != macro.type || known->keeper.get() != opened.get()) {
+    MORTISE_TRY_LET(bound, bind_macro(macro.name, *macro.type, backend::automatic, opened));
+    known = std::move(bound);
+  }
+  const function reader{known};
+  MORTISE_TRY_LET(now, reader());
+  // A store to a copy of the struct that the macro names would be lost.
+  if (now.kind() == value_kind::data && !reader.bound().macro->is_compound_literal)
+    now.inspect().data->is_read_only = true;
+  return std::move(now);
+}
+
 result<value> symbol_pointer(const library& from, const result<const declaration&>& found) {
   if (!found) return found.error();
   if (found->kind == declaration_kind::variable) {
@@ -40,7 +64,9 @@ result<value> symbol_pointer(const library& from, const result<const declaration
   if (found->kind != declaration_kind::function) {
     return fail(errc::not_found, '\'', found->name, "' is a ",
                 found->value != nullptr ? "constant, which has no address"
-                                        : "type, which has no value; give its name to new or cast");
+                : found->kind >= declaration_kind::macro
+                    ? "macro, which has no address"
+                    : "type, which has no value; give its name to new or cast");
   }
   MORTISE_TRY_LET(bound, from.function(found->name, *found->type));
   MORTISE_TRY_LET(pointer, bound.pointer());
@@ -53,6 +79,11 @@ void called_pointers::release_abandoned(void* bound) noexcept {
 }
 
 result<const binding&> called_pointers::find(const datum& pointer) {
+  if (is_placeless(pointer)) {
+    if (const binding* const macro =
+            as_binding(static_cast<data_object*>(pointer.data)->keeper.get()))
+      return *macro;
+  }
   const datum given = unwrapped(pointer);
   if (given.kind == value_kind::pointer && given.pointer.address == nullptr)
     return fail(errc::invalid_argument, "cannot call a null pointer");

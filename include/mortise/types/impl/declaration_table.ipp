@@ -14,7 +14,8 @@ namespace MORTISE_NAMESPACE {
 namespace detail {
 namespace {
 
-declaration declaration_from(arena& type_arena, const listed_declaration& listed) {
+declaration declaration_from(arena& type_arena, const listed_declaration& listed,
+                             const char* soname) {
   declaration made{.kind = listed.kind, .name = listed.name, .type = listed.type};
   if (listed.kind == declaration_kind::set_aside) {
     made.reason = listed.symbol_or_reason;
@@ -24,8 +25,10 @@ declaration declaration_from(arena& type_arena, const listed_declaration& listed
     made.symbol = listed.symbol_or_reason;
     if (listed.traits != nullptr)
       made.type = &with_traits_in(type_arena, *made.type, listed.traits);
-    if (made.symbol != made.name)
-      made.type = &make_renamed(type_arena, *made.type, {made.name, made.symbol});
+    void* const address = listed.code != nullptr ? listed.code() : nullptr;
+    if (made.symbol != made.name || soname != nullptr || address != nullptr)
+      made.type =
+          &make_renamed(type_arena, *made.type, {made.name, made.symbol, nullptr, soname, address});
   }
   return made;
 }
@@ -33,13 +36,14 @@ declaration declaration_from(arena& type_arena, const listed_declaration& listed
 }  // namespace
 }  // namespace detail
 
-declaration_table::declaration_table(std::span<const detail::listed_declaration> listed)
+declaration_table::declaration_table(std::span<const detail::listed_declaration> listed,
+                                     const char* soname)
     : type_arena_{detail::arena::create().release()} {
   declaration* const made = type_arena_->allocate<declaration>(listed.size());
   const std::span sorted{type_arena_->allocate<const declaration*>(listed.size()), listed.size()};
   for (std::size_t index = 0; index < listed.size(); ++index)
-    sorted[index] =
-        std::construct_at(made + index, detail::declaration_from(*type_arena_, listed[index]));
+    sorted[index] = std::construct_at(
+        made + index, detail::declaration_from(*type_arena_, listed[index], soname));
   std::ranges::sort(sorted, {}, &declaration::name);
   sorted_ = sorted;
 }

@@ -113,7 +113,9 @@ result<type_ref> pointer_type_for(const ctype& pointee, bool is_read_only) {
 
 error has_no_address(const datum& number) {
   return fail(errc::type_mismatch, describe(number),
-              " is the result of a cast, so it has no address; cast it to a pointer type");
+              is_placeless(number)
+                  ? " has no address"
+                  : " is the result of a cast, so it has no address; cast it to a pointer type");
 }
 
 bool accepts_data(const ctype& wanted, const ctype& given, bool is_read_only) {

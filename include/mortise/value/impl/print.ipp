@@ -40,6 +40,7 @@ MORTISE_COLD void print(const datum& inspected, std::string& out) {
 }
 
 MORTISE_SLOW_PATH std::string describe(const datum& inspected) {
+  if (is_placeless(inspected)) return "a type, a library or a macro";
   std::string text;
   switch (inspected.kind) {
     case value_kind::null: break;
