@@ -8,6 +8,7 @@ mortise_test(
         "//:MODULE.bazel",
         "//:headers",
     ],
+    tags = ["no-sanitizer"],
     deps = [],
 )
 

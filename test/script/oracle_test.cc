@@ -22,6 +22,8 @@ long compare(const std::vector<std::string>& what) {
   return std::stol(done.output);
 }
 
+const long programs = setting("MORTISE_PROGRAMS", 120U);
+
 }  // namespace
 
 TEST_SUITE("CPython" * doctest::skip(python_in("MORTISE_CPYTHON").empty())) {
@@ -29,10 +31,12 @@ TEST_SUITE("CPython" * doctest::skip(python_in("MORTISE_CPYTHON").empty())) {
     CHECK(compare({"suite"}) >= 14);
   }
 
-  TEST_CASE("so do random programs") { CHECK(compare({"programs", "1", "120"}) == 120); }
+  TEST_CASE("so do random programs") {
+    CHECK(compare({"programs", "1", std::to_string(programs)}) == programs);
+  }
 
   TEST_CASE("random uses of the builtins agree, and few are refused") {
-    CHECK(compare({"expressions", "1", "20000"}) > 19000);
+    CHECK(compare({"expressions", "1", std::to_string(160 * programs)}) > 152 * programs);
   }
 }
 

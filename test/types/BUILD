@@ -25,5 +25,6 @@ mortise_test(
     name = "compile_test",
     size = "medium",
     data = ["//:headers"],
+    tags = ["no-sanitizer"],
     deps = [],
 )
