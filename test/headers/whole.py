@@ -13,7 +13,7 @@ assert lib.KIND_OF(ffi.cast("long", 1)) == 2
 assert ffi.string(lib.SKIP("ab")) == b"b"
 for total in (1, 2):
     lib.ring_total = total
-    assert lib.TOTAL_NOW == total
+    assert total == lib.TOTAL_NOW
 assert ffi.new("options *", lib.OPTIONS_INIT).retries == 7
 assert ffi.new("options[]", [lib.PATIENT, lib.OPTIONS_INIT])[1].version == 2
 lib.set_fault(6)
