@@ -55,6 +55,11 @@ class expansion_reader {
     return is_name ? tokens_[at].text : std::string_view{};
   }
 
+  bool opens_call(std::size_t parenthesis) const {
+    const std::string_view callee = name_at(parenthesis - 1);
+    return !callee.empty() && word_of(tokens_[parenthesis - 1]) == keyword::none &&
+           !is_among(statement_heads, callee) && callee != "else";
+  }
   // An assertion quotes its condition, but only in a message that ends the program or is logged.
   bool reports_failure(std::size_t parenthesis) const {
     const std::string_view callee = name_at(parenthesis - 1);
@@ -91,7 +96,10 @@ class expansion_reader {
         std::ranges::find(source_.types, name_at(close - 1), &spelled_type::spelling);
     const bool is_array = is(close - 1, ']') ||
                           (named != source_.types.end() && named->type->kind() == type_kind::array);
-    facts_.points_to_literal |= name_at(before) != "sizeof" && (is_array || is(before, '&'));
+    if (name_at(before) == "sizeof" || !(is_array || is(before, '&'))) return {};
+    facts_.points_to_literal = true;
+    facts_.only_passes_literals &=
+        std::ranges::any_of(open_, [this](std::size_t each) { return opens_call(each); });
     return {};
   }
 

@@ -14,6 +14,7 @@ inline constexpr std::string_view argument_prefix = "mortise_argument_";
 struct expansion_facts {
   // It makes a pointer to a compound literal, which would end with the wrapper's call.
   bool points_to_literal = false;
+  bool only_passes_literals = true;  // Each such pointer is among the arguments of a call.
   // It names an array in a struct that a call or a literal makes, which would end likewise.
   bool names_temporary_array = false;
   // The header's static definitions of which the wrapper must not have its own copy.

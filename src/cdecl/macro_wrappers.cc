@@ -126,7 +126,6 @@ class macro_builder {
     macro_note note{{}, facts.shared};
     macro_attempt better = first;
     better.shared = facts.shared;
-    better.is_at_file_scope |= facts.points_to_literal;
     bool has_pointers = true;
     if (!is_initialiser()) {
       MORTISE_TRY_LET(probed, read_type_probe(source_, bytes));
@@ -136,22 +135,31 @@ class macro_builder {
       if (entry_for(returns) == exact_entry && !probed.is_guess)
         better.exact = spell_in(source_, returns->canonical());
     }
+    // As in `sum((int[]){__VA_ARGS__})`: the callee has nowhere to leave the pointer.
+    const auto can_hold_pointer = [](const macro_argument& each) {
+      const ctype& type = *each.parameter;
+      return !type.is_arithmetic() && !type.element().is_arithmetic();
+    };
+    const bool needs_lasting_literal =
+        facts.points_to_literal && (has_pointers || !facts.only_passes_literals ||
+                                    std::ranges::any_of(request_.arguments, can_hold_pointer));
+    better.is_at_file_scope |= needs_lasting_literal;
     const error would_dangle = fail(
         errc::unsupported, "it points to a compound literal or a temporary, which would not last");
     if ((facts.names_temporary_array && has_pointers) ||
-        (facts.points_to_literal && !request_.arguments.empty()))
+        (needs_lasting_literal && !request_.arguments.empty()))
       return would_dangle;
     if (!better.shared.empty() || better.exact != first.exact ||
         better.is_at_file_scope != first.is_at_file_scope) {
       MORTISE_TRY_LET(again, compile(better));
       // A shared constant is no constant expression.
-      if (again.bytes.empty() && better.is_at_file_scope && !facts.points_to_literal) {
+      if (again.bytes.empty() && better.is_at_file_scope && !needs_lasting_literal) {
         better.is_at_file_scope = false;
         MORTISE_TRY_LET(in_function, compile(better));
         again = std::move(in_function);
       }
       if (again.bytes.empty())
-        return facts.points_to_literal ? would_dangle : does_not_compile(again.errors());
+        return needs_lasting_literal ? would_dangle : does_not_compile(again.errors());
       bytes = std::move(again.bytes);
     }
     MORTISE_TRY(build_.cached().store(std::move(bytes), note.text()));

@@ -92,6 +92,8 @@ static inline int is_own_hook(int (*hook)(void)) { return hook == ask_which; }
 #define SECOND(items) ((items)[1])
 #define SKIP(text) ((text) + 1)
 #define SUM(...) sum_of(__VA_ARGS__)
+static inline int ends_of(const int* three) { return three[0] + three[2]; }
+#define ENDS_OF(...) ends_of((const int[]){__VA_ARGS__})
 #define WITH_RETRIES(n) ((options){.retries = (n)})
 #define COPY_OF(r) (*(r))
 #define ASK_LIBRARY() which_library()

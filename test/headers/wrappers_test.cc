@@ -127,6 +127,7 @@ TEST_CASE_FIXTURE(with_whole, "a macro's argument has the type that the value wo
   CHECK(read_as<int>(kind_of.with_extra({type_of<long>()}).value()(1)) == 2);
   CHECK(read_as<long>(call("SQUARED", 3'000'000'000)) == 9'000'000'000'000'000'000);
   CHECK(read_as<long>(call("SQUARE", 100'000)) == 10'000'000'000);
+  CHECK(read_as<int>(call("ENDS_OF", 1, 20, 300)) == 301);
   CHECK(read_as<int>(call("SUM", 3, 10, 20, 30)) == 60);
   CHECK(read_as<int>(call("SECOND", make("short[3]", value::list({7, 8, 9})).value())) == 8);
   CHECK_FAILS(kind_of(value::list({1})), type_mismatch, "argument 1: a macro has no parameter");
