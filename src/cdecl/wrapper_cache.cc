@@ -2,6 +2,7 @@
 #include "src/cdecl/wrapper_cache.h"
 
 #include <fcntl.h>
+#include <pwd.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
@@ -37,7 +38,13 @@ result<fs::path> cache_home() {
     return fs::path{given};
   if (const char* const home = secure_getenv("HOME"); home != nullptr && *home == '/')
     return fs::path{home} / ".cache";
-  return unusable_folder("a home folder", "HOME is not set to an absolute path");
+  // A service often has no HOME.
+  passwd user{};
+  passwd* found = nullptr;
+  char strings[4096];
+  if (getpwuid_r(geteuid(), &user, strings, sizeof strings, &found) == 0 && found != nullptr)
+    return fs::path{user.pw_dir} / ".cache";
+  return unusable_folder("a home folder", "this user has none");
 }
 
 // Whoever can write the folder, or replace it, can run code in this process.

@@ -1,5 +1,6 @@
 // Runs the programs, scripts and `mortise` commands of the README and the tutorial.
 // A `text` block straight after one is exactly what it must print.
+#include <cstdlib>
 #include <optional>
 #include <sstream>
 #include <string>
@@ -57,6 +58,7 @@ struct counts {
 
 // BUILD makes the page's programs as NAME_1, NAME_2 and so on.
 counts run_page(const std::string& page, const std::string& name) {
+  setenv("XDG_CACHE_HOME", scratch_path("cache").c_str(), 1);
   counts ran;
   for (const block& each : blocks_of(page)) {
     INFO(page, ":", each.line);

@@ -22,9 +22,9 @@ TEST_CASE_FIXTURE(with_libc, "a header brings its constants, and may stand besid
   CHECK(read_as<int>(in.evaluate("c.O_RDWR | c.O_CREAT")) == (O_RDWR | O_CREAT));
   write_file("own.h",
              "#include <stdlib.h>\n#define NAME \"own\"\n#define HALF (SCALE / 2.0)\n#define "
-             "SQUARE(x) x * x\n");
+             "EMPTY\n");
   CHECK(run("ffi.header('own.h', defines=['SCALE=3']); print(c.NAME, c.HALF)") == "own 1.5\n");
-  CHECK_HAS(run("c.SQUARE"), "AttributeError");
+  CHECK_HAS(run("c.EMPTY"), "AttributeError");
   CHECK_HAS(run("c.size_t"), "is a type");
   CHECK_HAS(run("c.O_RDWR = 1"), "not a variable");
   CHECK_HAS(run("ffi.header('absent.h')"), "absent.h");
