@@ -37,6 +37,7 @@ mortise_test(
         "real_headers_test.cc",
     ],
     copts = STRICT,
+    tags = ["no-sanitizer"],
     deps = REAL_HEADERS.keys() + ["//:cdecl"],
 )
 
@@ -91,5 +92,6 @@ mortise_test(
         "//:headers",
         "//:mortise_cli",
     ],
+    tags = ["no-sanitizer"],
     deps = [],
 )

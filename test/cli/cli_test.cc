@@ -356,9 +356,11 @@ TEST_CASE("call builds what a pointer points to, and prints what C wrote there")
 
 TEST_CASE("a call takes handles from the calls before it") {
   const std::string printed =
-      output_of({"call", "sqlite3", "-i", "sqlite3.h", "sqlite3_open", ":memory:", "[null]",
-                 "--then", "sqlite3_exec", "--from", "1.2", "nonsense", "null", "null", "null",
-                 "--then", "sqlite3_errmsg", "--from", "1.2"});
+      output_of({"call",          "sqlite3",        "-i",     "sqlite3.h",    "sqlite3_open",
+                 ":memory:",      "[null]",         "--then", "sqlite3_exec", "--from",
+                 "1.2",           "nonsense",       "null",   "null",         "null",
+                 "--then",        "sqlite3_errmsg", "--from", "1.2",          "--then",
+                 "sqlite3_close", "--from",         "1.2"});
   CHECK(contains(printed, "syntax error"));
   CHECK(output_of({"call", "c", "-i", "stdio.h", "fopen", write_file("line", "first\n"), "r",
                    "--then", "fgetc", "--from", "1"})

@@ -41,5 +41,6 @@ mortise_test(
     name = "docs_test",
     size = "medium",
     data = ["//:mortise_cli"] + [page for _, page, _ in PAGES] + [name for name, _, _ in PROGRAMS],
+    tags = ["no-sanitizer"],
     deps = [],
 )

@@ -171,7 +171,9 @@ TEST_CASE("endless recursion through C and callbacks is an error, on any stack")
       CHECK_FAILS(call(*again, 0), recursion, "stack");
       CHECK(scope.thread().attach_depth() == 1);
     };
-    for (const std::size_t size : {64UL << 10, 1UL << 20}) on_stack_of(size, overflow);
+    // Under ASan, one round of the recursion takes more than a small stack's reserve.
+    const std::size_t small = MORTISE_DETAIL_HAS_ASAN ? 256 << 10 : 64 << 10;
+    for (const std::size_t size : {small, 1UL << 20}) on_stack_of(size, overflow);
   }
 }
 

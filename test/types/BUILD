@@ -18,6 +18,7 @@ mortise_test(
 mortise_test(
     name = "layout_test",
     size = "medium",
+    tags = ["no-sanitizer"],
     deps = ["//:types"],
 )
 

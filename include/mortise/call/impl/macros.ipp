@@ -98,7 +98,8 @@ MORTISE_COLD result<ref<binding>> bind_wrapper(const binding& macro,
   if (!loaded) return in_call_to(macro, std::move(loaded).error());
   MORTISE_TRY_LET(address, library_access::find_code(loaded->provider, loaded->symbol));
   // Bound under the wrapper's name, since the macro's may be that of a function with known rules.
-  MORTISE_TRY_LET(made, bind(loaded->symbol, address, loaded->signature, macro.used, macro.keeper));
+  MORTISE_TRY_LET(
+      made, detail::bind(loaded->symbol, address, loaded->signature, macro.used, macro.keeper));
   made->name = macro.name;
   // An initialiser runs in the middle of a store.
   made->keeps_lock = macro.keeps_lock || request.initialised != nullptr;
