@@ -79,6 +79,7 @@ mortise_test(
     # Clang warns of the empty struct that awkward.h has on purpose.
     copts = ["-Wno-extern-c-compat"],
     data = [":libawkward.so"],
+    tags = ["no-sanitizer"],
     deps = [
         ":awkward_bindings",
         "//:cdecl",

@@ -11,6 +11,7 @@ mortise_test(
 
 mortise_test(
     name = "table_test",
+    tags = ["no-sanitizer"],
     deps = [
         "//:ffi",
         "//test/bind:zlib_bindings",

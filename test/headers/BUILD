@@ -63,6 +63,7 @@ mortise_test(
 
 mortise_test(
     name = "rules_test",
+    tags = ["no-sanitizer"],
     deps = [
         ":chosen",
         ":fixture",

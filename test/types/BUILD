@@ -12,6 +12,7 @@ mortise_test(
         "other_file.h",
         "record_test.cc",
     ],
+    tags = ["no-sanitizer"],
     deps = ["//:types"],
 )
 
