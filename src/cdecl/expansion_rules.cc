@@ -22,7 +22,7 @@ class expansion_reader {
 
   result<expansion_facts> read() {
     const keyword first = tokens_.empty() ? keyword::none : word_of(tokens_[0]);
-    if (first >= keyword::void_type && first < keyword::extension &&
+    if (starts_declaration(first) &&
         std::ranges::count(tokens_, punctuator(';'), &token::kind) == 0)
       return fail(errc::unsupported, "it is a declaration or an attribute, and does nothing");
     for (std::size_t at = 0; at < tokens_.size(); ++at) {

@@ -59,7 +59,8 @@ std::vector<spelled_type> spelled_types(const scope& names,
   return all;
 }
 
-void spread_state(std::span<definition* const> definitions) {
+// A definition that uses a shared or stateful one becomes shared or stateful too.
+void spread_to_users(std::span<definition* const> definitions) {
   for (bool has_spread = true; std::exchange(has_spread, false);) {
     for (definition* const user : definitions) {
       for (const symbol* const name : user->uses) {
@@ -109,7 +110,7 @@ source_builder::source_builder(scope& into, const c_compiler& compiler,
 void source_builder::finish() {
   source.types =
       names.type_arena->copy(std::span<const spelled_type>{spelled_types(names, typedefs)});
-  spread_state(definitions);
+  spread_to_users(definitions);
   std::vector<const definition*> statics{names.statics.begin(), names.statics.end()};
   std::ranges::copy_if(definitions, std::back_inserter(statics), [](const definition* each) {
     return each->kind == header_item::form::static_object;

@@ -81,6 +81,13 @@ inline const definition* definition_in(const declaration& declared) noexcept {
   return rename != nullptr ? static_cast<const definition*>(rename->item) : nullptr;
 }
 
+// Null unless the header defines the function or variable as `static`, so no library exports it.
+inline const definition* static_definition_in(const declaration& declared) noexcept {
+  const definition* const defined = definition_in(declared);
+  const bool is_static = defined != nullptr && defined->kind == header_item::form::static_object;
+  return is_static ? defined : nullptr;
+}
+
 // The functions and variables that a definition names, directly or through other definitions.
 std::vector<const entry*> all_used_by(const definition& user);
 

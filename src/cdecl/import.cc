@@ -57,7 +57,7 @@ result<void> import_headers(scope& names, const std::vector<std::string>& header
   kept.finish();
   import_macros(names, directives, expander, source,
                 macros == macro_use::all ? &kept.source : nullptr);
-  // An import that defines nothing new gives its memory back.
+  // The memory of an import that defines nothing new is freed, so the scope must not point into it.
   if (!kept.definitions.empty()) names.statics = kept.source.statics;
   return {};
 }

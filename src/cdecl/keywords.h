@@ -8,7 +8,7 @@
 
 namespace MORTISE_NAMESPACE::detail {
 
-// Those from `void_type` to `extension` can start a type name or a declaration.
+// The order matters to `starts_declaration`.
 enum class keyword : std::uint8_t {
   none,
   void_type,
@@ -49,6 +49,11 @@ enum class keyword : std::uint8_t {
   offsetof_word,
   generic_word,
 };
+
+// True of a word that can start a type name or a declaration.
+constexpr bool starts_declaration(keyword word) noexcept {
+  return word >= keyword::void_type && word < keyword::extension;
+}
 
 struct keyword_spelling {
   std::string_view name;

@@ -27,7 +27,7 @@ constexpr std::string_view macro_prelude = R"(
 #define MORTISE_QUOTE(...) #__VA_ARGS__
 #define MORTISE_EXPANSION_OF(...) MORTISE_QUOTE(__VA_ARGS__)
 )";
-// Text of one character is not that character.
+// Refuses a macro that casts text to a character: C would give the address's low byte.
 constexpr std::string_view prelude_for_arrays =
     "#pragma GCC diagnostic error \"-Wpointer-to-int-cast\"\n";
 
@@ -129,7 +129,7 @@ std::string initialising_code(const macro_text& text, std::string_view type, boo
 
 }  // namespace
 
-std::string macro_key(const definition& macro, const wrapper_request& request) {
+std::string macro_cache_key(const definition& macro, const wrapper_request& request) {
   const macro_text text{macro, request.arguments, 0};
   return concat(request.initialised != nullptr ? spell_in(*macro.source, *request.initialised) : "",
                 '=', text.use, text.parameters);

@@ -19,13 +19,14 @@ struct macro_attempt {
   // Bit N says that the Nth object among the arguments is given by its address.
   std::uint64_t as_pointers = 0;
   std::string exact{};  // the result type of that entry, or empty for none
-  // There, padding is zero and compound literals last, but only a constant compiles.
+  // At file scope, padding is zero and a compound literal outlives the call, but only a constant
+  // expression compiles.
   bool is_at_file_scope = false;
   std::vector<const definition*> shared{};  // taken from their own wrappers
 };
 
 // Tells the request from any other for the same headers.
-std::string macro_key(const definition& macro, const wrapper_request& request);
+std::string macro_cache_key(const definition& macro, const wrapper_request& request);
 std::string macro_source(const definition& macro, const wrapper_request& request,
                          const macro_attempt& attempt);
 

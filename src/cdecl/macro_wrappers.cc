@@ -180,7 +180,8 @@ result<wrapper> build_macro(const definition& macro, const wrapper_request& requ
   if (request.initialised != nullptr &&
       spell_in(*macro.source, *request.initialised).find(unknown_type) != std::string::npos)
     return fail(errc::type_mismatch, "its header does not declare ", request.initialised->name());
-  MORTISE_TRY_LET(build, wrapper_build::begin(*macro.source, request, macro_key(macro, request)));
+  MORTISE_TRY_LET(build,
+                  wrapper_build::begin(*macro.source, request, macro_cache_key(macro, request)));
   return macro_builder{macro, request, build}.find_or_compile();
 }
 

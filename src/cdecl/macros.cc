@@ -61,12 +61,10 @@ bool is_statement(std::span<const token> body) {
 // False for a type, an attribute, or a fragment such as `do {`.
 bool can_stand_alone(std::span<const token> body) {
   const token& first = body.front();
-  const bool starts_declaration =
-      (word_of(first) >= keyword::void_type && word_of(first) < keyword::extension) ||
-      (first.kind == token_kind::identifier && first.name->ordinary != nullptr &&
-       first.name->ordinary->is_typedef);
-  return !starts_declaration && has_token(body, token_kind::identifier) &&
-         body.back().text != "do" &&
+  const bool is_declaration = starts_declaration(word_of(first)) ||
+                              (first.kind == token_kind::identifier &&
+                               first.name->ordinary != nullptr && first.name->ordinary->is_typedef);
+  return !is_declaration && has_token(body, token_kind::identifier) && body.back().text != "do" &&
          std::ranges::count_if(body, opens, &token::kind) ==
              std::ranges::count_if(body, closes, &token::kind);
 }

@@ -109,7 +109,7 @@ class scope {
   std::unordered_map<const ctype*, const ctype*> enclosing_records;
   // By record and name.
   std::map<std::pair<const ctype*, std::string_view>, const constant*> member_constants;
-  // That of the latest import; see header_source.h.
+  // The static functions and variables that the imports so far have defined.
   std::span<const definition* const> statics;
   // Earlier answers to type() and evaluate(), so that asking again takes no more memory.
   std::unordered_map<std::string, const ctype*> known_types;

@@ -77,7 +77,7 @@ bool parser::starts_type(const token& first) const {
     return name.ordinary->is_typedef &&
            (parameters_.empty() || std::ranges::none_of(parameters_, is_named));
   }
-  return name.word >= keyword::void_type && name.word < keyword::extension;
+  return starts_declaration(name.word);
 }
 
 // specifiers: (storage-class | qualifier | type-word | named-type | alignas | attribute)+

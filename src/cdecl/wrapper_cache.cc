@@ -137,7 +137,8 @@ result<std::string> cache_entry::make_temporary() const {
 result<compiled_wrapper> cache_entry::compile(const c_compiler& compiler, std::string_view source,
                                               std::vector<std::string> flags) const {
   MORTISE_TRY_LET(output, make_temporary());
-  // The loader binds nothing at once, and the layer `call` may then bind it in another way.
+  // Lazy binding and no RELRO keep the wrapper's references open and writable, so that the `call`
+  // layer can point them at the user's library.
   flags.insert(flags.begin(), {"-shared", "-fPIC", "-O2", "-g0", "-fwrapv", "-fno-strict-aliasing",
                                "-fexceptions", "-fdiagnostics-color=never", "-pipe",
                                "-Wl,-z,lazy,-z,norelro,--no-as-needed", "-o", output});

@@ -185,8 +185,7 @@ bool can_forward(const declaration& function) {
   const auto is_plain = [](unsigned char letter) {
     return std::isalnum(letter) != 0 || letter == '_';
   };
-  const detail::definition* const defined = detail::definition_in(function);
-  return (defined == nullptr || defined->kind != detail::header_item::form::static_object) &&
+  return detail::static_definition_in(function) == nullptr &&
          std::ranges::all_of(function.symbol, is_plain) &&
          !detail::is_among(needed_by_lookup, function.symbol) &&
          std::ranges::none_of(function.type->parameters(),

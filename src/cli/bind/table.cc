@@ -28,13 +28,6 @@ bool is_gcc_only(const ctype& type) {
   return type.scalar() == scalar::float128 || type.scalar() == scalar::complex_float128;
 }
 
-// Null unless the header itself has the function's code, or the variable.
-const detail::definition* static_definition(const entry& next) {
-  const detail::definition* const defined = detail::definition_in(next);
-  return defined != nullptr && defined->kind == detail::header_item::form::static_object ? defined
-                                                                                         : nullptr;
-}
-
 std::string same_size(std::string_view written, const ctype& type) {
   return type.size() == 0 ? "" : concat(" && sizeof(", written, ") == ", type.size());
 }
@@ -82,7 +75,7 @@ bool binding_table::claim_c_forms() {
   bool has_claimed = false;
   for (const entry* next : chosen_.declarations()) {
     const auto written = expressions_.find(next);
-    if (written == expressions_.end() || static_definition(*next) != nullptr) continue;
+    if (written == expressions_.end() || detail::static_definition_in(*next) != nullptr) continue;
     if (probe_.holds(written->second.is_valid) && !is_best_in_c_form(*next)) continue;
     const std::string type = next->type->name();
     if (next->kind == declaration_kind::function) {
@@ -119,7 +112,7 @@ bool binding_table::is_best_in_c_form(const entry& next) const {
 std::string binding_table::why_not_linkable(const detail::definition& inline_function) const {
   if (!inline_function.is_defined) return "the header does not define it";
   for (const entry* const used : detail::all_used_by(inline_function)) {
-    if (const detail::definition* const defined = static_definition(*used)) {
+    if (const detail::definition* const defined = detail::static_definition_in(*used)) {
       if (!defined->is_defined) return concat("the header does not define ", used->name);
     } else if (survey_.is_own(used->file) &&
                (stubs_ == nullptr || !stubs_->defines(used->symbol))) {
@@ -144,7 +137,7 @@ std::string binding_table::why_left_out(const entry& next, const descriptions& t
   if (next.value != nullptr && next.value->kind == constant_kind::string &&
       next.type->has_elements() && next.type->element().size() != 1)
     return "it is a wide string";
-  if (const detail::definition* const defined = static_definition(next)) {
+  if (const detail::definition* const defined = detail::static_definition_in(next)) {
     if (next.kind != declaration_kind::function) return "it is a static variable";
     if (std::string reason = why_not_linkable(*defined); !reason.empty()) return reason;
   }
@@ -197,7 +190,7 @@ void binding_table::add_lines(const entry& next, const expression& written) {
     const bool is_realigned = next.type->alignment() != next.type->canonical().alignment();
     call = concat("template of_type<", written.text,
                   is_realigned ? concat(", alignof(", written.text, ')') : "", ">(", name, ')');
-  } else if (const detail::definition* const defined = static_definition(next)) {
+  } else if (const detail::definition* const defined = detail::static_definition_in(next)) {
     const std::string traits = detail::text_of(next.type->traits());
     call = concat("template of_inline<&::", defined->name, ">(", name,
                   traits.empty() ? "" : ", " + string_literal(traits), ')');
