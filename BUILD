@@ -116,6 +116,8 @@ cc_library(
         [
             "src/cli/bind/*",
             "src/cli/program.*",
+            "src/cli/system/*",
+            "src/cli/terminal.h",
         ],
         exclude = ["src/cli/bind/main.cc"],
     ),
@@ -140,7 +142,10 @@ cc_binary(
     name = "mortise_cli",
     srcs = glob(
         ["src/cli/*.*"],
-        exclude = ["src/cli/program.*"],
+        exclude = [
+            "src/cli/program.*",
+            "src/cli/terminal.h",
+        ],
     ) + [":version"],
     copts = STANDARD,
     deps = [

@@ -5,24 +5,36 @@
 // vector arguments each fill their own registers in order, the remaining arguments go on the stack,
 // the caller pops them, and a callee ignores arguments that it does not declare. So a call is
 // correct whenever each register and stack word that the callee reads holds the value that a call
-// through the callee's own prototype would have put there.
+// through the callee's own prototype would have put there. The same holds on Windows, whose
+// convention is *positional*: the nth word goes in the nth register of one kind or the other.
 #pragma once
 
 #include <cstddef>
 #include <cstdint>
+#include <type_traits>
 
 #include <mortise/base/compiler.h>
 #include <mortise/types/target.h>
 
 namespace MORTISE_NAMESPACE::detail {
 
-inline constexpr bool is_x86_64 = target::native == target::x86_64_linux_gnu;
 inline constexpr bool has_classifier = target::native != target::other;
+inline constexpr bool is_positional = this_system == system_kind::windows;
 
-inline constexpr std::size_t integer_registers = is_x86_64 ? 6 : 8;
+inline constexpr std::size_t positional_registers = 4;
+inline constexpr std::size_t integer_registers = is_positional ? positional_registers
+                                                 : is_x86_64   ? 6
+                                                               : 8;
 inline constexpr std::size_t vector_registers = 8;
-// The register in which a caller passes the address for a result in memory: rdi, or x8.
+// The register in which a caller passes the address for a result in memory: the first, or x8.
 inline constexpr std::size_t result_address_register = is_x86_64 ? 0 : 8;
+
+// How a function was declared. A signature may list the extra arguments of one call too.
+struct declared_arity {
+  std::size_t fixed_count = 0;  // any later parameters are extra arguments, and are promoted
+  bool is_variadic = false;
+  bool is_unprototyped = false;
+};
 
 // A copy in memory of the argument or result registers. A call's *frame* is a register_image
 // followed by the words of the stack arguments. This argument frame is unrelated to the cleanup
@@ -46,17 +58,31 @@ struct result_registers {
 template <class T, std::size_t>
 using repeated = T;
 
-// Casts C code to a function that takes one word for each register. On x86-64 a call through `...`
-// also sets `al`, which a variadic callee needs and other callees ignore. This helper only casts: a
-// thunk makes the call in its own return statement, since GCC would not turn a call in an inlined
+// The type through which C is called with one word for each register. On x86-64 the call goes
+// through `...`, which also sets `al`: a variadic callee needs that, and other callees ignore it.
+// Apple's AArch64 would put such arguments on the stack, so there the words are declared.
+//
+// A thunk makes the call in its own return statement, since GCC would not turn a call in an inlined
 // helper into a tail call.
-template <class Result = result_registers>
-MORTISE_ALWAYS_INLINE inline auto as_c_function(void* code) noexcept {
-  return reinterpret_cast<Result (*)(...)>(code);
+template <class Result, class... Words>
+using c_prototype = std::conditional_t<is_x86_64, Result (*)(...), Result (*)(Words...)>;
+
+// Calls C on Windows. A double that is passed for `...` goes in both of its position's registers,
+// so each word is passed as a double, and the callee finds it in whichever register it reads. GCC
+// does that only after a declared parameter, so the first word goes in one register.
+template <class Result>
+MORTISE_DETAIL_ANY_PROTOTYPE MORTISE_ALWAYS_INLINE inline Result call_with_words(
+    void* code, bool starts_with_real, std::uint64_t first, auto... rest) {
+  if (starts_with_real) {
+    return reinterpret_cast<Result (*)(double, ...)>(code)(__builtin_bit_cast(double, first),
+                                                           __builtin_bit_cast(double, rest)...);
+  }
+  return reinterpret_cast<Result (*)(std::uint64_t, ...)>(code)(
+      first, __builtin_bit_cast(double, rest)...);
 }
 
 // Whether a call that is declared to return result_registers also captures the first vector
 // register. If not, a floating-point result needs a prototype of its own.
-inline constexpr bool returns_both_kinds = is_x86_64;
+inline constexpr bool returns_both_kinds = is_x86_64 && !is_positional;
 
 }  // namespace MORTISE_NAMESPACE::detail

@@ -19,7 +19,6 @@ constexpr std::string_view unsupported_attributes[] = {"aarch64_sve_pcs",
                                                        "intel_ocl_bicc",
                                                        "interrupt",
                                                        "matrix_type",
-                                                       "ms_abi",
                                                        "neon_polyvector_type",
                                                        "neon_vector_type",
                                                        "no_callee_saved_registers",
@@ -120,9 +119,16 @@ void parser::attribute(attributes& found, bool is_known_vendor, bool is_declspec
   found.is_transparent |= name == "transparent_union";
   found.is_overload |= spelled == "overloadable";
   found.copies_another |= name == "copy";
-  if (name == "ms_struct") found.rules = layout_rules::microsoft;
-  if (name == "gcc_struct" && facts_of(names_.machine).rules != layout_rules::gcc)
-    found.unsupported = name;
+  const target_facts facts = facts_of(names_.machine);
+  if (name == "ms_struct" && facts.rules != layout_rules::mingw)
+    found.rules = layout_rules::microsoft;
+  if (name == "gcc_struct") found.rules = layout_rules::gcc;
+  if (name == "gcc_struct" && facts.rules == layout_rules::microsoft) found.unsupported = name;
+  const bool is_windows = facts.system == system_kind::windows;
+  if (spelled == "ms_abi" && !is_windows) found.of_function.is_microsoft = true;
+  if (is_windows ? spelled == "sysv_abi"
+                 : spelled == "ms_abi" && facts.processor != processor_kind::x86_64)
+    found.unsupported = spelled;
   // Whoever's it is: Clang has these under its own name too.
   if (std::ranges::find(unsupported_attributes, spelled) != std::end(unsupported_attributes))
     found.unsupported = spelled;
@@ -198,7 +204,7 @@ const ctype& parser::with_mode(const token& at, const ctype& type, std::string_v
     if (!type.is_signed()) id = unsigned_form(id);
   } else if (mode.size() == 2 && mode[1] == (type.kind() == type_kind::complex ? 'C' : 'F') &&
              !type.is_integral() && type.is_arithmetic()) {
-    const scalar quad = names_.machine == target::aarch64_linux_gnu ? long_double : float128;
+    const scalar quad = facts.long_double_is_quad ? long_double : float128;
     id = mode[0] == 'H'   ? float16
          : mode[0] == 'S' ? float32
          : mode[0] == 'D' ? float64

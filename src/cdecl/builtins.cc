@@ -17,7 +17,8 @@ const ctype& va_list_type(scope& names) {
     (void)define_record(made, {.target = names.machine}, members, false);
     return made;
   };
-  if (names.machine == target::x86_64_linux_gnu) {
+  const target_facts facts = facts_of(names.machine);
+  if (facts.processor == processor_kind::x86_64 && facts.system != system_kind::windows) {
     const ctype& offset = names.basic(scalar::unsigned_int);
     const ctype& tag = define("__va_list_tag", {{"gp_offset", &offset},
                                                 {"fp_offset", &offset},
@@ -25,7 +26,7 @@ const ctype& va_list_type(scope& names) {
                                                 {"reg_save_area", &pointer}});
     return *make_array(*names.type_arena, tag, 1, true);
   }
-  if (names.machine == target::aarch64_linux_gnu) {
+  if (facts.processor == processor_kind::aarch64 && facts.system != system_kind::macos) {
     const ctype& offset = names.basic(scalar::signed_int);
     return define("__va_list", {{"__stack", &pointer},
                                 {"__gr_top", &pointer},
@@ -63,12 +64,17 @@ void declare_builtins(scope& names) {
   const target_facts facts = facts_of(names.machine);
   const bool is_lp64 = facts.long_size == 8;
   const bool is_64_bit = facts.pointer_size == 8;
-  const bool is_windows = facts.rules == layout_rules::microsoft;
-  const scalar int64 = is_lp64 ? signed_long : signed_long_long;
-  const scalar word = is_64_bit ? int64 : signed_int;
+  const bool is_windows = facts.system == system_kind::windows;
+  const bool is_macos = facts.system == system_kind::macos;
+  const scalar widest_integer = is_lp64 ? signed_long : signed_long_long;
+  const scalar int64 = is_macos ? signed_long_long : widest_integer;
+  const scalar word = is_64_bit ? widest_integer : signed_int;
   for (const auto& [bits, id] :
        {std::pair{8, signed_char}, {16, signed_short}, {32, signed_int}, {64, int64}}) {
-    const scalar fast = bits == 8 || bits == 64 ? id : is_windows ? signed_int : word;
+    const scalar fast = bits == 8 || bits == 64 || is_macos || facts.rules == layout_rules::mingw
+                            ? id
+                        : facts.system == system_kind::linux_gnu ? word
+                                                                 : signed_int;
     for (const auto& [form, chosen] :
          {std::pair{"int", id}, {"int_least", id}, {"int_fast", fast}}) {
       name_type(concat(form, bits, "_t"), names.basic(chosen));
@@ -77,9 +83,9 @@ void declare_builtins(scope& names) {
   }
   name_all(word, {"ssize_t", "ptrdiff_t", "intptr_t"});
   name_all(unsigned_form(word), {"size_t", "uintptr_t"});
-  name_all(int64, {"intmax_t"});
-  name_all(unsigned_form(int64), {"uintmax_t"});
-  name_all(is_windows ? unsigned_short : unsigned_int, {"wint_t"});
+  name_all(widest_integer, {"intmax_t"});
+  name_all(unsigned_form(widest_integer), {"uintmax_t"});
+  name_all(is_windows ? unsigned_short : is_macos ? signed_int : unsigned_int, {"wint_t"});
   name_all(boolean, {"bool"});
   name_all(wchar, {"wchar_t"});
   name_all(char8, {"char8_t"});
@@ -93,8 +99,7 @@ void declare_builtins(scope& names) {
   }
   name_all(float64, {"_Float64", "_Float32x"});
   name_all(long_double, {"_Float64x", "__float80"});
-  name_all(names.machine == target::aarch64_linux_gnu ? long_double : float128,
-           {"_Float128", "__float128"});
+  name_all(facts.long_double_is_quad ? long_double : float128, {"_Float128", "__float128"});
   if (is_64_bit) {
     name_all(signed_int128, {"__int128_t"});
     name_all(unsigned_int128, {"__uint128_t"});
@@ -112,8 +117,9 @@ void declare_builtins(scope& names) {
                                 {"__max_align_ld", &names.basic(long_double)}};
   name_untagged_type(most_aligned, "max_align_t");
   (void)define_record(most_aligned, {.target = names.machine}, widest, false);
-  if (is_lp64) name_type("max_align_t", most_aligned);
-  const char* const file_tag = is_windows ? "_iobuf" : "_IO_FILE";
+  if (is_lp64 || facts.rules == layout_rules::mingw)
+    name_type("max_align_t", is_macos ? names.basic(long_double) : most_aligned);
+  const char* const file_tag = is_windows ? "_iobuf" : is_macos ? "__sFILE" : "_IO_FILE";
   name_type("FILE",
             declare_tagged(*names.type_arena, type_kind::struct_type, file_tag, names.machine));
   name_type("nullptr_t", pointer);

@@ -1,21 +1,10 @@
 #include "src/cdecl/c_compiler.h"
 
-#include <fcntl.h>
-#include <spawn.h>
-#include <sys/mman.h>
-#include <sys/wait.h>
-#include <unistd.h>
-#include <wordexp.h>
-
 #include <algorithm>
-#include <cerrno>
-#include <csignal>
-#include <cstdlib>
-#include <cstring>
-#include <mutex>
 
 #include <mortise/base/impl/failure.h>
-#include <mortise/base/impl/process.h>
+#include <mortise/base/impl/paths.h>
+#include <mortise/base/impl/system.h>
 
 namespace MORTISE_NAMESPACE::detail {
 namespace {
@@ -37,8 +26,8 @@ struct layout_flag {
 // Fails if the command leaves any layout rule other than the target's default.
 result<void> check_layout_flags(const std::vector<std::string>& command, target machine) {
   const target_facts facts = facts_of(machine);
-  const bool is_microsoft = facts.rules == layout_rules::microsoft;
-  const bool has_x87 = machine == target::x86_64_linux_gnu || machine == target::i686_linux_gnu;
+  const bool is_microsoft = facts.system == system_kind::windows;
+  const bool has_x87 = facts.long_double_size > 8 && !facts.long_double_is_quad;
   const layout_flag flags[] = {
       {"char", "-fsigned-char", facts.char_is_signed},
       {"char", "-fno-unsigned-char", facts.char_is_signed},
@@ -61,7 +50,7 @@ result<void> check_layout_flags(const std::vector<std::string>& command, target 
       {"byte order", "-fsso-struct=little-endian", true},
       {"byte order", "-fsso-struct=", false},
       {"Microsoft C", "-fms-extensions", is_microsoft},
-      {"Microsoft C", "-fno-ms-extensions", true},
+      {"Microsoft C", "-fno-ms-extensions", facts.rules != layout_rules::mingw},
       {"Plan 9 C", "-fplan9-extensions", false},
       {"Plan 9 C", "-fno-plan9-extensions", true},
       {"convention", "-mabi=ms", is_microsoft},
@@ -89,66 +78,25 @@ result<void> check_layout_flags(const std::vector<std::string>& command, target 
   return {};
 }
 
-// Never 0, 1 or 2, even in a program that has closed those, since the child needs them free.
-class descriptor {
- public:
-  explicit descriptor(int number) : number_{fcntl(number, F_DUPFD_CLOEXEC, 3)} { ::close(number); }
-  descriptor(const descriptor&) = delete;
-  ~descriptor() { close(); }
-
-  operator int() const { return number_; }
-  void close() {
-    if (number_ >= 0) ::close(std::exchange(number_, -1));
-  }
-
- private:
-  int number_;
-};
-
-// Stops once it has more than `most`.
-std::string read_from(int source, std::size_t most) {
-  std::string text;
-  for (char block[1 << 14]; text.size() <= most;) {
-    const ssize_t got = read(source, block, sizeof block);
-    if (got < 0 && errno == EINTR) continue;
-    if (got <= 0) break;
-    text.append(block, static_cast<std::size_t>(got));
-  }
-  return text;
-}
-
-constinit std::mutex wordexp_lock;  // That function is not thread-safe.
-constexpr fork_handlers handlers{[] { wordexp_lock.lock(); }, [] { wordexp_lock.unlock(); },
-                                 [] { wordexp_lock.unlock(); }};
-const fork_watcher watcher{fork_stage::wordexp, handlers};
-
-// Splits and expands $CC as a shell would, but runs no command.
-result<std::vector<std::string>> words_of_cc() {
-  const char* const chosen = std::getenv("CC");
-  if (chosen == nullptr) return std::vector<std::string>{};
-  const std::scoped_lock held{wordexp_lock};
-  wordexp_t split{};
-  const int failure = wordexp(chosen, &split, WRDE_NOCMD);
-  std::vector<std::string> words;
-  if (failure == 0) words.assign(split.we_wordv, split.we_wordv + split.we_wordc);
-  if (failure == 0 || failure == WRDE_NOSPACE) wordfree(&split);
-  if (failure == 0) return words;
-  return fail(failure == WRDE_NOSPACE ? errc::out_of_memory : errc::invalid_argument,
-              "cannot split CC=", chosen, " into words: ",
-              failure == WRDE_CMDSUB    ? "command substitution is not allowed"
-              : failure == WRDE_BADCHAR ? "a newline or one of |&;<>(){} needs quotes"
-              : failure == WRDE_NOSPACE ? "out of memory"
-                                        : "a quote or an expansion is incomplete");
-}
-
 result<std::vector<std::string>> usual_compiler(target machine) {
   using command = std::vector<std::string>;
-  result<command> chosen = words_of_cc();
-  if (!chosen || !chosen->empty()) return chosen;
-  if (machine == target::native) return command{"cc"};
-  if (machine == target::x86_64_windows_msvc)
-    return command{"clang", "--target=x86_64-windows-msvc"};
-  return command{concat(facts_of(machine).triple, "-gcc")};
+  if (const std::optional<std::string> given = os::environment_variable("CC")) {
+    result<command> chosen = os::split_words(*given);
+    if (!chosen)
+      return std::move(chosen).error().prefixed(
+          concat("cannot split CC=", *given, " into words: "));
+    if (!chosen->empty()) return chosen;
+  }
+  const target_facts facts = facts_of(machine);
+  if (machine == target::native) return command{this_system == system_kind::windows ? "gcc" : "cc"};
+  if (machine == target::x86_64_windows_gnu) return command{"x86_64-w64-mingw32-gcc"};
+  if (facts.system == system_kind::windows)
+    return command{"clang", concat("--target=", facts.triple)};
+  if (facts.system == system_kind::macos)
+    return command{"clang", facts.processor == processor_kind::x86_64
+                                ? "--target=x86_64-apple-macos"
+                                : "--target=arm64-apple-macos"};
+  return command{concat(facts.triple, "-gcc")};
 }
 
 }  // namespace
@@ -169,7 +117,7 @@ result<c_compiler> c_compiler::configure(const import_options& options, target m
   // Each is joined to its flag, and a relative folder starts with "./", so that none can be read
   // as another flag, a response file or the system root.
   for (const std::string& folder : options.include_directories) {
-    made.command_.push_back(concat(folder.starts_with('/') ? "-I" : "-I./", folder));
+    made.command_.push_back(concat(to_path(folder).has_root_path() ? "-I" : "-I./", folder));
   }
   for (const std::string& definition : options.definitions) {
     if (definition.empty() || definition[0] == '@' || definition[0] == '-' ||
@@ -190,7 +138,8 @@ c_compiler c_compiler::for_wrappers(std::vector<std::string> command, std::strin
   c_compiler made;
   made.command_ = std::move(command);
   std::erase(made.command_, "-w");
-  if (access(directory.c_str(), X_OK) == 0) made.directory_ = std::move(directory);
+  if (std::error_code missing; exists(to_path(directory) / ".", missing))
+    made.directory_ = std::move(directory);
   made.builds_wrappers_ = true;
   return made;
 }
@@ -204,67 +153,24 @@ result<std::string> c_compiler::preprocess(std::string_view source,
 }
 
 result<compiler_output> c_compiler::run(std::string_view source,
-                                        const std::vector<std::string>& flags) const {
-  // Only the output is a pipe, so there is one stream to wait on and nothing can deadlock.
-  const descriptor input{memfd_create("source", MFD_CLOEXEC)};
-  const descriptor complaints{memfd_create("complaints", MFD_CLOEXEC)};
-  int ends[2] = {-1, -1};
-  const bool has_pipe = pipe2(ends, O_CLOEXEC) == 0;
-  descriptor output{ends[0]};
-  descriptor childs_output{ends[1]};
-  if (!has_pipe || input < 0 || complaints < 0 || output < 0 || childs_output < 0 ||
-      pwrite(input, source.data(), source.size(), 0) != static_cast<ssize_t>(source.size())) {
-    return fail(errc::load_failed,
-                "cannot make files for the preprocessor: ", std::strerror(errno));
-  }
-
-  std::vector<std::string> words = command_;
-  words.insert(words.end(), flags.begin(), flags.end());
-  words.insert(words.end(), {builds_wrappers_ ? "-Wno-error" : "-w", "-"});
-  std::vector<char*> arguments;
-  arguments.reserve(words.size() + 1);
-  for (std::string& word : words) arguments.push_back(word.data());
-  arguments.push_back(nullptr);
-  std::string plain_locale = "LC_ALL=C";
-  std::vector<char*> environment;
-  for (char** next = environ; next != nullptr && *next != nullptr; ++next) {
-    if (!builds_wrappers_ || !std::string_view{*next}.starts_with("LC_ALL="))
-      environment.push_back(*next);
-  }
-  if (builds_wrappers_) environment.push_back(plain_locale.data());
-  environment.push_back(nullptr);
-  posix_spawn_file_actions_t files;
-  posix_spawn_file_actions_init(&files);
-  if (!directory_.empty()) posix_spawn_file_actions_addchdir_np(&files, directory_.c_str());
-  posix_spawn_file_actions_adddup2(&files, input, STDIN_FILENO);
-  posix_spawn_file_actions_adddup2(&files, childs_output, STDOUT_FILENO);
-  posix_spawn_file_actions_adddup2(&files, complaints, STDERR_FILENO);
-  pid_t child = 0;
-  const int failure =
-      posix_spawnp(&child, arguments[0], &files, nullptr, arguments.data(), environment.data());
-  posix_spawn_file_actions_destroy(&files);
-  if (failure != 0) {
+                                        const std::vector<std::string>& flags,
+                                        const std::vector<std::string>& libraries) const {
+  os::program_request request{command_, source, directory_, builds_wrappers_, max_declaration_text};
+  request.words.insert(request.words.end(), flags.begin(), flags.end());
+  request.words.insert(request.words.end(), {builds_wrappers_ ? "-Wno-error" : "-w", "-"});
+  if (!libraries.empty()) request.words.insert(request.words.end(), {"-x", "none"});
+  request.words.insert(request.words.end(), libraries.begin(), libraries.end());
+  result<os::program_output> ran = os::run_program(request);
+  if (!ran && ran.error().code() == errc::limit_exceeded)
+    return fail(errc::limit_exceeded, "the preprocessor wrote more than 64 MiB");
+  if (!ran) {
     return fail(errc::load_failed, "cannot run the C ",
                 builds_wrappers_ ? "compiler '" : "preprocessor '", name(),
-                "': ", std::strerror(failure), "; set CC to a C compiler");
+                "': ", ran.error().message(), "; set CC to a C compiler");
   }
-
-  childs_output.close();
-  compiler_output made{read_from(output, max_declaration_text), {}};
-  const bool is_too_long = made.text.size() > max_declaration_text;
-  output.close();
-  if (is_too_long) kill(child, SIGKILL);
-  int status = 0;
-  pid_t waited = 0;
-  while ((waited = waitpid(child, &status, 0)) < 0 && errno == EINTR) {
-  }
-  if (is_too_long) return fail(errc::limit_exceeded, "the preprocessor wrote more than 64 MiB");
-
-  lseek(complaints, 0, SEEK_SET);
-  made.complaints = read_from(complaints, max_declaration_text);
-  // A program that ignores SIGCHLD gets no status. With -w, any complaint is an error.
-  made.succeeded = waited == child ? status == 0 : made.complaints.empty();
-  return made;
+  // With -w, any complaint is an error.
+  const bool succeeded = ran->succeeded.value_or(ran->complaints.empty());
+  return compiler_output{std::move(ran->text), std::move(ran->complaints), succeeded};
 }
 
 }  // namespace MORTISE_NAMESPACE::detail

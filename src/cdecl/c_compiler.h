@@ -27,7 +27,9 @@ class c_compiler {
   static c_compiler for_wrappers(std::vector<std::string> command, std::string directory);
 
   // Fails if it cannot start, or writes more than max_declaration_text. Warnings are off.
-  result<compiler_output> run(std::string_view source, const std::vector<std::string>& flags) const;
+  // `libraries` are files to link the source to.
+  result<compiler_output> run(std::string_view source, const std::vector<std::string>& flags,
+                              const std::vector<std::string>& libraries = {}) const;
   // As C. Also fails if the compiler does.
   result<std::string> preprocess(std::string_view source, std::vector<std::string> flags) const;
 

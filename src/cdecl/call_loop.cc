@@ -93,8 +93,8 @@ std::string loop_source(const ctype& signature, const ctype& declared) {
   return concat(types.text, "__attribute__((visibility(\"default\"))) void ", call_loop_symbol,
                 "(void *address, void *result, void *const *arguments, __SIZE_TYPE__ count) {\n",
                 loads, "  while (count-- != 0) ",
-                returns == "void" ? "" : concat("*(", returns, " *)result = "), "((", returns,
-                " (*)(", parameters.empty() ? "void" : parameters,
+                returns == "void" ? "" : concat("*(", returns, " *)result = "), "((", returns, " (",
+                convention_of(signature), "*)(", parameters.empty() ? "void" : parameters,
                 declared.is_variadic() && !parameters.empty() ? ", ..." : "", "))address)(",
                 arguments, ");\n}\n");
 }

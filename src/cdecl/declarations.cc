@@ -1,5 +1,5 @@
 #include <mortise/base/impl/memory.h>
-#include <mortise/base/impl/process.h>
+#include <mortise/base/impl/system.h>
 #include <mortise/cdecl/declarations.h>
 
 #include "src/cdecl/import.h"
@@ -21,7 +21,7 @@ result<void> check_length(std::string_view text) {
 
 template <class Change>
 result<void> all_or_nothing(scope& names, Change change) {
-  const detail::fork_delay delay;
+  const detail::os::fork_delay delay;
   const std::scoped_lock held{names.lock};
   names.begin_change();
   result<void> done = detail::unless_out_of_memory(change);
@@ -32,7 +32,7 @@ result<void> all_or_nothing(scope& names, Change change) {
 template <class Question>
 auto ask(scope& names, std::string_view text, Question question) -> decltype(question()) {
   MORTISE_TRY(check_length(text));
-  const detail::fork_delay delay;
+  const detail::os::fork_delay delay;
   const std::scoped_lock held{names.lock};
   names.begin_question();
   auto answer = detail::unless_out_of_memory(question);
@@ -112,13 +112,13 @@ result<void> declarations::add_headers(const std::vector<std::string>& headers,
 result<std::string> declarations::from_luajit(std::string_view text,
                                               std::span<const text_parameter> parameters) {
   MORTISE_TRY(check_length(text));
-  const detail::fork_delay delay;
+  const detail::os::fork_delay delay;
   const std::scoped_lock held{scope_->lock};
   return detail::unless_out_of_memory([&] { return translate_luajit(*scope_, text, parameters); });
 }
 
 const constant* declarations::member_constant(const ctype& record, std::string_view name) const& {
-  const detail::fork_delay delay;
+  const detail::os::fork_delay delay;
   const std::scoped_lock held{scope_->lock};
   const auto found = scope_->member_constants.find({&record.canonical(), name});
   return found != scope_->member_constants.end() ? found->second : nullptr;
@@ -162,7 +162,7 @@ result<const constant&> declarations::evaluate(std::string_view expression) cons
 }
 
 std::vector<const declaration*> declarations::all() const& {
-  const detail::fork_delay delay;
+  const detail::os::fork_delay delay;
   const std::scoped_lock held{scope_->lock};
   return scope_->all();
 }

@@ -189,6 +189,23 @@ const ctype& parser::as_parameter(const token& at, const ctype& type) {
       at, names_.pointer_to(first.element().is_const() ? names_.const_of(anything) : anything));
 }
 
+// Where ms_abi is written decides which function it is for, and the compilers' rules differ.
+void parser::require_one_function(const ctype& base, const declarator& found) {
+  const auto own_steps = std::span{steps_}.subspan(found.first_step);
+  auto functions = std::ranges::count(own_steps, type_kind::function, &derivation::kind);
+  std::size_t levels = 0;  // from the name down to the first function
+  while (levels < own_steps.size() && own_steps[levels].kind != type_kind::function) ++levels;
+  const ctype* inner = &base;
+  for (; inner->kind() == type_kind::pointer; inner = &inner->element()) levels += functions == 0;
+  functions += inner->kind() == type_kind::function;
+  const bool is_in_array =
+      levels == 1 && !own_steps.empty() && own_steps[0].kind == type_kind::array;
+  if (functions > 1 || (functions == 1 && (levels > 1 || is_in_array)))
+    fail_at(found.at, errc::unsupported,
+            "ms_abi is supported only on a function or a pointer to one, which returns no function "
+            "pointer; use a typedef for each part");
+}
+
 const ctype& parser::apply(const specifiers& given, const declarator& found, context where) {
   const attributes& extra = found.extra;
   const bool is_derived = steps_.size() > found.first_step;
@@ -198,6 +215,8 @@ const ctype& parser::apply(const specifiers& given, const declarator& found, con
   if (!extra.mode.empty() && !is_derived) type = &with_mode(found.at, *type, extra.mode);
   if (extra.vector_size != 0)
     type = &checked(found.at, make_vector(*names_.type_arena, *type, extra.vector_size));
+
+  if (extra.of_function.is_microsoft) require_one_function(*type, found);
 
   bool has_unused_attributes = extra.of_function != function_attributes{};
   for (; steps_.size() > found.first_step; steps_.pop_back()) {

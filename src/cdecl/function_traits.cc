@@ -10,6 +10,7 @@ void parser::function_attributes::add(const function_attributes& more) {
   has_all_nonnull |= more.has_all_nonnull;
   is_noreturn |= more.is_noreturn;
   returns_twice |= more.returns_twice;
+  is_microsoft |= more.is_microsoft;
   if (more.format != format_style::none) {
     format = more.format;
     format_position = more.format_position;
@@ -49,7 +50,12 @@ void parser::function_attribute(function_attributes& found, std::string_view nam
       found.length_positions[index] = static_cast<std::uint8_t>(length);
   } else if (has_arguments) {
     std::string_view style = without_underscores(current_.text);
-    if (style.starts_with("gnu_")) style.remove_prefix(4);
+    // With no prefix, the dialect is that of the target's own C library.
+    const bool is_microsoft =
+        style.starts_with("ms_") ||
+        (!style.starts_with("gnu_") && facts_of(names_.machine).system == system_kind::windows);
+    if (style.starts_with("gnu_") || style.starts_with("ms_"))
+      style.remove_prefix(style.find('_') + 1);
     advance();
     expect(',');
     const std::uint16_t position = number();
@@ -57,9 +63,10 @@ void parser::function_attribute(function_attributes& found, std::string_view nam
     const bool takes_list = number() == 0;  // as vprintf does, whose arguments cannot be seen
     const bool is_printf = style == "printf" || style == "printf0" || style == "syslog";
     if (!takes_list && (is_printf || style == "scanf" || style == "strfmon")) {
-      found.format = is_printf          ? format_style::printf
-                     : style == "scanf" ? format_style::scanf
-                                        : format_style::strfmon;
+      using enum format_style;
+      found.format = is_printf          ? (is_microsoft ? ms_printf : printf)
+                     : style == "scanf" ? (is_microsoft ? ms_scanf : scanf)
+                                        : strfmon;
       found.format_position = position;
     }
   }
@@ -69,6 +76,12 @@ void parser::function_attribute(function_attributes& found, std::string_view nam
 // A position that names no suitable parameter is ignored, as GCC ignores it after a warning.
 const ctype& parser::with_traits(const ctype& function, std::span<const parameter_traits> declared,
                                  const function_attributes& given) {
+  if (given.is_microsoft && function.convention() != calling_convention::microsoft) {
+    // The attribute is refused on a target where this could fail.
+    const result<const ctype&> changed =
+        make_with_convention(*names_.type_arena, function, calling_convention::microsoft);
+    if (changed) return with_traits(*changed, declared, given);
+  }
   function_traits traits = function.traits();
   const std::span<const ctype* const> types = function.parameters();
   std::vector<parameter_traits>& parameters = merged_parameters_;

@@ -1,13 +1,12 @@
 #include "src/cdecl/header_source.h"
 
-#include <sys/stat.h>
-
 #include <algorithm>
 #include <filesystem>
 #include <iterator>
 #include <set>
 
 #include <mortise/base/impl/failure.h>
+#include <mortise/base/impl/paths.h>
 
 #include "src/cdecl/literals.h"
 
@@ -79,10 +78,11 @@ void spread_to_users(std::span<definition* const> definitions) {
 }  // namespace
 
 std::uint64_t stamp_of(const std::string& path) {
-  struct stat status{};
-  if (stat(path.c_str(), &status) != 0) return 0;
-  return std::hash<std::string>{}(
-      concat(status.st_size, ' ', status.st_mtim.tv_sec, ' ', status.st_mtim.tv_nsec));
+  std::error_code missing;
+  const std::filesystem::path file = to_path(path);
+  const auto changed =
+      static_cast<std::int64_t>(last_write_time(file, missing).time_since_epoch().count());
+  return missing ? 0 : std::hash<std::string>{}(concat(file_size(file, missing), ' ', changed));
 }
 
 source_builder::source_builder(scope& into, const c_compiler& compiler,
@@ -95,13 +95,13 @@ source_builder::source_builder(scope& into, const c_compiler& compiler,
   source.command = memory.copy(std::span<const std::string_view>{words});
   std::error_code was_removed;
   const std::filesystem::path directory = std::filesystem::current_path(was_removed);
-  source.directory = memory.copy(directory.native());
+  source.directory = memory.copy(text_of(directory));
   source.include_lines = memory.copy(include_lines);
   source.digest = std::hash<std::string_view>{}(preprocessed);
   source.is_optimised = preprocessed.find("\n#define __OPTIMIZE__ ") != std::string_view::npos;
   std::vector<stamped_file> files;
   for (const std::string& file : files_entered(preprocessed)) {
-    const std::string path = directory / file;
+    const std::string path = text_of(directory / to_path(file));
     files.push_back({memory.copy(path), stamp_of(path)});
   }
   source.files = memory.copy(std::span<const stamped_file>{files});
@@ -139,7 +139,7 @@ std::vector<const entry*> all_used_by(const definition& user) {
 }
 
 bool declares_intrinsics(std::string_view file) {
-  const std::string_view name = file.substr(file.rfind('/') + 1);
+  const std::string_view name = file.substr(file.find_last_of("/\\") + 1);
   return (name.find("intrin") != std::string_view::npos || name.starts_with("arm_") ||
           name == "mm3dnow.h") &&
          (file.find("/gcc") != std::string_view::npos ||

@@ -26,11 +26,22 @@ bool is_for_target(std::string_view preprocessed, target machine) {
   const auto defines = [preprocessed](std::string_view name) {
     return preprocessed.find(concat("\n#define ", name, ' ')) != std::string_view::npos;
   };
-  return machine == target::x86_64_linux_gnu      ? defines("__x86_64__") && defines("__LP64__")
-         : machine == target::aarch64_linux_gnu   ? defines("__aarch64__")
-         : machine == target::i686_linux_gnu      ? defines("__i386__")
-         : machine == target::x86_64_windows_msvc ? defines("_WIN64")
-                                                  : defines("__LP64__");
+  const target_facts facts = facts_of(machine);
+  const bool has_processor = facts.processor == processor_kind::x86_64
+                                 ? defines("__x86_64__") || defines("_M_X64")
+                             : facts.processor == processor_kind::aarch64 ? defines("__aarch64__")
+                             : facts.processor == processor_kind::i686    ? defines("__i386__")
+                                                                          : true;
+  switch (facts.system) {
+    case system_kind::windows:
+      return has_processor &&
+             defines(facts.rules == layout_rules::mingw ? "__MINGW64__" : "_WIN64");
+    case system_kind::macos: return has_processor && defines("__APPLE__");
+    default:
+      return has_processor && defines("__LP64__") == (facts.long_size == 8) &&
+             !defines("__APPLE__") &&
+             (facts.system == system_kind::linux_gnu || !defines("__GLIBC__"));
+  }
 }
 
 result<void> import_headers(scope& names, const std::vector<std::string>& headers,

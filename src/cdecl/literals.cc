@@ -3,7 +3,6 @@
 #include <algorithm>
 #include <bit>
 #include <charconv>
-#include <clocale>
 #include <cmath>
 #include <cstdlib>
 #include <iterator>
@@ -15,11 +14,6 @@
 namespace MORTISE_NAMESPACE::detail {
 namespace {
 
-// Whatever the program's own locale is, C's numbers have a point.
-locale_t source_locale() {
-  return newlocale(LC_ALL_MASK, "C", nullptr);  // glibc gives one static object for this.
-}
-
 std::string lowered(std::string_view text) {
   std::string lower{text};
   for (char& letter : lower) letter = static_cast<char>(letter | 0x20);
@@ -27,18 +21,19 @@ std::string lowered(std::string_view text) {
 }
 
 result<number_literal> read_real(const std::string& text, target machine) {
-  char* end = nullptr;
-  long double number = strtold_l(text.c_str(), &end, source_locale());
+  std::size_t length = 0;
+  auto number = parse_real<long double>(text, length);
+  const std::string end = text.substr(length);
   const std::string suffix = lowered(end);
   // Read again at the right precision, since rounding twice can be off by one bit.
   scalar type = scalar::long_double;
   if (suffix == "f" || suffix == "f32") {
     type = scalar::float32;
-    number = strtof_l(text.c_str(), nullptr, source_locale());
+    number = parse_real<float>(text, length);
   } else if (suffix.empty() || suffix == "f64" || suffix == "f32x" ||
              (suffix == "l" && facts_of(machine).long_double_size == 8)) {
     type = suffix == "l" ? scalar::long_double : scalar::float64;
-    number = strtod_l(text.c_str(), nullptr, source_locale());
+    number = parse_real<double>(text, length);
   } else if (suffix != "l" && suffix != "f64x") {
     const bool is_known = suffix.find_first_not_of("difjlq1268x") == std::string::npos;
     return fail(is_known ? errc::unsupported : errc::syntax_error, "a number with the suffix '",

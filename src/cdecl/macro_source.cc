@@ -35,7 +35,7 @@ constexpr std::string_view prelude_for_arrays =
 struct macro_text {
   macro_text(const definition& macro, std::span<const macro_argument> all,
              std::uint64_t as_pointers) {
-    // Wherever C defines the result for an int, a long gives the same, and it overflows later.
+    // Wherever C defines the result for an int, 64 bits give the same, and overflow later.
     const bool widens =
         macro.is_plain_arithmetic && std::ranges::all_of(all, [](const macro_argument& each) {
           return each.parameter->is_arithmetic() && each.parameter->is_signed();
@@ -55,7 +55,8 @@ struct macro_text {
                  (std::exchange(as_pointers, as_pointers >> 1) & 1) == 0) {
         given += concat("(*", name, ')');
       } else {
-        given += widens && type->scalar() == scalar::signed_int ? concat("(long)", name) : name;
+        given += widens && type->scalar() == scalar::signed_int ? concat("(__INT64_TYPE__)", name)
+                                                                : name;
       }
     }
     use = macro.has_parameters ? concat(macro.name, '(', given, ')') : std::string{macro.name};

@@ -57,6 +57,7 @@ class parser {
     bool has_all_nonnull = false;
     bool is_noreturn = false;
     bool returns_twice = false;
+    bool is_microsoft = false;  // from `ms_abi`
   };
 
   struct attributes {
@@ -255,6 +256,7 @@ class parser {
   void parameter_list();
   void push_step(const derivation& step);
   // Builds the type, and pops the declarator's steps.
+  void require_one_function(const ctype& base, const declarator& found);
   const ctype& apply(const specifiers& given, const declarator& found, context where);
   const ctype& as_parameter(const token& at, const ctype& type);
 

@@ -12,8 +12,8 @@ namespace {
 
 // GCC's ms_struct is Microsoft's layout only where no other attribute has a say.
 bool is_plain_microsoft(const layout_options& options, std::span<const member_spec> members) {
-  return options.target == target::x86_64_linux_gnu && !options.packed && options.pack <= 8 &&
-         std::ranges::none_of(members, [&](const member_spec& member) {
+  return facts_of(options.target).processor == processor_kind::x86_64 && !options.packed &&
+         options.pack <= 8 && std::ranges::none_of(members, [&](const member_spec& member) {
            return member.options.packed || member.options.alignment != 0 ||
                   required_alignment(*member.type) != 0 ||
                   (options.is_union && member.is_bit_field);
@@ -168,7 +168,7 @@ void parser::member_declaration() {
       add_member_constant(each.name, {constant_kind::integer, given.type, each.value});
     // GCC ignores attributes that come before an anonymous member.
     const bool is_anonymous =
-        given.nameless != nullptr || facts_of(names_.machine).rules == layout_rules::microsoft;
+        given.nameless != nullptr || facts_of(names_.machine).system == system_kind::windows;
     if (is_anonymous && given.type->is_record())
       members_.push_back({{}, given.type, false, 0, {given.extra.specified_alignment}});
     if (!is_anonymous && !given.has_body && given.type->is_record() && given.type->is_complete()) {

@@ -39,7 +39,7 @@ result<std::string> exporting_code(const definition& defined) {
     arguments += concat(comma, "mortise_", index++);
   }
   const ctype& returns = defined.type->element();
-  return concat(start, "MORTISE_EXPORT __attribute__((flatten)) ",
+  return concat(start, "MORTISE_EXPORT __attribute__((flatten)) ", convention_of(*defined.type),
                 spell_in(*defined.source, returns), ' ', exported_name(defined), '(',
                 parameters.empty() ? "void" : parameters, ") { ",
                 returns.kind() == type_kind::void_type ? "" : "return ", defined.name, '(',
@@ -101,15 +101,15 @@ result<compiled_wrapper> wrapper_build::compile(std::string_view code,
                                                 std::span<const wrapper> linked) const {
   const c_compiler compiler = c_compiler::for_wrappers(
       {source_->command.begin(), source_->command.end()}, std::string{source_->directory});
-  std::vector<std::string> flags{libraries_.begin(), libraries_.end()};
-  for (const wrapper& each : linked) flags.push_back(each.file);
-  flags.emplace_back("-Wsystem-headers");
+  std::vector<std::string> libraries{libraries_.begin(), libraries_.end()};
+  for (const wrapper& each : linked) libraries.push_back(each.file);
+  std::vector<std::string> flags{"-Wsystem-headers"};
   // The headers must see what they saw at the import, though the wrapper is optimised.
   if (!source_->is_optimised) flags.insert(flags.end(), {"-U__OPTIMIZE__", "-D__NO_INLINE__"});
   const std::string text =
       concat(source_->include_lines, unknown_type,
              ";\n#define MORTISE_EXPORT __attribute__((visibility(\"default\")))\n", code);
-  MORTISE_TRY_LET(compiled, cached_.compile(compiler, text, std::move(flags)));
+  MORTISE_TRY_LET(compiled, cached_.compile(compiler, text, std::move(flags), libraries));
   MORTISE_TRY(check_unchanged(*source_, compiler));
   return std::move(compiled);
 }

@@ -31,13 +31,13 @@ class cache_entry {
   // The note that was stored with the wrapper, if the wrapper is there.
   std::optional<std::string> find() const;
   result<compiled_wrapper> compile(const c_compiler& compiler, std::string_view source,
-                                   std::vector<std::string> flags) const;
+                                   std::vector<std::string> flags,
+                                   const std::vector<std::string>& libraries = {}) const;
   // The note is one line.
   result<void> store(std::string bytes, std::string_view note) const;
 
  private:
   std::string checksum_of(std::string_view contents) const;
-  result<std::string> make_temporary() const;
 
   std::string key_;
   std::string folder_;

@@ -49,7 +49,8 @@ std::string spell_function(const header_source& source, const ctype& type) {
     parameters += concat(parameters.empty() ? "" : ", ", spell_in(source, *each));
   if (!type.is_unprototyped())
     parameters += type.is_variadic() ? ", ..." : parameters.empty() ? "void" : "";
-  return concat("__typeof__(", spell_in(source, type.element()), " (", parameters, "))");
+  return concat("__typeof__(", convention_of(type), spell_in(source, type.element()), " (",
+                parameters, "))");
 }
 
 std::string spell_unqualified(const header_source& source, const ctype& type) {

@@ -32,4 +32,9 @@ struct probed_type {
 result<probed_type> read_type_probe(const header_source& source, std::string_view wrapper_bytes);
 result<type_ref> type_described(const header_source& source, std::string_view description);
 
+// What a declaration of this function type must start with.
+inline const char* convention_of(const ctype& function) noexcept {
+  return function.convention() == calling_convention::microsoft ? "__attribute__((ms_abi)) " : "";
+}
+
 }  // namespace MORTISE_NAMESPACE::detail

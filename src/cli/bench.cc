@@ -9,7 +9,9 @@
 
 #include "src/cli/commands.h"
 #include "src/cli/named_call.h"
+#ifndef MORTISE_NO_LIBFFI
 #include "src/cli/plain_libffi.h"
+#endif
 
 namespace MORTISE_NAMESPACE::cli {
 namespace {
@@ -59,8 +61,7 @@ struct raw_call {
     }
     // ffi_call writes a whole word for a narrow result.
     const ctype& returns = exact.type().element();
-    objects.push_back(
-        cdata::make(returns.size() < sizeof(long) ? type_of<long>() : returns).value());
+    objects.push_back(cdata::make(returns.size() < 8 ? type_of<std::int64_t>() : returns).value());
     returned = objects.back().address();
   }
 
@@ -95,11 +96,15 @@ way direct_way(const raw_call& call, const ctype& declared, const import_options
           }};
 }
 
-way ffi_call_way(const raw_call& call, const ctype& declared) {
+way ffi_call_way([[maybe_unused]] const raw_call& call, [[maybe_unused]] const ctype& declared) {
+#ifdef MORTISE_NO_LIBFFI
+  throw exception{error{errc::unsupported, "this command was built without libffi"}};
+#else
   const auto described = std::make_shared<plain_libffi>(call.exact.type(), declared);
   return {"ffi_call", "libffi", [call, described](std::size_t count) {
             described->repeat(call.exact.address(), call.returned, call.arguments, count);
           }};
+#endif
 }
 
 // The other rows are still of use where there is no compiler, or libffi lacks a type.
@@ -152,8 +157,10 @@ std::string run_bench(const options& given) {
   call_sequence sequence{given};
   while (!sequence.is_at_last()) sequence.make(sequence.read_next(given.backend));
   std::vector<named_call> calls{sequence.read_next(given.backend)};
+#ifndef MORTISE_NO_LIBFFI
   if (given.backend == backend::automatic && calls[0].called.backend() != backend::libffi)
     calls.push_back({sequence.read_next(backend::libffi).called, {}});
+#endif
   // This refuses wrong arguments before any unchecked call, in the words of `mortise call`.
   sequence.make(calls[0]);
   // Every path gets the same memory, since a struct such as z_stream may point to itself.

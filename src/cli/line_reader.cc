@@ -1,15 +1,27 @@
 #include "src/cli/line_reader.h"
 
-#include <histedit.h>
-#include <unistd.h>
-
 #include <cerrno>
 #include <clocale>
 #include <cstdlib>
-#include <memory>
+
+#include "src/cli/terminal.h"
 
 namespace MORTISE_NAMESPACE::cli {
 namespace {
+
+// From <histedit.h>, which is not needed to build the command.
+enum editor_option : int { el_prompt = 0, el_editor = 2, el_signal = 3, el_hist = 10 };
+enum history_operation : int {
+  h_setsize = 1,
+  h_enter = 10,
+  h_load = 17,
+  h_save = 18,
+  h_setunique = 20
+};
+struct history_event {
+  int number;
+  const char* text;
+};
 
 constexpr int lines_kept = 1000;
 
@@ -18,25 +30,26 @@ const char* current_prompt = "";
 
 }  // namespace
 
-line_reader::line_reader() {
-  if (isatty(STDIN_FILENO) == 0) return;
+line_reader::line_reader() : is_terminal_{is_input_a_terminal()} {
+  if (!is_terminal_) return;
+  const result<library> code = library::open("edit");
+  if (!code) return;
   std::setlocale(LC_CTYPE, "");
   if (MB_CUR_MAX == 1) std::setlocale(LC_CTYPE, "C.UTF-8");
-  editor& made = editor_.emplace(editor{});
-  made.code.keep_open();  // The terminal library never frees its globals.
+  editor& made = editor_.emplace(editor{*code});
   made.lines = made.code.function<void*()>("history_init").value()();
   made.state = made.code.function<void*(const char*, void*, void*, void*)>("el_init").value()(
       "mortise", stdin, stderr, stderr);
-  made.set(made.state, EL_EDITOR, "emacs");
-  made.set(made.state, EL_SIGNAL, 1);
-  made.set(made.state, EL_PROMPT, +[](void* /*state*/) { return current_prompt; });
-  made.set(made.state, EL_HIST, made.history.get(), made.lines);
-  HistEvent event;
-  made.history(made.lines, &event, H_SETSIZE, lines_kept);
-  made.history(made.lines, &event, H_SETUNIQUE, 1);
+  made.set(made.state, el_editor, "emacs");
+  made.set(made.state, el_signal, 1);
+  made.set(made.state, el_prompt, +[](void* /*state*/) { return current_prompt; });
+  made.set(made.state, el_hist, made.history.get(), made.lines);
+  history_event event{};
+  made.history(made.lines, &event, h_setsize, lines_kept);
+  made.history(made.lines, &event, h_setunique, 1);
   if (const char* const home = std::getenv("HOME"))
     history_file_ = home + std::string{"/.mortise_history"};
-  made.history(made.lines, &event, H_LOAD, history_file_.c_str());
+  made.history(made.lines, &event, h_load, history_file_.c_str());
 }
 
 line_reader::~line_reader() {
@@ -49,6 +62,7 @@ std::optional<std::string> line_reader::read(const char* prompt) {
   errno = 0;
   std::string line;
   if (!editor_) {
+    if (is_terminal_) std::fputs(prompt, stderr);
     for (int next = 0; !line.ends_with('\n') && (next = std::getchar()) != EOF;)
       line += static_cast<char>(next);
     if (std::ferror(stdin) == 0 || errno != EINTR) return line;
@@ -63,9 +77,9 @@ std::optional<std::string> line_reader::read(const char* prompt) {
   line = typed;
   if (line.find_first_not_of(" \t\n") != std::string::npos) {
     // At once, since a wrong call of C ends the process.
-    HistEvent event;
-    editor_->history(editor_->lines, &event, H_ENTER, typed);
-    editor_->history(editor_->lines, &event, H_SAVE, history_file_.c_str());
+    history_event event{};
+    editor_->history(editor_->lines, &event, h_enter, typed);
+    editor_->history(editor_->lines, &event, h_save, history_file_.c_str());
   }
   return line;
 }

@@ -1,4 +1,5 @@
-// Lines for the prompt: from a terminal through libedit, with history; or else as they come.
+// Lines for the prompt: from a terminal through libedit, with history, where the system has that;
+// or else as they come.
 #pragma once
 
 #include <mortise/call.h>
@@ -10,12 +11,11 @@ namespace MORTISE_NAMESPACE::cli {
 
 class line_reader {
  public:
-  // Throws if there is a terminal and no libedit.
   line_reader();
   line_reader(const line_reader&) = delete;
   ~line_reader();
 
-  bool is_terminal() const noexcept { return editor_.has_value(); }
+  bool is_terminal() const noexcept { return is_terminal_; }
 
   // With its line feed. Empty at the end, and nothing if a signal came first.
   std::optional<std::string> read(const char* prompt);
@@ -23,7 +23,7 @@ class line_reader {
  private:
   // libedit is opened only for a terminal, so that it adds nothing to the start of a script.
   struct editor {
-    library code = library::open("edit").value();
+    library code;
     typed_function<int(void*, int, ...)> set =
         code.function<int(void*, int, ...)>("el_set").value();
     typed_function<int(void*, void*, int, ...)> history =
@@ -32,6 +32,7 @@ class line_reader {
     void* lines = nullptr;
   };
 
+  bool is_terminal_;
   std::optional<editor> editor_;
   std::string history_file_;
 };

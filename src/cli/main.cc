@@ -3,6 +3,7 @@
 #include "src/cli/bind/command.h"
 #include "src/cli/commands.h"
 #include "src/cli/run.h"
+#include "src/cli/terminal.h"
 
 extern const char mortise_version[];  // The build writes it.
 
@@ -45,7 +46,8 @@ constexpr const char* layout_help =
 
 Draws each TYPE, or every struct and union that has a name: offsets, bits, holes and padding.
 
-  --target TRIPLE   x86_64-linux-gnu, aarch64-linux-gnu, i686-linux-gnu or x86_64-windows-msvc
+  --target TRIPLE   x86_64-, aarch64- or i686-linux-gnu, x86_64- or aarch64-linux-musl,
+                    x86_64-windows-gnu or -msvc, x86_64- or aarch64-macos
   --json            print an array of {"name", "size", "align", "fields"}
 )";
 
@@ -137,4 +139,4 @@ int run(std::span<char*> words) {
 
 }  // namespace
 
-int main(int argc, char** argv) { return run_program(run, {argv + 1, argv + argc}); }
+int main(int argc, char** argv) { return run_program(run, start_terminal(argc, argv).subspan(1)); }

@@ -28,7 +28,7 @@ const declaration& function_named(const std::string& name, declarations& known) 
 // Empty unless the function is like execl, or like printf with a format that is given and valid.
 std::vector<conversion> conversions_for(const function& called, std::span<const operand> words) {
   const function_traits& traits = called.type().traits();
-  if (traits.format == format_style::none || traits.format == format_style::scanf ||
+  if (traits.format == format_style::none || is_scanf(traits.format) ||
       traits.format_parameter >= words.size())
     return {};
   if (traits.format == format_style::strings) {
@@ -185,7 +185,7 @@ named_call call_sequence::read_next(backend wanted) {
 }
 
 value call_sequence::make(const named_call& next) {
-  set_saved_errno(0);
+  clear_saved_errors();
   made_.push_back({next.arguments, next.called.call(next.arguments).value(), next.returns()});
   return made_.back().returned;
 }

@@ -44,13 +44,16 @@ constexpr const option* flags_by_command[] = {layout_flags, call_flags, bench_fl
 
 target target_named(std::string triple) {
   // `cc -dumpmachine` may name a vendor too.
-  for (const std::string_view vendor : {"-pc-", "-unknown-"}) {
+  for (const std::string_view vendor : {"-pc-", "-unknown-", "-alpine-"}) {
     if (const std::size_t at = triple.find(vendor); at != std::string::npos)
       triple.erase(at, vendor.size() - 1);
   }
+  if (triple == "x86_64-w64-mingw32") return target::x86_64_windows_gnu;
+  if (triple.starts_with("arm64-apple-darwin")) return target::aarch64_macos;
+  if (triple.starts_with("x86_64-apple-darwin")) return target::x86_64_macos;
   std::string known;
-  for (const target machine : {target::x86_64_linux_gnu, target::aarch64_linux_gnu,
-                               target::i686_linux_gnu, target::x86_64_windows_msvc}) {
+  for (int index = 0; index != static_cast<int>(target::other); ++index) {
+    const auto machine = static_cast<target>(index);
     if (facts_of(machine).triple == triple) return machine;
     known.append(known.empty() ? "" : ", ").append(facts_of(machine).triple);
   }

@@ -1,3 +1,5 @@
+#ifndef MORTISE_NO_LIBFFI
+
 #include "src/cli/plain_libffi.h"
 
 #include <algorithm>
@@ -63,6 +65,7 @@ ffi_type* plain_libffi::describe(const ctype& type) {
 
 plain_libffi::plain_libffi(const ctype& signature, const ctype& declared) {
   for (const ctype* const type : signature.parameters()) parameters_.push_back(describe(*type));
+  if (signature.convention() != calling_convention::of_target) cannot_describe(signature);
   const auto count = static_cast<unsigned>(parameters_.size());
   const auto fixed = static_cast<unsigned>(declared.parameters().size());
   ffi_type* const returns = describe(signature.element());
@@ -85,3 +88,5 @@ void plain_libffi::repeat(void* address, void* result, std::span<void* const> ar
 }
 
 }  // namespace MORTISE_NAMESPACE::cli
+
+#endif

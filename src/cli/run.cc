@@ -1,10 +1,11 @@
 #include "src/cli/run.h"
 
-#include <unistd.h>
-
 #include <cerrno>
 #include <cstring>
 #include <filesystem>
+
+#include <mortise/base/impl/file.h>
+#include <mortise/base/impl/paths.h>
 
 #include "src/cli/program.h"
 #include "src/cli/script_process.h"
@@ -40,13 +41,16 @@ int run_script(std::span<char*> words) {
   chosen.arguments.assign(words.begin(), words.end());
 
   const bool is_piped = chosen.arguments[0] == "-";
-  const std::string path =
-      is_piped ? "/dev/stdin" : std::filesystem::current_path() / chosen.arguments[0];
-  if (access(path.c_str(), R_OK) != 0)
-    throw usage_error{"cannot open '" + chosen.arguments[0] + "': " + std::strerror(errno)};
+  std::error_code missing;
+  const std::filesystem::path file = absolute(detail::to_path(chosen.arguments[0]), missing);
+  const std::string path = is_piped ? detail::os::standard_input : detail::text_of(file);
   // As in Python, the files beside a link are those beside its target.
   std::error_code ignored;
-  chosen.folder = is_piped ? "." : std::filesystem::canonical(path, ignored).parent_path().string();
+  chosen.folder = is_piped ? "." : detail::text_of(canonical(file, ignored).parent_path());
+  // Opening a pipe here would lose what it holds.
+  if (!is_piped && !is_other(status(file, ignored)) && !detail::read_start(path, 0) &&
+      errno != EISDIR)
+    throw usage_error{"cannot open '" + chosen.arguments[0] + "': " + std::strerror(errno)};
   return run_in_session(std::move(chosen),
                         [&](const script::session& in) { return in.run_file(path); });
 }

@@ -3,12 +3,12 @@
 #include <mortise/call/call_status.h>
 #include <mortise/eval.h>
 #include <mortise/state.h>
-#include <unistd.h>
 
 #include <atomic>
 #include <cerrno>
-#include <csignal>
 #include <cstring>
+
+#include "src/cli/terminal.h"
 
 namespace MORTISE_NAMESPACE::cli {
 namespace {
@@ -18,7 +18,6 @@ constexpr int output_was_lost = 120;  // Python's status
 struct main_thread {
   interpreter owner;
   std::uint64_t id;
-  pthread_t handle = pthread_self();
 };
 
 // Never freed, since a signal may come at any time.
@@ -33,41 +32,15 @@ result<void> raise_interrupt(void* /*nothing*/) noexcept {
                                           class_value(eval::exception_class::KeyboardInterrupt));
 }
 
-// For a second Ctrl-C, when C has not come back since the first.
-void end_by_interrupt() {
-  constexpr std::string_view message = "KeyboardInterrupt: ended in the middle of a call of C\n";
-  sigset_t none;
-  sigemptyset(&none);
-  std::signal(SIGINT, SIG_DFL);
-  pthread_sigmask(SIG_SETMASK, &none, nullptr);
-  std::fflush(stdout);  // This could hang in a signal handler, but then a third Ctrl-C ends it.
-  (void)!write(STDERR_FILENO, message.data(), message.size());
-  std::raise(SIGINT);
-}
-
-// A call that the main thread is blocked in must fail with EINTR, so it is the one to get the
-// signal.
-void on_interrupt(int signal) {
-  const main_thread& target = *interrupted_thread;
-  if (pthread_equal(pthread_self(), target.handle) == 0) {
-    pthread_kill(target.handle, signal);
-    return;
-  }
+// A second Ctrl-C ends the process if C has not come back since the first.
+void on_interrupt(bool is_on_main_thread) {
   const bool is_second = is_interrupt_waiting.exchange(true);
   const call_status call = current_call_status();  // The prompt calls C too, but while detached.
-  if (call.is_in_call && call.is_attached && (is_second || call.has_failed)) end_by_interrupt();
-  if (!is_second) target.owner.add_pending_call_from_signal(&raise_interrupt, nullptr);
-}
-
-void handle_signals() {
-  struct sigaction action{};
-  sigaction(SIGINT, nullptr, &action);
-  if (action.sa_handler == SIG_DFL) {
-    action.sa_handler = &on_interrupt;
-    action.sa_flags = 0;
-    sigaction(SIGINT, &action, nullptr);
-  }
-  std::signal(SIGPIPE, SIG_IGN);
+  if (is_on_main_thread ? call.is_in_call && call.is_attached && (is_second || call.has_failed)
+                        : is_second)
+    end_by_interrupt("KeyboardInterrupt: ended in the middle of a call of C\n");
+  if (!is_second)
+    interrupted_thread.load()->owner.add_pending_call_from_signal(&raise_interrupt, nullptr);
 }
 
 }  // namespace
@@ -80,7 +53,7 @@ int run_in_session(script::options chosen,
   {
     const attached scope = owner.attach().value();
     interrupted_thread = new main_thread{owner, scope.thread().id()};
-    handle_signals();
+    handle_interrupts(&on_interrupt);
     const script::session started = script::session::start(std::move(chosen)).value();
     if (const result<void> done = work(started); !done) {
       status = started.report(done.error());
@@ -92,10 +65,7 @@ int run_in_session(script::options chosen,
     std::fprintf(stderr, "mortise: cannot write the output: %s\n", std::strerror(errno));
     status = output_was_lost;
   }
-  if (was_interrupted) {  // So that a shell's loop around us stops too.
-    std::signal(SIGINT, SIG_DFL);
-    kill(getpid(), SIGINT);
-  }
+  if (was_interrupted) end_by_interrupt({});  // So that a shell's loop around us stops too.
   return status;
 }
 

@@ -16,7 +16,7 @@ namespace MORTISE_NAMESPACE::eval {
 inline std::optional<exact_number> number_in(const value& given) noexcept {
   if (is_real(given)) return exact_number{real_of(given)};
   if (const std::optional<int128> number = integer_of(given))
-    return exact_number{static_cast<long double>(*number)};
+    return exact_number::of(mortise::detail::wide_integer::of(*number));
   return is_c_value(given) ? mortise::number_in(given.inspect()) : std::nullopt;
 }
 inline std::optional<std::uintptr_t> address_in(const value& given) noexcept {

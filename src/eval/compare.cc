@@ -124,9 +124,9 @@ result<bool> string_contains(const value& whole, const value& part) {
 }
 
 bool range_contains(const range& whole, const value& part) {
-  const long double number = number_in(part).value_or(exact_number{NAN}).rounded;
+  const auto [number, rest] = number_in(part).value_or(exact_number{NAN});
   if (number != std::floor(number) || std::fabs(number) > 0x1p65L) return false;
-  const int128 distance = static_cast<int128>(number) - whole.start;
+  const int128 distance = static_cast<int128>(number) + rest - whole.start;
   return distance % whole.step == 0 && distance / whole.step >= 0 &&
          distance / whole.step < whole.length();
 }
@@ -206,7 +206,7 @@ result<std::uint64_t> hash(const value& of) {
   if (const std::optional<exact_number> number = number_in(of)) {
     const long double real = number->rounded;
     return real == std::floor(real) && std::fabs(real) < 0x1p64L
-               ? static_cast<std::uint64_t>(static_cast<int128>(real))
+               ? static_cast<std::uint64_t>(static_cast<int128>(real) + number->rest)
                : std::bit_cast<std::uint64_t>(static_cast<double>(real));
   }
   if (const std::optional<std::uintptr_t> address = address_in(of)) return *address;

@@ -75,8 +75,10 @@ exception_class class_for_errno(int128 number) {
     case EALREADY:
     case EINPROGRESS: return BlockingIOError;
     case ECHILD: return ChildProcessError;
-    case EPIPE:
-    case ESHUTDOWN: return BrokenPipeError;
+#ifdef ESHUTDOWN
+    case ESHUTDOWN:
+#endif
+    case EPIPE: return BrokenPipeError;
     case ECONNABORTED: return ConnectionAbortedError;
     case ECONNREFUSED: return ConnectionRefusedError;
     case ECONNRESET: return ConnectionResetError;

@@ -19,7 +19,7 @@ MORTISE_COLD inline error out_of_memory() { return raise(MemoryError, {}); }
 
 // For functions that recurse through data.
 inline result<void> check_stack() {
-  if (!mortise::detail::stack_is_exhausted(mortise::detail::this_thread)) [[likely]]
+  if (!mortise::detail::stack_is_exhausted(mortise::detail::this_thread())) [[likely]]
     return {};
   return raise(RecursionError, "the data is nested too deep for the stack");
 }

@@ -8,6 +8,7 @@
 #include <vector>
 
 #include <mortise/base/impl/memory.h>
+#include <mortise/base/impl/system.h>
 #include <mortise/base/impl/utf8.h>
 #include <mortise/value/loans.h>
 
@@ -107,9 +108,8 @@ void fill_with(char* to, std::size_t size, std::string_view part) noexcept {
 std::size_t find_first(std::string_view whole, std::string_view part, std::size_t from) noexcept {
   if (part.size() == 1) return whole.find(part[0], from);
   if (part.empty() || from > whole.size()) return whole.find(part, from);
-  const auto* const found = static_cast<const char*>(
-      memmem(whole.data() + from, whole.size() - from, part.data(), part.size()));
-  return found != nullptr ? static_cast<std::size_t>(found - whole.data()) : whole.npos;
+  const std::size_t found = mortise::detail::os::find_bytes(whole.substr(from), part);
+  return found != whole.npos ? from + found : found;
 }
 
 std::size_t find_last(std::string_view whole, std::string_view part) {

@@ -1,10 +1,9 @@
 // Finds modules, and runs source in them.
-#include <unistd.h>
-
 #include <cerrno>
 #include <memory>
 
 #include <mortise/base/impl/file.h>
+#include <mortise/base/impl/paths.h>
 
 #include "src/script/builtins/builtin.h"
 #include "src/script/compiler/source.h"
@@ -23,7 +22,10 @@ result<std::string> read_source(runtime& in, const std::string& path) {
   return os_error(in, cause, from_system_text(path).value_or({}));
 }
 
-bool exists(const std::string& path) { return access(path.c_str(), F_OK) == 0; }
+bool exists(const std::string& path) {
+  std::error_code missing;
+  return std::filesystem::exists(mortise::detail::to_path(path), missing);
+}
 
 }  // namespace
 

@@ -1,9 +1,10 @@
 #include "src/script/numerals.h"
 
 #include <algorithm>
-#include <clocale>
 #include <cstdlib>
 #include <string>
+
+#include <mortise/base/impl/text.h>
 
 namespace MORTISE_NAMESPACE::script {
 
@@ -47,10 +48,10 @@ std::optional<double> read_real(std::string_view text) {
   }
   if (plain.find_first_not_of("0123456789.eE+-") != std::string::npos) return std::nullopt;
   // Unlike from_chars, it gives infinity and zero for what is out of range.
-  const locale_t c_locale = newlocale(LC_ALL_MASK, "C", nullptr);  // a static object, in glibc
-  char* end = nullptr;
-  const double number = strtod_l(plain.c_str(), &end, c_locale);
-  return *end == '\0' ? std::optional{number} : std::nullopt;
+  const std::size_t size = plain.size();
+  std::size_t length = 0;
+  const auto number = mortise::detail::parse_real<double>(std::move(plain), length);
+  return length == size ? std::optional{number} : std::nullopt;
 }
 
 }  // namespace MORTISE_NAMESPACE::script

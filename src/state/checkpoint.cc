@@ -15,8 +15,8 @@ result<void> thread_core::run_checkpoint() {
   result<void> done;
   if (core.has_calls && !core.is_closing) done = core.run_pending_calls(*this);
   if (lock.must_hand_over()) {
-    lock.drop(*this_os_thread);
-    lock.take(*this_os_thread, {});
+    lock.drop(*this_os_thread());
+    lock.take(*this_os_thread(), {});
   }
 
   if (core.is_closed_to(*this)) {

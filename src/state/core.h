@@ -105,10 +105,10 @@ struct os_thread final : lock_user {
   void return_to(thread_core* thread, attachment* outer, interpreter_lock* held) noexcept;
 };
 
-extern constinit thread_local os_thread* this_os_thread;
+extern constinit MORTISE_DETAIL_PER_THREAD per_thread<os_thread*> this_os_thread;
 
 inline thread_core* current_thread_or_null() noexcept {
-  return this_os_thread != nullptr ? this_os_thread->current : nullptr;
+  return this_os_thread() != nullptr ? this_os_thread()->current : nullptr;
 }
 // The calling thread's state, if the thread is attached to the given interpreter.
 result<thread_core&> attached_to(std::uint64_t interpreter_id);

@@ -18,7 +18,8 @@ fiber_state::~fiber_state() {
 std::size_t detail::stack_margin() noexcept {
   // The stack that the handler of a recursion error may use.
   constexpr std::size_t max_stack_headroom = std::size_t{64} << 10;
-  return this_thread.stack_reserve + std::min(this_thread.stack_reserve / 2, max_stack_headroom);
+  return this_thread().stack_reserve +
+         std::min(this_thread().stack_reserve / 2, max_stack_headroom);
 }
 
 void detail::thread_core::swap_fiber(fiber_state& other) noexcept {
@@ -30,9 +31,9 @@ void detail::thread_core::swap_fiber(fiber_state& other) noexcept {
   std::swap(recovery_depth_, other.recovery_depth_);
   std::swap(is_in_hook_, other.is_in_hook_);
   if (!other.has_own_stack_) return;
-  std::swap(this_thread.running_stack_end, other.stack_end_);
-  std::swap(this_thread.stack_reserve, other.stack_reserve_);
-  stack_end_ = this_thread.running_stack_end;
+  std::swap(this_thread().running_stack_end, other.stack_end_);
+  std::swap(this_thread().stack_reserve, other.stack_reserve_);
+  stack_end_ = this_thread().running_stack_end;
   stack_margin_ = stack_margin();
 }
 

@@ -8,7 +8,7 @@
 
 #include <mortise/base/impl/errno_guard.h>
 #include <mortise/base/impl/lazy.h>
-#include <mortise/base/impl/process.h>
+#include <mortise/base/impl/system.h>
 
 #include "src/state/core.h"
 
@@ -25,12 +25,12 @@ struct fork_in_progress {
   lock_user* stand_in = new lock_user;
   std::vector<std::shared_ptr<interpreter_lock>> taken;
 };
-constinit thread_local fork_in_progress* forking = nullptr;
+constinit MORTISE_DETAIL_PER_THREAD per_thread<fork_in_progress*> forking;
 
 void before_fork() {
   const errno_guard guard;
   registry& all = registry::instance();
-  forking = new fork_in_progress;
+  forking() = new fork_in_progress;
   std::set<std::shared_ptr<interpreter_lock>> locks;
   {
     const std::scoped_lock held{all.mutex};
@@ -38,56 +38,57 @@ void before_fork() {
   }
   const auto take = [](const std::shared_ptr<interpreter_lock>& lock,
                        std::chrono::milliseconds wait) {
-    if (lock->take(*forking->stand_in,
+    if (lock->take(*forking()->stand_in,
                    {.deadline = interpreter_lock::clock::now() + wait, .is_urgent = true}))
-      forking->taken.push_back(lock);
+      forking()->taken.push_back(lock);
   };
-  if (this_os_thread != nullptr && !this_os_thread->scopes.empty()) {
-    const std::shared_ptr<interpreter_lock>& own = this_os_thread->innermost_lock();
+  if (this_os_thread() != nullptr && !this_os_thread()->scopes.empty()) {
+    const std::shared_ptr<interpreter_lock>& own = this_os_thread()->innermost_lock();
     locks.erase(own);
-    if (this_os_thread->current == nullptr) take(own, longest_wait_for_own);
+    if (this_os_thread()->current == nullptr) take(own, longest_wait_for_own);
   }
   for (const std::shared_ptr<interpreter_lock>& lock : locks) take(lock, longest_wait);
   all.mutex.lock();
 }
 
 void end_fork() {
-  forking->stand_in->release();
-  delete std::exchange(forking, nullptr);
+  forking()->stand_in->release();
+  delete std::exchange(forking(), nullptr);
 }
 
 void after_fork_in_parent() {
   const errno_guard guard;
   registry::instance().mutex.unlock();
-  for (const std::shared_ptr<interpreter_lock>& lock : forking->taken)
-    lock->drop(*forking->stand_in);
+  for (const std::shared_ptr<interpreter_lock>& lock : forking()->taken)
+    lock->drop(*forking()->stand_in);
   end_fork();
 }
 
 void after_fork_in_child() {
   registry& all = registry::instance();
   std::construct_at(&all.import_ended);
-  const bool was_main_busy = all.main_lock->reset_in_child(this_os_thread, *forking->stand_in);
+  const bool was_main_busy = all.main_lock->reset_in_child(this_os_thread(), *forking()->stand_in);
   for (const auto& [id, core] : all.interpreters) {
-    core->continue_in_child(core->lock == all.main_lock
-                                ? was_main_busy
-                                : core->lock->reset_in_child(this_os_thread, *forking->stand_in));
+    core->continue_in_child(
+        core->lock == all.main_lock
+            ? was_main_busy
+            : core->lock->reset_in_child(this_os_thread(), *forking()->stand_in));
   }
   if (all.main != nullptr && all.main->is_closing) all.main = nullptr;
   all.mutex.unlock();
   end_fork();
 }
 
-constexpr fork_handlers registry_fork_handlers{&before_fork, &after_fork_in_parent,
-                                               &after_fork_in_child};
-const fork_watcher registry_fork_watcher{fork_stage::interpreters, registry_fork_handlers};
+constexpr os::fork_handlers registry_fork_handlers{&before_fork, &after_fork_in_parent,
+                                                   &after_fork_in_child};
+const os::fork_watcher registry_fork_watcher{os::fork_stage::interpreters, registry_fork_handlers};
 
 constinit lazy<registry> only_registry;
 
 // The registry is freed only by dlclose(). At exit it must stay, because C may still call back.
 MORTISE_AT_UNLOAD(101) void free_registry_of_plugin() {
   const registry* const all = only_registry.peek();
-  if (all != nullptr && is_inside_dlclose() && all->interpreters.empty()) only_registry.destroy();
+  if (all != nullptr && os::is_unloading() && all->interpreters.empty()) only_registry.destroy();
 }
 
 }  // namespace
@@ -97,7 +98,7 @@ void interpreter_core::continue_in_child(bool was_busy) {
   import_waiters = 0;
   for (thread_core* next = newest_thread; next != nullptr;) {
     thread_core& thread = *std::exchange(next, next->older_);
-    if (thread.owner_ != this_os_thread) mark_dead(thread);
+    if (thread.owner_ != this_os_thread()) mark_dead(thread);
   }
   // The thread that was to finish closing may not exist in the child.
   if (is_closing) retain();

@@ -93,21 +93,21 @@ bool interpreter_core::wait_for_import(thread_core& thread, const thread_core& i
   if (thread.is_finalising_) return false;
   if (importing.owner_ == nullptr) return true;
   thread.awaited_importer_ = &importing;
-  this_os_thread->state_awaiting_import = &thread;
+  this_os_thread()->state_awaiting_import = &thread;
   ++import_waiters;
   held.unlock();
 
   const uncancellable_wait guard;
-  this_os_thread->suspend();
+  this_os_thread()->suspend();
   held.lock();
   all.import_ended.wait(held, [&] {
     return thread.awaited_importer_ == nullptr || is_closing || thread.is_interrupted_;
   });
   thread.awaited_importer_ = nullptr;
-  this_os_thread->state_awaiting_import = nullptr;
+  this_os_thread()->state_awaiting_import = nullptr;
   --import_waiters;
   held.unlock();
-  this_os_thread->resume(thread);
+  this_os_thread()->resume(thread);
   return true;
 }
 

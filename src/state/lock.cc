@@ -6,7 +6,7 @@
 #include <memory>
 #include <utility>
 
-#include <mortise/base/impl/process.h>
+#include <mortise/base/impl/system.h>
 
 #include "src/state/uncancellable_wait.h"
 
@@ -104,14 +104,14 @@ void interpreter_lock::drop_slowly(lock_user& user) noexcept {
 void interpreter_lock::give_to(lock_user& user) noexcept {
   holder_ = &user;
   streak_ = std::exchange(last_holder_, &user) == &user && first_ == nullptr ? streak_ + 1 : 0;
-  if (streak_ < streak_for_bias_ || !can_fence_all_threads()) return;
+  if (streak_ < streak_for_bias_ || !os::can_fence_all_threads()) return;
   user.retain();
   biased_owner = &user;
 }
 
 void interpreter_lock::revoke_bias() noexcept {
   auto* const old_owner = static_cast<lock_user*>(biased_owner.exchange(nullptr));
-  fence_all_threads();
+  os::fence_all_threads();
   if (old_owner->holding.load(std::memory_order_acquire) != this) holder_ = nullptr;
   old_owner->release();
   streak_ = 0;

@@ -61,7 +61,7 @@ ref<object> find_in(const object& table, std::string_view name) {
 
 void set_in(object& table, std::string_view name, ref<object> held) {
   table_object& self = as_table(table);
-  this_os_thread->note_table_change();
+  this_os_thread()->note_table_change();
   const auto place =
       self.entries.try_emplace(std::string{name}, ref<object>{}, self.next_order++).first;
   std::swap(place->second.held, held);
@@ -71,7 +71,7 @@ bool erase_from(object& table, std::string_view name) {
   table_object& self = as_table(table);
   const auto found = self.entries.find(name);
   if (found == self.entries.end()) return false;
-  this_os_thread->note_table_change();
+  this_os_thread()->note_table_change();
   const auto dropped = self.entries.extract(found);
   return true;
 }
@@ -79,7 +79,7 @@ bool erase_from(object& table, std::string_view name) {
 bool clear_table(const ref<object>& table) {
   if (!table) return false;
   table_object::map entries = std::exchange(as_table(*table).entries, {});
-  this_os_thread->note_table_change();
+  this_os_thread()->note_table_change();
   for (auto sorted = in_order(entries); !sorted.empty(); sorted.pop_back())
     sorted.back()->second.held = {};
   return !entries.empty();

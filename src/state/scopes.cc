@@ -1,10 +1,9 @@
 // Entering and leaving interpreters: by attach(), by a callback, for a foreign call, and at exit.
-#include <pthread.h>
-
 #include <algorithm>
 
 #include <mortise/base/impl/errno_guard.h>
 #include <mortise/base/impl/failure.h>
+#include <mortise/base/impl/system.h>
 #include <mortise/value/jumps.h>
 
 #include "src/state/core.h"
@@ -12,40 +11,23 @@
 namespace MORTISE_NAMESPACE {
 namespace detail {
 
-constinit thread_local os_thread* this_os_thread = nullptr;
+constinit MORTISE_DETAIL_PER_THREAD per_thread<os_thread*> this_os_thread;
 
 namespace {
 
 // Set once the thread has begun to exit. From then on, as in an atexit handler, each entry into an
 // interpreter gets a temporary os_thread.
-constinit thread_local bool has_exited = false;
+constinit MORTISE_DETAIL_PER_THREAD per_thread<bool> has_exited;
 
-void on_thread_exit() {
-  has_exited = true;
-  if (this_os_thread != nullptr) this_os_thread->retire();
+void on_thread_exit() noexcept {
+  has_exited() = true;
+  if (this_os_thread() != nullptr) this_os_thread()->retire();
 }
 
-// exit() destroys this thread-local object before running any atexit handler, so the handlers find
-// the lock free.
-struct exit_watcher {
-  ~exit_watcher() { on_thread_exit(); }
-};
+constinit os::thread_exit_hook exit_hook{&on_thread_exit};
 
-// An exit_watcher that is constructed as late as in a pthread key's destructor is never destroyed.
-// This key's destructor covers that case.
-constinit pthread_key_t exit_key{};
-constinit bool has_exit_key = false;
-
-void watch_late_exit() {
-  static constinit pthread_once_t once = PTHREAD_ONCE_INIT;
-  pthread_once(&once, [] {
-    has_exit_key = pthread_key_create(&exit_key, [](void*) { on_thread_exit(); }) == 0;
-  });
-  if (has_exit_key) pthread_setspecific(exit_key, &exit_key);
-}
-
-MORTISE_AT_UNLOAD(101) void delete_key_of_plugin() {
-  if (has_exit_key && is_inside_dlclose()) pthread_key_delete(exit_key);
+MORTISE_AT_UNLOAD(101) void remove_hook_of_plugin() {
+  if (os::is_unloading()) exit_hook.remove();
 }
 
 interpreter_lock::clock::time_point deadline_for(entry_purpose purpose) {
@@ -56,14 +38,14 @@ interpreter_lock::clock::time_point deadline_for(entry_purpose purpose) {
 
 MORTISE_NOINLINE os_thread& make_os_thread() {
   const errno_guard guard;
-  if (!has_exited) {
-    thread_local const exit_watcher watcher;
-    watch_late_exit();
+  if (!has_exited()) {
+    os::run_before_exit(&on_thread_exit);  // so that atexit handlers find the lock free
+    exit_hook.watch();
   }
   measure_stack();
-  this_os_thread = new os_thread;
-  this_os_thread->is_temporary = has_exited;
-  return *this_os_thread;
+  this_os_thread() = new os_thread;
+  this_os_thread()->is_temporary = has_exited();
+  return *this_os_thread();
 }
 
 }  // namespace
@@ -85,7 +67,7 @@ MORTISE_NOINLINE thread_core& os_thread::new_state(interpreter_core& core) {
   made->interpreter_ = &core;
   made->interpreter_id_ = core.id;
   made->owner_ = this;
-  made->stack_end_ = this_thread.running_stack_end;
+  made->stack_end_ = this_thread().running_stack_end;
   made->stack_margin_ = stack_margin();
   made->install_hook(hook_kind::trace, core.hooks[0]);
   made->install_hook(hook_kind::profile, core.hooks[1]);
@@ -134,7 +116,7 @@ thread_core* os_thread::push(interpreter_core& core, entry_purpose purpose) noex
     state = &new_state(core);
   if (scopes.is_full()) scopes.grow();
   begin_scope(core, {state, outer_thread, outer, purpose == entry_purpose::callback, false,
-                     std::exchange(pending_destructions, {})});
+                     std::exchange(pending_destructions(), {})});
   if (core.has_dead_threads.load(std::memory_order_relaxed)) [[unlikely]]
     core.free_dead_threads();
   core.request_checkpoint_if_needed(*state);
@@ -170,7 +152,7 @@ void os_thread::pop() noexcept {
     core.tear_down_if_last(state);
   const scope ended = scopes.back();
   scopes.pop_back();
-  pending_destructions = ended.outer_destructions;
+  pending_destructions() = ended.outer_destructions;
   --core.scopes_inside;
   --state.attach_depth_;
   return_to(ended.outer_thread, ended.outer_attachment, core.lock.get());
@@ -181,9 +163,9 @@ void os_thread::pop() noexcept {
 
 MORTISE_ALWAYS_INLINE inline attach_scope::place os_thread::enter_quickly(
     interpreter_core& core, entry_purpose purpose) noexcept {
-  os_thread* const self = this_os_thread;
+  os_thread* const self = this_os_thread();
   if (self == nullptr || self->current != nullptr || current_attachment() != nullptr ||
-      pending_destructions.is_draining) [[unlikely]]
+      pending_destructions().is_draining) [[unlikely]]
     return enter(core, purpose);
   thread_core* const state = self->cached_state(core);
   if (state == nullptr || self->scopes.is_full() || !core.lock->seems_biased_to(*self)) [[unlikely]]
@@ -198,7 +180,7 @@ MORTISE_ALWAYS_INLINE inline attach_scope::place os_thread::enter_quickly(
 }
 
 attach_scope::place os_thread::enter(interpreter_core& core, entry_purpose purpose) noexcept {
-  os_thread& self = this_os_thread != nullptr ? *this_os_thread : make_os_thread();
+  os_thread& self = this_os_thread() != nullptr ? *this_os_thread() : make_os_thread();
   if (thread_core* const entered = self.push(core, purpose))
     return {entered, self.scopes.size() - 1};
   if (self.is_temporary && self.scopes.empty()) self.retire();
@@ -228,13 +210,13 @@ MORTISE_ALWAYS_INLINE inline void os_thread::end_scope(std::size_t level) noexce
 // Pops the ended scopes at the top of the stack. A scope that ends before a scope nested in it
 // stays on the stack until the nested scope ends too.
 void os_thread::pop_ended() noexcept {
-  for (os_thread* self = this_os_thread; self != nullptr && !self->scopes.empty();
-       self = this_os_thread) {
+  for (os_thread* self = this_os_thread(); self != nullptr && !self->scopes.empty();
+       self = this_os_thread()) {
     const scope& last = self->scopes.back();
     if (!last.has_ended || last.thread != self->current) break;
     self->pop();
   }
-  if (os_thread* const self = this_os_thread; self != nullptr && self->has_ended_scopes)
+  if (os_thread* const self = this_os_thread(); self != nullptr && self->has_ended_scopes)
     self->has_ended_scopes = std::ranges::any_of(self->scopes.all(), &scope::has_ended);
 }
 
@@ -266,15 +248,15 @@ void os_thread::retire() noexcept {
     }
   }
   states = {};
-  this_thread.inline_lock = nullptr;
-  this_os_thread = nullptr;
+  this_thread().inline_lock = nullptr;
+  this_os_thread() = nullptr;
   release();
   // This thread may have been the last one inside a closing interpreter, which no other thread will
   // enter again. Entering and leaving once more runs the teardown.
   for (interpreter_core* core : closing) {
     if (const attach_scope::place entered = enter(*core, entry_purpose::thread_exit);
         entered.thread != nullptr)
-      this_os_thread->end_scope(entered.level);
+      this_os_thread()->end_scope(entered.level);
     core->release();
   }
 }
@@ -305,14 +287,14 @@ void interpreter_core::dispose(void (*destroy)(void*) noexcept, void* handler) n
 
 void interpreter_core::leave() noexcept {
   if (current_thread_or_null() != nullptr) [[likely]]
-    this_os_thread->suspend();
+    this_os_thread()->suspend();
 }
 
 result<void> interpreter_core::reenter() noexcept {
-  os_thread& self = *this_os_thread;
+  os_thread& self = *this_os_thread();
   if (!self.resume_quickly(this)) [[unlikely]]
     return reenter_slowly();
-  if (thread_block& thread = this_thread; thread.attached == this) {
+  if (thread_block& thread = this_thread(); thread.attached == this) {
     thread.inline_lock = lock.get();
     thread.holder = &self;
     self.resumed = self.current;
@@ -322,7 +304,7 @@ result<void> interpreter_core::reenter() noexcept {
 }
 
 MORTISE_NOINLINE result<void> interpreter_core::reenter_slowly() noexcept {
-  os_thread& self = *this_os_thread;
+  os_thread& self = *this_os_thread();
   if (self.scopes.empty()) {  // The call was made in a scope that a longjmp had abandoned.
     exchange_attachment(nullptr);
     return {};
@@ -344,14 +326,14 @@ result<void> interpreter_core::enter() noexcept {
 void interpreter_core::exit() noexcept {
   // The callback's scope is the innermost one, unless a scope that the callback opened has outlived
   // the callback.
-  os_thread& self = *this_os_thread;
+  os_thread& self = *this_os_thread();
   std::size_t level = self.scopes.size() - 1;
   while (!self.scopes[level].is_callback || self.scopes[level].has_ended) --level;
   self.end_scope(level);
 }
 
 attachment::frame_position interpreter_core::save_frames() noexcept {
-  return this_os_thread->current->save_frames();
+  return this_os_thread()->current->save_frames();
 }
 
 void interpreter_core::restore_frames(const frame_position& saved) noexcept {
@@ -364,11 +346,11 @@ attach_scope::place interpreter_handle::enter() const noexcept {
 
 void attach_scope::end(std::uint64_t thread_id, std::size_t level,
                        std::uintptr_t position) noexcept {
-  if (const os_thread* const self = this_os_thread;
+  if (const os_thread* const self = this_os_thread();
       self != nullptr && (self->current == nullptr || level + 1 != self->scopes.size()))
       [[unlikely]]
     end_abandoned(position);
-  os_thread* const self = this_os_thread;
+  os_thread* const self = this_os_thread();
   if (self != nullptr && level < self->scopes.size() &&
       self->scopes[level].thread->id() == thread_id)
     self->end_scope(level);
@@ -393,7 +375,7 @@ result<thread_core&> attached_to(std::uint64_t interpreter_id) {
 }  // namespace detail
 
 detached::detached() noexcept : left_{exchange_attachment(nullptr)} {
-  detail::os_thread* const self = detail::this_os_thread;
+  detail::os_thread* const self = detail::this_os_thread();
   if (self != nullptr && self->is_inside(left_)) [[likely]] {
     self->suspend();
   } else if (left_ != nullptr) {
@@ -404,7 +386,7 @@ detached::detached() noexcept : left_{exchange_attachment(nullptr)} {
 detached::~detached() {
   if (left_ == nullptr) return;
   exchange_attachment(left_);
-  detail::os_thread* const self = detail::this_os_thread;
+  detail::os_thread* const self = detail::this_os_thread();
   if (self != nullptr && self->resume_quickly(left_)) [[likely]]
     return;
   (void)left_->reenter();

@@ -42,7 +42,7 @@ result<void> thread_core::enter_near_limit() {
   const bool has_headroom = recovery_depth_ != 0;
   const bool is_too_deep = depth_ >= limit + (has_headroom ? recursion_headroom : 0);
   if (!is_too_deep &&
-      !stack_is_below(stack_end_, has_headroom ? this_thread.stack_reserve : stack_margin_)) {
+      !stack_is_below(stack_end_, has_headroom ? this_thread().stack_reserve : stack_margin_)) {
     ++depth_;
     return {};
   }

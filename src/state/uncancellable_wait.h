@@ -1,9 +1,8 @@
 // A guard for the state layer's blocking waits, which may happen in the middle of foreign C code.
 #pragma once
 
-#include <pthread.h>
-
 #include <mortise/base/impl/errno_guard.h>
+#include <mortise/base/impl/system.h>
 
 namespace MORTISE_NAMESPACE::detail {
 
@@ -11,13 +10,13 @@ namespace MORTISE_NAMESPACE::detail {
 // threads could still see its entry in a wait queue.
 class uncancellable_wait {
  public:
-  uncancellable_wait() noexcept { pthread_setcancelstate(PTHREAD_CANCEL_DISABLE, &cancel_state_); }
+  uncancellable_wait() noexcept = default;
   uncancellable_wait(const uncancellable_wait&) = delete;
-  ~uncancellable_wait() { pthread_setcancelstate(cancel_state_, nullptr); }
+  ~uncancellable_wait() { os::restore_cancellation(cancel_state_); }
 
  private:
   errno_guard errno_;
-  int cancel_state_ = 0;
+  int cancel_state_ = os::disable_cancellation();
 };
 
 }  // namespace MORTISE_NAMESPACE::detail

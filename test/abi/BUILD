@@ -33,7 +33,10 @@ cc_library(
 cc_library(
     name = "corpus",
     testonly = True,
-    srcs = ["corpus.cc"],
+    srcs = [
+        "corpus.cc",
+        "places.cc",
+    ],
     hdrs = ["corpus.h"],
     linkstatic = True,
     visibility = ["//test:__subpackages__"],

@@ -6,10 +6,17 @@ from model import ENUMS, FLOATS, WIDTHS, CType, Function, Record, declare, walk
 
 PRELUDE = """#include <stdarg.h>
 #include <stddef.h>
+#ifdef __APPLE__ /* See spy.py. */
+int printf(const char *, ...), putchar(int);
+#else
 #include <stdio.h>
-#include <string.h>
+#endif
+void *memcpy(void *, const void *, size_t), *memset(void *, int, size_t);
 #include "corpus.h"
 typedef unsigned long long u64;
+/* Outside Windows, GCC's va_arg forgets that a struct may have been passed by reference. */
+#define ms_va_arg(rest, T) (rest += 8, sizeof(T) == 1 || sizeof(T) == 2 || sizeof(T) == 4 || \\
+    sizeof(T) == 8 ? *(T *)(rest - 8) : **(T **)(rest - 8))
 #define HELPER static __attribute__((noinline, unused))
 HELPER void mix(u64 *h, u64 v) { *h = (*h ^ v) * 0x9e3779b97f4a7c15 + 1; *h ^= *h >> 29; }
 HELPER void mix_real(u64 *h, double v) { u64 bits; memcpy(&bits, &v, 8); mix(h, bits); }
@@ -107,18 +114,19 @@ def take_extra(f: Function) -> str:
 
     if f.fixed is None:
         return ""
+    prefix = "ms_" * f.is_ms_abi
     taken = "".join(
-        f"{declare(t, f'a{i}')} = va_arg(rest, __typeof__({promoted(t)}));"
+        f"{declare(t, f'a{i}')} = {prefix}va_arg(rest, __typeof__({promoted(t)}));"
         for i, t in enumerate(f.params)
         if i >= f.fixed
     )
-    return f"va_list rest; va_start(rest, a{f.fixed - 1}); {taken} va_end(rest);"
+    return f"__builtin_{prefix}va_list rest; __builtin_{prefix}va_start(rest, a{f.fixed - 1}); {taken}"
 
 
 def library(records: list[Record], functions: list[Function]) -> list[str]:
     lines = [
         PRELUDE,
-        "static _Thread_local u64 last;",
+        "static u64 last;",
         "u64 corpus_last_hash(void) { return last; }",
     ]
     lines += helpers(records, "fill", "hash")
@@ -146,13 +154,14 @@ def measurements(t: CType, prefix: str = "") -> Iterator[str]:
         yield from measurements(m.type, path + "." if m.name else prefix)
 
 
-def oracle(records: list[Record], functions: list[Function]) -> list[str]:
+def oracle(records: list[Record], functions: list[Function], spies: bool) -> list[str]:
     """A program that prints the inside of one JSON object a line: for each type, then function."""
 
     def key(name: str, suffix: str = "") -> str:
         return f'printf("\\"{name}\\":{suffix}");'
 
     lines, items = [PRELUDE, ORACLE_PRELUDE, *helpers(records, "fill", "show")], list[str]()
+    lines.append("void *spy_on(void *); void show_spied(void);")
     for r in records:
         items.append(
             f"{r} v; {key('size')} SHOW_INT(sizeof v); {key('align')} SHOW_INT(_Alignof({r}));"
@@ -169,14 +178,35 @@ def oracle(records: list[Record], functions: list[Function]) -> list[str]:
             )
             items.append(f"u64 r = {f.name}(on_{f.name}); {key('result')} SHOW_INT(r);")
         else:
+            callee = f"((__typeof__({f.name}) *)spy_on({f.name}))" if spies else f.name
             items.append(
-                f"{state} {each_arg('fill', f)} {args} {call(f, f.name)} {key('result')} {result}"
-                f"{key('hash')} SHOW_INT(corpus_last_hash());"
+                f"{state} {each_arg('fill', f)} {args} {call(f, callee)} {key('result')} {result}"
+                f"{key('hash')} SHOW_INT(corpus_last_hash()); {'show_spied();' * spies}"
             )
     lines += [
         f"HELPER void item{i}(void) {{ {body} putchar('\\n'); }}" for i, body in enumerate(items)
     ]
     return [*lines, f"int main(void) {{ {''.join(f'item{i}();' for i in range(len(items)))} }}"]
+
+
+def microsoft_probe(records: list[Record]) -> list[str]:
+    """As probe(), but a line has a type's size, and whether it goes and comes back by address."""
+    lines = [PRELUDE, PROBE_PRELUDE, "#define MS __attribute__((ms_abi))"]
+    for r in records:
+        is_reference = "sizeof v && *(unsigned char *)&v == 0xab"
+        lines += [
+            f"HELPER MS void take_{r.tag}(int a, int b, int c, int d, {r} v, void *p)",
+            f'{{ printf("%d %d %d ", (int)sizeof v, {is_reference}, SLOT(p)); }}',
+            f"HELPER MS {r} give_{r.tag}(void *p)",
+            f'{{ static {r} v; printf("%d\\n", SLOT(p)); return v; }}',
+        ]
+    calls = "".join(
+        f"memset(room, 0xab, 4096); opaque = (void (*)(void)){verb}_{r.tag};"
+        "((MS void (*)(void *, ...))opaque)(room[0], room[1], room[2], room[3], room[0], room[1]);"
+        for r in records
+        for verb in ("take", "give")
+    )
+    return [*lines, f"int main(void) {{ {calls} }}"]
 
 
 def probe(records: list[Record]) -> list[str]:

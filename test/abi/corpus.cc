@@ -60,7 +60,7 @@ bool holds(const ctype& type, const unsigned char* at, const json& expected,
     return type.size() == 4 ? equals(0.0F) : type.size() == 8 ? equals(0.0) : equals(0.0L);
   }
   const value number = value_for(
-      type.kind() == type_kind::pointer ? mortise::type_of<unsigned long>() : type, expected);
+      type.kind() == type_kind::pointer ? mortise::type_of<std::uint64_t>() : type, expected);
   const mortise::uint128 bits = number.inspect().exact_integer().bits;
   const std::size_t first = bit_field != nullptr ? bit_field->bit_offset % 8 : 0;
   for (std::size_t bit = 0; bit < (bit_field != nullptr ? bit_field->bit_width : 8 * type.size());
@@ -116,10 +116,42 @@ std::pair<std::size_t, std::size_t> place_of(const ctype* type, std::string_view
 
 }  // namespace
 
-corpus::corpus(const std::string& folder)
-    : declarations_{mortise::declarations::parse(read_file(folder + "/corpus.h")).value()},
-      library_{mortise::library::open(folder + "/libcorpus.so").value()},
-      expected_(json::parse(read_file(folder + "/expected.json"))) {
+bool corpus::has_value(const ctype& type, const unsigned char* bytes, const json& expected) {
+  return holds(type, bytes, expected);
+}
+
+std::string generate_corpus(const corpus_request& asked) {
+  const std::string triple{mortise::facts_of(asked.machine).triple};
+  const std::string folder = scratch_path("corpus" + std::to_string(asked.seed));
+  std::vector<std::string> command{"python3",
+                                   "-B",
+                                   "test/abi/corpus.py",
+                                   "--out",
+                                   folder,
+                                   "--target",
+                                   triple,
+                                   "--seed",
+                                   std::to_string(asked.seed),
+                                   "--types",
+                                   std::to_string(asked.types),
+                                   "--functions",
+                                   std::to_string(asked.functions),
+                                   "--cc",
+                                   asked.compiler,
+                                   "--other-cc",
+                                   asked.other_compiler,
+                                   "--run",
+                                   asked.emulator};
+  if (asked.is_ms_abi) command.emplace_back("--ms-abi");
+  must_run(command);
+  return folder;
+}
+
+corpus::corpus(const std::string& folder, mortise::target machine)
+    : declarations_{machine}, expected_(json::parse(read_file(folder + "/expected.json"))) {
+  declarations_.add(read_file(folder + "/corpus.h")).value();
+  if (machine == mortise::target::native)
+    library_ = mortise::library::open(folder + "/libcorpus.so").value();
   for (const json& type : expected_["types"]) types_[type["name"]] = &type;
 }
 
@@ -148,10 +180,21 @@ tally corpus::check_layouts(const form& types) const {
   return count;
 }
 
+mortise::type_ref corpus::signature::type(std::size_t fixed, bool is_variadic) const {
+  const auto plain =
+      mortise::function_type(returns, std::span{parameters}.first(fixed), is_variadic);
+  return mortise::with_convention(plain.value(), convention).value();
+}
+
 auto corpus::signature_of(const json& function, const form& types, mortise::backend backend) const
     -> std::optional<signature> {
   signature made;
   bool has_form = true;
+  made.convention = contains(function["decl"].get<std::string>(), "ms_abi")
+                        ? mortise::calling_convention::microsoft
+                        : mortise::calling_convention::of_target;
+  const bool is_microsoft = is_windows || made.convention == mortise::calling_convention::microsoft;
+  const bool is_libffi = backend == mortise::backend::libffi;
   const auto type_named = [&](const std::string& name) -> const ctype& {
     const auto found = types_.find(name);
     if (found == types_.end()) return declared(name);
@@ -165,15 +208,15 @@ auto corpus::signature_of(const json& function, const form& types, mortise::back
   made.returns = type_named(function["returns"]);
   for (const json& name : function["params"]) {
     const ctype& type = made.parameters.emplace_back(type_named(name));
-    const bool is_x86_64 = mortise::target::native == mortise::target::x86_64_linux_gnu;
-    made.must_be_refused |=
-        is_x86_64 && backend == mortise::backend::libffi && type.alignment() > 16;
+    made.must_be_refused |= is_libffi && is_x86_64 && !is_microsoft && type.alignment() > 16;
   }
+  made.must_be_refused |=
+      is_libffi && is_microsoft && made.returns->is_integral() && made.returns->size() == 16;
   return has_form ? std::optional{made} : std::nullopt;
 }
 
 tally corpus::check_calls(const form& types, mortise::backend backend) const {
-  const auto last_hash = library_.function<unsigned long long()>("corpus_last_hash").value();
+  const auto last_hash = library_->function<unsigned long long()>("corpus_last_hash").value();
   tally count;
   for (const json& expected : expected_["functions"]) {
     const std::optional<signature> shape = signature_of(expected, types, backend);
@@ -183,14 +226,11 @@ tally corpus::check_calls(const form& types, mortise::backend backend) const {
     const ctype& prototype = declared(expected["name"]);
     const std::span<const mortise::type_ref> parameters = shape->parameters;
     const std::size_t fixed = prototype.parameters().size();
-    const auto bare = library_.function(
-        expected["name"].get<std::string>(),
-        mortise::function_type(shape->returns, parameters.first(fixed), prototype.is_variadic())
-            .value(),
-        backend);
+    const auto bare = library_->function(expected["name"].get<std::string>(),
+                                         shape->type(fixed, prototype.is_variadic()), backend);
     const auto bound =
         bare && prototype.is_variadic() ? bare->with_extra(parameters.subspan(fixed)) : bare;
-    if (shape->must_be_refused) {
+    if (shape->must_be_refused || (!has_native_backend && !bound)) {
       // An existing struct is passed as the compiler that saw it passes it, so it has no answer.
       const bool is_probed =
           shape->returns->is_partial() ||
@@ -227,7 +267,7 @@ tally corpus::check_calls(const form& types, mortise::backend backend) const {
         is_right(cdata::make(returns, bound->call(mixed).value()).value());
     // For a variadic function, this takes the extra types from the values.
     const bool data_is_right = is_right(cdata::make(returns, bare->call(stored).value()).value());
-    auto other = library_.function<stack_host>(bare->name(), bare->type(), backend).value();
+    auto other = library_->function<stack_host>(bare->name(), bare->type(), backend).value();
     if (prototype.is_variadic()) other = other.with_extra(parameters.subspan(fixed)).value();
     const value returned = call_from_second_host(other, mixed, stored).value();
     const bool other_is_right = returned.kind() == mortise::value_kind::null
@@ -253,8 +293,13 @@ tally corpus::check_callbacks(const form& types) const {
       continue;
     }
     INFO(shape->definitions, expected["decl"].get<std::string>());
-    const mortise::type_ref type =
-        mortise::function_type(shape->returns, shape->parameters).value();
+    const mortise::type_ref type = shape->type(shape->parameters.size(), false);
+    if (const auto made = runtime_callback::make_raw(type, [](void*, void* const*) {});
+        !has_native_backend && !made) {
+      CHECK(made.error().code() == mortise::errc::unsupported);
+      ++count.refused;
+      continue;
+    }
     const ctype& returns = declared(expected["returns"]);
     const cdata answer =
         cdata::make(returns, value_for(returns, expected["callback_returns"])).value();
@@ -280,7 +325,7 @@ tally corpus::check_callbacks(const form& types) const {
           return answer.load();
         }).value();
     const auto driver =
-        library_.function(expected["name"].get<std::string>(), declared(expected["name"])).value();
+        library_->function(expected["name"].get<std::string>(), declared(expected["name"])).value();
     const bool is_right = read_as<std::uint64_t>(driver(raw)) == expected["result"] &&
                           read_as<std::uint64_t>(driver(with_values)) == expected["result"] &&
                           right_arguments == 2 * std::ssize(shape->parameters);
@@ -291,7 +336,7 @@ tally corpus::check_callbacks(const form& types) const {
 }
 
 tally corpus::check_vm(const vm_call& call) const {
-  const auto last_hash = library_.function<unsigned long long()>("corpus_last_hash").value();
+  const auto last_hash = library_->function<unsigned long long()>("corpus_last_hash").value();
   tally count;
   const auto check = [&](const json& expected, bool is_callback) {
     INFO(expected["decl"].get<std::string>());

@@ -1,4 +1,4 @@
-"""Generate a random C ABI corpus whose oracle is the C compiler (little-endian LP64).
+"""Generate a random C ABI corpus whose oracle is the C compiler (little-endian, 64 bits).
 
 Writes corpus.h, libcorpus.so and expected.json, which has:
 
@@ -8,7 +8,8 @@ Writes corpus.h, libcorpus.so and expected.json, which has:
   functions  [{name, decl, params, returns, args, result, hash}]
              name(args...) returns `result`; corpus_last_hash() then returns `hash`, the hash of
              the arguments, which tells a bad argument from a bad result. `params` includes the
-             types of a variadic function's extra arguments.
+             types of a variadic function's extra arguments. For macOS, `before` and `after`
+             are the snapshots of spy.py, in hexadecimal.
   callbacks  [{name, decl, params, returns, args, callback_returns, result}]
              name(callback) calls callback(args...); given `callback_returns` it returns `result`.
 
@@ -26,8 +27,9 @@ from typing import Any
 
 import c_sources
 import cpp_forms
+import spy
 from model import Function, Record, define, header
-from randomize import avoid_split_int128, generate
+from randomize import avoid_split_int128, generate, use_ms_abi
 
 
 def write(path: Path, lines: list[str]) -> None:
@@ -61,6 +63,23 @@ def expected(
     return result
 
 
+def find_disputes(args: argparse.Namespace, records: list[Record], ending: str) -> list[bool]:
+    if not args.other_cc:
+        return [False] * len(records)
+    is_microsoft = args.ms_abi or "windows" in args.target
+    probe = c_sources.microsoft_probe if is_microsoft else c_sources.probe
+    write(args.out / "probe.c", probe(records))
+    registers = []
+    for compiler in (args.cc, args.other_cc):
+        build(args.out, compiler, f"-O0 probe.c -o probe{ending}")
+        registers.append(output_of(args.out / f"probe{ending}", args.run))
+    # On Windows the compilers may give a type different sizes, and Mortise then follows GCC.
+    return [
+        ours != theirs and (not is_microsoft or ours.split()[0] == theirs.split()[0])
+        for ours, theirs in zip(*registers, strict=True)
+    ]
+
+
 def main() -> None:
     parser = argparse.ArgumentParser(
         description=__doc__, formatter_class=argparse.RawTextHelpFormatter
@@ -68,6 +87,8 @@ def main() -> None:
     for option in ("--seed", "--types", "--functions"):
         parser.add_argument(option, type=int, required=True)
     parser.add_argument("--out", type=Path, required=True)
+    parser.add_argument("--target", default="x86_64-linux-gnu", help="as Mortise names it")
+    parser.add_argument("--ms-abi", action="store_true", help="declare every function ms_abi")
     parser.add_argument("--cc", default="gcc", help="the compiler, with any flags")
     parser.add_argument("--other-cc", default="clang-19", help="the one to find disputes with")
     parser.add_argument("--run", default="", help="what runs the target's programs, such as qemu")
@@ -75,28 +96,31 @@ def main() -> None:
         "--cpp", action="store_true", help="write only the C++ forms, to the file OUT"
     )
     args = parser.parse_args()
-    records, functions = generate(args.seed, args.types, args.functions)
+    is_windows, is_macos = "windows" in args.target, "macos" in args.target
+    records, functions = generate(args.seed, args.types, args.functions, 32 if is_windows else 64)
     if args.cpp:
         write(args.out, cpp_forms.source(args.seed, records))
         return
 
-    if "aarch64" not in args.cc:
-        for f in functions:
+    for f in functions:
+        if args.ms_abi:
+            use_ms_abi(f)
+        elif args.target.startswith("x86_64") and not is_windows:
             avoid_split_int128(f)
     out: Path = args.out
     out.mkdir(parents=True, exist_ok=True)
     write(out / "corpus.h", header(records, functions))
     write(out / "corpus.c", c_sources.library(records, functions))
-    write(out / "oracle.c", c_sources.oracle(records, functions))
-    write(out / "probe.c", c_sources.probe(records))
-    build(out, args.cc, "-shared -fPIC corpus.c -o libcorpus.so")
-    build(out, args.cc, "-O0 oracle.c -o oracle -L. -lcorpus -Wl,-rpath,$ORIGIN")
-    registers = []
-    for compiler in (args.cc, args.other_cc):
-        build(out, compiler, "-O0 probe.c -o probe")
-        registers.append(output_of(out / "probe", args.run))
-    disputed = [ours != theirs for ours, theirs in zip(*registers, strict=True)]
-    facts = expected(records, functions, output_of(out / "oracle", args.run), disputed)
+    write(out / "oracle.c", c_sources.oracle(records, functions, spies=is_macos))
+    ending = ".exe" * is_windows
+    if is_macos:
+        spy.build_oracle(out, args.target.split("-")[0])
+    else:
+        build(out, args.cc, "-shared -fPIC corpus.c -o libcorpus.so")
+        rpath = "-Wl,-rpath,$ORIGIN" * (not is_windows)
+        build(out, args.cc, f"-O0 oracle.c -o oracle{ending} -L. -l:libcorpus.so {rpath}")
+    disputed = find_disputes(args, records, ending)
+    facts = expected(records, functions, output_of(out / f"oracle{ending}", args.run), disputed)
     (out / "expected.json").write_text(json.dumps(facts) + "\n")
 
 

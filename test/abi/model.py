@@ -51,12 +51,14 @@ class Function:
     returns: CType
     seed: int
     is_driver: bool = False  # it calls a callback of this signature
+    is_ms_abi: bool = False
     fixed: int | None = None  # how many of the parameters come before "..."
 
     def signature(self, name: str) -> str:
         params = [declare(t, f"a{i}") for i, t in enumerate(self.params[: self.fixed])]
         params += [] if self.fixed is None else ["..."]
-        return declare(self.returns, f"{name}({', '.join(params) or 'void'})")
+        text = declare(self.returns, f"{name}({', '.join(params) or 'void'})")
+        return "__attribute__((ms_abi)) " * self.is_ms_abi + text
 
     def prototype(self) -> str:
         if self.is_driver:

@@ -28,8 +28,9 @@ MAX_LEAVES = 32
 class RecordMaker:
     """Makes one record, which may hold earlier ones."""
 
-    def __init__(self, rng: random.Random, family: str, earlier: list[Record]) -> None:
+    def __init__(self, rng: random.Random, family: str, earlier: list[Record], long_bits: int) -> None:
         self.rng, self.earlier = rng, earlier
+        self.widths = WIDTHS | {"long": long_bits, "unsigned long": long_bits}
         self.record = Record("struct", [], f"t{len(earlier)}", family)
         self.names = (f"f{i}" for i in itertools.count())
 
@@ -53,9 +54,9 @@ class RecordMaker:
 
     def bitfield(self, named: bool = True) -> Member:
         base = self.rng.choice(list(WIDTHS))
-        bits = min(WIDTHS[base], self.rng.choice([7, 64]))
+        bits = min(self.widths[base], self.rng.choice([7, 64]))
         bits = (
-            min(WIDTHS[base], self.rng.choice([8, 16, 32]))
+            min(self.widths[base], self.rng.choice([8, 16, 32]))
             if self.chance(0.1)
             else self.rng.randint(1, bits)
         )
@@ -179,10 +180,19 @@ def avoid_split_int128(f: Function) -> None:
     f.params[2:] = ["long" if t in SPECIAL["int128"] else t for t in f.params[2:]]
 
 
-def generate(seed: int, types: int, functions: int) -> tuple[list[Record], list[Function]]:
+def use_ms_abi(f: Function) -> None:
+    """Declare it ms_abi, with a result for which that has one meaning."""
+    f.is_ms_abi = True
+    if f.returns in ("long double", "int (*)(int)"):
+        f.returns = "double"
+
+
+def generate(
+    seed: int, types: int, functions: int, long_bits: int = 64
+) -> tuple[list[Record], list[Function]]:
     rng, records, result = random.Random(seed), list[Record](), list[Function]()
     while len(records) < types:
-        r = RecordMaker(rng, FAMILIES[len(records) % len(FAMILIES)], records).make()
+        r = RecordMaker(rng, FAMILIES[len(records) % len(FAMILIES)], records, long_bits).make()
         if sum(bool(t) for t, _ in walk(r, "")) <= MAX_LEAVES:
             records.append(r)
     families = ["scalars", *FAMILIES[:types]]

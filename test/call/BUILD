@@ -21,6 +21,7 @@ mortise_test(
         "by_value_test.cc",
         "callback_test.cc",
         "checked_test.cc",
+        "conventions_test.cc",
         "declared_test.cc",
         "fixture.h",
         "interfaces_test.cc",

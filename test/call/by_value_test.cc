@@ -174,7 +174,7 @@ TEST_CASE("what a signature cannot do is refused when it is bound") {
   CHECK_FAILS(shapes().function("add", type_of<int>()), type_mismatch,
               "int is not a function type");
   CHECK_FAILS(mortise::function::from_address(nullptr, type_of<int()>()), invalid_argument, "null");
-#ifdef __x86_64__
+#if defined(__x86_64__) && !defined(_WIN32)
   using four_floats = float __attribute__((vector_size(16)));
   CHECK_FAILS(bind(type_of<four_floats>()), unsupported, "vector register");
   CHECK_FAILS(bind(type_of<record<mortise::bits<"", int, 4>, field<"f", float>>>()), unsupported,

@@ -117,7 +117,7 @@ TEST_CASE("typed callbacks take and return any shape") {
 TEST_CASE("run-time callbacks of scalars get each value whole, every time") {
   const auto declared =
       mortise::declarations::parse(
-          "double f(signed char, double, unsigned long, _Bool, struct s *, unsigned);")
+          "double f(signed char, double, unsigned long long, _Bool, struct s *, unsigned);")
           .value();
   std::vector<value> kept;
   {
@@ -126,8 +126,9 @@ TEST_CASE("run-time callbacks of scalars get each value whole, every time") {
                            return 7;
                          }).value();
     for (int round = 0; round < 2; ++round) {
-      CHECK(reinterpret_cast<double (*)(signed char, double, unsigned long, bool, void*, unsigned)>(
-                listing.address())(-3, 0.5, ~0UL, true, nullptr, ~0U) == 7);
+      CHECK(reinterpret_cast<double (*)(signed char, double, unsigned long long, bool, void*,
+                                        unsigned)>(listing.address())(-3, 0.5, ~0ULL, true, nullptr,
+                                                                      ~0U) == 7);
     }
   }
   CHECK(value::list(kept).to_string() ==
@@ -165,7 +166,7 @@ TEST_CASE("a failure gives C the fallback, and the enclosing checked call the er
 
 TEST_CASE("what a callback cannot do is refused, and nothing is left to dangle or leak") {
   const auto nothing = [](values) { return nullptr; };
-  const value too_large = 1L << 40;
+  const value too_large = 1LL << 40;
   CHECK_FAILS(runtime_callback::make(type_of<int(int, ...)>(), nothing), unsupported,
               "cannot make a callback");
   CHECK_FAILS(runtime_callback::make(type_of<int>(), nothing), type_mismatch,
@@ -207,7 +208,8 @@ TEST_CASE("an address serves one signature only") {
   for (int made = 0; made < 3000; ++made)
     addresses.insert(callback<int(char*)>{[](char*) { return 1; }}.address());
   for (int made = 0; made < 3000; ++made) {
-    REQUIRE_FALSE(addresses.contains(callback<int(long)>{[](long) { return 1; }}.address()));
+    REQUIRE_FALSE(
+        addresses.contains(callback<int(long long)>{[](long long) { return 1; }}.address()));
     REQUIRE_FALSE(addresses.contains(callback<int(int*)>{[](int*) { return 1; }}.address()));
   }
   // A type that is declared again is the same signature.
@@ -264,7 +266,8 @@ TEST_CASE("a callback may be released while other threads run it") {
 }
 
 // Through the running program, so that the sanitizers' own pthread_create sees the thread.
-TEST_CASE("pthread_create runs a callback, in the attachment that made it") {
+TEST_CASE("pthread_create runs a callback, in the attachment that made it" *
+          doctest::skip(is_windows)) {
   const auto create = mortise::library::open()
                           .value()
                           .function("pthread_create", type_of<decltype(pthread_create)>())

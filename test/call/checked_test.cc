@@ -59,10 +59,10 @@ TEST_CASE("a wrong count, kind or range is an error before C is entered") {
     CHECK_FAILS(sum(1), argument_count, "add(int, int): takes 2 arguments, not 1");
     CHECK_FAILS(sum(1, 2, 3), argument_count, "not 3");
     CHECK_FAILS(
-        sum((1L << 32) + 5, 1), out_of_range,
+        sum((1LL << 32) + 5, 1), out_of_range,
         "add(int, int): argument 1: 4294967301 does not fit in int (-2147483648 to 2147483647)");
-    CHECK_FAILS(sum(1, INT_MIN - 1L), out_of_range, "argument 2");
-    CHECK_FAILS(sum(1, ULONG_MAX), out_of_range, "argument 2");
+    CHECK_FAILS(sum(1, INT_MIN - 1LL), out_of_range, "argument 2");
+    CHECK_FAILS(sum(1, ULLONG_MAX), out_of_range, "argument 2");
     CHECK_FAILS(
         sum(1, 2.0), type_mismatch,
         "argument 2: int takes an integer (-2147483648 to 2147483647), not the real number 2.0");
@@ -78,8 +78,8 @@ TEST_CASE("a wrong count, kind or range is an error before C is entered") {
 
 TEST_CASE("scalars go in and come out whole") {
   twice_on_each_backend([](backend wanted) {
-    for (const unsigned long number : {0UL, 1UL << 62, 1UL << 63, ULONG_MAX}) {
-      CHECK(read_as<unsigned long>(BOUND(identity, wanted)(number)) == number);
+    for (const unsigned long long number : {0ULL, 1ULL << 62, 1ULL << 63, ULLONG_MAX}) {
+      CHECK(read_as<unsigned long long>(BOUND(identity, wanted)(number)) == number);
     }
     CHECK(read_as<float>(BOUND(half, wanted)(0.1)) == TYPED(half)(0.1F));
     CHECK(read_as<float>(BOUND(half, wanted)(3)) == 1.5F);
@@ -184,6 +184,7 @@ TEST_CASE("errno is saved after a call, and restored before the next") {
     TYPED(fail_with)(EPERM);
     CHECK(mortise::saved_errno() == 0);
   });
+  if (is_windows) return;  // Its C runtime has no functions of MinGW's long double.
   // This result is boxed, which allocates.
   const auto logarithm = mortise::library::open("m")
                              .value()
@@ -333,8 +334,10 @@ TEST_CASE("a returned struct keeps the text that it points into, at every call")
 TEST_CASE("an integer passes for a real, and held text for a C string, by the usual rules") {
   const auto libm = mortise::library::open("m").value();
   const auto wide = libm.function("fabs", mortise::type_of<double(double)>()).value();
-  const auto narrow = libm.function("fabsf", mortise::type_of<float(float)>()).value();
-  constexpr long exact = 1L << 53;
+  const auto narrow = mortise::function::from_address(reinterpret_cast<void*>(&fabsf),
+                                                      mortise::type_of<float(float)>())
+                          .value();
+  constexpr long long exact = 1LL << 53;
   CHECK(read_as<double>(wide(-exact)) == static_cast<double>(exact));
   CHECK(read_as<double>(wide(2 * exact)) == static_cast<double>(2 * exact));
   CHECK_FAILS(wide(exact + 1), out_of_range, "exact");

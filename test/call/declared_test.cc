@@ -35,9 +35,10 @@ cdata new_data() {
 
 TEST_CASE("a printf format gives the extra arguments their types") {
   const mortise::function ways[] = {
-      from_libc("snprintf", type_of<decltype(snprintf)>()),
-      declared_as("int f(char *, size_t, const char *, ...) __attribute__((format(printf, 3, 4)))",
-                  &snprintf)};
+      bind_snprintf(),
+      declared_as(
+          "int f(char *, size_t, const char *, ...) __attribute__((format(gnu_printf, 3, 4)))",
+          &snprintf)};
   const cdata buffer = new_data<char[200]>();
   for (const mortise::function& print : ways) {
     const auto printed = [&](const auto&... arguments) {
@@ -46,14 +47,14 @@ TEST_CASE("a printf format gives the extra arguments their types") {
     };
     char expected[200];
     std::snprintf(expected, sizeof expected, "%f %Lg %hhd %lu %zx %-*.*s| %c%c %ls %p %%", 3.0,
-                  4.0L, -5, ~0UL, 255UL, 4, 2, "abc", 'x', 'y', L"wide", expected);
+                  4.0L, -5, ~0UL, std::size_t{255}, 4, 2, "abc", 'x', 'y', L"wide", expected);
     CHECK(printed("%f %Lg %hhd %lu %zx %-*.*s| %c%c %ls %p %%", 3, 4, -5, ~0UL, 255, 4, 2, "abc",
                   "x", 'y', "wide", &expected[0]) == expected);
-    CHECK(printed("%2$s %1$.1f %2$s", 1, "b") == "b 1.0 b");
+    if (!is_windows) CHECK(printed("%2$s %1$.1f %2$s", 1, "b") == "b 1.0 b");
     CHECK(printed(cdata::make_string("%.0f").value(), 7) == "7");
     CHECK(printed("%s", cdata::make(type_of<unsigned char[3]>(), "ab").value(), "unused") == "ab");
 
-    CHECK_FAILS(print(buffer, 200, "%d", 1L << 32), out_of_range, "argument 4");
+    CHECK_FAILS(print(buffer, 200, "%d", 1LL << 32), out_of_range, "argument 4");
     CHECK_FAILS(print(buffer, 200, "%u", -1), out_of_range, "argument 4");
     CHECK_FAILS(print(buffer, 200, "%d", 2.5), type_mismatch, "argument 4");
     CHECK_FAILS(print(buffer, 200, "%s", 5), type_mismatch, "argument 4");
@@ -78,7 +79,7 @@ TEST_CASE("a scanf format needs writable memory of the right type and size") {
   CHECK(value{word}.as<std::string>().value() == "]WORL");
   CHECK_FAILS(scan("WORLD", "%5s", "hello"), type_mismatch, "argument 3");
   CHECK_FAILS(scan("WORLD", "%6s", word), out_of_range, "can write 7 bytes");
-  CHECK_FAILS(scan("1", "%ld", number), type_mismatch, "8 bytes");
+  CHECK_FAILS(scan("1", "%lld", number), type_mismatch, "8 bytes");
   CHECK_FAILS(scan("1", "%f", real), type_mismatch, "4 bytes");
   CHECK_FAILS(scan("1", "%d", 5), type_mismatch, "pointer");
   CHECK_FAILS(scan("1", "%d", static_cast<int*>(nullptr)), type_mismatch, "pointer");
@@ -117,9 +118,9 @@ TEST_CASE("a sentinel must be there") {
       declared_as("int f(int, ...) __attribute__((sentinel(1)))", &accept_anything);
   CHECK(earlier(1, nullptr, "a").has_value());
   CHECK_FAILS(earlier(1, "a", nullptr), invalid_argument, "and 1 more");
-  CHECK_FAILS(
-      from_libc("execl", type_of<int(const char*, const char*, ...)>())("/absent", "a", "b"),
-      invalid_argument, "null pointer");
+  CHECK_FAILS(from_libc(is_windows ? "_execl" : "execl",
+                        type_of<int(const char*, const char*, ...)>())("/absent", "a", "b"),
+              invalid_argument, "null pointer");
 }
 
 TEST_CASE("an array parameter refuses a shorter array, and gives an output its length") {
@@ -172,14 +173,13 @@ TEST_CASE("bytes with a NUL pass for counted characters, and text does not") {
   }
 }
 
-#ifdef __x86_64__
-TEST_CASE("an __int128 that meets one free register is refused") {
+TEST_CASE("an __int128 that meets one free register is refused" * doctest::skip(!is_system_v)) {
   using split = long(long, long, long, long, long, mortise::int128);
   CHECK_FAILS(mortise::prepared_signature::make(type_of<split>()), unsupported,
               "one register is left");
 }
-#endif
 
+#ifndef _WIN32
 TEST_CASE("the C library's functions are known by their address too, and in their wide forms") {
   const cdata narrow = new_data<char[20]>();
   const cdata wide = new_data<wchar_t[20]>();
@@ -198,11 +198,12 @@ TEST_CASE("the C library's functions are known by their address too, and in thei
                                                                          3)
       .value();
   CHECK(contains(value{narrow}.as<std::string>().value(), "**3.0%"));
-  CHECK_FAILS(
-      from_libc("execl", type_of<int(const char*, const char*, ...)>())("/", "a", 5, nullptr),
-      type_mismatch, "argument 3");
+  CHECK_FAILS(from_libc(is_windows ? "_execl" : "execl",
+                        type_of<int(const char*, const char*, ...)>())("/", "a", 5, nullptr),
+              type_mismatch, "argument 3");
   CHECK_FAILS(from_libc("puts", type_of<int(const char*)>())(nullptr), invalid_argument, "null");
 }
+#endif
 
 TEST_CASE("sscanf's %s with no width needs room for the input's longest word") {
   const mortise::function scan = from_libc("sscanf", type_of<decltype(sscanf)>());

@@ -3,6 +3,7 @@
 
 #include <mortise/mortise.h>
 
+#include <cstdio>
 #include <vector>
 
 #include "test/call/shapes.h"
@@ -29,7 +30,20 @@ inline const mortise::library& shapes() {
   return opened;
 }
 
-inline constexpr mortise::backend backends[] = {mortise::backend::native, mortise::backend::libffi};
+inline constexpr mortise::backend backends[] = {mortise::backend::native,
+#ifndef MORTISE_NO_LIBFFI
+                                                mortise::backend::libffi
+#endif
+};
+
+// The C library's. Windows' has none of this name, so there it is the one that MinGW links in.
+inline mortise::function bind_snprintf(mortise::backend wanted = mortise::backend::automatic) {
+  const mortise::ctype& type = mortise::type_of<decltype(snprintf)>();
+  return (is_windows ? mortise::function::from_address(reinterpret_cast<void*>(&snprintf), type,
+                                                       "snprintf", wanted)
+                     : mortise::library::open("c").value().function("snprintf", type, wanted))
+      .value();
+}
 
 #define TYPED(name) shapes().function<decltype(name)>(#name).value()
 #define BOUND(name, ...) \

@@ -80,17 +80,17 @@ TEST_CASE("functions of one type share one layout, and a later type at its addre
   CHECK(bind(subtract).bound().layout.get() == bind(multiply).bound().layout.get());
   for (int round = 0; round < 200; ++round) {
     const bool is_real = round % 2 == 0;
-    const mortise::ctype& number = is_real ? type_of<double>() : type_of<long>();
-    const auto made =
-        mortise::function::from_address(is_real ? address_of(same<double>) : address_of(same<long>),
-                                        mortise::function_type(number, {number}).value());
+    const mortise::ctype& number = is_real ? type_of<double>() : type_of<long long>();
+    const auto made = mortise::function::from_address(
+        is_real ? address_of(same<double>) : address_of(same<long long>),
+        mortise::function_type(number, {number}).value());
     CHECK(read_as<double>(made.value()(round)) == round);
   }
 }
 
 TEST_CASE_TEMPLATE("a folded function does as a run-time one, with every kind of value", T, bool,
-                   char, signed char, unsigned short, int, unsigned, long, unsigned long, float,
-                   double, long double, const char*, const void*, int*, three_floats) {
+                   char, signed char, unsigned short, int, unsigned, long long, unsigned long long,
+                   float, double, long double, const char*, const void*, int*, three_floats) {
   static int target = 0;
   const cdata cell = cdata::make(type_of<int>(), 5).value();
   const value given[] = {nullptr,
@@ -103,11 +103,11 @@ TEST_CASE_TEMPLATE("a folded function does as a run-time one, with every kind of
                          -129,
                          65536,
                          INT_MAX,
-                         INT_MIN - 1L,
+                         INT_MIN - 1LL,
                          UINT_MAX,
-                         LONG_MIN,
-                         ULONG_MAX,
-                         (1L << 53) + 1,
+                         LLONG_MIN,
+                         ULLONG_MAX,
+                         (1LL << 53) + 1,
                          0.1,
                          1e39,
                          HUGE_VAL,

@@ -1,7 +1,9 @@
 // Arguments are borrowed, not counted. They must still stay alive and in place through a call,
 // whatever callbacks and other threads do meanwhile.
 #include <mortise/mortise.h>
+#if __has_include(<ucontext.h>)
 #include <ucontext.h>
+#endif
 
 #include <algorithm>
 #include <atomic>
@@ -47,7 +49,9 @@ value watched(int& number, std::atomic<int>& releases) {
 }  // namespace
 
 TEST_CASE("an argument whose last handle goes during the call lives until the call ends") {
-  for (const mortise::backend wanted : {mortise::backend::automatic, mortise::backend::libffi}) {
+  for (const mortise::backend wanted :
+       {mortise::backend::automatic,
+        has_libffi ? mortise::backend::libffi : mortise::backend::native}) {
     const mortise::function read = bind(visit_and_read, wanted);
     for (int calls_before = 0; calls_before < 3; ++calls_before) {
       int number = 0;
@@ -160,10 +164,9 @@ TEST_CASE("the last handle may go on another thread just as the result takes a c
   std::atomic<value*> to_drop = nullptr;
   std::thread dropper{[&] {
     for (int round = 0; round < rounds; ++round) {
-      to_drop.wait(nullptr);
+      while (to_drop == nullptr) std::this_thread::yield();
       delete to_drop.load();
       to_drop = nullptr;
-      to_drop.notify_one();
     }
   }};
   std::atomic<int> releases = 0;
@@ -172,11 +175,10 @@ TEST_CASE("the last handle may go on another thread just as the result takes a c
     auto* const only = new value{watched(number, releases)};
     meanwhile = [&] {
       to_drop = only;
-      to_drop.notify_one();
       for (int spin = 0; spin < round * 10 && to_drop != nullptr;) ++spin;
     };
     const value returned = same(*only).value();
-    to_drop.wait(only);
+    while (to_drop == only) std::this_thread::yield();
     CHECK(releases <= round);
   }
   dropper.join();
@@ -204,6 +206,7 @@ TEST_CASE("a call may have more owned arguments than a loan list holds") {
   CHECK(releases == 40);
 }
 
+#ifdef __GLIBC__
 TEST_CASE("calls on two fibers may end in the order that they began") {
   const mortise::function read = bind(visit_and_read);
   struct fiber {
@@ -233,6 +236,7 @@ TEST_CASE("calls on two fibers may end in the order that they began") {
   swapcontext(&scheduler, &fibers[1].context);
   CHECK(fibers[1].releases == 1);
 }
+#endif
 
 TEST_CASE("the array of arguments may go during the call") {
   static int elsewhere = 0;

@@ -11,7 +11,7 @@ struct after_nothing {
   nothing tag;
   alignas(8) Number number;
 };
-MORTISE_STRUCT(after_nothing<long>, number);
+MORTISE_STRUCT(after_nothing<long long>, number);
 MORTISE_STRUCT(after_nothing<char>, number);
 MORTISE_STRUCT(after_nothing<double>, number);
 
@@ -22,10 +22,8 @@ result<void> plan(const std::string& text, target machine) {
   const declarations read = declarations::parse(text, machine).value();
   const result<const ctype&> type = read.type("f");
   if (!type) return type.error();
-  std::vector<detail::piece> room((type->parameters().size() + 1) * detail::most_pieces);
-  detail::call_plan made{room.data()};
-  return (machine == target::x86_64_linux_gnu ? detail::plan_x86_64 : detail::plan_aarch64)(
-      type->element(), type->parameters(), made);
+  const auto planned = detail::plan_for_any_target(*type, detail::arity_of(*type));
+  return planned ? result<void>{} : planned.error();
 }
 
 int seven() { return 7; }
@@ -38,7 +36,8 @@ result<function> bind_to(const ctype& parameter, backend wanted = backend::autom
 
 }  // namespace
 
-TEST_CASE_TEMPLATE("a struct whose first word is empty keeps its second", T, long, char, double) {
+TEST_CASE_TEMPLATE("a struct whose first word is empty keeps its second", T, long long, char,
+                   double) {
   using odd = after_nothing<T>;
   odd (*const direct)(odd, T) = [](odd given, T more) {
     return odd{{}, static_cast<T>(given.number + more)};
@@ -79,6 +78,12 @@ TEST_CASE("what GCC and Clang pass differently is refused") {
         plan("struct s { _Complex float c; }; struct t { double d, z[0]; }; struct s f(struct t);",
              machine));
   }
+  for (const char* text :
+       {"struct s { int n, rest[]; }; void f(struct s);", "void f(_Float16);",
+        "struct s { float __attribute__((vector_size(16))) v; }; struct s f(void);"}) {
+    INFO(std::string{text});
+    CHECK_FAILS(plan(text, target::x86_64_windows_gnu), unsupported, "GCC and Clang");
+  }
   CHECK_FAILS(plan("typedef double V __attribute__((vector_size(128))); V f(void);",
                    target::x86_64_linux_gnu),
               unsupported, "vector register");
@@ -118,9 +123,7 @@ TEST_CASE("a large argument is refused where the stack has no room for it") {
   }
 }
 
-#ifdef __x86_64__
-TEST_CASE("an argument may be aligned to 4,096 bytes") {
+TEST_CASE("an argument may be aligned to 4,096 bytes" * doctest::skip(!is_system_v)) {
   CHECK(bind_to(type_of<record<aligned<4096>, field<"x", int>>>()).has_value());
   CHECK_FAILS(bind_to(type_of<record<aligned<8192>, field<"x", int>>>()), limit_exceeded, "4096");
 }
-#endif

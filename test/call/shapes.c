@@ -6,18 +6,18 @@
 #include <stdint.h>
 #include <string.h>
 
-long read_union(union number n) { return n.l; }
+long long read_union(union number n) { return n.l; }
 double read_bit_fields(struct bit_fields b) { return b.d + b.c; }
 int read_tight(struct tight t) { return t.i; }
 double read_nested_array(struct nested_array n) { return n.m[0][1]; }
 
-double fill_last_register(long a, long b, long c, long d, long e, double x,
+double fill_last_register(long long a, long long b, long long c, long long d, long long e, double x,
                           struct integer_then_real s) {
   return x + 100.0 * (double)(a + b + c + d + e + s.i) + 10000 * s.d;
 }
 
-double run_out_midway(long a, long b, long c, long d, long e, long f, struct integer_then_real s,
-                      double x) {
+double run_out_midway(long long a, long long b, long long c, long long d, long long e, long long f,
+                      struct integer_then_real s, double x) {
   return fill_last_register(a, b, c, d, e + f, x, s);
 }
 
@@ -30,8 +30,8 @@ __int128 multiply_wide(int a, int offset, __int128 b, __int128 c, __int128 d) {
 }
 signed char minus_three(void) { return -3; }
 
-long widen(signed char a, unsigned char b, short c, unsigned short d, bool e) {
-  return a + 1000L * b + 1000000L * c + 100000000000L * d + e;
+long long widen(signed char a, unsigned char b, short c, unsigned short d, bool e) {
+  return a + 1000LL * b + 1000000LL * c + 100000000000LL * d + e;
 }
 
 struct integer_then_real swap_classes(struct real_then_integer s) {
@@ -97,7 +97,7 @@ int add(int a, int b) {
   ++entered;
   return a + b;
 }
-unsigned long identity(unsigned long n) {
+unsigned long long identity(unsigned long long n) {
   ++entered;
   return n;
 }

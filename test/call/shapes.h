@@ -10,7 +10,7 @@ extern "C" {
 
 union number {
   double d;
-  long l;
+  long long l;
 };
 struct bit_fields {
   unsigned a : 4, b : 4, c : 4;
@@ -24,7 +24,7 @@ struct nested_array {
   double m[1][2];
 };
 struct integer_then_real {
-  long i;
+  long long i;
   double d;
 };
 struct real_then_integer {
@@ -47,7 +47,7 @@ struct __attribute__((aligned(64))) over_aligned {
   int x;
 };
 struct large {
-  long words[5];
+  long long words[5];
 };
 struct huge {
   unsigned char bytes[100001];
@@ -63,21 +63,21 @@ struct named {
   int repeat;
 };
 
-long read_union(union number n);
+long long read_union(union number n);
 double read_bit_fields(struct bit_fields b);
 int read_tight(struct tight t);
 double read_nested_array(struct nested_array n);
-double fill_last_register(long a, long b, long c, long d, long e, double x,
+double fill_last_register(long long a, long long b, long long c, long long d, long long e, double x,
                           struct integer_then_real s);
-double run_out_midway(long a, long b, long c, long d, long e, long f, struct integer_then_real s,
-                      double x);
+double run_out_midway(long long a, long long b, long long c, long long d, long long e, long long f,
+                      struct integer_then_real s, double x);
 struct x87 make_x87(int n);
 long double add_long_doubles(long double a, int b, struct x87 c);
 long double _Complex conjugate(long double _Complex z);
 float _Complex scale(float _Complex z, double _Complex by);
 __int128 multiply_wide(int a, int offset, __int128 b, __int128 c, __int128 d);
 signed char minus_three(void);
-long widen(signed char a, unsigned char b, short c, unsigned short d, bool e);
+long long widen(signed char a, unsigned char b, short c, unsigned short d, bool e);
 struct integer_then_real swap_classes(struct real_then_integer s);
 struct real_then_integer swap_back(struct integer_then_real s);
 struct three_bytes invert(struct three_bytes colour);
@@ -96,7 +96,7 @@ int use_pair(struct integer_then_real (*make)(int));
 // How many of the functions below have been entered.
 int entries(void);
 int add(int a, int b);
-unsigned long identity(unsigned long n);
+unsigned long long identity(unsigned long long n);
 float half(float x);
 bool negate(bool b);
 int fail_with(int number);

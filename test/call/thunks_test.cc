@@ -29,7 +29,7 @@ mortise::type_ref type_for(char code) {
   if (code == 'x') return type_of<void>();
   if (code < '0' || code > '9')
     return *mortise::fielddesc_table<mortise::builtin_host>::find(code)->type;
-  const auto words = mortise::array_of(type_of<long>(), code - '0').value();
+  const auto words = mortise::array_of(type_of<long long>(), code - '0').value();
   return mortise::struct_builder{std::string{"s"} + code}.add("w", words).finish().value();
 }
 
@@ -80,9 +80,9 @@ std::int64_t argument_for(char code, std::size_t index) {
 
 std::string c_source(const std::vector<std::string>& signatures) {
   std::ostringstream out;
-  out << "#include <stdbool.h>\nunsigned long last;\n";
+  out << "#include <stdbool.h>\nunsigned long long last;\n";
   for (char words = '2'; words <= '9'; ++words)
-    out << "struct s" << words << " { long w[" << words << "]; };\n";
+    out << "struct s" << words << " { long long w[" << words << "]; };\n";
   for (std::size_t number = 0; number < signatures.size(); ++number) {
     const mortise::type_ref result = type_for(signatures[number][0]);
     std::ostringstream parameters;
@@ -95,7 +95,7 @@ std::string c_source(const std::vector<std::string>& signatures) {
       parameters << comma << type->name() << " a" << index;
       arguments << comma << (type->is_record() ? "(" + type->name() + "){{" : "");
       for (int word = 0; word < (type->is_record() ? code - '0' : 1); ++word) {
-        body << "h = h * 31 + (long)a" << index
+        body << "h = h * 31 + (long long)a" << index
              << (type->is_record() ? ".w[" + std::to_string(word) + "]" : "") << "; ";
         arguments << argument_for(code, index + word) << (type->is_record() ? ", " : "");
       }
@@ -103,7 +103,7 @@ std::string c_source(const std::vector<std::string>& signatures) {
     }
     const bool is_void = signatures[number][0] == 'x';
     out << result->name() << " f" << number << "(" << parameters.str()
-        << ") { unsigned long h = 1; " << body.str() << "last = h; return "
+        << ") { unsigned long long h = 1; " << body.str() << "last = h; return "
         << (is_void               ? ""
             : result->is_record() ? "(" + result->name() + "){{h, ~h}}"
                                   : "h")
@@ -142,7 +142,7 @@ TEST_CASE("each shape of call gives what a direct call does, and scalars allocat
   must_run({c_compiler, "-O1", "-w", "-shared", "-fPIC",
             write_file("generated.c", c_source(signatures)), "-o", path});
   const auto generated = mortise::library::open(path).value();
-  auto& last_hash = *static_cast<unsigned long*>(generated.symbol("last").value());
+  auto& last_hash = *static_cast<unsigned long long*>(generated.symbol("last").value());
 
   for (std::size_t number = 0; number < signatures.size(); ++number) {
     const std::string& codes = signatures[number];
@@ -163,9 +163,10 @@ TEST_CASE("each shape of call gives what a direct call does, and scalars allocat
     };
     const cdata expected = room();
     generated.function<void(void*)>("direct" + std::to_string(number)).value()(expected.address());
-    const unsigned long expected_hash = std::exchange(last_hash, 0);
+    const unsigned long long expected_hash = std::exchange(last_hash, 0);
 
-    for (const auto wanted : {mortise::backend::automatic, mortise::backend::libffi}) {
+    for (const auto wanted : {mortise::backend::automatic,
+                              has_libffi ? mortise::backend::libffi : mortise::backend::native}) {
       const auto bound = generated
                              .function("f" + std::to_string(number),
                                        mortise::function_type(returns, parameters).value(), wanted)
@@ -215,8 +216,9 @@ TEST_CASE("a call with handles, data, bytes or a small struct allocates nothing"
   const auto compare =
       libc.function("memcmp", type_of<int(const void*, const void*, size_t)>()).value();
   const auto divide = libc.function("ldiv", type_of<pair(long, long)>()).value();
-  const auto print =
-      libc.function("snprintf", type_of<int(char*, size_t, const char*, ...)>()).value();
+  const auto print = libc.function(is_windows ? "_snprintf" : "snprintf",
+                                   type_of<int(char*, size_t, const char*, ...)>())
+                         .value();
   const cdata buffer = cdata::make(type_of<char[8]>()).value();
   const mortise::cpointer pointer = mortise::byref(buffer).value();
   const value bytes = value::bytes("12 x");

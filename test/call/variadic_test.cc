@@ -8,17 +8,6 @@ using mortise::cdata;
 using mortise::type_of;
 using mortise::value;
 
-namespace {
-
-mortise::function bind_snprintf(backend wanted) {
-  return mortise::library::open("c")
-      .value()
-      .function("snprintf", type_of<decltype(snprintf)>(), wanted)
-      .value();
-}
-
-}  // namespace
-
 #define CHECK_FORMAT(format, ...)                                                \
   do {                                                                           \
     char expected[200];                                                          \
@@ -35,7 +24,7 @@ TEST_CASE("extra arguments take their types from their values, and are never nar
     CHECK_FORMAT("none");
     CHECK_FORMAT("none, again");
     CHECK_FORMAT("%d %hhd %c %u %d", -1, static_cast<signed char>(-2), 'x', 4000000000U, true);
-    CHECK_FORMAT("%ld %lu %ld", -1L, ~0UL, 1L << 40);
+    CHECK_FORMAT("%ld %llu %lld", -1L, ~0ULL, 1LL << 40);
     CHECK_FORMAT("%a %a %La", 0.1F, 0.1, 0.1L);
     CHECK_FORMAT("%s %p %p", "text", static_cast<void*>(&target), static_cast<void*>(nullptr));
     CHECK_FORMAT("%d %g %d %g %d %g %d %g %g %g %g %g %g %d", 1, 2.0, 3, 4.0, 5, 6.0, 7, 8.0, 9.0,
@@ -89,7 +78,8 @@ TEST_CASE("stated extra types are checked as themselves, then promoted") {
 
 TEST_CASE("a function declared with no argument types takes them from the values") {
   const auto declared =
-      mortise::declarations::parse("long labs(); double ldexp(); size_t strlen(); int abs();")
+      mortise::declarations::parse(
+          "long long llabs(), _abs64(); double ldexp(); size_t strlen(); int abs();")
           .value();
   for (const backend wanted : backends) {
     const auto bind = [&](const char* name) {
@@ -98,8 +88,8 @@ TEST_CASE("a function declared with no argument types takes them from the values
           .function(name, declared.type(name).value(), wanted)
           .value();
     };
-    CHECK(read_as<long>(bind("labs")(-(1L << 40))) == 1L << 40);
-    CHECK(read_as<long>(bind("labs")(-1)) == 1);
+    CHECK(read_as<long long>(bind(is_windows ? "_abs64" : "llabs")(-(1LL << 40))) == 1LL << 40);
+    CHECK(read_as<long>(bind(is_windows ? "_abs64" : "llabs")(-1)) == 1);
     CHECK(read_as<int>(bind("abs")(-7)) == 7);
     CHECK(read_as<double>(bind("ldexp")(1.5F, 4)) == 24);
     CHECK(read_as<int>(bind("strlen")("four")) == 4);

@@ -1,7 +1,9 @@
 // Outputs, names, defaults, converters and checks, on run-time and typed functions.
+#include <unistd.h>
+#ifndef _WIN32
 #include <netdb.h>
 #include <netinet/in.h>
-#include <unistd.h>
+#endif
 
 #include <cerrno>
 #include <climits>
@@ -20,15 +22,15 @@ using mortise::value;
 using mortise::wrapped_function;
 namespace checks = mortise::checks;
 
-MORTISE_STRUCT(addrinfo, ai_flags, ai_family, ai_socktype, ai_addr, ai_next);
-MORTISE_STRUCT(sockaddr_in, sin_family, sin_port, sin_addr.s_addr);
-
-#define WRAP(name)                                                                  \
-  wrapped_function {                                                                \
-    library::open("m").value().function(#name, type_of<decltype(::name)>()).value() \
-  }
+#define WRAP(name) wrap(#name, type_of<decltype(::name)>())
 
 namespace {
+
+// Windows' C runtime puts an underscore before the names that are not C's own.
+wrapped_function wrap(const std::string& name, const mortise::ctype& type) {
+  const library libm = library::open("m").value();
+  return wrapped_function{libm.function(libm.symbol(name) ? name : '_' + name, type).value()};
+}
 
 wrapped_function wrap_frexp() {
   const auto plain =
@@ -44,10 +46,13 @@ TEST_CASE("outputs come in order, beside the C result") {
   CHECK(split.returned.as<double>().value() == std::frexp(48.0, &exponent));
   CHECK(split.outputs.at(0).as<int>().value() == exponent);
 
-  const auto both = WRAP(sincos)
-                        .with_parameters({{}, {"sin", direction::out}, {"cos", direction::out}})
-                        .value()(0.0)
-                        .value();
+  const auto both =
+      wrapped_function{mortise::function::from_address(reinterpret_cast<void*>(&sincos),
+                                                       type_of<decltype(sincos)>())
+                           .value()}
+          .with_parameters({{}, {"sin", direction::out}, {"cos", direction::out}})
+          .value()(0.0)
+          .value();
   CHECK(value::list(both.outputs).to_string() == "[0.0, 1.0]");
 
   const auto folder =
@@ -78,6 +83,7 @@ TEST_CASE("outputs past the 32nd are the right ones") {
             .value() == 39);
 }
 
+#ifndef _WIN32
 TEST_CASE("an inout starts as its argument, and a default is never shared") {
   const value seed = cdata::make(type_of<unsigned>(), 1).value();
   const auto next = WRAP(rand_r).with_parameters({{"seed", direction::inout, seed}}).value();
@@ -89,6 +95,7 @@ TEST_CASE("an inout starts as its argument, and a default is never shared") {
   next(seed).value();
   CHECK(seed.as<unsigned>().value() == state);
 }
+#endif
 
 TEST_CASE("arguments go by position, name or default, and a wrong name is never ignored") {
   const auto sum =
@@ -150,11 +157,11 @@ TEST_CASE("converters run on arguments and results, and configure only the new f
 
 TEST_CASE("ready-made checks turn a failure into an error with its number") {
   const auto closed = WRAP(close).with_errcheck(checks::negative)(-1);
-  CHECK_FAILS(closed, call_failed, "close: returned -1: Bad file descriptor");
+  CHECK_FAILS(closed, call_failed, "close: returned -1: Bad file desc");
   CHECK(closed.error().number() == EBADF);
   CHECK_FAILS(WRAP(getenv).with_errcheck(checks::null)("NO_SUCH_VARIABLE"), call_failed,
               "returned null");
-  const library libc = library::open("c").value();
+  const library libc = library::open(is_windows ? "ws2_32" : "c").value();
   using parser = unsigned(const char*);
   const auto parse = libc.function<parser>("inet_addr").value().checked(checks::negative);
   CHECK_FAILS(parse("bad"), call_failed, "returned -1");
@@ -167,8 +174,14 @@ TEST_CASE("ready-made checks turn a failure into an error with its number") {
   CHECK(sum.with_errcheck(checks::hresult)(1, 0).has_value());
   CHECK_FAILS(sum.with_errcheck(checks::hresult)(static_cast<int>(0x80004005), 0), call_failed,
               "0x80004005");
+  CHECK(sum.with_errcheck(checks::last_error)(1, -2).has_value());
+  CHECK_FAILS(sum.with_errcheck(checks::last_error)(1, -1), call_failed, "returned 0");
   CHECK_FAILS(sum.with_errcheck(checks::null)(1, 1), type_mismatch, "needs a pointer");
 }
+
+#ifndef _WIN32
+MORTISE_STRUCT(addrinfo, ai_flags, ai_family, ai_socktype, ai_addr, ai_next);
+MORTISE_STRUCT(sockaddr_in, sin_family, sin_port, sin_addr.s_addr);
 
 TEST_CASE("getaddrinfo, with its result adopted") {
   const auto resolve = WRAP(getaddrinfo)
@@ -195,22 +208,25 @@ TEST_CASE("getaddrinfo, with its result adopted") {
   CHECK(read_as<unsigned>(address.get("sin_addr.s_addr")) == htonl(INADDR_LOOPBACK));
   CHECK(resolve("not a number", "80", hints).error().number() == EAI_NONAME);
 }
+#endif
 
 TEST_CASE("typed functions have outputs and a checked form") {
   const library libm = library::open("m").value();
   const auto [fraction, exponent] =
       libm.function<double(double, int*)>("frexp").value().with<mortise::out<1>>()(48);
   CHECK(std::ldexp(fraction, exponent) == 48);
-  const auto [sine, cosine] = libm.function<decltype(sincos)>("sincos")
-                                  .value()
-                                  .checked()
-                                  .with<mortise::out<1>, mortise::out<2>>()(0)
-                                  .value();
+  const auto [sine, cosine] =
+      mortise::typed_function<decltype(sincos)>{reinterpret_cast<void*>(&sincos), {}}
+          .checked()
+          .with<mortise::out<1>, mortise::out<2>>()(0)
+          .value();
   CHECK(cosine - sine == 1);
+#ifndef _WIN32
   unsigned state = 1;
   const int expected = rand_r(&state);
   CHECK(libm.function<decltype(rand_r)>("rand_r").value().with<mortise::inout<0>>()(1U) ==
         std::tuple{expected, state});
+#endif
 
   CHECK(TYPED(fail_with).checked()(EDOM).value() == -1);
   CHECK(mortise::saved_errno() == EDOM);

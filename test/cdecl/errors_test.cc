@@ -117,9 +117,9 @@ TEST_CASE("text that needs more than we do says what to do") {
   CHECK_FAILS(declarations::parse("_BitInt(7) x;"), unsupported, "'_BitInt' is not supported");
 
   const declarations read =
-      declarations::parse("int f(int) __attribute__((ms_abi)); int f(int);").value();
+      declarations::parse("int f(int) __attribute__((vectorcall)); int f(int);").value();
   CHECK_FAILS(read.type("f"), unsupported,
-              "'f' was set aside: <text>:1:5: the attribute 'ms_abi' is not supported");
+              "'f' was set aside: <text>:1:5: the attribute 'vectorcall' is not supported");
 }
 
 TEST_CASE("where GCC and Clang differ, or our types forget the answer, there is no guess") {
@@ -192,11 +192,11 @@ TEST_CASE("other limits are refused just past their edge") {
   CHECK(declarations::parse(std::string(mortise::max_declaration_text, ' ')).has_value());
   CHECK_FAILS(declarations::parse(std::string(mortise::max_declaration_text + 1, ' ')),
               limit_exceeded, "64 MiB");
-  CHECK_FAILS(declarations::parse("char a[1UL << 40][1UL << 40];"), limit_exceeded, "overflows");
+  CHECK_FAILS(declarations::parse("char a[1ULL << 40][1ULL << 40];"), limit_exceeded, "overflows");
   CHECK_FAILS(declarations::parse("char a[(__int128)1 << 64];"), limit_exceeded, "overflows");
-  CHECK_FAILS(declarations::parse("struct s { char a[1UL << 60], b[1UL << 60]; };"), limit_exceeded,
-              "overflows");
-  CHECK_FAILS(declarations::parse("char a[1UL << 31];", mortise::target::i686_linux_gnu),
+  CHECK_FAILS(declarations::parse("struct s { char a[1ULL << 60], b[1ULL << 60]; };"),
+              limit_exceeded, "overflows");
+  CHECK_FAILS(declarations::parse("char a[1ULL << 31];", mortise::target::i686_linux_gnu),
               limit_exceeded, "overflows");
 }
 
@@ -216,7 +216,7 @@ TEST_CASE("huge arrays and deeply shared types cost only their text") {
   }
   const declarations read = declarations::parse(text + text).value();
   const declarations again = declarations::parse(text).value();
-  CHECK(read.type("struct s48").value().size() == 1000UL << 48);
+  CHECK(read.type("struct s48").value().size() == 1000ULL << 48);
   CHECK(mortise::compatible(read.type("struct s48").value(), again.type("struct s48").value()));
   CHECK(mortise::compatible(read.type("f48").value(), again.type("f48").value()));
 }

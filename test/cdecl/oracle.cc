@@ -123,12 +123,12 @@ checked_counts check_with_compiler(const mortise::declarations& read, const std:
   const std::string program = source + "\n#pragma pack()\n#undef main\n" + prelude +
                               "int main(void) {\n" + constants.str() + types.str() +
                               "return mortise_failures != 0; }\n";
-  const std::string binary = scratch_path("oracle");
+  const std::string binary = scratch_path("oracle" + program_ending);
   const finished_process built = run({compiler, "-w", "-std=gnu2x", write_file("oracle.c", program),
                                       "-o", binary, "-Wl,--unresolved-symbols=ignore-all"});
   CHECK_MESSAGE(built.status == 0, built.errors.substr(0, 1500));
   if (built.status == 0) {
-    const finished_process verdict = run({binary});
+    const finished_process verdict = run(emulated({binary}));
     CHECK_MESSAGE(verdict.status == 0, "the compiler differs on:\n",
                   verdict.output.substr(0, 1500));
   }

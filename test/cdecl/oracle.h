@@ -5,6 +5,8 @@
 
 #include <string>
 
+#include "test/support/system.h"
+
 struct checked_counts {
   int types = 0;
   int constants = 0;
@@ -15,4 +17,5 @@ struct checked_counts {
 // Compares each type's size and alignment, each field's place, and each constant's value and type.
 // `source` is what `read` came from. Fails the test on any difference.
 checked_counts check_with_compiler(const mortise::declarations& read, const std::string& source,
-                                   const std::string& compiler = "gcc");
+                                   const std::string& compiler = is_cross_compiled ? c_compiler
+                                                                                   : "gcc");

@@ -125,3 +125,35 @@ TEST_CASE("handlers are still freed, and locks still change hands, once membarri
   run_alone("child: sandbox", "0");
   run_alone("child: sandbox", "1");
 }
+
+TEST_CASE("child: no fence" * doctest::skip()) {
+  forbid(SYS_membarrier);
+  forbid(SYS_sched_setaffinity);
+  const mortise::interpreter interp = mortise::interpreter::create().value();
+  const auto alive = std::make_shared<int>();
+  int turns = 0;  // The interpreter's lock guards it.
+  std::atomic<void (*)()> newest{nullptr};
+  const auto previous_hook =
+      mortise::set_callback_error_hook([](const mortise::error&) noexcept {});
+  const auto work = [&] {
+    for (int round = 0; round < 20'000; ++round) {
+      {
+        const auto attached = interp.attach().value();
+        ++turns;
+      }
+      const callback<void()> own{[alive] { CHECK(alive.use_count() > 1); }};
+      if (const auto other = newest.exchange(own.get())) other();
+    }
+  };
+  {
+    const std::jthread first{work};
+    const std::jthread second{work};
+  }
+  mortise::set_callback_error_hook(previous_hook);
+  CHECK(turns == 40'000);
+  CHECK(alive.use_count() == 1);
+}
+
+TEST_CASE("where there never was a fence on all threads, locks and callbacks use atomics") {
+  run_alone("child: no fence");
+}

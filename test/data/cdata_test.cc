@@ -1,7 +1,9 @@
 #include <mortise/data.h>
 #include <mortise/types.h>
+#ifndef _WIN32
 #include <netinet/ip.h>
 #include <sys/stat.h>
+#endif
 
 #include <algorithm>
 #include <complex>
@@ -42,8 +44,10 @@ struct mixed_bits {
 MORTISE_STRUCT(rgb, red, green, blue);
 MORTISE_STRUCT(shape, name, fill, corners, sides, radius, id);
 MORTISE_STRUCT(mixed_bits, a, b, c, x, y, z);
+#ifndef _WIN32
 MORTISE_STRUCT(iphdr, ihl, version, tos, tot_len, id, frag_off, ttl, protocol, check, saddr, daddr);
 MORTISE_STRUCT(struct stat, st_size, st_mtim);
+#endif
 
 namespace {
 
@@ -71,10 +75,11 @@ TEST_CASE("new data is zeroed and aligned, whatever its size") {
 TEST_CASE("data that cannot exist is refused") {
   CHECK_FAILS(cdata::make(type_of<void>()), incomplete_type, "void");
   CHECK_FAILS(cdata::make(type_of<int[]>()), incomplete_type, "int[]");
-  CHECK_FAILS(cdata::make(mortise::array_of(type_of<char>(), 1UL << 59).value()), out_of_memory,
+  CHECK_FAILS(cdata::make(mortise::array_of(type_of<char>(), 1ULL << 59).value()), out_of_memory,
               "cannot allocate");
 }
 
+#ifndef _WIN32
 TEST_CASE("fields are where C reads them") {
   const cdata packet = cdata::make(type_of<iphdr>()).value();
   packet.set("version", 4).value();
@@ -94,6 +99,7 @@ TEST_CASE("fields are where C reads them") {
   CHECK_FAILS(packet.view("version"), type_mismatch, "bit-field");
   CHECK_FAILS(packet.get(0), type_mismatch, "not an array");
 }
+#endif
 
 TEST_CASE("bit-fields leave their neighbours alone, and signed ones extend") {
   const cdata made =
@@ -251,11 +257,13 @@ TEST_CASE("text in a character array needs room for its NUL, and bytes do not") 
   CHECK(read_as<std::string>(wide.load()) == "\u00e9\u20ac");
 }
 
+#ifndef _WIN32
 TEST_CASE("the fields of an undescribed member are an error, not a guess") {
   const cdata status = cdata::make(type_of<struct stat>()).value();
   CHECK_FAILS(status.get("st_mtim.tv_sec"), incomplete_type, "MORTISE_STRUCT must be visible");
   CHECK(status.to_string() == "struct stat {st_size = 0, st_mtim = {16 bytes}}");
 }
+#endif
 
 TEST_CASE("data prints readably, and briefly") {
   const mortise::enumerator constants[] = {{"off", 0}, {"on", 1}};

@@ -66,7 +66,7 @@ TEST_CASE("every number survives a round trip, in each byte order that it has") 
   check_number<bool>('?', true, true);
   check_number<mortise::variant_bool>('v', mortise::variant_bool::yes, false);
   check_number<char>('c', 'x', true);
-  check_number<wchar_t>('u', L'\U0001F600', false);
+  check_number<wchar_t>('u', static_cast<wchar_t>(is_windows ? 0xfffd : 0x1f600), false);
   check_number<float>('f', 0.1F, true);
   check_number<double>('d', 0.1, true);
   check_number<long double>('g', 1 + LDBL_EPSILON, false);

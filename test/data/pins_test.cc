@@ -23,7 +23,7 @@ struct cursor {
 };
 union word {
   int* pointer;
-  long number;
+  long long number;
   int half;
 };
 struct chain {

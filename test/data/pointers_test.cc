@@ -99,8 +99,8 @@ TEST_CASE("only a cast wraps, as C's does") {
   CHECK(read_as<unsigned>(cast(type_of<unsigned>(), -1)) == static_cast<unsigned>(-1));
   CHECK(read_as<int>(cast(type_of<int>(), -2.9)) == static_cast<int>(-2.9));
   CHECK(read_as<bool>(cast(type_of<bool>(), 256)));
-  CHECK(read_as<float>(cast(type_of<float>(), (1L << 60) + (1L << 36) + 1)) ==
-        static_cast<float>((1L << 60) + (1L << 36) + 1));
+  CHECK(read_as<float>(cast(type_of<float>(), (1LL << 60) + (1LL << 36) + 1)) ==
+        static_cast<float>((1LL << 60) + (1LL << 36) + 1));
   CHECK(read_as<long>(cast(type_of<long>(), cast(type_of<void*>(), -1).value())) == -1);
   CHECK_FAILS(cast(type_of<int>(), HUGE_VAL), out_of_range, "");
   CHECK_FAILS(cast(type_of<int>(), "1"), type_mismatch, "");

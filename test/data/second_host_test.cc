@@ -10,7 +10,7 @@ using mortise::type_of;
 
 struct account {
   const char* owner;
-  unsigned long balance;
+  unsigned long long balance;
   unsigned flags : 3;
   double history[2];
   mortise::host_object note;
@@ -34,7 +34,7 @@ TEST_CASE("a second host's values are stored and loaded by the same rules") {
               "field 'balance': -1 does not fit");
   CHECK_FAILS(data.set("flags", vm.push(1.0), &vm), type_mismatch, "integer");
 
-  seen.balance = ~0UL;
+  seen.balance = ~0ULL;
   CHECK_FAILS(data.get("balance", &vm), out_of_range,
               "field 'balance': the machine has no such number");
 }

@@ -11,7 +11,11 @@
 
 using namespace mortise;
 using namespace mortise::eval;
+// In a namespace of their own, since the C library has a raise() too.
+namespace opcodes {
 using enum opcode;
+}
+using namespace opcodes;
 
 struct with_runtime {
   const interpreter interp = interpreter::create().value();

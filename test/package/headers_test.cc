@@ -31,12 +31,17 @@ TEST_CASE("symbols carry the version that MODULE.bazel has") {
 }
 
 TEST_CASE("the implementation lists every file, and takes none of a program's names") {
+  std::string lists;
+  std::vector<std::string> parts;
   for (const auto& file : std::filesystem::recursive_directory_iterator{"include"}) {
     const std::filesystem::path& path = file.path();
-    if (path.extension() != ".ipp" || path.filename() == "all.ipp") continue;
-    CHECK_MESSAGE(
-        contains(read_file(path.parent_path() / "all.ipp"), '/' + path.filename().string()), path);
+    if (path.filename() == "all.ipp") {
+      lists += read_file(path);
+    } else if (path.extension() == ".ipp") {
+      parts.push_back(path.lexically_relative("include"));
+    }
   }
+  for (const std::string& part : parts) CHECK_MESSAGE(contains(lists, '<' + part + '>'), part);
   const std::string source = write_file("names.cc", R"(
     #include <mortise/call.h>
     #include <mortise/implementation.h>

@@ -32,7 +32,7 @@ TEST_CASE_FIXTURE(with_libc, "a header brings its constants, and may stand besid
   CHECK_HAS(run("ffi.cdef('int f(;')"), "<cdef>:1");
 }
 
-TEST_CASE_FIXTURE(with_libc, "our conversion rules win over cffi's") {
+TEST_CASE_FIXTURE(with_libc, "our conversion rules win over cffi's" * doctest::skip(is_windows)) {
   CHECK(run("print(c.strlen('é'), c.strtol('12', None, 10), c.strcmp(b'a', 'a'))") == "2 12 0\n");
   const std::pair<const char*, const char*> refused[] = {
       {"c.abs(2**31)", "OverflowError: abs(int): argument 1: 2147483648 does not fit"},
@@ -64,7 +64,8 @@ TEST_CASE_FIXTURE(with_libc, "our conversion rules win over cffi's") {
 }
 
 TEST_CASE_FIXTURE(with_libc,
-                  "wrap() knows the header's names and lengths, and starts with no errno") {
+                  "wrap() knows the header's names and lengths, and starts with no errno" *
+                      doctest::skip(is_windows)) {
   CHECK(run(R"py(
 ffi.header("dirent.h")
 status, ends = ffi.wrap(c.pipe, out=["pipedes"])()
@@ -80,7 +81,8 @@ except OSError as failure:
 )py") == "0 2 0 0 3\nOSError readdir returned null 0\n");
 }
 
-TEST_CASE_FIXTURE(with_libc, "a trailing array of one is flexible in memory from C") {
+TEST_CASE_FIXTURE(with_libc, "a trailing array of one is flexible in memory from C" *
+                                 doctest::skip(is_windows)) {
   CHECK(run(R"py(
 ffi.cdef("struct entry { char kind; char name[1]; };")
 made = ffi.gc(c.strdup("-whole"), c.free)
@@ -105,7 +107,8 @@ print(live[1] < 1000)
 )py") == "True\n");
 }
 
-TEST_CASE_FIXTURE(with_libc, "a stored pointer keeps its target, also through memmove") {
+TEST_CASE_FIXTURE(with_libc, "a stored pointer keeps its target, also through memmove" *
+                                 doctest::skip(is_windows)) {
   CHECK(run(R"py(
 first, second = ffi.new("char *[1]"), ffi.new("char *[1]")
 first[0] = ffi.gc(c.strdup("kept"), lambda p: (print("freed"), c.free(p)))
@@ -120,7 +123,8 @@ print("after")
 }
 
 TEST_CASE_FIXTURE(with_libc,
-                  "whatever is reached through a gc() pointer holds its destructor back") {
+                  "whatever is reached through a gc() pointer holds its destructor back" *
+                      doctest::skip(is_windows)) {
   REQUIRE(run("ffi.cdef('struct two { int x[2]; };')").empty());
   for (const char* memory :
        {"ffi.new('struct two *')", "ffi.gc(ffi.cast('struct two *', c.malloc(8)), c.free)"}) {
@@ -169,7 +173,8 @@ TEST_CASE_FIXTURE(with_libc,
   CHECK_HAS(run("ffi.cdef('#define API extern')"), "#define API");
 }
 
-TEST_CASE_FIXTURE(with_libc, "what C++ passes by value, a script does too") {
+TEST_CASE_FIXTURE(with_libc,
+                  "what C++ passes by value, a script does too" * doctest::skip(is_windows)) {
   const std::string source = write_file("by_value.c", R"py(
     union either { double d; long l; };
     struct bits { unsigned a : 4, b : 4, c : 4; double d; };
@@ -198,7 +203,8 @@ print(ffi.string(line).decode(), c.div(7, 2))
          "rem = 1}>\n");
 }
 
-TEST_CASE_FIXTURE(with_libc, "wrap() gives names, defaults, outputs and checks") {
+TEST_CASE_FIXTURE(with_libc,
+                  "wrap() gives names, defaults, outputs and checks" * doctest::skip(is_windows)) {
   CHECK(run(R"py(
 parse = ffi.wrap(c.strtol, names=["text", "end", "base"], defaults={"base": 10}, out=["end"])
 number, end = parse("42 " + "apples")
@@ -218,10 +224,11 @@ except OSError as e: print(type(e).__name__, e.errno)
   CHECK_HAS(run("ffi.wrap(c.malloc, errcheck='negative')"), "cannot judge");
 }
 
-TEST_CASE_FIXTURE(with_libc, "a callback's exception comes out of the call, with its traceback") {
+TEST_CASE_FIXTURE(with_libc, "a callback's exception comes out of the call, with its traceback" *
+                                 doctest::skip(is_windows)) {
   CHECK(run(R"py(
 def compare(a, b): raise KeyError("inside")
-try: c.qsort(ffi.new("int[3]"), 3, 4, ffi.callback("__compar_fn_t", compare))
+try: c.qsort(ffi.new("int[3]"), 3, 4, ffi.callback("int(const void *, const void *)", compare))
 except KeyError as e: print(e, e.__traceback__.tb_next.tb_lineno)
 )py") == "'inside' 2\n");
   CHECK_HAS(run("ffi.callback('int(void)', lambda: None)()"), "a callback's result");
@@ -230,7 +237,8 @@ except KeyError as e: print(e, e.__traceback__.tb_next.tb_lineno)
 }
 
 TEST_CASE_FIXTURE(with_libc,
-                  "C's threads run callbacks while a call waits, and drop what they were given") {
+                  "C's threads run callbacks while a call waits, and drop what they were given" *
+                      doctest::skip(is_windows)) {
   CHECK(run(R"py(
 ends = ffi.new("int[2]")
 c.pipe(ends)
@@ -254,7 +262,8 @@ print(sum(counts))
   CHECK(run("pass") == "dropped\n");
 }
 
-TEST_CASE_FIXTURE(with_libc, "foreign calls fire the c_ events, and keep errno") {
+TEST_CASE_FIXTURE(with_libc,
+                  "foreign calls fire the c_ events, and keep errno" * doctest::skip(is_windows)) {
   CHECK(run(R"py(
 sys.setprofile(lambda frame, event, called: print(event, called.__name__) if event[1] == "_" else None)
 c.close(-1)

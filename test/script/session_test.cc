@@ -30,7 +30,8 @@ TEST_CASE_FIXTURE(with_session,
         "  File \"typo.py\", line 1\n    if é = 1: pass\n         ^\nSyntaxError: invalid syntax; "
         "expected ':'\n");
   CHECK_FAILS(in.run_file(scratch_path("absent.py")), raised, "FileNotFoundError");
-  CHECK_FAILS(in.run_file(scratch_path(".")), raised, "IsADirectoryError");
+  CHECK_FAILS(in.run_file(scratch_path(".")), raised,
+              is_windows ? "PermissionError" : "IsADirectoryError");
   for (const auto& [given, status] :
        {std::pair{"", 0}, {"None", 0}, {"7", 7}, {"-1", 255}, {"'why'", 1}})
     CHECK(in.report(in.run(std::string{"import sys; sys.exit("} + given + ")").error()) == status);

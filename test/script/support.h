@@ -39,7 +39,7 @@ struct with_session {
 
   static inline int made = 0;
   const std::string path = scratch_path("output" + std::to_string(made++));
-  const std::unique_ptr<std::FILE, int (*)(std::FILE*)> file{std::fopen(path.c_str(), "w"),
+  const std::unique_ptr<std::FILE, int (*)(std::FILE*)> file{std::fopen(path.c_str(), "wb"),
                                                              &std::fclose};
   std::size_t seen = 0;
   const mortise::interpreter interp = mortise::interpreter::create().value();

@@ -195,6 +195,7 @@ TEST_CASE("a thread can attach after its own thread-local objects have gone") {
   CHECK(interp.dictionary()->contains("late").value());
 }
 
+#ifndef _WIN32
 TEST_CASE("the child of a fork goes on with the calling thread alone") {
   const interpreter main = interpreter::create().value();
   const interpreter other = own_lock_interpreter();
@@ -263,6 +264,7 @@ TEST_CASE("an import that another thread had begun at a fork starts again in the
   has_forked = true;
   importing.join();
 }
+#endif
 
 TEST_CASE("a destructor at the close may detach, or close another interpreter") {
   const interpreter interp = interpreter::create().value();
@@ -316,6 +318,7 @@ TEST_CASE("a thread that exits as the last inside a closed interpreter frees its
   CHECK(is_freed);
 }
 
+#ifndef _WIN32
 TEST_CASE("a fork goes ahead of threads that are queueing for the lock") {
   const interpreter interp = own_lock_interpreter();
   const busy_thread busy[] = {busy_thread{interp}, busy_thread{interp}};
@@ -323,3 +326,4 @@ TEST_CASE("a fork goes ahead of threads that are queueing for the lock") {
   CHECK(holds_in_child([&] { return interp.attach().has_value(); }));
   interp.set_switch_interval(1ms).value();
 }
+#endif

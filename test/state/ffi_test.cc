@@ -173,18 +173,19 @@ TEST_CASE("endless recursion through C and callbacks is an error, on any stack")
     };
     // Under ASan, one round of the recursion takes more than a small stack's reserve.
     const std::size_t small = MORTISE_DETAIL_HAS_ASAN ? 256 << 10 : 64 << 10;
-    for (const std::size_t size : {small, 1UL << 20}) on_stack_of(size, overflow);
+    for (const std::size_t size : {small, std::size_t{1} << 20}) on_stack_of(size, overflow);
   }
 }
 
 TEST_CASE("a thread that ends inside a callback leaves the interpreter usable") {
   const interpreter interp = own_lock_interpreter();
-  const auto ending = made_in(interp, [](int) -> int { pthread_exit(nullptr); });
+  const auto ending = made_in(interp, [](int) { return pthread_exit(nullptr), 0; });
   on_stack_of(1 << 20, [&] { ending.get()(0); });
   CHECK(interp.attach());
   CHECK(interp.close());
 }
 
+#ifndef _WIN32
 TEST_CASE("the child of a fork makes and calls callbacks") {
   const interpreter interp = own_lock_interpreter();
   const std::jthread churn{[&](const std::stop_token& stop) {
@@ -194,6 +195,7 @@ TEST_CASE("the child of a fork makes and calls callbacks") {
     CHECK(holds_in_child(
         [&] { return made_in(interp, [](int number) { return number + 1; }).get()(1) == 2; }));
 }
+#endif
 
 TEST_CASE("a host with a context keeps its values as pins") {
   machine vm;
@@ -211,13 +213,15 @@ TEST_CASE("a host with a context keeps its values as pins") {
 TEST_CASE("a process with a C thread that still calls back exits cleanly, 1,000 times in a row") {
   const char* const ways[] = {"return", "close", "exit_attached", "static_scope"};
   for (unsigned count = 0; count < setting("MORTISE_SHUTDOWN_RUNS", 1000); ++count) {
-    const finished_process done = run({"test/state/shutdown", ways[count % 4]});
-    REQUIRE_MESSAGE(done.status == 0, std::string{ways[count % 4]}, ": ", done.errors);
+    // On Windows, exit() does not detach the thread before it runs the atexit handlers.
+    const char* const way = ways[count % (is_windows ? 2 : 4)];
+    const finished_process done = run(emulated({"test/state/shutdown" + program_ending, way}));
+    REQUIRE_MESSAGE(done.status == 0, std::string{way}, ": ", done.errors);
     REQUIRE(done.errors == "");
   }
 }
 
-TEST_CASE("the example host runs") {
+TEST_CASE("the example host runs" * doctest::skip(is_cross_compiled)) {
   const std::string output = must_run({"examples/small_host"});
   CHECK(contains(output, "fib(20) = 6765"));
   CHECK(contains(output, "raised: time is up"));

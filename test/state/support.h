@@ -3,8 +3,10 @@
 
 #include <mortise/state.h>
 #include <pthread.h>
+#ifndef _WIN32
 #include <sys/wait.h>
 #include <unistd.h>
+#endif
 
 #include <atomic>
 #include <chrono>
@@ -36,6 +38,7 @@ inline void on_other_thread(const std::function<void()>& body) {
   std::thread{body}.join();
 }
 
+#ifndef _WIN32
 // Says whether `body` gave true in a child process.
 inline bool holds_in_child(const std::function<bool()>& body) {
   const pid_t child = fork();
@@ -44,6 +47,7 @@ inline bool holds_in_child(const std::function<bool()>& body) {
   waitpid(child, &status, 0);
   return status == 0;
 }
+#endif
 
 // A value that tells when it is freed.
 inline mortise::value watched(std::function<void()> on_free) {

@@ -246,6 +246,7 @@ TEST_CASE_FIXTURE(inside, "pending calls run in order, never nested, and a failu
   CHECK(order == "abcd");
 }
 
+#ifndef _WIN32
 TEST_CASE_FIXTURE(inside, "a signal handler adds pending calls, up to a limit") {
   static const interpreter* target;
   static std::atomic<std::size_t> accepted;
@@ -280,6 +281,7 @@ TEST_CASE_FIXTURE(inside, "a signal handler adds pending calls, up to a limit") 
   CHECK(runs == accepted);
   std::signal(SIGUSR1, earlier);
 }
+#endif
 
 TEST_CASE_FIXTURE(inside,
                   "an exited thread's values are freed under the lock, and its counts are kept") {

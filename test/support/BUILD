@@ -12,10 +12,11 @@ cc_library(
         "check.h",
         "memory.h",
         "process.h",
+        "system.h",
     ],
     linkstatic = True,
     visibility = ["//test:__subpackages__"],
-    deps = ["//:base"],
+    deps = ["//:types"],
 )
 
 cc_library(

@@ -8,6 +8,8 @@
 #include <string>
 #include <string_view>
 
+#include "test/support/system.h"
+
 // The result is an error with this code, and its message has these words.
 #define CHECK_FAILS(outcome, expected_code, words)                         \
   do {                                                                     \

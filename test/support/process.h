@@ -6,16 +6,7 @@
 #include <string_view>
 #include <vector>
 
-#if defined(__aarch64__) && !defined(__clang__)  // These are the names of the cross compilers too.
-inline const std::string c_compiler = "aarch64-linux-gnu-gcc";
-inline const std::string cxx_compiler = "aarch64-linux-gnu-g++";
-#elif defined(__clang__)
-inline const std::string c_compiler = "clang-19";
-inline const std::string cxx_compiler = "clang++-19";
-#else
-inline const std::string c_compiler = "gcc";
-inline const std::string cxx_compiler = "g++";
-#endif
+#include "test/support/system.h"
 
 struct finished_process {
   int status;  // the exit status, or 128 + the signal
@@ -23,9 +14,13 @@ struct finished_process {
   std::string errors;
 };
 
+// Runs a program of the build machine, even from Wine or qemu.
 finished_process run(const std::vector<std::string>& command);
 // Fails the test unless it succeeds. Gives its output.
 std::string must_run(const std::vector<std::string>& command);
+
+// The command that runs a program which was built for the same system as this test.
+std::vector<std::string> emulated(const std::vector<std::string>& command);
 
 // Runs `body` on a new thread, and waits for it.
 void on_stack_of(std::size_t size, std::function<void()> body);

@@ -63,11 +63,11 @@ TEST_CASE("reals round to nearest, but do not overflow") {
 }
 
 TEST_CASE("an integer becomes a real only exactly") {
-  CHECK(value{1L << 53}.as<double>().value() == 0x1p53);
+  CHECK(value{1LL << 53}.as<double>().value() == 0x1p53);
   CHECK(value{INT64_MIN}.as<float>().value() == -0x1p63F);
   CHECK(value{-(int128{1} << 100)}.as<double>().value() == -0x1p100);
   CHECK(value{UINT64_MAX}.as<long double>().value() == static_cast<long double>(UINT64_MAX));
-  CHECK_FAILS(value{(1L << 53) + 1}.as<double>(), out_of_range, "exactly");
+  CHECK_FAILS(value{(1LL << 53) + 1}.as<double>(), out_of_range, "exactly");
   CHECK_FAILS(value{(1 << 24) + 1}.as<float>(), out_of_range, "exactly");
   CHECK_FAILS(value{UINT64_MAX}.as<double>(), out_of_range, "exactly");
 }

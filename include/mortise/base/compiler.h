@@ -17,9 +17,15 @@
 #define MORTISE_COLD __attribute__((__cold__))
 #define MORTISE_SLOW_PATH __attribute__((__cold__, __noinline__))
 // Each program or shared object has its own copy of the symbol.
+#ifdef _WIN32
+#define MORTISE_HIDDEN
+#else
 #define MORTISE_HIDDEN __attribute__((visibility("hidden")))
+#endif
 // Keeps a symbol that only assembly refers to.
 #define MORTISE_USED __attribute__((__used__))
+// The function has Microsoft's x64 calling convention, on any system.
+#define MORTISE_MS_ABI __attribute__((__ms_abi__))
 #define MORTISE_WEAK __attribute__((__weak__))
 // The function runs at exit, or when its shared object is unloaded. A lower `order` runs later.
 #define MORTISE_AT_UNLOAD(order) __attribute__((destructor(order)))

@@ -1,17 +1,10 @@
-// Reference counts. They are atomic, but use no locked instruction until the process has started a
-// second thread.
+// Reference counts. They are atomic, but with glibc they use no locked instruction until the
+// process has started a second thread.
 #pragma once
 
 #include <atomic>
 
-#if __has_include(<sys/single_threaded.h>)
-#include <sys/single_threaded.h>
-#define MORTISE_DETAIL_IS_SINGLE_THREADED (__libc_single_threaded != 0)
-#else
-#define MORTISE_DETAIL_IS_SINGLE_THREADED false
-#endif
-
-#include <mortise/base/compiler.h>
+#include <mortise/base/platform.h>
 
 namespace MORTISE_NAMESPACE::detail {
 

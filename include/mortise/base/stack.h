@@ -45,7 +45,7 @@ MORTISE_ALWAYS_INLINE inline bool stack_is_exhausted(const thread_block& thread)
 inline constexpr std::size_t min_stack_room = MORTISE_DETAIL_HAS_ASAN ? 32768 : 8192;
 
 inline bool is_on_own_stack(std::uintptr_t position) noexcept {
-  return position >= this_thread.stack_end && position < this_thread.stack_top;
+  return position >= this_thread().stack_end && position < this_thread().stack_top;
 }
 
 // The unused part of the current stack, below a running function. A function that began in this
@@ -76,9 +76,7 @@ enum class ancestry : std::uint8_t {
 // be higher than the current position. This walks the stack, so it takes microseconds.
 ancestry ancestry_of(std::uintptr_t position) noexcept;
 
-// Whether this shared object is being unloaded by dlclose(), rather than at process exit. Call it
-// from a [[gnu::destructor]] function: a static object's destructor will not do, because its
-// callers cannot be unwound.
-bool is_inside_dlclose() noexcept;
+// Whether `function` is among the callers of the running function. This walks the stack too.
+bool is_called_by(const void* function) noexcept;
 
 }  // namespace MORTISE_NAMESPACE::detail

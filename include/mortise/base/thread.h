@@ -8,6 +8,7 @@
 #include <cstdint>
 #include <utility>
 
+#include <mortise/base/platform.h>
 #include <mortise/base/result.h>
 
 namespace MORTISE_NAMESPACE {
@@ -84,6 +85,12 @@ inline constexpr std::uintptr_t needs_slow_path = 2;
 inline constexpr std::uintptr_t all = needs_cleanup | needs_slow_path;
 }  // namespace call_flag
 
+// The numbers by which C says why a function failed.
+struct error_numbers {
+  int errno_number = 0;
+  [[no_unique_address]] last_error_code last_error{};
+};
+
 // Trivially destructible and constant-initialised, so that access needs no initialisation guard.
 struct thread_block {
   // The id of the current call, if any, plus flags. They share a word so that a call needs one
@@ -91,7 +98,7 @@ struct thread_block {
   std::uintptr_t call_state = call_flag::needs_slow_path;
   loan_list* loans = nullptr;  // This and `errno_address` are null until the first checked call.
   int* errno_address = nullptr;
-  int saved_errno = 0;
+  error_numbers saved;
   attachment* attached = nullptr;
   attachment* left_attachment =
       nullptr;  // the attachment that the current call left, and will reenter
@@ -114,22 +121,57 @@ struct thread_block {
   std::size_t stack_reserve = 0;
 };
 
-extern constinit thread_local thread_block this_thread;
+extern constinit MORTISE_DETAIL_PER_THREAD per_thread<thread_block> this_thread;
+
+// An address that no other running thread has.
+MORTISE_ALWAYS_INLINE inline void* thread_identity() noexcept {
+#ifdef MORTISE_DETAIL_LINUX
+  return __builtin_thread_pointer();  // In a shared library, `this_thread` would take a call.
+#else
+  return &this_thread();
+#endif
+}
+
+// These two require `errno_address`.
+MORTISE_ALWAYS_INLINE inline void save_errors(thread_block& thread) noexcept {
+  thread.saved.errno_number = *thread.errno_address;
+  thread.saved.last_error = last_error_code::current();
+}
+MORTISE_ALWAYS_INLINE inline void restore_errors(const thread_block& thread) noexcept {
+  // An unconditional store would make each call wait for the previous call, because of the data
+  // dependency through these two variables.
+  if (rarely(*thread.errno_address != thread.saved.errno_number))
+    *thread.errno_address = thread.saved.errno_number;
+  thread.saved.last_error.make_current();
+}
 
 void report_to_error_hook(const error& failure) noexcept;
 
 }  // namespace detail
 
 // errno as the last checked call left it. The next checked call starts C with this value.
-inline int saved_errno() noexcept { return detail::this_thread.saved_errno; }
-inline void set_saved_errno(int number) noexcept { detail::this_thread.saved_errno = number; }
+inline int saved_errno() noexcept { return detail::this_thread().saved.errno_number; }
+inline void set_saved_errno(int number) noexcept {
+  detail::this_thread().saved.errno_number = number;
+}
+// The same for Windows' GetLastError(). On other systems it is always 0.
+inline std::uint32_t saved_last_error() noexcept {
+  return detail::this_thread().saved.last_error.number;
+}
+inline void set_saved_last_error(std::uint32_t code) noexcept {
+  detail::this_thread().saved.last_error = detail::last_error_code::of(code);
+}
+// Windows' message for such a code. On other systems, the message for a value of errno.
+std::string last_error_message(std::uint32_t code);
+// Sets both to 0, so that a stale number is not taken for the cause of the next failure.
+inline void clear_saved_errors() noexcept { detail::this_thread().saved = {}; }
 
-inline attachment* current_attachment() noexcept { return detail::this_thread.attached; }
+inline attachment* current_attachment() noexcept { return detail::this_thread().attached; }
 
 // Installs `next`, which may be null, and returns the previous attachment.
 inline attachment* exchange_attachment(attachment* next) noexcept {
-  detail::this_thread.inline_lock = nullptr;
-  return std::exchange(detail::this_thread.attached, next);
+  detail::this_thread().inline_lock = nullptr;
+  return std::exchange(detail::this_thread().attached, next);
 }
 
 // Makes the enclosing checked call return this error. Use it in code that C calls back, which must

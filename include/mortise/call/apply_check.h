@@ -67,6 +67,8 @@ auto parameter_of(const Callable& callable) -> decltype(parameter_of(&Callable::
 // Whether a ready-made check can judge the result. Any other function is asked about every result.
 inline bool suits(result_check check, const datum& returned) noexcept {
   if (check == &checks::null) return returned.kind == value_kind::pointer;
+  if (check == &checks::last_error)
+    return returned.kind != value_kind::real && returned.kind != value_kind::complex;
   const bool takes_integers =
       check == &checks::negative || check == &checks::nonzero || check == &checks::hresult;
   return !takes_integers || returned.kind == value_kind::integer;

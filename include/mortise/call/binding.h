@@ -17,7 +17,7 @@ namespace MORTISE_NAMESPACE {
 // Which code makes the machine-level call. Both back ends produce the same results.
 enum class backend : std::uint8_t {
   automatic,  // native if this machine has a native back end, otherwise libffi
-  native,     // thunks compiled from C++; x86-64 and AArch64
+  native,     // thunks compiled from C++; on x86-64 and AArch64
   libffi,
 };
 
@@ -36,7 +36,7 @@ struct binding : region {
   // each call must go through bind_for_count().
   bool has_declared_rules = false;
   backend used = backend::automatic;
-  std::size_t fixed_count = 0;   // declared parameters; any others are variadic extras
+  declared_arity arity;
   variations* extras = nullptr;  // owned; null unless the function takes extra arguments
   // Null unless this is a macro, which has no address; see macro_call.h. `signature` owns it.
   const header_item* macro = nullptr;

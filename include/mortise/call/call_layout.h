@@ -94,7 +94,9 @@ struct call_layout : object {
   std::uint8_t result_word_size = 0;
   bool returns_real = false;
   bool returns_in_memory = false;
-  bool can_jump = false;  // a thunk may call C directly, with no invoker
+  bool is_microsoft = false;      // has Microsoft's convention, as every function on Windows does
+  bool starts_with_real = false;  // its first word is in a vector register
+  bool can_jump = false;          // a thunk may call C directly, with no invoker
   std::uint8_t shape = large_frame;
   bool takes_only_numbers = false;
   bool refuses_nulls = false;        // at least one parameter is declared nonnull
@@ -105,6 +107,7 @@ struct call_layout : object {
   word_step result;
 
   // Set only if a register_thunk applies: the integer registers' steps, then the vector registers'.
+  // On Windows, one step for each position.
   step register_steps[max_thunk_words];
   mutable std::atomic<void*> after_vectors{nullptr};  // the second stage of `raw`, if it has two
   raw_shape raw_words;
@@ -156,6 +159,18 @@ MORTISE_ALWAYS_INLINE inline void put_in_frame(const step& next, const void* fro
 MORTISE_DETAIL_ANY_PROTOTYPE MORTISE_ALWAYS_INLINE inline result_registers invoke(
     const call_layout& layout, void* address, const void* frame, register_image& results) {
   return layout.invoke(layout.how, address, static_cast<const register_image*>(frame), &results);
+}
+
+// Calls C on Windows, with every word of the layout.
+MORTISE_ALWAYS_INLINE inline result_registers call_by_position(const call_layout& layout,
+                                                               void* code, auto... words) {
+  if constexpr (sizeof...(words) == 0) {
+    return call_by_position(layout, code, std::uint64_t{});
+  } else if (layout.returns_real) {
+    return {0, call_with_words<double>(code, layout.starts_with_real, words...)};
+  } else {
+    return {call_with_words<std::uint64_t>(code, layout.starts_with_real, words...), 0};
+  }
 }
 
 // Stores a result that is larger than a word, unless C has already written it to memory.

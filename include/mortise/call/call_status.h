@@ -16,7 +16,7 @@ struct call_status {
 
 // Async-signal-safe.
 inline call_status current_call_status() noexcept {
-  const detail::thread_block& thread = detail::this_thread;
+  const detail::thread_block& thread = detail::this_thread();
   return {thread.call_state > detail::call_flag::all,
           thread.attached != nullptr || thread.left_attachment != nullptr,
           detail::current_call_has_failed(thread)};

@@ -17,8 +17,8 @@ namespace MORTISE_NAMESPACE {
 // A released callback's address is not reused until this many more callbacks have been released,
 // and then only for the same signature.
 inline constexpr std::size_t callback_quarantine = 1024;
-// The number of callback addresses that need no executable memory from libffi. They exist only on
-// x86-64 and AArch64.
+// The number of callback addresses that are assembled with the library, on x86-64 and AArch64.
+// Further ones need the system to map executable memory.
 inline constexpr std::size_t static_callback_count = 2048;
 
 namespace detail {
@@ -63,7 +63,7 @@ void leave_c_on_failure(callback_body& body) noexcept;
 // Null means that it is not.
 void run_callback(const callback_slot& slot, void* result, void* const* arguments,
                   const void* return_address);
-bool is_signal_return(const void* return_address) noexcept;
+bool may_be_signal_return(const void* return_address) noexcept;
 // Called before and after the handler of a callback that has an attachment. leave_attachment() is
 // called only if enter_attachment() succeeded. It returns the handler's `outcome` if that is an
 // error, and otherwise its own result.
@@ -103,13 +103,13 @@ MORTISE_NOINLINE Stored fallback_after(const callback_slot& slot, error failure)
 template <class Handler, class Stored, bool EntersVm, class Handle, class SlowPath>
 MORTISE_ALWAYS_INLINE inline Stored enter_callback_inline(const callback_slot& slot, Handle handle,
                                                           SlowPath slow_path) {
-  thread_block& thread = this_thread;
+  thread_block& thread = this_thread();
   callback_run* const run = thread.free_runs;
   if (run == nullptr) [[unlikely]]
     return slow_path(__builtin_return_address(0));
   callback_body* const body = begin_run(thread, *run, slot, stack_position() + 1);
   if (body == nullptr || stack_is_exhausted(thread) ||
-      (body->vm != nullptr && (!EntersVm || is_signal_return(__builtin_return_address(0)))))
+      (body->vm != nullptr && (!EntersVm || may_be_signal_return(__builtin_return_address(0)))))
       [[unlikely]] {
     end_run(thread, *run, slot);
     return slow_path(__builtin_return_address(0));
@@ -165,12 +165,13 @@ struct register_entry<Handler, Result, std::index_sequence<Integer...>,
 template <class Handler>
 void* entry_for_registers(const call_layout& layout) noexcept {
   using integers = std::make_index_sequence<entry_integers>;
-  using vectors = std::make_index_sequence<vector_registers>;
+  using vectors = std::make_index_sequence<is_positional ? 0 : vector_registers>;
   bool takes_vectors = false;
   for (const step& next : layout.steps) {
     if (Handler::takes_values && !next.format.is_scalar()) return nullptr;
     takes_vectors |= next.place >= offsetof(register_image, vectors);
   }
+  if (is_positional && takes_vectors) return nullptr;
   if (layout.returns_real)
     return reinterpret_cast<void*>(&register_entry<Handler, double, integers, vectors>::enter);
   if (takes_vectors)

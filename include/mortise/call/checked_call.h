@@ -71,7 +71,7 @@ result<ref<region>> pin_string_argument_containing(void*& address,
 // alive, so this returns the argument's owner, or null if there is no such argument.
 MORTISE_ALWAYS_INLINE inline result<ref<region>> end_with_owner(const call_record& call,
                                                                 const void* address) {
-  thread_block& thread = this_thread;
+  thread_block& thread = this_thread();
   ref<region> owner;
   if (address != nullptr && call.function->layout->may_return_argument) {
     any_kept_by_call(thread, [&](region& kept) {
@@ -109,7 +109,8 @@ MORTISE_NOINLINE packed_result<Host> finish_pointer(const call_record& call, voi
 template <host Host>
 MORTISE_NOINLINE packed_result<Host> finish_number(const call_record& call, std::uint64_t word,
                                                    typename Host::context in) {
-  if (result<void> done = call.end(this_thread); !done) return pack<Host>(std::move(done).error());
+  if (result<void> done = call.end(this_thread()); !done)
+    return pack<Host>(std::move(done).error());
   const binding& function = *call.function;
   return pack<Host>(
       from_word(function.layout->result.format, word, result_maker<Host>{function, in}));
@@ -133,7 +134,7 @@ template <host Host, class Store>
 MORTISE_DETAIL_ANY_TARGET MORTISE_ALWAYS_INLINE inline result<void> call_and_store(
     call_record& call, checked_thunk<Host> thunk, std::span<const typename Host::value> arguments,
     typename Host::context in, Store store) {
-  thread_block& thread = this_thread;
+  thread_block& thread = this_thread();
   const result_registers returned = enter_c(call, thunk, arguments, thread, in);
   const bool has_ended = call.return_from_c(thread);
   if (usually(!current_call_has_failed(thread))) store(returned);
@@ -203,7 +204,7 @@ MORTISE_NOINLINE MORTISE_DETAIL_ANY_TARGET packed_result<Host> call_for_pointer_
   bool has_unowned_string = false;
   for (const typename Host::value& each : arguments)
     has_unowned_string |= view_of<Host>(in, each).is_unowned_string();
-  thread_block& thread = this_thread;
+  thread_block& thread = this_thread();
   call_record call{function, address};
   auto* pointer = reinterpret_cast<void*>(enter_c(call, thunk, arguments, thread, in).integer);
   result<ref<region>> owner =
@@ -221,7 +222,7 @@ template <host Host, class Thunk>
 MORTISE_DETAIL_ANY_TARGET MORTISE_ALWAYS_INLINE inline result<typename Host::value> call_for_scalar(
     const binding& function, void* address, Thunk thunk, const word_format& returns,
     std::span<const typename Host::value> arguments, typename Host::context in) {
-  thread_block& thread = this_thread;
+  thread_block& thread = this_thread();
   call_record call{function, address};
   const result_registers returned = enter_c(call, thunk, arguments, thread, in);
   void* const pointer = reinterpret_cast<void*>(returned.integer);

@@ -82,20 +82,20 @@ class foreign_call {
       holder->current = nullptr;
       detach(thread);
     }
-    restore_errno(thread);
+    restore_errors(thread);
     return true;
   }
   MORTISE_ALWAYS_INLINE static void leave(thread_block& thread, bool keeps_lock) noexcept {
     if (usually(leave_inline(thread, [keeps_lock] { return keeps_lock; }))) return;
     detach(thread);
     thread.left_attachment->leave();
-    restore_errno(thread);
+    restore_errors(thread);
   }
 
   // Must be called immediately after C returns, or after refuse(). Returns true if the call has now
   // ended, so that end() is not needed.
   MORTISE_ALWAYS_INLINE bool return_from_c(thread_block& thread) const noexcept {
-    thread.saved_errno = *thread.errno_address;
+    save_errors(thread);
     if (usually(thread.call_state == id())) {
       thread.call_state = 0;
       return true;
@@ -129,12 +129,6 @@ class foreign_call {
     fail_with_exception(id, function, caught_error(errc::exception));
   }
 #endif
-  MORTISE_ALWAYS_INLINE static void restore_errno(const thread_block& thread) noexcept {
-    // An unconditional store would make each call wait for the previous call, because of the data
-    // dependency through these two variables.
-    if (rarely(*thread.errno_address != thread.saved_errno))
-      *thread.errno_address = thread.saved_errno;
-  }
   MORTISE_ALWAYS_INLINE static void detach(thread_block& thread) noexcept {
     thread.left_attachment = std::exchange(thread.attached, nullptr);
     thread.call_state |= call_flag::needs_cleanup;

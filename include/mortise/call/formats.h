@@ -32,8 +32,8 @@ struct conversion {
 
 // Fills in one element of `conversions` for each extra argument. The elements must start as
 // `unused`, and afterwards point into `format`. Returns how many arguments the format needs, which
-// may be more than `conversions` can hold.
+// may be more than `conversions` can hold. `was_wide` says that C gets the format as wide text.
 result<std::size_t> read_format(std::string_view format, format_style style,
-                                std::span<conversion> conversions);
+                                std::span<conversion> conversions, bool was_wide = false);
 
 }  // namespace MORTISE_NAMESPACE

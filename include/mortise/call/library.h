@@ -39,8 +39,8 @@ class library {
   static result<library> open(std::string_view name, const library_options& options = {});
   // The running program, with the libraries that it was linked to and any opened with RTLD_GLOBAL.
   static result<library> open();
-  // A library that the program has opened itself, with dlopen(). The program still owns `handle`,
-  // and may close it: the library object opens a handle of its own.
+  // A library that the program has opened itself, with dlopen() or LoadLibrary(). The program still
+  // owns `handle`, and may close it: the library object opens a handle of its own.
   static result<library> adopt(void* handle, const library_options& options = {});
 
   // The file that was opened.

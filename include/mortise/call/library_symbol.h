@@ -147,6 +147,7 @@ class library_call<signature_parts<IsVariadic, Result, Parameters...>> : public 
     if constexpr (std::is_scalar_v<Result>) {
       if (check()) [[unlikely]] {
         errno = 0;  // A stale errno would be reported as the cause of a failure.
+        last_error_code{}.make_current();
         const Result returned = code(arguments...);
         check_result(number_type_of<Result>(), datum_of_result(returned)).value();
         return returned;

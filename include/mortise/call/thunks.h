@@ -75,11 +75,11 @@ constexpr bool decays(const ctype& type) noexcept {
 }
 
 // The C type of a value that is passed for `...`, or null if the value's kind alone does not decide
-// it. An integer is always passed as a whole word, so that it is right for both `%d` and `%ld`.
+// it. An integer is always passed as a whole word, so that it is right for both `%d` and `%lld`.
 template <class View>
 MORTISE_ALWAYS_INLINE inline const ctype* plain_extra_type(const View& given) noexcept {
   if (std::int64_t number = 0; given.is_integer(number) || given.is_boolean(number))
-    return &type_of<long>();
+    return &type_of<std::int64_t>();
   if (double number = 0; given.is_real(number)) return &type_of<double>();
   if (given.is_text()) return &type_of<const char*>();
   datum::pointer_data pointer{};
@@ -215,11 +215,20 @@ template <class Host>
 MORTISE_NOINLINE result_registers fall_back_to_loop(call_record& call, const call_layout& layout,
                                                     const typename Host::value* arguments,
                                                     std::size_t count, typename Host::context in) {
-  thread_block& thread = this_thread;
+  thread_block& thread = this_thread();
   call.cancel_inline(thread);
   if (layout.shape == large_frame)
     return call_by_loop<Host, true>(call, layout, arguments, count, thread, in);
   return call_by_loop<Host, false>(call, layout, arguments, count, thread, in);
+}
+
+// On Windows a thunk's words are all counted as integers, so each also goes where a real would.
+inline void put_at_position(call_record& call, std::size_t position, std::uint64_t word) noexcept {
+  if (position < positional_registers) {
+    write_word(call.frame.registers.vectors[position], 8, word);
+  } else {
+    call.frame.stack_words[position - positional_registers] = word;
+  }
 }
 
 // `Keeper` is borrower, or numbers_only if the signature takes only numbers and has `can_jump` set.
@@ -233,6 +242,10 @@ struct register_thunk<Host, Keeper, std::index_sequence<Integer...>,
   static constexpr std::size_t word_count = integer_count + sizeof...(Vector);
   static constexpr bool takes_only_numbers = std::is_same_v<Keeper, numbers_only>;
 
+  template <class Result>
+  using prototype =
+      c_prototype<Result, repeated<std::uint64_t, Integer>..., repeated<double, Vector>...>;
+
   template <std::size_t Position, class Word>
   MORTISE_ALWAYS_INLINE static bool take(const call_layout& layout,
                                          const typename Host::value* arguments,
@@ -241,13 +254,15 @@ struct register_thunk<Host, Keeper, std::index_sequence<Integer...>,
     const step& next = layout.register_steps[Position];
     constexpr bool is_in_order =
         takes_only_numbers && (integer_count == 0 || integer_count == word_count);
-    const value_kind likely = !takes_only_numbers        ? likely_kind(next.format)
-                              : Position < integer_count ? value_kind::integer
-                                                         : value_kind::real;
+    const value_kind likely = !takes_only_numbers || is_positional ? likely_kind(next.format)
+                              : Position < integer_count           ? value_kind::integer
+                                                                   : value_kind::real;
     const auto given = view_of<Host>(
         in, is_in_order ? arguments[Position] : argument_for(next, arguments), likely);
     Keeper keeper{thread};
-    if constexpr (Position < integer_count) {
+    if constexpr (is_positional && Position < integer_count) {
+      return usually(to_word(next, given, keeper, word));
+    } else if constexpr (Position < integer_count) {
       return usually(to_integer_word(next, given, keeper, word));
     } else {
       return usually(to_vector_word(next, given, keeper, word));
@@ -270,11 +285,16 @@ struct register_thunk<Host, Keeper, std::index_sequence<Integer...>,
 
     if ((takes_only_numbers || usually(layout.can_jump)) &&
         usually(call.leave_inline(thread, [&call] { return call.function->keeps_lock; }))) {
+      if constexpr (is_positional)
+        return call_by_position(layout, call.address, integers[Integer]...);
       if (!returns_both_kinds && layout.returns_real)
-        return {0, as_c_function<double>(call.address)(integers[Integer]..., vectors[Vector]...)};
-      return as_c_function(call.address)(integers[Integer]..., vectors[Vector]...);
+        return {0, reinterpret_cast<prototype<double>>(call.address)(integers[Integer]...,
+                                                                     vectors[Vector]...)};
+      return reinterpret_cast<prototype<result_registers>>(call.address)(integers[Integer]...,
+                                                                         vectors[Vector]...);
     }
     // The call needs an invoker, or the attachment cannot be left inline.
+    if constexpr (is_positional) (put_at_position(call, Integer, integers[Integer]), ...);
     ((call.frame.registers.integers[Integer] = integers[Integer]), ...);
     (std::memcpy(call.frame.registers.vectors[Vector], &vectors[Vector], sizeof(double)), ...);
     return enter_with_registers(call, layout, thread);
@@ -285,7 +305,8 @@ template <host Host, class Keeper, std::size_t Shape>
 constexpr checked_thunk<Host> thunk_of_shape() noexcept {
   constexpr std::size_t integers = Shape % (max_thunk_words + 1);
   constexpr std::size_t vectors = Shape / (max_thunk_words + 1);
-  if constexpr (Shape >= small_frame || integers + vectors > max_thunk_words) {
+  if constexpr (Shape >= small_frame || integers + vectors > max_thunk_words ||
+                (is_positional && vectors != 0)) {
     return &call_by_loop < Host, Shape == large_frame > ;
   } else {
     return &register_thunk<Host, Keeper, std::make_index_sequence<integers>,

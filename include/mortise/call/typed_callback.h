@@ -76,10 +76,11 @@ struct typed_handler {
   // Returns null unless the signature has only scalars, and leaves an integer register for the
   // slot.
   static void* inline_entry_address() noexcept {
-    constexpr std::size_t words = (std::size_t{0} + ... + is_word<Parameters>);
+    constexpr std::size_t words = (std::size_t{0} + ... + (is_word<Parameters> || is_positional));
     constexpr bool is_plain =
         ((is_word<Parameters> || std::is_floating_point_v<Parameters>) && ...) &&
-        (is_word<stored> || std::is_floating_point_v<stored>);
+        (is_word<stored> || std::is_floating_point_v<stored>) &&
+        (!is_positional || sizeof(stored) <= 8);
     if constexpr (has_classifier && is_plain && words <= entry_integers) {
       return []<std::size_t... Index>(std::index_sequence<Index...>) {
         return reinterpret_cast<void*>(&enter<decltype(Index)...>);

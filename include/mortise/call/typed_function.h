@@ -217,9 +217,9 @@ class typed_call<signature_parts<IsVariadic, Result, Parameters...>, IsChecked, 
     if constexpr (!IsChecked) {
       return call_pointer(arguments...);
     } else {
-      thread_block& thread = this_thread;
+      thread_block& thread = this_thread();
       // A stale errno would be reported as the cause of a failure.
-      if (has_check()) thread.saved_errno = 0;
+      if (has_check()) thread.saved = {};
       const foreign_call foreign;
       const auto returned = foreign.catching(keeper_.get(), [&] {
         foreign.begin(thread);

@@ -171,7 +171,7 @@ class basic_wrapped_function {
     auto& [frame, arguments] = *parts;
     if (auto gathered = gather(*parts, positional, named, in); !gathered)
       return std::move(gathered).error();
-    if (clears_errno_) set_saved_errno(0);
+    if (clears_errno_) clear_saved_errors();
     result<value_type> returned = function_.call(arguments, in);
     if (!returned) return std::move(returned).error();
 

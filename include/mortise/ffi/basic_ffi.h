@@ -260,7 +260,7 @@ class basic_ffi : public type_registry, public c_values<Host> {
 
   // Sets the errno that the next call starts with, and returns the previous one.
   static int exchange_errno(int number) noexcept {
-    return std::exchange(detail::this_thread.saved_errno, number);
+    return std::exchange(detail::this_thread().saved.errno_number, number);
   }
 
  private:

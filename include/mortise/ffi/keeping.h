@@ -85,16 +85,19 @@ template <host Host>
 struct callback_handler {
   using value_type = typename Host::value;
 
-  // While the function runs, saved_errno() is C's own errno.
+  // While the function runs, saved_errno() and saved_last_error() are C's own.
   MORTISE_ALWAYS_INLINE result<value_type> operator()(std::span<const value_type> arguments,
                                                       typename Host::context in) const {
     int& number = errno;
-    const int outer = std::exchange(this_thread.saved_errno, number);
+    const error_numbers outer =
+        std::exchange(this_thread().saved, {number, last_error_code::current()});
     result<value_type> returned =
         has_character_strings<Host> && rarely(!character_parameters.empty())
             ? call_with_strings(arguments, in)
             : call_pinned<Host>(*target->callee, target->is_replaceable, arguments, in);
-    number = std::exchange(this_thread.saved_errno, outer);
+    const error_numbers for_c = std::exchange(this_thread().saved, outer);
+    number = for_c.errno_number;
+    for_c.last_error.make_current();
     return returned;
   }
 
@@ -118,7 +121,7 @@ struct callback_handler {
 template <host Host>
 void run_finaliser(const finaliser_call& due, typename Host::context stored) {
   const immediate_destruction at_once;
-  const int errno_before = saved_errno();
+  const error_numbers before = this_thread().saved;
   const result<void> done = without_exceptions([&] {
     return around_callback<Host>(stored, [&](typename Host::context in) -> result<void> {
       [[maybe_unused]] const auto scope = callback_scope<Host>(in);
@@ -135,7 +138,7 @@ void run_finaliser(const finaliser_call& due, typename Host::context stored) {
       report_to_error_hook(error{done.error()}.prefixed("in a finaliser: "));
     }
   }
-  set_saved_errno(errno_before);
+  this_thread().saved = before;
 }
 
 template <host Host>

@@ -24,7 +24,7 @@ struct converted_call {
   function called;
   std::vector<value> arguments{};
   std::vector<ref<call_finisher>> copies_back{};
-  int errno_number = saved_errno();
+  error_numbers errors = this_thread().saved;
   result<value> returned = error{errc::invalid_argument, "this call has not run"};
 };
 

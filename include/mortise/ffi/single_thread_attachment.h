@@ -27,7 +27,7 @@ class MORTISE_DETAIL_ANY_SUBCLASS single_thread_attachment : public attachment {
   MORTISE_ALWAYS_INLINE auto call(Call call_c) -> decltype(call_c()) {
     // A finaliser may call C while another call's arguments are being converted.
     void* const outer = waiting_.load(std::memory_order_relaxed);
-    waiting_.store(__builtin_thread_pointer(), std::memory_order_relaxed);
+    waiting_.store(detail::thread_identity(), std::memory_order_relaxed);
     auto returned = call_c();
     waiting_.store(outer, std::memory_order_relaxed);
     if (detail::rarely(has_signals_.load(std::memory_order_relaxed)) && returned) {
@@ -45,7 +45,7 @@ class MORTISE_DETAIL_ANY_SUBCLASS single_thread_attachment : public attachment {
 
   // Makes the calling thread the VM's own, which C may then call back at any time, as an event loop
   // does. Host::around_callback must go through on_own_thread().
-  void accept_posts() noexcept { home_ = __builtin_thread_pointer(); }
+  void accept_posts() noexcept { home_ = detail::thread_identity(); }
   // Runs `work()`, which returns a result<void>, on the VM's thread and with the caller's errno,
   // and waits for it.
   template <class Work>
@@ -88,13 +88,13 @@ class MORTISE_DETAIL_ANY_SUBCLASS single_thread_attachment : public attachment {
   void leave() noexcept final {}
   result<void> reenter() noexcept final { return {}; }
   result<void> enter() noexcept final {
-    const bool is_waiting = waiting_.load(std::memory_order_relaxed) == __builtin_thread_pointer();
+    const bool is_waiting = waiting_.load(std::memory_order_relaxed) == detail::thread_identity();
     if (detail::rarely(is_closed() || (!is_waiting && home_ == nullptr))) return refusal();
     if (is_waiting) waiting_.store(nullptr, std::memory_order_relaxed);
     return {};
   }
   void exit() noexcept final {
-    if (!is_visitor()) waiting_.store(__builtin_thread_pointer(), std::memory_order_relaxed);
+    if (!is_visitor()) waiting_.store(detail::thread_identity(), std::memory_order_relaxed);
   }
   bool defer_from_signal(deferred_call run, void* argument) noexcept final {
     if (queue_signal(run, argument)) on_signal();
@@ -125,7 +125,7 @@ class MORTISE_DETAIL_ANY_SUBCLASS single_thread_attachment : public attachment {
   static void destroy_queues(queues* dead) noexcept;
   bool is_visitor() const noexcept {
     void* const home = home_;
-    return home != nullptr && home != __builtin_thread_pointer();
+    return home != nullptr && home != detail::thread_identity();
   }
   error refusal() const;
   result<void> post(result<void> (*run)(void* work), void* work);

@@ -15,7 +15,7 @@ namespace MORTISE_NAMESPACE {
 struct ready_check {
   std::string_view name;
   result_check judge;
-  bool reports_errno;  // Otherwise the number of its error is the status that C returned.
+  bool reports_errno;  // Otherwise the number of its error is C's status, or Windows' last error.
 };
 
 // The check of call/checks.h that has this name. Fails if it cannot judge a result of type

@@ -41,6 +41,8 @@ inline result<type_ref> function_type(const ctype& returns,
 
 // The same function type with `traits` attached, as a declaration's attributes would attach them.
 result<type_ref> with_traits(const ctype& signature, const function_traits& traits);
+// The same function type with another calling convention, as the attribute ms_abi gives it.
+result<type_ref> with_convention(const ctype& signature, calling_convention convention);
 
 result<type_ref> enum_type(std::string_view tag, const ctype& underlying,
                            std::span<const enumerator> enumerators);

@@ -73,6 +73,7 @@ struct type_data {
   bool has_base = false;
   bool has_lazy_element = false;
   bool has_lazy_members = false;
+  calling_convention convention = calling_convention::of_target;
   std::uint16_t depth = 0;               // of nested run-time types, to bound recursion
   std::uint32_t alignment = 0;           // in a variant, 0 keeps the element's
   std::uint32_t required_alignment = 0;  // asked for by an attribute; Microsoft's packing keeps it
@@ -155,6 +156,7 @@ class ctype {
   constexpr bool is_variadic() const noexcept { return shared().is_variadic; }
   // True for `int f()`, which declares no arguments. It counts as variadic, with no parameters.
   constexpr bool is_unprototyped() const noexcept { return shared().is_unprototyped; }
+  constexpr calling_convention convention() const noexcept { return shared().convention; }
   constexpr bool is_integral() const noexcept {
     return kind() >= type_kind::boolean && kind() <= type_kind::enumeration;
   }

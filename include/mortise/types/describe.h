@@ -110,7 +110,7 @@ struct innermost<T> : innermost<std::remove_cv_t<indexed_type<T>>> {};
 template <class T>
 struct innermost<T*> : innermost<std::remove_cv_t<T>> {};
 template <class T>
-struct innermost<T* __restrict> : innermost<T*> {};
+struct innermost<T* __restrict__> : innermost<T*> {};
 
 }  // namespace detail
 

@@ -48,7 +48,7 @@ void write_number_format(const Type& type, std::string& out) {
   // `long double` has no standard size, so it is written as native and unaligned.
   out += is_long_double ? '^' : type.is_big_endian() ? '>' : '<';
   if (is_complex) out += 'Z';
-  const int size_rank = __builtin_ctzl(size);
+  const int size_rank = __builtin_ctzll(size);
   if (is_long_double) {
     out += 'g';
   } else if (is_complex || type.kind() == type_kind::real) {

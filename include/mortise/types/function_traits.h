@@ -13,7 +13,20 @@
 namespace MORTISE_NAMESPACE {
 
 // With `strings`, as for execl(), the extra arguments before the sentinel are all C strings.
-enum class format_style : std::uint8_t { none, printf, scanf, strfmon, strings };
+// `ms_printf` and `ms_scanf` are the dialects of Microsoft's C runtime.
+enum class format_style : std::uint8_t {
+  none,
+  printf,
+  scanf,
+  strfmon,
+  strings,
+  ms_printf,
+  ms_scanf
+};
+
+constexpr bool is_scanf(format_style style) noexcept {
+  return style == format_style::scanf || style == format_style::ms_scanf;
+}
 
 struct parameter_traits {
   static constexpr std::size_t no_parameter = ~std::size_t{};

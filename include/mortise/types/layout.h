@@ -108,9 +108,10 @@ class layout_engine {
       fault_ = layout_fault::too_large;
       return placed;
     }
-    placed.bit_offset = is_microsoft()        ? place_microsoft(member)
-                        : member.is_bit_field ? place_gcc_bit_field(member)
-                                              : place_gcc(member);
+    placed.bit_offset = is_microsoft()                          ? place_microsoft(member)
+                        : !member.is_bit_field                  ? place_gcc(member)
+                        : options_.rules == layout_rules::mingw ? place_mingw_bit_field(member)
+                                                                : place_gcc_bit_field(member);
     end_ = detail::larger(end_, placed.bit_end());
     has_flexible_array_ = !member.type->is_complete();
     if (member.is_bit_field && !member.name.empty()) note_bit_order(placed);
@@ -186,6 +187,7 @@ class layout_engine {
   constexpr std::size_t place_gcc(const member_spec& member) noexcept {
     const std::size_t natural = is_packed(member) ? 1 : member.type->alignment();
     const std::size_t alignment = capped(detail::larger(natural, member.options.alignment));
+    unit_bits_ = 0;
     raise_alignment(alignment);
     return next_aligned(alignment);
   }
@@ -227,21 +229,42 @@ class layout_engine {
   }
 
   // Bit-fields fill whole units of their type's size, and only types of one size share a unit.
+  constexpr bool fits_open_unit(const member_spec& member) const noexcept {
+    return !options_.is_union && member.bit_width != 0 && 8 * member.type->size() == unit_bits_ &&
+           member.bit_width <= free_bits_;
+  }
+  constexpr std::size_t place_in_open_unit(const member_spec& member) noexcept {
+    free_bits_ -= member.bit_width;
+    return end_ - free_bits_ - member.bit_width;
+  }
+  constexpr std::size_t open_unit(const member_spec& member, std::size_t alignment) noexcept {
+    const std::size_t start = next_aligned(alignment);
+    const std::size_t unit = 8 * member.type->size();
+    unit_bits_ = member.bit_width != 0 ? unit : 0;
+    free_bits_ = unit - member.bit_width;
+    end_ = options_.is_union ? detail::larger(end_, unit) : start + unit_bits_;
+    return start;
+  }
+
+  constexpr std::size_t place_mingw_bit_field(const member_spec& member) noexcept {
+    const std::size_t natural = member.type->alignment();
+    const std::size_t requested = member.options.alignment;
+    if (member.bit_width != 0 ? !is_packed(member) : unit_bits_ != 0)
+      raise_alignment(capped(detail::larger(natural, requested)));
+    if (options_.is_union) return 0;
+    if (fits_open_unit(member)) return place_in_open_unit(member);
+    // A unit that follows another of its size is not aligned again.
+    const bool is_unaligned = is_packed(member) || 8 * member.type->size() == unit_bits_ ||
+                              (member.bit_width == 0 && unit_bits_ == 0);
+    return open_unit(member, capped(detail::larger(is_unaligned ? 1 : natural, requested)));
+  }
+
   constexpr std::size_t place_microsoft_bit_field(const member_spec& member,
                                                   std::size_t alignment) noexcept {
-    const std::size_t unit = 8 * member.type->size();
-    const std::size_t width = member.bit_width;
-    if (width == 0 && unit_bits_ == 0) return options_.is_union ? 0 : end_;
-    if (!options_.is_union && width != 0 && unit == unit_bits_ && width <= free_bits_) {
-      free_bits_ -= width;
-      return end_ - free_bits_ - width;
-    }
-    const std::size_t start = next_aligned(alignment);
-    unit_bits_ = width != 0 ? unit : 0;
-    free_bits_ = unit - width;
-    end_ = options_.is_union ? detail::larger(end_, unit) : start + unit_bits_;
+    if (member.bit_width == 0 && unit_bits_ == 0) return options_.is_union ? 0 : end_;
+    if (fits_open_unit(member)) return place_in_open_unit(member);
     if (!options_.is_union) raise_alignment(alignment);
-    return start;
+    return open_unit(member, alignment);
   }
 
   layout_options options_;

@@ -144,6 +144,8 @@ MORTISE_DETAIL_SCALAR(complex_long_double, complex_long_double);
 MORTISE_DETAIL_SCALAR(host_object, host_object);
 #ifdef __x86_64__
 MORTISE_DETAIL_SCALAR(_Float16, float16);
+#endif
+#if defined(__x86_64__) && defined(__SIZEOF_FLOAT128__)
 MORTISE_DETAIL_SCALAR(__float128, float128);
 #endif
 #undef MORTISE_DETAIL_SCALAR

@@ -8,6 +8,7 @@
 #include <string_view>
 
 #include <mortise/types/kind.h>
+#include <mortise/types/target.h>
 
 namespace MORTISE_NAMESPACE::detail {
 
@@ -47,7 +48,10 @@ void spell(const Type& type, std::string declarator, std::string& out, std::size
     return spell(type.element(), std::move(declarator), out, spent);
   }
   if (name.empty() && (kind == type_kind::array || kind == type_kind::function)) {
-    if (declarator.starts_with('*')) declarator.insert(0, 1, '(').push_back(')');
+    const bool is_pointed_to = declarator.starts_with('*');
+    if (type.convention() == calling_convention::microsoft)
+      declarator.insert(0, "__attribute__((ms_abi)) ");
+    if (is_pointed_to) declarator.insert(0, 1, '(').push_back(')');
     if (kind == type_kind::function) {
       spell_parameters(type, declarator, spent + out.size());
     } else {

@@ -85,7 +85,7 @@ using indexed_type = std::remove_reference_t<decltype(std::declval<T&>()[0])>;
 template <class T>
 struct restricted {};
 template <class T>
-struct restricted<T* __restrict> {
+struct restricted<T* __restrict__> {
   using pointee = T;
 };
 

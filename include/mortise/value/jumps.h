@@ -34,14 +34,14 @@ struct frame_list {
   open_frame* limit = nullptr;
   std::uint64_t opened = 0;  // the serial number of the newest frame
 };
-extern constinit thread_local frame_list open_frames;
+extern constinit MORTISE_DETAIL_PER_THREAD per_thread<frame_list> open_frames;
 
 void open_frame_slowly(std::uintptr_t position, abandon_function abandon, void* subject) noexcept;
 void close_frame_slowly(std::uintptr_t position, const void* subject) noexcept;
 
 MORTISE_ALWAYS_INLINE inline void open_frame_at(std::uintptr_t position, abandon_function abandon,
                                                 void* subject) noexcept {
-  frame_list& list = open_frames;
+  frame_list& list = open_frames();
   if (rarely(list.end == list.limit) || rarely(list.end[-1].position <= position))
     return open_frame_slowly(position, abandon, subject);
   *list.end++ = {position, ++list.opened, abandon, subject};
@@ -49,7 +49,7 @@ MORTISE_ALWAYS_INLINE inline void open_frame_at(std::uintptr_t position, abandon
 
 MORTISE_ALWAYS_INLINE inline void close_frame_at(std::uintptr_t position,
                                                  const void* subject) noexcept {
-  frame_list& list = open_frames;
+  frame_list& list = open_frames();
   if (rarely(list.end[-1].subject != subject) || rarely(list.end[-1].position != position))
     return close_frame_slowly(position, subject);
   --list.end;

@@ -86,7 +86,7 @@ struct destruction_queue {
   bool is_draining;
   object* first;
 };
-extern constinit thread_local destruction_queue pending_destructions;
+extern constinit MORTISE_DETAIL_PER_THREAD per_thread<destruction_queue> pending_destructions;
 
 // While an immediate_destruction exists, released objects are destroyed at once instead of being
 // queued, even if this thread is inside another object's destructor. Use it while holding a lock
@@ -95,10 +95,10 @@ class immediate_destruction {
  public:
   immediate_destruction() noexcept = default;
   immediate_destruction(const immediate_destruction&) = delete;
-  ~immediate_destruction() { pending_destructions = outer_queue_; }
+  ~immediate_destruction() { pending_destructions() = outer_queue_; }
 
  private:
-  destruction_queue outer_queue_ = std::exchange(pending_destructions, {});
+  destruction_queue outer_queue_ = std::exchange(pending_destructions(), {});
 };
 
 template <class Derived>

@@ -8,6 +8,7 @@
 #include <optional>
 
 #include <mortise/base/impl/failure.h>
+#include <mortise/base/impl/paths.h>
 
 #include "src/cdecl/import.h"
 #include "src/cli/bind/soname.h"
@@ -67,7 +68,7 @@ std::string include_line(const std::string& header, const bind_request& asked) {
              {stays ? header
                     : (fs::relative(fs::absolute(path).parent_path(), from) / path.filename())
                           .lexically_normal()
-                          .string()})
+                          .generic_string()})
       .value();
 }
 
@@ -101,7 +102,8 @@ struct generated_files {
 
 generated_files generate(const bind_request& asked, const import_options& importing,
                          const detail::c_compiler& compiler, const header_survey& survey) {
-  const std::string soname = asked.library.empty() ? "" : soname_for(asked.library, compiler);
+  const std::string soname =
+      asked.library.empty() ? "" : soname_for(asked.library, compiler, survey.machine());
   detail::scope names{survey.machine()};
   names.begin_change();
   detail::import_headers(names, asked.headers, importing, detail::macro_use::constants_and_aliases)
@@ -168,7 +170,7 @@ void write_file(const std::string& path, const std::string& text, const header_s
       throw exception{
           fail(errc::invalid_argument, "'", path, "' is one of the headers being read")};
   }
-  std::ofstream file{path, std::ios::binary};
+  std::ofstream file{detail::to_path(path), std::ios::binary};
   file << text;
   file.close();
   if (!file)

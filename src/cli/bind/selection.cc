@@ -1,8 +1,8 @@
 #include "src/cli/bind/selection.h"
 
-#include <fnmatch.h>
-
 #include <algorithm>
+#include <optional>
+#include <tuple>
 
 #include <mortise/base/impl/failure.h>
 
@@ -22,10 +22,46 @@ const ctype& innermost(const ctype& type) {
 }
 
 // A tag matches with its keyword or without.
+// Whether the first element of a shell's pattern matches the letter. Removes that element.
+bool take_match(std::string_view& pattern, char letter) {
+  const bool is_negated = pattern.starts_with("[!") || pattern.starts_with("[^");
+  const std::size_t first = is_negated ? 2 : 1;
+  const std::size_t close = pattern[0] == '[' ? pattern.find(']', first + 1) : pattern.npos;
+  if (close == pattern.npos) {
+    const char wanted = std::exchange(pattern, pattern.substr(1))[0];
+    return wanted == '?' || wanted == letter;
+  }
+  bool is_in_set = false;
+  for (std::size_t at = first; at < close; ++at) {
+    const char lowest = pattern[at];
+    if (pattern[at + 1] == '-' && at + 2 < close) at += 2;
+    is_in_set |= lowest <= letter && letter <= pattern[at];
+  }
+  pattern.remove_prefix(close + 1);
+  return is_in_set != is_negated;
+}
+
+// As fnmatch(), which Windows lacks.
+bool matches_whole(std::string_view pattern, std::string_view name) {
+  std::optional<std::pair<std::string_view, std::string_view>> after_star;
+  while (!name.empty() || pattern.starts_with('*')) {
+    if (pattern.starts_with('*')) {
+      pattern.remove_prefix(1);
+      after_star.emplace(pattern, name);
+    } else if (!pattern.empty() && take_match(pattern, name[0])) {
+      name.remove_prefix(1);
+    } else if (after_star) {
+      after_star->second.remove_prefix(1);
+      std::tie(pattern, name) = *after_star;
+    } else {
+      return false;
+    }
+  }
+  return pattern.empty();
+}
+
 bool matches(const std::string& pattern, std::string_view name) {
-  const std::string whole{name};
-  const char* const tag = whole.c_str() + (whole.find(' ') + 1);
-  return fnmatch(pattern.c_str(), whole.c_str(), 0) == 0 || fnmatch(pattern.c_str(), tag, 0) == 0;
+  return matches_whole(pattern, name) || matches_whole(pattern, name.substr(name.find(' ') + 1));
 }
 
 // `named` is a C++ type that is `through` itself, or leads to it by arrays and pointers.

@@ -2,17 +2,15 @@
 // library to the one that was asked for, and the answer is the first that this then needs.
 #include "src/cli/bind/soname.h"
 
-#include <elf.h>
-#include <unistd.h>
-
-#include <cerrno>
 #include <cstdlib>
-#include <cstring>
 #include <filesystem>
 #include <sstream>
 
 #include <mortise/base/impl/failure.h>
 #include <mortise/base/impl/file.h>
+#include <mortise/base/impl/paths.h>
+
+#include "src/cdecl/scratch_folder.h"
 
 namespace MORTISE_NAMESPACE::cli {
 namespace {
@@ -28,20 +26,33 @@ T read_at(std::string_view bytes, std::size_t offset) {
   return read;
 }
 
+// ELF's Elf64_Shdr and Elf64_Dyn. Only Linux has <elf.h>.
+struct elf_section {
+  std::uint32_t name, type;
+  std::uint64_t flags, address, offset, size;
+  std::uint32_t link, info;
+  std::uint64_t alignment, entry_size;
+};
+struct elf_dynamic_entry {
+  std::uint64_t tag, value;
+};
+
 // Empty if the module needs no other.
 std::string first_needed(std::string_view module) {
-  const auto header = read_at<Elf64_Ehdr>(module, 0);
+  constexpr std::uint32_t dynamic_section = 6;
+  constexpr std::uint64_t needed_library = 1;
+  const auto first_section = read_at<std::uint64_t>(module, 40);
+  const auto section_count = read_at<std::uint16_t>(module, 60);
   const auto section = [&](std::size_t index) {
-    return read_at<Elf64_Shdr>(module, header.e_shoff + index * sizeof(Elf64_Shdr));
+    return read_at<elf_section>(module, first_section + index * sizeof(elf_section));
   };
-  for (std::size_t index = 0; index < header.e_shnum; ++index) {
-    const Elf64_Shdr next = section(index);
-    for (std::size_t at = 0; next.sh_type == SHT_DYNAMIC && at < next.sh_size;
-         at += sizeof(Elf64_Dyn)) {
-      const auto entry = read_at<Elf64_Dyn>(module, next.sh_offset + at);
-      if (entry.d_tag != DT_NEEDED) continue;
-      const std::string_view name =
-          module.substr(section(next.sh_link).sh_offset + entry.d_un.d_val);
+  for (std::size_t index = 0; index < section_count; ++index) {
+    const elf_section next = section(index);
+    for (std::size_t at = 0; next.type == dynamic_section && at < next.size;
+         at += sizeof(elf_dynamic_entry)) {
+      const auto entry = read_at<elf_dynamic_entry>(module, next.offset + at);
+      if (entry.tag != needed_library) continue;
+      const std::string_view name = module.substr(section(next.link).offset + entry.value);
       return std::string{name.substr(0, name.find('\0'))};
     }
   }
@@ -67,19 +78,27 @@ std::vector<std::string> link_flags(const std::string& library) {
 
 }  // namespace
 
-std::string soname_for(const std::string& library, const detail::c_compiler& compiler) {
+std::string soname_for(const std::string& library, const detail::c_compiler& compiler,
+                       target machine) {
+  const system_kind system = facts_of(machine).system;
+  if (system == system_kind::windows || system == system_kind::macos) {
+    const char* const ending = system == system_kind::windows ? ".dll" : ".dylib";
+    if (library.ends_with(ending)) return library;
+    throw exception{fail(errc::invalid_argument, "for ", facts_of(machine).triple,
+                         ", --library needs the name of the library's file, which ends in ",
+                         ending)};
+  }
   if (library.find('/') == std::string::npos && library.find(".so.") != std::string::npos)
     return library;
-  std::string output = std::filesystem::temp_directory_path() / "mortise-XXXXXX";
-  const int made = mkstemp(output.data());
-  if (made < 0)
-    throw exception{fail(errc::load_failed, "cannot write '", output, "': ", std::strerror(errno))};
-  close(made);
+  const detail::scratch_folder scratch{std::filesystem::temp_directory_path()};
+  const std::string output = detail::text_of(scratch / "linked");
+  if (scratch.failure())
+    throw exception{
+        fail(errc::load_failed, "cannot write '", output, "': ", scratch.failure().message())};
   std::vector<std::string> flags = link_flags(library);
   flags.insert(flags.end(), {"-o", output, "-x", "c"});
   const result<detail::compiler_output> linked = compiler.run("typedef int nothing;\n", flags);
   std::string soname = first_needed(detail::read_start(output, max_declaration_text).value_or(""));
-  unlink(output.c_str());
   if (linked.value().succeeded && !soname.empty()) return soname;
   throw exception{fail(errc::not_found, "the linker finds no shared library '", library,
                        "'; give its path, or its soname such as libz.so.1",

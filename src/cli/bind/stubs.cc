@@ -186,6 +186,7 @@ bool can_forward(const declaration& function) {
     return std::isalnum(letter) != 0 || letter == '_';
   };
   return detail::static_definition_in(function) == nullptr &&
+         function.type->convention() == calling_convention::of_target &&
          std::ranges::all_of(function.symbol, is_plain) &&
          !detail::is_among(needed_by_lookup, function.symbol) &&
          std::ranges::none_of(function.type->parameters(),
@@ -198,7 +199,8 @@ stub_file::stub_file(const detail::scope& names, const header_survey& survey,
                      const selection& chosen)
     : machine_{survey.machine()} {
   if (machine_ != target::x86_64_linux_gnu && machine_ != target::aarch64_linux_gnu)
-    throw exception{detail::fail(errc::unsupported, "--stubs is only for x86-64 and AArch64")};
+    throw exception{
+        detail::fail(errc::unsupported, "--stubs is only for Linux on x86-64 and AArch64")};
   for (const declaration* const next : names.all()) {
     const declaration* const original = static_cast<const detail::entry*>(next)->original;
     if (next->kind == declaration_kind::function &&

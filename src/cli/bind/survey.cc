@@ -84,7 +84,10 @@ header_survey::header_survey(const detail::c_compiler& compiler,
                              const std::vector<std::string>& headers) {
   const std::string text =
       compiler.preprocess(detail::include_lines(headers).value(), {"-dD", "-dI"}).value();
-  for (const target machine : {target::x86_64_linux_gnu, target::aarch64_linux_gnu}) {
+  // Nothing that `bind` writes depends on which C library Linux has.
+  for (const target machine :
+       {target::x86_64_linux_gnu, target::aarch64_linux_gnu, target::x86_64_windows_gnu,
+        target::x86_64_macos, target::aarch64_macos}) {
     if (detail::is_for_target(text, machine)) machine_ = machine;
   }
 

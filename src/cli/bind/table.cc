@@ -28,6 +28,11 @@ bool is_gcc_only(const ctype& type) {
   return type.scalar() == scalar::float128 || type.scalar() == scalar::complex_float128;
 }
 
+bool uses_ms_abi(const ctype& type) {
+  if (type.kind() == type_kind::pointer || type.has_elements()) return uses_ms_abi(type.element());
+  return type.convention() == calling_convention::microsoft;
+}
+
 std::string same_size(std::string_view written, const ctype& type) {
   return type.size() == 0 ? "" : concat(" && sizeof(", written, ") == ", type.size());
 }
@@ -147,6 +152,8 @@ std::string binding_table::why_left_out(const entry& next, const descriptions& t
     by_value.push_back(&next.type->element());
   }
   for (const ctype* type : by_value) {
+    if (uses_ms_abi(*type) || uses_ms_abi(*next.type))
+      return "it uses ms_abi, which only run-time declarations can describe";
     if (is_gcc_only(*type)) return "Clang's C++ has no _Float128";
     const std::string_view reason = types.why_unusable(type->item());
     if (!reason.empty())

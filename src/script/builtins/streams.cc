@@ -78,20 +78,17 @@ result<value> input(const invocation& call) {
   MORTISE_TRY_LET(prompt, call.has(0) ? str(call[0]) : std::string{});
   MORTISE_TRY(write_text(call.in, false, prompt, true));
   std::FILE* const file = session_state::current()->chosen.input;
-  char* letters = nullptr;
-  ssize_t size = 0;
+  std::string line;
   {
     const detached waiting;
-    std::size_t capacity = 0;
-    size = getline(&letters, &capacity, file);
+    for (int next = 0; !line.ends_with('\n') && (next = std::getc(file)) != EOF;)
+      line += static_cast<char>(next);
   }
-  const std::unique_ptr<char, void (*)(void*)> owned{letters, &std::free};
-  if (size < 0 && !std::feof(file)) return stream_failure(call.in, file);
-  if (size < 0) {
+  if (line.empty() && !std::feof(file)) return stream_failure(call.in, file);
+  if (line.empty()) {
     std::clearerr(file);
     return fail(EOFError, "EOF when reading a line");
   }
-  const std::string_view line{letters, static_cast<std::size_t>(size)};
   return from_system_text(line.substr(0, line.size() - line.ends_with('\n')));
 }
 

@@ -98,10 +98,21 @@ result<value> import_headers(const invocation& call) {
   return nullptr;
 }
 
+result<value> get_windows_error(const invocation& call) {
+  if (facts_of(target::native).system != system_kind::windows)
+    return fail(AttributeError, "ffi.getwinerror() is only for Windows");
+  MORTISE_TRY_LET(given, call.count(0, -1));
+  const std::uint32_t code = given == -1 ? saved_last_error() : static_cast<std::uint32_t>(given);
+  const value parts[] = {code, last_error_message(code)};
+  MORTISE_TRY_LET(both, copy_of(parts));
+  return tuple::make(call.in, std::move(both));
+}
+
 constexpr builtin module_builtins[] = {
     {"callback", "cdecl python_callable error? onerror? * leaves_c?", &make_callback},
     {"cdef", "csource * packed? pack?", &declare},
     {"dlopen", "name flags?", &open_library},
+    {"getwinerror", "code?", &get_windows_error},
     {"header", "name / *more include_dirs? defines?", &import_headers},
     {"typeof", "cdecl", &type_function},
     {"wrap", "function / * names? defaults? out? inout? errcheck? keep_lock?", &wrap_function},

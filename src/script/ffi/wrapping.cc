@@ -30,7 +30,7 @@ struct wrapper : holder<2> {
     const jump_safe<std::vector<wrapped_type::named_argument>> named;
     for (const value& keyword : arguments.names)
       named->emplace_back(bytes_of(keyword), arguments.keywords()[named->size()]);
-    if (check != nullptr) set_saved_errno(0);  // A stale errno would name a false cause.
+    if (check != nullptr) clear_saved_errors();  // A stale errno would name a false cause.
     MORTISE_TRY_LET(outcome, wrapped.call(arguments.positional(), *named, &in));
     MORTISE_TRY_LET(returned, checked(in, outcome.returned, arguments));
     if (outputs.empty()) return std::move(returned);

@@ -1,4 +1,7 @@
-// The AArch64 classifier (AAPCS64 section 6.8), as Linux uses it.
+// The AArch64 classifier (AAPCS64 section 6.8), as Linux uses it and as Apple changes it.
+//
+// Apple packs scalars on the stack, puts every extra argument of a variadic call there, and skips
+// no register for alignment. Its only compiler is Clang.
 #pragma once
 
 #include <algorithm>
@@ -113,9 +116,10 @@ MORTISE_COLD result<std::uint32_t> vector_registers_for(const ctype& type) {
   const auto count_of = [](const uniform_reals& reals) {
     return reals.is_uniform && reals.count <= 4 ? static_cast<std::uint32_t>(reals.count) : 0U;
   };
-  MORTISE_TRY_LET(by_gcc, classifier{compiler::gcc}.reals_in(type));
   if (type.kind() == type_kind::real) return 1U;
   MORTISE_TRY_LET(by_clang, classifier{compiler::clang}.reals_in(type));
+  if (type.target() == target::aarch64_macos && !is_only_padding(type)) return count_of(by_clang);
+  MORTISE_TRY_LET(by_gcc, classifier{compiler::gcc}.reals_in(type));
   if (count_of(by_gcc) != count_of(by_clang) || is_only_padding(type) ||
       (count_of(by_gcc) == 0 && type.size() <= 32 && is_wrapped_complex_or_vector(type)))
     return disputed();
@@ -165,6 +169,20 @@ MORTISE_COLD result<void> plan_result(const ctype& type, call_plan& plan) {
   return {};
 }
 
+// Clang passes any other aggregate as whole words, or as one 16-byte integer.
+MORTISE_COLD void place_on_apple_stack(const ctype& type, std::uint32_t vectors, bool is_extra,
+                                       piece& whole, call_plan& plan) {
+  const bool is_words = whole.is_reference || (type.is_record() && vectors == 0);
+  const std::size_t size = whole.is_reference ? 8 : type.size();
+  const std::size_t natural = whole.is_reference ? 8
+                              : vectors != 0     ? size / vectors
+                                                 : smaller(type.canonical().alignment(), 16);
+  const std::size_t alignment = is_words || is_extra ? larger(natural, 8) : natural;
+  whole.where = place::stack;
+  whole.index = static_cast<std::uint32_t>(round_up(plan.stack_size, alignment));
+  plan.stack_size = whole.index + round_up(size, alignment);
+}
+
 MORTISE_COLD result<void> plan_argument(const ctype& type, std::uint32_t argument,
                                         call_plan& plan) {
   if (type.size() == 0) return {};
@@ -175,8 +193,14 @@ MORTISE_COLD result<void> plan_argument(const ctype& type, std::uint32_t argumen
   const std::uint32_t needed = vectors != 0 ? vectors : words;
   std::uint32_t& next = vectors != 0 ? plan.vector_registers : plan.integer_registers;
 
+  const bool is_apple = plan.abi == abi_kind::apple_arm64;
+  const bool is_apple_extra =
+      is_apple && argument >= plan.arity.fixed_count && !plan.arity.is_unprototyped;
+  // Clang's own caller and va_arg() disagree on where an over-aligned struct of reals goes.
+  if (is_apple_extra && vectors != 0 && type.alignment() > larger(type.size() / vectors, 8))
+    return disputed();
   bool is_pair_aligned = false;
-  if (!is_reference && (vectors == 0 || next + needed > register_count)) {
+  if (!is_apple && !is_reference && (vectors == 0 || next + needed > register_count)) {
     MORTISE_TRY_LET(aligned, is_aligned_to_16(type, vectors != 0));
     is_pair_aligned = aligned;
   }
@@ -188,14 +212,15 @@ MORTISE_COLD result<void> plan_argument(const ctype& type, std::uint32_t argumen
               .index = next,
               .argument = argument,
               .size = static_cast<std::uint32_t>(type.size())};
-  if (next + needed > register_count) {
-    next = register_count;  // No later argument may fill the gap.
+  const bool is_on_stack = is_apple_extra || next + needed > register_count;
+  if (!is_apple_extra) next = is_on_stack ? register_count : next + needed;  // No gap is filled.
+  if (is_on_stack && is_apple) {
+    place_on_apple_stack(type, vectors, is_apple_extra, whole, plan);
+  } else if (is_on_stack) {
     const std::size_t offset = round_up(plan.stack_size, is_pair_aligned ? 16 : 8);
     whole.where = place::stack;
     whole.index = static_cast<std::uint32_t>(offset);
     plan.stack_size = offset + std::size_t{8} * words;
-  } else {
-    next += needed;
   }
   if (whole.where == place::stack || is_reference) {
     append(plan.arguments, whole);
@@ -210,7 +235,9 @@ MORTISE_COLD result<void> plan_argument(const ctype& type, std::uint32_t argumen
 
 MORTISE_COLD result<void> plan_aarch64(const ctype& returns,
                                        std::span<const ctype* const> parameters, call_plan& plan) {
-  return plan_with<aarch64::plan_result, aarch64::plan_argument>(returns, parameters, plan);
+  MORTISE_TRY(plan_with<aarch64::plan_result, aarch64::plan_argument>(returns, parameters, plan));
+  plan.stack_size = round_up(plan.stack_size, 8);
+  return {};
 }
 
 }  // namespace MORTISE_NAMESPACE::detail

@@ -3,6 +3,7 @@
 #pragma once
 
 #include <mortise/abi/impl/aarch64_plan.ipp>
+#include <mortise/abi/impl/microsoft_plan.ipp>
 #include <mortise/abi/impl/plan.ipp>
 #include <mortise/abi/impl/probe.ipp>
 #include <mortise/abi/impl/x86_64_plan.ipp>

@@ -13,13 +13,16 @@
 
 #include <mortise/abi.h>
 #include <mortise/base/result.h>
-#include <mortise/types/ctype.h>
+#include <mortise/types/scalars.h>
 
 namespace MORTISE_NAMESPACE::detail {
 
 inline constexpr std::size_t max_bytes_by_value = std::size_t{1} << 20;
 
 enum class place : std::uint8_t { integer_register, vector_register, x87_register, stack };
+
+enum class abi_kind : std::uint8_t { system_v, microsoft, aapcs64, apple_arm64, unknown };
+abi_kind abi_of(const ctype& signature) noexcept;
 
 // A range of bytes of one argument or result, and the register or stack slot that carries them.
 struct piece {
@@ -41,13 +44,16 @@ struct call_plan {
   explicit call_plan(piece* storage) noexcept
       : arguments{storage + most_pieces, 0}, result{storage, 0} {}
 
+  abi_kind abi = abi_kind::unknown;
+  declared_arity arity;
   std::span<piece> arguments;
   std::span<piece> result;
   // The caller passes the result's address: on x86-64 in integer register 0, on AArch64 in x8.
   bool result_in_memory = false;
   std::uint32_t integer_registers = 0;
   std::uint32_t vector_registers = 0;
-  std::size_t stack_size = 0;  // a multiple of 8
+  std::uint32_t positions = 0;  // only in Microsoft's convention: all the words
+  std::size_t stack_size = 0;   // a multiple of 8
   std::size_t stack_alignment = 8;
 };
 
@@ -56,16 +62,30 @@ result<void> plan_x86_64(const ctype& returns, std::span<const ctype* const> par
                          call_plan& plan);
 result<void> plan_aarch64(const ctype& returns, std::span<const ctype* const> parameters,
                           call_plan& plan);
+result<void> plan_microsoft(const ctype& returns, std::span<const ctype* const> parameters,
+                            call_plan& plan);
 
 // Frees the single allocation that holds a plan and its pieces.
 struct plan_deleter {
   void operator()(call_plan* plan) const noexcept { ::operator delete(plan); }
 };
 using owned_plan = std::unique_ptr<call_plan, plan_deleter>;
-// Plans a call with this machine's classifier. With `for_c_types`, the plan follows no ABI: it only
-// gives each argument a place in the frame, from which libffi will read the argument.
-result<owned_plan> plan_call(const ctype& returns, std::span<const ctype* const> parameters,
+// Plans a call on this machine. With `for_c_types`, the
+// plan follows no ABI: it only gives each argument a place in the frame, from which libffi will
+// read the argument.
+result<owned_plan> plan_call(const ctype& signature, const declared_arity& arity,
                              bool for_c_types = false);
+// Plans a call for the signature's own target.
+result<owned_plan> plan_for_any_target(const ctype& signature, const declared_arity& arity);
+
+inline declared_arity arity_of(const ctype& signature) noexcept {
+  return {signature.parameters().size(), signature.is_variadic(), signature.is_unprototyped()};
+}
+// The type in which C passes the argument at `index`.
+inline const ctype& passed_type(std::span<const ctype* const> parameters,
+                                const declared_arity& arity, std::size_t index) noexcept {
+  return index < arity.fixed_count ? *parameters[index] : promoted(*parameters[index]);
+}
 
 // Prefixes the message, as in "argument 2 (struct point): ...". `index` counts from 0.
 MORTISE_COLD error about_argument(std::size_t index, const ctype& type, error failure);
@@ -84,8 +104,9 @@ result<void> plan_with(const ctype& returns, std::span<const ctype* const> param
   if (auto done = PlanResult(returns, plan); !done)
     return about_result(returns, std::move(done).error());
   for (std::uint32_t index = 0; index < parameters.size(); ++index) {
-    if (auto done = PlanArgument(*parameters[index], index, plan); !done)
-      return about_argument(index, *parameters[index], std::move(done).error());
+    const ctype& type = passed_type(parameters, plan.arity, index);
+    if (auto done = PlanArgument(type, index, plan); !done)
+      return about_argument(index, type, std::move(done).error());
   }
   return {};
 }

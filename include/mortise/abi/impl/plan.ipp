@@ -61,6 +61,29 @@ MORTISE_COLD result<void> place_argument(const ctype& type, std::uint32_t argume
   return {};
 }
 
+// Without `IsAnyTarget`, a program does not carry the classifiers of other processors.
+template <bool IsAnyTarget>
+result<void> classify_for_abi(const ctype& returns, std::span<const ctype* const> parameters,
+                              call_plan& plan) {
+  if constexpr (IsAnyTarget || is_x86_64) {
+    if (plan.abi == abi_kind::microsoft) return plan_microsoft(returns, parameters, plan);
+    if (plan.abi == abi_kind::system_v) return plan_x86_64(returns, parameters, plan);
+  }
+  if constexpr (IsAnyTarget || !is_x86_64) {
+    if (plan.abi != abi_kind::unknown) return plan_aarch64(returns, parameters, plan);
+  }
+  return fail(errc::unsupported, "on this machine only libffi knows where arguments go");
+}
+
+owned_plan make_plan(const ctype& signature, const declared_arity& arity) {
+  auto* const memory = static_cast<call_plan*>(::operator new(
+      sizeof(call_plan) + (signature.parameters().size() + 1) * most_pieces * sizeof(piece)));
+  owned_plan plan{::new (memory) call_plan{reinterpret_cast<piece*>(memory + 1)}};
+  plan->abi = abi_of(signature);
+  plan->arity = arity;
+  return plan;
+}
+
 }  // namespace
 
 MORTISE_COLD bool is_only_padding(const ctype& type) {
@@ -79,26 +102,37 @@ MORTISE_COLD bool is_disputed(const ctype& type) {
   const ctype* const parameters[] = {&type};
   std::array<piece, 2 * most_pieces> storage{};
   call_plan plan{storage.data()};
-  const result<void> done =
-      type.target() == target::x86_64_linux_gnu    ? plan_x86_64(type, parameters, plan)
-      : type.target() == target::aarch64_linux_gnu ? plan_aarch64(type, parameters, plan)
-                                                   : result<void>{};
+  plan.abi = abi_of(type);
+  plan.arity.fixed_count = 1;
+  const result<void> done = classify_for_abi<true>(type, parameters, plan);
   return !done && done.error().message().ends_with(disputed().message());
 }
 
-MORTISE_COLD result<owned_plan> plan_call(const ctype& returns,
-                                          std::span<const ctype* const> parameters,
+abi_kind abi_of(const ctype& signature) noexcept {
+  const target_facts facts = facts_of(signature.target());
+  if (facts.processor == processor_kind::aarch64)
+    return facts.system == system_kind::macos ? abi_kind::apple_arm64 : abi_kind::aapcs64;
+  if (facts.processor != processor_kind::x86_64) return abi_kind::unknown;
+  return facts.system == system_kind::windows ||
+                 signature.convention() == calling_convention::microsoft
+             ? abi_kind::microsoft
+             : abi_kind::system_v;
+}
+
+MORTISE_COLD result<owned_plan> plan_call(const ctype& signature, const declared_arity& arity,
                                           bool for_c_types) {
-  auto* const memory = static_cast<call_plan*>(
-      ::operator new(sizeof(call_plan) + (parameters.size() + 1) * most_pieces * sizeof(piece)));
-  owned_plan plan{::new (memory) call_plan{reinterpret_cast<piece*>(memory + 1)}};
-  if (for_c_types) {
-    MORTISE_TRY(plan_with<place_result, place_argument>(returns, parameters, *plan));
-  } else if constexpr (is_x86_64) {
-    MORTISE_TRY(plan_x86_64(returns, parameters, *plan));
-  } else {
-    MORTISE_TRY(plan_aarch64(returns, parameters, *plan));
-  }
+  owned_plan plan = make_plan(signature, arity);
+  if (for_c_types) plan->abi = abi_kind::unknown;
+  const auto place_all =
+      for_c_types ? &plan_with<place_result, place_argument> : &classify_for_abi<false>;
+  MORTISE_TRY(place_all(signature.element(), signature.parameters(), *plan));
+  return plan;
+}
+
+MORTISE_COLD result<owned_plan> plan_for_any_target(const ctype& signature,
+                                                    const declared_arity& arity) {
+  owned_plan plan = make_plan(signature, arity);
+  MORTISE_TRY(classify_for_abi<true>(signature.element(), signature.parameters(), *plan));
   return plan;
 }
 

@@ -42,10 +42,12 @@ constexpr unsigned char upper_half_byte = 0xff;
 constexpr unsigned vector_mark_offset = 8;
 
 MORTISE_COLD passing_probe::report pass_marks(const passing_probe& probe, unsigned base) {
-  const auto integer = [base](unsigned number) { return (base + number) * 0x0101010101010101UL; };
+  const auto integer = [base](unsigned number) {
+    return (base + number) * std::uint64_t{0x0101010101010101};
+  };
   const auto vector = [&](unsigned number) {
     return vector_mark{std::bit_cast<double>(integer(vector_mark_offset + number)),
-                       std::bit_cast<double>(~0UL)};
+                       std::bit_cast<double>(~std::uint64_t{})};
   };
   probe_buffer stack{};
   std::memset(stack.bytes, stack_byte, sizeof stack.bytes);

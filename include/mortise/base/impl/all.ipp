@@ -3,7 +3,11 @@
 #pragma once
 
 #include <mortise/base/impl/failure.ipp>
-#include <mortise/base/impl/process.ipp>
 #include <mortise/base/impl/stack.ipp>
 #include <mortise/base/impl/text.ipp>
 #include <mortise/base/impl/thread.ipp>
+#include <mortise/base/system/linux_threads.ipp>
+#include <mortise/base/system/macos_threads.ipp>
+#include <mortise/base/system/posix_fork.ipp>
+#include <mortise/base/system/posix_threads.ipp>
+#include <mortise/base/system/windows_threads.ipp>

@@ -6,14 +6,14 @@
 #include <optional>
 #include <string>
 
-#include <mortise/base/compiler.h>
+#include <mortise/base/impl/system.h>
 
 namespace MORTISE_NAMESPACE::detail {
 
 // Reads the whole file, but stops soon after `max_bytes`, so a longer result means that the file
 // exceeds the limit. On failure, errno says why.
 inline std::optional<std::string> read_start(const std::string& path, std::size_t max_bytes) {
-  const std::unique_ptr<std::FILE, int (*)(std::FILE*)> file{std::fopen(path.c_str(), "rbe"),
+  const std::unique_ptr<std::FILE, int (*)(std::FILE*)> file{os::open_for_reading(path),
                                                              &std::fclose};
   if (!file) return std::nullopt;
   std::string contents;

@@ -3,45 +3,23 @@
 
 #include <mortise/base/stack.h>
 
-#include <dlfcn.h>
-#include <pthread.h>
-#include <sys/auxv.h>
-#include <ucontext.h>
 #include <unwind.h>
 
 #include <algorithm>
 
 #include <mortise/base/impl/errno_guard.h>
-
-// The linker defines this symbol at the start of the program or shared object that has this code.
-extern "C" MORTISE_HIDDEN const char __ehdr_start[];  // NOLINT(*-reserved-identifier)
+#include <mortise/base/impl/system.h>
 
 namespace MORTISE_NAMESPACE::detail {
 namespace {
 
 enum class walk_outcome : std::uint8_t { goal, thread_start, fiber_start, unknown_code };
 
-// The return address that makecontext() gives a fiber's first function.
-std::uintptr_t fiber_return_address() {
-  alignas(16) std::uintptr_t stack[32]{};
-  ucontext_t fiber{};
-  fiber.uc_stack.ss_sp = stack;
-  fiber.uc_stack.ss_size = sizeof stack;
-  makecontext(&fiber, [] {}, 0);
-#if defined(__x86_64__)
-  return *reinterpret_cast<const std::uintptr_t*>(fiber.uc_mcontext.gregs[REG_RSP]);
-#elif defined(__aarch64__)
-  return fiber.uc_mcontext.regs[30];
-#else
-  return 0;
-#endif
-}
-
 struct stack_walk {
   std::uintptr_t goal_position = UINTPTR_MAX;
   std::uintptr_t goal_function = UINTPTR_MAX;
   std::uintptr_t last_position = 0;
-  std::uintptr_t fiber_return = fiber_return_address();
+  std::uintptr_t fiber_return = os::fiber_return_address();
   walk_outcome end = walk_outcome::unknown_code;
 };
 
@@ -82,19 +60,13 @@ std::size_t reserve_for_stack(std::size_t size) noexcept {
 }
 
 void measure_stack() noexcept {
-  if (this_thread.stack_top != 0) return;
+  if (this_thread().stack_top != 0) return;
   const errno_guard guard;
-  pthread_attr_t attributes;
-  void* end = nullptr;
-  std::size_t size = 0;
-  if (pthread_getattr_np(pthread_self(), &attributes) == 0) {
-    pthread_attr_getstack(&attributes, &end, &size);
-    pthread_attr_destroy(&attributes);
-  }
-  this_thread.stack_end = reinterpret_cast<std::uintptr_t>(end);
-  this_thread.running_stack_end = this_thread.stack_end;
-  this_thread.stack_top = this_thread.stack_end + std::max<std::size_t>(size, 1);
-  this_thread.stack_reserve = reserve_for_stack(size);
+  const auto [lowest, size] = os::own_stack();
+  this_thread().stack_end = lowest;
+  this_thread().running_stack_end = this_thread().stack_end;
+  this_thread().stack_top = this_thread().stack_end + std::max<std::size_t>(size, 1);
+  this_thread().stack_reserve = reserve_for_stack(size);
 }
 
 bool unused_stack_range::contains(std::uintptr_t position) noexcept {
@@ -110,7 +82,7 @@ bool unused_stack_range::contains(std::uintptr_t position) noexcept {
   if (!is_on_own_stack(position) || std::exchange(has_walked_, true) ||
       walk_stack({}) != walk_outcome::thread_start)
     return false;
-  lowest_ = this_thread.stack_end + min_stack_room;
+  lowest_ = this_thread().stack_end + min_stack_room;
   return true;
 }
 
@@ -123,14 +95,10 @@ ancestry ancestry_of(std::uintptr_t position) noexcept {
                                              : ancestry::other_stack;
 }
 
-bool is_inside_dlclose() noexcept {
-  const bool is_in_program =
-      getauxval(AT_PHDR) - reinterpret_cast<std::uintptr_t>(__ehdr_start) < getauxval(AT_PAGESZ);
-  if (is_in_program) return false;
+bool is_called_by(const void* function) noexcept {
   measure_stack();
-  // Look up the C library's own dlclose: `&dlclose` may be a sanitizer's stub, which has no frame.
-  const auto code = reinterpret_cast<std::uintptr_t>(dlsym(RTLD_NEXT, "dlclose"));
-  return code != 0 && walk_stack({.goal_function = code}) == walk_outcome::goal;
+  return walk_stack({.goal_function = reinterpret_cast<std::uintptr_t>(function)}) ==
+         walk_outcome::goal;
 }
 
 }  // namespace MORTISE_NAMESPACE::detail

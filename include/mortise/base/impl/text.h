@@ -3,6 +3,8 @@
 
 #include <concepts>
 #include <cstdint>
+#include <cstdio>
+#include <cstdlib>
 #include <initializer_list>
 #include <string>
 #include <string_view>
@@ -50,6 +52,32 @@ inline std::string_view first_line(std::string_view text) {
 inline bool is_among(std::string_view words, std::string_view word) {
   return word.size() < words.size() && word.find(' ') == std::string_view::npos &&
          words.find(concat(' ', word, ' ')) != std::string_view::npos;
+}
+
+// As strtof(), strtod() or strtold(), but the decimal point is '.' in every locale. Sets `length`
+// to the number of characters read. The text must have no comma.
+template <class Real>
+Real parse_real(std::string text, std::size_t& length) {
+  const auto parse = [&text, &length] {
+    char* end = nullptr;
+    Real number{};
+    if constexpr (std::is_same_v<Real, float>) number = std::strtof(text.c_str(), &end);
+    if constexpr (std::is_same_v<Real, double>) number = std::strtod(text.c_str(), &end);
+    if constexpr (std::is_same_v<Real, long double>) number = std::strtold(text.c_str(), &end);
+    length = static_cast<std::size_t>(end - text.c_str());
+    return number;
+  };
+  const Real number = parse();
+  const std::size_t point = text.find('.');
+  if (point == std::string::npos || length > point) return number;
+  // localeconv() is not thread-safe, so this prints a number to learn the locale's point.
+  char half[16];
+  const auto point_size =
+      static_cast<std::size_t>(std::snprintf(half, sizeof half, "%.1f", 0.5) - 2);
+  text.replace(point, 1, half + 1, point_size);
+  const Real in_locale = parse();
+  if (length > point) length -= point_size - 1;
+  return in_locale;
 }
 
 // A count with its noun: "1 byte", "2 bytes".

@@ -7,9 +7,11 @@
 #include <cstdio>
 #include <memory>
 
+#include <mortise/base/impl/system.h>
+
 namespace MORTISE_NAMESPACE {
 
-constinit thread_local detail::thread_block detail::this_thread{};
+constinit MORTISE_DETAIL_PER_THREAD detail::per_thread<detail::thread_block> detail::this_thread;
 
 namespace detail {
 namespace {
@@ -22,14 +24,16 @@ void print_error(const error& failure) noexcept {
 
 constinit std::atomic<callback_error_hook> error_hook{&print_error};
 
-// thread_block has no destructor, so a thread that sets a stray error gets one of these objects to
-// free the error at thread exit.
-struct stray_error_cleanup {
-  ~stray_error_cleanup() { delete std::exchange(this_thread.stray_error, nullptr); }
-};
+constinit os::thread_exit_hook stray_error_hook{
+    []() noexcept { delete std::exchange(this_thread().stray_error, nullptr); }};
+
+MORTISE_AT_UNLOAD(101) void remove_stray_error_hook() {
+  stray_error_hook.remove();
+  delete std::exchange(this_thread().stray_error, nullptr);
+}
 
 error*& pending_error() {
-  thread_block& thread = this_thread;
+  thread_block& thread = this_thread();
   error** const call_error =
       thread.error_of_enclosing_call != nullptr ? thread.error_of_enclosing_call() : nullptr;
   return call_error != nullptr ? *call_error : thread.stray_error;
@@ -37,6 +41,10 @@ error*& pending_error() {
 
 }  // namespace
 }  // namespace detail
+
+MORTISE_COLD std::string last_error_message(std::uint32_t code) {
+  return detail::os::describe_last_error(code);
+}
 
 callback_error_hook set_callback_error_hook(callback_error_hook hook) noexcept {
   return detail::error_hook.exchange(hook != nullptr ? hook : &detail::print_error);
@@ -48,8 +56,7 @@ void detail::report_to_error_hook(const error& failure) noexcept {
 
 void set_callback_error(error failure) {
   error*& pending = detail::pending_error();
-  if (&pending == &detail::this_thread.stray_error)
-    thread_local const detail::stray_error_cleanup cleanup;
+  if (&pending == &detail::this_thread().stray_error) detail::stray_error_hook.watch();
   if (pending == nullptr) pending = new error{std::move(failure)};
 }
 

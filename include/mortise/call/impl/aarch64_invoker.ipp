@@ -7,14 +7,8 @@
 #include <mortise/call/impl/layouts.h>
 
 // layouts.h asserts the offsets. `hint 34` is `bti c`, for assemblers that lack that name.
-asm(R"(
-  .pushsection .text.mortise_invoke, "ax", %progbits
-  .globl mortise_invoke
-  .hidden mortise_invoke
-  .type mortise_invoke, %function
-  .balign 16
-mortise_invoke:
-  .cfi_startproc
+// clang-format off
+asm(MORTISE_DETAIL_BEGIN(mortise_invoke) R"(
   hint 34
   stp x29, x30, [sp, -32]!
   .cfi_def_cfa_offset 32
@@ -26,17 +20,17 @@ mortise_invoke:
   mov x16, x1
   mov x9, x2
   ldr x10, [x0]
-  cbz x10, .Lmortise_load_registers
+  cbz x10, Lmortise_load_registers
   add x11, x10, 15
   and x11, x11, -16
   sub sp, sp, x11
   add x12, x9, 208
-.Lmortise_copy_word:
+Lmortise_copy_word:
   subs x10, x10, 8
   ldr x11, [x12, x10]
   str x11, [sp, x10]
-  b.ne .Lmortise_copy_word
-.Lmortise_load_registers:
+  b.ne Lmortise_copy_word
+Lmortise_load_registers:
   ldp x0, x1, [x9]
   ldp x2, x3, [x9, 16]
   ldp x4, x5, [x9, 32]
@@ -56,10 +50,8 @@ mortise_invoke:
   ldp x29, x30, [sp], 32
   .cfi_def_cfa sp, 0
   ret
-  .cfi_endproc
-  .size mortise_invoke, . - mortise_invoke
-  .popsection
-)");
+)" MORTISE_DETAIL_END(mortise_invoke));
+// clang-format on
 
 namespace MORTISE_NAMESPACE::detail {
 

@@ -1,33 +1,44 @@
-// The static pool of callback addresses on AArch64. x86_64_trampolines.ipp explains the design.
+// The trampolines of trampoline_pool.h, and the general entry, for AArch64.
 #pragma once
 
 #ifdef __aarch64__
 
 #include <mortise/call/impl/callback_shape.h>
+#include <mortise/call/impl/trampoline_pool.h>
+
+#ifdef MORTISE_DETAIL_MACOS
+#define MORTISE_DETAIL_SLOT_PAGE "mortise_callback_slots@PAGE"
+#define MORTISE_DETAIL_SLOT_OFFSET "mortise_callback_slots@PAGEOFF"
+#else
+#define MORTISE_DETAIL_SLOT_PAGE "mortise_callback_slots"
+#define MORTISE_DETAIL_SLOT_OFFSET ":lo12:mortise_callback_slots"
+#endif
 
 // A trampoline moves the eighth integer argument from x7 to x9, and puts its slot's address in x7.
-// `hint 34` is `bti c`, for assemblers that lack that name.
-asm(R"(
-  .pushsection .text.mortise_trampolines, "ax", %progbits
-  .globl mortise_trampolines, mortise_general_entry
-  .hidden mortise_trampolines, mortise_general_entry
-  .balign 32
-mortise_trampolines:
-  .set .Lmortise_index, 0
+// The movable trampoline is the last. `hint 34` is `bti c`, for assemblers that lack that name.
+// clang-format off
+asm(MORTISE_DETAIL_BEGIN(mortise_trampolines) R"(
+  .set Lmortise_index, 0
   .rept 2048
   hint 34
   mov x9, x7
-  adrp x7, mortise_callback_slots + 40 * .Lmortise_index
-  add x7, x7, :lo12:mortise_callback_slots + 40 * .Lmortise_index
+  adrp x7, )" MORTISE_DETAIL_SLOT_PAGE R"( + 40 * Lmortise_index
+  add x7, x7, )" MORTISE_DETAIL_SLOT_OFFSET R"( + 40 * Lmortise_index
   ldr x16, [x7]
   br x16
-  .balign 32
-  .set .Lmortise_index, .Lmortise_index + 1
+  .fill 8, 1, 0
+  .set Lmortise_index, Lmortise_index + 1
   .endr
+Lmortise_movable:
+  hint 34
+  mov x9, x7
+  adr x7, Lmortise_movable + 65536
+  ldr x16, [x7]
+  br x16
+  .fill 12, 1, 0
+)" MORTISE_DETAIL_END(mortise_trampolines)
 
-  .type mortise_general_entry, %function
-mortise_general_entry:
-  .cfi_startproc
+MORTISE_DETAIL_BEGIN(mortise_general_entry) R"(
   hint 34
   stp x29, x30, [sp, -224]!
   .cfi_def_cfa_offset 224
@@ -54,14 +65,12 @@ mortise_general_entry:
   ldp x29, x30, [sp], 224
   .cfi_def_cfa_offset 0
   ret
-  .cfi_endproc
-  .size mortise_general_entry, . - mortise_general_entry
-  .popsection
-)");
+)" MORTISE_DETAIL_END(mortise_general_entry));
+// clang-format on
 
 namespace MORTISE_NAMESPACE::detail {
 
-char* first_trampoline() noexcept { return mortise_trampolines; }
+assembled_trampolines trampolines() noexcept { return assembled_trampolines{&mortise_trampolines}; }
 
 }  // namespace MORTISE_NAMESPACE::detail
 

@@ -2,6 +2,13 @@
 // <mortise/implementation.h>, or through the layer's link target.
 #pragma once
 
+#include <mortise/base/system/linux_files.ipp>
+#include <mortise/base/system/linux_loader.ipp>
+#include <mortise/base/system/linux_symbols.ipp>
+#include <mortise/base/system/macos_loader.ipp>
+#include <mortise/base/system/posix_loader.ipp>
+#include <mortise/base/system/windows_loader.ipp>
+#include <mortise/base/system/without_symbol_tables.ipp>
 #include <mortise/call/impl/aarch64_invoker.ipp>
 #include <mortise/call/impl/aarch64_trampolines.ipp>
 #include <mortise/call/impl/bind.ipp>
@@ -22,13 +29,12 @@
 #include <mortise/call/impl/libffi.ipp>
 #include <mortise/call/impl/libffi_closure.ipp>
 #include <mortise/call/impl/library.ipp>
-#include <mortise/call/impl/library_files.ipp>
 #include <mortise/call/impl/library_lookup.ipp>
 #include <mortise/call/impl/library_symbol.ipp>
-#include <mortise/call/impl/loader.ipp>
 #include <mortise/call/impl/macros.ipp>
+#include <mortise/call/impl/microsoft_x64.ipp>
 #include <mortise/call/impl/raw_calls.ipp>
-#include <mortise/call/impl/symbols.ipp>
+#include <mortise/call/impl/trampoline_pool.ipp>
 #include <mortise/call/impl/variadic.ipp>
 #include <mortise/call/impl/without_libffi.ipp>
 #include <mortise/call/impl/wrapped_function.ipp>

@@ -64,7 +64,7 @@ ref<binding> make_binding(std::string_view name, void* address, const ctype& sig
   function->returns = &signature.element();
   function->has_declared_rules = has_declared_rules(signature);
   function->used = used;
-  function->fixed_count = signature.parameters().size();
+  function->arity = arity_of(signature);
   if (signature.is_variadic()) function->extras = new variations;
   function->signature = signature;
   function->keeper = std::move(keeper);
@@ -76,7 +76,7 @@ ref<binding> make_variant(const binding& original, const ctype& signature,
                           ref<call_layout> layout) {
   ref<binding> made = make_binding(original.name, original.address, signature, std::move(layout),
                                    original.used, original.keeper);
-  made->fixed_count = original.fixed_count;
+  made->arity = original.arity;
   made->keeps_lock = original.keeps_lock;
   return made;
 }
@@ -94,6 +94,11 @@ result<ref<binding>> bind_at(std::string_view name, void* address, const ctype& 
   const type_ref type = with_known_traits(function_in(signature), name, address);
   if (type->traits().returns_twice || is_known_to_return_twice(name, address))
     return returns_twice(name);
+  if (has_other_long_double(name, address, type)) {
+    return cannot_bind(
+        name, fail(errc::unsupported,
+                   "the C runtime's long double is a double, unlike MinGW's; declare it so"));
+  }
   if (wanted == backend::native && !has_classifier)
     return cannot_bind(name,
                        fail(errc::unsupported, "this machine has no native back end; use libffi"));
@@ -138,14 +143,16 @@ result<ref<binding>> bind_extra(const binding& function, std::span<const type_re
     }
   }
   std::vector<type_ref> parameters;
-  parameters.reserve(function.fixed_count + extra.size());
+  parameters.reserve(function.arity.fixed_count + extra.size());
   for (const ctype* fixed : declared.parameters()) parameters.emplace_back(*fixed);
   parameters.insert(parameters.end(), extra.begin(), extra.end());
   MORTISE_TRY_LET(signature, function_type(declared.element(), parameters));
+  if (declared.convention() != calling_convention::of_target)
+    signature = *with_convention(*signature, declared.convention());
   if (const auto kept = declared.traits().parameters; !kept.empty())
     signature = *with_traits(*signature, {.parameters = kept});
   result<ref<call_layout>> layout =
-      make_layout(*signature, function.fixed_count, true, passing_for(function.used));
+      make_layout(*signature, function.arity, passing_for(function.used));
   if (!layout) return cannot_bind(function.name, std::move(layout).error());
   return make_variant(function, *signature, *std::move(layout));
 }

@@ -1,8 +1,6 @@
 // One call of a callback: finding its arguments, running its handler, and reporting its failure.
 #pragma once
 
-#include <alloca.h>
-
 #include <algorithm>
 #include <cstdlib>
 
@@ -45,7 +43,7 @@ result<void> run_body(const callback_slot& slot, callback_body* body, callback_r
     return fail(errc::callback_released, "C called a callback of type ", slot.shape->slots->name,
                 " that had been released");
   }
-  if (stack_is_exhausted(this_thread)) [[unlikely]]
+  if (stack_is_exhausted(this_thread())) [[unlikely]]
     return fail(errc::recursion, "callbacks have used up the thread's stack");
   if (body->vm == nullptr) return body->invoke(*body, to, arguments);
   MORTISE_TRY(enter_attachment(run, *body->vm));
@@ -63,7 +61,8 @@ MORTISE_USED std::size_t mortise_dispatch_callback(const callback_slot* slot,
     return place < sizeof *registers ? reinterpret_cast<unsigned char*>(registers) + place
                                      : stack + (place - sizeof *registers);
   };
-  auto* const arguments = static_cast<void**>(alloca((layout.parameter_count + 1) * sizeof(void*)));
+  auto* const arguments =
+      static_cast<void**>(__builtin_alloca((layout.parameter_count + 1) * sizeof(void*)));
   // Only an argument passed in registers can be split into several parts, which are joined here.
   joined_registers room[integer_registers + vector_registers];
   joined_registers* unused = room;

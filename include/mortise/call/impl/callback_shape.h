@@ -3,6 +3,7 @@
 
 #include <cstddef>
 #include <memory>
+#include <optional>
 #include <string>
 #include <vector>
 
@@ -31,7 +32,8 @@ struct callback_shape {
   ref<call_layout> layout;  // use only its places: it may belong to an earlier, equal type
   std::vector<unsigned char> fallback;
   std::atomic<unwind_policy> leaves_c{unwind_policy::never};
-  std::unique_ptr<void, closure_freer> closure;  // the libffi closure; null for a static slot
+  std::unique_ptr<void, closure_freer>
+      closure;  // the libffi closure; only on an ABI with no classifier
   signature_slots* slots = nullptr;
   callback_slot* next_released = nullptr;
   std::uint64_t released_at = 0;  // the number of earlier releases
@@ -46,9 +48,13 @@ inline constexpr char unknown_return[1]{};
 extern "C" MORTISE_HIDDEN std::size_t mortise_dispatch_callback(const callback_slot* slot,
                                                                 register_image* registers,
                                                                 unsigned char* stack,
-                                                                const void* return_address);
+                                                                const void* return_address)
+    MORTISE_DETAIL_SYMBOL(mortise_dispatch_callback);
 
-// callback_attachment.ipp. Returns true if the callback is running as a signal handler, and `vm`
+// callback_attachment.ipp. Whether an entry with this return address is running as a signal
+// handler, or nullopt if the address does not tell.
+std::optional<bool> is_signal_return(const void* return_address) noexcept;
+// Returns true if the callback is running as a signal handler, and `vm`
 // has queued it to run later.
 bool defer_if_signal(const callback_slot& slot, attachment& vm, void* const* arguments,
                      const void* return_address) noexcept;
@@ -65,18 +71,13 @@ void end_any_run(callback_run& run) noexcept;
 
 // callback_slots.ipp. Deletes the body, and puts its slot into quarantine.
 void free_body(callback_body& body) noexcept;
-extern "C" MORTISE_HIDDEN callback_slot mortise_callback_slots[static_callback_count];
 
-// x86_64_trampolines.ipp and aarch64_trampolines.ipp. Their assembly hard-codes the numbers below.
-extern "C" MORTISE_HIDDEN char mortise_trampolines[];
-extern "C" MORTISE_HIDDEN char mortise_general_entry[];
-// Returns mortise_trampolines.
-char* first_trampoline() noexcept;
-inline constexpr std::size_t trampoline_size = 32;
-static_assert(static_callback_count == 2048 && sizeof(callback_slot) == 40 &&
-              offsetof(callback_slot, entry) == 0);
+// The general entries, which call mortise_dispatch_callback(). The first is beside the trampolines,
+// and Windows does not have it. The second is in microsoft_x64.ipp.
+extern "C" MORTISE_HIDDEN void mortise_general_entry() MORTISE_DETAIL_SYMBOL(mortise_general_entry);
+void* microsoft_entry() noexcept;
 
-// libffi_closure.ipp. Creates a closure, and the closure's layout, for a slot that has no code yet.
-result<void> prepare_closure(callback_slot& slot, const ctype& signature);
+// libffi_closure.ipp. Creates a closure for a slot that has a layout, and no code yet.
+result<void> prepare_closure(callback_slot& slot);
 
 }  // namespace MORTISE_NAMESPACE::detail

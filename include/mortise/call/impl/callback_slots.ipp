@@ -11,20 +11,22 @@
 
 #include <mortise/base/impl/failure.h>
 #include <mortise/base/impl/lazy.h>
-#include <mortise/base/impl/process.h>
+#include <mortise/base/impl/system.h>
 #include <mortise/call/impl/callback_shape.h>
+#include <mortise/call/impl/trampoline_pool.h>
 #include <mortise/types/builder.h>
 #include <mortise/types/impl/arena.h>
 
 namespace MORTISE_NAMESPACE::detail {
 
-// `used`, because link-time optimisation does not see the references in the trampolines' assembly.
-MORTISE_USED callback_slot mortise_callback_slots[static_callback_count];
-
 namespace {
 
-void* general_entry() noexcept {
-  if constexpr (has_classifier) return mortise_general_entry;
+void* general_entry([[maybe_unused]] const call_layout& layout) noexcept {
+  if constexpr (is_x86_64) {
+    if (layout.is_microsoft) return microsoft_entry();
+  }
+  if constexpr (has_classifier && !is_positional)
+    return reinterpret_cast<void*>(&mortise_general_entry);
   return nullptr;
 }
 
@@ -43,6 +45,7 @@ std::uint64_t fingerprint_of(const ctype& type, bool is_pointee) {
   } else if (type.kind() == type_kind::pointer || type.has_elements()) {
     add(fingerprint_of(type.element(), is_pointee || !type.has_elements()));
   } else if (type.kind() == type_kind::function) {
+    add(static_cast<std::uint64_t>(type.convention()));
     add(fingerprint_of(type.element(), is_pointee));
     for (const ctype* parameter : type.parameters()) add(fingerprint_of(*parameter, is_pointee));
   }
@@ -52,7 +55,7 @@ std::uint64_t fingerprint_of(const ctype& type, bool is_pointee) {
   return hash;
 }
 
-constinit std::mutex pool_lock;
+constinit os::static_mutex pool_lock;
 
 // Every member is guarded by `pool_lock`.
 struct slot_pool {
@@ -76,26 +79,18 @@ struct slot_pool {
     return known;
   }
 
-  // Returns the signature's oldest released slot if its quarantine is over, otherwise an unused
-  // static slot, otherwise a newly allocated slot.
-  callback_slot& take(signature_slots& slots) {
+  // Returns the signature's oldest released slot if its quarantine is over, otherwise a new one.
+  result<callback_slot&> take(signature_slots& slots) {
     if (callback_slot* const oldest = slots.oldest;
         oldest != nullptr && releases - oldest->shape->released_at > callback_quarantine &&
         !is_running_anywhere(*oldest)) {
       slots.oldest = oldest->shape->next_released;
       return *oldest;
     }
-    callback_slot* slot = nullptr;
-    if constexpr (has_classifier) {
-      if (static_used < static_callback_count) {
-        slot = &mortise_callback_slots[static_used];
-        slot->code = first_trampoline() + trampoline_size * static_used++;
-      }
-    }
-    if (slot == nullptr) slot = &overflow.emplace_back();
-    slot->shape = &shapes.emplace_back();
-    slot->shape->slots = &slots;
-    return *slot;
+    MORTISE_TRY_LET(slot, unused.take());
+    slot.shape = &shapes.emplace_back();
+    slot.shape->slots = &slots;
+    return slot;
   }
 
   void quarantine_slot(callback_slot& slot) {
@@ -109,8 +104,7 @@ struct slot_pool {
   known_type recent[64];
   std::unordered_map<std::uint64_t, signature_slots> signatures;
   std::uint64_t releases = 0;
-  std::size_t static_used = 0;
-  std::deque<callback_slot> overflow;
+  trampoline_pool unused;
   std::deque<callback_shape> shapes;
 };
 
@@ -121,13 +115,13 @@ void quarantine_slot(callback_slot& slot) {
   pool.get().quarantine_slot(slot);
 }
 
-constexpr fork_handlers pool_fork_handlers{[] { pool_lock.lock(); }, [] { pool_lock.unlock(); },
-                                           [] { pool_lock.unlock(); }};
-const fork_watcher pool_fork_watcher{fork_stage::callback_slots, pool_fork_handlers};
+constexpr os::fork_handlers pool_fork_handlers{[] { pool_lock.lock(); }, [] { pool_lock.unlock(); },
+                                               [] { pool_lock.unlock(); }};
+const os::fork_watcher pool_fork_watcher{os::fork_stage::callback_slots, pool_fork_handlers};
 
 // Frees the pool only when a plug-in is unloaded. At process exit C may still call back.
 MORTISE_AT_UNLOAD(101) void free_pool_of_plugin() {
-  if (pool.peek() != nullptr && is_inside_dlclose()) pool.destroy();
+  if (pool.peek() != nullptr && os::is_unloading()) pool.destroy();
 }
 
 void destroy_callback(object& dead) noexcept {
@@ -151,7 +145,7 @@ result<ref<call_layout>> layout_of_callback(const ctype& function) {
     return fail(errc::unsupported, "nothing says what arguments ", function.name(), " would get");
   if (function.element().size() > max_bytes_by_value)
     return fail(errc::limit_exceeded, "its result takes more than 1 MiB; return a pointer");
-  return layout_for(function.canonical(), has_classifier ? passing::native : passing::closure);
+  return layout_for(function.canonical(), has_classifier ? passing::native : passing::portable);
 }
 
 void* choose_entry(const call_layout& layout, const inline_entry& entry) {
@@ -161,10 +155,10 @@ void* choose_entry(const call_layout& layout, const inline_entry& entry) {
            next.place < sizeof(register_image);
   };
   const bool suits = entry.for_registers != nullptr && layout.can_jump &&
-                     !layout.returns_in_memory &&
+                     layout.is_microsoft == is_positional && !layout.returns_in_memory &&
                      std::ranges::all_of(layout.steps, has_one_register);
   void* const chosen = suits ? entry.for_registers(layout) : nullptr;
-  return chosen != nullptr ? chosen : general_entry();
+  return chosen != nullptr ? chosen : general_entry(layout);
 }
 
 result<callback_slot&> take_slot(const ctype& function, type_ref& pointer_type) {
@@ -186,17 +180,16 @@ result<void> install(callback_body& body, const ctype& signature, const void* fa
   // Done now because neither is async-signal-safe, and the callback may be used as a signal
   // handler.
   measure_stack();
-  can_fence_all_threads();
+  os::can_fence_all_threads();
 
   MORTISE_TRY_LET(slot, take_slot(function, body.pointer_type));
   callback_shape& shape = *slot.shape;
-  if (slot.code == nullptr) {
-    if (auto done = prepare_closure(slot, function.canonical()); !done) {
+  if (!shape.layout) shape.layout = *layout;
+  if constexpr (!has_classifier) {
+    if (auto done = slot.code == nullptr ? prepare_closure(slot) : result<void>{}; !done) {
       quarantine_slot(slot);
       return std::move(done).error().prefixed("cannot make a callback: ");
     }
-  } else if (!shape.layout) {
-    shape.layout = *layout;
   }
   shape.fallback.assign(function.element().size(), 0);
   if (fallback != nullptr)
@@ -205,7 +198,8 @@ result<void> install(callback_body& body, const ctype& signature, const void* fa
   const bool must_not_return = function.traits().is_noreturn;
   shape.leaves_c = must_not_return ? unwind_policy::always : unwind_policy::never;
   std::atomic_ref{slot.entry}.store(
-      must_not_return ? general_entry() : choose_entry(**layout, entry), std::memory_order_relaxed);
+      must_not_return ? general_entry(**layout) : choose_entry(**layout, entry),
+      std::memory_order_relaxed);
 
   body.slot = &slot;
   body.address = static_cast<unsigned char*>(slot.code);
@@ -219,14 +213,14 @@ result<void> install(callback_body& body, const ctype& signature, const void* fa
 void leave_c_on_failure(callback_body& body) noexcept {
   unwind_policy never = unwind_policy::never;
   body.slot->shape->leaves_c.compare_exchange_strong(never, unwind_policy::on_failure);
-  std::atomic_ref{body.slot->entry}.store(general_entry(), std::memory_order_relaxed);
+  std::atomic_ref{body.slot->entry}.store(general_entry(*body.layout), std::memory_order_relaxed);
 }
 
 void free_body(callback_body& body) noexcept {
   callback_slot& slot = *body.slot;
   attachment* const vm = body.vm;
   // An inline entry is code in the user's program, which may be a plug-in about to be unloaded.
-  std::atomic_ref{slot.entry}.store(general_entry(), std::memory_order_relaxed);
+  std::atomic_ref{slot.entry}.store(general_entry(*body.layout), std::memory_order_relaxed);
   if (vm == nullptr) {
     body.free(body);
   } else {

@@ -1,16 +1,13 @@
 // Each thread's records of running callbacks. See callback_run.h for the protocol.
 #pragma once
 
-#include <signal.h>
-#include <sys/mman.h>
-
 #include <algorithm>
 #include <cstdlib>
 #include <mutex>
 #include <new>
 
 #include <mortise/base/impl/errno_guard.h>
-#include <mortise/base/impl/process.h>
+#include <mortise/base/impl/system.h>
 #include <mortise/call/impl/callback_shape.h>
 #include <mortise/value/impl/thread_exit.h>
 #include <mortise/value/jumps.h>
@@ -19,14 +16,12 @@
 namespace MORTISE_NAMESPACE::detail {
 namespace {
 
-// Allocates with mmap, because a signal handler must not call malloc.
+// A signal handler must not call malloc.
 template <class T>
-T& new_with_mmap() {
-  const errno_guard guard;
-  void* const memory =
-      mmap(nullptr, sizeof(T), PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+T& new_in_pages() {
+  void* const memory = os::allocate_pages(sizeof(T));
   // Without a record, the callback could not even report a failure.
-  if (memory == MAP_FAILED) std::abort();
+  if (memory == nullptr) std::abort();
   return *::new (memory) T;
 }
 
@@ -50,9 +45,9 @@ constinit std::atomic<thread_records*> all_threads{nullptr};
 // Static, so that a plug-in with few threads leaks nothing when it is unloaded.
 constinit thread_records first_threads[16];
 constinit std::atomic<std::size_t> threads_made{0};
-constinit thread_local thread_records* own_records = nullptr;
+constinit MORTISE_DETAIL_PER_THREAD per_thread<thread_records*> own_records;
 
-constinit std::mutex retired_lock;
+constinit os::static_mutex retired_lock;
 constinit std::atomic<callback_body*> retired{nullptr};  // written under `retired_lock`
 
 thread_records& claim_records() {
@@ -61,7 +56,7 @@ thread_records& claim_records() {
   }
   const std::size_t number = threads_made++;
   thread_records& made =
-      number < std::size(first_threads) ? first_threads[number] : new_with_mmap<thread_records>();
+      number < std::size(first_threads) ? first_threads[number] : new_in_pages<thread_records>();
   made.has_thread = true;
   thread_records* first = all_threads;
   do {
@@ -96,7 +91,7 @@ bool free_if_abandoned(callback_run& run, unused_stack_range& unused) {
       !unused.contains(run.position))
     return false;
   clear_run(run);
-  push_free_run(run, run.is_counted ? own_records->free_counted : this_thread.free_runs);
+  push_free_run(run, run.is_counted ? own_records()->free_counted : this_thread().free_runs);
   return true;
 }
 
@@ -105,8 +100,8 @@ bool free_abandoned(std::uintptr_t position, bool is_thorough) {
   bool has_freed = false;
   unused_stack_range unused{position};
   const auto free = [&](callback_run& run) { has_freed |= free_if_abandoned(run, unused); };
-  std::ranges::for_each(own_records->watched, free);
-  if (is_thorough) for_each_counted(*own_records, free);
+  std::ranges::for_each(own_records()->watched, free);
+  if (is_thorough) for_each_counted(*own_records(), free);
   return has_freed;
 }
 
@@ -114,16 +109,16 @@ void release_thread_records(thread_records& records) {
   std::ranges::for_each(records.watched, &clear_run);
   for_each_counted(records, &clear_run);
   while (records.counted != nullptr)
-    munmap(std::exchange(records.counted, records.counted->next), sizeof(counted_block));
+    os::free_pages(std::exchange(records.counted, records.counted->next), sizeof(counted_block));
   records.free_counted = nullptr;
   records.has_thread = false;
 }
 
 void end_abandoned_callbacks(std::uintptr_t position) noexcept {
-  if (own_records == nullptr) return;
+  if (own_records() == nullptr) return;
   if (position == 0) {
-    this_thread.free_runs = nullptr;
-    release_thread_records(*std::exchange(own_records, nullptr));
+    this_thread().free_runs = nullptr;
+    release_thread_records(*std::exchange(own_records(), nullptr));
   } else if (!free_abandoned(position, false)) {
     return;
   }
@@ -135,9 +130,9 @@ void prepare_for_callbacks() {
   thread_records& records = claim_records();
   // If a callback in a signal handler has just prepared this thread, the records that it claimed
   // are left unused.
-  this_thread.free_runs = nullptr;
-  own_records = &records;
-  this_thread.end_abandoned_callbacks = &end_abandoned_callbacks;
+  this_thread().free_runs = nullptr;
+  own_records() = &records;
+  this_thread().end_abandoned_callbacks = &end_abandoned_callbacks;
   watch_thread_exit();
   records.watched_in_use = 0;
 }
@@ -147,32 +142,29 @@ void prepare_for_callbacks() {
 // measured only once its callbacks nest. Until then the thread has just one watched run, so that a
 // nested callback comes here again.
 void add_watched_runs(thread_records& records, bool is_signal) {
-  if (this_thread.stack_top == 0 && !is_signal) {
-    sigset_t blocked;
-    pthread_sigmask(SIG_BLOCK, nullptr, &blocked);
-    if (records.watched_in_use != 0 || records.counted != nullptr || sigisemptyset(&blocked) == 1)
-      measure_stack();
-  }
-  if (!can_fence_all_threads()) return;  // Without that fence, every run is counted.
-  const std::size_t wanted = this_thread.stack_top != 0 ? std::size(records.watched) : 1;
+  if (this_thread().stack_top == 0 && !is_signal &&
+      (records.watched_in_use != 0 || records.counted != nullptr || !os::blocks_any_signal()))
+    measure_stack();
+  if (!os::can_fence_all_threads()) return;  // Without that fence, every run is counted.
+  const std::size_t wanted = this_thread().stack_top != 0 ? std::size(records.watched) : 1;
   while (records.watched_in_use < wanted)
-    push_free_run(records.watched[records.watched_in_use++], this_thread.free_runs);
+    push_free_run(records.watched[records.watched_in_use++], this_thread().free_runs);
 }
 
 // Frees the abandoned runs that lie just beneath a new run at `position`. They can be recognised
 // without unwinding the stack, which a signal handler must not do.
 void free_runs_at(std::uintptr_t position) {
   const auto free = [position](callback_run& run) {
-    unused_stack_range near{position};
-    if (position - run.position <= min_stack_room) free_if_abandoned(run, near);
+    unused_stack_range nearby{position};
+    if (position - run.position <= min_stack_room) free_if_abandoned(run, nearby);
   };
-  std::ranges::for_each(own_records->watched, free);
-  if (own_records->free_counted == nullptr) for_each_counted(*own_records, free);
+  std::ranges::for_each(own_records()->watched, free);
+  if (own_records()->free_counted == nullptr) for_each_counted(*own_records(), free);
 }
 
 callback_run& take_counted(thread_records& records) {
   if (records.free_counted == nullptr) {
-    counted_block& added = new_with_mmap<counted_block>();
+    counted_block& added = new_in_pages<counted_block>();
     added.next = std::exchange(records.counted, &added);
     for (callback_run& run : added.runs) {
       run.is_counted = true;
@@ -203,7 +195,7 @@ bool mark_runners(const callback_slot& slot) {
 void fence_running_threads() {
   std::atomic_thread_fence(std::memory_order_seq_cst);
   for (thread_records* next = all_threads; next != nullptr; next = next->next) {
-    if (next != own_records && next->has_thread) return fence_all_threads();
+    if (next != own_records() && next->has_thread) return os::fence_all_threads();
   }
 }
 
@@ -238,16 +230,16 @@ bool collect(callback_body* released) {
   return is_waiting;
 }
 
-constexpr fork_handlers runs_fork_handlers{
+constexpr os::fork_handlers runs_fork_handlers{
     [] { retired_lock.lock(); }, [] { retired_lock.unlock(); },
     [] {
       // In the child process, the other threads' callbacks will never return.
       for (thread_records* next = all_threads; next != nullptr; next = next->next) {
-        if (next != own_records) release_thread_records(*next);
+        if (next != own_records()) release_thread_records(*next);
       }
       retired_lock.unlock();
     }};
-const fork_watcher runs_fork_watcher{fork_stage::callback_threads, runs_fork_handlers};
+const os::fork_watcher runs_fork_watcher{os::fork_stage::callback_threads, runs_fork_handlers};
 
 }  // namespace
 
@@ -260,7 +252,7 @@ void retire(callback_body& body) {
   if (!collect(&body)) return;
   // After a longjmp, an abandoned run can make this thread itself appear to be running the
   // callback.
-  if (own_records != nullptr) free_abandoned(position, is_counted);
+  if (own_records() != nullptr) free_abandoned(position, is_counted);
   abandon_frames_beneath(position);
   collect(nullptr);
 }
@@ -282,8 +274,8 @@ open_call* call_of_running_callback() noexcept {
     highest = std::max(highest, run.position);
     ++count;
   };
-  std::ranges::for_each(own_records->watched, note);
-  for_each_counted(*own_records, note);
+  std::ranges::for_each(own_records()->watched, note);
+  for_each_counted(*own_records(), note);
   if (this_run == nullptr || nearest->id - this_run->position <= min_stack_room) return nearest;
   // The nearest call belongs to another fiber if it is running a callback far from this one, or if
   // this callback began during a call on the thread's own stack.
@@ -294,17 +286,17 @@ open_call* call_of_running_callback() noexcept {
 
 callback_run& begin_any_run(const callback_slot& slot, std::uintptr_t position,
                             const void* return_address, callback_body*& body) {
-  thread_block& thread = this_thread;
-  if (own_records == nullptr) prepare_for_callbacks();
+  thread_block& thread = this_thread();
+  if (own_records() == nullptr) prepare_for_callbacks();
   if (thread.free_runs == nullptr) {
-    add_watched_runs(*own_records, is_signal_return(return_address));
+    add_watched_runs(*own_records(), is_signal_return(return_address).value_or(false));
     free_runs_at(position);
   }
   callback_run* run = thread.free_runs;
   if (run != nullptr) {
     body = begin_run(thread, *run, slot, position);
   } else {
-    run = &take_counted(*own_records);
+    run = &take_counted(*own_records());
     ++slot.counted_runs;
     fill_run(thread, *run, slot, position);
     body = slot.body.load();
@@ -314,9 +306,9 @@ callback_run& begin_any_run(const callback_slot& slot, std::uintptr_t position,
 
 void end_any_run(callback_run& run) noexcept {
   const callback_slot& slot = *run.slot.load(std::memory_order_relaxed);
-  if (!run.is_counted) return end_run(this_thread, run, slot);
+  if (!run.is_counted) return end_run(this_thread(), run, slot);
   clear_run(run);
-  push_free_run(run, own_records->free_counted);
+  push_free_run(run, own_records()->free_counted);
   if (slot.body == nullptr && slot.counted_runs == 0) collect_callbacks();
 }
 

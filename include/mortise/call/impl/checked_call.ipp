@@ -4,8 +4,6 @@
 
 #include <mortise/call/checked_call.h>
 
-#include <alloca.h>
-
 #include <vector>
 
 #include <mortise/base/stack.h>
@@ -52,7 +50,7 @@ struct output_pinner : call_finisher {
   static void add(const call_record& to, ref<data_object> output) {
     const auto made = ref<output_pinner>::adopt(new output_pinner{std::move(output)});
     finish_after_call(to.id(), {}, made);
-    made->call = this_thread.current_call;
+    made->call = this_thread().current_call;
   }
 
   static constexpr object_operations table{"output", &delete_object<output_pinner>, nullptr,
@@ -185,7 +183,7 @@ MORTISE_NOINLINE bool has_stack_for(call_record& call) {
   const std::size_t needed = call.function->layout->stack_needed;
   if (needed <= max_unchecked_stack) return true;
   measure_stack();
-  if (!stack_is_below(this_thread.running_stack_end, this_thread.stack_reserve + needed))
+  if (!stack_is_below(this_thread().running_stack_end, this_thread().stack_reserve + needed))
     return true;
   call.refuse(
       in_call_to(*call.function, fail(errc::recursion, "the thread's stack has no room for ",
@@ -224,10 +222,10 @@ MORTISE_NOINLINE void drop_result(void* unused) noexcept {
 
 MORTISE_NOINLINE void pin_arguments(data_object& returned) {
   std::size_t count = 0;
-  any_kept_by_call(this_thread, [&](region& /*kept*/) { return ++count == 0; });
-  auto* const owners = static_cast<region**>(alloca((count + 1) * sizeof(void*)));
+  any_kept_by_call(this_thread(), [&](region& /*kept*/) { return ++count == 0; });
+  auto* const owners = static_cast<region**>(__builtin_alloca((count + 1) * sizeof(void*)));
   count = 0;
-  any_kept_by_call(this_thread, [&](region& kept) {
+  any_kept_by_call(this_thread(), [&](region& kept) {
     if (region* const owner = owner_to_keep_alive(kept)) owners[count++] = owner;
     return false;
   });

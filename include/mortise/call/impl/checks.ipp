@@ -8,6 +8,7 @@
 #include <system_error>
 
 #include <mortise/base/impl/failure.h>
+#include <mortise/base/thread.h>
 #include <mortise/value/convert.h>
 
 namespace MORTISE_NAMESPACE::detail {
@@ -53,6 +54,24 @@ result<void> nonzero(const ctype& /*type*/, const datum& returned, int /*errno_a
   const auto status = static_cast<std::int64_t>(returned.exact_integer().bits);
   if (returned.exact_integer().bits == 0) return {};
   return error{errc::call_failed, detail::concat("returned the status ", status), status};
+}
+
+result<void> last_error(const ctype& /*type*/, const datum& returned, int errno_after) {
+  const bool is_pointer = returned.kind == value_kind::pointer;
+  if (!is_pointer && returned.kind != value_kind::integer && returned.kind != value_kind::boolean)
+    return detail::wrong_result_kind(returned, "an integer or a pointer");
+  const auto address = is_pointer ? reinterpret_cast<std::intptr_t>(returned.pointer.address) : 0;
+  if (is_pointer ? address != 0 && address != -1 : returned.exact_integer().bits != 0) return {};
+  const std::uint32_t code = detail::this_system == system_kind::windows
+                                 ? saved_last_error()
+                                 : static_cast<std::uint32_t>(errno_after);
+  return error{errc::call_failed,
+               detail::concat("returned ",
+                              !is_pointer    ? "0"
+                              : address == 0 ? "null"
+                                             : "INVALID_HANDLE_VALUE",
+                              code != 0 ? ": " + last_error_message(code) : ""),
+               code};
 }
 
 result<void> hresult(const ctype& /*type*/, const datum& returned, int /*errno_after*/) {

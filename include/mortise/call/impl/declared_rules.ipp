@@ -3,8 +3,6 @@
 
 #include <mortise/call/impl/declared_rules.h>
 
-#include <alloca.h>
-
 #include <algorithm>
 #include <memory>
 #include <optional>
@@ -92,8 +90,8 @@ const ctype& integer_type(bool is_signed, std::size_t size) {
   const ctype* const types[][2] = {{&type_of<unsigned char>(), &type_of<signed char>()},
                                    {&type_of<unsigned short>(), &type_of<short>()},
                                    {&type_of<unsigned>(), &type_of<int>()},
-                                   {&type_of<unsigned long>(), &type_of<long>()}};
-  return *types[__builtin_ctzl(size)][is_signed ? 1 : 0];
+                                   {&type_of<std::uint64_t>(), &type_of<std::int64_t>()}};
+  return *types[__builtin_ctzll(size)][is_signed ? 1 : 0];
 }
 
 // The type that printf reads. The usual conversion to that type then accepts or refuses the value.
@@ -181,10 +179,12 @@ result<void> check_format(const ctype& signature, const host_value& arguments,
   const std::optional<std::string_view> format = text_in(format_given.inspected, narrowed);
   if (!format) return {};
   const std::span conversions{
-      static_cast<conversion*>(alloca((extra_types.size() + 1) * sizeof(conversion))),
+      static_cast<conversion*>(__builtin_alloca((extra_types.size() + 1) * sizeof(conversion))),
       extra_types.size()};
   std::ranges::uninitialized_value_construct(conversions);
-  const result<std::size_t> wanted = read_format(*format, traits.format, conversions);
+  const result<std::size_t> wanted =
+      read_format(*format, traits.format, conversions,
+                  signature.parameters()[traits.format_parameter]->element().size() > 1);
   if (!wanted) return at_argument(traits.format_parameter, wanted.error());
   if (*wanted > extra_types.size()) {
     return fail(errc::argument_count, "the format needs ", counted(*wanted, "argument"),

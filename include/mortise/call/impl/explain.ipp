@@ -3,8 +3,6 @@
 
 #include <mortise/call/binding.h>
 
-#include <vector>
-
 #include <mortise/abi/impl/plan.h>
 #include <mortise/base/impl/failure.h>
 
@@ -12,23 +10,27 @@ namespace MORTISE_NAMESPACE {
 namespace detail {
 namespace {
 
-MORTISE_COLD std::string name_of_register(const piece& part, bool is_result) {
-  constexpr const char* argument_registers[] = {"rdi", "rsi", "rdx", "rcx", "r8", "r9"};
+MORTISE_COLD std::string name_of_register(const piece& part, abi_kind abi, bool is_result) {
+  constexpr const char* system_v_registers[] = {"rdi", "rsi", "rdx", "rcx", "r8", "r9"};
+  constexpr const char* microsoft_registers[] = {"rcx", "rdx", "r8", "r9"};
+  const bool is_microsoft = abi == abi_kind::microsoft;
   switch (part.where) {
-    case place::stack: return concat("stack+", part.index);
+    case place::stack:
+      return concat("stack+", part.index + (is_microsoft ? 8 * positional_registers : 0));
     case place::x87_register: return concat("st", part.index);
     case place::vector_register: return concat(is_x86_64 ? "xmm" : "v", part.index);
     case place::integer_register: break;
   }
   if (!is_x86_64) return concat('x', part.index);
-  return !is_result ? argument_registers[part.index] : part.index == 0 ? "rax" : "rdx";
+  if (is_result) return part.index == 0 ? "rax" : "rdx";
+  return is_microsoft ? microsoft_registers[part.index] : system_v_registers[part.index];
 }
 
-MORTISE_COLD std::string places_of(std::span<const piece> parts, const ctype& type,
+MORTISE_COLD std::string places_of(std::span<const piece> parts, const ctype& type, abi_kind abi,
                                    bool is_result) {
   std::string text;
   for (const piece& part : parts) {
-    text += concat(text.empty() ? "" : ", ", name_of_register(part, is_result));
+    text += concat(text.empty() ? "" : ", ", name_of_register(part, abi, is_result));
     if (part.is_reference) {
       text += " (the address of a copy)";
     } else if (part.size != type.size()) {
@@ -44,28 +46,25 @@ MORTISE_COLD std::string places_of(std::span<const piece> parts, const ctype& ty
 }  // namespace detail
 
 MORTISE_COLD result<std::string> detail::explain(const binding& bound) {
-  if (!has_classifier)
-    return fail(errc::unsupported, "on this machine only libffi knows where arguments go");
   const ctype& signature = *bound.signature;
-  std::vector<const ctype*> types{signature.parameters().begin(), signature.parameters().end()};
-  for (std::size_t index = bound.fixed_count; index < types.size(); ++index)
-    types[index] = &promoted(*types[index]);
-  MORTISE_TRY_LET(plan, plan_call(signature.element(), types));
+  MORTISE_TRY_LET(plan, plan_call(signature, bound.arity));
 
   std::string text;
-  std::span<const detail::piece> rest = plan->arguments;
-  for (std::size_t index = 0; index < types.size(); ++index) {
+  std::span<const piece> rest = plan->arguments;
+  for (std::size_t index = 0; index < signature.parameters().size(); ++index) {
+    const ctype& type = passed_type(signature.parameters(), bound.arity, index);
     std::size_t count = 0;
     while (count < rest.size() && rest[count].argument == index) ++count;
-    text += detail::concat("argument ", index + 1, " (", types[index]->name(),
-                           "): ", detail::places_of(rest.first(count), *types[index], false), '\n');
+    text += concat("argument ", index + 1, " (", type.name(),
+                   "): ", places_of(rest.first(count), type, plan->abi, false), '\n');
     rest = rest.subspan(count);
   }
-  return detail::concat(
+  const piece result_address{.where = place::integer_register, .index = result_address_register};
+  return concat(
       text, "result (", signature.element().name(), "): ",
       plan->result_in_memory
-          ? detail::concat("memory, at the address in ", detail::is_x86_64 ? "rdi" : "x8")
-          : detail::places_of(plan->result, signature.element(), true),
+          ? concat("memory, at the address in ", name_of_register(result_address, plan->abi, false))
+          : places_of(plan->result, signature.element(), plan->abi, true),
       '\n');
 }
 

@@ -10,7 +10,7 @@ namespace MORTISE_NAMESPACE::detail {
 MORTISE_NOINLINE void foreign_call::refuse(error failure) const {
   fail_call(id(), std::move(failure));
   // return_from_c() will save errno, and a refused call must leave saved_errno() unchanged.
-  restore_errno(this_thread);
+  restore_errors(this_thread());
 }
 
 MORTISE_NOINLINE void fail_with_exception(call_id call, const object* function, error thrown) {

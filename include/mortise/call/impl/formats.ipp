@@ -8,6 +8,7 @@
 #include <optional>
 
 #include <mortise/base/impl/failure.h>
+#include <mortise/base/platform.h>
 
 namespace MORTISE_NAMESPACE {
 namespace detail {
@@ -17,15 +18,20 @@ class format_reader {
   using enum conversion_kind;
 
  public:
-  format_reader(std::string_view format, format_style style, std::span<conversion> found)
-      : rest_{format}, style_{style}, found_{found} {}
+  format_reader(std::string_view format, format_style style, std::span<conversion> found,
+                bool was_wide)
+      : rest_{format},
+        style_{style},
+        is_microsoft_{style >= format_style::ms_printf},
+        was_wide_{was_wide},
+        found_{found} {}
 
   result<std::size_t> read() {
     for (std::size_t at = 0; (at = rest_.find('%')) != std::string_view::npos;) {
       rest_.remove_prefix(at);
       start_ = rest_.data();
       rest_.remove_prefix(1);
-      MORTISE_TRY(style_ == format_style::scanf     ? read_scanf()
+      MORTISE_TRY(is_scanf(style_)                  ? read_scanf()
                   : style_ == format_style::strfmon ? read_strfmon()
                                                     : read_printf());
     }
@@ -36,13 +42,13 @@ class format_reader {
   // "%" position? flag* width? ("." precision)? length? letter
   result<void> read_printf() {
     const std::size_t position = read_position();
-    while (accept("-+ #0'I") != 0) {
+    while (accept(is_microsoft_ ? "-+ #0" : has_sized_lengths() ? "-+ #0'" : "-+ #0'I") != 0) {
     }
     MORTISE_TRY(read_width());
     if (accept(".") != 0) MORTISE_TRY(read_width());
     const std::size_t length = read_length();
     const char letter = take();
-    if (letter == '%' || letter == 'm') return {};
+    if (letter == '%' || (letter == 'm' && !is_microsoft_)) return {};
     MORTISE_TRY_LET(made, conversion_for(letter, length));
     if (made.kind == real && made.size == sizeof(float)) made.size = sizeof(double);
     made.is_output = letter == 'n';
@@ -53,9 +59,9 @@ class format_reader {
   result<void> read_scanf() {
     const std::size_t position = read_position();
     bool is_skipped = false;
-    while (const char flag = accept("*'I")) is_skipped |= flag == '*';
+    while (const char flag = accept(has_sized_lengths() ? "*" : "*'I")) is_skipped |= flag == '*';
     const std::size_t width = read_number();
-    const bool allocates = accept("m") != 0;
+    const bool allocates = !is_microsoft_ && accept("m") != 0;
     const std::size_t length = read_length();
     const char letter = take();
     if (letter == '%') return {};
@@ -91,11 +97,15 @@ class format_reader {
     };
     const std::size_t integer_size =
         length != 0 ? std::min(length, sizeof(long long)) : sizeof(int);
-    const std::size_t character_size =
-        length >= sizeof(long) || is_among("CS") ? sizeof(wchar_t) : 1;
-    const std::size_t real_size = length == long_double_length ? sizeof(long double)
-                                  : length == sizeof(long)     ? sizeof(double)
-                                                               : sizeof(float);
+    // In Microsoft's wide functions, `s` and `c` are wide, and their capitals are narrow.
+    const bool is_wide =
+        length >= sizeof(long) ||
+        (is_microsoft_ ? length == 0 && is_among("CS") != was_wide_ : is_among("CS"));
+    const std::size_t character_size = is_wide ? sizeof(wchar_t) : 1;
+    const std::size_t real_size = length == long_double_length
+                                      ? (is_microsoft_ ? sizeof(double) : sizeof(long double))
+                                  : length == sizeof(long) ? sizeof(double)
+                                                           : sizeof(float);
     if (is_among("din")) return conversion{.kind = signed_integer, .size = integer_size};
     if (is_among("uoxXbB")) return conversion{.kind = unsigned_integer, .size = integer_size};
     if (is_among("aAeEfFgG")) return conversion{.kind = real, .size = real_size};
@@ -107,8 +117,16 @@ class format_reader {
 
   // glibc treats `ll`, `q` and `L` as equivalent.
   static constexpr std::size_t long_double_length = 16;
+  // On Windows, MinGW's own printf has Microsoft's `I32`, `I64` and `I` too.
+  bool has_sized_lengths() const { return is_microsoft_ || this_system == system_kind::windows; }
   std::size_t read_length() {
-    switch (accept("hlqLjzZt")) {
+    if (has_sized_lengths() && accept("I") != 0) {
+      const bool is_narrow = rest_.starts_with("32");
+      if (is_narrow || rest_.starts_with("64")) rest_.remove_prefix(2);
+      return is_narrow ? 4 : 8;
+    }
+    switch (accept(is_microsoft_ ? "hlwLjzt" : "hlqLjzZt")) {
+      case 'w': return sizeof(long);
       case 0: return 0;
       case 'h': return accept("h") != 0 ? sizeof(char) : sizeof(short);
       case 'l': return accept("l") != 0 ? long_double_length : sizeof(long);
@@ -130,7 +148,7 @@ class format_reader {
   std::size_t read_position() {
     const std::string_view before = rest_;
     const std::size_t position = read_number();
-    if (position != 0 && accept("$") != 0) return position;
+    if (position != 0 && !is_microsoft_ && accept("$") != 0) return position;
     rest_ = before;
     return 0;
   }
@@ -176,6 +194,8 @@ class format_reader {
 
   std::string_view rest_;
   const format_style style_;
+  const bool is_microsoft_;
+  const bool was_wide_;
   const char* start_ = nullptr;  // the start of the conversion that is being read
   std::optional<bool> has_positions_;
   std::span<conversion> found_;
@@ -186,8 +206,9 @@ class format_reader {
 }  // namespace detail
 
 result<std::size_t> read_format(std::string_view format, format_style style,
-                                std::span<conversion> conversions) {
-  return detail::format_reader{format.substr(0, format.find('\0')), style, conversions}.read();
+                                std::span<conversion> conversions, bool was_wide) {
+  return detail::format_reader{format.substr(0, format.find('\0')), style, conversions, was_wide}
+      .read();
 }
 
 }  // namespace MORTISE_NAMESPACE

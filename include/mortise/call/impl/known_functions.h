@@ -13,6 +13,10 @@ bool is_known_to_return_twice(std::string_view name, const void* address);
 // The error that refuses to bind a function that returns twice.
 error returns_twice(std::string_view name);
 
+// Whether this is a function of Windows' C runtime that is declared with MinGW's 80-bit long
+// double.
+bool has_other_long_double(std::string_view name, const void* address, const ctype& signature);
+
 // Returns the signature, plus the traits of the C library function with that name or address.
 type_ref with_known_traits(const ctype& signature, std::string_view name, const void* address);
 

@@ -3,16 +3,12 @@
 
 #include <mortise/call/impl/known_functions.h>
 
-#include <dlfcn.h>
-#include <setjmp.h>
-#include <ucontext.h>
-#include <unistd.h>
-
 #include <algorithm>
 #include <atomic>
 #include <vector>
 
 #include <mortise/base/impl/failure.h>
+#include <mortise/base/impl/system.h>
 #include <mortise/types/builder.h>
 #include <mortise/value/impl/strings.h>
 
@@ -20,46 +16,18 @@ namespace MORTISE_NAMESPACE::detail {
 namespace {
 
 // The last declared parameter of each function is its format, or the first of its strings.
-constexpr const char* known_variadics[] = {"printf",
-                                           "fprintf",
-                                           "sprintf",
-                                           "snprintf",
-                                           "dprintf",
-                                           "asprintf",
-                                           "printf_unlocked",
-                                           "fprintf_unlocked",
-                                           "__printf_chk",
-                                           "__fprintf_chk",
-                                           "__sprintf_chk",
-                                           "__snprintf_chk",
-                                           "__dprintf_chk",
-                                           "__asprintf_chk",
-                                           "syslog",
-                                           "wprintf",
-                                           "fwprintf",
-                                           "swprintf",
-                                           "scanf",
-                                           "fscanf",
-                                           "sscanf",
-                                           "wscanf",
-                                           "fwscanf",
-                                           "swscanf",
-                                           "__isoc99_scanf",
-                                           "__isoc99_fscanf",
-                                           "__isoc99_sscanf",
-                                           "__isoc99_wscanf",
-                                           "__isoc99_fwscanf",
-                                           "__isoc99_swscanf",
-                                           "__isoc23_scanf",
-                                           "__isoc23_fscanf",
-                                           "__isoc23_sscanf",
-                                           "__isoc23_wscanf",
-                                           "__isoc23_fwscanf",
-                                           "__isoc23_swscanf",
-                                           "strfmon",
-                                           "execl",
-                                           "execlp",
-                                           "execle"};
+constexpr const char* known_variadics[] = {
+    "printf", "fprintf", "sprintf", "snprintf", "dprintf", "asprintf", "printf_unlocked",
+    "fprintf_unlocked", "__printf_chk", "__fprintf_chk", "__sprintf_chk", "__snprintf_chk",
+    "__dprintf_chk", "__asprintf_chk", "syslog", "wprintf", "fwprintf", "swprintf", "scanf",
+    "fscanf", "sscanf", "wscanf", "fwscanf", "swscanf", "__isoc99_scanf", "__isoc99_fscanf",
+    "__isoc99_sscanf", "__isoc99_wscanf", "__isoc99_fwscanf", "__isoc99_swscanf", "__isoc23_scanf",
+    "__isoc23_fscanf", "__isoc23_sscanf", "__isoc23_wscanf", "__isoc23_fwscanf", "__isoc23_swscanf",
+    "strfmon", "execl", "execlp", "execle",
+    // Windows' own.
+    "_snprintf", "_snwprintf", "_scprintf", "_scwprintf", "_cprintf", "wsprintfA", "wsprintfW",
+    "printf_s", "fprintf_s", "sprintf_s", "swprintf_s", "_snprintf_s", "_execl", "_execlp",
+    "_execle"};
 
 constinit std::atomic<const void*> variadic_addresses[std::size(known_variadics)]{};
 constinit std::atomic<bool> has_variadic_addresses{false};
@@ -71,8 +39,7 @@ std::string_view known_variadic(std::string_view name, const void* address) {
   if (address == nullptr) return {};
   if (!has_variadic_addresses) {
     for (std::size_t index = 0; index < std::size(known_variadics); ++index)
-      variadic_addresses[index] = dlsym(RTLD_DEFAULT, known_variadics[index]);
-    dlerror();
+      variadic_addresses[index] = os::global_symbol(known_variadics[index]);
     has_variadic_addresses = true;
   }
   const auto* const found =
@@ -87,34 +54,38 @@ bool ends_in_text(const ctype& signature) {
          (is_byte(last.element()) || is_wide_character(last.element()));
 }
 
-// GCC knows that these functions take no null pointer, so glibc's headers need not declare it.
+// GCC knows that these functions take no null pointer, so a C library's headers need not say so.
 bool takes_no_null(std::string_view name, const void* address) {
-  static constexpr std::string_view names[] = {"puts",   "fputs",   "putc",  "fputc", "fwrite",
-                                               "printf", "fprintf", "scanf", "fscanf"};
-  if (std::ranges::count(names, name) == 0) return false;
-  // A program that interposes such a function hides the C library's own from RTLD_DEFAULT.
-  const std::string symbol{name};
-  return dlsym(RTLD_DEFAULT, symbol.c_str()) == address ||
-         dlsym(RTLD_NEXT, symbol.c_str()) == address;
+  static constexpr std::string_view names[] = {
+      "puts",   "fputs",   "putc",    "fputc",  "fwrite", "printf", "fprintf", "scanf",
+      "fscanf", "strlen",  "strcmp",  "strcpy", "strcat", "strchr", "strrchr", "strstr",
+      "strspn", "strcspn", "strpbrk", "strdup", "atoi",   "atol",   "atof"};
+  return std::ranges::count(names, name) != 0 &&
+         os::is_c_library_function(std::string{name}.c_str(), address);
 }
 
 }  // namespace
 
 bool is_known_to_return_twice(std::string_view name, const void* address) {
-  static constexpr std::string_view names[] = {"setjmp", "sigsetjmp", "savectx", "vfork",
-                                               "getcontext"};
-  const void* const addresses[] = {
-      reinterpret_cast<void*>(&setjmp), reinterpret_cast<void*>(&_setjmp),
-      // NOLINTNEXTLINE(bugprone-unsafe-functions): only its address is used
-      reinterpret_cast<void*>(&__sigsetjmp), reinterpret_cast<void*>(&vfork),
-      reinterpret_cast<void*>(&getcontext)};
+  static constexpr std::string_view names[] = {
+      "setjmp",     "sigsetjmp", "savectx",          "vfork",
+      "getcontext", "setjmpex",  "intrinsic_setjmp", "intrinsic_setjmpex"};
   name.remove_prefix(name.starts_with("__") ? 2 : name.starts_with('_') ? 1 : 0);
-  return std::ranges::count(names, name) != 0 || std::ranges::count(addresses, address) != 0;
+  return std::ranges::count(names, name) != 0 || os::returns_twice(address);
 }
 
 error returns_twice(std::string_view name) {
   return fail(errc::unsupported, "cannot bind ", name,
               ": it returns twice, and by the second time the call is over");
+}
+
+bool has_other_long_double(std::string_view name, const void* address, const ctype& signature) {
+  const auto is_long = [](const ctype* type) {
+    return type->element().scalar() == scalar::long_double;
+  };
+  return this_system == system_kind::windows &&
+         (is_long(&signature.element()) || std::ranges::any_of(signature.parameters(), is_long)) &&
+         os::is_c_library_function(std::string{name}.c_str(), address);
 }
 
 type_ref with_known_traits(const ctype& signature, std::string_view name, const void* address) {
@@ -132,15 +103,20 @@ type_ref with_known_traits(const ctype& signature, std::string_view name, const 
   }
   traits.parameters = parameters;
   if (!variadic.empty() && traits.format == format_style::none) {
-    traits.format = variadic.starts_with("exec")  ? format_style::strings
-                    : variadic == "strfmon"       ? format_style::strfmon
-                    : variadic.ends_with("scanf") ? format_style::scanf
-                                                  : format_style::printf;
+    // On Windows, MinGW links a printf of the usual dialect into each program, and exports none.
+    void* const module = this_system == system_kind::windows ? os::module_at(address) : nullptr;
+    const bool is_microsoft =
+        module != nullptr && os::find_symbol(module, os::symbol_name{variadic}) == address;
+    using enum format_style;
+    traits.format = variadic.find("exec") <= 1    ? strings
+                    : variadic == "strfmon"       ? strfmon
+                    : variadic.ends_with("scanf") ? (is_microsoft ? ms_scanf : scanf)
+                                                  : (is_microsoft ? ms_printf : printf);
     traits.format_parameter = types.size() - 1;
   }
   if (traits.format == format_style::strings) {
     traits.has_sentinel = true;
-    traits.sentinel_from_end = variadic == "execle" ? 1 : 0;
+    traits.sentinel_from_end = variadic.ends_with("execle") ? 1 : 0;
   }
   return *with_traits(signature, traits);
 }

@@ -71,8 +71,7 @@ result<ref<call_layout>> layout_for(const ctype& signature, passing how) {
   for (layout_cache_entry& each : bucket) {
     if (ref<call_layout> found = each.find(key)) return found;
   }
-  MORTISE_TRY_LET(
-      made, make_layout(signature, signature.parameters().size(), signature.is_variadic(), how));
+  MORTISE_TRY_LET(made, make_layout(signature, arity_of(signature), how));
   auto* const empty = std::ranges::find_if(bucket, &layout_cache_entry::is_empty);
   (empty != bucket.end() ? *empty : bucket[replacements++ % bucket.size()]).replace(key, made);
   return std::move(made);

@@ -89,8 +89,7 @@ step make_step(const ctype& type, const piece& part, bool is_promoted) {
   return made;
 }
 
-MORTISE_COLD void set_result(call_layout& layout, const ctype& signature, const call_plan& plan,
-                             bool is_variadic) {
+MORTISE_COLD void set_result(call_layout& layout, const ctype& signature, const call_plan& plan) {
   const ctype& returns = signature.element();
   layout.result = step_for(returns);
   layout.returns_in_memory = plan.result_in_memory;
@@ -108,13 +107,12 @@ MORTISE_COLD void set_result(call_layout& layout, const ctype& signature, const 
   const auto is_pointer = [](const ctype* type) { return type->kind() == type_kind::pointer; };
   layout.may_return_argument =
       (is_pointer(&returns) || returns.is_record()) &&
-      (is_variadic || std::ranges::any_of(signature.parameters(), is_pointer));
+      (plan.arity.is_variadic || std::ranges::any_of(signature.parameters(), is_pointer));
   layout.may_write_pointers = std::ranges::any_of(
       signature.parameters(), [](const ctype* type) { return may_receive_pointer(*type); });
 }
 
-MORTISE_COLD void list_steps(call_layout& layout, const ctype& signature, std::size_t fixed_count,
-                             const call_plan& plan) {
+MORTISE_COLD void list_steps(call_layout& layout, const ctype& signature, const call_plan& plan) {
   std::vector<step>& steps = layout.steps;
   steps.reserve(plan.arguments.size());
   auto next = plan.arguments.begin();
@@ -122,7 +120,7 @@ MORTISE_COLD void list_steps(call_layout& layout, const ctype& signature, std::s
     const ctype& type = *signature.parameters()[index];
     const std::size_t first = steps.size();
     for (; next != plan.arguments.end() && next->argument == index; ++next) {
-      step& made = steps.emplace_back(make_step(type, *next, index >= fixed_count));
+      step& made = steps.emplace_back(make_step(type, *next, index >= plan.arity.fixed_count));
       made.is_first = steps.size() == first + 1;
       if (type.kind() == type_kind::pointer && signature.traits().parameter(index).is_nonnull) {
         made.format.lowest = 1;
@@ -133,9 +131,10 @@ MORTISE_COLD void list_steps(call_layout& layout, const ctype& signature, std::s
       layout.may_return_string |= made.format.strings != string_rule::refused;
       if (!next->is_reference) continue;
       // The argument's copy is stored in the frame, after the stack words.
+      const std::size_t alignment = larger(type.alignment(), layout.is_microsoft ? 16 : 1);
       made.is_reference = true;
       made.reference_place = made.place;
-      made.place = static_cast<std::uint32_t>(round_up(layout.frame_size, type.alignment()));
+      made.place = static_cast<std::uint32_t>(round_up(layout.frame_size, alignment));
       layout.frame_size = made.place + type.size();
       layout.frame_alignment = larger(layout.frame_alignment, type.alignment());
     }
@@ -146,43 +145,54 @@ MORTISE_COLD void list_steps(call_layout& layout, const ctype& signature, std::s
   }
 }
 
-// A register thunk applies only if every word is in a register, and no register is skipped.
+// A register thunk applies only if every word is in a register, and no register is skipped. On
+// Windows it also takes the first words of the stack.
 MORTISE_COLD void choose_thunk(call_layout& layout, const call_plan& plan) {
   if (layout.frame_size <= sizeof(register_image) + 8 * small_frame_stack_words &&
       layout.frame_alignment == alignof(register_image) && plan.stack_alignment <= 16)
     layout.shape = small_frame;
-  const std::size_t words = plan.integer_registers + plan.vector_registers;
-  const auto is_in_register = [](const step& each) {
-    return !each.is_block() && each.place < sizeof(register_image);
+  const std::size_t integers = is_positional ? plan.positions : plan.integer_registers;
+  const std::size_t words = integers + plan.vector_registers;
+  const auto is_thunk_word = [](const step& each) {
+    return !each.is_block() && (is_positional || each.place < sizeof(register_image));
   };
-  if (words > max_thunk_words || plan.vector_registers > max_thunk_vectors ||
-      layout.steps.size() != words || plan.result_in_memory ||
-      !std::ranges::all_of(layout.steps, is_in_register))
+  if (layout.is_microsoft != is_positional || words > max_thunk_words ||
+      plan.vector_registers > max_thunk_vectors ||
+      (!is_positional && layout.steps.size() != words) || plan.result_in_memory ||
+      !std::ranges::all_of(layout.steps, is_thunk_word))
     return;
   layout.takes_only_numbers =
       std::ranges::all_of(layout.steps, [](const step& each) { return each.format.is_number(); });
-  layout.shape = thunk_shape(plan.integer_registers, plan.vector_registers);
+  layout.shape = thunk_shape(integers, plan.vector_registers);
   constexpr std::size_t vectors = offsetof(register_image, vectors);
   for (const step& each : layout.steps) {
-    const std::size_t index = each.place < vectors
+    const std::size_t index = is_positional ? position_at(each.place)
+                              : each.place < vectors
                                   ? each.place / 8
                                   : plan.integer_registers + (each.place - vectors) / 16;
     layout.register_steps[index] = each;
   }
 }
 
+call_layout::invoker invoker_for([[maybe_unused]] const call_layout& layout) {
+  if constexpr (is_x86_64) {
+    if (layout.is_microsoft) return microsoft_invoker();
+  }
+  if constexpr (has_classifier && !is_positional) return native_invoker();
+  return nullptr;
+}
+
 }  // namespace
 
-MORTISE_COLD result<ref<call_layout>> make_layout(const ctype& signature, std::size_t fixed_count,
-                                                  bool is_variadic, passing how) {
+MORTISE_COLD result<ref<call_layout>> make_layout(const ctype& signature,
+                                                  const declared_arity& arity, passing how) {
   MORTISE_TRY(check_signature(signature));
   const ctype& returns = signature.element();
-  std::vector<const ctype*> passed{signature.parameters().begin(), signature.parameters().end()};
-  for (const ctype*& type : std::span{passed}.subspan(fixed_count)) type = &promoted(*type);
-  if (!has_classifier || (how == passing::libffi && is_scalar_word(&returns) &&
-                          std::ranges::all_of(passed, is_scalar_word)))
+  const bool is_microsoft = abi_of(signature) == abi_kind::microsoft;
+  if (!has_classifier || (how == passing::libffi && !is_microsoft && is_scalar_word(&returns) &&
+                          std::ranges::all_of(signature.parameters(), is_scalar_word)))
     how = passing::portable;
-  MORTISE_TRY_LET(plan, plan_call(returns, passed, how == passing::portable));
+  MORTISE_TRY_LET(plan, plan_call(signature, arity, how == passing::portable));
   if (how == passing::native && plan->stack_alignment > max_stack_alignment) {
     return fail(errc::limit_exceeded, "an argument is aligned to more than ", max_stack_alignment,
                 " bytes; pass a pointer");
@@ -194,13 +204,15 @@ MORTISE_COLD result<ref<call_layout>> make_layout(const ctype& signature, std::s
   }
 
   auto layout = ref<call_layout>::adopt(new call_layout{layout_operations});
-  layout->parameter_count = static_cast<std::uint32_t>(passed.size());
-  layout->may_return_string = is_variadic;
-  layout->frame_size += plan->stack_size;
+  layout->parameter_count = static_cast<std::uint32_t>(signature.parameters().size());
+  layout->is_microsoft = is_microsoft;
+  layout->may_return_string = arity.is_variadic;
+  // A step writes a whole word, even to the last of the bytes that Apple packs on the stack.
+  layout->frame_size += plan->stack_size + (plan->abi == abi_kind::apple_arm64 ? 8 : 0);
   layout->how.stack_size = plan->stack_size;
   layout->how.stack_alignment = larger(plan->stack_alignment, 16);
-  set_result(*layout, signature, *plan, is_variadic);
-  list_steps(*layout, signature, fixed_count, *plan);
+  set_result(*layout, signature, *plan);
+  list_steps(*layout, signature, *plan);
   layout->may_return_string &= returns.kind() == type_kind::pointer;
   layout->has_plain_result = layout->result.format.is_scalar() && !layout->may_return_string;
   choose_thunk(*layout, *plan);
@@ -208,10 +220,15 @@ MORTISE_COLD result<ref<call_layout>> make_layout(const ctype& signature, std::s
   // The frame is filled and then copied, and libffi or the callee may copy it once more.
   layout->stack_needed = 3 * layout->frame_size + layout->frame_alignment + plan->stack_alignment;
   if (how == passing::native) {
-    if constexpr (has_classifier) layout->invoke = native_invoker();
-    layout->can_jump = layout->result_word_size != 0 || plan->result.empty();
+    layout->invoke = invoker_for(*layout);
+    layout->starts_with_real = std::ranges::any_of(plan->arguments, [](const piece& part) {
+      return part.where == place::vector_register && part.index == 0;
+    });
+    // A thunk cannot put the first word in both of its registers, as a variadic callee may need.
+    layout->can_jump = (layout->result_word_size != 0 || plan->result.empty()) &&
+                       !(is_microsoft && arity.is_variadic && layout->starts_with_real);
   } else if (how == passing::portable) {
-    MORTISE_TRY(prepare_c_types(*layout, returns, passed, is_variadic ? fixed_count : 0));
+    MORTISE_TRY(prepare_c_types(*layout, signature, arity));
   } else {
     MORTISE_TRY(prepare_stand_ins(*layout, *plan));
   }

@@ -41,8 +41,7 @@ struct libffi_call {
 
 // Both functions set the layout's invoker. The result's steps then refer to libffi's result buffer.
 result<void> prepare_stand_ins(call_layout& layout, const call_plan& plan);
-// `fixed_count` is 0 unless the call is variadic.
-result<void> prepare_c_types(call_layout& layout, const ctype& returns,
-                             std::span<const ctype* const> parameters, std::size_t fixed_count);
+result<void> prepare_c_types(call_layout& layout, const ctype& signature,
+                             const declared_arity& arity);
 
 }  // namespace MORTISE_NAMESPACE::detail

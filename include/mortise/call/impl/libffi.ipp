@@ -5,8 +5,6 @@
 
 #include <mortise/call/impl/libffi.h>
 
-#include <alloca.h>
-
 #include <algorithm>
 #include <map>
 
@@ -29,7 +27,8 @@ result_registers invoke_libffi(const invocation& how, void* address, const regis
   // The array of pointers is rebuilt for each call, because libffi before 3.7 overwrites it.
   void* few[few_parameters];
   void** values = few;
-  if constexpr (!HasFew) values = static_cast<void**>(alloca(call.places.size() * sizeof(void*)));
+  if constexpr (!HasFew)
+    values = static_cast<void**>(__builtin_alloca(call.places.size() * sizeof(void*)));
   auto* const words = reinterpret_cast<unsigned char*>(const_cast<register_image*>(frame));
   void** next = values;
   for (const std::uint32_t offset : call.places) *next++ = words + offset;
@@ -46,15 +45,20 @@ result_registers invoke_libffi(const invocation& how, void* address, const regis
   return {word, __builtin_bit_cast(double, word)};
 }
 
-// Stand-ins need no `fixed_count`: both ABIs that we classify pass extra arguments like any other.
+// `fixed_count` is 0 unless the call is variadic. Stand-ins need none: each is already in its
+// place.
 result<void> prepare_cif(call_layout& layout, ffi_type* returns, std::size_t fixed_count) {
   libffi_call& call = *layout.how.libffi;
   const auto count = static_cast<unsigned>(call.parameters.size());
+#ifdef __x86_64__
+  const ffi_abi abi = layout.is_microsoft ? FFI_WIN64 : FFI_DEFAULT_ABI;
+#else
+  const ffi_abi abi = FFI_DEFAULT_ABI;
+#endif
   const ffi_status status =
-      fixed_count != 0
-          ? ffi_prep_cif_var(&call.cif, FFI_DEFAULT_ABI, static_cast<unsigned>(fixed_count), count,
-                             returns, call.parameters.data())
-          : ffi_prep_cif(&call.cif, FFI_DEFAULT_ABI, count, returns, call.parameters.data());
+      fixed_count != 0 ? ffi_prep_cif_var(&call.cif, abi, static_cast<unsigned>(fixed_count), count,
+                                          returns, call.parameters.data())
+                       : ffi_prep_cif(&call.cif, abi, count, returns, call.parameters.data());
   if (status != FFI_OK)
     return fail(errc::unsupported, "libffi refuses it, with status ", static_cast<int>(status));
   layout.invoke = count <= few_parameters ? &invoke_libffi<true> : &invoke_libffi<false>;
@@ -72,7 +76,7 @@ MORTISE_COLD ffi_type* result_stand_in(libffi_call& call, const call_plan& plan)
   if (plan.result_in_memory && !is_x86_64) return memory_stand_in(call, 128);
   if (plan.result_in_memory) return &ffi_type_pointer;  // The callee returns the address.
   if (plan.result.empty()) return &ffi_type_void;
-#ifdef __x86_64__
+#if defined(__x86_64__) && defined(FFI_TARGET_HAS_COMPLEX_TYPE)
   if (plan.result[0].where == place::x87_register) {
     return plan.result.size() == 2 ? &ffi_type_complex_longdouble : &ffi_type_longdouble;
   }
@@ -177,6 +181,14 @@ MORTISE_COLD result<void> prepare_stand_ins(call_layout& layout, const call_plan
     call.parameters.push_back(type);
     call.places.push_back(place_of({.where = where, .index = static_cast<std::uint32_t>(index)}));
   };
+  const auto is_wide = [](const piece& part) {
+    return part.where == place::vector_register && part.size > sizeof(long double);
+  };
+  if (layout.is_microsoft ? !plan.result.empty() && plan.result[0].size > 8
+                          : std::ranges::any_of(plan.arguments, is_wide) ||
+                                std::ranges::any_of(plan.result, is_wide))
+    return fail(errc::unsupported,
+                "here libffi cannot fill a vector register; use the native back end");
   // On AArch64 the stack is passed word by word, and libffi puts a word on the stack only once the
   // integer registers are full.
   const std::size_t integers =
@@ -185,9 +197,16 @@ MORTISE_COLD result<void> prepare_stand_ins(call_layout& layout, const call_plan
     add(&ffi_type_uint64, place::integer_register, index);
   for (std::size_t index = 0; index < plan.vector_registers; ++index)
     add(is_x86_64 ? &ffi_type_double : &ffi_type_longdouble, place::vector_register, index);
-  if (is_x86_64 && plan.stack_size != 0)
+  // libffi loads both registers of a position from one word, so a real takes its integer's place.
+  for (const piece& part : plan.arguments) {
+    if (!layout.is_microsoft || part.where != place::vector_register) continue;
+    call.parameters[part.index] = &ffi_type_double;
+    call.places[part.index] = place_of(part);
+  }
+  const bool has_stack_image = plan.abi == abi_kind::system_v;
+  if (has_stack_image && plan.stack_size != 0)
     add(memory_stand_in(call, plan.stack_size), place::stack, 0);
-  for (std::size_t offset = 0; !is_x86_64 && offset < plan.stack_size; offset += 8)
+  for (std::size_t offset = 0; !has_stack_image && offset < plan.stack_size; offset += 8)
     add(&ffi_type_uint64, place::stack, offset);
 
   call.takes_result_address = plan.result_in_memory && !is_x86_64;
@@ -196,27 +215,28 @@ MORTISE_COLD result<void> prepare_stand_ins(call_layout& layout, const call_plan
     const place where = plan.result[index].where;
     const bool is_word =
         where == place::integer_register || (is_x86_64 && where == place::vector_register);
-    layout.result_steps[index].place = std::exchange(offset, offset + (is_word ? 8 : 16));
+    layout.result_steps[index].place =
+        std::exchange(offset, offset + (is_word ? 8 : std::uint32_t{sizeof(long double)}));
   }
   return prepare_cif(layout, result_stand_in(call, plan), 0);
 }
 
-MORTISE_COLD result<void> prepare_c_types(call_layout& layout, const ctype& returns,
-                                          std::span<const ctype* const> parameters,
-                                          std::size_t fixed_count) {
+MORTISE_COLD result<void> prepare_c_types(call_layout& layout, const ctype& signature,
+                                          const declared_arity& arity) {
+  const ctype& returns = signature.element();
   libffi_call& call = *(layout.how.libffi = new libffi_call);
   portable_types types{call};
   result<ffi_type*> returned = types.of(returns);
   if (!returned) return about_result(returns, std::move(returned).error());
   for (const step& next : layout.steps) {
-    const ctype& parameter = *parameters[next.argument];
+    const ctype& parameter = passed_type(signature.parameters(), arity, next.argument);
     result<ffi_type*> type = types.of(parameter);
     if (!type) return about_argument(next.argument, parameter, std::move(type).error());
     call.parameters.push_back(*type);
     call.places.push_back(next.place);
   }
   call.takes_result_address = layout.returns_in_memory;
-  return prepare_cif(layout, *returned, fixed_count);
+  return prepare_cif(layout, *returned, arity.is_variadic ? arity.fixed_count : 0);
 }
 
 }  // namespace MORTISE_NAMESPACE::detail

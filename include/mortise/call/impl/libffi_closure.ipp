@@ -1,5 +1,4 @@
-// Callbacks through libffi closures. As in libffi.ipp, libffi sees either stand-ins or the real C
-// types.
+// Callbacks through libffi closures, for an ABI that Mortise has no classifier for.
 #pragma once
 
 #ifndef MORTISE_NO_LIBFFI
@@ -11,27 +10,7 @@
 namespace MORTISE_NAMESPACE::detail {
 namespace {
 
-void enter_with_stand_ins(ffi_cif* cif, void* result, void** values, void* data) {
-  const auto& slot = *static_cast<const callback_slot*>(data);
-  const libffi_call& call = *slot.shape->layout->how.libffi;
-  register_image registers{};
-  unsigned char* stack = nullptr;
-  registers.integers[result_address_register] = reinterpret_cast<std::uintptr_t>(result);
-  for (std::size_t index = 0; index < call.places.size() && stack == nullptr; ++index) {
-    // libffi does not move the arguments that were passed on the stack.
-    if (call.places[index] >= sizeof registers) {
-      stack = static_cast<unsigned char*>(values[index]);
-    } else {
-      std::memcpy(reinterpret_cast<unsigned char*>(&registers) + call.places[index], values[index],
-                  call.parameters[index]->size);
-    }
-  }
-  mortise_dispatch_callback(&slot, &registers, stack, unknown_return);
-  if (!call.takes_result_address && cif->rtype != &ffi_type_void)
-    std::memcpy(result, &registers, cif->rtype->size);
-}
-
-void enter_with_c_types(ffi_cif* /*cif*/, void* result, void** values, void* data) {
+void enter_closure(ffi_cif* /*cif*/, void* result, void** values, void* data) {
   const auto& slot = *static_cast<const callback_slot*>(data);
   const word_format& returns = slot.shape->layout->result.format;
   run_callback(slot, result, values, unknown_return);
@@ -41,18 +20,18 @@ void enter_with_c_types(ffi_cif* /*cif*/, void* result, void** values, void* dat
 
 }  // namespace
 
-void closure_freer::operator()(void* closure) const noexcept { ffi_closure_free(closure); }
+void closure_freer::operator()([[maybe_unused]] void* closure) const noexcept {
+  if constexpr (!has_classifier) ffi_closure_free(closure);
+}
 
-result<void> prepare_closure(callback_slot& slot, const ctype& signature) {
+result<void> prepare_closure(callback_slot& slot) {
   callback_shape& shape = *slot.shape;
-  MORTISE_TRY_LET(layout, layout_for(signature, passing::closure));
-  shape.layout = std::move(layout);
   void* code = nullptr;
   shape.closure.reset(ffi_closure_alloc(sizeof(ffi_closure), &code));
   if (!shape.closure) return fail(errc::out_of_memory, "libffi cannot get executable memory");
-  const ffi_status status = ffi_prep_closure_loc(
-      static_cast<ffi_closure*>(shape.closure.get()), &shape.layout->how.libffi->cif,
-      has_classifier ? &enter_with_stand_ins : &enter_with_c_types, &slot, code);
+  const ffi_status status =
+      ffi_prep_closure_loc(static_cast<ffi_closure*>(shape.closure.get()),
+                           &shape.layout->how.libffi->cif, &enter_closure, &slot, code);
   if (status != FFI_OK)
     return fail(errc::unsupported, "libffi refuses it, with status ", static_cast<int>(status));
   slot.code = code;

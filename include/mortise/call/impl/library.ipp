@@ -1,8 +1,6 @@
 // Opening a library, and keeping it loaded.
 #pragma once
 
-#include <dlfcn.h>
-
 #include <vector>
 
 #include <mortise/base/impl/failure.h>
@@ -12,18 +10,33 @@
 namespace MORTISE_NAMESPACE {
 
 MORTISE_COLD result<library> library::open(std::string_view name, const library_options& options) {
-  MORTISE_TRY_LET(modules, detail::open_modules(name, options.binds_deeply));
-  return library{ref<object>::adopt(new detail::open_library{std::move(modules)})}.with(options);
+  if (name.empty() || name.find('\0') != std::string_view::npos) {
+    return detail::fail(errc::invalid_argument,
+                        "a library's name cannot be empty or hold a NUL; open() with no name gives "
+                        "the running program");
+  }
+  // A loader may copy the name to the stack.
+  constexpr std::size_t longest_name = 4095;
+  if (name.size() > longest_name)
+    return detail::fail(errc::load_failed, "a library's name cannot have ", name.size(), " bytes");
+  auto modules = detail::os::open_modules(name, options.binds_deeply);
+  if (!modules) {
+    return std::move(modules).error().prefixed(
+        detail::concat("cannot open the library '", name, "'; tried"));
+  }
+  return library{ref<object>::adopt(new detail::open_library{*std::move(modules)})}.with(options);
 }
 
 MORTISE_COLD result<library> library::adopt(void* handle, const library_options& options) {
-  if (handle == nullptr || handle == RTLD_NEXT || options.binds_deeply) {
+  // Each system's special handles, such as RTLD_NEXT, are within a few units of null.
+  if (reinterpret_cast<std::uintptr_t>(handle) + 8 <= 8 || options.binds_deeply) {
     return detail::fail(errc::invalid_argument,
-                        options.binds_deeply ? "deep binding must be asked of dlopen() itself"
-                                             : "adopt() needs a handle that dlopen() returned");
+                        options.binds_deeply
+                            ? "deep binding must be asked of dlopen() itself"
+                            : "adopt() needs a handle that dlopen() or LoadLibrary() returned");
   }
   std::vector<detail::module_handle> modules;
-  modules.push_back(detail::reopen(detail::map_of(handle)));
+  modules.push_back(detail::os::reopen(handle));
   if (!modules.back())
     return detail::fail(errc::unsupported, "this library is in another namespace of the loader");
   return library{ref<object>::adopt(new detail::open_library{std::move(modules)})}.with(options);
@@ -36,7 +49,7 @@ MORTISE_COLD library library::with(const library_options& options) && {
 }
 
 MORTISE_COLD result<library> library::open() {
-  MORTISE_TRY_LET(program, detail::open_running_program());
+  MORTISE_TRY_LET(program, detail::os::open_running_program());
   std::vector<detail::module_handle> modules;
   modules.push_back(std::move(program));
   return library{ref<object>::adopt(new detail::open_library{std::move(modules)})};
@@ -47,13 +60,14 @@ const std::string& library::path() const noexcept { return detail::as_library(op
 MORTISE_COLD void library::make_global() const {
   if (detail::as_library(opened_).is_program()) return;
   for (const detail::module_handle& module : detail::as_library(opened_).modules)
-    detail::reopen(detail::map_of(module), RTLD_GLOBAL);
+    detail::os::reopen(module.get(), detail::os::reopen_as::global);
 }
 
 MORTISE_COLD void library::keep_open() const {
   const detail::open_library& shared = detail::as_library(opened_);
   shared.is_kept = true;
-  for (const link_map* module : shared.all_modules()) detail::reopen(*module, RTLD_NODELETE);
+  for (void* const module : shared.all_modules())
+    detail::os::reopen(module, detail::os::reopen_as::permanent);
 }
 
 }  // namespace MORTISE_NAMESPACE

@@ -1,14 +1,11 @@
 // Finding a library's functions and variables, and checking that each is what the caller expects.
 #pragma once
 
-#include <dlfcn.h>
-
 #include <tuple>
 
 #include <mortise/base/impl/failure.h>
 #include <mortise/call/impl/known_functions.h>
 #include <mortise/call/impl/open_library.h>
-#include <mortise/call/impl/symbols.h>
 #include <mortise/call/impl/wrappers.h>
 #include <mortise/call/library.h>
 #include <mortise/call/macro_call.h>
@@ -49,16 +46,16 @@ MORTISE_COLD result<ref<data_object>> locate_variable(const library& from, std::
   MORTISE_TRY_LET(definition, found.provider.symbol(found.symbol));
   // Another module's symbol may override the definition, and then that symbol's size and kind
   // apply.
-  const symbol_name wanted{found.symbol};
-  void* const address = variable_in_use(definition, wanted);
-  const segment_facts segment = segment_at(address);
+  const os::symbol_name wanted{found.symbol};
+  void* const address = os::variable_in_use(definition, wanted);
+  const os::segment_facts segment = os::segment_at(address);
   if (!segment.is_mapped && segment.thread_local_to == nullptr) {
     return fail(
         errc::unsupported, "'", name, "' in ", from.path(),
         " lies outside the library, so a view could outlive it; symbol() gives its address");
   }
-  const symbol_facts facts =
-      segment.is_mapped ? symbol_at(address, wanted) : thread_local_symbol(segment, wanted);
+  const os::symbol_facts facts =
+      segment.is_mapped ? os::symbol_at(address, wanted) : os::thread_local_symbol(segment, wanted);
   if (facts.is_function || (segment.is_executable && !facts.is_variable)) {
     return fail(errc::type_mismatch, "'", name, "' in ", from.path(),
                 " is a function, not a variable");
@@ -89,30 +86,23 @@ MORTISE_COLD result<void*> library::symbol(std::string_view name) const {
   }
   if (name.size() > detail::longest_symbol)
     return detail::fail(errc::not_found, "a symbol's name cannot have ", name.size(), " bytes");
-  const detail::symbol_name wanted{name};
+  const detail::os::symbol_name wanted{name};
   const detail::open_library& shared = detail::as_library(opened_);
-  const bool module_matters =
-      wanted.has_version || shared.modules.size() > 1 || shared.is_program();
+  const bool module_matters = shared.modules.size() > 1 || shared.is_program();
   void* found = nullptr;
-  const link_map* provider = nullptr;
+  void* provider = nullptr;
   bool is_null = false;
   for (const detail::module_handle& module : shared.modules) {
-    dlerror();
-    void* const address = wanted.has_version
-                              ? dlvsym(module.get(), wanted.plain.c_str(), wanted.version.c_str())
-                              : dlsym(module.get(), wanted.plain.c_str());
-    is_null |= dlerror() == nullptr && address == nullptr;
-    const link_map* const provider_module =
-        address != nullptr && module_matters ? detail::module_at(address) : nullptr;
-    if (address == nullptr || (wanted.has_version && provider_module != nullptr &&
-                               !detail::has_versions(*provider_module)))
-      continue;
+    const std::optional<void*> address = detail::os::find_symbol(module.get(), wanted);
+    is_null |= address == nullptr;
+    if (address.value_or(nullptr) == nullptr) continue;
+    void* const defined_in = module_matters ? detail::os::module_at(*address) : nullptr;
     // As with the linker, a linker script's own members take precedence over their dependencies.
-    const bool is_own = provider_module == &detail::map_of(module);
-    if (found == nullptr || is_own) std::tie(found, provider) = std::pair{address, provider_module};
+    const bool is_own = defined_in == module.get();
+    if (found == nullptr || is_own) std::tie(found, provider) = std::pair{*address, defined_in};
     if (is_own) break;
   }
-  if (provider != nullptr && shared.is_program()) shared.hold(*provider);
+  if (provider != nullptr && shared.is_program()) shared.hold(provider);
   if (found != nullptr) return found;
   if (is_null)
     return detail::fail(errc::not_found, "the symbol '", name, "' in ", path(), " is null");
@@ -128,9 +118,8 @@ MORTISE_COLD result<void> library::check_soname(const char* soname) const {
   std::string_view wanted = soname;
   wanted.remove_prefix(wanted.rfind('/') + 1);
   for (const detail::module_handle& module : shared.modules) {
-    if (shared.is_program()
-            ? detail::module_handle{dlopen(soname, RTLD_LAZY | RTLD_NOLOAD)} != nullptr
-            : detail::soname_of(detail::map_of(module)) == wanted)
+    if (shared.is_program() ? detail::os::is_loaded(soname)
+                            : detail::os::has_soname(module.get(), wanted))
       return {};
   }
   return detail::fail(errc::type_mismatch, "these bindings are for ", soname, ", not for ", path());
@@ -138,8 +127,8 @@ MORTISE_COLD result<void> library::check_soname(const char* soname) const {
 
 result<void*> library::find_code(std::string_view name) const {
   MORTISE_TRY_LET(address, symbol(name));
-  if (!detail::segment_at(address).is_executable ||
-      detail::symbol_at(address, detail::symbol_name{name}).is_variable) {
+  if (!detail::os::segment_at(address).is_executable ||
+      detail::os::symbol_at(address, detail::os::symbol_name{name}).is_variable) {
     return detail::fail(errc::type_mismatch, "'", name, "' in ", path(),
                         " is a variable, not a function");
   }

@@ -8,7 +8,7 @@
 
 #include <mortise/base/impl/errno_guard.h>
 #include <mortise/base/impl/failure.h>
-#include <mortise/call/impl/symbols.h>
+#include <mortise/base/impl/system.h>
 
 namespace MORTISE_NAMESPACE::detail {
 namespace {
@@ -64,7 +64,10 @@ ref<object> library_symbol::keeper() const { return named_code(name_, from_.open
 result<void> library_symbol::check_result(const ctype& type, const datum& returned) const {
   const int errno_after = errno;
   const errno_guard guard;
+  const last_error_code of_checked_call =
+      std::exchange(this_thread().saved.last_error, last_error_code::current());
   result<void> verdict = check_(type, returned, errno_after);
+  this_thread().saved.last_error = of_checked_call;
   return verdict ? verdict : with_name_of(keeper().get(), std::move(verdict).error());
 }
 
@@ -83,7 +86,7 @@ result<void*> library_symbol::find_data(const ctype& type) const {
   MORTISE_TRY(from_.check_soname(soname_));
   MORTISE_TRY_LET(variable, from_.find_variable(name_, type));
   // Each thread has its own address for a thread-local variable.
-  if (segment_at(variable->address).is_mapped)
+  if (os::segment_at(variable->address).is_mapped)
     address_.store(variable->address, std::memory_order_relaxed);
   return variable->address;
 }

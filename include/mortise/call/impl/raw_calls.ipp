@@ -75,25 +75,31 @@ template <class Returned, unsigned Pattern, std::size_t... Integer, std::size_t.
           std::size_t... Passed>
 struct last_stage<Returned, Pattern, std::index_sequence<Integer...>,
                   std::index_sequence<Loaded...>, std::index_sequence<Passed...>> {
-  MORTISE_DETAIL_ANY_PROTOTYPE static result_registers call(const call_layout& layout,
-                                                            [[maybe_unused]] void* const* arguments,
-                                                            [[maybe_unused]] void* result,
-                                                            void* address,
-                                                            repeated<double, Passed>... passed) {
+  template <class Result>
+  using prototype = c_prototype<Result, repeated<std::uint64_t, Integer>...,
+                                repeated<double, Loaded>..., repeated<double, Passed>...>;
+
+  MORTISE_DETAIL_ANY_PROTOTYPE static result_registers call(
+      const call_layout& layout, [[maybe_unused]] void* const* arguments,
+      [[maybe_unused]] void* result, void* address,
+      [[maybe_unused]] repeated<double, Passed>... passed) {
     [[maybe_unused]] const std::uint64_t integers[] = {
         load<Pattern, Integer>(layout.raw_integers[Integer], arguments, result)..., 0};
     [[maybe_unused]] const double vectors[] = {
         __builtin_bit_cast(double, (load<Pattern, sizeof...(Integer) + Loaded>(
                                        layout.raw_vectors[Loaded], arguments, result)))...,
         0};
-    if constexpr (std::is_same_v<Returned, left_to_caller>) {
+    if constexpr (is_positional) {
+      return call_by_position(layout, address, integers[Integer]...);
+    } else if constexpr (std::is_same_v<Returned, left_to_caller>) {
       if (!returns_both_kinds && layout.returns_real)
-        return {
-            0, as_c_function<double>(address)(integers[Integer]..., vectors[Loaded]..., passed...)};
-      return as_c_function(address)(integers[Integer]..., vectors[Loaded]..., passed...);
+        return {0, reinterpret_cast<prototype<double>>(address)(integers[Integer]...,
+                                                                vectors[Loaded]..., passed...)};
+      return reinterpret_cast<prototype<result_registers>>(address)(integers[Integer]...,
+                                                                    vectors[Loaded]..., passed...);
     } else {
-      const auto [first, second] =
-          as_c_function<Returned>(address)(integers[Integer]..., vectors[Loaded]..., passed...);
+      const auto [first, second] = reinterpret_cast<prototype<Returned>>(address)(
+          integers[Integer]..., vectors[Loaded]..., passed...);
       auto* const to = static_cast<unsigned char*>(result);
       write_word(to, layout.result_steps[0].size, __builtin_bit_cast(std::uint64_t, first));
       write_word(to + layout.result_steps[1].offset, layout.result_steps[1].size,
@@ -152,8 +158,9 @@ void* pick_stage(std::span<const raw_source> words, Make make) {
 template <class Returned, std::size_t Limit>
 void* pick_integer_stage(std::span<const raw_source> words) {
   return pick_stage<Limit>(words, []<class Integers>(auto pattern, Integers) {
-    return reinterpret_cast<void*>(&last_stage<Returned, pattern, Integers, std::index_sequence<>,
-                                               std::make_index_sequence<vector_registers>>::call);
+    return reinterpret_cast<void*>(
+        &last_stage<Returned, pattern, Integers, std::index_sequence<>,
+                    std::make_index_sequence<is_positional ? 0 : vector_registers>>::call);
   });
 }
 
@@ -191,9 +198,10 @@ std::optional<std::size_t> list_sources(call_layout& layout, const call_plan& pl
       plan.stack_size != 0 ? integer_registers + plan.stack_size / 8 : plan.integer_registers;
   const auto needs_frame = [](const step& each) {
     return each.is_reference || each.format.kind == word_kind::promoted_float32 ||
-           (each.size > 8 && each.place < sizeof(register_image));
+           each.place % 8 != 0 || (each.size > 8 && each.place < sizeof(register_image));
   };
   if (count > max_raw_words || plan.stack_alignment > 16 || layout.how.libffi != nullptr ||
+      layout.is_microsoft != is_positional ||
       (plan.result_in_memory && result_address_register != 0) ||
       std::ranges::any_of(layout.steps, needs_frame))
     return std::nullopt;
@@ -203,7 +211,8 @@ std::optional<std::size_t> list_sources(call_layout& layout, const call_plan& pl
     for (std::uint32_t at = 0; at < each.size; at += 8) {
       const std::size_t place = each.place + at;
       raw_source& source =
-          place < vectors ? layout.raw_integers[place / 8]
+          is_positional     ? layout.raw_integers[position_at(place)]
+          : place < vectors ? layout.raw_integers[place / 8]
           : place < sizeof(register_image)
               ? layout.raw_vectors[(place - vectors) / 16]
               : layout.raw_integers[integer_registers + (place - sizeof(register_image)) / 8];

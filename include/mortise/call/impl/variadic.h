@@ -5,7 +5,7 @@
 
 namespace MORTISE_NAMESPACE::detail {
 
-// The first of long, unsigned long and the 128-bit types that holds the number.
+// The first of the 64-bit and 128-bit types that holds the number.
 const ctype& integer_for(wide_integer number);
 // Adds the binding to the cache, unless that is full.
 void remember(variations& known, std::uint64_t key, ref<binding> made);

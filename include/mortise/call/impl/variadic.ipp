@@ -4,8 +4,6 @@
 
 #include <mortise/call/impl/variadic.h>
 
-#include <alloca.h>
-
 #include <algorithm>
 #include <vector>
 
@@ -49,8 +47,8 @@ result<const ctype&> type_for(const host_value& argument) {
 }  // namespace
 
 const ctype& integer_for(wide_integer number) {
-  if (number.fits(64, true)) return type_of<long>();
-  if (number.fits(64, false)) return type_of<unsigned long>();
+  if (number.fits(64, true)) return type_of<std::int64_t>();
+  if (number.fits(64, false)) return type_of<std::uint64_t>();
   return number.fits(128, true) ? type_of<int128>() : type_of<uint128>();
 }
 
@@ -82,8 +80,8 @@ MORTISE_NOINLINE result<ref<binding>> bind_for_count(const binding& function,
     return in_call_to(function, fail(errc::limit_exceeded, "a call can have at most ",
                                      max_parameters, " arguments, not ", count));
   }
-  const std::span extra{static_cast<const ctype**>(alloca((count - fixed) * sizeof(void*))),
-                        count - fixed};
+  const std::span extra{
+      static_cast<const ctype**>(__builtin_alloca((count - fixed) * sizeof(void*))), count - fixed};
   std::ranges::fill(extra, nullptr);
   if (auto valid = check_declared_rules(*function.signature, arguments, extra); !valid)
     return in_call_to(function, std::move(valid).error());

@@ -20,15 +20,9 @@ result<void> prepare_stand_ins(call_layout& /*layout*/, const call_plan& /*plan*
   return no_libffi();
 }
 
-result<void> prepare_c_types(call_layout& /*layout*/, const ctype& /*returns*/,
-                             std::span<const ctype* const> /*parameters*/,
-                             std::size_t /*fixed_count*/) {
+result<void> prepare_c_types(call_layout& /*layout*/, const ctype& /*signature*/,
+                             const declared_arity& /*arity*/) {
   return no_libffi();
-}
-
-result<void> prepare_closure(callback_slot& /*slot*/, const ctype& /*signature*/) {
-  return fail(errc::limit_exceeded, "Mortise was built with MORTISE_NO_LIBFFI, and all ",
-              static_callback_count, " addresses for callbacks are in use or in quarantine");
 }
 
 void closure_freer::operator()(void* /*closure*/) const noexcept {}

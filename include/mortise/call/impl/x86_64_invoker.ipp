@@ -1,23 +1,16 @@
-// mortise_invoke for x86-64: loads a frame into the registers and the stack, calls C, and saves
+// mortise_invoke for System V: loads a frame into the registers and the stack, calls C, and saves
 // every result register. C++ cannot build a stack of a size and alignment chosen at run time.
 #pragma once
 
-#ifdef __x86_64__
-
 #include <mortise/call/impl/layouts.h>
-#include <mortise/call/impl/x86_64_assembly.h>
+
+#if defined(__x86_64__) && defined(MORTISE_DETAIL_POSIX)
 
 // layouts.h asserts the offsets. The stack is written from the top down, so that no guard page is
 // skipped. Six bytes of each x87 result are padding, which is zeroed so that it cannot leak old
 // stack contents.
-MORTISE_X86_64_ASSEMBLY(invoker, R"(
-  .pushsection .text.mortise_invoke, "ax", @progbits
-  .globl mortise_invoke
-  .hidden mortise_invoke
-  .type mortise_invoke, @function
-  .balign 64
-mortise_invoke:
-  .cfi_startproc
+// clang-format off
+MORTISE_DETAIL_X86_64(invoker, MORTISE_DETAIL_BEGIN(mortise_invoke) R"(
   endbr64
   pushq %rbp
   .cfi_def_cfa_offset 16
@@ -30,8 +23,8 @@ mortise_invoke:
   movq %rdx, %r10
   movq (%rdi), %rcx
   testq %rcx, %rcx
-  jnz .Lmortise_build_stack
-.Lmortise_load_registers:
+  jnz Lmortise_build_stack
+Lmortise_load_registers:
   movq (%r10), %rdi
   movq 8(%r10), %rsi
   movq 16(%r10), %rdx
@@ -49,36 +42,34 @@ mortise_invoke:
   movq %xmm0, 80(%rcx)
   movq %xmm1, 96(%rcx)
   cmpq $0, -16(%rbp)
-  jne .Lmortise_pop_x87
-.Lmortise_invoked:
+  jne Lmortise_pop_x87
+Lmortise_invoked:
   .cfi_remember_state
   leave
   .cfi_def_cfa %rsp, 8
   retq
   .cfi_restore_state
-.Lmortise_build_stack:
+Lmortise_build_stack:
   movq 8(%rdi), %rax
   negq %rax
   subq %rcx, %rsp
   andq %rax, %rsp
-.Lmortise_copy_word:
+Lmortise_copy_word:
   movq 200(%r10, %rcx), %rax
   movq %rax, -8(%rsp, %rcx)
   subq $8, %rcx
-  jnz .Lmortise_copy_word
-  jmp .Lmortise_load_registers
-.Lmortise_pop_x87:
+  jnz Lmortise_copy_word
+  jmp Lmortise_load_registers
+Lmortise_pop_x87:
   movq $0, 88(%rcx)
   fstpt 80(%rcx)
   cmpq $1, -16(%rbp)
-  je .Lmortise_invoked
+  je Lmortise_invoked
   movq $0, 104(%rcx)
   fstpt 96(%rcx)
-  jmp .Lmortise_invoked
-  .cfi_endproc
-  .size mortise_invoke, . - mortise_invoke
-  .popsection
-)")
+  jmp Lmortise_invoked
+)" MORTISE_DETAIL_END(mortise_invoke))
+// clang-format on
 
 namespace MORTISE_NAMESPACE::detail {
 

@@ -1,34 +1,37 @@
-// The static pool of callback addresses. It is assembled with the library, so no page is ever both
-// writable and executable. This cannot be written in C++: each trampoline must pass on its own
-// identity, and leave every argument unchanged.
+// The trampolines of trampoline_pool.h for x86-64, and the general entry for System V. These cannot
+// be written in C++: each trampoline must pass on its own identity, and leave every argument
+// intact.
 #pragma once
 
 #ifdef __x86_64__
 
 #include <mortise/call/impl/callback_shape.h>
-#include <mortise/call/impl/x86_64_assembly.h>
+#include <mortise/call/impl/trampoline_pool.h>
 
-// A trampoline moves the sixth integer argument from r9 to r10, and puts its slot's address in r9.
-// The general entry saves the registers in a register_image, and loads the result from that image.
-MORTISE_X86_64_ASSEMBLY(trampolines, R"(
-  .pushsection .text.mortise_trampolines, "ax", @progbits
-  .globl mortise_trampolines, mortise_general_entry
-  .hidden mortise_trampolines, mortise_general_entry
-  .balign 32
-mortise_trampolines:
-  .set .Lmortise_index, 0
+// r9 is the last integer register of both conventions. A trampoline moves that argument to r10, and
+// puts its slot's address in r9. The movable trampoline is the last.
+// clang-format off
+MORTISE_DETAIL_X86_64(trampolines, MORTISE_DETAIL_BEGIN(mortise_trampolines)
+MORTISE_DETAIL_SEH(".seh_endprologue") R"(
+  .set Lmortise_index, 0
   .rept 2048
   endbr64
   movq %r9, %r10
-  leaq mortise_callback_slots + 40 * .Lmortise_index(%rip), %r9
+  leaq mortise_callback_slots + 40 * Lmortise_index(%rip), %r9
   jmpq *(%r9)
-  .balign 32, 0xcc
-  .set .Lmortise_index, .Lmortise_index + 1
+  .fill 15, 1, 0xcc
+  .set Lmortise_index, Lmortise_index + 1
   .endr
+  endbr64
+  movq %r9, %r10
+  leaq 65536 - 14(%rip), %r9
+  jmpq *(%r9)
+  .fill 15, 1, 0xcc
+)" MORTISE_DETAIL_END(mortise_trampolines))
 
-  .type mortise_general_entry, @function
-mortise_general_entry:
-  .cfi_startproc
+// The general entry saves the registers in a register_image, and loads the result from that image.
+#ifdef MORTISE_DETAIL_POSIX
+MORTISE_DETAIL_X86_64(general_entry, MORTISE_DETAIL_BEGIN(mortise_general_entry) R"(
   endbr64
   subq $216, %rsp
   .cfi_def_cfa_offset 224
@@ -47,8 +50,8 @@ mortise_general_entry:
   movq 216(%rsp), %rcx
   callq mortise_dispatch_callback
   testq %rax, %rax
-  jnz .Lmortise_x87_result
-.Lmortise_return:
+  jnz Lmortise_x87_result
+Lmortise_return:
   movq (%rsp), %rax
   movq 8(%rsp), %rdx
   movq 80(%rsp), %xmm0
@@ -58,21 +61,20 @@ mortise_general_entry:
   .cfi_def_cfa_offset 8
   retq
   .cfi_restore_state
-.Lmortise_x87_result:
+Lmortise_x87_result:
   cmpq $1, %rax
-  je .Lmortise_last_x87_part
+  je Lmortise_last_x87_part
   fldt 96(%rsp)
-.Lmortise_last_x87_part:
+Lmortise_last_x87_part:
   fldt 80(%rsp)
-  jmp .Lmortise_return
-  .cfi_endproc
-  .size mortise_general_entry, . - mortise_general_entry
-  .popsection
-)")
+  jmp Lmortise_return
+)" MORTISE_DETAIL_END(mortise_general_entry))
+#endif
+// clang-format on
 
 namespace MORTISE_NAMESPACE::detail {
 
-char* first_trampoline() noexcept { return mortise_trampolines; }
+assembled_trampolines trampolines() noexcept { return assembled_trampolines{&mortise_trampolines}; }
 
 }  // namespace MORTISE_NAMESPACE::detail
 

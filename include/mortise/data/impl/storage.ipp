@@ -11,6 +11,7 @@
 #include <vector>
 
 #include <mortise/base/impl/failure.h>
+#include <mortise/base/impl/system.h>
 #include <mortise/base/stack.h>
 #include <mortise/data/impl/pins.h>
 #include <mortise/data/impl/print.h>
@@ -214,7 +215,7 @@ MORTISE_NOINLINE data_object& make_unknown_root() {
 }
 
 MORTISE_AT_UNLOAD(101) static void free_unknown_root_of_plugin() {
-  if (only_unknown_root != nullptr && is_inside_dlclose())
+  if (only_unknown_root != nullptr && os::is_unloading())
     release(*only_unknown_root.exchange(nullptr));
 }
 

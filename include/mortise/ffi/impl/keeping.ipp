@@ -9,7 +9,7 @@
 #include <unordered_map>
 
 #include <mortise/base/impl/failure.h>
-#include <mortise/base/impl/process.h>
+#include <mortise/base/impl/system.h>
 
 namespace MORTISE_NAMESPACE::detail {
 
@@ -23,7 +23,7 @@ struct kept_values : object {
   };
   struct lock {
     explicit lock(kept_values& all) : held{all.mutex} {}
-    fork_delay delay;
+    os::fork_delay delay;
     std::scoped_lock<std::mutex> held;
   };
 

@@ -3,8 +3,6 @@
 
 #include <mortise/ffi/named_objects.h>
 
-#include <bit>
-
 #include <mortise/base/impl/failure.h>
 #include <mortise/data/impl/roots.h>
 #include <mortise/ffi/c_values.h>
@@ -142,17 +140,23 @@ result<value> unsigned_arithmetic(std::string_view operation, const datum& a, co
 }
 
 bool has_abi(std::string_view name) noexcept {
-  return name == (sizeof(void*) == 8 ? "64bit" : "32bit") || name == "fpu" || name == "gc64" ||
-         name == (std::endian::native == std::endian::little ? "le" : "be");
+  return is_among(
+      this_system == system_kind::windows ? " 64bit fpu gc64 le win " : " 64bit fpu gc64 le ",
+      name);
 }
 
 const char* processor_name() noexcept {
-  return target::native == target::x86_64_linux_gnu    ? "x64"
-         : target::native == target::aarch64_linux_gnu ? "arm64"
-                                                       : "other";
+  constexpr processor_kind processor = facts_of(target::native).processor;
+  return processor == processor_kind::x86_64    ? "x64"
+         : processor == processor_kind::aarch64 ? "arm64"
+                                                : "other";
 }
 
-const char* system_name() noexcept { return "Linux"; }
+const char* system_name() noexcept {
+  return this_system == system_kind::windows ? "Windows"
+         : this_system == system_kind::macos ? "OSX"
+                                             : "Linux";
+}
 
 }  // namespace detail
 

@@ -64,10 +64,9 @@ result<converted_call> converted_call::make(const binding& called, const host_va
 }
 
 void converted_call::run() {
-  const int own = saved_errno();
-  set_saved_errno(errno_number);
+  const error_numbers own = std::exchange(this_thread().saved, errors);
   returned = called.call(arguments);
-  errno_number = std::exchange(this_thread.saved_errno, own);
+  errors = std::exchange(this_thread().saved, own);
 }
 
 result<value> converted_call::finish() {
@@ -79,7 +78,7 @@ result<value> converted_call::finish() {
       outcome = in_call_to(called.bound(), std::move(done).error());
   }
   arguments.clear();
-  set_saved_errno(errno_number);
+  this_thread().saved = errors;
   return outcome;
 }
 

@@ -75,7 +75,7 @@ result<void> single_thread_attachment::run_signal_handlers() {
   if (!has_signals_.exchange(false)) return {};
   // Inside another callback too, each handler enters afresh.
   attachment* const before = exchange_attachment(nullptr);
-  void* const outer = waiting_.exchange(__builtin_thread_pointer());
+  void* const outer = waiting_.exchange(detail::thread_identity());
   result<void> first;
   for (std::atomic<void*>& place : queues_->signals) {
     void* const argument = place.exchange(nullptr);

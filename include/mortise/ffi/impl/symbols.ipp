@@ -1,10 +1,9 @@
 // The flags of dlopen(), pointers to a library's symbols, and calls through function pointers.
 #pragma once
 
-#include <dlfcn.h>
-
 #include <mortise/base/impl/errno_guard.h>
 #include <mortise/base/impl/failure.h>
+#include <mortise/base/impl/system.h>
 #include <mortise/call/impl/wrappers.h>
 #include <mortise/data/impl/roots.h>
 #include <mortise/ffi/cffi_functions.h>
@@ -13,10 +12,11 @@
 namespace MORTISE_NAMESPACE {
 
 std::span<const dlopen_flag> dlopen_flags() noexcept {
+  using detail::os::loader_flags;
   static constexpr dlopen_flag all[] = {
-      {"RTLD_LAZY", RTLD_LAZY},         {"RTLD_NOW", RTLD_NOW},
-      {"RTLD_LOCAL", RTLD_LOCAL},       {"RTLD_GLOBAL", RTLD_GLOBAL},
-      {"RTLD_NODELETE", RTLD_NODELETE}, {"RTLD_DEEPBIND", RTLD_DEEPBIND}};
+      {"RTLD_LAZY", loader_flags::lazy},          {"RTLD_NOW", loader_flags::now},
+      {"RTLD_LOCAL", loader_flags::local},        {"RTLD_GLOBAL", loader_flags::global},
+      {"RTLD_NODELETE", loader_flags::no_delete}, {"RTLD_DEEPBIND", loader_flags::deep_bind}};
   return all;
 }
 
@@ -25,8 +25,8 @@ result<library_options> options_for_dlopen(std::int64_t flags) {
   for (const dlopen_flag& known : dlopen_flags()) unknown &= ~std::int64_t{known.bits};
   if (unknown != 0)
     return detail::fail(errc::invalid_argument, "dlopen() takes only the RTLD_ flags that ffi has");
-  return library_options{.is_global = (flags & RTLD_GLOBAL) != 0,
-                         .binds_deeply = (flags & RTLD_DEEPBIND) != 0};
+  return library_options{.is_global = (flags & detail::os::loader_flags::global) != 0,
+                         .binds_deeply = (flags & detail::os::loader_flags::deep_bind) != 0};
 }
 
 }  // namespace MORTISE_NAMESPACE

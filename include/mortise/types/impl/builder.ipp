@@ -72,6 +72,10 @@ result<type_ref> with_traits(const ctype& signature, const function_traits& trai
   return type_ref{detail::make_with_traits(*type_arena, signature, copied)};
 }
 
+result<type_ref> with_convention(const ctype& signature, calling_convention convention) {
+  return detail::as_type_ref(make_with_convention(*detail::arena::create(), signature, convention));
+}
+
 result<type_ref> function_type(const ctype& returns, std::span<const type_ref> parameters,
                                bool is_variadic) {
   std::vector<const ctype*> types;

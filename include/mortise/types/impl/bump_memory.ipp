@@ -3,11 +3,11 @@
 
 #include <mortise/types/impl/bump_memory.h>
 
-#include <sys/mman.h>
-
 #include <algorithm>
 #include <new>
 #include <utility>
+
+#include <mortise/base/impl/system.h>
 
 namespace MORTISE_NAMESPACE::detail {
 namespace {
@@ -20,7 +20,7 @@ class huge_page_resource final : public std::pmr::memory_resource {
   }
   void* do_allocate(std::size_t bytes, std::size_t alignment) override {
     void* const memory = ::operator new(bytes, alignment_for(bytes, alignment));
-    if (bytes >= huge_page) madvise(memory, bytes / huge_page * huge_page, MADV_HUGEPAGE);
+    if (bytes >= huge_page) os::prefer_huge_pages(memory, bytes / huge_page * huge_page);
     return memory;
   }
   void do_deallocate(void* memory, std::size_t bytes, std::size_t alignment) override {

@@ -144,6 +144,7 @@ class comparison {
   }
 
   MORTISE_COLD void compare_functions(const ctype& a, const ctype& b) {
+    if (a.convention() != b.convention()) report_difference("only one is declared ms_abi");
     visit(a.element(), b.element(), true, "result");
     if (a.is_unprototyped() || b.is_unprototyped()) {
       // Callers of an unprototyped function promote their arguments, so the other function must

@@ -20,6 +20,8 @@ result<const ctype&> make_array(arena& type_arena, const ctype& element, std::si
 result<const ctype&> make_big_endian(arena& type_arena, const ctype& type);
 result<const ctype&> make_function(arena& type_arena, const ctype& returns,
                                    std::span<const ctype* const> parameters, more_arguments more);
+result<const ctype&> make_with_convention(arena& type_arena, const ctype& function,
+                                          calling_convention convention);
 result<const ctype&> make_vector(arena& type_arena, const ctype& element, std::size_t size);
 const ctype& make_realigned(arena& type_arena, const ctype& type, std::size_t alignment);
 const ctype& make_renamed(arena& type_arena, const ctype& type, symbol_rename rename);

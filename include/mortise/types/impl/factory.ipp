@@ -97,10 +97,25 @@ result<const ctype&> make_vector(arena& type_arena, const ctype& element, std::s
                 size, " bytes of ", element.name());
   }
   type_arena.depend_on(element);
-  const std::size_t alignment =
-      element.target() == target::aarch64_linux_gnu ? smaller(size, 16) : size;
+  const std::size_t alignment = smaller(size, facts_of(element.target()).max_vector_alignment);
   const ctype& made = type_arena.add(vector_data(element.canonical(), size, alignment));
   return element.is_const() ? make_const(type_arena, made) : made;
+}
+
+result<const ctype&> make_with_convention(arena& type_arena, const ctype& function,
+                                          calling_convention convention) {
+  const target_facts facts = facts_of(function.target());
+  if (function.kind() != type_kind::function)
+    return fail(errc::type_mismatch, function.name(), " is not a function type");
+  if (convention == function.convention() || facts.system == system_kind::windows) return function;
+  if (facts.processor != processor_kind::x86_64)
+    return fail(errc::unsupported, "ms_abi is supported only on x86-64");
+  type_data data = data_of(function.canonical());
+  data.convention = convention;
+  type_arena.depend_on(function);
+  const ctype& made = type_arena.add(data);
+  return &function.traits() == &no_traits ? made
+                                          : make_with_traits(type_arena, made, function.traits());
 }
 
 const ctype& make_realigned(arena& type_arena, const ctype& type, std::size_t alignment) {

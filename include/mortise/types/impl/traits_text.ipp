@@ -12,7 +12,8 @@
 namespace MORTISE_NAMESPACE::detail {
 namespace {
 
-constexpr std::string_view format_marks[] = {"", "%p", "%s", "%m", "%t"};  // by format_style
+constexpr std::string_view format_marks[] = {"",   "%p", "%s", "%m",
+                                             "%t", "%P", "%S"};  // by format_style
 
 // Returns whether `text` contains `mark`. If so, parses the number after the mark into `number`.
 MORTISE_COLD bool read_after(std::string_view text, std::string_view mark, std::size_t& number) {

@@ -12,12 +12,12 @@
 
 namespace MORTISE_NAMESPACE::detail {
 
-constinit thread_local frame_list open_frames;
+constinit MORTISE_DETAIL_PER_THREAD per_thread<frame_list> open_frames;
 
 namespace {
 
 open_frame* first_beneath(std::uintptr_t position) {
-  const frame_list& list = open_frames;
+  const frame_list& list = open_frames();
   if (list.end == nullptr || list.end[-1].position >= position) return list.end;
   return std::partition_point(list.first, list.end,
                               [=](const open_frame& each) { return each.position >= position; });
@@ -38,7 +38,7 @@ void grow_frame_list(frame_list& list) {
 }  // namespace
 
 std::span<const open_frame> frames_at_or_above(std::uintptr_t position) noexcept {
-  return {open_frames.first, first_beneath(position)};
+  return {open_frames().first, first_beneath(position)};
 }
 
 MORTISE_NOINLINE void open_frame_slowly(std::uintptr_t position, abandon_function abandon,
@@ -53,7 +53,7 @@ MORTISE_NOINLINE void open_frame_slowly(std::uintptr_t position, abandon_functio
     abandon_frames(position, previous_serial);
     break;
   }
-  frame_list& list = open_frames;
+  frame_list& list = open_frames();
   if (list.end == list.limit) grow_frame_list(list);
   open_frame* const place = first_beneath(position);
   std::copy_backward(place, list.end, list.end + 1);
@@ -62,7 +62,7 @@ MORTISE_NOINLINE void open_frame_slowly(std::uintptr_t position, abandon_functio
 }
 
 MORTISE_NOINLINE void close_frame_slowly(std::uintptr_t position, const void* subject) noexcept {
-  frame_list& list = open_frames;
+  frame_list& list = open_frames();
   for (open_frame* next = first_beneath(position); (--next)->position == position;) {
     if (next->subject != subject) continue;
     list.end = std::copy(next + 1, list.end, next);
@@ -71,7 +71,7 @@ MORTISE_NOINLINE void close_frame_slowly(std::uintptr_t position, const void* su
 }
 
 void abandon_frames(std::uintptr_t position, std::uint64_t serial, const void* spared) noexcept {
-  frame_list& list = open_frames;
+  frame_list& list = open_frames();
   open_frame* next = first_beneath(position + 1);
   open_frame* kept = next;
   std::vector<open_frame> abandoned;
@@ -86,13 +86,13 @@ void abandon_frames(std::uintptr_t position, std::uint64_t serial, const void* s
   if (abandoned.empty()) return;
   list.end = std::copy(next, list.end, kept);
   const errno_guard guard;
-  const int errno_of_call = saved_errno();
+  const error_numbers of_call = this_thread().saved;
   std::ranges::make_heap(abandoned, {}, &open_frame::serial);
   for (; !abandoned.empty(); abandoned.pop_back()) {
     std::ranges::pop_heap(abandoned, {}, &open_frame::serial);
     abandoned.back().abandon(abandoned.back().subject);
   }
-  set_saved_errno(errno_of_call);
+  this_thread().saved = of_call;
 }
 
 void abandon_frames_beneath(std::uintptr_t position) noexcept {
@@ -102,9 +102,9 @@ void abandon_frames_beneath(std::uintptr_t position) noexcept {
 
 void end_abandoned(std::uintptr_t position) noexcept {
   abandon_frames_beneath(position);
-  if (const auto end_callbacks = this_thread.end_abandoned_callbacks) end_callbacks(position);
+  if (const auto end_callbacks = this_thread().end_abandoned_callbacks) end_callbacks(position);
 }
 
-void free_frame_list() noexcept { delete[] std::exchange(open_frames, {}).first; }
+void free_frame_list() noexcept { delete[] std::exchange(open_frames(), {}).first; }
 
 }  // namespace MORTISE_NAMESPACE::detail

@@ -43,17 +43,17 @@ loan_list& claim_loan_list() {
   return made;
 }
 
-call_id current_call_id() { return this_thread.call_state & ~call_flag::all; }
+call_id current_call_id() { return this_thread().call_state & ~call_flag::all; }
 
 void add_hold(ref<region> owner, ref<object> other) {
   static_assert(sizeof(hold) <= block_size);
   open_current_call();
-  hold*& first = this_thread.current_call->holds;
+  hold*& first = this_thread().current_call->holds;
   first = ::new (take_block()) hold{first, std::move(owner), std::move(other)};
 }
 
 void suspend_current_call() {
-  thread_block& thread = this_thread;
+  thread_block& thread = this_thread();
   if (current_call_id() == 0) return;
   open_current_call();
   for (object* borrowed : std::span{thread.loans->borrowed, thread.loans->count})
@@ -146,13 +146,13 @@ loan_list* borrower_of(const object& candidate) {
 
 void open_current_call() noexcept {
   static_assert(sizeof(open_call) <= block_size);
-  thread_block& thread = this_thread;
+  thread_block& thread = this_thread();
   if (thread.current_call != nullptr || current_call_id() == 0) return;
   const call_id call = current_call_id();
   open_call* const earlier = open_call_above(call);
   thread.current_call = ::new (take_block()) open_call{call};
   open_frame_at(call, &abandon_call, thread.current_call);
-  thread.current_call->serial = open_frames.opened;
+  thread.current_call->serial = open_frames().opened;
   thread.call_state |= call_flag::needs_slow_path;
   if (earlier == nullptr || earlier->id != call) [[likely]]
     return;
@@ -171,7 +171,7 @@ void suspend_call_beneath(std::uintptr_t position) noexcept {
 }
 
 MORTISE_NOINLINE void begin_call(call_id call) noexcept {
-  thread_block& thread = this_thread;
+  thread_block& thread = this_thread();
   if (thread.loans == nullptr) prepare_thread(thread);
   if (current_call_id() <= call) end_abandoned(call);
   suspend_current_call();
@@ -179,7 +179,7 @@ MORTISE_NOINLINE void begin_call(call_id call) noexcept {
 }
 
 void resume_call(call_id call) noexcept {
-  thread_block& thread = this_thread;
+  thread_block& thread = this_thread();
   if (current_call_id() == call) return;
   if (thread.loans == nullptr) prepare_thread(thread);
   suspend_current_call();
@@ -191,8 +191,8 @@ void resume_call(call_id call) noexcept {
 }
 
 MORTISE_NOINLINE void reenter_after(call_id call) noexcept {
-  thread_block& thread = this_thread;
-  const int errno_of_call = thread.saved_errno;
+  thread_block& thread = this_thread();
+  const error_numbers of_call = thread.saved;
   result<void> reentered = thread.attached->reenter();
   resume_call(call);
   if (!reentered) [[unlikely]] {
@@ -201,11 +201,12 @@ MORTISE_NOINLINE void reenter_after(call_id call) noexcept {
     // NOLINTNEXTLINE(bugprone-unhandled-exception-at-new): no error could be made instead
     delete std::exchange(thread.current_call->failure, new error{std::move(reentered).error()});
   }
-  thread.saved_errno = *thread.errno_address = errno_of_call;
+  thread.saved = of_call;
+  restore_errors(thread);
 }
 
 MORTISE_NOINLINE void return_to_call(call_id call) noexcept {
-  thread_block& thread = this_thread;
+  thread_block& thread = this_thread();
   resume_call(call);
   const auto abandon_newer_than = [&](std::uint64_t serial) {
     abandon_frames(call, serial, thread.current_call);
@@ -233,12 +234,12 @@ open_call* enclosing_call() noexcept {
 }
 
 open_call* innermost_call_on_own_stack() noexcept {
-  open_call* const nearest = open_call_above(this_thread.stack_end);
+  open_call* const nearest = open_call_above(this_thread().stack_end);
   return nearest != nullptr && is_on_own_stack(nearest->id) ? nearest : nullptr;
 }
 
 MORTISE_NOINLINE bool borrow(region& owner) noexcept {
-  loan_list& list = *this_thread.loans;
+  loan_list& list = *this_thread().loans;
   if (list.count.load(std::memory_order_relaxed) == loan_list::capacity ||
       owner.operations->loan_lists != &all_loan_lists)
     return false;
@@ -249,7 +250,7 @@ MORTISE_NOINLINE bool borrow(region& owner) noexcept {
              (lent_to != nullptr || !owner.lent_to.compare_exchange_strong(lent_to, &list))) {
     owner.lent_to = &all_loan_lists;
   }
-  return borrower{this_thread}.keep(owner);
+  return borrower{this_thread()}.keep(owner);
 }
 
 void hold_for_call(call_id call, ref<region> owner, ref<object> other) {
@@ -260,35 +261,35 @@ void hold_for_call(call_id call, ref<region> owner, ref<object> other) {
 void finish_after_call(call_id call, ref<region> owner, ref<call_finisher> finisher) {
   call_finisher* const due = finisher.get();
   hold_for_call(call, std::move(owner), std::move(finisher));
-  this_thread.current_call->holds->finisher = due;
+  this_thread().current_call->holds->finisher = due;
 }
 
 void fail_call(call_id call, error failure) {
   resume_call(call);
   open_current_call();
-  error*& first = this_thread.current_call->failure;
+  error*& first = this_thread().current_call->failure;
   if (first == nullptr) first = new error{std::move(failure)};
 }
 
 MORTISE_NOINLINE result<void> end_call(call_id call) {
-  thread_block& thread = this_thread;
+  thread_block& thread = this_thread();
   resume_call(call);
   open_call* const record = std::exchange(thread.current_call, nullptr);
   end_inline(thread);
-  const int errno_of_call = saved_errno();
+  const error_numbers of_call = this_thread().saved;
   if (record != nullptr) {
     close_frame_at(call, record);
     run_finishers(*record);
   }
   const std::unique_ptr<error> failure = record != nullptr ? free_call(*record) : nullptr;
   run_deferred_releases(*thread.loans);
-  set_saved_errno(errno_of_call);
+  this_thread().saved = of_call;
   if (failure) return std::move(*failure);
   return {};
 }
 
 void release_loan_list() noexcept {
-  loan_list* const list = this_thread.loans;
+  loan_list* const list = this_thread().loans;
   if (list == nullptr) return;
   suspend_current_call();
   while (open_call* const abandoned = open_call_above(0)) {
@@ -296,8 +297,8 @@ void release_loan_list() noexcept {
     free_call(*abandoned);
   }
   run_deferred_releases(*list);
-  this_thread.loans = nullptr;
-  this_thread.call_state = call_flag::needs_slow_path;
+  this_thread().loans = nullptr;
+  this_thread().call_state = call_flag::needs_slow_path;
   list->has_thread = false;
 }
 

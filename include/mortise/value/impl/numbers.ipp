@@ -24,9 +24,11 @@ auto with_real_type(scalar id, Visit visit) {
     case scalar::float64: return visit(double{}, 53);
 #ifdef __x86_64__
     case scalar::float16: return visit(_Float16{}, 11);
-    case scalar::float128: return visit(__float128{}, 113);
 #elif defined(__aarch64__)
     case scalar::float16: return visit(__fp16 {}, 11);
+#endif
+#if defined(__x86_64__) && defined(__SIZEOF_FLOAT128__)
+    case scalar::float128: return visit(__float128{}, 113);
 #endif
     default: return visit(0.0L, long_digits);
   }
@@ -93,7 +95,7 @@ result<void> store_real(const ctype& type, const datum& from, unsigned char* to)
       }
       number =
           from.is_wide ? static_cast<Real>(exact.magnitude()) : static_cast<Real>(from.integer);
-      if (from.is_wide && exact.is_negative) number = -number;
+      if (from.is_wide && exact.is_negative) number = static_cast<decltype(number)>(-number);
       overflows = is_infinite(number);
     } else {
       return fail(errc::type_mismatch, type.name(), " takes a real number or an integer, not ",

@@ -5,10 +5,10 @@
 
 namespace MORTISE_NAMESPACE::detail {
 
-constinit thread_local destruction_queue pending_destructions{};
+constinit MORTISE_DETAIL_PER_THREAD per_thread<destruction_queue> pending_destructions;
 
 MORTISE_NOINLINE void destroy(object& dead) noexcept {
-  destruction_queue& queue = pending_destructions;
+  destruction_queue& queue = pending_destructions();
   if (queue.is_draining) {
     dead.count.store(reinterpret_cast<std::uintptr_t>(queue.first), std::memory_order_relaxed);
     queue.first = &dead;

@@ -3,8 +3,6 @@
 
 #include <mortise/value/order.h>
 
-#include <bit>
-
 #include <mortise/value/convert.h>
 
 namespace MORTISE_NAMESPACE {
@@ -14,14 +12,7 @@ std::optional<exact_number> number_in(const datum& given) noexcept {
   if (inspected.kind == value_kind::real) return exact_number{inspected.exact_real()};
   if (inspected.kind != value_kind::integer && inspected.kind != value_kind::boolean)
     return std::nullopt;
-  const detail::wide_integer exact = inspected.exact_integer();
-  const uint128 magnitude = exact.magnitude();
-  // Only the 64 most significant bits go into `rounded`, so that converting them loses nothing.
-  const auto dropped_bits = std::bit_width(static_cast<std::uint64_t>(magnitude >> 64));
-  const uint128 high = magnitude >> dropped_bits << dropped_bits;
-  const long double sign = exact.is_negative ? -1 : 1;
-  return exact_number{sign * static_cast<long double>(high),
-                      sign * static_cast<long double>(magnitude - high)};
+  return exact_number::of(inspected.exact_integer());
 }
 
 std::optional<std::uintptr_t> address_in(const datum& given) noexcept {

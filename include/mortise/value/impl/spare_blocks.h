@@ -5,7 +5,7 @@
 #include <cstddef>
 #include <new>
 
-#include <mortise/base/compiler.h>
+#include <mortise/base/platform.h>
 
 namespace MORTISE_NAMESPACE::detail {
 
@@ -22,13 +22,13 @@ struct spare_blocks {
   bool is_enabled;
 };
 
-extern constinit thread_local spare_blocks spares;
+extern constinit MORTISE_DETAIL_PER_THREAD per_thread<spare_blocks> spares;
 
 // The slow path of take_block(). A block may also be freed with operator delete.
 void* allocate_block();
 
 MORTISE_ALWAYS_INLINE inline void* take_block() {
-  spare_blocks& list = spares;
+  spare_blocks& list = spares();
   spare_blocks::link* const block = list.first;
   if (block == nullptr) [[unlikely]]
     return allocate_block();
@@ -38,7 +38,7 @@ MORTISE_ALWAYS_INLINE inline void* take_block() {
 }
 
 MORTISE_ALWAYS_INLINE inline void recycle_block(void* block) noexcept {
-  spare_blocks& list = spares;
+  spare_blocks& list = spares();
   if (list.room == 0) [[unlikely]]
     return ::operator delete(block);
   list.first = ::new (block) spare_blocks::link{list.first};

@@ -2,7 +2,9 @@
 // attempt for the error message.
 #pragma once
 
-#include <mortise/call/impl/loader.h>
+#include <mortise/base/impl/system.h>
+
+#ifdef MORTISE_DETAIL_LINUX
 
 #include <dlfcn.h>
 #include <link.h>
@@ -18,9 +20,9 @@
 
 #include <mortise/base/impl/failure.h>
 #include <mortise/base/impl/file.h>
-#include <mortise/call/impl/library_files.h>
+#include <mortise/base/system/linux.h>
 
-namespace MORTISE_NAMESPACE::detail {
+namespace MORTISE_NAMESPACE::detail::os {
 namespace {
 
 constexpr std::size_t longest_script = 1 << 16;
@@ -91,6 +93,17 @@ void remember_deep_binding(const void* handle) {
   }
 }
 
+// Returns `file` itself if the loader found nothing, the path that it found if that is at fault,
+// and an empty string if a dependency is.
+MORTISE_COLD std::string file_at_fault(const std::string& file, const std::string& reason) {
+  const std::size_t end = reason.find(file + ": ");
+  if (end == std::string::npos) return {};
+  // In every locale, glibc's message starts with the file at fault. musl's has the name as given.
+  if (has_glibc) return reason.substr(0, end) + file;
+  const std::string found = path_to_load(file);
+  return found.empty() ? file : found;
+}
+
 class search {
  public:
   enum class outcome : std::uint8_t { opened, absent, broken };
@@ -136,18 +149,14 @@ class search {
       note(concat(file, ": it is loaded already, so its symbols can no longer be bound deeply"));
       return outcome::broken;
     }
-    if (void* const handle =
-            dlopen(file.c_str(), RTLD_NOW | RTLD_LOCAL | (binds_deeply ? RTLD_DEEPBIND : 0))) {
+    if (void* const handle = dlopen(
+            file.c_str(), RTLD_NOW | RTLD_LOCAL | (binds_deeply ? loader_flags::deep_bind : 0))) {
       modules.emplace_back(handle);
       if (binds_deeply && !is_deeply_bound(handle)) remember_deep_binding(handle);
       return outcome::opened;
     }
-    // In every locale, the loader's message starts with the file at fault. That is the name as we
-    // passed it if nothing was found, and otherwise the path that was found or the name of a
-    // dependency.
     const std::string reason = dlerror();
-    const std::size_t end = reason.find(file + ": ");
-    const std::string culprit = end == std::string::npos ? "" : reason.substr(0, end) + file;
+    const std::string culprit = file_at_fault(file, reason);
     if (culprit.find('/') != std::string::npos) {
       const std::string contents = start_of_file(culprit, longest_script);
       const bool is_text = contents.find('\0') == std::string::npos;
@@ -186,7 +195,7 @@ class search {
       }
       path = concat(folder, '/', std::string_view{path}.substr(path.starts_with("./") ? 2 : 0));
     }
-    for (std::size_t at = 0; (at = path.find('$', at)) != std::string::npos;) {
+    for (std::size_t at = 0; has_glibc && (at = path.find('$', at)) != std::string::npos;) {
       at += 1;
       const std::size_t start = path[at] == '{' ? at + 1 : at;
       std::size_t end = start;
@@ -227,18 +236,10 @@ MORTISE_COLD std::vector<std::string> files_named_by(std::string_view name) {
 
 }  // namespace
 
-MORTISE_COLD void module_closer::operator()(void* handle) const noexcept { dlclose(handle); }
-
 MORTISE_COLD result<std::vector<module_handle>> open_modules(std::string_view name,
                                                              bool binds_deeply) {
-  if (name.empty() || name.find('\0') != std::string_view::npos) {
-    return fail(errc::invalid_argument,
-                "a library's name cannot be empty or hold a NUL; open() with no name gives the "
-                "running program");
-  }
-  // The loader would copy the name to the stack.
-  if (name.size() >= PATH_MAX)
-    return fail(errc::load_failed, "a library's name cannot have ", name.size(), " bytes");
+  if (binds_deeply && !has_glibc)
+    return fail(errc::unsupported, "\n  nothing, since musl's loader cannot bind deeply");
   search attempt;
   attempt.binds_deeply = binds_deeply;
   for (const std::string& file : files_named_by(name)) {
@@ -246,29 +247,13 @@ MORTISE_COLD result<std::vector<module_handle>> open_modules(std::string_view na
     if (found == search::outcome::opened) return std::move(attempt.modules);
     if (found == search::outcome::broken) break;
   }
-  return fail(errc::load_failed, "cannot open the library '", name, "'; tried", attempt.tried);
+  return fail(errc::load_failed, attempt.tried);
 }
 
-MORTISE_COLD result<module_handle> open_running_program() {
-  module_handle program{dlopen(nullptr, RTLD_NOW)};
-  if (!program) return fail(errc::load_failed, "cannot open the running program: ", dlerror());
-  return program;
+MORTISE_COLD std::string path_of(void* module) {
+  return is_running_program(module) ? program_invocation_name : map_of(module).l_name;
 }
 
-MORTISE_COLD const link_map& map_of(void* handle) {
-  link_map* map = nullptr;
-  // dlinfo() cannot fail on a valid handle.
-  dlinfo(handle, RTLD_DI_LINKMAP, static_cast<void*>(&map));
-  return *map;
-}
+}  // namespace MORTISE_NAMESPACE::detail::os
 
-MORTISE_COLD std::string path_of(const module_handle& module) {
-  const char* const name = map_of(module).l_name;
-  return name[0] != '\0' ? name : program_invocation_name;
-}
-
-MORTISE_COLD module_handle reopen(const link_map& module, int flags) {
-  return module_handle{dlopen(module.l_name, RTLD_LAZY | RTLD_NOLOAD | flags)};
-}
-
-}  // namespace MORTISE_NAMESPACE::detail
+#endif

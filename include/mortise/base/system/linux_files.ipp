@@ -1,7 +1,9 @@
 // Reads ELF files, the loader's search directories and its cache, without loading any library.
 #pragma once
 
-#include <mortise/call/impl/library_files.h>
+#include <mortise/base/impl/system.h>
+
+#ifdef MORTISE_DETAIL_LINUX
 
 #include <dirent.h>
 #include <dlfcn.h>
@@ -18,13 +20,13 @@
 
 #include <mortise/base/impl/failure.h>
 #include <mortise/base/impl/file.h>
-#include <mortise/call/impl/loader.h>
+#include <mortise/base/system/linux.h>
 
 // The ELF header of the program or shared object that contains this code.
 // NOLINTNEXTLINE(*-reserved-identifier,*-redundant-declaration): a layer is also compiled alone
 extern "C" MORTISE_HIDDEN const char __ehdr_start[];
 
-namespace MORTISE_NAMESPACE::detail {
+namespace MORTISE_NAMESPACE::detail::os {
 namespace {
 
 constexpr std::size_t longest_loader_cache = 1 << 26;
@@ -114,7 +116,7 @@ MORTISE_COLD std::vector<std::string> names_in(const std::string& directory) {
 MORTISE_COLD std::vector<std::string> with_hwcaps(const std::vector<std::string>& directories) {
   std::vector<std::string> all;
   for (const std::string& directory : directories) {
-    for (const std::string& level : names_in(directory + "/glibc-hwcaps"))
+    for (const std::string& level : names_in(has_glibc ? directory + "/glibc-hwcaps" : ""))
       all.push_back(concat(directory, "/glibc-hwcaps/", level));
     all.push_back(directory);
   }
@@ -124,6 +126,7 @@ MORTISE_COLD std::vector<std::string> with_hwcaps(const std::vector<std::string>
 // The paths in the loader's cache whose file names begin with `start`. Every format of the cache
 // stores its paths as C strings, so there is no need to parse it.
 MORTISE_COLD std::vector<std::string> cached_paths(std::string_view start) {
+  if (!has_glibc) return {};
   const std::string cache = read_start("/etc/ld.so.cache", longest_loader_cache).value_or("");
   const std::string wanted = concat('/', start);
   std::vector<std::string> paths;
@@ -173,29 +176,34 @@ MORTISE_COLD void add_versions(const std::string& stem, const std::vector<std::s
   }
 }
 
+// Appends each directory of a list. `owner` is the file whose folder $ORIGIN stands for.
+MORTISE_COLD void add_directories(std::string_view list, std::string_view owner,
+                                  std::vector<std::string>& directories) {
+  for (std::size_t at = 0; at < list.size();) {
+    std::string next{list.substr(at, list.find_first_of(":\n", at) - at)};
+    at += next.size() + 1;
+    for (const std::string_view origin : {"$ORIGIN", "${ORIGIN}"}) {
+      if (next.starts_with(origin))
+        next.replace(0, origin.size(), owner.substr(0, owner.rfind('/')));
+    }
+    if (has_glibc || !next.empty()) directories.push_back(std::move(next));
+  }
+}
+
 // The directories that a library names for its dependencies, with DT_RPATH or DT_RUNPATH.
 MORTISE_COLD std::vector<std::string> run_path_of(const elf_file& library, std::string_view path,
                                                   Elf64_Sxword tag) {
   std::vector<std::string> directories;
-  for (const std::string& list : library.dynamic_strings({tag})) {
-    for (std::size_t at = 0; at < list.size();) {
-      std::string next = list.substr(at, list.find(':', at) - at);
-      at += next.size() + 1;
-      for (const std::string_view origin : {"$ORIGIN", "${ORIGIN}"}) {
-        if (next.starts_with(origin))
-          next.replace(0, origin.size(), path.substr(0, path.rfind('/')));
-      }
-      directories.push_back(std::move(next));
-    }
-  }
+  for (const std::string& list : library.dynamic_strings({tag}))
+    add_directories(list, path, directories);
   return directories;
 }
 
-// Returns the path that the loader would open. Empty if the library is already loaded, or not
-// found.
+}  // namespace
+
 MORTISE_COLD std::string path_to_load(const std::string& name,
                                       std::vector<std::string> directories) {
-  if (module_handle{dlopen(name.c_str(), RTLD_LAZY | RTLD_NOLOAD)}) return {};
+  if (is_loaded(name.c_str())) return {};
   if (name.find('/') != std::string::npos) return name;
   const auto is_usable = [](const std::string& path) {
     const elf_file file{path};
@@ -211,8 +219,7 @@ MORTISE_COLD std::string path_to_load(const std::string& name,
   return {};
 }
 
-}  // namespace
-
+#ifdef MORTISE_DETAIL_GLIBC
 MORTISE_COLD std::vector<std::string> search_directories() {
   const result<module_handle> program = open_running_program();
   Dl_serinfo sizes{};
@@ -226,6 +233,26 @@ MORTISE_COLD std::vector<std::string> search_directories() {
     directories.emplace_back(paths[index].dls_name);
   return directories;
 }
+#else
+// musl's loader cannot be asked. /lib/ld-musl-x86_64.so.1 reads /etc/ld-musl-x86_64.path.
+MORTISE_COLD std::vector<std::string> search_directories() {
+  std::vector<std::string> directories;
+  const result<module_handle> program = open_running_program();
+  void* const loader = module_at(dlsym(RTLD_NEXT, "dlinfo"));
+  if (!program || loader == nullptr) return directories;
+  if (const char* const given = secure_getenv("LD_LIBRARY_PATH"))
+    add_directories(given, {}, directories);
+  char own_path[PATH_MAX]{};
+  (void)!readlink("/proc/self/exe", own_path, sizeof own_path - 1);
+  add_directories(run_path_in(map_of(program->get())), own_path, directories);
+  const std::string_view name = file_name_of(map_of(loader).l_name);
+  add_directories(
+      read_start(concat("/etc/", name.substr(0, name.find('.')), ".path"), longest_loader_cache)
+          .value_or("/lib:/usr/local/lib:/usr/lib"),
+      {}, directories);
+  return directories;
+}
+#endif
 
 MORTISE_COLD bool is_for_other_machine(const std::string& path) {
   return elf_file{path}.is_for_other_machine();
@@ -247,7 +274,7 @@ MORTISE_COLD std::string find_truncated(const std::string& name_or_path) {
   std::vector<std::string> names{name_or_path};
   // Each library's path, and the DT_RPATH directories of the libraries that led to it.
   std::vector<std::pair<std::string, std::vector<std::string>>> pending{
-      {path_to_load(name_or_path, {}), {}}};
+      {path_to_load(name_or_path), {}}};
   for (std::size_t next = 0; next < pending.size(); ++next) {
     auto [path, inherited] = std::move(pending[next]);
     const elf_file library{path};
@@ -266,4 +293,6 @@ MORTISE_COLD std::string find_truncated(const std::string& name_or_path) {
   return {};
 }
 
-}  // namespace MORTISE_NAMESPACE::detail
+}  // namespace MORTISE_NAMESPACE::detail::os
+
+#endif

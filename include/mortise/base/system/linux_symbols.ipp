@@ -1,7 +1,9 @@
 // Reads the symbol, version and relocation tables of loaded ELF modules.
 #pragma once
 
-#include <mortise/call/impl/symbols.h>
+#include <mortise/base/impl/system.h>
+
+#ifdef MORTISE_DETAIL_LINUX
 
 #include <dlfcn.h>
 #include <link.h>
@@ -10,10 +12,9 @@
 #include <cstdint>
 #include <span>
 
-#include <mortise/base/impl/process.h>
-#include <mortise/call/impl/loader.h>
+#include <mortise/base/system/linux.h>
 
-namespace MORTISE_NAMESPACE::detail {
+namespace MORTISE_NAMESPACE::detail::os {
 namespace {
 
 #if defined(__x86_64__)
@@ -126,7 +127,7 @@ MORTISE_COLD void* find_copy_in_program(const link_map& source, const symbol_nam
   if (!handle || defined == nullptr || ELF64_ST_VISIBILITY(defined->st_other) != STV_DEFAULT ||
       own.entry(DT_SYMBOLIC) != nullptr || (own.number(DT_FLAGS) & DF_SYMBOLIC) != 0)
     return nullptr;
-  const link_map& program = map_of(*handle);
+  const link_map& program = map_of(handle->get());
   const tables program_tables{program};
   for (const Elf64_Rela& relocation : program_tables.relocations()) {
     if (ELF64_R_TYPE(relocation.r_info) != copy_relocation ||
@@ -144,40 +145,73 @@ MORTISE_COLD void* find_copy_in_program(const link_map& source, const symbol_nam
 
 }  // namespace
 
-MORTISE_COLD symbol_name::symbol_name(std::string_view written)
-    : plain{written.substr(0, written.find('@'))}, has_version{plain.size() != written.size()} {
-  written.remove_prefix(plain.size());
-  if (has_version) version = written.substr(written.starts_with("@@") ? 2 : 1);
-}
-
-const link_map* module_at(const void* address) {
-  Dl_info nearest{};
+void* module_at(const void* address) {
   void* found = nullptr;
-  return dladdr1(address, &nearest, &found, RTLD_DL_LINKMAP) != 0 ? static_cast<link_map*>(found)
-                                                                  : nullptr;
+#ifdef MORTISE_DETAIL_GLIBC
+  Dl_info nearest{};
+  return dladdr1(address, &nearest, &found, RTLD_DL_LINKMAP) != 0 ? found : nullptr;
+#else
+  // musl never unloads a module, so its list can be walked. Each module has its own copy of a name.
+  Dl_info nearest{};
+  if (dladdr(address, &nearest) == 0) return nullptr;
+  found = dlopen(nullptr, RTLD_LAZY);
+  while (found != nullptr && map_of(found).l_name != nearest.dli_fname)
+    found = map_of(found).l_next;
+  return found;
+#endif
 }
 
-bool has_versions(const link_map& module) { return tables{module}.entry(DT_VERSYM) != nullptr; }
+MORTISE_COLD std::optional<void*> find_symbol(void* module, const symbol_name& name) {
+  dlerror();
+#ifdef MORTISE_DETAIL_GLIBC
+  void* const address = name.has_version ? dlvsym(module, name.plain.c_str(), name.version.c_str())
+                                         : dlsym(module, name.plain.c_str());
+#else
+  void* address = dlsym(module, name.plain.c_str());
+#endif
+  if (dlerror() != nullptr) return std::nullopt;
+  const void* const provider = name.has_version ? module_at(address) : nullptr;
+  if (provider == nullptr) return address;
+  // If a module has no versions, the loader lets any version match.
+  const tables own{map_of(provider)};
+  if (own.entry(DT_VERSYM) == nullptr) return std::nullopt;
+#ifndef MORTISE_DETAIL_GLIBC
+  // musl's loader knows only the default version.
+  const Elf64_Sym* const defined = own.definition_of(name);
+  if (defined == nullptr) return std::nullopt;
+  address = reinterpret_cast<void*>(map_of(provider).l_addr + defined->st_value);
+#endif
+  return address;
+}
 
-MORTISE_COLD std::string_view soname_of(const link_map& module) {
-  const tables own{module};
+MORTISE_COLD bool has_soname(void* module, std::string_view soname) {
+  const tables own{map_of(module)};
   const std::string_view name = own.entry(DT_SONAME) != nullptr
                                     ? own.table<char>(DT_STRTAB) + own.number(DT_SONAME)
-                                    : module.l_name;
-  return name.substr(name.rfind('/') + 1);
+                                    : map_of(module).l_name;
+  // musl is one file, which answers to the names of all the parts of a C library.
+  return name.substr(name.rfind('/') + 1) == soname ||
+         (!has_glibc && dlopen(std::string{soname}.c_str(), RTLD_LAZY | RTLD_NOLOAD) == module);
 }
 
-MORTISE_COLD std::vector<symbol_reference> references_in(const link_map& module) {
+MORTISE_COLD std::string_view run_path_in(const link_map& module) {
   const tables own{module};
+  const Elf64_Sxword tag = own.entry(DT_RUNPATH) != nullptr ? DT_RUNPATH : DT_RPATH;
+  return own.entry(tag) != nullptr ? own.table<char>(DT_STRTAB) + own.number(tag) : "";
+}
+
+MORTISE_COLD std::vector<symbol_reference> references_in(void* module) {
+  const tables own{map_of(module)};
   std::vector<symbol_reference> found;
   for (const std::span<const Elf64_Rela> list : {own.relocations(), own.call_relocations()}) {
     for (const Elf64_Rela& relocation : list) {
       const Elf64_Sym& symbol = own.symbol_of(relocation);
       if (symbol.st_name == 0 || ELF64_ST_TYPE(symbol.st_info) == STT_TLS) continue;
-      found.push_back({own.name_of(symbol),
-                       reinterpret_cast<std::uintptr_t*>(module.l_addr + relocation.r_offset),
-                       static_cast<std::uintptr_t>(relocation.r_addend),
-                       symbol.st_shndx == SHN_UNDEF && ELF64_ST_BIND(symbol.st_info) != STB_WEAK});
+      found.push_back(
+          {own.name_of(symbol),
+           reinterpret_cast<std::uintptr_t*>(map_of(module).l_addr + relocation.r_offset),
+           static_cast<std::uintptr_t>(relocation.r_addend),
+           symbol.st_shndx == SHN_UNDEF && ELF64_ST_BIND(symbol.st_info) != STB_WEAK});
     }
   }
   return found;
@@ -210,7 +244,7 @@ segment_facts segment_at(const void* address) {
 }
 
 symbol_facts symbol_at(const void* address, const symbol_name& name) {
-  const link_map* const module = module_at(address);
+  const auto* const module = static_cast<const link_map*>(module_at(address));
   if (module == nullptr) return {};
   const tables own{*module};
   const Elf64_Sym* found = own.definition_of(name);
@@ -227,13 +261,13 @@ symbol_facts symbol_at(const void* address, const symbol_name& name) {
 
 MORTISE_COLD symbol_facts thread_local_symbol(const segment_facts& segment,
                                               const symbol_name& name) {
-  const link_map* const module = module_at(segment.thread_local_to);
+  const auto* const module = static_cast<const link_map*>(module_at(segment.thread_local_to));
   const Elf64_Sym* const found = module != nullptr ? tables{*module}.definition_of(name) : nullptr;
   return {true, false, found != nullptr ? found->st_size : 0};
 }
 
 MORTISE_COLD void* variable_in_use(void* definition, const symbol_name& name) {
-  const link_map* const module = module_at(definition);
+  const auto* const module = static_cast<const link_map*>(module_at(definition));
   if (module == nullptr) return definition;
   const tables own{*module};
   // Matches by address, not by name: glibc's own code refers to `environ` as `__environ`.
@@ -246,4 +280,6 @@ MORTISE_COLD void* variable_in_use(void* definition, const symbol_name& name) {
   return copy != nullptr ? copy : definition;
 }
 
-}  // namespace MORTISE_NAMESPACE::detail
+}  // namespace MORTISE_NAMESPACE::detail::os
+
+#endif
