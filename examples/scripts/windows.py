@@ -1,4 +1,5 @@
-# On Windows: the time, the code pages through a callback, the last error, and a macro.
+"""On Windows: the time, the code pages through a callback, the last error, and a macro."""
+
 import ffi
 
 ffi.header("windows.h")
@@ -8,9 +9,15 @@ now = ffi.new("FILETIME *")
 kernel32.GetSystemTimeAsFileTime(now)
 print((now.dwHighDateTime << 32 | now.dwLowDateTime) // 10_000_000, "seconds since 1601")
 
-pages = []
-collect = ffi.callback("CODEPAGE_ENUMPROCW", lambda name: pages.append(ffi.string(name)) or 1)
-kernel32.EnumSystemCodePagesW(collect, kernel32.CP_INSTALLED)
+pages: list[str] = []
+
+
+def collect(name: ffi.CData) -> bool:
+    pages.append(ffi.string(name))
+    return True
+
+
+kernel32.EnumSystemCodePagesW(ffi.callback("CODEPAGE_ENUMPROCW", collect), kernel32.CP_INSTALLED)
 print(len(pages), "code pages, among them", pages[0])
 
 delete = ffi.wrap(kernel32.DeleteFileW, errcheck="last_error")
