@@ -8,6 +8,7 @@ project(mortise VERSION ${version} LANGUAGES CXX
 
 string(COMPARE EQUAL "${CMAKE_SOURCE_DIR}" "${PROJECT_SOURCE_DIR}" is_top_level)
 option(MORTISE_INSTALL "Build Mortise's programs, and install Mortise" ${is_top_level})
+option(MORTISE_PYTHON "Build the CPython module, as `pip install` does" OFF)
 if(is_top_level AND NOT CMAKE_BUILD_TYPE)
   set(CMAKE_BUILD_TYPE Release CACHE STRING "Build type" FORCE)
 endif()
@@ -68,6 +69,9 @@ mortise_layer(base)
 target_compile_features(mortise_base PUBLIC cxx_std_20)
 target_include_directories(mortise_base PUBLIC $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/include>)
 target_link_libraries(mortise_base PRIVATE ${CMAKE_DL_LIBS})
+if(CMAKE_SYSTEM_PROCESSOR MATCHES "^riscv")
+  target_link_libraries(mortise_base PRIVATE atomic)  # for bytes, before GCC 13
+endif()
 # A layer is one object file, so this is what leaves its unused functions out of a program.
 if(APPLE)
   set(drop_unused -dead_strip)
@@ -109,6 +113,10 @@ mortise_layer(call abi data)
 mortise_use_libffi(mortise_call)
 mortise_layer(ffi call cdecl)
 mortise_layer(script eval ffi)
+
+if(MORTISE_PYTHON)
+  add_subdirectory(src/python)
+endif()
 
 add_library(mortise INTERFACE)
 add_library(mortise::mortise ALIAS mortise)

@@ -133,6 +133,9 @@ cc_binary(
         "scripts.cc",
     ],
     data = [
+        "callees.h",
+        "python_binding.c",
+        "python_peers.py",
         ":by_hand.so",
         ":libcallees.so",
         "//:mortise_cli",

@@ -1,5 +1,7 @@
 // Runs the same programs on Mortise, Lua 5.4, `luajit -joff`, ctypes and cffi, each as a process. A
 // time is the best of several interleaved runs, less that of the same program with no steps.
+#include <unistd.h>
+
 #include <algorithm>
 #include <cmath>
 #include <cstdio>
@@ -109,6 +111,14 @@ void compare_everyday(std::string_view wanted) {
   }
 }
 
+void compare_in_python() {
+  std::fflush(stdout);
+  const char* const checkout = std::getenv("BUILD_WORKSPACE_DIRECTORY");
+  const std::string runner = std::string{checkout != nullptr ? checkout : "."} + "/tools/with_wheel";
+  execl(runner.c_str(), runner.c_str(), "new", "benchmarks/python_peers.py", nullptr);
+  throw std::runtime_error{"cannot run " + runner};
+}
+
 }  // namespace
 
 // Any argument picks the programs whose names have it.
@@ -143,6 +153,7 @@ int main(int argc, char** argv) try {
   }
   if (wanted.empty() || wanted == "start") compare_starts(runners);
   compare_everyday(wanted);
+  if (wanted.empty() || wanted == "python") compare_in_python();
 } catch (const std::exception& failure) {
   std::fprintf(stderr, "%s\n", failure.what());
   return 1;

@@ -7,6 +7,8 @@
 #include <mortise/ffi/basic_ffi.h>
 #include <mortise/ffi/c_object.h>
 #include <mortise/ffi/cffi_functions.h>
+#include <mortise/ffi/deferred_work.h>
+#include <mortise/ffi/foreign_buffer.h>
 #include <mortise/ffi/functions.h>
 #include <mortise/ffi/pending_call.h>
 #include <mortise/ffi/single_thread_ffi.h>

@@ -9,4 +9,6 @@
 #include <mortise/value/jumps.h>
 #include <mortise/value/object.h>
 #include <mortise/value/order.h>
+#include <mortise/value/presentation.h>
+#include <mortise/value/tracing.h>
 #include <mortise/value/value.h>

@@ -83,9 +83,12 @@ result<declarations> declarations::import(std::string_view header, const import_
   return made;
 }
 
-result<void> declarations::add(std::string_view text, std::string_view file) {
+result<void> declarations::add(std::string_view text, std::string_view file, bool overrides) {
   MORTISE_TRY(check_length(text));
-  return all_or_nothing(*scope_, [&] { return parser{*scope_, text, file}.read_declarations(); });
+  return all_or_nothing(*scope_, [&] {
+    if (overrides) scope_->allow_overriding();
+    return parser{*scope_, text, file}.read_declarations();
+  });
 }
 
 result<const declaration&> declarations::add_prototype(std::string_view text,
@@ -106,7 +109,9 @@ result<const declaration&> declarations::add_prototype(std::string_view text,
 
 result<void> declarations::add_headers(const std::vector<std::string>& headers,
                                        const import_options& options) {
-  return all_or_nothing(*scope_, [&] { return import_headers(*scope_, headers, options); });
+  // Before forks are delayed: musl's wordexp() forks to split $CC.
+  MORTISE_TRY_LET(compiler, detail::c_compiler::configure(options, scope_->machine));
+  return all_or_nothing(*scope_, [&] { return import_headers(*scope_, headers, compiler); });
 }
 
 result<std::string> declarations::from_luajit(std::string_view text,

@@ -7,11 +7,6 @@
 namespace MORTISE_NAMESPACE::detail {
 namespace {
 
-// Built-in names, and guesses, give way to any declaration.
-const entry* firm(const entry* earlier) {
-  return earlier != nullptr && earlier->change != 0 && !earlier->is_guess ? earlier : nullptr;
-}
-
 std::string first_difference(const ctype& earlier, const ctype& later) {
   return std::string{first_line(diff(earlier, later))};
 }
@@ -148,7 +143,7 @@ void parser::declare_typedef(const specifiers& given, const declarator& named, c
     if (earlier->kind == declaration_kind::set_aside) return;
     const bool is_same = earlier->is_typedef && compatible(*earlier->type, type) &&
                          earlier->type->alignment() == aligned->alignment();
-    if (firm(earlier) != nullptr) {
+    if (names_.firm(earlier) != nullptr) {
       if (is_same) return;
       const bool differs_in_alignment = earlier->is_typedef && compatible(*earlier->type, type);
       return fail_conflict(named.at, *earlier,
@@ -171,7 +166,7 @@ void parser::declare_typedef(const specifiers& given, const declarator& named, c
 std::string parser::why_set_aside(const specifiers& given, const declarator& named) const {
   if (!named.extra.unsupported.empty())
     return concat("the attribute '", named.extra.unsupported, "' is not supported");
-  const bool is_new = firm(named.name->ordinary) == nullptr;
+  const bool is_new = names_.firm(named.name->ordinary) == nullptr;
   if ((given.is_static || given.is_inline) && is_new && declares_intrinsics(named.at.file->name))
     return std::string{intrinsic_reason};
   if (given.is_constexpr || (given.is_static && !(is_header() && is_new))) {
@@ -187,7 +182,7 @@ void parser::declare_object(const specifiers& given, const declarator& named, co
   const bool is_function = type.kind() == type_kind::function;
   const declaration_kind kind =
       is_function ? declaration_kind::function : declaration_kind::variable;
-  const entry* const earlier = firm(name.ordinary);
+  const entry* const earlier = names_.firm(name.ordinary);
   const ctype* best = &type;
   require_usable(named.at, type);
   const definition* defined = earlier != nullptr ? definition_in(*earlier) : nullptr;
@@ -240,7 +235,7 @@ void parser::declare_constant(const token& at, const constant& value, bool needs
   if (is_query_) fail_at(at, errc::invalid_argument, "a name cannot be declared here");
   if (has_failed()) return;
   symbol& name = *at.name;
-  if (const entry* const earlier = firm(name.ordinary)) {
+  if (const entry* const earlier = names_.firm(name.ordinary)) {
     const constant* const known = earlier->value;
     if (known == nullptr) return fail_conflict(at, *earlier, "that is another kind of name");
     if (!have_same_value(*known, value)) fail_conflict(at, *earlier, "the values differ");

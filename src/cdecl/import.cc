@@ -45,9 +45,8 @@ bool is_for_target(std::string_view preprocessed, target machine) {
 }
 
 result<void> import_headers(scope& names, const std::vector<std::string>& headers,
-                            const import_options& options, macro_use macros) {
+                            const c_compiler& expander, macro_use macros) {
   MORTISE_TRY_LET(source, include_lines(headers));
-  MORTISE_TRY_LET(expander, c_compiler::configure(options, names.machine));
   MORTISE_TRY_LET(first, expander.preprocess(source, {"-dD"}));
   // Headers that were preprocessed for one machine would give wrong layouts for another.
   if (!is_for_target(first, names.machine)) {

@@ -4,6 +4,7 @@
 #include <string>
 #include <vector>
 
+#include "src/cdecl/c_compiler.h"
 #include "src/cdecl/scope.h"
 
 namespace MORTISE_NAMESPACE::detail {
@@ -18,6 +19,6 @@ bool is_for_target(std::string_view preprocessed, target machine);
 enum class macro_use : std::uint8_t { all, constants_and_aliases };
 
 result<void> import_headers(scope& names, const std::vector<std::string>& headers,
-                            const import_options& options, macro_use macros = macro_use::all);
+                            const c_compiler& expander, macro_use macros = macro_use::all);
 
 }  // namespace MORTISE_NAMESPACE::detail

@@ -108,6 +108,7 @@ void scope::begin_question() noexcept {
 
 void scope::begin_change() noexcept {
   ++change_;
+  first_firm_change_ = 1;
   begin_question();
 }
 

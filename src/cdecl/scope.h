@@ -81,6 +81,12 @@ class scope {
   // Keeps the change. One that bound and defined nothing gives its memory back.
   void end_change();
   std::uint32_t change() const noexcept { return change_; }
+  // The current change may then replace what earlier ones bound.
+  void allow_overriding() noexcept { first_firm_change_ = change_; }
+  // Returns `earlier` if a new declaration must agree with it, and otherwise null.
+  const entry* firm(const entry* earlier) const noexcept {
+    return earlier != nullptr && earlier->change >= first_firm_change_ && !earlier->is_guess ? earlier : nullptr;
+  }
   void note_definition(ctype& of_earlier_tag) { defined_.push_back(&of_earlier_tag); }
   // For a change that binds and defines nothing.
   void note_change() noexcept { has_other_change_ = true; }
@@ -148,6 +154,7 @@ class scope {
   std::vector<ctype*> defined_;
   bool has_other_change_ = false;
   std::uint32_t change_ = 0;
+  std::uint32_t first_firm_change_ = 1;
   std::array<const ctype*, scalar_count> basics_{};
   std::array<derivation, 1024> derived_{};
 };

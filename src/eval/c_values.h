@@ -3,9 +3,9 @@
 
 #include <cstdint>
 #include <optional>
-#include <string>
 
 #include <mortise/value/order.h>
+#include <mortise/value/presentation.h>
 
 #include "src/eval/words.h"
 
@@ -22,8 +22,5 @@ inline std::optional<exact_number> number_in(const value& given) noexcept {
 inline std::optional<std::uintptr_t> address_in(const value& given) noexcept {
   return is_c_value(given) ? mortise::address_in(given.inspect()) : std::nullopt;
 }
-
-std::optional<std::size_t> array_length(const value& given) noexcept;
-std::string c_value_text(const value& given);
 
 }  // namespace MORTISE_NAMESPACE::eval

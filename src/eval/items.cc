@@ -139,7 +139,7 @@ result<int128> length(const value& of) {
   if (const range* const held = as<range>(of)) return held->length();
   if (const container* const held = as_container(of); held != nullptr && type_of(*held).length)
     return type_of(*held).length(*held);
-  if (const std::optional<std::size_t> count = array_length(of)) return *count;
+  if (const std::optional<std::size_t> count = array_length(of.inspect())) return *count;
   return fail(TypeError, "object of type '", type_name(of), "' has no len()");
 }
 

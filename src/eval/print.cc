@@ -99,7 +99,7 @@ class printer {
     if (is_none(printed)) return "None";
     if (words_of(printed).tag == tag::boolean) return is_true(printed) ? "True" : "False";
     if (const std::optional<int128> number = integer_of(printed)) return integer_text(*number);
-    if (is_c_value(printed)) return c_value_text(printed);
+    if (is_c_value(printed)) return cdata_repr(printed);
     return is_real(printed) ? real_text(real_of(printed)) : printed.to_string();
   }
 

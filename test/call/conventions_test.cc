@@ -89,7 +89,8 @@ TEST_CASE("ms_abi applies to a function or a pointer to one, wherever it is writ
           mortise::function::from_address(reinterpret_cast<void*>(&weigh), type, "weigh", wanted)
               .value();
       CHECK(read_as<double>(bound(1, 2.5, "\3", 4.5, -5)) == weigh(1, 2.5, "\3", 4.5, -5));
-      if (wanted == mortise::backend::native)
+      // With musl we use LLVM's unwinder, which cannot leave an ms_abi function at all.
+      if (wanted == mortise::backend::native && !has_musl)
         CHECK_FAILS(bound(-1, 0, "", 0, 0), exception, "negative");
     }
   }

@@ -209,6 +209,19 @@ TEST_CASE("sscanf's %s with no width needs room for the input's longest word") {
   const mortise::function scan = from_libc("sscanf", type_of<decltype(sscanf)>());
   CHECK(read_as<int>(scan("abc de fgh", "%s", new_data<char[4]>())) == 1);
   CHECK_FAILS(scan("abcd e", "%s", new_data<char[4]>()), out_of_range, "can write 5 bytes");
+  CHECK(read_as<int>(scan("abc:12345", "%[a-z]", new_data<char[4]>())) == 1);
+  CHECK_FAILS(scan("a b c:1", "%[^:]", new_data<char[4]>()), out_of_range, "can write 6 bytes");
+  CHECK_FAILS(scan("]-]-", "%[]-]", new_data<char[4]>()), out_of_range, "can write 5 bytes");
+}
+
+TEST_CASE("fscanf's %s needs a width, since its input is not known") {
+  const mortise::function scan = from_libc("fscanf", type_of<decltype(fscanf)>());
+  const std::unique_ptr<std::FILE, int (*)(std::FILE*)> input{std::tmpfile(), &std::fclose};
+  std::fputs("abcdefgh", input.get());
+  std::rewind(input.get());
+  for (const char* format : {"%s", "%[a-z]"})
+    CHECK_FAILS(scan(input.get(), format, new_data<char[4]>()), out_of_range, "give it a width");
+  CHECK(read_as<int>(scan(input.get(), "%3s", new_data<char[4]>())) == 1);
 }
 
 TEST_CASE("the access attribute gives a pointer its length, and an output its size") {

@@ -44,3 +44,10 @@ TEST_CASE("the shapes that libffi cannot describe are refused") {
   CHECK_FAILS((prepare_with<record<field<"bytes", char[65537]>>>()), unsupported, "too many");
   CHECK_FAILS(prepare_with<deceptive>(), unsupported, "not listed");
 }
+
+TEST_CASE("a struct of one real is refused where libffi misplaces it on RISC-V") {
+  using lone = record<field<"x", double>>;
+  using pair = record<field<"v", float[2]>>;
+  CHECK(portable_layout(type_of<int(pair, pair, pair, double, lone, pair)>()).has_value());
+  CHECK_FAILS(portable_layout(type_of<int(pair, pair, pair, double, lone, lone)>()), unsupported, "after 8 other reals");
+}

@@ -91,6 +91,7 @@ static inline int is_own_hook(int (*hook)(void)) { return hook == ask_which; }
 #define RING_LABEL(r) (&(r)->label)
 #define SECOND(items) ((items)[1])
 #define SKIP(text) ((text) + 1)
+#define SET_FIRST(text, letter) (*(char*)(text) = (letter))
 #define SUM(...) sum_of(__VA_ARGS__)
 static inline int ends_of(const int* three) { return three[0] + three[2]; }
 #define ENDS_OF(...) ends_of((const int[]){__VA_ARGS__})

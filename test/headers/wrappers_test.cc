@@ -182,6 +182,13 @@ TEST_CASE_FIXTURE(with_whole, "a macro that would mean something else in a wrapp
   CHECK_FAILS(call("WHILE_BELOW", 1), unsupported, "head of a statement");
 }
 
+TEST_CASE_FIXTURE(with_whole, "a macro that casts const away cannot change a string") {
+  for (const value& string : {value{"text"}, value::bytes("text")}) {
+    CHECK_FAILS(call("SET_FIRST", string, int{'n'}), read_only, "argument 1: the macro wrote to this string");
+    CHECK(string.as<std::string>().value() == "text");
+  }
+}
+
 TEST_CASE_FIXTURE(with_whole, "a user's text, and a type's name, never become code") {
   const char* const text = "\"); exit(3); (\"";
   CHECK(call("SKIP", text).value().as<std::string>().value() == text + 1);

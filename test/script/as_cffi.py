@@ -24,6 +24,7 @@ ffi.cdef("""
     void qsort(void *, size_t, size_t, int (*)(const void *, const void *));
     int not_in_libc(void);
     int fileno(FILE *);
+    size_t mbsrtowcs(wchar_t *, const char **, size_t, void *);
     struct tail { int size; char letters[0]; };
     extern int opterr;
 """)
@@ -86,6 +87,7 @@ text[4] = b"O"
 print(len(text), text[0], ffi.string(text), ffi.string(text, 2), ffi.unpack(text, 6), list(text[0:2]))
 print(ffi.string(ffi.new("wchar_t[]", "é😀")), ffi.unpack(ffi.new("unsigned char[]", b"\xff"), 2))
 print(ffi.string(ffi.new("char[2]", b"ab")), fails(lambda: ffi.string(numbers)))
+print([c.mbsrtowcs(ffi.NULL, p, 0, ffi.NULL) for p in (ffi.new("char **", text), ffi.new("char *[]", [text]))])
 line = ffi.new("char[32]")
 c.snprintf(line, 32, b"%d %s %.1f", ffi.cast("int", -5), text, ffi.cast("double", 2.5))
 print(ffi.string(line))

@@ -213,8 +213,8 @@ TEST_CASE("a host with a context keeps its values as pins") {
 TEST_CASE("a process with a C thread that still calls back exits cleanly, 1,000 times in a row") {
   const char* const ways[] = {"return", "close", "exit_attached", "static_scope"};
   for (unsigned count = 0; count < setting("MORTISE_SHUTDOWN_RUNS", 1000); ++count) {
-    // On Windows, exit() does not detach the thread before it runs the atexit handlers.
-    const char* const way = ways[count % (is_windows ? 2 : 4)];
+    // Only glibc's exit() detaches the thread before it runs the atexit handlers.
+    const char* const way = ways[count % (has_glibc ? 4 : 2)];
     const finished_process done = run(emulated({"test/state/shutdown" + program_ending, way}));
     REQUIRE_MESSAGE(done.status == 0, std::string{way}, ": ", done.errors);
     REQUIRE(done.errors == "");

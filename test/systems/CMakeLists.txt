@@ -6,6 +6,14 @@ enable_testing()
 file(REAL_PATH ../.. root)
 set(MORTISE_INSTALL ON)
 add_compile_options(-Wall -Wextra -Werror -Wno-psabi)
+add_subdirectory(alone)
+if(MINGW)
+  # On unoptimised code, GNU's linker and its index of archives take longer than the compiler does.
+  set(CMAKE_CXX_LINK_EXECUTABLE "clang++-19 --target=x86_64-w64-mingw32 -fuse-ld=lld-19 -pthread \
+<LINK_FLAGS> <OBJECTS> -o <TARGET> <LINK_LIBRARIES>")
+  set(CMAKE_CXX_ARCHIVE_CREATE "<CMAKE_AR> qcS <TARGET> <OBJECTS>")
+  set(CMAKE_CXX_ARCHIVE_FINISH "")
+endif()
 add_subdirectory(${root} mortise EXCLUDE_FROM_ALL)
 
 # The tests run here, where their files have the same relative paths as under Bazel.
@@ -68,11 +76,6 @@ function(system_test name)
   add_labelled_test(${name} ${given_LABELS})
 endfunction()
 
-# It has include/ and nothing else.
-add_executable(program program.cc)
-target_compile_features(program PRIVATE cxx_std_20)
-target_compile_definitions(program PRIVATE MORTISE_NO_LIBFFI)
-target_include_directories(program PRIVATE ${root}/include)
 add_labelled_test(program ci)
 set_tests_properties(program PROPERTIES PASS_REGULAR_EXPRESSION "^1.5 unit 6.0; 3 r 2; 10 20 30")
 
@@ -103,8 +106,8 @@ system_test(threads LABELS ci SOURCES state/ffi_test.cc state/lock_test.cc)
 system_test(core SOURCES eval/collector_test.cc eval/loop_test.cc eval/verifier_test.cc
             state/closing_test.cc state/imports_test.cc state/interpreter_test.cc
             state/stress_test.cc state/thread_state_test.cc)
-system_test(script LABELS ci SOURCES script/ffi_test.cc script/language_test.cc)
-system_test(session SOURCES script/session_test.cc)
+system_test(script LABELS ci SOURCES script/ffi_test.cc)
+system_test(language SOURCES script/language_test.cc script/session_test.cc)
 foreach(test callbacks calls script threads)
   add_dependencies(${test} shapes)
 endforeach()

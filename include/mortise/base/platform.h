@@ -94,6 +94,11 @@ class per_thread {
     asm("mov {%%gs:0x58, %0|%0, gs:0x58}" : "=r"(blocks), "+r"(in_template));
     return *reinterpret_cast<T*>(blocks[mortise_tls_index] - mortise_tls_template +
                                  reinterpret_cast<std::uintptr_t>(in_template));
+#elif defined(__PIC__) && !defined(__PIE__)
+    // In a shared library the address takes a call, which GCC would repeat at each use.
+    T* own = &variable_;
+    asm("" : "+r"(own));
+    return *own;
 #else
     return variable_;
 #endif

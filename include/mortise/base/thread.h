@@ -46,6 +46,10 @@ class MORTISE_DETAIL_ANY_SUBCLASS attachment {
     return false;
   }
 
+  // Whether the VM is closing or has closed. C cannot know that, so its calls of a callback that is
+  // released from then on fail with errc::closed, and not as its mistake. Any thread may ask.
+  virtual bool is_closing() const noexcept { return false; }
+
   // A callback uses its attachment from retain() until release(). Any thread may call either.
   virtual void retain() noexcept {}
   virtual void release() noexcept {}
@@ -62,7 +66,8 @@ class MORTISE_DETAIL_ANY_SUBCLASS attachment {
 };
 
 // The hook receives the error of a callback that fails outside any checked call, and runs on the
-// callback's thread. The default hook prints every error except errc::closed to standard error.
+// callback's thread. The default hook prints to standard error, except for errc::closed and for an
+// empty message, by which a host says that it has reported the error itself.
 // Passing null restores the default. Returns the previous hook.
 using callback_error_hook = void (*)(const error& failure) noexcept;
 callback_error_hook set_callback_error_hook(callback_error_hook hook) noexcept;

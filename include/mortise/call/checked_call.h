@@ -191,6 +191,9 @@ MORTISE_NOINLINE MORTISE_FLATTEN packed_result<Host> call_for_object(
       if (data.pins == nullptr && fits_in_host<Host>(returns, data.size))
         return copy_into_host<Host>(in, returns, data.address);
     }
+    if constexpr (requires { Host::adopt(in, value{}); }) {
+      return Host::adopt(in, value_access::adopt({tag::data, reinterpret_cast<std::uintptr_t>(static_cast<object*>(made->leak()))}));
+    }
     return result_maker<Host>{function, in}(datum::of_data(data));
   }
 }
@@ -270,6 +273,16 @@ MORTISE_DETAIL_ANY_TARGET MORTISE_ALWAYS_INLINE inline result<typename Host::val
   return call_for_scalar<Host>(function, address, thunk, layout.result.format, arguments, in);
 }
 
+template <host Host>
+MORTISE_NOINLINE packed_result<Host> call_wrapper_guarding_strings(
+    const binding& wrapper, std::span<const typename Host::value> arguments, typename Host::context in) {
+  const jump_safe<string_arguments> strings{host_adapter<Host>::erase(in, arguments.data()), arguments.size()};
+  result<typename Host::value> returned =
+      call_checked<Host>(wrapper, wrapper.address, thunk_for<Host>(*wrapper.layout), arguments, in);
+  result<void> unchanged = strings->restore(wrapper);
+  return pack<Host>(unchanged ? std::move(returned) : std::move(unchanged).error());
+}
+
 // For argument types that the macro has not had before, and for an initialiser.
 template <host Host>
 MORTISE_SLOW_PATH packed_result<Host> bind_and_call_macro(
@@ -282,9 +295,7 @@ MORTISE_SLOW_PATH packed_result<Host> bind_and_call_macro(
   }
   const jump_safe<result<ref<binding>>> bound{bind_macro_for(macro, first, arguments.size())};
   if (!*bound) return pack<Host>(bound->error());
-  const binding& wrapper = ***bound;
-  return pack<Host>(call_checked<Host>(wrapper, wrapper.address, thunk_for<Host>(*wrapper.layout),
-                                       arguments, in));
+  return call_wrapper_guarding_strings<Host>(***bound, arguments, in);
 }
 
 template <host Host>
@@ -293,10 +304,15 @@ packed_result<Host> call_macro(const binding& macro, void* /*address*/,
                                std::span<const typename Host::value> arguments,
                                typename Host::context in) {
   std::uint64_t key = arguments.size();
-  for (const typename Host::value& each : arguments)
-    key = variations::with_type(key, macro_key(view_of<Host>(in, each)));
+  bool has_string = false;
+  for (const typename Host::value& each : arguments) {
+    const std::uint64_t own = macro_key(view_of<Host>(in, each));
+    has_string |= own == string_macro_key;
+    key = variations::with_type(key, own);
+  }
   const binding* const known = macro.extras->find(key);
   if (rarely(known == nullptr)) return bind_and_call_macro<Host>(macro, arguments, in);
+  if (has_string) return call_wrapper_guarding_strings<Host>(*known, arguments, in);
   return pack<Host>(
       call_checked<Host>(*known, known->address, thunk_for<Host>(*known->layout), arguments, in));
 }

@@ -139,7 +139,7 @@ class foreign_call {
     lock_holder* const holder = thread.holder;
     if (rarely(lock == nullptr) || rarely(!lock->take_as_biased_owner(*holder)) ||
         rarely(holder->is_closing->load(std::memory_order_relaxed)))
-      return reenter_after(id());
+      return reenter_after(thread, id());
     holder->current = holder->resumed;
   }
 

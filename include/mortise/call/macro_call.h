@@ -7,9 +7,14 @@
 #include <cstddef>
 #include <cstdint>
 
+#include <string>
+#include <vector>
+
 #include <mortise/call/binding.h>
 
 namespace MORTISE_NAMESPACE::detail {
+
+inline constexpr std::uint64_t string_macro_key = 4;
 
 // Equal only for arguments that a macro gets in the same way, and 0 for one that the view alone
 // does not settle. `View` is a view of the value; see value/words.h.
@@ -29,7 +34,7 @@ MORTISE_ALWAYS_INLINE inline std::uint64_t macro_key(const View& given) noexcept
   if (datum::buffer_data buffer{}; given.is_buffer(buffer))
     return variations::with_type(lookup_key(*buffer.type), buffer.type->is_const() ? 3 : 2);
   const char* characters = nullptr;
-  if (region* owner = nullptr; given.is_text() || given.is_string(characters, owner)) return 4;
+  if (region* owner = nullptr; given.is_text() || given.is_string(characters, owner)) return string_macro_key;
   if (std::int64_t truth = 0; given.is_boolean(truth)) return 5;
   return given.is_null() ? 6 : 0;
 }
@@ -42,6 +47,24 @@ result<ref<binding>> bind_macro_for(const binding& macro, const host_value& argu
                                     std::size_t count);
 // The binding for arguments of these types.
 result<ref<binding>> bind_macro_for(const binding& macro, std::span<const type_ref> types);
+
+// A macro's cast may drop `const`, and the host's strings must not change. This copies those among
+// the arguments, to compare after the call.
+class string_arguments {
+ public:
+  string_arguments(const host_value& arguments, std::size_t count);
+  // Fails if the macro changed any of them.
+  result<void> restore(const binding& macro) const;
+
+ private:
+  struct saved {
+    std::size_t index;
+    char* characters;
+    std::string before;
+    ref<region> owner;
+  };
+  std::vector<saved> strings_;
+};
 
 bool is_initialiser_macro(const binding& macro) noexcept;
 // What a call of such a macro returns; see data/initialiser.h.

@@ -283,15 +283,20 @@ struct register_thunk<Host, Keeper, std::index_sequence<Integer...>,
         !(take<integer_count + Vector>(layout, arguments, thread, in, vectors[Vector]) && ...))
       return fall_back_to_loop<Host>(call, layout, arguments, layout.parameter_count, in);
 
-    if ((takes_only_numbers || usually(layout.can_jump)) &&
-        usually(call.leave_inline(thread, [&call] { return call.function->keeps_lock; }))) {
-      if constexpr (is_positional)
-        return call_by_position(layout, call.address, integers[Integer]...);
-      if (!returns_both_kinds && layout.returns_real)
-        return {0, reinterpret_cast<prototype<double>>(call.address)(integers[Integer]...,
-                                                                     vectors[Vector]...)};
-      return reinterpret_cast<prototype<result_registers>>(call.address)(integers[Integer]...,
-                                                                         vectors[Vector]...);
+    if (takes_only_numbers || usually(layout.can_jump)) {
+      // With an attachment that cannot be left inline, the words outlive a call in this frame. A
+      // built-in value's thunk must stay a leaf, so it leaves that to the invoker.
+      if constexpr (!has_builtin_values<Host>) call.leave(thread, call.function->keeps_lock);
+      if (!has_builtin_values<Host> ||
+          usually(call.leave_inline(thread, [&call] { return call.function->keeps_lock; }))) {
+        if constexpr (is_positional)
+          return call_by_position(layout, call.address, integers[Integer]...);
+        if (!returns_both_kinds && layout.returns_real)
+          return {0, reinterpret_cast<prototype<double>>(call.address)(integers[Integer]...,
+                                                                       vectors[Vector]...)};
+        return reinterpret_cast<prototype<result_registers>>(call.address)(integers[Integer]...,
+                                                                           vectors[Vector]...);
+      }
     }
     // The call needs an invoker, or the attachment cannot be left inline.
     if constexpr (is_positional) (put_at_position(call, Integer, integers[Integer]), ...);

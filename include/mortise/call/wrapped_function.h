@@ -195,6 +195,17 @@ class basic_wrapped_function {
     return results;
   }
 
+  // The type of C's result, and then of each output.
+  std::vector<const ctype*> result_types() const {
+    std::vector<const ctype*> types{&function_.type().element()};
+    for (std::size_t index = 0; index < flags_.size(); ++index) {
+      const direction way = flags_[index].direction;
+      if (way == direction::out || way == direction::inout)
+        types.push_back(&function_.type().parameters()[index]->element());
+    }
+    return types;
+  }
+
   // For a garbage collector: the pins of the default values. Some of them may be null.
   std::span<const ref<region>> default_pins() const noexcept { return defaults_; }
 

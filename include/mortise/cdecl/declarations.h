@@ -56,8 +56,9 @@ class declarations {
   static result<declarations> import(std::string_view header, const import_options& options = {});
 
   // Reads C text, with no preprocessor but for `#define NAME CONSTANT`. `file` is its name in
-  // messages. A failure adds nothing.
-  result<void> add(std::string_view text, std::string_view file = "<text>");
+  // messages. A failure adds nothing. With `overrides`, the text may give an earlier function,
+  // variable, typedef or constant another meaning.
+  result<void> add(std::string_view text, std::string_view file = "<text>", bool overrides = false);
   // The same, for text that ends by declaring a function. Gives that function.
   result<const declaration&> add_prototype(std::string_view text,
                                            std::string_view file = "<text>") &;

@@ -69,6 +69,10 @@ class conversion_request {
   // if the pointer is stored or returned, as long as that pointer. Ask at most once.
   result<std::span<char>> scratch(std::size_t size);
 
+  // Keeps a value that Host::convert has made, on the same terms, and returns its datum. Ask at most
+  // once.
+  datum hold(value made) noexcept { return (held_ = std::move(made)).inspect(); }
+
   // The value of the wanted enum's enumerator with this name.
   result<datum> enumerator(std::string_view name) const;
   // For a language with few types: takes a string as an enumerator's name, and a real that has an
@@ -86,6 +90,7 @@ class conversion_request {
   detail::scratch_room* room_;
   std::span<char> memory_;
   ref<detail::data_object> heap_memory_;
+  value held_;
 };
 
 }  // namespace MORTISE_NAMESPACE

@@ -34,6 +34,10 @@ result<typename Host::value> host_value_of(result<value> made,
     return made;
   } else {
     if (!made) return std::move(made).error();
+    if constexpr (requires { Host::adopt(in, *std::move(made)); }) {
+      if (const value_kind kind = made->kind(); kind == value_kind::pointer || kind == value_kind::data)
+        return Host::adopt(in, *std::move(made));
+    }
     const std::conditional_t<may_longjmp<Host>, jump_safe<value>, std::optional<value>> kept{
         *std::move(made)};
     return Host::make(in, kept->inspect());
@@ -273,6 +277,15 @@ class c_values {
         detail::bind(name, target->address, *target->type, backend::automatic, target->owner);
     if (!bound) return std::move(bound).error();
     return basic_function<Host>{*std::move(bound)};
+  }
+
+  // A pin on one of the host's values, as an object that C data can keep; and the reverse, which is
+  // null for any other object.
+  static result<ref<region>> pin(const value_type& kept, context in = none()) {
+    return erase(in, kept).pin();
+  }
+  static typename Host::pin* pin_in(object& candidate) noexcept {
+    return const_cast<typename Host::pin*>(detail::host_adapter<Host>::pin_in(candidate));
   }
 
  protected:

@@ -8,11 +8,13 @@
 //                               call[i], which is the null value if left out; call.has(i);
 //                               call.count(i, otherwise), a signed size; and call.rest
 //   ffi(call), context(call)    the basic_ffi, and the host's context
+//   lasting_context(call)       a context that stays valid after the call
+//   declaring_ffi(call)         the basic_ffi that has the declarations, which may be another
 //   type(call, or_value)        the type that the first argument names or, with `or_value`, has
 //   library_in(value)           the library that a value stands for, or null
 //   as_buffer(call, array)      the VM's buffer object for an array of `char`
 //   as_list(call, array)        the VM's list of an array's elements
-//   no_such_field(failure)      the error that offsetof() raises for an unknown name
+//   no_such_field(call, cause)  the error that offsetof() raises for an unknown name
 #pragma once
 
 #include <cstdint>
@@ -22,6 +24,7 @@
 
 #include <mortise/base/messages.h>
 #include <mortise/ffi/basic_ffi.h>
+#include <mortise/ffi/parameter_list.h>
 
 namespace MORTISE_NAMESPACE {
 
@@ -33,6 +36,11 @@ struct dlopen_flag {
 std::span<const dlopen_flag> dlopen_flags() noexcept;
 // Fails if a bit is set that dlopen_flags() does not list.
 result<library_options> options_for_dlopen(std::int64_t flags);
+
+// For Host::convert. cffi has no `const`, so its programs pass a `char **` for a `const char **`, and
+// callbacks that differ likewise. Returns such a pointer or array as the wanted type, and any other
+// datum unchanged. Memory that is itself const stays so.
+datum ignoring_inner_const(const datum& given, const ctype& wanted);
 
 template <class Adapter>
 class cffi_functions {
@@ -107,7 +115,7 @@ class cffi_functions {
     if (call.rest.empty()) return error{errc::argument_count, "offsetof() needs a field"};
     const result<int128> offset = values::offset_of(type, call.rest, Adapter::context(call));
     if (!offset) {
-      return offset.error().code() == errc::not_found ? Adapter::no_such_field(offset.error())
+      return offset.error().code() == errc::not_found ? Adapter::no_such_field(call, offset.error())
                                                       : offset.error();
     }
     if (*offset < INT64_MIN || *offset > INT64_MAX)
@@ -120,7 +128,7 @@ class cffi_functions {
     const datum name = call.rest.size() == 1 ? inspect(call, call.rest[0]) : datum{};
     if (opened == nullptr || name.kind != value_kind::text)
       return values::address_of(call[0], call.rest, in);
-    outcome found = Adapter::ffi(call).address_of_symbol(*opened, name.string.view(), in);
+    outcome found = Adapter::declaring_ffi(call).address_of_symbol(*opened, name.string.view(), in);
     return found ? std::move(found) : host_type::about_part(in, std::move(found).error());
   }
 
@@ -141,14 +149,13 @@ class cffi_functions {
 
   static outcome with_destructor(const invocation& call) {
     const datum given = inspect(call, call[0]);
-    if (given.kind != value_kind::pointer)
-      return error{errc::type_mismatch, "gc() needs a pointer, not " + detail::describe(given)};
-    // A destructor may run after this call's context has gone.
+    if (given.kind != value_kind::pointer && given.kind != value_kind::data)
+      return error{errc::type_mismatch, "gc() needs a cdata, not " + detail::describe(given)};
     if (!is_none(call, 1)) {
-      MORTISE_TRY_LET(guarded, Adapter::ffi(call).with_finaliser(call[0], call[1], {}));
+      MORTISE_TRY_LET(guarded, Adapter::ffi(call).with_finaliser(call[0], call[1], Adapter::lasting_context(call)));
       return make(call, guarded.inspect());
     }
-    if (given.pointer.address != nullptr)
+    if (given.kind == value_kind::data || given.pointer.address != nullptr)
       MORTISE_TRY(Adapter::ffi(call).cancel_finaliser(call[0], Adapter::context(call)));
     return make(call);
   }
@@ -163,8 +170,7 @@ class cffi_functions {
   }
 
  public:
-  // An Entry is made from a name, the parameters and a function. The parameters are written as in
-  // a `def`, with spaces for commas and `?` for a default.
+  // An Entry is made from a name, a parameter_list and a function.
   template <class Entry>
   static constexpr Entry all[] = {
       {"addressof", "cdata / *fields", &address_of},

@@ -16,6 +16,7 @@
 
 #include <mortise/base/thread.h>
 #include <mortise/base/without_exceptions.h>
+#include <mortise/ffi/deferred_work.h>
 
 namespace MORTISE_NAMESPACE {
 
@@ -30,7 +31,7 @@ class MORTISE_DETAIL_ANY_SUBCLASS single_thread_attachment : public attachment {
     waiting_.store(detail::thread_identity(), std::memory_order_relaxed);
     auto returned = call_c();
     waiting_.store(outer, std::memory_order_relaxed);
-    if (detail::rarely(has_signals_.load(std::memory_order_relaxed)) && returned) {
+    if (detail::rarely(deferred_.has_signals()) && returned) {
       if (result<void> done = run_signal_handlers(); !done) return std::move(done).error();
     }
     return returned;
@@ -97,7 +98,9 @@ class MORTISE_DETAIL_ANY_SUBCLASS single_thread_attachment : public attachment {
     if (!is_visitor()) waiting_.store(detail::thread_identity(), std::memory_order_relaxed);
   }
   bool defer_from_signal(deferred_call run, void* argument) noexcept final {
-    if (queue_signal(run, argument)) on_signal();
+    if (is_closed()) return true;
+    deferred_.add_signal(run, argument);
+    on_signal();
     return true;
   }
   void dispose(void (*destroy)(void* handler) noexcept, void* handler) noexcept final {
@@ -129,14 +132,13 @@ class MORTISE_DETAIL_ANY_SUBCLASS single_thread_attachment : public attachment {
   }
   error refusal() const;
   result<void> post(result<void> (*run)(void* work), void* work);
-  bool queue_signal(deferred_call run, void* argument) noexcept;
   void queue_disposal(void (*destroy)(void* handler) noexcept, void* handler) noexcept;
   void drop(int number) noexcept;
   std::vector<int> take_dropped();
 
   std::atomic<void*> waiting_{nullptr};  // the thread that may call back
   std::atomic<void*> home_{nullptr};
-  std::atomic<bool> has_signals_{false};
+  deferred_work deferred_;
   std::atomic<bool> is_closed_{false};
   std::atomic<std::size_t> count_{1};
   queues* const queues_ = make_queues();  // owned

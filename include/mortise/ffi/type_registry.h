@@ -26,6 +26,7 @@ enum class c_syntax : std::uint8_t {
 struct declare_options {
   std::size_t pack = 0;  // as `#pragma pack`; 1 packs every struct tightly
   std::span<const text_parameter> parameters{};
+  bool overrides = false;  // see declarations::add()
 };
 
 class type_registry {
@@ -48,7 +49,7 @@ class type_registry {
     forget_names();
     const result<std::string> plain = as_standard_c(text, options);
     if (!plain) return plain.error();
-    return parsed_->add(plain->empty() ? text : *plain, "<cdef>");
+    return parsed_->add(plain->empty() ? text : *plain, "<cdef>", options.overrides);
   }
   result<void> import_headers(const std::vector<std::string>& headers,
                               const import_options& options = {}) {

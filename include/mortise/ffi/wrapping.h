@@ -73,16 +73,6 @@ class wrapping_rules {
   result<wrapped> finish(context in = detail::no_context<Host>()) const {
     return wrapped{function_}.with_parameters(parameters_, in);
   }
-  // The types of the outputs, in order.
-  std::vector<const ctype*> output_types() const {
-    std::vector<const ctype*> types;
-    for (std::size_t index = 0; index < parameters_.size(); ++index) {
-      const direction way = parameters_[index].direction;
-      if (way == direction::out || way == direction::inout)
-        types.push_back(&function_.type().parameters()[index]->element());
-    }
-    return types;
-  }
 
  private:
   result<typename wrapped::parameter&> find(const value_type& key, context in) {

@@ -20,6 +20,8 @@ class cycle_collector {
   // collector keeps the data alive until the first collection after its last use.
   void watch(const datum& changed);
 
+  bool is_watching(object& candidate) const;
+
   // Returns the number of objects freed.
   std::size_t collect();
   // Call this after each of the host's own collections. When the watched objects hold very many

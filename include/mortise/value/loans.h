@@ -83,7 +83,7 @@ void resume_call(call_id call) noexcept;
 void return_to_call(call_id call) noexcept;
 // Calls reenter() on the thread's attachment, which the call had left, to reacquire the lock by the
 // full protocol. If that fails, the call fails.
-void reenter_after(call_id call) noexcept;
+void reenter_after(thread_block& thread, call_id call) noexcept;
 
 // Allocates an open_call for the current call, if there is a current call and it has none yet.
 void open_current_call() noexcept;

@@ -111,7 +111,9 @@ std::optional<std::string> environment_variable(const char* name) {
 }
 
 result<std::vector<std::string>> split_words(const std::string& line) {
-  const std::scoped_lock held{wordexp_lock};
+  // Only glibc's needs the lock. Others fork a shell, and our fork handlers take the same lock.
+  std::unique_lock held{wordexp_lock, std::defer_lock};
+  if (this_system == system_kind::linux_gnu) held.lock();
   wordexp_t split{};
   const int failure = wordexp(line.c_str(), &split, WRDE_NOCMD);
   std::vector<std::string> words;

@@ -100,13 +100,12 @@ struct generated_files {
   std::string stubs;
 };
 
-generated_files generate(const bind_request& asked, const import_options& importing,
-                         const detail::c_compiler& compiler, const header_survey& survey) {
+generated_files generate(const bind_request& asked, const detail::c_compiler& compiler, const header_survey& survey) {
   const std::string soname =
       asked.library.empty() ? "" : soname_for(asked.library, compiler, survey.machine());
   detail::scope names{survey.machine()};
   names.begin_change();
-  detail::import_headers(names, asked.headers, importing, detail::macro_use::constants_and_aliases)
+  detail::import_headers(names, asked.headers, compiler, detail::macro_use::constants_and_aliases)
       .value();
 
   const selection chosen{names, survey, asked};
@@ -187,7 +186,7 @@ std::string run_bind(std::span<char*> words) {
   importing.definitions.insert(importing.definitions.begin(), "_GNU_SOURCE");
   const auto compiler = detail::c_compiler::configure(importing, target::native).value();
   const header_survey survey{compiler, asked.headers};
-  const generated_files made = generate(asked, importing, compiler, survey);
+  const generated_files made = generate(asked, compiler, survey);
   if (!asked.stubs_file.empty()) write_file(asked.stubs_file, made.stubs, survey);
   if (asked.output.empty()) return made.header;
   write_file(asked.output, made.header, survey);

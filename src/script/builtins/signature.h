@@ -6,40 +6,11 @@
 #include <span>
 #include <string_view>
 
+#include <mortise/ffi/parameter_list.h>
+
 #include "src/script/common.h"
 
 namespace MORTISE_NAMESPACE::script {
-
-// Written as in a `def`, with spaces for commas and `?` for a default: "iterable / * key?".
-struct signature {
-  static constexpr std::size_t most = 7;
-
-  consteval signature(const char* written) {
-    bool is_keyword_only = false;
-    for (std::string_view rest = written; !rest.empty();) {
-      const std::string_view word = rest.substr(0, rest.find(' '));
-      rest.remove_prefix(std::min(word.size() + 1, rest.size()));
-      if (word == "/") {
-        nameless = count;
-      } else if (word.starts_with('*')) {
-        is_keyword_only = true;
-        (word.starts_with("**") ? takes_any_names : takes_rest) = word.size() > 1;
-      } else {
-        if (!word.ends_with('?')) ++required;
-        if (!is_keyword_only) ++positional;
-        names[count++] = word.substr(0, word.find('?'));
-      }
-    }
-  }
-
-  std::string_view names[most]{};
-  std::uint8_t count = 0;
-  std::uint8_t required = 0;
-  std::uint8_t nameless = 0;
-  std::uint8_t positional = 0;
-  bool takes_rest = false;
-  bool takes_any_names = false;  // in place of any named parameters
-};
 
 result<int128> to_integer(const value& given);
 
@@ -63,14 +34,14 @@ struct invocation {
   std::string_view name;
   const call_arguments& arguments;
   std::span<const value> rest{};
-  const value* given[signature::most]{};
+  const value* given[parameter_list::most]{};
 };
 
 struct builtin {
   result<value> call(runtime& in, const value& self, const call_arguments& arguments) const;
 
   std::string_view name;
-  signature parameters;
+  parameter_list parameters;
   result<value> (*run)(const invocation& call);
 };
 

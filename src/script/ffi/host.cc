@@ -30,12 +30,7 @@ result<datum> script_host::convert(runtime* in, const value& given, conversion_r
   if (wanted.kind() == type_kind::pointer && is_function(given))
     return error{errc::type_mismatch,
                  "C cannot call a script's function; pass an ffi.callback() of it"};
-  datum plain = inspect(in, given);
-  // As in cffi, a function pointer may differ from the wanted type in const.
-  if (plain.kind == value_kind::pointer && mortise::is_function_pointer(wanted) &&
-      compatible_but_for_const(*plain.pointer.type, wanted))
-    plain.pointer.type = &wanted;
-  return plain;
+  return ignoring_inner_const(inspect(in, given), wanted);
 }
 
 result<value> script_host::call(runtime* in, const value& callee,

@@ -45,14 +45,16 @@ struct cffi_adapter {
   using host = script_host;
   using invocation = script::invocation;
   static constexpr auto ffi = &ffi_state::of;
+  static constexpr auto declaring_ffi = &ffi_state::of;
   static constexpr auto type = &type_argument;
   static constexpr auto library_in = &library_extension::in_value;
   static constexpr auto as_buffer = &make_buffer;
   static runtime* context(const invocation& call) { return &call.in; }
+  static runtime* lasting_context(const invocation& /*call*/) { return nullptr; }
   static result<value> as_list(const invocation& call, const value& array) {
     return call.in(list_type.as_value(), array);
   }
-  static error no_such_field(const error& cause) { return fail(KeyError, cause.message()); }
+  static error no_such_field(const invocation& /*call*/, const error& cause) { return fail(KeyError, cause.message()); }
 };
 
 result<value> open_library(const invocation& call) {

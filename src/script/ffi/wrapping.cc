@@ -33,9 +33,9 @@ struct wrapper : holder<2> {
     if (check != nullptr) clear_saved_errors();  // A stale errno would name a false cause.
     MORTISE_TRY_LET(outcome, wrapped.call(arguments.positional(), *named, &in));
     MORTISE_TRY_LET(returned, checked(in, outcome.returned, arguments));
-    if (outputs.empty()) return std::move(returned);
+    if (outcome.outputs.empty()) return std::move(returned);
     MORTISE_TRY_LET(all, copy_of({&returned, 1}));
-    for (const ctype* const output : outputs) {
+    for (const ctype* const output : std::span{result_types}.subspan(1)) {
       MORTISE_TRY_LET(next, c_operations::from_c(*output, outcome.outputs[all.size() - 1], &in));
       MORTISE_TRY(all.push_back(next));
     }
@@ -67,7 +67,7 @@ struct wrapper : holder<2> {
   static const object_type type;
   c_function called;
   wrapped_type wrapped;
-  std::vector<const ctype*> outputs;
+  std::vector<const ctype*> result_types;
   const ready_check* check;
   bool is_logged;
 };
@@ -113,7 +113,7 @@ result<value> wrap_function(const invocation& call) {
   MORTISE_TRY_LET(wrapped, rules.finish(&call.in));
   MORTISE_TRY_LET(state, session_state::current());
   return make_holder<wrapper>(call.in, {call[0], is_named ? value{} : errcheck}, called,
-                              std::move(wrapped), rules.output_types(),
+                              wrapped, wrapped.result_types(),
                               is_named ? &*check : nullptr, state.chosen.logs_foreign_calls);
 }
 

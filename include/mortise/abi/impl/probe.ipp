@@ -41,6 +41,12 @@ constexpr unsigned char upper_half_byte = 0xff;
 // vector register.
 constexpr unsigned vector_mark_offset = 8;
 
+// The sink's padding shows whatever the stack held, which must not be a mark that we have just made.
+MORTISE_NOINLINE void wipe_stack() {
+  unsigned char below[1024]{};
+  asm volatile("" : : "r"(below) : "memory");
+}
+
 MORTISE_COLD passing_probe::report pass_marks(const passing_probe& probe, unsigned base) {
   const auto integer = [base](unsigned number) {
     return (base + number) * std::uint64_t{0x0101010101010101};
@@ -52,8 +58,11 @@ MORTISE_COLD passing_probe::report pass_marks(const passing_probe& probe, unsign
   probe_buffer stack{};
   std::memset(stack.bytes, stack_byte, sizeof stack.bytes);
   passing_probe::report seen{};
-  call_as<void>(probe.sink, &seen, integer(0), integer(1), integer(2), vector(0), vector(1),
-                vector(2), stack);
+  const std::uint64_t integers[] = {integer(0), integer(1), integer(2)};
+  const vector_mark vectors[] = {vector(0), vector(1), vector(2)};
+  wipe_stack();
+  call_as<void>(probe.sink, &seen, integers[0], integers[1], integers[2], vectors[0], vectors[1],
+                vectors[2], stack);
   return seen;
 }
 

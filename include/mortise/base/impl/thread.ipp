@@ -17,7 +17,8 @@ namespace detail {
 namespace {
 
 void print_error(const error& failure) noexcept {
-  if (failure.code() == errc::closed) return;  // C threads often outlast an interpreter.
+  // C threads often outlast an interpreter.
+  if (failure.code() == errc::closed || failure.message().empty()) return;
   std::fprintf(stderr, "mortise: a callback failed outside any checked call: %s\n",
                failure.message().c_str());
 }

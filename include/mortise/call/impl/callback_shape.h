@@ -32,6 +32,7 @@ struct callback_shape {
   ref<call_layout> layout;  // use only its places: it may belong to an earlier, equal type
   std::vector<unsigned char> fallback;
   std::atomic<unwind_policy> leaves_c{unwind_policy::never};
+  std::atomic<bool> was_released_by_closing{false};
   std::unique_ptr<void, closure_freer>
       closure;  // the libffi closure; only on an ABI with no classifier
   signature_slots* slots = nullptr;

@@ -127,6 +127,7 @@ MORTISE_AT_UNLOAD(101) void free_pool_of_plugin() {
 void destroy_callback(object& dead) noexcept {
   auto& body = static_cast<callback_body&>(dead);
   if (body.slot == nullptr) return body.free(body);
+  body.slot->shape->was_released_by_closing = body.vm != nullptr && body.vm->is_closing();
   retire(body);
 }
 

@@ -4,6 +4,7 @@
 #include <mortise/call/impl/declared_rules.h>
 
 #include <algorithm>
+#include <bitset>
 #include <memory>
 #include <optional>
 
@@ -153,19 +154,36 @@ std::optional<std::string_view> text_in(const datum& given, std::string& narrowe
   return narrowed = to_std_string(inspected).value_or({});
 }
 
-// scanf's `%s` with no width writes a whole word of the input, and a NUL. Returns the size that the
-// longest word needs, or 1 if the input is not known. The input is known only if it is the
-// parameter before the format, as in sscanf().
-std::size_t size_of_longest_word(const ctype& signature, const host_value& arguments) {
-  const bool reads_string =
-      signature.traits().format_parameter == 1 && signature.parameters()[0]->element().is_const();
+// The characters that scanf's `%s` or `%[...]` takes.
+std::bitset<256> accepted_by(std::string_view conversion) {
+  std::bitset<256> listed;
+  const bool is_word = conversion.ends_with('s');
+  std::string_view set = is_word ? "^ \t-\r]" : conversion.substr(conversion.find('[') + 1);
+  const bool is_inverted = set.starts_with('^');
+  set = set.substr(is_inverted, set.size() - is_inverted - 1);
+  const auto at = [set](std::size_t index) { return std::size_t{static_cast<unsigned char>(set[index])}; };
+  for (std::size_t index = 0; index < set.size(); ++index) {
+    const bool is_range = set[index] == '-' && index != 0 && index + 1 != set.size() && at(index - 1) <= at(index + 1);
+    for (std::size_t letter = at(index - is_range); letter <= at(index + is_range); ++letter) listed.set(letter);
+  }
+  return is_inverted ? ~listed : listed;
+}
+
+// With no width, those conversions write a whole run of the input, and a NUL. Returns the size that
+// the longest run needs. The input is known only if it is the parameter before the format, as in
+// sscanf().
+std::optional<std::size_t> size_of_longest_run(std::string_view conversion, const ctype& signature,
+                                               const host_value& arguments) {
+  if (signature.traits().format_parameter != 1 || !signature.parameters()[0]->element().is_const())
+    return std::nullopt;
+  const std::bitset<256> accepted = accepted_by(conversion);
   std::string narrowed;
   std::size_t longest = 0;
-  std::size_t word = 0;
+  std::size_t run = 0;
   const converted input = examine(arguments).value_or({});
-  for (const char letter : reads_string ? text_in(input.inspected, narrowed).value_or("") : "") {
-    word = letter == ' ' || (letter >= '\t' && letter <= '\r') ? 0 : word + 1;
-    longest = std::max(longest, word);
+  for (const char letter : text_in(input.inspected, narrowed).value_or("")) {
+    run = accepted[static_cast<unsigned char>(letter)] ? run + 1 : 0;
+    longest = std::max(longest, run);
   }
   return longest + 1;
 }
@@ -192,15 +210,19 @@ result<void> check_format(const ctype& signature, const host_value& arguments,
   }
   for (std::size_t index = 0; index < *wanted; ++index) {
     conversion& next = conversions[index];
-    if (next.is_output && next.kind == conversion_kind::string && next.count == 1 &&
-        next.text.ends_with('s'))
-      next.count = size_of_longest_word(signature, arguments);
     if (next.kind == conversion_kind::unused) {
       return fail(errc::invalid_argument, "the format skips position ", index + 1,
                   ", so C cannot find the later ones");
     }
     MORTISE_TRY_LET(argument, examine(arguments + (fixed + index)));
     const datum given = as_address(argument.inspected);
+    if (next.is_output && next.kind == conversion_kind::string && next.count == 1) {
+      const std::optional<std::size_t> needed = size_of_longest_run(next.text, signature, arguments);
+      if (!needed && bytes_available_at(given)) {
+        return at_argument(fixed + index, fail(errc::out_of_range, next.text, " can write any number of bytes; give it a width"));
+      }
+      next.count = needed.value_or(1);
+    }
     if (result<void> valid = next.is_output ? check_output(next, given) : result<void>{}; !valid)
       return at_argument(fixed + index, std::move(valid).error());
     extra_types[index] = next.is_output ? &type_of<void*>() : &input_type(next, given);

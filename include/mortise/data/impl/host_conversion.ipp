@@ -67,6 +67,8 @@ MORTISE_NOINLINE MORTISE_DETAIL_ANY_TARGET result<converted> convert(const host_
   conversion_request request{wanted, room};
   const auto ask = given.operations->convert;
   MORTISE_TRY_LET(inspected, ask != nullptr ? ask(given, request, wanted) : given.inspect());
+  if (object* const held = request.held_.heap_object())
+    return converted{inspected, ref<object>::share(held), inspected.is_string()};
   if (request.memory_.data() == nullptr && room != nullptr && inspected.is_string() &&
       inspected.string.is_transient && wanted.kind() == type_kind::pointer) {
     MORTISE_TRY_LET(copy, request.scratch(inspected.string.size + 1));

@@ -4,6 +4,8 @@
 
 #include <mortise/ffi/impl/c_heap.ipp>
 #include <mortise/ffi/impl/creation.ipp>
+#include <mortise/ffi/impl/deferred_work.ipp>
+#include <mortise/ffi/impl/foreign_buffer.ipp>
 #include <mortise/ffi/impl/keeping.ipp>
 #include <mortise/ffi/impl/memory.ipp>
 #include <mortise/ffi/impl/named_objects.ipp>

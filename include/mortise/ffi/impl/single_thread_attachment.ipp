@@ -23,15 +23,13 @@ struct single_thread_attachment::queues {
     bool is_done = false;
     std::condition_variable finished{};
   };
-  using disposal = std::pair<void (*)(void* handler) noexcept, void*>;
 
-  // Returns a zero item if the queue is empty.
-  template <class Item>
-  Item take_first(std::deque<Item>& queue) {
+  // Returns null if there is none.
+  posted* take_post() {
     const std::scoped_lock held{mutex};
-    if (queue.empty()) return {};
-    const Item first = queue.front();
-    queue.pop_front();
+    if (posts.empty()) return nullptr;
+    posted* const first = posts.front();
+    posts.pop_front();
     return first;
   }
   void finish(posted& post, result<void> outcome) {
@@ -41,13 +39,8 @@ struct single_thread_attachment::queues {
     post.finished.notify_one();
   }
 
-  // A signal that finds no free place merges with those that are waiting.
-  std::atomic<deferred_call> run_signal{nullptr};
-  std::atomic<void*> signals[16]{};
-
   std::mutex mutex;  // guards the rest
   std::deque<posted*> posts;
-  std::deque<disposal> disposals;
   std::vector<int> dropped;
 };
 
@@ -61,30 +54,11 @@ error single_thread_attachment::refusal() const {
           "this virtual machine can be called back only on its own thread, while it is calling C"};
 }
 
-bool single_thread_attachment::queue_signal(deferred_call run, void* argument) noexcept {
-  if (is_closed()) return false;
-  queues_->run_signal = run;
-  for (std::atomic<void*>& place : queues_->signals) {
-    if (void* none = nullptr; place.compare_exchange_strong(none, argument)) break;
-  }
-  has_signals_ = true;
-  return true;
-}
-
 result<void> single_thread_attachment::run_signal_handlers() {
-  if (!has_signals_.exchange(false)) return {};
-  // Inside another callback too, each handler enters afresh.
-  attachment* const before = exchange_attachment(nullptr);
   void* const outer = waiting_.exchange(detail::thread_identity());
-  result<void> first;
-  for (std::atomic<void*>& place : queues_->signals) {
-    void* const argument = place.exchange(nullptr);
-    result<void> done = argument != nullptr ? queues_->run_signal.load()(argument) : result<void>{};
-    if (first) first = std::move(done);
-  }
+  result<void> done = deferred_.run_signal_handlers();
   waiting_ = outer;
-  exchange_attachment(before);
-  return first;
+  return done;
 }
 
 MORTISE_DETAIL_ANY_TARGET void single_thread_attachment::queue_disposal(
@@ -95,14 +69,13 @@ MORTISE_DETAIL_ANY_TARGET void single_thread_attachment::queue_disposal(
     held.unlock();
     return destroy(handler);
   }
-  queues_->disposals.emplace_back(destroy, handler);
+  deferred_.add_disposal(destroy, handler);
   if (is_visitor()) on_post();
 }
 
 MORTISE_DETAIL_ANY_TARGET void single_thread_attachment::run_disposals() {
   attachment* const before = exchange_attachment(is_closed() ? nullptr : this);
-  for (queues::disposal next; (next = queues_->take_first(queues_->disposals)).first != nullptr;)
-    next.first(next.second);
+  deferred_.run_disposals();
   exchange_attachment(before);
 }
 
@@ -118,7 +91,7 @@ result<void> single_thread_attachment::post(result<void> (*run)(void* work), voi
 }
 
 MORTISE_DETAIL_ANY_TARGET void single_thread_attachment::run_posted() {
-  while (queues::posted* const next = queues_->take_first(queues_->posts)) {
+  while (queues::posted* const next = queues_->take_post()) {
     errno = next->errno_number;
     result<void> outcome = next->run(next->work);
     next->errno_number = errno;
@@ -132,7 +105,7 @@ void single_thread_attachment::close() noexcept {
     const std::scoped_lock held{queues_->mutex};
     is_closed_ = true;
   }
-  while (queues::posted* const next = queues_->take_first(queues_->posts))
+  while (queues::posted* const next = queues_->take_post())
     queues_->finish(*next, refusal());
   run_disposals();
 }

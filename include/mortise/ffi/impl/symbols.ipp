@@ -29,6 +29,20 @@ result<library_options> options_for_dlopen(std::int64_t flags) {
                          .binds_deeply = (flags & detail::os::loader_flags::deep_bind) != 0};
 }
 
+datum ignoring_inner_const(const datum& given, const ctype& wanted) {
+  const bool is_data = given.kind == value_kind::data;
+  if (wanted.kind() != type_kind::pointer || !is_pointer_or_array(given) || given.kind == value_kind::buffer)
+    return given;
+  const ctype& pointee = c_type_of(given)->element();
+  const bool is_const = pointee.is_const() || (is_data && given.data->is_read_only);
+  if ((pointee.kind() != type_kind::pointer && pointee.kind() != type_kind::function) ||
+      (is_data && !given.data->type->has_elements()) || (is_const && !wanted.element().is_const()) ||
+      !compatible_but_for_const(pointee, wanted.element()))
+    return given;
+  return is_data ? datum::of_pointer(wanted, given.data->address, given.data->owner())
+                 : datum::of_pointer(wanted, given.pointer.address, given.pointer.owner);
+}
+
 }  // namespace MORTISE_NAMESPACE
 
 namespace MORTISE_NAMESPACE::detail {

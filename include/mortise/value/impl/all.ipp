@@ -9,8 +9,10 @@
 #include <mortise/value/impl/object.ipp>
 #include <mortise/value/impl/order.ipp>
 #include <mortise/value/impl/pointers.ipp>
+#include <mortise/value/impl/presentation.ipp>
 #include <mortise/value/impl/print.ipp>
 #include <mortise/value/impl/spare_blocks.ipp>
 #include <mortise/value/impl/strings.ipp>
 #include <mortise/value/impl/thread_exit.ipp>
+#include <mortise/value/impl/tracing.ipp>
 #include <mortise/value/impl/value.ipp>

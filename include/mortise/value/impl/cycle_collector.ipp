@@ -51,6 +51,10 @@ void cycle_collector::watch(const datum& changed) {
     state_->watched.try_emplace(root, ref<object>::share(root));
 }
 
+bool cycle_collector::is_watching(object& candidate) const {
+  return state_->watched.contains(&candidate);
+}
+
 std::size_t cycle_collector::collect() {
   if (std::exchange(state_->is_collecting, true)) return 0;
   const std::size_t freed = detail::free_garbage(state_->watched, [this] {

@@ -190,11 +190,10 @@ void resume_call(call_id call) noexcept {
   }
 }
 
-MORTISE_NOINLINE void reenter_after(call_id call) noexcept {
-  thread_block& thread = this_thread();
+MORTISE_NOINLINE void reenter_after(thread_block& thread, call_id call) noexcept {
   const error_numbers of_call = thread.saved;
   result<void> reentered = thread.attached->reenter();
-  resume_call(call);
+  if (rarely((thread.call_state & ~call_flag::all) != call)) resume_call(call);
   if (!reentered) [[unlikely]] {
     open_current_call();
     // The attachment's error replaces a callback's error, because it is more informative.
@@ -215,7 +214,7 @@ MORTISE_NOINLINE void return_to_call(call_id call) noexcept {
   if (thread.current_call != nullptr) abandon_newer_than(thread.current_call->serial);
   if (thread.left_attachment != nullptr) {
     thread.attached = std::exchange(thread.left_attachment, nullptr);
-    reenter_after(call);
+    reenter_after(thread, call);
   }
   abandon_newer_than(0);
   if (thread.end_abandoned_callbacks != nullptr) thread.end_abandoned_callbacks(call);

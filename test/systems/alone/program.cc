@@ -1,5 +1,5 @@
 // Built from include/ alone for each system: passes structs by value, calls a variadic function,
-// and sorts through a callback. It prints one line, which .ci/systems compares.
+// and sorts through a callback. It prints one line, which ../CMakeLists.txt compares.
 #include <mortise/implementation.h>
 
 #include <cstdio>

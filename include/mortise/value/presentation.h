@@ -1,0 +1,23 @@
+// The length and the printed form of C values, as cffi has them.
+#pragma once
+
+#include <cstddef>
+#include <optional>
+#include <string>
+
+#include <mortise/value/value.h>
+
+namespace MORTISE_NAMESPACE {
+
+// Nothing unless the datum is an array.
+inline std::optional<std::size_t> array_length(const datum& given) noexcept {
+  if (given.kind != value_kind::data || !given.data->type->has_elements()) return std::nullopt;
+  const ctype& type = *given.data->type;
+  const std::size_t stride = type.element().size();
+  return type.is_complete() || stride == 0 ? type.length() : given.data->size / stride;
+}
+
+// "<cdata 'int *' 0x1234>", for a pointer, a cdata or a wide number.
+std::string cdata_repr(const value& given);
+
+}  // namespace MORTISE_NAMESPACE

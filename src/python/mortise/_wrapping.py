@@ -1,0 +1,58 @@
+"""ffi.wrap(): a C function with names, defaults and outputs for its parameters, and a check."""
+
+from __future__ import annotations
+
+import os
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from collections.abc import Callable, Collection, Mapping
+    from typing import Any
+
+# The numbers of mortise::direction.
+_IN, _OUT, _INOUT = range(3)
+
+
+class CheckError(Exception):
+    """A ready-made check has failed, with a number and a message. It becomes an OSError."""
+
+
+def rules_for(
+    defaults: Mapping[int | str, object] | None,
+    out: Collection[int | str] | None,
+    inout: Collection[int | str] | None,
+) -> list[tuple[int | str, int, object]]:
+    rules = [(key, _IN, item) for key, item in dict(defaults or {}).items()]
+    for direction, keys in ((_OUT, out), (_INOUT, inout)):
+        if isinstance(keys, (str, bytes, int)):
+            raise TypeError("wrap() needs a list or a dict of outputs")
+        lengths = keys if isinstance(keys, dict) else dict.fromkeys(keys or ())
+        rules += [(key, direction, length) for key, length in lengths.items()]
+    return rules
+
+
+def with_check(
+    wrapped: Callable[..., list[Any]],
+    original: object,
+    reports_errno: bool,
+    errcheck: Callable[[Any, Any, tuple[Any, ...]], object] | None,
+) -> Callable[..., Any]:
+    """`wrapped` returns C's result and then the outputs."""
+
+    def call(*arguments: object, **keywords: object) -> Any:
+        try:
+            results = wrapped(*arguments, **keywords)
+        except CheckError as failure:
+            number, message = failure.args
+            if reports_errno and number:
+                raise OSError(number, os.strerror(number), f"{wrapped.__name__}()") from None
+            status = OSError()  # Given a number, the constructor would take it for an errno.
+            status.args = status.errno, status.strerror = number, message
+            raise status from None
+        if errcheck is not None:
+            results[0] = errcheck(results[0], original, (*arguments, *keywords.values()))
+        return tuple(results) if len(results) > 1 else results[0]
+
+    call.__name__ = call.__qualname__ = wrapped.__name__
+    call.__doc__ = wrapped.__doc__
+    return call
