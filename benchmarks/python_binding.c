@@ -36,13 +36,13 @@ static PyObject* from_pointer(void* address, PyTypeObject* type) {
   return (PyObject*)made;
 }
 
-#define FUNCTION(name)                                                               \
+#define FUNCTION(name)                                                                 \
   static PyObject* name##_binding(PyObject* Py_UNUSED(module), PyObject* const* given, \
                                   Py_ssize_t count)
-#define RETURN_WITHOUT_GIL(call)               \
+#define RETURN_WITHOUT_GIL(call)                    \
   PyThreadState* const state = PyEval_SaveThread(); \
-  const int returned = call;                   \
-  PyEval_RestoreThread(state);                 \
+  const int returned = call;                        \
+  PyEval_RestoreThread(state);                      \
   return PyLong_FromLong(returned)
 
 FUNCTION(open_handle) {
@@ -92,10 +92,14 @@ FUNCTION(bind_text) {
 }
 
 #define ENTRY(name) {#name, (PyCFunction)(void (*)(void))name##_binding, METH_FASTCALL, NULL}
-static PyMethodDef functions[] = {ENTRY(open_handle), ENTRY(the_widget), ENTRY(add_ints), ENTRY(use_handle),
-                                  ENTRY(use_widget), ENTRY(first_letter), ENTRY(bind_text), {NULL, NULL, 0, NULL}};
-static PyModuleDef definition = {PyModuleDef_HEAD_INIT, .m_name = "by_hand", .m_methods = functions};
+static PyMethodDef functions[] = {ENTRY(open_handle), ENTRY(the_widget),    ENTRY(add_ints),
+                                  ENTRY(use_handle),  ENTRY(use_widget),    ENTRY(first_letter),
+                                  ENTRY(bind_text),   {NULL, NULL, 0, NULL}};
+static PyModuleDef definition = {PyModuleDef_HEAD_INIT, .m_name = "by_hand",
+                                 .m_methods = functions};
 
 PyMODINIT_FUNC PyInit_by_hand(void) {
-  return PyType_Ready(&handle_type) == 0 && PyType_Ready(&widget_type) == 0 ? PyModule_Create(&definition) : NULL;
+  return PyType_Ready(&handle_type) == 0 && PyType_Ready(&widget_type) == 0
+             ? PyModule_Create(&definition)
+             : NULL;
 }

@@ -83,7 +83,9 @@ def with_ffi(ffi: Any) -> dict[str, Any]:
 
 
 def with_ctypes() -> dict[str, Any]:
-    c = SimpleNamespace(**{name[2:]: kind for name, kind in vars(ctypes).items() if name[:2] == "c_"})
+    c = SimpleNamespace(
+        **{name[2:]: kind for name, kind in vars(ctypes).items() if name[:2] == "c_"}
+    )
 
     def struct(**fields: Any) -> Any:
         return type("struct", (ctypes.Structure,), {"_fields_": list(fields.items())})
@@ -141,7 +143,9 @@ def least_nanoseconds(loops: list[Any]) -> list[float]:
 
 def least_milliseconds(before: str, timed: str) -> float:
     """In a new process each time."""
-    program = f"import time\n{before}\nt = time.perf_counter()\n{timed}\nprint(time.perf_counter() - t)"
+    program = (
+        f"import time\n{before}\nt = time.perf_counter()\n{timed}\nprint(time.perf_counter() - t)"
+    )
     runs = (subprocess.check_output([sys.executable, "-c", program]) for _ in range(ROUNDS))
     return 1000 * min(map(float, runs))
 
@@ -152,7 +156,9 @@ def main() -> None:
         peers += [(with_ctypes(), IN_CTYPES), (by_hand(folder), BY_HAND)]
     print("\n| ns for each step | Mortise | cffi | ctypes | by hand |\n|---|--:|--:|--:|--:|")
     for index, (name, row) in enumerate(ROWS.items()):
-        own, *others = least_nanoseconds([loop_for(row, *peer) for peer in peers[: 3 + (index < ROWS_BY_HAND)]])
+        own, *others = least_nanoseconds(
+            [loop_for(row, *peer) for peer in peers[: 3 + (index < ROWS_BY_HAND)]]
+        )
         cells = [f"{each:.0f} ({each / own:.2f}x)" for each in others]
         print(f"| {name} | {own:.0f} | {' | '.join([*cells, ''][:3])} |", flush=True)
     for module in ("mortise", "cffi"):

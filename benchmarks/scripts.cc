@@ -114,7 +114,8 @@ void compare_everyday(std::string_view wanted) {
 void compare_in_python() {
   std::fflush(stdout);
   const char* const checkout = std::getenv("BUILD_WORKSPACE_DIRECTORY");
-  const std::string runner = std::string{checkout != nullptr ? checkout : "."} + "/tools/with_wheel";
+  const std::string runner =
+      std::string{checkout != nullptr ? checkout : "."} + "/tools/with_wheel";
   execl(runner.c_str(), runner.c_str(), "new", "benchmarks/python_peers.py", nullptr);
   throw std::runtime_error{"cannot run " + runner};
 }

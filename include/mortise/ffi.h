@@ -7,9 +7,11 @@
 #include <mortise/ffi/basic_ffi.h>
 #include <mortise/ffi/c_object.h>
 #include <mortise/ffi/cffi_functions.h>
+#include <mortise/ffi/cffi_types.h>
 #include <mortise/ffi/deferred_work.h>
 #include <mortise/ffi/foreign_buffer.h>
 #include <mortise/ffi/functions.h>
+#include <mortise/ffi/own_lock_attachment.h>
 #include <mortise/ffi/pending_call.h>
 #include <mortise/ffi/single_thread_ffi.h>
 #include <mortise/ffi/wrapping.h>

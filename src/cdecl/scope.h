@@ -85,7 +85,9 @@ class scope {
   void allow_overriding() noexcept { first_firm_change_ = change_; }
   // Returns `earlier` if a new declaration must agree with it, and otherwise null.
   const entry* firm(const entry* earlier) const noexcept {
-    return earlier != nullptr && earlier->change >= first_firm_change_ && !earlier->is_guess ? earlier : nullptr;
+    return earlier != nullptr && earlier->change >= first_firm_change_ && !earlier->is_guess
+               ? earlier
+               : nullptr;
   }
   void note_definition(ctype& of_earlier_tag) { defined_.push_back(&of_earlier_tag); }
   // For a change that binds and defines nothing.

@@ -2,6 +2,10 @@
 #include <algorithm>
 #include <cerrno>
 
+#include <algorithm>
+
+#include <mortise/value/presentation.h>
+
 #include "src/eval/machine.h"
 
 namespace MORTISE_NAMESPACE::eval {
@@ -37,26 +41,9 @@ constexpr mortise::payload_operations carried_exception{
     [](void* held) noexcept { mortise::detail::release(*static_cast<exception*>(held)); }};
 
 exception_class class_for(errc code) {
-  switch (code) {
-    case errc::type_mismatch:
-    case errc::argument_count:
-    case errc::incomplete_type:
-    case errc::invalid_type:
-    case errc::read_only: return TypeError;
-    case errc::out_of_range: return OverflowError;
-    case errc::invalid_argument:
-    case errc::no_owner: return ValueError;
-    case errc::not_found: return LookupError;
-    case errc::syntax_error: return SyntaxError;
-    case errc::load_failed:
-    case errc::call_failed: return OSError;
-    case errc::unsupported: return NotImplementedError;
-    case errc::out_of_memory: return MemoryError;
-    case errc::closed: return InterpreterClosed;
-    case errc::recursion: return RecursionError;
-    case errc::invalid_text: return UnicodeError;
-    default: return RuntimeError;
-  }
+  if (code == errc::closed) return InterpreterClosed;
+  return static_cast<exception_class>(
+      std::ranges::find(classes, python_class_for(code), &class_object::name) - classes);
 }
 
 std::string summary(exception_class kind, std::string_view message) {

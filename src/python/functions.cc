@@ -1,10 +1,9 @@
-// Calls of C functions, of wrapped functions, and through pointers.
+// Calls of C functions, of wrapped functions, and through pointers. A function is a built-in one,
+// since CPython calls those fastest.
 #include "src/python/host.h"
 
 namespace mortise::python {
 namespace {
-
-using wrapped_function = basic_wrapped_function<cpython>;
 
 // What a built-in function's `self`, a cdata_object, holds.
 struct bound_function : object {
@@ -12,110 +11,91 @@ struct bound_function : object {
     return static_cast<const bound_function&>(*as_cdata(self).held.heap_object());
   }
   static void visit(const object& holder, object_visitor each, void* state) {
-    const std::optional<wrapped_function>& rules = static_cast<const bound_function&>(holder).wrapped;
-    for (const ref<region>& pin : rules ? rules->default_pins() : std::span<const ref<region>>{}) {
-      if (pin) each(*pin, state);
-    }
+    if (const auto& rules = static_cast<const bound_function&>(holder).wrapper)
+      for (const ref<region>& pin : rules->wrapped.default_pins()) pin ? each(*pin, state) : void();
   }
   static void destroy(object& dead) noexcept { delete static_cast<bound_function*>(&dead); }
   static constexpr object_operations table{"function", &destroy, &visit, nullptr};
 
   c_function called;
-  std::optional<wrapped_function> wrapped;
-  bool keeps_gil;
-  value pointer{};
-  std::string declaration{};
+  std::optional<checked_wrapper<cpython>> wrapper;
+  value pointer = called.pointer() ? value::of(called.pointer()->inspect()) : value{};
+  std::string declaration =
+      pointer.is_null() ? "A macro." : called.type().declaration(called.name());
   PyMethodDef definition{};
 };
 
-// Runs `call_c()`, and then whatever had to wait for the GIL or for a safe point.
-template <class Scope = dropping_gil>
-[[gnu::always_inline]] inline outcome in_c(context in, auto call_c) {
-  outcome returned = [&]() __attribute__((always_inline)) {
-    Scope scope;
-    return call_c();
-  }();
-  if (in->deferred.has_disposals()) [[unlikely]] in->deferred.run_disposals();
-  if (in->deferred.has_signals() && returned) [[unlikely]] MORTISE_TRY(in->deferred.run_signal_handlers());
-  return returned;
+template <class Scope>
+[[gnu::always_inline]] inline auto in_c(context in, auto call_c) {
+  return in->catch_up([&] [[gnu::flatten]] { return Scope{}, call_c(); }());
 }
 
 template <bool ReturnsCharacter>
-PyObject* call_function(PyObject* self, PyObject* const* arguments, Py_ssize_t count) {
+[[gnu::flatten]] PyObject* call_function(PyObject* self, PyObject* const* given, Py_ssize_t count) {
   interpreter_link* const in = as_cdata(self).in;
   const c_function& called = bound_function::in(self).called;
-  return answer(in, [&]() __attribute__((always_inline)) {
-    return in_c(in, [&]() __attribute__((always_inline)) -> outcome {
-      const std::span given{reinterpret_cast<const reference*>(arguments), static_cast<std::size_t>(count)};
-      if constexpr (!ReturnsCharacter) return called.call(given, in);
-      MORTISE_TRY_LET(code, called.call(given, in));
-      return c_operations::from_c(called.type().element(), code, in);
-    });
+  return answer(in, [&] {
+    outcome done = in_c<dropping_gil>(in, [&] { return called.call(borrow(given, count), in); });
+    if (ReturnsCharacter && done) done = c_operations::from_c(called.type().element(), *done, in);
+    return done;
   });
 }
 
-// Returns a list of C's result and the outputs.
-PyObject* call_wrapped(PyObject* self, PyObject* const* arguments, Py_ssize_t count, PyObject* names) {
+// Returns a list of C's result and the outputs or, if the check fails, its number and message.
+template <class Scope>
+PyObject* call_wrapped(PyObject* self, PyObject* const* given, Py_ssize_t count, PyObject* names) {
   interpreter_link* const in = as_cdata(self).in;
-  const bound_function& function = bound_function::in(self);
-  const auto call = [&]() -> outcome {
-    std::vector<wrapped_function::named_argument> named;
-    for (Py_ssize_t index = 0; names != nullptr && index < PyTuple_GET_SIZE(names); ++index) {
-      MORTISE_TRY_LET(name, cpython::text_in(in, PyTuple_GET_ITEM(names, index)));
-      named.emplace_back(name, share(arguments[count + index]));
+  const checked_wrapper<cpython>& wrapper = *bound_function::in(self).wrapper;
+  return answer(in, [&]() -> outcome {
+    std::vector<std::pair<std::string_view, reference>> named;
+    for (const reference& name : names != nullptr ? items_of(names) : references{})
+      named.emplace_back(text_in(in, name).value_or(""), share(given[count + named.size()]));
+    auto done = in_c<Scope>(in, [&] { return wrapper.call(borrow(given, count), named, in); });
+    if (!done && (done.error().code() != errc::call_failed || !wrapper.check)) return done.error();
+    if (!done) {
+      return checked(in,
+                     Py_BuildValue("Lsi", static_cast<long long>(done.error().number()),
+                                   done.error().message().c_str(), wrapper.check->reports_errno));
     }
-    const std::span given{reinterpret_cast<const reference*>(arguments), static_cast<std::size_t>(count)};
-    MORTISE_TRY_LET(done, function.wrapped->call(given, named, in));
-    done.outputs.insert(done.outputs.begin(), done.returned);
-    MORTISE_TRY_LET(all, checked(in, PyList_New(0)));
-    for (std::size_t index = 0; const ctype* const type : function.wrapped->result_types()) {
-      MORTISE_TRY_LET(next, c_operations::from_c(*type, done.outputs[index++], in));
-      if (PyList_Append(all, next) != 0) return caught(in);
-    }
+    MORTISE_TRY_LET(all, checked(in, PyList_New(std::ssize(*done))));
+    for (int index = 0; reference & each : *done) PyList_SET_ITEM(all.held, index++, each.leak());
     return all;
-  };
-  return answer(in, [&] { return function.keeps_gil ? in_c<keeping_gil>(in, call) : in_c(in, call); });
-}
-
-const bound_function* bound_in(PyObject* any) {
-  PyObject* const self = PyCFunction_Check(any) ? PyCFunction_GET_SELF(any) : nullptr;
-  const object* const held = self != nullptr && is_cdata(self) ? as_cdata(self).held.heap_object() : nullptr;
-  return held != nullptr && held->operations == &bound_function::table ? &bound_function::in(self) : nullptr;
+  });
 }
 
 }  // namespace
 
-outcome function_object(context in, c_function called, std::optional<wrapped_function> wrapped, bool keeps_gil) {
-  auto* const made = new bound_function{object{bound_function::table}, std::move(called), std::move(wrapped), keeps_gil};
+outcome function_object(context in, c_function called,
+                        std::optional<checked_wrapper<cpython>> wrapper, bool keeps_gil) {
+  auto* const made = new bound_function{object{bound_function::table}, called, std::move(wrapper)};
   MORTISE_TRY_LET(self, cpython::adopt(in, value{ref<object>::adopt(made)}));
-  const std::string& name = made->called.name();
-  if (const auto pointer = made->called.pointer()) made->pointer = value::of(pointer->inspect());
-  made->declaration = made->called.address() != nullptr ? made->called.type().declaration(name) : "#define " + name;
-  const auto erased = [](auto* code) { return reinterpret_cast<PyCFunction>(reinterpret_cast<void (*)()>(code)); };
-  const auto plain = is_character(made->called.type().element()) ? &call_function<true> : &call_function<false>;
-  made->definition = {name.c_str(), made->wrapped ? erased(&call_wrapped) : erased(plain),
-                      METH_FASTCALL | (made->wrapped ? METH_KEYWORDS : 0), made->declaration.c_str()};
+  const auto plain =
+      is_character(called.type().element()) ? &call_function<true> : &call_function<false>;
+  const auto wrapped = keeps_gil ? &call_wrapped<keeping_gil> : &call_wrapped<dropping_gil>;
+  made->definition = {
+      called.name().c_str(),
+      made->wrapper ? std::bit_cast<PyCFunction>(wrapped) : std::bit_cast<PyCFunction>(plain),
+      METH_FASTCALL | (made->wrapper ? METH_KEYWORDS : 0), made->declaration.c_str()};
   return checked(in, PyCFunction_New(&made->definition, self));
 }
 
-const c_function* function_in(PyObject* any) {
-  return bound_in(any) != nullptr ? &bound_in(any)->called : nullptr;
-}
-
 const value* pointer_to_function(PyObject* any) {
-  return bound_in(any) != nullptr && !bound_in(any)->pointer.is_null() ? &bound_in(any)->pointer : nullptr;
+  PyObject* const self = PyCFunction_Check(any) ? PyCFunction_GET_SELF(any) : nullptr;
+  const object* const held = self && is_cdata(self) ? as_cdata(self).held.heap_object() : nullptr;
+  if (held == nullptr || held->operations != &bound_function::table) return nullptr;
+  return bound_function::in(self).pointer.is_null() ? nullptr : &bound_function::in(self).pointer;
 }
 
 PyObject* call_pointer(PyObject* self, PyObject* arguments, PyObject* keywords) {
   interpreter_link* const in = as_cdata(self).in;
+  const value callee = as_cdata(self).held;  // A callback may release `self`.
   return answer(in, [&]() -> outcome {
     if (keywords != nullptr && PyDict_GET_SIZE(keywords) != 0)
-      return error{errc::argument_count, "a C function takes no keyword arguments; ffi.wrap() can name them"};
-    const value callee = as_cdata(self).held;  // A callback may release `self`.
-    const std::span given{reinterpret_cast<const reference*>(PySequence_Fast_ITEMS(arguments)),
-                          static_cast<std::size_t>(PyTuple_GET_SIZE(arguments))};
-    if (callee.is_null()) return cpython::about_part(in, {errc::invalid_argument, "cannot call a null pointer"});
-    MORTISE_TRY_LET(returned, in_c(in, [&] { return in->values->call(borrow(self), given, in); }));
+      return error{errc::argument_count,
+                   "a C function takes no keywords; ffi.wrap() can name them"};
+    if (callee.is_null()) return c_operations::function_at(borrow(self), in).error();
+    const auto call = [&] { return in->values->call(borrow(self), items_of(arguments), in); };
+    MORTISE_TRY_LET(returned, in_c<dropping_gil>(in, call));
     return c_operations::from_c(c_type_of(callee.inspect())->element().element(), returned, in);
   });
 }

@@ -4,15 +4,6 @@
 namespace mortise::python {
 namespace {
 
-// A callback that has not ended by then is treated as a daemon thread.
-constexpr std::chrono::seconds longest_wait_at_exit{2};
-
-constinit thread_local PyThreadState* state_keeping_gil = nullptr;
-
-void take_gil(PyThreadState* state) noexcept {
-  sleeping_if_ended([state] { PyEval_RestoreThread(state); });
-}
-
 void delete_current_state() noexcept {
   const int number = errno;
   sleeping_if_ended([] { PyThreadState_Clear(PyThreadState_Get()); });
@@ -20,39 +11,30 @@ void delete_current_state() noexcept {
   errno = number;
 }
 
-bool begin_visit(interpreter_link& link) noexcept {
-  ++link.visitors;
-  if (!link.is_closing() || link.closer.load() == std::this_thread::get_id()) return true;
-  --link.visitors;
-  return false;
-}
-
 // A thread of C's keeps its state in the main interpreter until it exits, so that threading.local
 // works and callbacks are quick. A subinterpreter could not end while such a state existed.
-struct kept_state {
+thread_local struct kept_state {
   ~kept_state() {
-    if (link == nullptr || link->is_closing() || !begin_visit(*link)) return;
+    has_exited = true;
+    if (link == nullptr || link->is_closing() || !link->admit()) return;
     take_gil(state);
     delete_current_state();
-    --std::exchange(link, nullptr)->visitors;
-    has_exited = true;
+    std::exchange(link, nullptr)->dismiss();
   }
 
   interpreter_link* link = nullptr;
   PyThreadState* state = nullptr;
   bool has_exited = false;
-};
-thread_local kept_state kept;
+} kept;
 
-// Null unless this thread holds a GIL.
+// Null unless this thread holds a GIL. CPython 3.11 gives the state of whichever thread does.
 PyThreadState* running_state() noexcept {
 #if PY_VERSION_HEX >= 0x030d0000
   return PyThreadState_GetUnchecked();
-#elif PY_VERSION_HEX >= 0x030c0000
-  return _PyThreadState_UncheckedGet();
 #else
-  PyThreadState* const any = _PyThreadState_UncheckedGet();  // of whichever thread has the GIL
-  return any == PyGILState_GetThisThreadState() || any == state_keeping_gil ? any : nullptr;
+  PyThreadState* const any = _PyThreadState_UncheckedGet();
+  if (PY_VERSION_HEX >= 0x030c0000) return any;
+  return any == PyGILState_GetThisThreadState() || any == keeping_gil::state ? any : nullptr;
 #endif
 }
 
@@ -73,64 +55,43 @@ void interpreter_link::dispose(deferred_work::disposal destroy, void* subject) n
   PyErr_Restore(type, raised, traceback);
 }
 
-void interpreter_link::close() {
-  closer = std::this_thread::get_id();
-  const bool must_wait = interpreter != PyInterpreterState_Main();
-  const auto limit = std::chrono::steady_clock::now() + longest_wait_at_exit;
+// In the main interpreter, a callback that outlasts the wait is treated as a daemon thread.
+void interpreter_link::shut_down() {
   PyThreadState* const own = PyEval_SaveThread();
-  while (visitors > 0 && (must_wait || std::chrono::steady_clock::now() < limit))
-    std::this_thread::sleep_for(std::chrono::microseconds{100});
+  close(interpreter == PyInterpreterState_Main() ? std::optional{std::chrono::seconds{2}}
+                                                 : std::nullopt);
   take_gil(own);
   deferred.run_disposals();
+  for (std::vector<PyObject*>& spares : spare_objects)
+    for (PyObject* const each : std::exchange(spares, {})) Py_TYPE(each)->tp_free(each);
 }
 
-// Making the result may run finalisers, whose callbacks also come here.
-void dropping_gil::leave() noexcept {
-  if (!has_returned_) state_ = PyEval_SaveThread();
-}
-
-result<void> dropping_gil::reenter() noexcept {
-  if (!std::exchange(has_returned_, true)) take_gil(state_);
-  return {};
-}
-
-keeping_gil::keeping_gil() noexcept : outer_state_{std::exchange(state_keeping_gil, PyThreadState_Get())} {}
-
-keeping_gil::~keeping_gil() {
-  exchange_attachment(outer_);
-  state_keeping_gil = outer_state_;
-}
-
-with_gil::with_gil(interpreter_link& link) noexcept : link_{link} {
+with_gil::with_gil(interpreter_link& of) noexcept : link{of} {
   if (link.is_freed) return;
   PyThreadState* const running = running_state();
-  if (is_in(link, running)) {
-    way_ = way::held_already;
-    return;
-  }
-  if (!begin_visit(link)) return;
-  way_ = way::visit;
+  way = is_in(link, running) ? held_already : link.admit() ? visit : refused;
+  if (way != visit) return;
   PyThreadState* state = PyGILState_GetThisThreadState();
   if (!is_in(link, state)) {
     if (link.is_closing()) {
-      --link.visitors;
-      way_ = way::refused;
+      way = refused, link.dismiss();
       return;
     }
-    const bool can_keep = state == nullptr && !kept.has_exited && link.interpreter == PyInterpreterState_Main();
+    const bool can_keep =
+        !state && !kept.has_exited && link.interpreter == PyInterpreterState_Main();
     state = kept.link == &link ? kept.state : PyThreadState_New(link.interpreter);
-    if (can_keep) std::tie(kept.link, kept.state) = std::pair{&link, state};
-    if (kept.link != &link) way_ = way::visit_once;
+    if (can_keep) kept.link = &link, kept.state = state;
+    if (kept.link != &link) way = visit_once;
   }
-  if (running != nullptr) other_ = PyEval_SaveThread();
+  if (running != nullptr) other = PyEval_SaveThread();
   take_gil(state);
 }
 
 with_gil::~with_gil() {
-  if (way_ <= way::held_already) return;
-  way_ == way::visit_once ? delete_current_state() : (void)PyEval_SaveThread();
-  --link_.visitors;
-  if (other_ != nullptr) take_gil(other_);
+  if (way <= held_already) return;
+  way == visit_once ? delete_current_state() : (void)PyEval_SaveThread();
+  link.dismiss();
+  if (other != nullptr) take_gil(other);
 }
 
 }  // namespace mortise::python

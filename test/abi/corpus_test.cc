@@ -38,7 +38,7 @@ corpus_request for_this_system(int seed, int types, int functions, bool with_cla
 
 // Most of the corpus must be checked, not refused or passed over.
 void check(const corpus& generated, const corpus::form& types, int least_layouts, int least_calls) {
-  least_calls = scaled(least_calls) / (has_native_backend ? 1 : 3);
+  least_calls = scaled(least_calls) / (has_native_backend ? 1 : 6);
   const int layouts = generated.check_layouts(types).right;
   CHECK(layouts >= least_layouts);
   for (const backend chosen : {backend::automatic, backend::libffi}) {

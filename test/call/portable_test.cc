@@ -49,5 +49,6 @@ TEST_CASE("a struct of one real is refused where libffi misplaces it on RISC-V")
   using lone = record<field<"x", double>>;
   using pair = record<field<"v", float[2]>>;
   CHECK(portable_layout(type_of<int(pair, pair, pair, double, lone, pair)>()).has_value());
-  CHECK_FAILS(portable_layout(type_of<int(pair, pair, pair, double, lone, lone)>()), unsupported, "after 8 other reals");
+  CHECK_FAILS(portable_layout(type_of<int(pair, pair, pair, double, lone, lone)>()), unsupported,
+              "after 8 other reals");
 }

@@ -184,7 +184,8 @@ TEST_CASE_FIXTURE(with_whole, "a macro that would mean something else in a wrapp
 
 TEST_CASE_FIXTURE(with_whole, "a macro that casts const away cannot change a string") {
   for (const value& string : {value{"text"}, value::bytes("text")}) {
-    CHECK_FAILS(call("SET_FIRST", string, int{'n'}), read_only, "argument 1: the macro wrote to this string");
+    CHECK_FAILS(call("SET_FIRST", string, int{'n'}), read_only,
+                "argument 1: the macro wrote to this string");
     CHECK(string.as<std::string>().value() == "text");
   }
 }

@@ -33,15 +33,28 @@ def fails(action):
 
 
 names, structs, unions = ffi.list_types()
-print(names, "point" in structs, unions, fails(lambda: c.UNKNOWN), fails(lambda: ffi.new("partial *")))
-print(ffi.new("opaque **")[0] == ffi.NULL, ffi.typeof("handle").kind, fails(lambda: ffi.sizeof("opaque")))
+print(
+    names, "point" in structs, unions, fails(lambda: c.UNKNOWN), fails(lambda: ffi.new("partial *"))
+)
+print(
+    ffi.new("opaque **")[0] == ffi.NULL,
+    ffi.typeof("handle").kind,
+    fails(lambda: ffi.sizeof("opaque")),
+)
 color = ffi.typeof("color")
-print(color.kind, sorted(color.elements.items()), sorted(color.relements.items()), hasattr(color, "item"))
+print(
+    color.kind,
+    sorted(color.elements.items()),
+    sorted(color.relements.items()),
+    hasattr(color, "item"),
+)
 print(ffi.typeof(c.snprintf).ellipsis, ffi.typeof(c.abs).args, ffi.typeof("int[]").length)
 print([ffi.getctype("int[5]", around) for around in ("", "*", "[2]")], ffi.getctype("char", "*"))
 print(ffi.getctype("char[80]", "a"), ffi.getctype(ffi.typeof("struct point"), "p"))
 print(isinstance(ffi.NULL, ffi.CData), isinstance(color, ffi.CType), isinstance(color, ffi.CData))
-print(isinstance(ffi.new("int *"), ffi.CData), ffi.new(color.cname + "*", 5)[0], FFI.NULL == ffi.NULL)
+print(
+    isinstance(ffi.new("int *"), ffi.CData), ffi.new(color.cname + "*", 5)[0], FFI.NULL == ffi.NULL
+)
 print(ffi.new(cdecl="int *", init=3)[0], ffi.string(ffi.new("char[]", b"abc"), maxlen=2))
 print(hash(ffi.cast("int", 7)) == hash(7), list(reversed(list(ffi.new("int[]", (1, 2))))))
 
@@ -74,15 +87,18 @@ allocate = ffi.new_allocator(
 )
 with allocate("struct point *", [3, 4]) as point:
     print(point.y, log)
-print(log, list(allocate("int[]", 3)), list(allocate("struct packet *", [1, [7, 8]]).items), log)
-print(fails(lambda: ffi.new_allocator(lambda _: ffi.NULL)("int *")), ffi.new_allocator()("int *")[0])
+packet = allocate("struct packet *", [1, [7, 8]])
+print(log, list(allocate("int[]", 3)), list(packet.items), log)
+print(
+    fails(lambda: ffi.new_allocator(lambda _: ffi.NULL)("int *")), ffi.new_allocator()("int *")[0]
+)
 descriptor = ffi.gc(ffi.cast("int", 9), lambda number: print("closed", int(number)))
 print(c.abs(descriptor))
 ffi.release(descriptor)
 
 builder = FFI()
 builder.set_source("generated_module", None)
-builder.cdef("long labs(long); /* \"\"\" ' \\ */")
+builder.cdef('long labs(long); /* """ \' \\ */')
 with tempfile.TemporaryDirectory() as folder:
     builder.compile(tmpdir=folder)
     sys.path.insert(0, folder)

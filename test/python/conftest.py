@@ -12,7 +12,9 @@ HERE = Path(__file__).parent
 def helper(tmp_path_factory):
     """The path of helper.c, compiled."""
     path = tmp_path_factory.mktemp("helper") / "libhelper.so"
-    subprocess.run(["cc", "-shared", "-fPIC", "-pthread", HERE / "helper.c", "-o", path], check=True)
+    subprocess.run(
+        ["cc", "-shared", "-fPIC", "-pthread", HERE / "helper.c", "-o", path], check=True
+    )
     return str(path)
 
 
@@ -46,7 +48,12 @@ def python():
 
     def run(*arguments, errors="", **options):
         done = subprocess.run(
-            [sys.executable, *arguments], capture_output=True, text=True, timeout=120, check=False, **options
+            [sys.executable, *arguments],
+            capture_output=True,
+            text=True,
+            timeout=120,
+            check=False,
+            **options,
         )
         assert done.returncode == 0, done.stdout + done.stderr
         assert errors in done.stderr if errors else done.stderr == "", done.stderr

@@ -25,7 +25,7 @@ int apply(int (*function)(int), int argument);
 int apply_with(int (*function)(int), void* kept);
 // Calls the function so many times on a new thread, waits for that, and returns the sum.
 int apply_on_thread(int (*function)(int), int count);
-// Starts a thread that calls the function until the process ends. An exit handler waits for two more
-// calls, and aborts unless they give -1.
+// Starts a thread that calls the function until the process ends. An exit handler waits for two
+// more calls, and aborts unless they give -1.
 void keep_calling(int (*function)(int));
 int calls_so_far(void);

@@ -7,7 +7,12 @@ import io
 import numpy
 import pytest
 
-SAMPLE = [("tag", "S1"), ("count", "i4"), ("place", [("x", "f8"), ("y", "f8")]), ("history", "i2", 3)]
+SAMPLE = [
+    ("tag", "S1"),
+    ("count", "i4"),
+    ("place", [("x", "f8"), ("y", "f8")]),
+    ("history", "i2", 3),
+]
 
 
 def test_arrays_pass_for_pointers_without_a_copy(lib):
@@ -112,7 +117,12 @@ def test_ffi_buffer(ffi):
     window = ffi.buffer(ffi.new("short[3]"))
     assert isinstance(window, ffi.buffer)
     assert io.BytesIO(b"abcdef").readinto(window) == 6
-    assert (window[::2], window[-1], window[4:99], list(window)[0]) == (b"ace", b"f", b"ef", b"a")
+    assert (window[::2], window[-1], window[4:99], next(iter(window))) == (
+        b"ace",
+        b"f",
+        b"ef",
+        b"a",
+    )
     with pytest.raises(ValueError):
         window[0:2] = b"abc"
     with pytest.raises(TypeError):

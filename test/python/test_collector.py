@@ -52,7 +52,16 @@ def by_default(ffi, owner):
 
 @pytest.mark.parametrize(
     "close_cycle",
-    [by_callback, by_handle, by_field, by_shared_callback, by_ring, by_long_chain, by_destructor, by_default],
+    [
+        by_callback,
+        by_handle,
+        by_field,
+        by_shared_callback,
+        by_ring,
+        by_long_chain,
+        by_destructor,
+        by_default,
+    ],
 )
 def test_a_cycle_through_c_data_is_freed(ffi, close_cycle):
     owner = Owner()

@@ -62,8 +62,14 @@ def read(corpus, kind, data, depth=0):
         return [read(corpus, kind, item, depth - 1) for item in data]
     if isinstance(kind, Record):
         return [
-            [] if member.dims[:1] == (0,)
-            else read(corpus, member.type, getattr(data, member.name) if member.name else data, len(member.dims))
+            []
+            if member.dims[:1] == (0,)
+            else read(
+                corpus,
+                member.type,
+                getattr(data, member.name) if member.name else data,
+                len(member.dims),
+            )
             for member in members_of(kind)
         ]
     return int(corpus.ffi.cast(kind, data)) if isinstance(data, (bytes, str)) else data
@@ -74,7 +80,9 @@ def arguments_for(corpus, function, called):
     arguments = [value_for(corpus, *pair) for pair in zip(kinds, function["args"], strict=True)]
     for index in range(len(ffi.typeof(called).args), len(arguments)):  # Extras need their types.
         kind, given = kinds[index], arguments[index]
-        arguments[index] = ffi.new(f"{kind} *", given)[0] if kind in corpus.records else ffi.cast(kind, given)
+        arguments[index] = (
+            ffi.new(f"{kind} *", given)[0] if kind in corpus.records else ffi.cast(kind, given)
+        )
     return arguments
 
 

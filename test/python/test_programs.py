@@ -26,8 +26,12 @@ def with_import(path, module, folder):
 
 @pytest.mark.parametrize("script", sorted(SCRIPTS), ids=lambda path: path.stem)
 def test_a_script_runs_with_only_its_import_changed(python, script, tmp_path):
-    arguments = {"file_status": [script, "absent"], "git_init": [tmp_path / "git"]}.get(script.stem, [])
-    expected = subprocess.check_output([os.environ["MORTISE_COMMAND"], "run", script, *arguments], text=True)
+    arguments = {"file_status": [script, "absent"], "git_init": [tmp_path / "git"]}.get(
+        script.stem, []
+    )
+    expected = subprocess.check_output(
+        [os.environ["MORTISE_COMMAND"], "run", script, *arguments], text=True
+    )
     shutil.rmtree(tmp_path / "git", ignore_errors=True)
     # This CPython finds its own libraries first, so the headers must be theirs.
     environment = os.environ | {"CPATH": f"{sys.base_prefix}/include"}
@@ -46,7 +50,9 @@ def test_the_manuals_programs(python):
     assert programs
     for text in programs:
         program = text.split("```")[0]
-        expected = [line.split("  # ")[1] for line in program.splitlines() if line.startswith("print(")]
+        expected = [
+            line.split("  # ")[1] for line in program.splitlines() if line.startswith("print(")
+        ]
         assert python("-c", program).splitlines() == expected
 
 

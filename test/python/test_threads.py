@@ -69,7 +69,9 @@ def test_an_exception_on_a_thread_of_c_is_reported_once(ffi, lib, monkeypatch, c
 def test_many_threads_make_call_and_drop_callbacks(ffi, lib):
     def work(offset):
         return sum(
-            lib.apply_on_thread(ffi.callback("int(int)", lambda n: lib.apply(double, n) + offset), 10)
+            lib.apply_on_thread(
+                ffi.callback("int(int)", lambda n: lib.apply(double, n) + offset), 10
+            )
             for _ in range(100)
         )
 
@@ -106,7 +108,9 @@ def test_a_callback_enters_the_subinterpreter_that_made_it(python, start):
         "assert (lib.apply(mark, 1), lib.apply_on_thread(mark, 2)) == (101, 201)\n"
         "ffi.cast('intptr_t *', PLACE)[0] = int(ffi.cast('intptr_t', mark))\n"
     )
-    program = start + f"""
+    program = (
+        start
+        + f"""
 import sys
 interpreters = __import__("_interpreters" if sys.version_info >= (3, 13) else "_xxsubinterpreters")
 sys.mark, place = 1, ffi.new("intptr_t *")
@@ -122,11 +126,14 @@ for _ in range(3):
     except RuntimeError:
         print("closed")
 """
+    )
     assert python("-c", program) == "101 102 100\nclosed\n" * 3
 
 
 def test_exits_with_a_thread_of_c_calling_back_are_clean(python, start):
-    program = start + """
+    program = (
+        start
+        + """
 import sys, time
 def add(number):
     if sys.argv[1] == "1":
@@ -139,13 +146,16 @@ while lib.calls_so_far() < 2:
 if sys.argv[1] == "2":
     sys.exit()
 """
+    )
     runs = int(os.environ.get("MORTISE_SHUTDOWN_RUNS", "1000"))
     with ThreadPoolExecutor(2) as pool:
         assert not any(pool.map(lambda run: python("-c", program, str(run % 3)), range(runs)))
 
 
 def test_daemon_threads_may_be_inside_c_at_exit(python, start):
-    program = start + """
+    program = (
+        start
+        + """
 import threading, time
 callback = ffi.callback("int(int)", lambda number: time.sleep(0) or number)
 def work(function):
@@ -158,6 +168,7 @@ for function in (lib.calls_so_far, lambda: lib.apply(callback, 1)):
     threading.Thread(target=work, args=[function], daemon=True).start()
 time.sleep(0.005)
 """
+    )
     assert not any(python("-c", program) for _ in range(20))
 
 

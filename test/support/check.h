@@ -1,6 +1,8 @@
 // doctest, and an assertion for results.
 #pragma once
 
+// Off x86, doctest would call raise(), a name that the eval layer has too.
+#define DOCTEST_BREAK_INTO_DEBUGGER() __builtin_trap()
 #include <doctest/doctest.h>
 #include <mortise/base.h>
 

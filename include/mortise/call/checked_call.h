@@ -192,7 +192,9 @@ MORTISE_NOINLINE MORTISE_FLATTEN packed_result<Host> call_for_object(
         return copy_into_host<Host>(in, returns, data.address);
     }
     if constexpr (requires { Host::adopt(in, value{}); }) {
-      return Host::adopt(in, value_access::adopt({tag::data, reinterpret_cast<std::uintptr_t>(static_cast<object*>(made->leak()))}));
+      return Host::adopt(in,
+                         value_access::adopt({tag::data, reinterpret_cast<std::uintptr_t>(
+                                                             static_cast<object*>(made->leak()))}));
     }
     return result_maker<Host>{function, in}(datum::of_data(data));
   }
@@ -275,8 +277,10 @@ MORTISE_DETAIL_ANY_TARGET MORTISE_ALWAYS_INLINE inline result<typename Host::val
 
 template <host Host>
 MORTISE_NOINLINE packed_result<Host> call_wrapper_guarding_strings(
-    const binding& wrapper, std::span<const typename Host::value> arguments, typename Host::context in) {
-  const jump_safe<string_arguments> strings{host_adapter<Host>::erase(in, arguments.data()), arguments.size()};
+    const binding& wrapper, std::span<const typename Host::value> arguments,
+    typename Host::context in) {
+  const jump_safe<string_arguments> strings{host_adapter<Host>::erase(in, arguments.data()),
+                                            arguments.size()};
   result<typename Host::value> returned =
       call_checked<Host>(wrapper, wrapper.address, thunk_for<Host>(*wrapper.layout), arguments, in);
   result<void> unchanged = strings->restore(wrapper);

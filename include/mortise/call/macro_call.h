@@ -34,7 +34,8 @@ MORTISE_ALWAYS_INLINE inline std::uint64_t macro_key(const View& given) noexcept
   if (datum::buffer_data buffer{}; given.is_buffer(buffer))
     return variations::with_type(lookup_key(*buffer.type), buffer.type->is_const() ? 3 : 2);
   const char* characters = nullptr;
-  if (region* owner = nullptr; given.is_text() || given.is_string(characters, owner)) return string_macro_key;
+  if (region* owner = nullptr; given.is_text() || given.is_string(characters, owner))
+    return string_macro_key;
   if (std::int64_t truth = 0; given.is_boolean(truth)) return 5;
   return given.is_null() ? 6 : 0;
 }

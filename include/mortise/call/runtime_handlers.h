@@ -138,7 +138,8 @@ struct value_handler {
     if constexpr (has_builtin_values<Host>) {
       return value_access::adopt(pointer_words(type, reinterpret_cast<void*>(word)));
     } else {
-      return value_maker<Host>{in}(datum::pointer_data{&type, reinterpret_cast<void*>(word), nullptr});
+      return value_maker<Host>{in}(
+          datum::pointer_data{&type, reinterpret_cast<void*>(word), nullptr});
     }
   }
 

@@ -69,8 +69,8 @@ class conversion_request {
   // if the pointer is stored or returned, as long as that pointer. Ask at most once.
   result<std::span<char>> scratch(std::size_t size);
 
-  // Keeps a value that Host::convert has made, on the same terms, and returns its datum. Ask at most
-  // once.
+  // Keeps a value that Host::convert has made, on the same terms, and returns its datum. Ask at
+  // most once.
   datum hold(value made) noexcept { return (held_ = std::move(made)).inspect(); }
 
   // The value of the wanted enum's enumerator with this name.

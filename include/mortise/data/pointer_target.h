@@ -49,7 +49,8 @@ result<pointer_target> adopt(const pointer_target& from, ref<deleter> release,
                              const std::size_t* count);
 // Like adopt(), but the pointer may already have an owner, which stays alive until `release` has
 // run.
-result<pointer_target> guarded(const pointer_target& from, ref<deleter> release, const std::size_t* count = nullptr);
+result<pointer_target> guarded(const pointer_target& from, ref<deleter> release,
+                               const std::size_t* count = nullptr);
 // The deleter that adopt() or guarded() installed, or null.
 deleter* deleter_of(const datum& pointer) noexcept;
 result<loaded> cast(const ctype& type, const host_value& from);

@@ -35,7 +35,8 @@ result<typename Host::value> host_value_of(result<value> made,
   } else {
     if (!made) return std::move(made).error();
     if constexpr (requires { Host::adopt(in, *std::move(made)); }) {
-      if (const value_kind kind = made->kind(); kind == value_kind::pointer || kind == value_kind::data)
+      if (const value_kind kind = made->kind();
+          kind == value_kind::pointer || kind == value_kind::data)
         return Host::adopt(in, *std::move(made));
     }
     const std::conditional_t<may_longjmp<Host>, jump_safe<value>, std::optional<value>> kept{

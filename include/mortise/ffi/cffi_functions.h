@@ -34,12 +34,13 @@ struct dlopen_flag {
   int bits;
 };
 std::span<const dlopen_flag> dlopen_flags() noexcept;
-// Fails if a bit is set that dlopen_flags() does not list.
-result<library_options> options_for_dlopen(std::int64_t flags);
+// cffi's dlopen(). `name` is a string, a handle from C, or null for the running program. The
+// library can unload, unless the caller keeps it open.
+result<library> open_for_dlopen(const datum& name, std::int64_t flags);
 
-// For Host::convert. cffi has no `const`, so its programs pass a `char **` for a `const char **`, and
-// callbacks that differ likewise. Returns such a pointer or array as the wanted type, and any other
-// datum unchanged. Memory that is itself const stays so.
+// For Host::convert. cffi has no `const`, so its programs pass a `char **` for a `const char **`,
+// and callbacks that differ likewise. Returns such a pointer or array as the wanted type, and any
+// other datum unchanged. Memory that is itself const stays so.
 datum ignoring_inner_const(const datum& given, const ctype& wanted);
 
 template <class Adapter>
@@ -152,7 +153,8 @@ class cffi_functions {
     if (given.kind != value_kind::pointer && given.kind != value_kind::data)
       return error{errc::type_mismatch, "gc() needs a cdata, not " + detail::describe(given)};
     if (!is_none(call, 1)) {
-      MORTISE_TRY_LET(guarded, Adapter::ffi(call).with_finaliser(call[0], call[1], Adapter::lasting_context(call)));
+      MORTISE_TRY_LET(guarded, Adapter::ffi(call).with_finaliser(call[0], call[1],
+                                                                 Adapter::lasting_context(call)));
       return make(call, guarded.inspect());
     }
     if (given.kind == value_kind::data || given.pointer.address != nullptr)

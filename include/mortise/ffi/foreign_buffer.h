@@ -16,9 +16,9 @@ struct foreign_buffer {
   bool is_read_only;
 };
 
-// A cdata over the buffer, to convert to `wanted`: a pointer, an array, a struct, or void if nothing
-// gives a type. Unless `wanted` is made of void or plain `char`, the items must be laid out as its
-// own are. The cdata keeps `keeper` alive.
+// A cdata over the buffer, to convert to `wanted`: a pointer, an array, a struct, or void if
+// nothing gives a type. Unless `wanted` is made of void or plain `char`, the items must be laid out
+// as its own are. The cdata keeps `keeper` alive.
 result<value> view_for(const ctype& wanted, const foreign_buffer& buffer, ref<object> keeper);
 
 }  // namespace MORTISE_NAMESPACE

@@ -3,9 +3,11 @@
 
 #include <cstddef>
 #include <cstdint>
+#include <span>
 #include <string_view>
+#include <utility>
 
-#include <mortise/base/compiler.h>
+#include <mortise/base/messages.h>
 
 namespace MORTISE_NAMESPACE {
 
@@ -29,6 +31,40 @@ struct parameter_list {
         names[count++] = word.substr(0, word.find('?'));
       }
     }
+  }
+
+  // Points each element of `given` at its parameter's argument, or leaves it null. The last `named`
+  // arguments have the keywords `keyword_at(0)` and so on. Returns the arguments for `*rest`.
+  template <class Value, class KeywordAt>
+  MORTISE_ALWAYS_INLINE result<std::span<const Value>> bind(std::string_view function,
+                                                            std::span<const Value> arguments,
+                                                            std::size_t named, KeywordAt keyword_at,
+                                                            const Value* (&given)[most]) const {
+    const std::size_t unnamed = arguments.size() - named;
+    const std::size_t taken = unnamed < positional ? unnamed : positional;
+    if (taken != unnamed && !takes_rest) {
+      return refusal(function, "() takes at most ",
+                     detail::counted(positional, "positional argument"), " (", unnamed, " given)");
+    }
+    for (std::size_t index = 0; index < taken; ++index) given[index] = &arguments[index];
+    for (std::size_t index = 0; index < named && !takes_any_names; ++index) {
+      const std::string_view keyword = keyword_at(index);
+      std::size_t place = nameless;
+      while (place < count && names[place] != keyword) ++place;
+      if (place == count)
+        return refusal(function, "() got an unexpected keyword argument '", keyword, '\'');
+      if (std::exchange(given[place], &arguments[unnamed + index]) != nullptr)
+        return refusal(function, "() got multiple values for argument '", keyword, '\'');
+    }
+    for (std::size_t index = taken; index < required; ++index) {
+      if (given[index] == nullptr)
+        return refusal(function, "() missing required argument '", names[index], '\'');
+    }
+    return arguments.subspan(taken, unnamed - taken);
+  }
+
+  static error refusal(const auto&... parts) {
+    return detail::fail(errc::argument_count, parts...);
   }
 
   std::string_view names[most]{};

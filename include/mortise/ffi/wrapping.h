@@ -7,6 +7,7 @@
 #include <string_view>
 #include <vector>
 
+#include <mortise/base/messages.h>
 #include <mortise/call/wrapped_function.h>
 #include <mortise/ffi/c_values.h>
 
@@ -21,6 +22,33 @@ struct ready_check {
 // The check of call/checks.h that has this name. Fails if it cannot judge a result of type
 // `returns`.
 result<const ready_check&> find_check(std::string_view name, const ctype& returns);
+
+// A wrapped function as a Python-like VM calls it.
+template <host Host>
+struct checked_wrapper {
+  using value_type = typename Host::value;
+
+  // Returns C's result, and then the outputs. If `check` fails, the error is errc::call_failed.
+  result<std::vector<value_type>> call(
+      std::span<const value_type> positional,
+      std::span<const typename basic_wrapped_function<Host>::named_argument> named,
+      typename Host::context in) const {
+    if (check != nullptr) clear_saved_errors();  // A stale errno would name a false cause.
+    MORTISE_TRY_LET(done, wrapped.call(positional, named, in));
+    if (check != nullptr)
+      MORTISE_TRY(check->judge(*types[0], Host::inspect(in, done.returned), saved_errno()));
+    done.outputs.insert(done.outputs.begin(), std::move(done.returned));
+    for (std::size_t index = 0; index < types.size(); ++index) {
+      MORTISE_TRY_LET(shown, c_values<Host>::from_c(*types[index], done.outputs[index], in));
+      done.outputs[index] = std::move(shown);
+    }
+    return std::move(done.outputs);
+  }
+
+  basic_wrapped_function<Host> wrapped;
+  const ready_check* check;  // may be null
+  std::vector<const ctype*> types = wrapped.result_types();
+};
 
 // The parameters of a function that is about to be wrapped. They start with their declared names.
 template <host Host>
@@ -72,6 +100,15 @@ class wrapping_rules {
 
   result<wrapped> finish(context in = detail::no_context<Host>()) const {
     return wrapped{function_}.with_parameters(parameters_, in);
+  }
+  // `check_name` is null, or a string for find_check().
+  result<checked_wrapper<Host>> finish(const value_type* check_name, context in) const {
+    MORTISE_TRY_LET(made, finish(in));
+    if (check_name == nullptr) return checked_wrapper<Host>{std::move(made), nullptr};
+    const datum name = Host::inspect(in, *check_name);
+    MORTISE_TRY_LET(
+        check, find_check(name.is_string() ? name.string.view() : "", function_.type().element()));
+    return checked_wrapper<Host>{std::move(made), &check};
   }
 
  private:

@@ -101,8 +101,10 @@ template <host Host>
 struct value_maker {
   template <class T>
   MORTISE_ALWAYS_INLINE result<typename Host::value> operator()(const T& made_from) const {
-    if constexpr (std::is_same_v<T, datum::pointer_data> && requires { Host::adopt(context, value{}); }) {
-      return Host::adopt(context, value_access::share(pointer_words(*made_from.type, made_from.address)));
+    if constexpr (std::is_same_v<T, datum::pointer_data> &&
+                  requires { Host::adopt(context, value{}); }) {
+      return Host::adopt(context,
+                         value_access::share(pointer_words(*made_from.type, made_from.address)));
     } else if constexpr (!has_builtin_values<Host> || std::is_same_v<T, datum>) {
       return Host::make(context, datum_of(made_from));
     } else if constexpr (std::is_same_v<T, datum::pointer_data>) {

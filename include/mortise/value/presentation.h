@@ -1,4 +1,4 @@
-// The length and the printed form of C values, as cffi has them.
+// How a Python-like VM presents C values and errors, as cffi does.
 #pragma once
 
 #include <cstddef>
@@ -19,5 +19,9 @@ inline std::optional<std::size_t> array_length(const datum& given) noexcept {
 
 // "<cdata 'int *' 0x1234>", for a pointer, a cdata or a wide number.
 std::string cdata_repr(const value& given);
+
+// The name of Python's exception for an error. Those about a field, an index or a null pointer have
+// their own.
+std::string_view python_class_for(errc code, bool is_about_part = false) noexcept;
 
 }  // namespace MORTISE_NAMESPACE

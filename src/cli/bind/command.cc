@@ -100,7 +100,8 @@ struct generated_files {
   std::string stubs;
 };
 
-generated_files generate(const bind_request& asked, const detail::c_compiler& compiler, const header_survey& survey) {
+generated_files generate(const bind_request& asked, const detail::c_compiler& compiler,
+                         const header_survey& survey) {
   const std::string soname =
       asked.library.empty() ? "" : soname_for(asked.library, compiler, survey.machine());
   detail::scope names{survey.machine()};

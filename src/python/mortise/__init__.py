@@ -7,6 +7,11 @@
 The manual's page "Python" has the rules, and a table from ctypes and cffi.
 """
 
+import sys
+
+if "free-threading" in sys.version:
+    raise ImportError("mortise does not support free-threaded builds of CPython")
+
 from mortise._core import Buffer, CData
 from mortise._ffi import FFI
 from mortise._library import Library

@@ -2,9 +2,13 @@
 
 import re
 
-_COMMENT = re.compile(r"""("(?:\\.|[^"\\\n])*"|'(?:\\.|[^'\\\n])*')|/\*.*?\*/|//[^\n]*""", re.DOTALL)
+_COMMENT = re.compile(
+    r"""("(?:\\.|[^"\\\n])*"|'(?:\\.|[^'\\\n])*')|/\*.*?\*/|//[^\n]*""", re.DOTALL
+)
 _OPAQUE_TYPEDEF = re.compile(r"\btypedef(\s+)\.\.\.(\s*\*?\s*)(\w+)")
-_UNKNOWN_MACRO = re.compile(r"^[ \t]*#[ \t]*define[ \t]+\w+[ \t]+\.\.\.[ \t]*(?=\r?$)", re.MULTILINE)
+_UNKNOWN_MACRO = re.compile(
+    r"^[ \t]*#[ \t]*define[ \t]+\w+[ \t]+\.\.\.[ \t]*(?=\r?$)", re.MULTILINE
+)
 _PARTIAL_RECORD = re.compile(r"\b(struct|union)\b(\s*\w*)\s*\{[^{}]*\.\.\.\s*;[^{}]*\}(?=\s*(\w*))")
 
 
@@ -13,11 +17,13 @@ def _line_breaks(text: str) -> str:
 
 
 def as_standard_c(text: str) -> str:
-    """With no compiler, such a type is opaque and such a macro is unknown. Lines keep their numbers."""
+    """Such a type becomes opaque, and such a macro unknown. Lines keep their numbers."""
     text = _COMMENT.sub(lambda found: found[1] or " " + _line_breaks(found[0]), text)
     text = _OPAQUE_TYPEDEF.sub(r"typedef\1struct \3_opaque \2\3", text)
     text = _UNKNOWN_MACRO.sub("", text)
     return _PARTIAL_RECORD.sub(
-        lambda found: f"{found[1]} {found[2].strip() or found[3] + '_opaque'}{_line_breaks(found[0])}",
+        lambda found: (
+            f"{found[1]} {found[2].strip() or found[3] + '_opaque'}{_line_breaks(found[0])}"
+        ),
         text,
     )

@@ -1,6 +1,7 @@
 """The compiled module. Fields, elements and functions come from C, so no checker can know them."""
 
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterator
+from types import ModuleType
 from typing import Any, Self, SupportsIndex, final
 
 from _typeshed import ReadableBuffer
@@ -71,30 +72,39 @@ class FFIBase:
     def unpack(self, cdata: CData, length: int) -> Any: ...
     def unpinned(self, cdata: CData) -> CData: ...
     def _callback(self, type: object, function: object, error: object, leaves_c: bool) -> CData: ...
-    def _declared_names(self) -> dict[str, int]: ...
-    def _describe_type(self, type: object) -> tuple[Any, ...]: ...
-    def _error_message(self, code: int) -> str: ...
-    def _error_numbers(self, errno: int = ...) -> tuple[int, int]: ...
-    def _is_same_type(self, first: CType, second: CType) -> bool: ...
-    def _open_library(self, name: bytes | CData | None, flags: int) -> tuple[CData, bytes]: ...
-    def _type_identity(self, type: object) -> int: ...
-    def _use_symbol(self, library: Library, name: str, item: object = ...) -> tuple[Any, bool]: ...
+    def _declare(self, text: str, pack: int, overrides: bool) -> None: ...
+    def _declared_names(self) -> list[tuple[str, int]]:
+        """Each name, with the number of its mortise::declaration_kind."""
+    def _error_numbers(self, errno: int = ...) -> tuple[int, int]:
+        """Returns errno and Windows' last error, and then sets errno."""
+    def _import_headers(
+        self, names: list[bytes], folders: list[bytes], definitions: list[bytes]
+    ) -> None: ...
+    def _on_event(self, event: str, facts: dict[str, int] = ...) -> None:
+        """For gc.callbacks and, with no `facts`, for atexit."""
+    def _open_library(self, name: bytes | CData | None, flags: int) -> tuple[CData, bytes]:
+        """Returns the library and its path."""
+    def _type_fact(self, type: object, name: str, other: CType = ...) -> Any:
+        """A mortise::type_attribute(); with `other`, whether the two are compatible; or else:
+
+        "identity": a number that all spellings share, or 0 for an array of a run-time length.
+        "parts": the type object, its declaration of the name `&`, and its hash.
+        """
+    def _use_symbol(self, library: Library, name: str, item: object = ...) -> tuple[Any, bool]:
+        """Returns the symbol, and whether it can change. With `item`, sets it instead."""
     def _wrap(
         self,
         function: object,
+        name: str,
         names: tuple[str, ...] | None,
-        rules: Sequence[tuple[int | str, int, object]],
+        rules: list[tuple[int | str, int, object]],
         check: str | None,
         keeps_gil: bool,
-    ) -> tuple[Callable[..., list[Any]], bool]: ...
+    ) -> Callable[..., list[Any] | tuple[int, str, bool]]:
+        """A rule has a parameter, a mortise::direction, and a default or a length.
 
-def install(
-    ffi_class: type[FFIBase],
-    documentation: dict[str, str],
-    check_error: type[Exception],
-    plainer_value: Callable[[Any, str], object],
-    store_bytes: Callable[..., None],
-    /,
-) -> None: ...
-def on_collection(phase: str, facts: dict[str, int], /) -> None: ...
-def close() -> None: ...
+        The function returns C's result and the outputs; or if the check fails, a tuple of its
+        number, its message, and whether the number is an errno.
+        """
+
+def install(ffi_class: type[FFIBase], helpers: ModuleType, texts: dict[str, str], /) -> None: ...

@@ -8,10 +8,9 @@ import gc
 import os
 import sys
 
-from mortise import _conversions, _core, _wrapping
+from mortise import _core, _helpers, _types, _wrapping
 from mortise._documentation import DOCUMENTATION
 from mortise._library import TAG, TYPEDEF, Library
-from mortise._types import CType
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -19,7 +18,7 @@ if TYPE_CHECKING:
     from typing import Any, TypeAlias, TypeVar, overload
 
     Path: TypeAlias = str | bytes | os.PathLike[str]
-    TypeName: TypeAlias = str | CType
+    TypeName: TypeAlias = str | _types.CType
     ErrorHandler: TypeAlias = Callable[[type[BaseException], BaseException, Any], object]
     Result = TypeVar("Result")
 
@@ -28,7 +27,7 @@ class FFI(_core.FFIBase):
     """A set of C declarations, and the operations on C's data, with cffi's names."""
 
     CData = _core.CData
-    CType = CType
+    CType = _types.CType
     error = (SyntaxError, ValueError)  # for `except`, around a type's name
     NULL: _core.CData
     RTLD_LAZY, RTLD_NOW = _core.RTLD_LAZY, _core.RTLD_NOW
@@ -36,7 +35,7 @@ class FFI(_core.FFIBase):
     RTLD_NODELETE, RTLD_DEEPBIND = _core.RTLD_NODELETE, _core.RTLD_DEEPBIND
 
     def __init__(self) -> None:
-        self._types: dict[int, CType] = {}
+        self._known_types: dict[int, _types.CType] = {}
         # Each method that has declared something, with its arguments, for include() and compile().
         self._history: list[tuple[str, tuple[Any, ...]]] = []
         self._libraries: list[Library] = []
@@ -92,8 +91,10 @@ class FFI(_core.FFIBase):
     def set_unicode(self, enabled_flag: bool) -> None:
         """Declares Windows' TCHAR and its kin, as wide characters or as narrow ones."""
         letter, byte = ("wchar_t", "wchar_t") if enabled_flag else ("char", "unsigned char")
-        self.cdef(f"""typedef {byte} TBYTE, *PTBYTE; typedef {letter} TCHAR, *LPTSTR, *PTSTR, *PTCHAR;
-                      typedef const {letter} *LPCTSTR, *PCTSTR;""")
+        self.cdef(
+            f"typedef {byte} TBYTE, *PTBYTE; typedef {letter} TCHAR, *LPTSTR, *PTSTR, *PTCHAR;"
+            f"typedef const {letter} *LPCTSTR, *PCTSTR;"
+        )
 
     def set_source(self, module_name: str, source: None, **options: object) -> None:
         """Names the module that compile() writes. `source` must be None: there is no API mode."""
@@ -120,11 +121,11 @@ class FFI(_core.FFIBase):
 
     # Types
 
-    def typeof(self, cdecl: object) -> CType:
+    def typeof(self, cdecl: object) -> _types.CType:
         """The type with this spelling, or the type of a cdata or a function."""
-        identity = self._type_identity(cdecl)
-        found = self._types.get(identity) or CType(self, cdecl)
-        return self._types.setdefault(identity, found) if identity else found
+        identity = self._type_fact(cdecl, "identity")
+        found = self._known_types.get(identity) or _types.CType(self, cdecl)
+        return self._known_types.setdefault(identity, found) if identity else found
 
     def getctype(self, cdecl: TypeName, replace_with: str = "") -> str:
         """The type's spelling, around a declarator such as "name", "*" or "[5]"."""
@@ -132,7 +133,7 @@ class FFI(_core.FFIBase):
 
     def list_types(self) -> tuple[list[str], list[str], list[str]]:
         """The names of the typedefs, the structs and the unions."""
-        names = sorted(self._declared_names().items())
+        names = sorted(self._declared_names())
         tags = [name.split() for name, kind in names if kind == TAG]
         return (
             [name for name, kind in names if kind == TYPEDEF],
@@ -144,8 +145,8 @@ class FFI(_core.FFIBase):
 
     def dlopen(self, name: Path | _core.CData | None, flags: int = 0) -> Library:
         """Opens a library by its name or path, the process for None, or a handle from C."""
-        is_named = name is not None and not isinstance(name, _core.CData)
-        opened, path = self._open_library(os.fsencode(name) if is_named else name, flags)  # type: ignore[arg-type]
+        given = os.fsencode(name) if isinstance(name, (str, os.PathLike)) else name
+        opened, path = self._open_library(given, flags)
         self._libraries.append(Library(self, opened, os.fsdecode(path)))
         return self._libraries[-1]
 
@@ -167,8 +168,10 @@ class FFI(_core.FFIBase):
         """On Windows, an error code and its message; by default the last call's."""
         if sys.platform != "win32":
             raise AttributeError("ffi.getwinerror() is only for Windows")
+        import ctypes
+
         code = self._error_numbers()[1] if code == -1 else code
-        return code, self._error_message(code)
+        return code, ctypes.FormatError(code)
 
     # Functions
 
@@ -235,15 +238,16 @@ class FFI(_core.FFIBase):
         """Gives a C function keywords, defaults, outputs and a check. `keep_lock` keeps the GIL."""
         if isinstance(names, str):
             raise TypeError("names must be a list of str")
-        wrapped, reports_errno = self._wrap(
+        wrapped = self._wrap(
             function,
+            getattr(function, "__name__", "function"),
             None if names is None else tuple(names),
             _wrapping.rules_for(defaults, out, inout),
             None if callable(errcheck) else errcheck,
             bool(keep_lock),
         )
         own_check = errcheck if callable(errcheck) else None
-        return _wrapping.with_check(wrapped, function, reports_errno, own_check)
+        return _wrapping.with_check(wrapped, function, own_check)
 
     def init_once(self, func: Callable[[], Result], tag: Hashable) -> Result:
         """Calls `func` once for each tag, and returns its result. Other threads wait for it."""
@@ -256,7 +260,7 @@ class FFI(_core.FFIBase):
 
     # Memory
 
-    def _pointer_to(self, pointee: CType) -> str:
+    def _pointer_to(self, pointee: _types.CType) -> str:
         return self.getctype(pointee, "*")
 
     def new_allocator(
@@ -307,14 +311,10 @@ def _handling_errors(
     return call
 
 
-_core.install(
-    FFI,
-    DOCUMENTATION,
-    _wrapping.CheckError,
-    _conversions.plainer_value,
-    _conversions.store_bytes,
-)
+_core.install(FFI, _helpers, DOCUMENTATION)
+_own = FFI()
+_helpers.complete_types(_own)
 FFI.buffer = _core.Buffer
-FFI.NULL = FFI().cast("void *", 0)
-gc.callbacks.append(_core.on_collection)
-atexit.register(_core.close)
+FFI.NULL = _own.cast("void *", 0)
+gc.callbacks.append(_own._on_event)
+atexit.register(_own._on_event, "exit")

@@ -14,7 +14,7 @@ FUNCTION, VARIABLE, TYPEDEF, TAG, CONSTANT, SET_ASIDE, MACRO, MACRO_VALUE = rang
 
 
 class Library:
-    """From ffi.dlopen(). Its attributes are the declared functions, variables, constants and macros."""
+    """From ffi.dlopen(). Its attributes are the functions, variables, constants and macros."""
 
     __slots__ = ("__dict__", "__weakref__", "_c_value", "_ffi", "_path")
     _c_value: CData
@@ -36,7 +36,7 @@ class Library:
 
     def __dir__(self) -> list[str]:
         names = self._ffi._declared_names()
-        return [name for name, kind in names.items() if kind not in (TYPEDEF, TAG, SET_ASIDE)]
+        return [name for name, kind in names if kind not in (TYPEDEF, TAG, SET_ASIDE)]
 
     def __repr__(self) -> str:
         return f"<mortise.Library {self._path!r}>"

@@ -7,7 +7,6 @@ TYPE_CHECKING = False
 if TYPE_CHECKING:
     from typing import Any
 
-    from mortise._core import CData
     from mortise._ffi import FFI
 
 _ATTRIBUTES_OF_KIND = {
@@ -32,14 +31,13 @@ class CField:
 
 
 class CType:
-    """A C type, from ffi.typeof(). It has `kind` and `cname`, and dir() lists what its kind adds."""
+    """A C type, from ffi.typeof(). dir() lists its attributes, which depend on its `kind`."""
 
     def __init__(self, ffi: FFI, named: object) -> None:
         self._ffi = ffi
-        self._c_value: CData
-        self.kind: str
-        self._c_value, self.kind, self._declaration, self._hash, *_ = ffi._describe_type(named)
-        self.cname: str = self._declaring("")
+        self._c_value, self._declaration, self._hash = ffi._type_fact(named, "parts")
+        self.kind: str = ffi._type_fact(named, "kind")
+        self.cname: str = ffi._type_fact(named, "cname")
 
     def _declaring(self, declarator: str) -> str:
         """Returns the type's spelling, with `declarator` where a variable's name would be."""
@@ -50,27 +48,26 @@ class CType:
             before = before.rstrip()
         return str(before + declarator + after)
 
-    # A later declaration can complete a struct, so its attributes are not kept.
     def __getattr__(self, name: str) -> Any:
         if name.startswith("_") or name not in _ATTRIBUTES_OF_KIND.get(self.kind, ()):
             raise AttributeError(f"this ctype has no attribute {name!r}")
-        *_, element, length, is_complete, is_variadic, parts = self._ffi._describe_type(self)
-        typeof = self._ffi.typeof
-        if name == "fields":
-            fields = [(label, CField(typeof(type), *place)) for label, type, *place in parts]
-            return fields if is_complete else None
-        getters: dict[str, Any] = {
-            "item": lambda: typeof(element),
-            "result": lambda: typeof(element),
-            "length": lambda: length if is_complete else None,
-            "args": lambda: tuple(typeof(each) for each in parts),
-            "ellipsis": lambda: bool(is_variadic),
-            "abi": lambda: _DEFAULT_ABI,
-            "elements": lambda: {number: label for label, number in reversed(parts)},
-            "relements": lambda: dict(parts),
-        }
-        self.__dict__[name] = getters[name]()
-        return self.__dict__[name]
+        if name == "abi":
+            return _DEFAULT_ABI
+        if name == "elements":
+            return {number: label for label, number in reversed(self.relements.items())}
+        found, typeof = self._ffi._type_fact(self, name), self._ffi.typeof
+        if found is None:  # It is not kept, since a later declaration can complete a struct.
+            return None
+        if name in ("item", "result"):
+            found = typeof(found)
+        elif name == "args":
+            found = tuple(map(typeof, found))
+        elif name == "relements":
+            found = dict(found)
+        elif name == "fields":
+            found = [(label, CField(typeof(type), *place)) for label, type, *place in found]
+        self.__dict__[name] = found
+        return found
 
     def __dir__(self) -> list[str]:
         return ["cname", "kind", *_ATTRIBUTES_OF_KIND.get(self.kind, ())]
@@ -78,7 +75,7 @@ class CType:
     def __eq__(self, other: object) -> bool:
         if not isinstance(other, CType):
             return NotImplemented
-        return self._hash == other._hash and self._ffi._is_same_type(self, other)
+        return self._hash == other._hash and bool(self._ffi._type_fact(self, "is", other))
 
     def __hash__(self) -> int:
         return hash(self._hash)

@@ -13,10 +13,6 @@ if TYPE_CHECKING:
 _IN, _OUT, _INOUT = range(3)
 
 
-class CheckError(Exception):
-    """A ready-made check has failed, with a number and a message. It becomes an OSError."""
-
-
 def rules_for(
     defaults: Mapping[int | str, object] | None,
     out: Collection[int | str] | None,
@@ -31,24 +27,25 @@ def rules_for(
     return rules
 
 
+def _os_error(function: str, number: int, message: str, is_errno: bool) -> OSError:
+    if is_errno and number:
+        return OSError(number, os.strerror(number), f"{function}()")
+    status = OSError()  # Given a number, the constructor would take it for an errno.
+    status.args = status.errno, status.strerror = number, f"{function} {message}"
+    return status
+
+
 def with_check(
-    wrapped: Callable[..., list[Any]],
+    wrapped: Callable[..., Any],
     original: object,
-    reports_errno: bool,
     errcheck: Callable[[Any, Any, tuple[Any, ...]], object] | None,
 ) -> Callable[..., Any]:
-    """`wrapped` returns C's result and then the outputs."""
+    """`wrapped` comes from FFIBase._wrap()."""
 
     def call(*arguments: object, **keywords: object) -> Any:
-        try:
-            results = wrapped(*arguments, **keywords)
-        except CheckError as failure:
-            number, message = failure.args
-            if reports_errno and number:
-                raise OSError(number, os.strerror(number), f"{wrapped.__name__}()") from None
-            status = OSError()  # Given a number, the constructor would take it for an errno.
-            status.args = status.errno, status.strerror = number, message
-            raise status from None
+        results = wrapped(*arguments, **keywords)
+        if isinstance(results, tuple):
+            raise _os_error(wrapped.__name__, *results)
         if errcheck is not None:
             results[0] = errcheck(results[0], original, (*arguments, *keywords.values()))
         return tuple(results) if len(results) > 1 else results[0]

@@ -38,28 +38,11 @@ result<std::string_view> invocation::text(std::size_t index, std::string_view ot
 
 result<value> builtin::call(runtime& in, const value& self, const call_arguments& arguments) const {
   invocation bound{in, self, name, arguments};
-  const std::span<const value> positional = arguments.positional();
-  const std::size_t taken = std::min<std::size_t>(positional.size(), parameters.positional);
-  bound.rest = positional.subspan(taken);
-  if (!bound.rest.empty() && !parameters.takes_rest)
-    return fail(TypeError, name, "() takes at most ",
-                counted(parameters.positional, "positional argument"), " (", positional.size(),
-                " given)");
-  for (std::size_t index = 0; index < taken; ++index) bound.given[index] = &positional[index];
-  for (std::size_t index = 0; index < arguments.names.size() && !parameters.takes_any_names;
-       ++index) {
-    const std::string_view keyword = bytes_of(arguments.names[index]);
-    std::size_t place = parameters.nameless;
-    while (place < parameters.count && parameters.names[place] != keyword) ++place;
-    if (place == parameters.count)
-      return fail(TypeError, name, "() got an unexpected keyword argument '", keyword, '\'');
-    if (std::exchange(bound.given[place], &arguments.keywords()[index]) != nullptr)
-      return fail(TypeError, name, "() got multiple values for argument '", keyword, '\'');
-  }
-  for (std::size_t index = taken; index < parameters.required; ++index) {
-    if (!bound.has(index))
-      return fail(TypeError, name, "() missing required argument '", parameters.names[index], '\'');
-  }
+  const auto keyword_at = [&](std::size_t index) { return bytes_of(arguments.names[index]); };
+  const auto rest =
+      parameters.bind(name, arguments.all, arguments.names.size(), keyword_at, bound.given);
+  if (!rest) return fail(TypeError, rest.error().message());
+  bound.rest = *rest;
   return run(bound);
 }
 

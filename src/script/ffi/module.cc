@@ -54,19 +54,17 @@ struct cffi_adapter {
   static result<value> as_list(const invocation& call, const value& array) {
     return call.in(list_type.as_value(), array);
   }
-  static error no_such_field(const invocation& /*call*/, const error& cause) { return fail(KeyError, cause.message()); }
+  static error no_such_field(const invocation& /*call*/, const error& cause) {
+    return fail(KeyError, cause.message());
+  }
 };
 
 result<value> open_library(const invocation& call) {
   MORTISE_TRY_LET(flags, call.count(1));
-  MORTISE_TRY_LET(options, options_for_dlopen(flags));
-  const datum handle = call[0].inspect();
-  const bool is_named = !is_none(call[0]) && handle.kind != value_kind::pointer;
-  MORTISE_TRY_LET(name, is_named ? system_text(call[0]) : std::string{});
-  MORTISE_TRY_LET(opened, is_named           ? library::open(name, options)
-                          : is_none(call[0]) ? library::open()
-                                             : library::adopt(handle.pointer.address, options));
-  opened.keep_open();  // Also what the running program gets from a library that can unload.
+  MORTISE_TRY_LET(name, is_text(call[0]) ? system_text(call[0]) : std::string{});
+  const value given = is_text(call[0]) ? value::bytes(name) : call[0];
+  MORTISE_TRY_LET(opened, open_for_dlopen(given.inspect(), flags));
+  opened.keep_open();
   return call.in.make_module(opened.path(),
                              make_holder<library_extension>(call.in, {call.self}, opened));
 }

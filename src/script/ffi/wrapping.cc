@@ -12,7 +12,7 @@ struct wrapper : holder<2> {
   template <class Each>
   void visit(Each each) const {
     holder::visit(each);
-    for (const ref<region>& pin : wrapped.default_pins())
+    for (const ref<region>& pin : checked.wrapped.default_pins())
       each(value{ref<object>::share(pin.get())});
   }
   static result<value> on_call(runtime& in, const value& given, const call_arguments& arguments) {
@@ -30,45 +30,34 @@ struct wrapper : holder<2> {
     const jump_safe<std::vector<wrapped_type::named_argument>> named;
     for (const value& keyword : arguments.names)
       named->emplace_back(bytes_of(keyword), arguments.keywords()[named->size()]);
-    if (check != nullptr) clear_saved_errors();  // A stale errno would name a false cause.
-    MORTISE_TRY_LET(outcome, wrapped.call(arguments.positional(), *named, &in));
-    MORTISE_TRY_LET(returned, checked(in, outcome.returned, arguments));
-    if (outcome.outputs.empty()) return std::move(returned);
-    MORTISE_TRY_LET(all, copy_of({&returned, 1}));
-    for (const ctype* const output : std::span{result_types}.subspan(1)) {
-      MORTISE_TRY_LET(next, c_operations::from_c(*output, outcome.outputs[all.size() - 1], &in));
-      MORTISE_TRY(all.push_back(next));
+    result<std::vector<value>> all = checked.call(arguments.positional(), *named, &in);
+    if (!all)
+      return all.error().code() == errc::call_failed ? failed_check(in, all.error()) : all.error();
+    if (!is_none(held[1])) {
+      MORTISE_TRY_LET(given, copy_of(arguments.all));
+      MORTISE_TRY_LET(replaced,
+                      in(held[1], all->front(), held[0], tuple::make(in, std::move(given))));
+      all->front() = replaced;
     }
-    return tuple::make(in, std::move(all));
+    if (all->size() == 1) return all->front();
+    MORTISE_TRY_LET(items, copy_of(*all));
+    return tuple::make(in, std::move(items));
   }
 
-  result<value> checked(runtime& in, const value& returned, const call_arguments& arguments) const {
-    const ctype& returns = called.type().element();
-    if (const auto judged = check != nullptr
-                                ? check->judge(returns, returned.inspect(), saved_errno())
-                                : result<void>{};
-        !judged) {
-      const error& failure = judged.error();
-      if (check->reports_errno && failure.number() != 0)
-        return os_error(in, static_cast<int>(failure.number()), called.name() + "()");
-      const value parts[] = {failure.number(), concat(called.name(), ' ', failure.message())};
-      value raised = exception::make(in, OSError, parts);
-      as<exception>(raised)->kind = OSError;  // A status is no errno.
-      return raise(raised);
-    }
-    MORTISE_TRY_LET(shown, c_operations::from_c(returns, returned, &in));
-    if (is_none(held[1])) return std::move(shown);
-    MORTISE_TRY_LET(given, copy_of(arguments.all));
-    return in(held[1], shown, held[0], tuple::make(in, std::move(given)));
+  error failed_check(runtime& in, const error& failure) const {
+    if (checked.check != nullptr && checked.check->reports_errno && failure.number() != 0)
+      return os_error(in, static_cast<int>(failure.number()), called.name() + "()");
+    const value parts[] = {failure.number(), concat(called.name(), ' ', failure.message())};
+    value raised = exception::make(in, OSError, parts);
+    as<exception>(raised)->kind = OSError;  // A status is no errno.
+    return raise(raised);
   }
 
   static constexpr bool is_native = true;
   static constexpr const char* name = "builtin_function_or_method";
   static const object_type type;
   c_function called;
-  wrapped_type wrapped;
-  std::vector<const ctype*> result_types;
-  const ready_check* check;
+  checked_wrapper<script_host> checked;
   bool is_logged;
 };
 constexpr object_type wrapper::type = type_for<wrapper>();
@@ -97,9 +86,6 @@ result<value> wrap_function(const invocation& call) {
   if (is_true(call[6])) called = called.keeping_lock();
   const value& errcheck = call[5];
   const bool is_named = !is_none(errcheck) && !is_callable(errcheck);
-  const auto check =
-      find_check(is_text(errcheck) ? bytes_of(errcheck) : "", called.type().element());
-  if (is_named) MORTISE_TRY(check);
 
   wrapping_rules<script_host> rules{called};
   if (!is_none(call[1])) {
@@ -110,11 +96,10 @@ result<value> wrap_function(const invocation& call) {
   MORTISE_TRY(apply(call.in, rules, call[2], direction::in));
   MORTISE_TRY(apply(call.in, rules, call[3], direction::out));
   MORTISE_TRY(apply(call.in, rules, call[4], direction::inout));
-  MORTISE_TRY_LET(wrapped, rules.finish(&call.in));
+  MORTISE_TRY_LET(wrapped, rules.finish(is_named ? &errcheck : nullptr, &call.in));
   MORTISE_TRY_LET(state, session_state::current());
   return make_holder<wrapper>(call.in, {call[0], is_named ? value{} : errcheck}, called,
-                              wrapped, wrapped.result_types(),
-                              is_named ? &*check : nullptr, state.chosen.logs_foreign_calls);
+                              std::move(wrapped), state.chosen.logs_foreign_calls);
 }
 
 }  // namespace MORTISE_NAMESPACE::script

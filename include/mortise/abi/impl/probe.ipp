@@ -41,7 +41,8 @@ constexpr unsigned char upper_half_byte = 0xff;
 // vector register.
 constexpr unsigned vector_mark_offset = 8;
 
-// The sink's padding shows whatever the stack held, which must not be a mark that we have just made.
+// The sink's padding shows whatever the stack held, which must not be a mark that we have just
+// made.
 MORTISE_NOINLINE void wipe_stack() {
   unsigned char below[1024]{};
   asm volatile("" : : "r"(below) : "memory");

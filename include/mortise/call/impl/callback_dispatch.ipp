@@ -40,8 +40,8 @@ void try_unwind_through_c([[maybe_unused]] const open_call* enclosing) {
 result<void> run_body(const callback_slot& slot, callback_body* body, callback_run& run, void* to,
                       void* const* arguments) {
   if (body == nullptr) [[unlikely]] {
-    return fail(slot.shape->was_released_by_closing ? errc::closed : errc::callback_released, "C called a callback of type ", slot.shape->slots->name,
-                " that had been released");
+    return fail(slot.shape->was_released_by_closing ? errc::closed : errc::callback_released,
+                "C called a callback of type ", slot.shape->slots->name, " that had been released");
   }
   if (stack_is_exhausted(this_thread())) [[unlikely]]
     return fail(errc::recursion, "callbacks have used up the thread's stack");

@@ -161,10 +161,14 @@ std::bitset<256> accepted_by(std::string_view conversion) {
   std::string_view set = is_word ? "^ \t-\r]" : conversion.substr(conversion.find('[') + 1);
   const bool is_inverted = set.starts_with('^');
   set = set.substr(is_inverted, set.size() - is_inverted - 1);
-  const auto at = [set](std::size_t index) { return std::size_t{static_cast<unsigned char>(set[index])}; };
+  const auto at = [set](std::size_t index) {
+    return std::size_t{static_cast<unsigned char>(set[index])};
+  };
   for (std::size_t index = 0; index < set.size(); ++index) {
-    const bool is_range = set[index] == '-' && index != 0 && index + 1 != set.size() && at(index - 1) <= at(index + 1);
-    for (std::size_t letter = at(index - is_range); letter <= at(index + is_range); ++letter) listed.set(letter);
+    const bool is_range = set[index] == '-' && index != 0 && index + 1 != set.size() &&
+                          at(index - 1) <= at(index + 1);
+    for (std::size_t letter = at(index - is_range); letter <= at(index + is_range); ++letter)
+      listed.set(letter);
   }
   return is_inverted ? ~listed : listed;
 }
@@ -217,9 +221,11 @@ result<void> check_format(const ctype& signature, const host_value& arguments,
     MORTISE_TRY_LET(argument, examine(arguments + (fixed + index)));
     const datum given = as_address(argument.inspected);
     if (next.is_output && next.kind == conversion_kind::string && next.count == 1) {
-      const std::optional<std::size_t> needed = size_of_longest_run(next.text, signature, arguments);
+      const std::optional<std::size_t> needed =
+          size_of_longest_run(next.text, signature, arguments);
       if (!needed && bytes_available_at(given)) {
-        return at_argument(fixed + index, fail(errc::out_of_range, next.text, " can write any number of bytes; give it a width"));
+        return at_argument(fixed + index, fail(errc::out_of_range, next.text,
+                                               " can write any number of bytes; give it a width"));
       }
       next.count = needed.value_or(1);
     }

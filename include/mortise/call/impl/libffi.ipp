@@ -91,21 +91,24 @@ MORTISE_COLD ffi_type* result_stand_in(libffi_call& call, const call_plan& plan)
 
 // The real C types, for any ABI.
 
-// RISC-V has this many registers for reals. Once they are used up, libffi misplaces a struct that is
-// one real.
+// RISC-V has this many registers for reals. Once they are used up, libffi misplaces a struct that
+// is one real.
 constexpr std::size_t portable_real_registers = 8;
 
 // How many reals the type has. Only a small type can go in their registers.
 std::size_t reals_in(const ctype& type) {
   if (type.size() > 16) return 0;
   const ctype& item = type.item();
-  std::size_t count = item.kind() == type_kind::real ? 1 : item.kind() == type_kind::complex ? 2 : 0;
+  std::size_t count = item.kind() == type_kind::real      ? 1
+                      : item.kind() == type_kind::complex ? 2
+                                                          : 0;
   for (const field_info& member : item.members()) count += reals_in(*member.type);
   return count * (type.size() / larger(item.size(), 1));
 }
 
 bool is_one_real(const ctype& type) {
-  if (!type.is_record()) return type.kind() == type_kind::real || (type.length() == 1 && is_one_real(type.element()));
+  if (!type.is_record())
+    return type.kind() == type_kind::real || (type.length() == 1 && is_one_real(type.element()));
   return type.members().size() == 1 && is_one_real(*type.members()[0].type);
 }
 
@@ -251,7 +254,8 @@ MORTISE_COLD result<void> prepare_c_types(call_layout& layout, const ctype& sign
     const ctype& parameter = passed_type(signature.parameters(), arity, next.argument);
     result<ffi_type*> type = types.of(parameter);
     if (type && parameter.is_record() && is_one_real(parameter) && reals >= portable_real_registers)
-      type = fail(errc::unsupported, "libffi may misplace a struct of one real after ", reals, " other reals");
+      type = fail(errc::unsupported, "libffi may misplace a struct of one real after ", reals,
+                  " other reals");
     reals += reals_in(parameter);
     if (!type) return about_argument(next.argument, parameter, std::move(type).error());
     call.parameters.push_back(*type);

@@ -203,8 +203,10 @@ bool is_initialiser_macro(const binding& macro) noexcept {
 string_arguments::string_arguments(const host_value& arguments, std::size_t count) {
   for (std::size_t index = 0; index < count; ++index) {
     // For a transient string, C gets a copy.
-    if (const datum given = (arguments + index).inspect(); given.is_string() && !given.string.is_transient) {
-      strings_.push_back({index, const_cast<char*>(given.string.data), std::string{given.string.view()},
+    if (const datum given = (arguments + index).inspect();
+        given.is_string() && !given.string.is_transient) {
+      strings_.push_back({index, const_cast<char*>(given.string.data),
+                          std::string{given.string.view()},
                           ref<region>::share(given.string.owner)});
     }
   }
@@ -215,7 +217,9 @@ result<void> string_arguments::restore(const binding& macro) const {
   for (const saved& each : strings_) {
     if (std::memcmp(each.characters, each.before.c_str(), each.before.size() + 1) == 0) continue;
     std::memcpy(each.characters, each.before.c_str(), each.before.size() + 1);
-    done = in_argument_of(macro, each.index, fail(errc::read_only, "the macro wrote to this string; pass writable memory"));
+    done = in_argument_of(
+        macro, each.index,
+        fail(errc::read_only, "the macro wrote to this string; pass writable memory"));
   }
   return done;
 }

@@ -174,7 +174,8 @@ result<pointer_target> adopt(const pointer_target& from, ref<deleter> release,
   return pointer_target{from.type, from.address, std::move(root)};
 }
 
-result<pointer_target> guarded(const pointer_target& from, ref<deleter> release, const std::size_t* count) {
+result<pointer_target> guarded(const pointer_target& from, ref<deleter> release,
+                               const std::size_t* count) {
   if (!from.owner) return adopt(from, std::move(release), count);
   const ref<data_object> root = root_for_owner(*from.owner);
   MORTISE_TRY_LET(guard, make_view(whole(*root)));

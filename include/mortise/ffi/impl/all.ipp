@@ -3,6 +3,7 @@
 #pragma once
 
 #include <mortise/ffi/impl/c_heap.ipp>
+#include <mortise/ffi/impl/cffi_types.ipp>
 #include <mortise/ffi/impl/creation.ipp>
 #include <mortise/ffi/impl/deferred_work.ipp>
 #include <mortise/ffi/impl/foreign_buffer.ipp>

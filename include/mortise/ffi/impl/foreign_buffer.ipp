@@ -43,7 +43,8 @@ struct item_layout {
     }
   }
   void append(const item_layout& part, std::size_t count) {
-    const bool is_solid = part.runs.size() == 1 && part.runs[0].end - part.runs[0].start == part.size;
+    const bool is_solid =
+        part.runs.size() == 1 && part.runs[0].end - part.runs[0].start == part.size;
     if (is_solid) add({part.runs[0].kind, size, size + count * part.size});
     for (std::size_t at = size; !is_solid && at != size + count * part.size; at += part.size) {
       for (const number_run& each : part.runs) add({each.kind, at + each.start, at + each.end});
@@ -100,16 +101,23 @@ class buffer_format_reader {
   std::optional<number_kind> kind_of(char letter) const {
     const std::size_t long_size = mode_ == '@' || mode_ == '^' ? sizeof(long) : 4;
     switch (letter) {
-      case 'b': case 'B': case 'c': case 's': return number_kind{'c', 1};
-      case '?': case 'x': return number_kind{letter, 1};
+      case 'b':
+      case 'B':
+      case 'c':
+      case 's': return number_kind{'c', 1};
+      case '?':
+      case 'x': return number_kind{letter, 1};
       case 'h': return number_kind{'i', 2};
       case 'H': return number_kind{'u', 2};
       case 'i': return number_kind{'i', 4};
       case 'I': return number_kind{'u', 4};
       case 'l': return number_kind{'i', long_size};
       case 'L': return number_kind{'u', long_size};
-      case 'q': case 'n': return number_kind{'i', 8};
-      case 'Q': case 'N': case 'P': return number_kind{'u', 8};
+      case 'q':
+      case 'n': return number_kind{'i', 8};
+      case 'Q':
+      case 'N':
+      case 'P': return number_kind{'u', 8};
       case 'e': return number_kind{'f', 2};
       case 'f': return number_kind{'f', 4};
       case 'd': return number_kind{'f', 8};
@@ -178,18 +186,22 @@ bool is_laid_out_as(const ctype& item, const item_layout& given) {
 
 // The type of the cdata's elements.
 result<const ctype&> element_for(const ctype& wanted, const foreign_buffer& buffer) {
-  const std::optional<item_layout> given = buffer_format_reader::read(buffer.format, buffer.item_size);
-  if (given && std::ranges::any_of(given->runs, [](const number_run& run) { return run.kind.family == 'O'; }))
+  const std::optional<item_layout> given =
+      buffer_format_reader::read(buffer.format, buffer.item_size);
+  if (given && std::ranges::any_of(given->runs,
+                                   [](const number_run& run) { return run.kind.family == 'O'; }))
     return fail(errc::type_mismatch, "this buffer holds objects, and not C data");
   const ctype& element =
       wanted.kind() == type_kind::pointer || wanted.has_elements() ? wanted.element() : wanted;
   const ctype& item = element.item();
   if (item.kind() == type_kind::void_type) return type_of<char>();
   if (item.scalar() == scalar::plain_char ||
-      (given && item.is_complete() && item.size() == buffer.item_size && is_laid_out_as(item, *given)))
+      (given && item.is_complete() && item.size() == buffer.item_size &&
+       is_laid_out_as(item, *given)))
     return element;
-  return fail(errc::type_mismatch, "expected ", wanted.name(), ", got a buffer whose items have the format '",
-              buffer.format, "'; convert the items, or view their bytes with from_buffer()");
+  return fail(errc::type_mismatch, "expected ", wanted.name(),
+              ", got a buffer whose items have the format '", buffer.format,
+              "'; convert the items, or view their bytes with from_buffer()");
 }
 
 }  // namespace
@@ -199,11 +211,13 @@ result<value> view_for(const ctype& wanted, const foreign_buffer& buffer, ref<ob
   MORTISE_TRY_LET(element, detail::element_for(wanted, buffer));
   const std::size_t count = buffer.memory.size() / detail::larger(element.size(), 1);
   if (count * element.size() != buffer.memory.size() || (wanted.is_record() && count != 1)) {
-    return detail::fail(errc::type_mismatch, "a buffer of ", detail::counted(buffer.memory.size(), "byte"),
-                        " does not fit ", wanted.name());
+    return detail::fail(errc::type_mismatch, "a buffer of ",
+                        detail::counted(buffer.memory.size(), "byte"), " does not fit ",
+                        wanted.name());
   }
   MORTISE_TRY_LET(type, wanted.is_record() ? type_ref{element} : array_of(element, count));
-  MORTISE_TRY_LET(view, detail::from_memory(*type, buffer.memory, !buffer.is_read_only, std::move(keeper)));
+  MORTISE_TRY_LET(
+      view, detail::from_memory(*type, buffer.memory, !buffer.is_read_only, std::move(keeper)));
   return value::of(datum::of_data(*view));
 }
 

@@ -196,7 +196,8 @@ result<value> guard_with(ref<finaliser> guard) {
   MORTISE_TRY_LET(plain, data != nullptr ? address_of(*data, 0) : pointer_in(inspected));
   const bool is_array = data != nullptr && data->type->kind() == type_kind::array;
   const std::size_t length = is_array ? element_count(whole(*data)) : 0;
-  MORTISE_TRY_LET(pointer, guarded(plain, std::move(guard), is_array && data->has_bounds ? &length : nullptr));
+  MORTISE_TRY_LET(
+      pointer, guarded(plain, std::move(guard), is_array && data->has_bounds ? &length : nullptr));
   if (data == nullptr)
     return value::of(datum::of_pointer(*pointer.type, pointer.address, pointer.owner.get()));
   MORTISE_TRY_LET(view, dereference(pointer, is_array ? &length : nullptr));

@@ -105,8 +105,7 @@ void single_thread_attachment::close() noexcept {
     const std::scoped_lock held{queues_->mutex};
     is_closed_ = true;
   }
-  while (queues::posted* const next = queues_->take_post())
-    queues_->finish(*next, refusal());
+  while (queues::posted* const next = queues_->take_post()) queues_->finish(*next, refusal());
   run_disposals();
 }
 

@@ -20,23 +20,31 @@ std::span<const dlopen_flag> dlopen_flags() noexcept {
   return all;
 }
 
-result<library_options> options_for_dlopen(std::int64_t flags) {
+result<library> open_for_dlopen(const datum& name, std::int64_t flags) {
   std::int64_t unknown = flags;
   for (const dlopen_flag& known : dlopen_flags()) unknown &= ~std::int64_t{known.bits};
   if (unknown != 0)
     return detail::fail(errc::invalid_argument, "dlopen() takes only the RTLD_ flags that ffi has");
-  return library_options{.is_global = (flags & detail::os::loader_flags::global) != 0,
-                         .binds_deeply = (flags & detail::os::loader_flags::deep_bind) != 0};
+  const library_options options{.can_unload = true,
+                                .is_global = (flags & detail::os::loader_flags::global) != 0,
+                                .binds_deeply = (flags & detail::os::loader_flags::deep_bind) != 0};
+  if (name.kind == value_kind::pointer) return library::adopt(name.pointer.address, options);
+  if (name.is_string()) return library::open(name.string.view(), options);
+  if (name.kind == value_kind::null) return library::open();
+  return detail::fail(errc::type_mismatch, "dlopen() needs a name, a handle or None, not ",
+                      detail::describe(name));
 }
 
 datum ignoring_inner_const(const datum& given, const ctype& wanted) {
   const bool is_data = given.kind == value_kind::data;
-  if (wanted.kind() != type_kind::pointer || !is_pointer_or_array(given) || given.kind == value_kind::buffer)
+  if (wanted.kind() != type_kind::pointer || !is_pointer_or_array(given) ||
+      given.kind == value_kind::buffer)
     return given;
   const ctype& pointee = c_type_of(given)->element();
   const bool is_const = pointee.is_const() || (is_data && given.data->is_read_only);
   if ((pointee.kind() != type_kind::pointer && pointee.kind() != type_kind::function) ||
-      (is_data && !given.data->type->has_elements()) || (is_const && !wanted.element().is_const()) ||
+      (is_data && !given.data->type->has_elements()) ||
+      (is_const && !wanted.element().is_const()) ||
       !compatible_but_for_const(pointee, wanted.element()))
     return given;
   return is_data ? datum::of_pointer(wanted, given.data->address, given.data->owner())

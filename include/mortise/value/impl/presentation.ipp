@@ -23,4 +23,26 @@ std::string cdata_repr(const value& given) {
   return detail::concat("<cdata '", type, "' ", contents, '>');
 }
 
+std::string_view python_class_for(errc code, bool is_about_part) noexcept {
+  switch (code) {
+    case errc::type_mismatch:
+    case errc::argument_count:
+    case errc::incomplete_type:
+    case errc::invalid_type:
+    case errc::read_only: return "TypeError";
+    case errc::out_of_range: return is_about_part ? "IndexError" : "OverflowError";
+    case errc::invalid_argument: return is_about_part ? "RuntimeError" : "ValueError";
+    case errc::no_owner: return "ValueError";
+    case errc::not_found: return is_about_part ? "AttributeError" : "LookupError";
+    case errc::syntax_error: return "SyntaxError";
+    case errc::load_failed:
+    case errc::call_failed: return "OSError";
+    case errc::unsupported: return "NotImplementedError";
+    case errc::out_of_memory: return "MemoryError";
+    case errc::recursion: return "RecursionError";
+    case errc::invalid_text: return "UnicodeError";
+    default: return "RuntimeError";
+  }
+}
+
 }  // namespace MORTISE_NAMESPACE

@@ -1,0 +1,22 @@
+// The attributes of cffi's type objects.
+#pragma once
+
+#include <string_view>
+
+#include <mortise/ffi/named_objects.h>
+
+namespace MORTISE_NAMESPACE {
+
+// As type_registry::type(), but an unknown name is errc::invalid_argument: Python's ValueError.
+inline result<const ctype&> type_by_name(type_registry& declared, std::string_view name) {
+  result<const ctype&> found = declared.type(name);
+  if (found || found.error().code() != errc::not_found) return found;
+  return error{errc::invalid_argument, found.error().message()};
+}
+
+// The attribute as a built-in value, in which each type is a type_object(). `args` is a list of
+// types; `fields` is null or a list of [name, type, offset, bitshift, bitsize]; and `relements` is
+// a list of [name, number]. Fails with errc::not_found if this kind of type has no such attribute.
+result<value> type_attribute(const ctype& type, std::string_view name);
+
+}  // namespace MORTISE_NAMESPACE
