@@ -191,7 +191,7 @@ TEST_CASE("errno is saved after a call, and restored before the next") {
                              .function("logl", type_of<long double(long double)>())
                              .value();
   CHECK(std::isnan(read_as<long double>(logarithm(-1))));
-  CHECK(mortise::saved_errno() == EDOM);
+  CHECK(mortise::saved_errno() == (has_musl ? 0 : EDOM));  // musl's maths sets no errno.
 }
 
 TEST_CASE("the attachment is told when a checked call leaves and comes back") {

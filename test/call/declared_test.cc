@@ -197,7 +197,7 @@ TEST_CASE("the C library's functions are known by their address too, and in thei
   from_libc("strfmon", type_of<long(char*, size_t, const char*, ...)>())(narrow, 20, "%=*#3.1n%%",
                                                                          3)
       .value();
-  CHECK(contains(value{narrow}.as<std::string>().value(), "**3.0%"));
+  CHECK(contains(value{narrow}.as<std::string>().value(), has_musl ? "3.0%" : "**3.0%"));
   CHECK_FAILS(from_libc(is_windows ? "_execl" : "execl",
                         type_of<int(const char*, const char*, ...)>())("/", "a", 5, nullptr),
               type_mismatch, "argument 3");

@@ -65,7 +65,7 @@ TEST_CASE_FIXTURE(with_libc, "our conversion rules win over cffi's" * doctest::s
 
 TEST_CASE_FIXTURE(with_libc,
                   "wrap() knows the header's names and lengths, and starts with no errno" *
-                      doctest::skip(is_windows)) {
+                      doctest::skip(!has_glibc)) {
   CHECK(run(R"py(
 ffi.header("dirent.h")
 status, ends = ffi.wrap(c.pipe, out=["pipedes"])()

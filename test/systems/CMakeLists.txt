@@ -8,10 +8,10 @@ set(MORTISE_INSTALL ON)
 add_compile_options(-Wall -Wextra -Werror -Wno-psabi)
 add_subdirectory(alone)
 if(MINGW)
-  # On unoptimised code, GNU's linker and its index of archives take longer than the compiler does.
+  # On unoptimised code, GNU's linker takes longer than the compiler, and ranlib repeats ar's work.
   set(CMAKE_CXX_LINK_EXECUTABLE "clang++-19 --target=x86_64-w64-mingw32 -fuse-ld=lld-19 -pthread \
 <LINK_FLAGS> <OBJECTS> -o <TARGET> <LINK_LIBRARIES>")
-  set(CMAKE_CXX_ARCHIVE_CREATE "<CMAKE_AR> qcS <TARGET> <OBJECTS>")
+  set(CMAKE_CXX_ARCHIVE_CREATE "<CMAKE_AR> qcs <TARGET> <OBJECTS>")
   set(CMAKE_CXX_ARCHIVE_FINISH "")
 endif()
 add_subdirectory(${root} mortise EXCLUDE_FROM_ALL)
