@@ -25,12 +25,12 @@ result<std::int64_t> index_in(context in, PyObject* key) {
 
 [[gnu::noinline]] outcome missing_field(context in, const reference& self, PyObject* key) {
   const std::string_view name = *text_in(in, key);
-  const value part = complex_part(inspect(self), name == "real"   ? "re"
-                                                 : name == "imag" ? "im"
-                                                                  : "");
+  const bool is_part = name == "real" || name == "imag";
+  const value part = complex_part(inspect(self), name.substr(0, is_part ? 2 : 0));
   if (!part.is_null()) return cpython::make(in, part.inspect());
   if (name.starts_with("__")) return checked(in, PyObject_GenericGetAttr(self, key));
-  return call_helper(in, "refuse_field", "OO", self.held, key);
+  const ctype* const type = c_type_of(inspect(self));
+  return call_helper(in, "refuse_field", "OOz", self.held, key, type ? type->name().c_str() : "");
 }
 
 outcome get_field(context in, const reference& self, PyObject* key) {
@@ -39,8 +39,7 @@ outcome get_field(context in, const reference& self, PyObject* key) {
 }
 
 result<void> set_field(context in, const reference& self, PyObject* key, PyObject* item) {
-  if (item == nullptr)
-    return cpython::about_part(in, {errc::not_found, "a field cannot be deleted"});
+  if (item == nullptr) return cpython::about_part(in, {errc::not_found, "cannot delete a field"});
   MORTISE_TRY_LET(name, text_in(in, key));
   return c_operations::set(self, name, borrow(item), in);
 }
@@ -48,8 +47,7 @@ result<void> set_field(context in, const reference& self, PyObject* key, PyObjec
 [[gnu::noinline]] outcome slice_of(context in, const reference& self, PyObject* key) {
   Py_ssize_t first = 0, last = 0, step = 0;
   if (PySlice_Unpack(key, &first, &last, &step) != 0) return caught(in);
-  if (step != 1)
-    return cpython::about_part(in, {errc::out_of_range, "a slice of C data has no step"});
+  if (step != 1) return cpython::about_part(in, {errc::out_of_range, "a C slice takes no step"});
   return c_operations::slice(self, first,
                              last != PY_SSIZE_T_MAX ? std::optional{last} : std::nullopt, in);
 }
@@ -98,12 +96,11 @@ PyObject* subtract(PyObject* a, PyObject* b) {
   return is_cdata(a) ? on<moved>(a, b, -1) : Py_NewRef(Py_NotImplemented);
 }
 
-template <class Negative, class Positive>
+template <class Signed, class Other>
 outcome number_of(context in, const reference& self) {
   const std::optional<exact_number> number = number_in(inspect(self));
   if (!number) return fail(errc::type_mismatch, "this cdata is not a number; cast it to one");
-  return c_operations::cast(number->rounded < 0 ? type_of<Negative>() : type_of<Positive>(), self,
-                            in);
+  return c_operations::cast(number->rounded < 0 ? type_of<Signed>() : type_of<Other>(), self, in);
 }
 
 int is_true(PyObject* self) {
@@ -142,8 +139,7 @@ result<void> export_buffer(context in, const reference& self, Py_buffer* view, i
   if (PyBuffer_FillInfo(view, self, address, Py_ssize_t(data->size()), is_read_only, flags) != 0)
     return caught(in);
   if (Py_TYPE(self.held) != in->buffer_type && (flags & PyBUF_ND) && (flags & PyBUF_FORMAT)) {
-    view->format =
-        &format[format.size() == 2 && format[0] == '<'];  // memoryview needs native ones.
+    view->format = &format[format.size() == 2 && format[0] == '<'];  // native, for memoryview
     view->itemsize = Py_ssize_t(item_size);
     view->ndim = int(shape.size());
     view->shape = reinterpret_cast<Py_ssize_t*>(shape.data());
@@ -165,7 +161,7 @@ outcome get_bytes(context in, const reference& self, PyObject* key) {
   return checked(in, PyBytes_FromStringAndSize(start, count));
 }
 
-// NOLINTNEXTLINE(bugprone-sizeof-expression): the last member; offsetof() refuses a derived struct.
+// The last member; offsetof() refuses a derived struct.
 constexpr Py_ssize_t weak_references_at = sizeof(cdata_object) - sizeof(PyObject*);
 PyMemberDef members[] = {{"__weaklistoffset__", T_PYSSIZET, weak_references_at, READONLY, {}}, {}};
 

@@ -7,6 +7,7 @@ namespace {
 
 // What a built-in function's `self`, a cdata_object, holds.
 struct bound_function : object {
+  explicit bound_function(c_function bound) : object{table}, called{std::move(bound)} {}
   static const bound_function& in(PyObject* self) {
     return static_cast<const bound_function&>(*as_cdata(self).held.heap_object());
   }
@@ -58,24 +59,23 @@ PyObject* call_wrapped(PyObject* self, PyObject* const* given, Py_ssize_t count,
                                    done.error().message().c_str(), wrapper.check->reports_errno));
     }
     MORTISE_TRY_LET(all, checked(in, PyList_New(std::ssize(*done))));
-    for (int index = 0; reference & each : *done) PyList_SET_ITEM(all.held, index++, each.leak());
+    for (int index = 0; auto& each : *done) PyList_SET_ITEM(all.held, index++, each.leak());
     return all;
   });
 }
 
 }  // namespace
 
-outcome function_object(context in, c_function called,
-                        std::optional<checked_wrapper<cpython>> wrapper, bool keeps_gil) {
-  auto* const made = new bound_function{object{bound_function::table}, called, std::move(wrapper)};
+outcome function_object(context in, const c_function& called,
+                        const checked_wrapper<cpython>* wrapper, bool keeps_gil) {
+  auto* const made = new bound_function{called};
+  if (wrapper != nullptr) made->wrapper = *wrapper;
   MORTISE_TRY_LET(self, cpython::adopt(in, value{ref<object>::adopt(made)}));
   const auto plain =
       is_character(called.type().element()) ? &call_function<true> : &call_function<false>;
   const auto wrapped = keeps_gil ? &call_wrapped<keeping_gil> : &call_wrapped<dropping_gil>;
-  made->definition = {
-      called.name().c_str(),
-      made->wrapper ? std::bit_cast<PyCFunction>(wrapped) : std::bit_cast<PyCFunction>(plain),
-      METH_FASTCALL | (made->wrapper ? METH_KEYWORDS : 0), made->declaration.c_str()};
+  made->definition = {called.name().c_str(), wrapper ? as_method(wrapped) : as_method(plain),
+                      METH_FASTCALL | (wrapper ? METH_KEYWORDS : 0), made->declaration.c_str()};
   return checked(in, PyCFunction_New(&made->definition, self));
 }
 
@@ -91,8 +91,7 @@ PyObject* call_pointer(PyObject* self, PyObject* arguments, PyObject* keywords) 
   const value callee = as_cdata(self).held;  // A callback may release `self`.
   return answer(in, [&]() -> outcome {
     if (keywords != nullptr && PyDict_GET_SIZE(keywords) != 0)
-      return error{errc::argument_count,
-                   "a C function takes no keywords; ffi.wrap() can name them"};
+      return error{errc::argument_count, "a C function takes no keywords, but ffi.wrap()'s do"};
     if (callee.is_null()) return c_operations::function_at(borrow(self), in).error();
     const auto call = [&] { return in->values->call(borrow(self), items_of(arguments), in); };
     MORTISE_TRY_LET(returned, in_c<dropping_gil>(in, call));

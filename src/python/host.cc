@@ -81,11 +81,11 @@ result<datum> cpython::convert(context in, const reference& held, conversion_req
 }
 
 outcome cpython::make_other(context in, const datum& given) {
-  const auto text = given.is_string() ? given.string.view() : std::string_view{};
+  const Py_ssize_t size = given.is_string() ? Py_ssize_t(given.string.size) : 0;
   if (given.kind == value_kind::bytes)
-    return checked(in, PyBytes_FromStringAndSize(text.data(), std::ssize(text)));
+    return checked(in, PyBytes_FromStringAndSize(given.string.data, size));
   if (given.kind == value_kind::text)
-    return checked(in, PyUnicode_DecodeUTF8(text.data(), std::ssize(text), "surrogatepass"));
+    return checked(in, PyUnicode_DecodeUTF8(given.string.data, size, "surrogatepass"));
   if (given.kind == value_kind::boolean) return share(given.integer != 0 ? Py_True : Py_False);
   if (given.kind == value_kind::integer && given.wide_integer.fits(64, false))
     return checked(in, PyLong_FromUnsignedLongLong(std::uint64_t(given.wide_integer.bits)));
@@ -113,9 +113,9 @@ void cpython::finaliser_failed(context in, const error& failure) {
   return shared_ffi::with_exception({errc::raised, Py_TYPE(raised.held)->tp_name}, raised, in);
 }
 
-[[gnu::noinline]] error fail_as(context in, std::string_view class_name, const error& failure) {
+[[gnu::noinline]] error fail_as(context in, const char* class_name, const error& failure) {
   if (shared_ffi::exception_in(failure, in)) return failure;
-  PyObject* const type = PyDict_GetItemString(PyEval_GetBuiltins(), class_name.data());
+  PyObject* const type = PyDict_GetItemString(PyEval_GetBuiltins(), class_name);
   PyErr_Format(type != nullptr ? type : PyExc_RuntimeError, "%s", failure.message().c_str());
   return caught(in);
 }

@@ -10,7 +10,10 @@ struct [[gnu::may_alias]] reference {
   explicit reference(PyObject* owned = nullptr) noexcept : held{owned} {}
   reference(const reference& other) noexcept : held{Py_XNewRef(other.held)} {}
   reference(reference&& other) noexcept : held{other.leak()} {}
-  reference& operator=(reference other) noexcept { return std::swap(held, other.held), *this; }
+  reference& operator=(reference other) noexcept {
+    std::swap(held, other.held);
+    return *this;
+  }
   [[gnu::always_inline]] ~reference() {
     sleeping_if_ended([own = held] { Py_XDECREF(own); });
   }
@@ -47,7 +50,7 @@ void free_cdata(PyObject* self);
 inline bool is_cdata(PyObject* any) { return Py_TYPE(any)->tp_dealloc == &free_cdata; }
 
 error caught(context in);  // takes Python's current exception
-error fail_as(context in, std::string_view class_name, const error& failure);
+error fail_as(context in, const char* class_name, const error& failure);
 void raise(context in, const error& failure);
 [[gnu::always_inline]] inline outcome checked(context in, PyObject* made) {
   return made != nullptr ? outcome{reference{made}} : caught(in);
@@ -130,7 +133,7 @@ struct cpython {
   }
   static outcome make_other(context in, const datum& given);
   static outcome adopt(context in, mortise::value held, PyTypeObject* traced_type = nullptr);
-  static outcome make_function(context in, auto called);
+  static outcome make_function(context in, const auto& bound);
 
   // Converting an item can run code that changes the list, so this goes through a copy.
   static result<void> for_each(context in, const reference& items, auto&& each) {
@@ -173,9 +176,9 @@ using c_operations = c_values<cpython>;
 using c_function = basic_function<cpython>;
 
 // functions.cc
-outcome function_object(context in, c_function called, std::optional<checked_wrapper<cpython>> = {},
-                        bool keeps_gil = false);
-outcome cpython::make_function(context in, auto called) { return function_object(in, called); }
+outcome function_object(context in, const c_function& called,
+                        const checked_wrapper<cpython>* wrapper = {}, bool keeps_gil = false);
+outcome cpython::make_function(context in, const auto& bound) { return function_object(in, bound); }
 const value* pointer_to_function(PyObject* any);  // null unless it is a C function
 PyObject* call_pointer(PyObject* self, PyObject* arguments, PyObject* keywords);
 
@@ -187,6 +190,7 @@ void finalise_cdata(PyObject* self);
 void before_collection(context in, bool is_full);
 void after_collection(context in, bool is_full);
 
+inline PyCFunction as_method(auto* code) { return PyCFunction(reinterpret_cast<void*>(code)); }
 inline PyType_Slot slot(int id, auto* code) noexcept { return {id, reinterpret_cast<void*>(code)}; }
 
 }  // namespace mortise::python

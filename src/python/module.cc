@@ -27,7 +27,7 @@ struct invocation {
 
   context in;
   basic_ffi<cpython>* declared;
-  const reference* given[parameter_list::most]{};
+  const reference* given[python_parameters::most]{};
   references rest{};
 };
 
@@ -148,7 +148,7 @@ outcome wrap_function(const invocation& call) {
     MORTISE_TRY(rules.set(parts[0], direction(PyLong_AsLong(parts[1])), &parts[2], call.in));
   }
   MORTISE_TRY_LET(wrapper, rules.finish(call[4] == Py_None ? nullptr : &call[4], call.in));
-  return function_object(call.in, called, std::move(wrapper), call[5] == Py_True);
+  return function_object(call.in, called, &wrapper, call[5] == Py_True);
 }
 
 // Any later use is an error, where cffi would use freed memory.
@@ -178,7 +178,7 @@ outcome on_event(const invocation& call) {
 
 struct method {
   const char* name;
-  parameter_list parameters;
+  python_parameters parameters;
   outcome (*run)(const invocation& call);
 };
 constexpr auto methods = []<std::size_t... Index>(std::index_sequence<Index...>) {
@@ -222,9 +222,8 @@ PyObject* install(PyObject* module, PyObject* arguments) {
     return nullptr;
   const auto add = [&](const char* name, auto* code) {
     PyObject* const text = PyDict_GetItemString(texts, name);
-    auto* const own =
-        new PyMethodDef{name, std::bit_cast<PyCFunction>(code), METH_FASTCALL | METH_KEYWORDS,
-                        text != nullptr ? PyUnicode_AsUTF8(text) : nullptr};
+    auto* const own = new PyMethodDef{name, as_method(code), METH_FASTCALL | METH_KEYWORDS,
+                                      text != nullptr ? PyUnicode_AsUTF8(text) : nullptr};
     const reference made{PyDescr_NewMethod(type, own)};
     return made && PyObject_SetAttrString(reinterpret_cast<PyObject*>(type), name, made) == 0;
   };
@@ -261,8 +260,7 @@ int start_module(PyObject* module) {
     return type != nullptr && PyModule_AddType(module, type) == 0 ? type : nullptr;
   };
   PyType_Slot ffi_slots[] = {slot(Py_tp_new, &new_ffi), slot(Py_tp_dealloc, &free_ffi), {}};
-  for (const auto& [name, bits] : dlopen_flags())
-    PyModule_AddIntConstant(module, name.data(), bits);
+  for (const auto& [name, bits] : dlopen_flags()) PyModule_AddIntConstant(module, name, bits);
   in->cdata_type = add_type(cdata_spec);
   in->traced_type = add_type(traced_spec, in->cdata_type);
   in->buffer_type = add_type(buffer_spec);
@@ -287,4 +285,5 @@ PyModuleDef definition{
 }  // namespace
 }  // namespace mortise::python
 
+// NOLINTNEXTLINE(bugprone-reserved-identifier): CPython makes the name from the module's.
 PyMODINIT_FUNC PyInit__core() { return PyModuleDef_Init(&mortise::python::definition); }

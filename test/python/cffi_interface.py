@@ -56,6 +56,7 @@ print(
     isinstance(ffi.new("int *"), ffi.CData), ffi.new(color.cname + "*", 5)[0], FFI.NULL == ffi.NULL
 )
 print(ffi.new(cdecl="int *", init=3)[0], ffi.string(ffi.new("char[]", b"abc"), maxlen=2))
+print(complex(ffi.cast("double _Complex", 1 + 2j)), complex(ffi.cast("float", 3)))
 print(hash(ffi.cast("int", 7)) == hash(7), list(reversed(list(ffi.new("int[]", (1, 2))))))
 
 

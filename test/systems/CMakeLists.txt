@@ -10,6 +10,7 @@ add_subdirectory(alone)
 if(MINGW)
   # On unoptimised code, GNU's linker takes longer than the compiler, and ranlib repeats ar's work.
   set(CMAKE_CXX_LINK_EXECUTABLE "clang++-19 --target=x86_64-w64-mingw32 -fuse-ld=lld-19 -pthread \
+-Wl,--stack,2097152 \
 <LINK_FLAGS> <OBJECTS> -o <TARGET> <LINK_LIBRARIES>")
   set(CMAKE_CXX_ARCHIVE_CREATE "<CMAKE_AR> qcs <TARGET> <OBJECTS>")
   set(CMAKE_CXX_ARCHIVE_FINISH "")

@@ -24,13 +24,13 @@
 
 #include <mortise/base/messages.h>
 #include <mortise/ffi/basic_ffi.h>
-#include <mortise/ffi/parameter_list.h>
+#include <mortise/ffi/python_parameters.h>
 
 namespace MORTISE_NAMESPACE {
 
 // The constants that cffi's dlopen() takes, such as RTLD_GLOBAL.
 struct dlopen_flag {
-  std::string_view name;
+  const char* name;
   int bits;
 };
 std::span<const dlopen_flag> dlopen_flags() noexcept;
@@ -172,7 +172,7 @@ class cffi_functions {
   }
 
  public:
-  // An Entry is made from a name, a parameter_list and a function.
+  // An Entry is made from a name, a python_parameters and a function.
   template <class Entry>
   static constexpr Entry all[] = {
       {"addressof", "cdata / *fields", &address_of},

@@ -22,6 +22,6 @@ std::string cdata_repr(const value& given);
 
 // The name of Python's exception for an error. Those about a field, an index or a null pointer have
 // their own.
-std::string_view python_class_for(errc code, bool is_about_part = false) noexcept;
+const char* python_class_for(errc code, bool is_about_part = false) noexcept;
 
 }  // namespace MORTISE_NAMESPACE

@@ -59,10 +59,13 @@ def plain_number(number: CData) -> float:
     return int(number) if float(number).is_integer() else float(number)
 
 
-def refuse_field(data: CData, name: str) -> NoReturn:
+def _as_complex(number: CData) -> complex:
+    return complex(number.real, number.imag) if hasattr(number, "imag") else complex(float(number))
+
+
+def refuse_field(data: CData, name: str, type_name: str) -> NoReturn:
     """Python's traceback then suggests a name from dir()."""
-    kind = repr(data).split("'")[1] if "'" in repr(data) else "a released cdata"
-    raise AttributeError(f"{kind} has no field {name!r}", name=name, obj=data)
+    raise AttributeError(f"{type_name or repr(data)} has no field {name!r}", name=name, obj=data)
 
 
 def items_for(view: CData, given: Any) -> object:
@@ -110,6 +113,7 @@ def complete_types(ffi: FFI) -> None:
     additions: dict[type, dict[str, object]] = {
         CData: {
             "__doc__": "A C pointer, array, struct, union or number. `with` releases what it owns.",
+            "__complex__": _as_complex,
             "__dir__": field_names,
             "__enter__": lambda data: data,
             "__exit__": lambda data, *raised: ffi.release(data),

@@ -6,7 +6,7 @@
 #include <span>
 #include <string_view>
 
-#include <mortise/ffi/parameter_list.h>
+#include <mortise/ffi/python_parameters.h>
 
 #include "src/script/common.h"
 
@@ -34,14 +34,14 @@ struct invocation {
   std::string_view name;
   const call_arguments& arguments;
   std::span<const value> rest{};
-  const value* given[parameter_list::most]{};
+  const value* given[python_parameters::most]{};
 };
 
 struct builtin {
   result<value> call(runtime& in, const value& self, const call_arguments& arguments) const;
 
   std::string_view name;
-  parameter_list parameters;
+  python_parameters parameters;
   result<value> (*run)(const invocation& call);
 };
 

@@ -23,7 +23,7 @@ std::string cdata_repr(const value& given) {
   return detail::concat("<cdata '", type, "' ", contents, '>');
 }
 
-std::string_view python_class_for(errc code, bool is_about_part) noexcept {
+const char* python_class_for(errc code, bool is_about_part) noexcept {
   switch (code) {
     case errc::type_mismatch:
     case errc::argument_count:

@@ -12,10 +12,10 @@
 namespace MORTISE_NAMESPACE {
 
 // Written as in a `def`, with spaces for commas and `?` for a default: "iterable / * key?".
-struct parameter_list {
+struct python_parameters {
   static constexpr std::size_t most = 7;
 
-  consteval parameter_list(const char* written) {
+  consteval python_parameters(const char* written) {
     bool is_keyword_only = false;
     for (std::string_view rest = written; !rest.empty();) {
       const std::string_view word = rest.substr(0, rest.find(' '));
@@ -36,14 +36,14 @@ struct parameter_list {
   // Points each element of `given` at its parameter's argument, or leaves it null. The last `named`
   // arguments have the keywords `keyword_at(0)` and so on. Returns the arguments for `*rest`.
   template <class Value, class KeywordAt>
-  MORTISE_ALWAYS_INLINE result<std::span<const Value>> bind(std::string_view function,
+  MORTISE_ALWAYS_INLINE result<std::span<const Value>> bind(std::string_view callee,
                                                             std::span<const Value> arguments,
                                                             std::size_t named, KeywordAt keyword_at,
                                                             const Value* (&given)[most]) const {
     const std::size_t unnamed = arguments.size() - named;
     const std::size_t taken = unnamed < positional ? unnamed : positional;
     if (taken != unnamed && !takes_rest) {
-      return refusal(function, "() takes at most ",
+      return refusal(callee, "() takes at most ",
                      detail::counted(positional, "positional argument"), " (", unnamed, " given)");
     }
     for (std::size_t index = 0; index < taken; ++index) given[index] = &arguments[index];
@@ -52,13 +52,13 @@ struct parameter_list {
       std::size_t place = nameless;
       while (place < count && names[place] != keyword) ++place;
       if (place == count)
-        return refusal(function, "() got an unexpected keyword argument '", keyword, '\'');
+        return refusal(callee, "() got an unexpected keyword argument '", keyword, '\'');
       if (std::exchange(given[place], &arguments[unnamed + index]) != nullptr)
-        return refusal(function, "() got multiple values for argument '", keyword, '\'');
+        return refusal(callee, "() got multiple values for argument '", keyword, '\'');
     }
     for (std::size_t index = taken; index < required; ++index) {
       if (given[index] == nullptr)
-        return refusal(function, "() missing required argument '", names[index], '\'');
+        return refusal(callee, "() missing required argument '", names[index], '\'');
     }
     return arguments.subspan(taken, unnamed - taken);
   }
