@@ -109,6 +109,7 @@ int is_true(PyObject* self) {
 }
 
 Py_hash_t hash_of(PyObject* self) {
+  if (inspect(self).kind == value_kind::other) return static_cast<traced_object*>(self)->old_hash;
   if (!number_in(inspect(self))) return Py_hash_t(address_in(inspect(self)).value_or(0) >> 3);
   const reference plain{PyObject_CallMethod(as_cdata(self).in->helpers, "plain_number", "O", self)};
   return plain != nullptr ? PyObject_Hash(plain) : -1;
@@ -126,17 +127,16 @@ PyObject* repr_of(PyObject* self) {
       "%s", is_released ? "<cdata, released>" : cdata_repr(as_cdata(self).held).c_str());
 }
 
-// The export has its own reference, so ffi.release() cannot free the memory under it.
-using export_record = std::pair<cdata, buffer_description>;
-
+// The exporter is a private cdata, so ffi.release() cannot free the memory under the export.
 result<void> export_buffer(context in, const reference& self, Py_buffer* view, int flags) {
   const result<cdata> data = cdata::from(inspect(self));
   if (!data || !data->inspect().data->has_address)
     return fail_as(in, "BufferError",
-                   {errc::type_mismatch, "a pointer is no buffer; take p[0] or p[0:n]"});
-  auto kept = std::make_unique<export_record>(*data, data->buffer());
-  auto& [address, item_size, format, shape, strides, is_read_only] = kept->second;
-  if (PyBuffer_FillInfo(view, self, address, Py_ssize_t(data->size()), is_read_only, flags) != 0)
+                   {errc::type_mismatch, "this is no array; take p[0] or p[0:n]"});
+  MORTISE_TRY_LET(own, cpython::adopt(in, *data));
+  auto kept = std::make_unique<buffer_description>(data->buffer());
+  auto& [address, item_size, format, shape, strides, is_read_only] = *kept;
+  if (PyBuffer_FillInfo(view, own, address, Py_ssize_t(data->size()), is_read_only, flags) != 0)
     return caught(in);
   if (Py_TYPE(self.held) != in->buffer_type && (flags & PyBUF_ND) && (flags & PyBUF_FORMAT)) {
     view->format = &format[format.size() == 2 && format[0] == '<'];  // native, for memoryview
@@ -149,7 +149,7 @@ result<void> export_buffer(context in, const reference& self, Py_buffer* view, i
   return {};
 }
 void end_export(PyObject* /*self*/, Py_buffer* view) {
-  delete static_cast<export_record*>(view->internal);
+  delete static_cast<buffer_description*>(view->internal);
 }
 
 outcome get_bytes(context in, const reference& self, PyObject* key) {
@@ -183,8 +183,7 @@ PyType_Slot traced_slots[] = {
 PyType_Slot buffer_slots[] = {
     {Py_tp_members, members}, traced_slots[0], traced_slots[1], traced_slots[2], traced_slots[3],
     slot(Py_mp_subscript, &on<get_bytes, PyObject*>), slot(Py_sq_length, &length_of),
-    slot(Py_sq_item, &item_of), slot(Py_bf_releasebuffer, &end_export),
-    slot(Py_bf_getbuffer, &on<export_buffer, Py_buffer*, int>), {}};
+    slot(Py_sq_item, &item_of), slot(Py_bf_getbuffer, &on<export_buffer, Py_buffer*, int>), {}};
 // clang-format on
 constexpr unsigned plain = Py_TPFLAGS_DISALLOW_INSTANTIATION, traced = plain | Py_TPFLAGS_HAVE_GC;
 

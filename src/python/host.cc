@@ -54,26 +54,25 @@ cpython::pin::~pin() {
 
 result<datum> cpython::convert(context in, const reference& held, conversion_request& request) {
   const ctype& wanted = request.wanted();
-  const datum plain = ignoring_inner_const(inspect(in, held), wanted);
+  const datum plain = as_cffi_allows(inspect(in, held), wanted);
   if (plain.kind != value_kind::other || is_cdata(held)) return plain;
   const keeping_gil scope;
   if (!wanted.is_arithmetic() && PyObject_CheckBuffer(held) != 0) {
     MORTISE_TRY_LET(view, checked(in, PyMemoryView_FromObject(held)));
-    // numpy's numbers are buffers too.
-    if (PyMemoryView_GET_BUFFER(view.held)->ndim != 0 || wanted.kind() != type_kind::void_type) {
+    const Py_buffer& own = *PyMemoryView_GET_BUFFER(view.held);  // numpy's numbers have one too.
+    if (own.ndim != 0 || !own.readonly || wanted.kind() == type_kind::pointer ||
+        wanted.is_record()) {
       MORTISE_TRY_LET(data, convert_buffer(in, view, wanted));
       return request.hold(std::move(data));
     }
   }
   if (is_function_pointer(wanted) && is_callable(in, held))
-    return error{errc::type_mismatch,
-                 "C cannot call Python's function; pass an ffi.callback() of it"};
+    return error{errc::type_mismatch, "C cannot call Python; pass an ffi.callback() of this"};
   const bool is_index = wanted.is_integral() && !PyLong_Check(held.held) && PyIndex_Check(held);
-  const std::string tag{wanted.element().tag()};
-  MORTISE_TRY_LET(plainer, is_index
-                               ? checked(in, PyNumber_Index(held))
-                               : call_helper(in, "plainer_value", "Osi", held.held, tag.c_str(),
-                                             int{wanted.kind() == type_kind::real}));
+  const ctype& unit = (wanted.is_arithmetic() ? wanted : wanted.element()).canonical();
+  MORTISE_TRY_LET(plainer, is_index ? checked(in, PyNumber_Index(held))
+                                    : call_helper(in, "plainer_value", "Osi", held.held,
+                                                  unit.name().c_str(), wanted.is_arithmetic()));
   const datum found = inspect(in, plainer);
   if (found.kind != value_kind::other) return request.hold(mortise::value::of(found));
   if (!PyLong_Check(plainer.held)) return plain;

@@ -43,6 +43,7 @@ struct cdata_object : PyObject {
 // One whose value owns something, and so may be in a cycle.
 struct traced_object : cdata_object {
   traced_object *older, *newer;
+  Py_hash_t old_hash;                       // set by ffi.release()
   std::uintptr_t stands_for_count, owners;  // 0, but in a stand-in; see collector.cc
 };
 inline cdata_object& as_cdata(PyObject* self) { return *static_cast<cdata_object*>(self); }

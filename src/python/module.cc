@@ -52,8 +52,7 @@ struct adapter {
     if (const ctype* const named = type_in(c_value_of(call[0]))) return *named;
     if (const ctype* const own = or_value ? c_type_of(call.inspect(0)) : nullptr) return *own;
     if (or_value && is_cdata(call[0]) && number_in(call.inspect(0))) return type_of<long double>();
-    return fail(errc::type_mismatch, "expected a str or a ctype, not ",
-                Py_TYPE(call[0].held)->tp_name);
+    return fail(errc::type_mismatch, "expected a str or a ctype, not ", describe(call.inspect(0)));
   }
   static outcome as_buffer(call_ref call, PyObject* array) {
     return cpython::adopt(call.in, as_cdata(array).held, call.in->buffer_type);
@@ -157,9 +156,10 @@ outcome release(const invocation& call) {
   static constinit object released{table};
   if (!PyObject_TypeCheck(call[0].held, call.in->cdata_type))
     return error{errc::type_mismatch, "release() needs a cdata"};
-  if (value& held = as_cdata(call[0]).held; held.heap_object() && held.kind() != value_kind::other)
-    (void)std::exchange(held, value{ref<object>::share(&released)});
-  return share(Py_None);
+  auto& own = *static_cast<traced_object*>(call[0].held);
+  if (!own.held.heap_object() || own.held.kind() == value_kind::other) return share(Py_None);
+  own.old_hash = PyObject_Hash(&own);
+  return std::exchange(own.held, value{ref<object>::share(&released)}), share(Py_None);
 }
 
 outcome error_numbers(const invocation& call) {
@@ -170,7 +170,8 @@ outcome error_numbers(const invocation& call) {
 
 // It is compiled, since an exception in Python's code would be lost here, KeyboardInterrupt too.
 outcome on_event(const invocation& call) {
-  if (!call.has(1)) return call.in->shut_down(), share(Py_None);
+  if (call.text(0) == "exit") return call.in->shut_down(), share(Py_None);
+  if (call.text(0) == "fork") return call.in->forget_visitors(), share(Py_None);
   const bool is_full = PyLong_AsLong(PyDict_GetItemString(call[1], "generation")) == 2;
   (call.text(0) == "start" ? before_collection : after_collection)(call.in, is_full);
   return share(Py_None);

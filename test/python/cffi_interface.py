@@ -18,7 +18,14 @@ ffi.cdef("""
     struct packet { int size; short items[]; };
     void *malloc(size_t);
     void free(void *);
-    int abs(int);
+    typedef struct { union { int inner; } u; ...; } first;
+    typedef struct { ...; } second;
+    typedef... terse; // This comment goes on \\
+    here.
+    extern char *environ[...];
+    const int LIMIT = 5;
+    int WINAPI abs(int);
+    size_t wcslen(const wchar_t *);
     int snprintf(char *, size_t, const char *, ...);
 """)
 c = ffi.dlopen(None)
@@ -56,6 +63,13 @@ print(
     isinstance(ffi.new("int *"), ffi.CData), ffi.new(color.cname + "*", 5)[0], FFI.NULL == ffi.NULL
 )
 print(ffi.new(cdecl="int *", init=3)[0], ffi.string(ffi.new("char[]", b"abc"), maxlen=2))
+print(c.LIMIT, ffi.typeof("first") == ffi.typeof("second"), c.wcslen("a\udc80b"))
+print(ascii([ffi.new("wchar_t *", "\udc80")[0], list(ffi.new("char16_t[]", "\ud83d😀"))]))
+print(ffi.callback("int(int)", lambda _: None, onerror=lambda *_: 7)(1))
+key = ffi.new("int *")
+table = {key: 1}
+ffi.release(key)
+print(table.pop(key))
 print(complex(ffi.cast("double _Complex", 1 + 2j)), complex(ffi.cast("float", 3)))
 print(hash(ffi.cast("int", 7)) == hash(7), list(reversed(list(ffi.new("int[]", (1, 2))))))
 
@@ -72,7 +86,7 @@ other.include(ffi)
 other.cdef("struct line { struct point from, to; };")
 line = other.new("struct line *", [ffi.new("struct point *", [1, 2])[0]])
 kept = ffi.new_handle(line)
-print(other.from_handle(kept) is line, other.typeof("struct point") == ffi.typeof("struct point"))
+print(other.from_handle(kept) is line, other.typeof("struct point") is ffi.typeof("struct point"))
 
 other.cdef("int toupper(int);")
 print(fails(lambda: other.cdef("char toupper(char);")))

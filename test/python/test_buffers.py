@@ -111,6 +111,13 @@ def test_slices_and_initialisers_take_arrays(ffi):
     numbers[1:3] = numpy.array([7.0, 8.0])
     numbers[numpy.int64(3)] = 9
     assert list(numbers) == [0, 7, 8, 9]
+    numbers[0:2] = numpy.arange(4)[::2]
+    assert list(numbers) == [0, 2, 8, 9]
+    assert len(ffi.new("int[]", numpy.int64(3))) == 3
+    assert len(ffi.from_buffer("double[]", array.array("d"))) == 0
+    single = numpy.array(0.0)
+    ffi.memmove(single, numbers + 3, 8)
+    assert single == 9
 
 
 def test_ffi_buffer(ffi):

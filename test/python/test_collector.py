@@ -46,6 +46,11 @@ def by_destructor(ffi, owner):
     owner.memory = ffi.gc(ffi.new("int *"), lambda _: owner)
 
 
+def by_memoryview(ffi, owner):
+    by_destructor(ffi, owner)
+    owner.view = memoryview(ffi.buffer(owner.memory))
+
+
 def by_default(ffi, owner):
     owner.free = ffi.wrap(ffi.dlopen("c").free, defaults={0: ffi.new_handle(owner)})
 
@@ -60,6 +65,7 @@ def by_default(ffi, owner):
         by_ring,
         by_long_chain,
         by_destructor,
+        by_memoryview,
         by_default,
     ],
 )
@@ -141,3 +147,16 @@ def test_no_operation_leaks(ffi, lib, c):
 
     before = blocks_after(500)
     assert blocks_after(3000) - before < 1000
+
+
+def test_shared_data_does_not_keep_a_programs_globals_at_exit(python, start, tmp_path):
+    program = f"""{start}
+file = open({str(tmp_path / "out")!r}, "w")
+file.write("data")
+callback = ffi.callback("int(int)", lambda number: number)
+node = ffi.new("struct node *", {{"handler": callback}})
+memory = ffi.gc(ffi.new("int *"), lambda _: print("freed"))
+alias = ffi.cast("char *", memory)
+"""
+    assert python("-c", program) == "freed\n"
+    assert (tmp_path / "out").read_text() == "data"

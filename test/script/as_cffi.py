@@ -88,6 +88,7 @@ print(len(text), text[0], ffi.string(text), ffi.string(text, 2), ffi.unpack(text
 print(ffi.string(ffi.new("wchar_t[]", "é😀")), ffi.unpack(ffi.new("unsigned char[]", b"\xff"), 2))
 print(ffi.string(ffi.new("char[2]", b"ab")), fails(lambda: ffi.string(numbers)))
 print([c.mbsrtowcs(ffi.NULL, p, 0, ffi.NULL) for p in (ffi.new("char **", text), ffi.new("char *[]", [text]))])
+print(c.strlen(ffi.new("unsigned char[]", b"ab")), len(ffi.buffer(ffi.NULL, 0)), ffi.addressof(text, 6) - text)
 line = ffi.new("char[32]")
 c.snprintf(line, 32, b"%d %s %.1f", ffi.cast("int", -5), text, ffi.cast("double", 2.5))
 print(ffi.string(line))

@@ -39,9 +39,10 @@ std::span<const dlopen_flag> dlopen_flags() noexcept;
 result<library> open_for_dlopen(const datum& name, std::int64_t flags);
 
 // For Host::convert. cffi has no `const`, so its programs pass a `char **` for a `const char **`,
-// and callbacks that differ likewise. Returns such a pointer or array as the wanted type, and any
-// other datum unchanged. Memory that is itself const stays so.
-datum ignoring_inner_const(const datum& given, const ctype& wanted);
+// and callbacks that differ likewise. They also mix `char *` with pointers to other bytes. Returns
+// such a pointer or array as the wanted type, and any other datum unchanged. Const memory stays
+// const.
+datum as_cffi_allows(const datum& given, const ctype& wanted);
 
 template <class Adapter>
 class cffi_functions {

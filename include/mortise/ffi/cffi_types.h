@@ -7,6 +7,9 @@
 
 namespace MORTISE_NAMESPACE {
 
+// For a message: "the real number 2.5".
+using detail::describe;
+
 // As type_registry::type(), but an unknown name is errc::invalid_argument: Python's ValueError.
 inline result<const ctype&> type_by_name(type_registry& declared, std::string_view name) {
   result<const ctype&> found = declared.type(name);

@@ -39,6 +39,8 @@ class MORTISE_DETAIL_ANY_SUBCLASS own_lock_attachment : public attachment {
     return false;
   }
   void dismiss() noexcept { --visitors_; }
+  // Call it in a forked child, where other threads' callbacks will never end.
+  void forget_visitors() noexcept { visitors_ = 0; }
 
   // Waits for the admitted callbacks to end, so call it without the VM's lock.
   void close(std::optional<std::chrono::milliseconds> longest_wait) {

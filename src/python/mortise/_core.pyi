@@ -79,10 +79,10 @@ class FFIBase:
     def _error_numbers(self, errno: int = ...) -> tuple[int, int]:
         """Returns errno and Windows' last error, and then sets errno."""
     def _import_headers(
-        self, names: list[bytes], folders: list[bytes], definitions: list[bytes]
+        self, names: tuple[bytes, ...], folders: tuple[bytes, ...], definitions: tuple[bytes, ...]
     ) -> None: ...
     def _on_event(self, event: str, facts: dict[str, int] = ...) -> None:
-        """For gc.callbacks and, with no `facts`, for atexit."""
+        """For gc.callbacks; and with no `facts`, for "exit" and in the child of a "fork"."""
     def _open_library(self, name: bytes | CData | None, flags: int) -> tuple[CData, bytes]:
         """Returns the library and its path."""
     def _type_fact(self, type: object, name: str, other: CType = ...) -> Any:

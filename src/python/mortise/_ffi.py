@@ -5,6 +5,7 @@ from __future__ import annotations
 import _thread
 import atexit
 import gc
+import operator
 import os
 import sys
 
@@ -28,7 +29,7 @@ class FFI(_core.FFIBase):
 
     CData = _core.CData
     CType = _types.CType
-    error = (SyntaxError, ValueError)  # for `except`, around a type's name
+    error = (SyntaxError, ValueError, LookupError)  # for `except`, around C text
     NULL: _core.CData
     RTLD_LAZY, RTLD_NOW = _core.RTLD_LAZY, _core.RTLD_NOW
     RTLD_LOCAL, RTLD_GLOBAL = _core.RTLD_LOCAL, _core.RTLD_GLOBAL
@@ -37,7 +38,8 @@ class FFI(_core.FFIBase):
     def __init__(self) -> None:
         self._known_types: dict[int, _types.CType] = {}
         # Each method that has declared something, with its arguments, for include() and compile().
-        self._history: list[tuple[str, tuple[Any, ...]]] = []
+        self._history: dict[tuple[str, tuple[Any, ...]], None] = {}
+        self._included: list[FFI] = []
         self._libraries: list[Library] = []
         self._initialised: dict[Hashable, tuple[_thread.LockType, list[Any]]] = {}
         self._module_name: str | None = None
@@ -46,7 +48,9 @@ class FFI(_core.FFIBase):
 
     def _declare_with(self, method: str, *arguments: Any) -> None:
         getattr(self, method)(*arguments)
-        self._history.append((method, arguments))
+        if arguments[-1] is True:  # An override counts where it came last.
+            self._history.pop((method, arguments), None)
+        self._history[method, arguments] = None
 
     def cdef(
         self, csource: str, override: bool = False, packed: bool = False, pack: int | None = None
@@ -56,7 +60,7 @@ class FFI(_core.FFIBase):
             raise TypeError(f"cdef() needs a str, not {type(csource).__name__}")
         if packed and pack is not None:
             raise ValueError("cdef() takes `packed` or `pack`, not both")
-        if "..." in csource:
+        if any(mark in csource for mark in ("...", "=", "WINAPI")):
             from mortise._cffi_syntax import as_standard_c  # `re` is slow to import.
 
             csource = as_standard_c(csource)
@@ -76,17 +80,18 @@ class FFI(_core.FFIBase):
         caller = sys._getframe(1).f_globals.get("__file__")
         beside = [os.path.dirname(os.path.abspath(caller))] if caller else []
         lists = ([name, *more], [*_as_list(include_dirs), *beside], _as_list(defines))
-        self._declare_with("_import_headers", *([os.fsencode(x) for x in each] for each in lists))
+        self._declare_with("_import_headers", *(tuple(map(os.fsencode, each)) for each in lists))
 
     def include(self, ffi_to_include: FFI) -> None:
         """Declares all that another FFI has declared so far. The two can exchange their cdata."""
         if not isinstance(ffi_to_include, FFI):
             raise TypeError(f"include() needs an FFI, not {type(ffi_to_include).__name__}")
-        if ffi_to_include is self:
+        if ffi_to_include is self or self in ffi_to_include._included:
             raise ValueError("an FFI cannot include itself")
         for step in ffi_to_include._history:
             if step not in self._history:
                 self._declare_with(step[0], *step[1])
+        self._included.append(ffi_to_include)
 
     def set_unicode(self, enabled_flag: bool) -> None:
         """Declares Windows' TCHAR and its kin, as wide characters or as narrow ones."""
@@ -124,8 +129,19 @@ class FFI(_core.FFIBase):
     def typeof(self, cdecl: object) -> _types.CType:
         """The type with this spelling, or the type of a cdata or a function."""
         identity = self._type_fact(cdecl, "identity")
-        found = self._known_types.get(identity) or _types.CType(self, cdecl)
+        found = self._known_types.get(identity) or self._new_type(cdecl)
         return self._known_types.setdefault(identity, found) if identity else found
+
+    def _new_type(self, cdecl: object) -> _types.CType:
+        """A type that an included FFI has too is that FFI's object."""
+        made = _types.CType(self, cdecl)
+        for other in self._included:
+            try:
+                if (theirs := other.typeof(made.cname)) == made:
+                    return theirs
+            except self.error:
+                continue
+        return made
 
     def getctype(self, cdecl: TypeName, replace_with: str = "") -> str:
         """The type's spelling, around a declarator such as "name", "*" or "[5]"."""
@@ -154,6 +170,7 @@ class FFI(_core.FFIBase):
         """Unloads the library, as soon as none of its functions and variables is in use."""
         vars(lib).clear()
         self.release(lib._c_value)
+        self._libraries = [each for each in self._libraries if each is not lib]
 
     @property
     def errno(self) -> int:
@@ -162,7 +179,7 @@ class FFI(_core.FFIBase):
 
     @errno.setter
     def errno(self, number: int) -> None:
-        self._error_numbers(number)
+        self._error_numbers(operator.index(number))
 
     def getwinerror(self, code: int = -1) -> tuple[int, str]:
         """On Windows, an error code and its message; by default the last call's."""
@@ -217,11 +234,29 @@ class FFI(_core.FFIBase):
         if onerror is not None and callable(python_callable):
             if not callable(onerror):
                 raise TypeError("onerror must be callable")
-            returns = self.typeof(cdecl).result
-            if error is None and returns.kind != "void":
-                error = self.new(self._pointer_to(returns))[0]
-            python_callable = _handling_errors(python_callable, onerror, error)
+            python_callable = self._handling_errors(cdecl, python_callable, onerror, error)
         return self._callback(cdecl, python_callable, error, bool(leaves_c))
+
+    def _handling_errors(
+        self, cdecl: TypeName, function: Callable[..., object], onerror: ErrorHandler, error: object
+    ) -> Callable[..., object]:
+        returns = getattr(self.typeof(cdecl), "result", None)
+        cell = self.getctype(returns, "*") if returns and returns.kind != "void" else None
+
+        def call(*arguments: object) -> object:
+            try:
+                returned = function(*arguments)
+                if cell:  # A result that does not fit is an error for `onerror` too.
+                    self.new(cell)[0] = returned
+                return returned
+            except Exception as raised:  # noqa: BLE001 - `onerror` is for any of them.
+                own_frame = raised.__traceback__
+                chosen = onerror(type(raised), raised, own_frame and own_frame.tb_next or own_frame)
+                if chosen is not None:
+                    return chosen
+                return self.new(cell)[0] if cell and error is None else error
+
+        return call
 
     def wrap(
         self,
@@ -260,9 +295,6 @@ class FFI(_core.FFIBase):
 
     # Memory
 
-    def _pointer_to(self, pointee: _types.CType) -> str:
-        return self.getctype(pointee, "*")
-
     def new_allocator(
         self,
         alloc: Callable[[int], _core.CData] | None = None,
@@ -287,7 +319,7 @@ class FFI(_core.FFIBase):
             owned = self.gc(self.cast("char *", memory)[0:size], lambda _: free and free(memory))
             made = self.from_buffer(self.typeof(model), owned)
             if should_clear_after_alloc or init is not None:
-                self.memmove(made, model, size)
+                self.memmove(owned, model, size)
             return made
 
         return allocate
@@ -297,18 +329,19 @@ def _as_list(given: Sequence[Path] | None) -> list[Path]:
     return [given] if isinstance(given, (str, bytes, os.PathLike)) else list(given or ())
 
 
-def _handling_errors(
-    function: Callable[..., object], onerror: ErrorHandler, fallback: object
-) -> Callable[..., object]:
-    def call(*arguments: object) -> object:
-        try:
-            return function(*arguments)
-        except Exception as raised:  # noqa: BLE001 - `onerror` is for any of them.
-            own_frame = raised.__traceback__
-            chosen = onerror(type(raised), raised, own_frame and own_frame.tb_next or own_frame)
-            return fallback if chosen is None else chosen
+class _LastCollection:
+    """CPython's own collections at exit skip gc.callbacks, so they would miss shared C data.
 
-    return call
+    One of these is left in sys.modules, which releases it just after the modules.
+    """
+
+    def __del__(self, collect: Callable[[], int] = gc.collect) -> None:
+        collect()
+
+
+def _at_exit() -> None:
+    _own._on_event("exit")
+    sys.modules["mortise._last_collection"] = _LastCollection()  # type: ignore[assignment]
 
 
 _core.install(FFI, _helpers, DOCUMENTATION)
@@ -317,4 +350,6 @@ _helpers.complete_types(_own)
 FFI.buffer = _core.Buffer
 FFI.NULL = _own.cast("void *", 0)
 gc.callbacks.append(_own._on_event)
-atexit.register(_own._on_event, "exit")
+atexit.register(_at_exit)
+if hasattr(os, "register_at_fork"):
+    os.register_at_fork(after_in_child=lambda: _own._on_event("fork"))

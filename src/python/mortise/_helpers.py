@@ -14,18 +14,25 @@ if TYPE_CHECKING:
 
     from mortise._ffi import FFI
 
-_FILE_TAGS = ("_IO_FILE", "__sFILE", "_iobuf")
+_FILE_TYPES = ("struct _IO_FILE", "struct __sFILE", "struct _iobuf")
+_REAL_TYPES = ("float", "double", "long double")
+_WIDE_TYPES = ("wchar_t", "char16_t", "char32_t")
 
 
-def plainer_value(given: Any, pointee_tag: str, wants_real: bool) -> object:
-    """Returns a value that stands for `given`, or NotImplemented."""
+def plainer_value(given: Any, unit: str, is_scalar: bool) -> object:
+    """Returns a value that stands for `given`, or NotImplemented.
+
+    `unit` is the wanted C type if that is a scalar, and otherwise the type of its elements.
+    """
     if isinstance(given, int):  # of more than 128 bits
-        return float(given) if wants_real and float(given) == given else given
+        return float(given) if unit in _REAL_TYPES and float(given) == given else given
     if isinstance(given, str):  # with lone surrogates, as in sys.argv
         if "\0" in given:
             raise ValueError("embedded null character")
-        return given.encode("utf-8", "surrogateescape")
-    if pointee_tag in _FILE_TAGS and hasattr(given, "fileno"):
+        if unit not in _WIDE_TYPES:
+            return given.encode("utf-8", "surrogateescape")
+        return ord(given) if is_scalar else _wide_string(given, unit)
+    if unit in _FILE_TYPES and hasattr(given, "fileno"):
         return _stream_for(given)
     kind = type(given)
     if hasattr(kind, "__index__"):
@@ -36,13 +43,23 @@ def plainer_value(given: Any, pointee_tag: str, wants_real: bool) -> object:
     return float(given) if hasattr(kind, "__float__") else NotImplemented
 
 
-def _stream_for(file: Any) -> CData:
-    """An unbuffered FILE on the same open file, which lasts as long as Python's object does."""
+def _new_ffi() -> FFI:
     from mortise._ffi import FFI
 
+    return FFI()
+
+
+def _wide_string(text: str, unit: str) -> CData:
+    ffi = _new_ffi()
+    units = (text + "\0").encode(f"utf-{8 * ffi.sizeof(unit)}-le", "surrogatepass")
+    return ffi.from_buffer(f"const {unit}[]", units)
+
+
+def _stream_for(file: Any) -> CData:
+    """An unbuffered FILE on the same open file, which lasts as long as Python's object does."""
     file.flush()
     if not hasattr(file, "_mortise_stream"):
-        ffi = FFI()
+        ffi = _new_ffi()
         ffi.cdef("""void *fdopen(int, const char *); void *_fdopen(int, const char *);
                     void setbuf(void *, char *); int fclose(void *);""")
         c = ffi.dlopen("c")
@@ -69,11 +86,14 @@ def refuse_field(data: CData, name: str, type_name: str) -> NoReturn:
 
 
 def items_for(view: CData, given: Any) -> object:
-    """What is assigned to a slice: a buffer, or else a list."""
+    """What is assigned to a slice: a buffer with the same items, or else a list."""
     try:
-        memoryview(given).release()
+        theirs, own = memoryview(given), memoryview(view)
+        is_alike = theirs.format == own.format or theirs.itemsize == own.itemsize == 1
+        can_copy = is_alike and theirs.c_contiguous
     except TypeError:
-        given = list(given)
+        can_copy = False
+    given = given if can_copy else list(given)
     if len(given) != len(view):
         raise ValueError(f"the slice needs {len(view)} values, not {len(given)}")
     return given
@@ -85,9 +105,12 @@ def get_bytes(buffer: Buffer, key: Any) -> bytes:
 
 def _set_bytes(buffer: Buffer, key: Any, item: Any) -> None:
     if not isinstance(key, slice):
-        index = range(len(buffer))[key]
-        key = slice(index, index + 1)
-    memoryview(buffer)[key] = memoryview(item).cast("B")
+        get_bytes(buffer, key)  # for its IndexError
+        key = slice(key, key + 1 or None)
+    target, source = memoryview(buffer)[key], memoryview(item).cast("B")
+    if len(target) != len(source):
+        raise ValueError(f"the slice needs {len(target)} bytes, not {len(source)}")
+    target[:] = source
 
 
 def _comparing_bytes(relation: Callable[[bytes, bytes], bool]) -> Callable[[Buffer, Any], Any]:
@@ -104,7 +127,7 @@ def complete_types(ffi: FFI) -> None:
     """Gives the compiled types the rest of their methods, which may use any FFI."""
 
     def field_names(data: CData) -> list[str]:
-        record = type(ffi)().typeof(data)  # An FFI keeps each type that it has seen.
+        record = _new_ffi().typeof(data)  # An FFI keeps each type that it has seen.
         record = record.item if record.kind == "pointer" else record
         return [name for name, _ in getattr(record, "fields", None) or ()]
 

@@ -21,7 +21,8 @@ result<std::string> system_text(const value& text) {
 
 result<datum> script_host::convert(runtime* in, const value& given, conversion_request& request) {
   const ctype& wanted = request.wanted();
-  if (may_need_conversion(given)) {
+  const ctype& unit = wanted.is_arithmetic() ? wanted : wanted.element();
+  if (may_need_conversion(given) && !(is_character(unit) && unit.size() > 1)) {
     MORTISE_TRY_LET(bytes, system_text(given));
     MORTISE_TRY_LET(room, request.scratch(bytes.size() + 1));
     std::memcpy(room.data(), bytes.c_str(), room.size());
@@ -30,7 +31,7 @@ result<datum> script_host::convert(runtime* in, const value& given, conversion_r
   if (wanted.kind() == type_kind::pointer && is_function(given))
     return error{errc::type_mismatch,
                  "C cannot call a script's function; pass an ffi.callback() of it"};
-  return ignoring_inner_const(inspect(in, given), wanted);
+  return as_cffi_allows(inspect(in, given), wanted);
 }
 
 result<value> script_host::call(runtime* in, const value& callee,

@@ -49,12 +49,13 @@ struct type_value : holder<1> {
     for (const value& each : found->items()) {
       const std::span<const value> field = each.items();
       MORTISE_TRY_LET(part, object_in(field.empty() ? each : field[1]));
-      MORTISE_TRY_LET(
-          item, field.empty()
-                    ? part
-                    : make_tuple(in, {field[0], make_holder<field_value>(
-                                                    in, {part, field[2], field[3], field[4]})}));
-      MORTISE_TRY(all.push_back(item));
+      if (field.empty()) {
+        MORTISE_TRY(all.push_back(part));
+        continue;
+      }
+      const value described = make_holder<field_value>(in, {part, field[2], field[3], field[4]});
+      MORTISE_TRY_LET(pair, make_tuple(in, {field[0], described}));
+      MORTISE_TRY(all.push_back(pair));
     }
     return wanted == "args" ? tuple::make(in, std::move(all)) : list::make(in, std::move(all));
   }

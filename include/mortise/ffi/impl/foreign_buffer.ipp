@@ -215,9 +215,12 @@ result<value> view_for(const ctype& wanted, const foreign_buffer& buffer, ref<ob
                         detail::counted(buffer.memory.size(), "byte"), " does not fit ",
                         wanted.name());
   }
+  // An empty buffer's address may be anything.
+  alignas(64) static std::byte nothing[1];
+  const std::span memory = buffer.memory.empty() ? std::span{nothing}.first(0) : buffer.memory;
   MORTISE_TRY_LET(type, wanted.is_record() ? type_ref{element} : array_of(element, count));
-  MORTISE_TRY_LET(
-      view, detail::from_memory(*type, buffer.memory, !buffer.is_read_only, std::move(keeper)));
+  MORTISE_TRY_LET(view,
+                  detail::from_memory(*type, memory, !buffer.is_read_only, std::move(keeper)));
   return value::of(datum::of_data(*view));
 }
 

@@ -87,6 +87,7 @@ result<value> bytes_view(const host_value& of, std::optional<std::size_t> size) 
       inspected.kind == value_kind::data && inspected.data->type->kind() != type_kind::pointer;
   MORTISE_TRY_LET(start, is_data ? address_of(static_cast<data_object&>(*inspected.data), 0)
                                  : pointer_in(inspected));
+  if (start.address == nullptr && size == 0U) return data_as_value(make_data(type_of<char[]>(), 0));
   if (!size && is_data) size = inspected.data->size;
   if (!size) {
     MORTISE_TRY_LET(pointee, dereference(start));

@@ -9,6 +9,7 @@
 #include <mortise/ffi/c_values.h>
 #include <mortise/value/impl/garbage.h>
 #include <mortise/value/order.h>
+#include <mortise/value/presentation.h>
 
 namespace MORTISE_NAMESPACE {
 namespace detail {
@@ -114,6 +115,10 @@ result<value> address_of_part(const host_value& of, const host_value& steps, std
   value place = value::of(given.inspected);
   for (std::size_t index = 0; index < count; ++index) {
     MORTISE_TRY_LET(part, selector_for((steps + index).inspect()));
+    if (index + 1 == count && part.is_index() && array_length(place.inspect()) == part.index()) {
+      MORTISE_TRY_LET(start, decayed(place.inspect()));
+      return pointer_as_value(advanced(start, static_cast<std::ptrdiff_t>(part.index())));
+    }
     MORTISE_TRY_LET(found, locate(place.inspect(), part));
     MORTISE_TRY_LET(view, make_view(found));
     if (view->type->kind() == type_kind::pointer && index + 1 != count)

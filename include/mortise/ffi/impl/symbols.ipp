@@ -35,17 +35,22 @@ result<library> open_for_dlopen(const datum& name, std::int64_t flags) {
                       detail::describe(name));
 }
 
-datum ignoring_inner_const(const datum& given, const ctype& wanted) {
+datum as_cffi_allows(const datum& given, const ctype& wanted) {
   const bool is_data = given.kind == value_kind::data;
   if (wanted.kind() != type_kind::pointer || !is_pointer_or_array(given) ||
       given.kind == value_kind::buffer)
     return given;
   const ctype& pointee = c_type_of(given)->element();
   const bool is_const = pointee.is_const() || (is_data && given.data->is_read_only);
-  if ((pointee.kind() != type_kind::pointer && pointee.kind() != type_kind::function) ||
-      (is_data && !given.data->type->has_elements()) ||
-      (is_const && !wanted.element().is_const()) ||
-      !compatible_but_for_const(pointee, wanted.element()))
+  const ctype& other = wanted.element();
+  const bool leads_on =
+      pointee.kind() == type_kind::pointer || pointee.kind() == type_kind::function;
+  const bool is_allowed = leads_on ? compatible_but_for_const(pointee, other)
+                                   : detail::is_byte(pointee) && detail::is_byte(other) &&
+                                         (pointee.scalar() == scalar::plain_char) !=
+                                             (other.scalar() == scalar::plain_char);
+  if (!is_allowed || (is_data && !given.data->type->has_elements()) ||
+      (is_const && !other.is_const()))
     return given;
   return is_data ? datum::of_pointer(wanted, given.data->address, given.data->owner())
                  : datum::of_pointer(wanted, given.pointer.address, given.pointer.owner);
