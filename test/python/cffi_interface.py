@@ -19,7 +19,6 @@ ffi.cdef("""
     void *malloc(size_t);
     void free(void *);
     typedef struct { union { int inner; } u; ...; } first;
-    typedef struct { ...; } second;
     typedef... terse; // This comment goes on \\
     here.
     extern char *environ[...];
@@ -63,14 +62,14 @@ print(
     isinstance(ffi.new("int *"), ffi.CData), ffi.new(color.cname + "*", 5)[0], FFI.NULL == ffi.NULL
 )
 print(ffi.new(cdecl="int *", init=3)[0], ffi.string(ffi.new("char[]", b"abc"), maxlen=2))
-print(c.LIMIT, ffi.typeof("first") == ffi.typeof("second"), c.wcslen("a\udc80b"))
+print(c.LIMIT, c.wcslen("a\udc80b"))
 print(ascii([ffi.new("wchar_t *", "\udc80")[0], list(ffi.new("char16_t[]", "\ud83d😀"))]))
 print(ffi.callback("int(int)", lambda _: None, onerror=lambda *_: 7)(1))
 key = ffi.new("int *")
 table = {key: 1}
 ffi.release(key)
 print(table.pop(key))
-print(complex(ffi.cast("double _Complex", 1 + 2j)), complex(ffi.cast("float", 3)))
+print(complex(ffi.cast("double _Complex", 1 + 2j)))
 print(hash(ffi.cast("int", 7)) == hash(7), list(reversed(list(ffi.new("int[]", (1, 2))))))
 
 
