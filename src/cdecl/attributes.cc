@@ -81,6 +81,7 @@ void parser::type_attributes(attributes& found) {
             "an attribute that changes a type is not supported here; put it after the name");
   }
   if (!own.unsupported.empty()) found.unsupported = own.unsupported;
+  found.is_weak |= own.is_weak;
   found.of_function.add(own.of_function);
 }
 
@@ -118,6 +119,7 @@ void parser::attribute(attributes& found, bool is_known_vendor, bool is_declspec
   found.packed |= name == "packed";
   found.is_transparent |= name == "transparent_union";
   found.is_overload |= spelled == "overloadable";
+  found.is_weak |= name == "weak" || name == "weak_import";
   found.copies_another |= name == "copy";
   const target_facts facts = facts_of(names_.machine);
   if (name == "ms_struct" && facts.rules != layout_rules::mingw)

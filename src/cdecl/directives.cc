@@ -69,6 +69,11 @@ const char* lexer::obey_pragma() {
   token word;
   next(word);
   if (word.text == "pack") return obey_pack();
+  if (word.text == "weak") {
+    next(word);
+    if (word.kind == token_kind::identifier) word.name->is_weak = true;
+    return nullptr;
+  }
   const bool changes_meaning = word.text == "scalar_storage_order" || word.text == "ms_struct" ||
                                word.text == "redefine_extname";
   return changes_meaning ? "this #pragma changes layouts or symbols, and is not supported; use the "

@@ -184,6 +184,7 @@ void parser::declare_object(const specifiers& given, const declarator& named, co
       is_function ? declaration_kind::function : declaration_kind::variable;
   const entry* const earlier = names_.firm(name.ordinary);
   const ctype* best = &type;
+  name.is_weak |= named.extra.is_weak;
   require_usable(named.at, type);
   const definition* defined = earlier != nullptr ? definition_in(*earlier) : nullptr;
   // C carries `static` over to later declarations. And for Clang, a fortified C library overloads

@@ -74,6 +74,7 @@ class parser {
     bool is_alignment_replaced =
         false;  // by a later attribute, where GCC and Clang part ways on a type
     bool is_overload = false;
+    bool is_weak = false;
     bool copies_another = false;  // which matters to a type, but not to a function
   };
 

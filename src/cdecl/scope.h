@@ -50,6 +50,7 @@ struct symbol {
   std::string_view name;
   keyword word = keyword::none;
   bool is_recent_keyword = false;
+  bool is_weak = false;  // by any declaration or #pragma, even in text that was then refused
   const entry* ordinary = nullptr;
   const entry* tag = nullptr;
   const entry* macro = nullptr;

@@ -142,6 +142,27 @@ TEST_CASE("stubs keep every argument, with any compiler and flags, and say what 
                "LD_LIBRARY_PATH=" + fs::path{foreign}.parent_path().string()});
 }
 
+TEST_CASE("a weak function gets no stub, which would always look present") {
+  for (const char* const declared :
+       {"__attribute__((weak)) int maybe(void);", "int maybe(void) __attribute__((__weak__));",
+        "int maybe(void);\n[[gnu::weak]] int maybe(void);", "#pragma weak maybe\nint maybe(void);",
+        "int maybe(void) __attribute__((weak));\n#define perhaps maybe"}) {
+    INFO(declared);
+    const std::string stubs = scratch_path("weak_stubs.cc");
+    const std::string header = write_file("weak.h", std::string{declared} + "\n");
+    const words bind{"bind", header, "--library", "libz.so.1", "--stubs", stubs};
+    const finished_process refused = run(words{"./mortise_cli"} + bind);
+    CHECK(refused.status == 1);
+    CHECK(contains(refused.errors, "'maybe' is declared weak"));
+
+    mortise_output(bind + words{"--skip", "maybe"});
+    const std::string source =
+        write_file("weak.c", "#include \"weak.h\"\nint main(void) { return maybe ? 1 : 0; }");
+    must_run({c_compiler, "-std=gnu2x", source, stubs, "-o", scratch_path("weak")});
+    CHECK(run({scratch_path("weak")}).status == 0);
+  }
+}
+
 TEST_CASE("--library records the soname that the linker would") {
   const auto soname_for = [](const std::string& library) {
     const std::string text =

@@ -195,18 +195,24 @@ bool can_forward(const declaration& function) {
 
 }  // namespace
 
-stub_file::stub_file(const detail::scope& names, const header_survey& survey,
-                     const selection& chosen)
+stub_file::stub_file(detail::scope& names, const header_survey& survey, const selection& chosen)
     : machine_{survey.machine()} {
   if (machine_ != target::x86_64_linux_gnu && machine_ != target::aarch64_linux_gnu)
     throw exception{
         detail::fail(errc::unsupported, "--stubs is only for Linux on x86-64 and AArch64")};
   for (const declaration* const next : names.all()) {
     const declaration* const original = static_cast<const detail::entry*>(next)->original;
-    if (next->kind == declaration_kind::function &&
-        survey.is_own((original != nullptr ? original : next)->file) &&
-        !chosen.is_skipped(next->name) && can_forward(*next))
-      symbols_.insert(next->symbol);
+    const declaration& function = original != nullptr ? *original : *next;
+    if (next->kind != declaration_kind::function || !survey.is_own(function.file) ||
+        chosen.is_skipped(next->name) || chosen.is_skipped(function.name) || !can_forward(*next))
+      continue;
+    if (names.intern(function.name).is_weak) {
+      throw exception{detail::fail(
+          errc::unsupported, "'", function.name,
+          "' is declared weak, and a stub would make it look present in any library; give --skip ",
+          function.name, ", which makes it look absent, or bind without --stubs")};
+    }
+    symbols_.insert(next->symbol);
   }
 }
 

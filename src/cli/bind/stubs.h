@@ -12,7 +12,7 @@ namespace MORTISE_NAMESPACE::cli {
 class stub_file {
  public:
   // Has every function of the headers' own that is not skipped, since macros may call any of them.
-  stub_file(const detail::scope& names, const header_survey& survey, const selection& chosen);
+  stub_file(detail::scope& names, const header_survey& survey, const selection& chosen);
 
   bool defines(std::string_view symbol) const { return symbols_.contains(symbol); }
   std::string write(const std::string& table_name, const std::string& soname) const;
