@@ -135,6 +135,7 @@ cc_binary(
     data = [
         "callees.h",
         "python_binding.c",
+        "python_operations.py",
         "python_peers.py",
         ":by_hand.so",
         ":libcallees.so",

@@ -6,6 +6,7 @@ includes the loop. All peers must compute the same result.
 
 import ctypes
 import importlib
+import statistics
 import subprocess
 import sys
 import sysconfig
@@ -17,6 +18,8 @@ from typing import Any
 
 import cffi  # type: ignore[import-untyped, import-not-found, unused-ignore]
 import mortise
+import numpy
+import python_operations
 
 LIBRARY = str(Path("benchmarks/libcallees.so").resolve())
 STEPS, ROUNDS = 100_000, 15
@@ -128,14 +131,14 @@ def loop_for(row: tuple[str, str], names: dict[str, Any], changes: dict[str, str
     return names["loop"]
 
 
-def least_nanoseconds(loops: list[Any]) -> list[float]:
+def least_nanoseconds(loops: list[Any], steps: int = STEPS) -> list[float]:
     best = [float("inf")] * len(loops)
     for _ in range(ROUNDS):
         results = set()
         for index, loop in enumerate(loops):
             start = time.perf_counter_ns()
-            results.add(loop(STEPS))
-            best[index] = min(best[index], (time.perf_counter_ns() - start) / STEPS)
+            results.add(loop(steps))
+            best[index] = min(best[index], (time.perf_counter_ns() - start) / steps)
         if len(results) != 1:
             raise RuntimeError(f"the peers disagree: {results}")
     return best
@@ -150,6 +153,25 @@ def least_milliseconds(before: str, timed: str) -> float:
     return 1000 * min(map(float, runs))
 
 
+def compare_operations() -> None:
+    peers = []
+    for ffi, changes in (
+        (mortise.FFI(), python_operations.IN_MORTISE),
+        (cffi.FFI(), python_operations.IN_CFFI),
+    ):
+        ffi.cdef(python_operations.DECLARATIONS)
+        peers.append(({"ffi": ffi, "lib": ffi.dlopen(None), "numpy": numpy}, changes))
+    print("\n| ns for each step | Mortise | cffi |\n|---|--:|--:|")
+    ratios = []
+    for name, row in python_operations.ROWS.items():
+        loops = [loop_for(row, *peer) for peer in peers]
+        steps_in_10_ms = int(1e7 / max(least_nanoseconds(loops, 10)))
+        own, other = least_nanoseconds(loops, steps_in_10_ms)
+        ratios.append(other / own)
+        print(f"| {name} | {own:.0f} | {other:.0f} ({ratios[-1]:.2f}x) |", flush=True)
+    print(f"median: {statistics.median(ratios):.2f}x")
+
+
 def main() -> None:
     with tempfile.TemporaryDirectory() as folder:
         peers = [(with_ffi(mortise.FFI()), {}), (with_ffi(cffi.FFI()), {})]  # type: ignore[var-annotated]
@@ -161,6 +183,7 @@ def main() -> None:
         )
         cells = [f"{each:.0f} ({each / own:.2f}x)" for each in others]
         print(f"| {name} | {own:.0f} | {' | '.join([*cells, ''][:3])} |", flush=True)
+    compare_operations()
     for module in ("mortise", "cffi"):
         print(f"import {module}: {least_milliseconds('', 'import ' + module):.1f} ms")
     header = least_milliseconds("import mortise", "mortise.FFI().header('sqlite3.h')")
