@@ -25,8 +25,7 @@ result<std::int64_t> index_in(context in, PyObject* key) {
 
 [[gnu::noinline]] outcome missing_field(context in, const reference& self, PyObject* key) {
   const std::string_view name = *text_in(in, key);
-  const bool is_part = name == "real" || name == "imag";
-  const value part = complex_part(inspect(self), name.substr(0, is_part ? 2 : 0));
+  const value part = complex_attribute(inspect(self), name);
   if (!part.is_null()) return cpython::make(in, part.inspect());
   if (name.starts_with("__")) return checked(in, PyObject_GenericGetAttr(self, key));
   const ctype* const type = c_type_of(inspect(self));
@@ -78,7 +77,8 @@ Py_ssize_t length_of(PyObject* self) {
 PyObject* item_of(PyObject* self, Py_ssize_t index) {
   const Py_ssize_t count = length_of(self);
   if (count >= 0 && index >= count) PyErr_SetString(PyExc_IndexError, "index out of range");
-  return index < count ? PyObject_GetItem(self, reference{PyLong_FromSsize_t(index)}) : nullptr;
+  constexpr auto get = [](context in, auto& of, auto at) { return c_operations::get(of, at, in); };
+  return index < count ? on<get>(self, index) : nullptr;
 }
 PyObject* iterate(PyObject* self) { return length_of(self) >= 0 ? PySeqIter_New(self) : nullptr; }
 
@@ -96,17 +96,9 @@ PyObject* subtract(PyObject* a, PyObject* b) {
   return is_cdata(a) ? on<moved>(a, b, -1) : Py_NewRef(Py_NotImplemented);
 }
 
-template <class Signed, class Other>
-outcome number_of(context in, const reference& self) {
-  const std::optional<exact_number> number = number_in(inspect(self));
-  if (!number) return fail(errc::type_mismatch, "this cdata is not a number; cast it to one");
-  return c_operations::cast(number->rounded < 0 ? type_of<Signed>() : type_of<Other>(), self, in);
-}
-
-int is_true(PyObject* self) {
-  const std::optional<exact_number> number = number_in(inspect(self));
-  return number ? number->rounded != 0 : address_in(inspect(self)).value_or(0) != 0;
-}
+outcome to_int(context in, const reference& self) { return c_operations::number(self, true, in); }
+outcome to_real(context in, const reference& self) { return c_operations::number(self, false, in); }
+int is_true(PyObject* self) { return is_nonzero(inspect(self)); }
 
 Py_hash_t hash_of(PyObject* self) {
   if (inspect(self).kind == value_kind::other) return static_cast<traced_object*>(self)->old_hash;
@@ -122,9 +114,7 @@ PyObject* compare(PyObject* self, PyObject* other, int relation) {
 }
 
 PyObject* repr_of(PyObject* self) {
-  const bool is_released = inspect(self).kind == value_kind::other;
-  return PyUnicode_FromFormat(
-      "%s", is_released ? "<cdata, released>" : cdata_repr(as_cdata(self).held).c_str());
+  return PyUnicode_FromFormat("%s", cdata_repr(as_cdata(self).held).c_str());
 }
 
 // The exporter is a private cdata, so ffi.release() cannot free the memory under the export.
@@ -134,18 +124,18 @@ result<void> export_buffer(context in, const reference& self, Py_buffer* view, i
     return fail_as(in, "BufferError",
                    {errc::type_mismatch, "this is no array; take p[0] or p[0:n]"});
   MORTISE_TRY_LET(own, cpython::adopt(in, *data));
-  auto kept = std::make_unique<buffer_description>(data->buffer());
-  auto& [address, item_size, format, shape, strides, is_read_only] = *kept;
-  if (PyBuffer_FillInfo(view, own, address, Py_ssize_t(data->size()), is_read_only, flags) != 0)
+  const typed_region& whole = *data->inspect().data;
+  if (PyBuffer_FillInfo(view, own, whole.address, whole.size, whole.is_read_only, flags) != 0)
     return caught(in);
-  if (Py_TYPE(self.held) != in->buffer_type && (flags & PyBUF_ND) && (flags & PyBUF_FORMAT)) {
-    view->format = &format[format.size() == 2 && format[0] == '<'];  // native, for memoryview
-    view->itemsize = Py_ssize_t(item_size);
-    view->ndim = int(shape.size());
-    view->shape = reinterpret_cast<Py_ssize_t*>(shape.data());
-    view->strides = reinterpret_cast<Py_ssize_t*>(strides.data());
-  }
-  view->internal = kept.release();
+  if (Py_TYPE(self.held) == in->buffer_type || !(flags & PyBUF_ND) || !(flags & PyBUF_FORMAT))
+    return {};
+  auto* const kept = new buffer_description{data->buffer()};
+  view->internal = kept;
+  view->format = &kept->format[kept->format.size() == 2 && kept->format[0] == '<'];  // as native
+  view->itemsize = Py_ssize_t(kept->item_size);
+  view->ndim = int(kept->shape.size());
+  view->shape = reinterpret_cast<Py_ssize_t*>(kept->shape.data());
+  view->strides = reinterpret_cast<Py_ssize_t*>(kept->strides.data());
   return {};
 }
 void end_export(PyObject* /*self*/, Py_buffer* view) {
@@ -154,6 +144,8 @@ void end_export(PyObject* /*self*/, Py_buffer* view) {
 
 outcome get_bytes(context in, const reference& self, PyObject* key) {
   Py_ssize_t first = 0, last = 0, step = 0;
+  if (std::int64_t index = 0; is_small_integer(key, index))
+    return checked(in, PySequence_GetItem(self, index));
   if (PySlice_Check(key) && PySlice_Unpack(key, &first, &last, &step) != 0) return caught(in);
   if (step != 1) return call_helper(in, "get_bytes", "OO", self.held, key);
   const Py_ssize_t count = PySlice_AdjustIndices(length_of(self), &first, &last, 1);
@@ -174,8 +166,8 @@ PyType_Slot cdata_slots[] = {
     slot(Py_mp_ass_subscript, &on<set_element, PyObject*, PyObject*>),
     slot(Py_sq_length, &length_of), slot(Py_sq_item, &item_of), slot(Py_tp_iter, &iterate),
     slot(Py_nb_add, &add), slot(Py_nb_subtract, &subtract), slot(Py_nb_bool, &is_true),
-    slot(Py_nb_int, &on<number_of<int128, uint128>>), slot(Py_bf_releasebuffer, &end_export),
-    slot(Py_nb_float, &on<number_of<double, double>>),
+    slot(Py_nb_int, &on<to_int>), slot(Py_bf_releasebuffer, &end_export),
+    slot(Py_nb_float, &on<to_real>),
     slot(Py_bf_getbuffer, &on<export_buffer, Py_buffer*, int>), {}};
 PyType_Slot traced_slots[] = {
     slot(Py_tp_dealloc, &free_cdata), slot(Py_tp_traverse, &traverse_cdata),

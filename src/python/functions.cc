@@ -42,7 +42,7 @@ template <bool ReturnsCharacter>
   });
 }
 
-// Returns a list of C's result and the outputs or, if the check fails, its number and message.
+// Returns C's result or, if there are outputs, a tuple of that and the outputs.
 template <class Scope>
 PyObject* call_wrapped(PyObject* self, PyObject* const* given, Py_ssize_t count, PyObject* names) {
   interpreter_link* const in = as_cdata(self).in;
@@ -54,12 +54,13 @@ PyObject* call_wrapped(PyObject* self, PyObject* const* given, Py_ssize_t count,
     auto done = in_c<Scope>(in, [&] { return wrapper.call(borrow(given, count), named, in); });
     if (!done && (done.error().code() != errc::call_failed || !wrapper.check)) return done.error();
     if (!done) {
-      return checked(in,
-                     Py_BuildValue("Lsi", static_cast<long long>(done.error().number()),
-                                   done.error().message().c_str(), wrapper.check->reports_errno));
+      return call_helper(in, "raise_os_error", "sLsi", bound_function::in(self).definition.ml_name,
+                         static_cast<long long>(done.error().number()),
+                         done.error().message().c_str(), wrapper.check->reports_errno);
     }
-    MORTISE_TRY_LET(all, checked(in, PyList_New(std::ssize(*done))));
-    for (int index = 0; auto& each : *done) PyList_SET_ITEM(all.held, index++, each.leak());
+    if (done->size() == 1) return std::move(done->front());
+    MORTISE_TRY_LET(all, checked(in, PyTuple_New(std::ssize(*done))));
+    for (int index = 0; auto& each : *done) PyTuple_SET_ITEM(all.held, index++, each.leak());
     return all;
   });
 }

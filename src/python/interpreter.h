@@ -20,6 +20,7 @@ struct interpreter_link final : own_lock_attachment {
   const std::int64_t id = PyInterpreterState_GetID(interpreter);
   std::atomic<bool> is_freed{false};  // the module has gone, and so have its objects
   PyObject* helpers = nullptr;        // the module mortise._helpers
+  PyObject* const c_value_name = PyUnicode_InternFromString("_c_value");
   PyTypeObject *cdata_type{}, *traced_type{}, *buffer_type{};
   struct shared_ffi* values = nullptr;
   std::vector<PyObject*> spare_objects[2];  // freed cdata to use again: plain, and traced
@@ -32,8 +33,7 @@ inline void take_gil(PyThreadState* state) noexcept {
   sleeping_if_ended([state] { PyEval_RestoreThread(state); });
 }
 
-// Lets one call of C drop the GIL, once: making the result may run finalisers, which also come
-// here.
+// Lets one call of C drop the GIL once. Finalisers that run afterwards also come here.
 struct dropping_gil final : attachment {
   ~dropping_gil() { exchange_attachment(outer); }
   void leave() noexcept override { state = has_returned ? nullptr : PyEval_SaveThread(); }

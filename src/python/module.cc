@@ -1,5 +1,4 @@
-// The module mortise._core, and the methods of FFI objects. mortise/_core.pyi says what each of the
-// private ones takes and gives, and mortise/_ffi.py builds the rest of the class on those.
+// The module mortise._core, with the FFI's compiled methods. mortise/_core.pyi describes them.
 #include "src/python/host.h"
 
 namespace mortise::python {
@@ -32,8 +31,8 @@ struct invocation {
 };
 
 // A CType or a Library keeps its type object or library object as `_c_value`.
-datum c_value_of(PyObject* any) {
-  const reference own{is_cdata(any) ? Py_NewRef(any) : PyObject_GetAttrString(any, "_c_value")};
+datum c_value_of(context in, PyObject* any) {
+  const reference own{is_cdata(any) ? Py_NewRef(any) : PyObject_GetAttr(any, in->c_value_name)};
   if (own == nullptr) PyErr_Clear();
   return own && is_cdata(own) && Py_REFCNT(own.held) > 1 ? as_cdata(own).held.inspect() : datum{};
 }
@@ -46,10 +45,12 @@ struct adapter {
   static basic_ffi<cpython>& declaring_ffi(call_ref call) { return *call.declared; }
   static interpreter_link* context(call_ref call) { return call.in; }
   static constexpr auto lasting_context = &context;
-  static const library* library_in(PyObject* any) { return mortise::library_in(c_value_of(any)); }
+  static const library* library_in(call_ref call) {
+    return mortise::library_in(c_value_of(call.in, call[0]));
+  }
   static result<const ctype&> type(call_ref call, bool or_value) {
     if (PyUnicode_Check(call[0].held)) return type_by_name(*call.declared, call.text(0));
-    if (const ctype* const named = type_in(c_value_of(call[0]))) return *named;
+    if (const ctype* const named = type_in(c_value_of(call.in, call[0]))) return *named;
     if (const ctype* const own = or_value ? c_type_of(call.inspect(0)) : nullptr) return *own;
     if (or_value && is_cdata(call[0]) && number_in(call.inspect(0))) return type_of<long double>();
     return fail(errc::type_mismatch, "expected a str or a ctype, not ", describe(call.inspect(0)));
@@ -57,8 +58,11 @@ struct adapter {
   static outcome as_buffer(call_ref call, PyObject* array) {
     return cpython::adopt(call.in, as_cdata(array).held, call.in->buffer_type);
   }
-  static outcome as_list(call_ref call, PyObject* array) {
-    return checked(call.in, PySequence_List(array));
+  [[gnu::flatten]] static outcome as_list(call_ref call, const reference& array) {
+    MORTISE_TRY_LET(all, checked(call.in, PyList_New(PyObject_Size(array))));
+    const auto put = [&](auto at, reference item) { PyList_SET_ITEM(all.held, at, item.leak()); };
+    MORTISE_TRY(c_operations::for_each_element(array, put, call.in));
+    return all;
   }
   static error no_such_field(call_ref call, const error& cause) {
     return fail_as(call.in, "KeyError", cause);
@@ -107,7 +111,7 @@ outcome open_library(const invocation& call) {
 }
 
 outcome use_symbol(const invocation& call) {
-  const library* const opened = adapter::library_in(call[0]);
+  const library* const opened = adapter::library_in(call);
   if (opened == nullptr) return error{errc::invalid_argument, "this library has been closed"};
   basic_ffi<cpython>& ffi = *call.declared;
   const std::string_view name = call.text(1);
@@ -122,7 +126,7 @@ outcome type_fact(const invocation& call) {
   MORTISE_TRY_LET(type, adapter::type(call, true));
   const std::string_view name = call.text(1);
   const bool is_passing = type.has_elements() && !call.declared->is_lasting(type);
-  const ctype* const other = call.has(2) ? type_in(c_value_of(call[2])) : nullptr;
+  const ctype* const other = call.has(2) ? type_in(c_value_of(call.in, call[2])) : nullptr;
   return from_builtin(
       call.in,
       name == "identity" ? value{is_passing ? 0 : std::uintptr_t(&call.declared->intern(type))}
@@ -152,14 +156,12 @@ outcome wrap_function(const invocation& call) {
 
 // Any later use is an error, where cffi would use freed memory.
 outcome release(const invocation& call) {
-  static constexpr object_operations table{"released cdata", nullptr, nullptr, nullptr};
-  static constinit object released{table};
   if (!PyObject_TypeCheck(call[0].held, call.in->cdata_type))
     return error{errc::type_mismatch, "release() needs a cdata"};
   auto& own = *static_cast<traced_object*>(call[0].held);
   if (!own.held.heap_object() || own.held.kind() == value_kind::other) return share(Py_None);
   own.old_hash = PyObject_Hash(&own);
-  return std::exchange(own.held, value{ref<object>::share(&released)}), share(Py_None);
+  return std::exchange(own.held, released_cdata()), share(Py_None);
 }
 
 outcome error_numbers(const invocation& call) {
@@ -213,6 +215,14 @@ PyObject* call_method(PyObject* self, PyObject* const* given, Py_ssize_t count, 
 
 context& link_of(PyObject* module) { return *static_cast<context*>(PyModule_GetState(module)); }
 
+// ffi.buffer is a type, as in cffi.
+PyObject* new_buffer(PyObject* type, PyObject* const* given, std::size_t count, PyObject* names) {
+  constexpr std::size_t index = 13;
+  static_assert(methods[index].name == std::string_view{"buffer"});
+  ffi_object any{{}, link_of(PyType_GetModule(reinterpret_cast<PyTypeObject*>(type))), nullptr};
+  return call_method<index>(&any, given, PyVectorcall_NARGS(count), names);
+}
+
 // CPython calls a method fastest on the very type that has it. Like the link, `own` is never freed.
 PyObject* install(PyObject* module, PyObject* arguments) {
   PyTypeObject* type = nullptr;
@@ -264,7 +274,7 @@ int start_module(PyObject* module) {
   for (const auto& [name, bits] : dlopen_flags()) PyModule_AddIntConstant(module, name, bits);
   in->cdata_type = add_type(cdata_spec);
   in->traced_type = add_type(traced_spec, in->cdata_type);
-  in->buffer_type = add_type(buffer_spec);
+  if ((in->buffer_type = add_type(buffer_spec))) in->buffer_type->tp_vectorcall = &new_buffer;
   add_type({"mortise._core.FFIBase", sizeof(ffi_object), 0, Py_TPFLAGS_BASETYPE, ffi_slots});
   return PyErr_Occurred() == nullptr ? 0 : -1;
 }

@@ -24,6 +24,7 @@ struct session_state {
   std::unordered_map<const frame*, value> frames{};
   std::size_t frames_at_sweep = 0;
   std::unordered_map<const code_info*, value> codes{};
+  value pointer_caller{};  // an ffi_state, which binds each function pointer only once
   const void* call_being_logged = nullptr;  // whose line still waits for its result
 };
 

@@ -5,6 +5,7 @@
 #include <cstdlib>
 #include <filesystem>
 #include <optional>
+#include <thread>
 
 #include "test/support/check.h"
 #include "test/support/process.h"
@@ -300,6 +301,35 @@ TEST_CASE("an array of unknown length is checked as any other variable") {
   const mortise::cpointer unsized = start_of("unsized").value();
   opened.reset();
   CHECK(unsized.array(2).value().get<int>(1).value() == 6);
+}
+
+TEST_CASE("data in a thread's own storage outlives that thread") {
+  const library opened = library::open(build_library("libown.so", R"(
+      __thread char own[2][4] = {"one", "two"};  void spoil(void) { own[1][0] = '?'; })"))
+                             .value();
+  const auto length = library::open("c").value().function("strlen", type_of<size_t(const char*)>());
+  std::optional<cdata> all;
+  std::optional<cdata> second;
+  std::optional<mortise::cpointer> letter;
+  std::thread{[&] {
+    all = opened.variable("own", type_of<char[2][4]>()).value();
+    second = all->get(1).value().as<cdata>().value();
+    letter = mortise::byref(*second, 1).value();
+    second->set(2, 'x').value();
+    std::thread{[&] { CHECK(read_as<size_t>(length.value()(*letter)) == 2); }}.join();
+    CHECK(read_as<size_t>(length.value()(*letter)) == 2);
+  }}.join();
+  // The next thread gets the same memory.
+  std::thread{[&] { opened.function<void()>("spoil").value()(); }}.join();
+
+  CHECK(second->to_string() == "char[4] \"twx\"");
+  second->set(0, 'T').value();
+  CHECK(all->get<std::string>(1).value() == "Twx");
+  CHECK(read_as<size_t>(length.value()(*second)) == 3);
+  CHECK_FAILS(letter->get(0), no_owner, "whose thread has exited");
+  CHECK_FAILS(letter->contents(), no_owner, "whose thread has exited");
+  CHECK_FAILS(mortise::value{*letter}.as<std::string>(), no_owner, "whose thread has exited");
+  CHECK_FAILS(length.value()(*letter), no_owner, "whose thread has exited");
 }
 
 TEST_CASE("a variable's size is that of the symbol which is named, and in use") {

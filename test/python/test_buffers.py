@@ -130,6 +130,10 @@ def test_ffi_buffer(ffi):
         b"ef",
         b"a",
     )
+    assert ffi.buffer(size=1, cdata=ffi.from_buffer(window))[:] == b"a"
+    for outside in (6, -7, 2**70):
+        with pytest.raises(IndexError):
+            window[outside]
     with pytest.raises(ValueError):
         window[0:2] = b"abc"
     with pytest.raises(TypeError):

@@ -77,7 +77,8 @@ class library {
   }
 
   // A view of a global variable, not a copy. A variable in read-only memory refuses stores. A
-  // thread-local variable is the calling thread's, and lasts only as long as that thread.
+  // thread-local variable is the calling thread's. When that thread exits, the view keeps the last
+  // value.
   template <host Host = builtin_host>
   result<basic_cdata<Host>> variable(std::string_view name, const ctype& type) const {
     result<ref<detail::data_object>> found = find_variable(name, type);

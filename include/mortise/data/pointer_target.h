@@ -61,6 +61,10 @@ result<ref<data_object>> make_string(const ctype& unit, std::string_view text,
                                      std::size_t capacity);
 result<ref<data_object>> from_buffer(const ctype& type, const host_value& buffer,
                                      std::size_t offset, bool copies);
+// The same for a buffer that convert() has already seen.
+result<ref<data_object>> from_buffer(const ctype& type, const host_value& buffer,
+                                     const datum& inspected, std::size_t offset, bool copies);
+result<std::size_t> size_of_buffer(const datum& inspected);
 result<ref<data_object>> from_memory(const ctype& type, std::span<const std::byte> memory,
                                      bool is_writable, ref<object> keeper);
 result<ref<data_object>> from_host_memory(const ctype& type, std::span<std::byte> memory,

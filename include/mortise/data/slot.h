@@ -7,6 +7,7 @@
 #include <cstddef>
 #include <cstdint>
 #include <string_view>
+#include <utility>
 
 #include <mortise/data/field_hints.h>
 #include <mortise/data/storage.h>
@@ -16,39 +17,47 @@ namespace MORTISE_NAMESPACE::detail {
 
 // Whether the member is a trailing array of at most one element, in memory that C may have made
 // larger than the struct. Before C99, that was how a struct got a flexible array.
-bool is_open_ended(const slot& record, const field_info& member) noexcept;
+bool is_open_ended(const data_object& root, const ctype& record, const field_info& member) noexcept;
 
 void fill_cache(field_cache& cache, const ctype& record, std::string_view name) noexcept;
 
-MORTISE_ALWAYS_INLINE inline slot member_slot(const slot& record,
-                                              const field_info& member) noexcept {
-  slot found = record;
-  found.type = member.type;
-  found.address += member.offset();
-  found.size = member.bit_width / 8;
-  found.is_read_only |= member.type->is_const();
+// These two change the slot in place. A copy of a slot that was just written, member by member,
+// stalls the processor.
+
+MORTISE_ALWAYS_INLINE inline void move_to_member(slot& place, const field_info& member) noexcept {
+  const ctype& record = *std::exchange(place.type, member.type);
+  const std::size_t record_size = std::exchange(place.size, member.bit_width / 8);
+  place.address += member.offset();
+  place.is_read_only |= member.type->is_const();
   if (member.is_bit_field) [[unlikely]] {
-    found.bit_shift = static_cast<std::uint8_t>(member.bit_offset % 8);
-    found.bit_width = static_cast<std::uint8_t>(member.bit_width);
+    place.bit_shift = static_cast<std::uint8_t>(member.bit_offset % 8);
+    place.bit_width = static_cast<std::uint8_t>(member.bit_width);
   } else if (rarely(member.type->kind() >= type_kind::array)) {
     std::size_t offset = 0;
     if (!member.type->is_complete() ||
-        (record.size > record.type->size() && member.bit_end() == 8 * record.type->size() &&
+        (record_size > record.size() && member.bit_end() == 8 * record.size() &&
          flexible_part(*member.type, offset) != nullptr))
-      found.size = record.size - member.offset();
-    found.is_open_ended = member.type->length() <= 1 && is_open_ended(slot{record}, member);
+      place.size = record_size - member.offset();
+    place.is_open_ended = member.type->length() <= 1 && is_open_ended(*place.root, record, member);
   }
-  return found;
 }
 
-MORTISE_ALWAYS_INLINE inline slot element_slot(const slot& array, std::size_t index) noexcept {
-  slot found = array;
-  found.type = data_of(array.type->canonical()).element;
-  found.size = found.type->size();
-  found.is_open_ended = false;
-  found.address += index * found.size;
-  found.is_read_only |= found.type->is_const();
-  return found;
+MORTISE_ALWAYS_INLINE inline void move_into_array(slot& place, std::size_t index) noexcept {
+  place.type = data_of(place.type->canonical()).element;
+  place.size = place.type->size();
+  place.is_open_ended = false;
+  place.address += index * place.size;
+  place.is_read_only |= place.type->is_const();
+}
+
+MORTISE_ALWAYS_INLINE inline slot member_slot(slot record, const field_info& member) noexcept {
+  move_to_member(record, member);
+  return record;
+}
+
+MORTISE_ALWAYS_INLINE inline slot element_slot(slot array, std::size_t index) noexcept {
+  move_into_array(array, index);
+  return array;
 }
 
 MORTISE_ALWAYS_INLINE inline std::size_t element_count(const slot& array) noexcept {
@@ -73,7 +82,7 @@ MORTISE_ALWAYS_INLINE inline const field_info* named_field(const ctype& record,
 MORTISE_ALWAYS_INLINE inline bool move_to_part(slot& place, const selector& part) noexcept {
   if (part.is_index()) {
     if (part.index() < 0 || part.index() >= element_count(place)) return false;
-    place = element_slot(place, static_cast<std::size_t>(part.index()));
+    move_into_array(place, static_cast<std::size_t>(part.index()));
     return true;
   }
   const field_handle* const handle = part.handle();
@@ -81,7 +90,7 @@ MORTISE_ALWAYS_INLINE inline bool move_to_part(slot& place, const selector& part
                                    : &handle->record() == place.type ? &handle->field()
                                                                      : nullptr;
   if (member == nullptr) return false;
-  place = member_slot(place, *member);
+  move_to_member(place, *member);
   place.is_read_only |= handle != nullptr && handle->is_const();
   return true;
 }

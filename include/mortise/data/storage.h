@@ -60,11 +60,12 @@ struct data_object : typed_region {
 
   // These are set only in a root, except that the view that owns a guarded pointer's deleter also
   // sets `keeper` and `is_adopted`.
-  pin_table* pins = nullptr;   // owned; made by the first store that needs it
-  void* allocation = nullptr;  // owned; null if the storage follows this object or is foreign
-  ref<object> keeper;          // keeps alive storage that this object does not own
-  bool is_adopted = false;     // `keeper` is a deleter
-  bool is_block = false;       // this object is in a reusable block; see spare_blocks.h
+  pin_table* pins = nullptr;       // owned; made by the first store that needs it
+  void* allocation = nullptr;      // owned; null if the storage follows this object or is foreign
+  ref<object> keeper;              // keeps alive storage that this object does not own
+  bool is_adopted = false;         // `keeper` is a deleter
+  bool is_block = false;           // this object is in a reusable block; see spare_blocks.h
+  bool is_thread_storage = false;  // also in a view; see thread_storage.h
 };
 
 // One place in a root's storage. It borrows the root and the type.

@@ -130,7 +130,11 @@ class basic_ffi : public type_registry, public c_values<Host> {
     }
     if (found->kind == declaration_kind::macro)
       return detail::host_value_of<Host>(detail::macro_object(from, *found), in);
-    result<value_type> pointer = address_of_symbol(from, name, in);
+    if (found->kind == declaration_kind::variable && !values::is_string_to_host(*found->type) &&
+        (found->type->is_arithmetic() || found->type->kind() == type_kind::pointer))
+      return detail::host_value_of<Host>(detail::variable_value(from, *found), in);
+    result<value_type> pointer =
+        detail::host_value_of<Host>(detail::symbol_pointer(from, found), in);
     const bool is_loaded = found->kind == declaration_kind::variable && found->type->is_complete();
     return pointer && is_loaded ? values::get(*pointer, 0, in) : std::move(pointer);
   }

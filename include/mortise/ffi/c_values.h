@@ -13,6 +13,7 @@
 #include <mortise/value/cycle_collector.h>
 #include <mortise/value/jumps.h>
 #include <mortise/value/order.h>
+#include <mortise/value/presentation.h>
 
 namespace MORTISE_NAMESPACE {
 namespace detail {
@@ -146,6 +147,26 @@ class c_values {
     return done;
   }
 
+  // Calls `each(index, value)` for every element of an array, as get() would give them.
+  template <class Each>
+  static result<void> for_each_element(const value_type& array, Each each, context in = none()) {
+    const datum all = Host::inspect(in, array);
+    const std::size_t count = array_length(all).value_or(0);
+    if (count == 0) return {};
+    const ctype& element = all.data->type->element();
+    const detail::word_format& format = detail::number_format(element);
+    const bool are_numbers = format.is_number() && !is_string_to_host(element);
+    for (std::size_t index = 0; index < count; ++index) {
+      result<value_type> item =
+          are_numbers ? detail::from_number(format, all.data->address + index * format.size,
+                                            detail::value_maker<Host>{in})
+                      : get(array, index, in);
+      if (!item) return std::move(item).error();
+      each(index, *std::move(item));
+    }
+    return {};
+  }
+
   // A view of the elements from `first` up to, but not including, `last`.
   static result<value_type> slice(const value_type& of, std::optional<int128> first,
                                   std::optional<int128> last, context in = none()) {
@@ -186,6 +207,13 @@ class c_values {
         pointer.owner == nullptr)
       return detail::value_maker<Host>{in}(datum::pointer_data{&type, pointer.address, nullptr});
     return detail::host_value_of<Host>(owned(detail::cast(type, erase(in, from))), in);
+  }
+  // The number in a cdata, as one of the host's own integers or reals.
+  static result<value_type> number(const value_type& of, bool as_integer, context in = none()) {
+    const std::optional<exact_number> held = number_in(Host::inspect(in, of));
+    if (!held) return error{errc::type_mismatch, "this cdata is not a number; cast it to one"};
+    const ctype& integer = held->rounded < 0 ? type_of<int128>() : type_of<uint128>();
+    return cast(as_integer ? integer : type_of<double>(), of, in);
   }
   // Like cast(), but a number keeps its C type, as in cffi. It is a cdata that has no address.
   static result<value_type> typed_cast(const ctype& type, const value_type& from,
@@ -364,18 +392,28 @@ class c_values {
   }
 
   // For a part that is not a number.
-  MORTISE_NOINLINE static result<value_type> get_object(const value_type& of, const selector& part,
-                                                        context in) {
+  MORTISE_NOINLINE MORTISE_FLATTEN static result<value_type> get_object(const value_type& of,
+                                                                        const selector& part,
+                                                                        context in) {
     const auto whole = detail::view_of<Host>(in, of, value_kind::data);
     if (detail::slot found{}; detail::find_part(whole, part, found)) {
-      if (is_plain_pointer(found, whole))
-        return detail::unpack<Host>(detail::load_any_slot<Host>(detail::slot{found}, in));
+      if (found.bit_width != 0 || is_plain_pointer(found, whole))
+        return detail::unpack<Host>(detail::load_any_slot<Host>(found, in));
       if constexpr (detail::makes_views<Host>) {
         if (is_plain_aggregate(found))
           return Host::make_view(in, of, {found.type, found.address, found.size, nullptr});
+      } else if (datum::buffer_data buffer{};
+                 is_plain_aggregate(found) && !whole.is_buffer(buffer)) {
+        return get_view(found, in);
       }
+      if (is_string_to_host(*found.type) && found.type->size() == 1)
+        return string_of(std::as_bytes(std::span{found.address, 1}), 1, in);
     }
     return get_slowly(of, part, in);
+  }
+
+  MORTISE_NOINLINE static result<value_type> get_view(const detail::slot& found, context in) {
+    return detail::host_value_of<Host>(detail::data_as_value(detail::make_view(found)), in);
   }
 
   MORTISE_NOINLINE static result<value_type> get_slowly(const value_type& of, const selector& part,

@@ -11,7 +11,7 @@
 //   lasting_context(call)       a context that stays valid after the call
 //   declaring_ffi(call)         the basic_ffi that has the declarations, which may be another
 //   type(call, or_value)        the type that the first argument names or, with `or_value`, has
-//   library_in(value)           the library that a value stands for, or null
+//   library_in(call)            the library that the first argument stands for, or null
 //   as_buffer(call, array)      the VM's buffer object for an array of `char`
 //   as_list(call, array)        the VM's list of an array's elements
 //   no_such_field(call, cause)  the error that offsetof() raises for an unknown name
@@ -126,7 +126,7 @@ class cffi_functions {
   }
   static outcome address_of(const invocation& call) {
     const auto in = Adapter::context(call);
-    const library* const opened = Adapter::library_in(call[0]);
+    const library* const opened = Adapter::library_in(call);
     const datum name = call.rest.size() == 1 ? inspect(call, call.rest[0]) : datum{};
     if (opened == nullptr || name.kind != value_kind::text)
       return values::address_of(call[0], call.rest, in);

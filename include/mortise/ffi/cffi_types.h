@@ -1,8 +1,9 @@
-// The attributes of cffi's type objects.
+// The attributes of cffi's type objects and numbers.
 #pragma once
 
 #include <string_view>
 
+#include <mortise/ffi/c_values.h>
 #include <mortise/ffi/named_objects.h>
 
 namespace MORTISE_NAMESPACE {
@@ -15,6 +16,11 @@ inline result<const ctype&> type_by_name(type_registry& declared, std::string_vi
   result<const ctype&> found = declared.type(name);
   if (found || found.error().code() != errc::not_found) return found;
   return error{errc::invalid_argument, found.error().message()};
+}
+
+// Python's `real` or `imag` of a complex number. Null for any other name or datum.
+inline value complex_attribute(const datum& of, std::string_view name) {
+  return complex_part(of, name == "real" ? "re" : name == "imag" ? "im" : "");
 }
 
 // The attribute as a built-in value, in which each type is a type_object(). `args` is a list of

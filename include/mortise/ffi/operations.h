@@ -11,6 +11,12 @@
 
 namespace MORTISE_NAMESPACE::detail {
 
+inline result<value> data_as_value(result<ref<data_object>> made) {
+  if (!made) return std::move(made).error();
+  object* const data = made->leak();
+  return value_access::adopt({tag::data, reinterpret_cast<std::uintptr_t>(data)});
+}
+
 // impl/parts.ipp
 
 // A part of a C value, which stays valid whatever a store to it releases.
@@ -77,6 +83,8 @@ class macro_values {
   ref<binding> recent_[64];
 };
 
+// The number or the pointer that a variable holds.
+result<value> variable_value(const library& from, const declaration& variable);
 // A pointer to a function or a variable.
 result<value> symbol_pointer(const library& from, const result<const declaration&>& found);
 

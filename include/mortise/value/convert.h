@@ -39,6 +39,8 @@ inline bool is_placeless(const datum& given) noexcept {
 }
 // The error for using the address of a cdata whose `has_address` is false.
 MORTISE_COLD error has_no_address(const datum& number);
+// Fails if a pointer's owner, which may be null, `is_gone`.
+result<void> check_not_gone(const region* owner);
 
 struct converted_pointer {
   void* address = nullptr;

@@ -67,7 +67,7 @@ class borrower {
 };
 
 // Borrows an object for the current call, whether or not it was lent before. Returns false if the
-// loan list is full, or if the object is of a kind that cannot be lent.
+// loan list is full, or if the object is gone or of a kind that cannot be lent.
 bool borrow(region& owner) noexcept;
 
 // Whether a call may begin by just storing its id in the thread block, without begin_call().

@@ -68,6 +68,7 @@ struct region : object {
   // A flag is needed because each shared library may have its own `operations` table for cdata.
   bool is_cdata = false;
   bool has_address = true;  // False for a cast's result, which is a value and not a location.
+  bool is_gone = false;     // The memory was that of a thread which has exited.
   // For a cdata: how many views, pointers and pins refer to it. While any do, its memory must not
   // move.
   std::atomic<std::uint32_t> referrers{0};

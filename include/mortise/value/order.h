@@ -39,6 +39,9 @@ std::optional<exact_number> number_in(const datum& given) noexcept;
 // The address that a pointer holds, or the address of an array, a struct or a union.
 std::optional<std::uintptr_t> address_in(const datum& given) noexcept;
 
+// The truth of a number or an address. False for any other datum.
+bool is_nonzero(const datum& given) noexcept;
+
 // Compares two numbers by value, or two addresses. Complex numbers are either equal or unordered.
 // All other pairs are unordered.
 std::partial_ordering order_of(const datum& a, const datum& b) noexcept;

@@ -17,7 +17,10 @@ inline std::optional<std::size_t> array_length(const datum& given) noexcept {
   return type.is_complete() || stride == 0 ? type.length() : given.data->size / stride;
 }
 
-// "<cdata 'int *' 0x1234>", for a pointer, a cdata or a wide number.
+// What a VM's object holds after cffi's release(). Its kind is `other`, so nothing accepts it.
+value released_cdata() noexcept;
+
+// "<cdata 'int *' 0x1234>", for a pointer, a cdata, a wide number or released_cdata().
 std::string cdata_repr(const value& given);
 
 // The name of Python's exception for an error. Those about a field, an index or a null pointer have

@@ -146,7 +146,8 @@ MORTISE_ALWAYS_INLINE inline bool takes_data(const word_step& step, typed_region
 // A buffer needs no keeper: the host keeps its arguments alive during a call.
 MORTISE_ALWAYS_INLINE inline bool takes_buffer(const word_step& step,
                                                const datum::buffer_data& buffer) noexcept {
-  return usually(step.format.takes_buffers) && usually(buffer.size >= step.end) &&
+  return usually(step.format.takes_buffers) &&
+         usually(buffer.size >= step.end || step.format.kind == word_kind::pointer) &&
          is_known(match_of(step.key, *buffer.type, given_as::data, buffer.type->is_const()));
 }
 

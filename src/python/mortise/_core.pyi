@@ -101,11 +101,7 @@ class FFIBase:
         rules: list[tuple[int | str, int, object]],
         check: str | None,
         keeps_gil: bool,
-    ) -> Callable[..., list[Any] | tuple[int, str, bool]]:
-        """A rule has a parameter, a mortise::direction, and a default or a length.
-
-        The function returns C's result and the outputs; or if the check fails, a tuple of its
-        number, its message, and whether the number is an errno.
-        """
+    ) -> Callable[..., Any]:
+        """A rule has a parameter, a mortise::direction, and a default or a length."""
 
 def install(ffi_class: type[FFIBase], helpers: ModuleType, texts: dict[str, str], /) -> None: ...

@@ -281,8 +281,7 @@ class FFI(_core.FFIBase):
             None if callable(errcheck) else errcheck,
             bool(keep_lock),
         )
-        own_check = errcheck if callable(errcheck) else None
-        return _wrapping.with_check(wrapped, function, own_check)
+        return _wrapping.with_check(wrapped, function, errcheck) if callable(errcheck) else wrapped
 
     def init_once(self, func: Callable[[], Result], tag: Hashable) -> Result:
         """Calls `func` once for each tag, and returns its result. Other threads wait for it."""

@@ -85,6 +85,14 @@ def refuse_field(data: CData, name: str, type_name: str) -> NoReturn:
     raise AttributeError(f"{type_name or repr(data)} has no field {name!r}", name=name, obj=data)
 
 
+def raise_os_error(function: str, number: int, message: str, is_errno: bool) -> NoReturn:
+    if is_errno and number:
+        raise OSError(number, os.strerror(number), f"{function}()")
+    status = OSError()  # Given a number, the constructor would take it for an errno.
+    status.args = status.errno, status.strerror = number, f"{function} {message}"
+    raise status
+
+
 def items_for(view: CData, given: Any) -> object:
     """What is assigned to a slice: a buffer with the same items, or else a list."""
     try:
@@ -107,7 +115,8 @@ def _set_bytes(buffer: Buffer, key: Any, item: Any) -> None:
     if not isinstance(key, slice):
         get_bytes(buffer, key)  # for its IndexError
         key = slice(key, key + 1 or None)
-    target, source = memoryview(buffer)[key], memoryview(item).cast("B")
+    target = memoryview(buffer)[key]
+    source = item if type(item) is bytes else memoryview(item).cast("B")
     if len(target) != len(source):
         raise ValueError(f"the slice needs {len(target)} bytes, not {len(source)}")
     target[:] = source
@@ -131,7 +140,6 @@ def complete_types(ffi: FFI) -> None:
         record = record.item if record.kind == "pointer" else record
         return [name for name, _ in getattr(record, "fields", None) or ()]
 
-    make_buffer = ffi.buffer
     relations = ("__lt__", "__le__", "__eq__", "__ne__", "__gt__", "__ge__")
     additions: dict[type, dict[str, object]] = {
         CData: {
@@ -143,7 +151,6 @@ def complete_types(ffi: FFI) -> None:
         },
         Buffer: {
             "__doc__": "C's memory as bytes, to index, slice, compare and assign.",
-            "__new__": lambda _, cdata, size=-1: make_buffer(cdata, size),
             "__setitem__": _set_bytes,
             "__hash__": None,
             **{name: _comparing_bytes(getattr(operator, name)) for name in relations},

@@ -2,8 +2,6 @@
 
 from __future__ import annotations
 
-import os
-
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from collections.abc import Callable, Collection, Mapping
@@ -27,28 +25,19 @@ def rules_for(
     return rules
 
 
-def _os_error(function: str, number: int, message: str, is_errno: bool) -> OSError:
-    if is_errno and number:
-        return OSError(number, os.strerror(number), f"{function}()")
-    status = OSError()  # Given a number, the constructor would take it for an errno.
-    status.args = status.errno, status.strerror = number, f"{function} {message}"
-    return status
-
-
 def with_check(
     wrapped: Callable[..., Any],
     original: object,
-    errcheck: Callable[[Any, Any, tuple[Any, ...]], object] | None,
+    errcheck: Callable[[Any, Any, tuple[Any, ...]], object],
 ) -> Callable[..., Any]:
-    """`wrapped` comes from FFIBase._wrap()."""
+    """`wrapped` comes from FFIBase._wrap(). `errcheck` replaces C's result."""
 
     def call(*arguments: object, **keywords: object) -> Any:
         results = wrapped(*arguments, **keywords)
+        given = (*arguments, *keywords.values())
         if isinstance(results, tuple):
-            raise _os_error(wrapped.__name__, *results)
-        if errcheck is not None:
-            results[0] = errcheck(results[0], original, (*arguments, *keywords.values()))
-        return tuple(results) if len(results) > 1 else results[0]
+            return errcheck(results[0], original, given), *results[1:]
+        return errcheck(results, original, given)
 
     call.__name__ = call.__qualname__ = wrapped.__name__
     call.__doc__ = wrapped.__doc__

@@ -38,7 +38,7 @@ struct buffer : holder<1> {
   }
   static result<value> on_get_item(runtime& in, const value& self, const value& key) {
     MORTISE_TRY_LET(part, part_of(in, self, key));
-    return in(bytes_type.as_value(), part);
+    return c_operations::bytes(part, array_length(part.inspect()), &in);
   }
   static result<void> on_set_item(runtime& in, const value& self, const value& key,
                                   const value* item) {
@@ -64,11 +64,7 @@ struct buffer : holder<1> {
 constexpr object_type buffer::type = type_for<buffer>();
 
 MORTISE_NOINLINE result<value> missing_field(const value& of, std::string_view name) {
-  if (value part = complex_part(of.inspect(), name == "real"   ? "re"
-                                              : name == "imag" ? "im"
-                                                               : "");
-      !is_none(part))
-    return part;
+  if (value part = complex_attribute(of.inspect(), name); !is_none(part)) return part;
   result<value> found = c_operations::get(of, name, nullptr);
   return found || !is_raised(found.error(), TypeError)
              ? found

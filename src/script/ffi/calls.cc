@@ -6,6 +6,18 @@
 namespace MORTISE_NAMESPACE::script {
 namespace {
 
+// `call_c()` makes the plain call of a function of this signature.
+template <class Call>
+result<value> call_in_full(bool is_logged, std::string_view name, const ctype& signature,
+                           const call_arguments& arguments, Call call_c) {
+  return call_log::around(is_logged, name, arguments, [&]() -> result<value> {
+    if (!arguments.names.empty())
+      return fail(TypeError, name, "() takes no keyword arguments; ffi.wrap() can name them");
+    MORTISE_TRY_LET(returned, call_c());
+    return c_operations::from_c(signature.element(), std::move(returned), nullptr);
+  });
+}
+
 struct foreign_function final : native_function {
   foreign_function(c_function bound, value address, bool logs)
       : native_function{bound.name()},
@@ -21,12 +33,8 @@ struct foreign_function final : native_function {
 
   result<value> call(runtime& /*in*/, const call_arguments& arguments) override {
     if (thunk != nullptr && arguments.names.empty()) return called.call(arguments.all, nullptr);
-    return call_log::around(is_logged, name, arguments, [&]() -> result<value> {
-      if (!arguments.names.empty())
-        return fail(TypeError, name, "() takes no keyword arguments; ffi.wrap() can name them");
-      MORTISE_TRY_LET(returned, called.call(arguments.all, nullptr));
-      return c_operations::from_c(called.type().element(), std::move(returned), nullptr);
-    });
+    return call_in_full(is_logged, name, called.type(), arguments,
+                        [&] { return called.call(arguments.all, nullptr); });
   }
   value as_pointer() const override { return pointer; }
 
@@ -68,10 +76,14 @@ bool is_function_pointer(const value& given) noexcept {
 }
 
 result<value> call_pointer(runtime& in, const value& pointer, const call_arguments& arguments) {
-  MORTISE_TRY_LET(bound, c_operations::function_at(pointer, &in));
-  MORTISE_TRY_LET(native, native_for(std::move(bound)));
-  const jump_safe<value> kept{std::move(native)};
-  return as<native_function>(*kept)->call(in, arguments);
+  if (pointer.is_null()) return c_operations::function_at(pointer, &in).error();
+  MORTISE_TRY_LET(state, session_state::current());
+  if (is_none(state.pointer_caller)) state.pointer_caller = make_holder<ffi_state>(in, {});
+  basic_ffi<script_host>& ffi = as<ffi_state>(state.pointer_caller)->ffi;
+  const jump_safe<value> kept{pointer};  // A callback may drop the caller's reference.
+  return call_in_full(state.chosen.logs_foreign_calls, "function",
+                      c_type_of(kept->inspect())->element(), arguments,
+                      [&] { return ffi.call(*kept, arguments.all, nullptr); });
 }
 
 result<value> make_callback(const invocation& call) {

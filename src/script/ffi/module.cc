@@ -47,12 +47,20 @@ struct cffi_adapter {
   static constexpr auto ffi = &ffi_state::of;
   static constexpr auto declaring_ffi = &ffi_state::of;
   static constexpr auto type = &type_argument;
-  static constexpr auto library_in = &library_extension::in_value;
   static constexpr auto as_buffer = &make_buffer;
+  static const library* library_in(const invocation& call) {
+    return library_extension::in_value(call[0]);
+  }
   static runtime* context(const invocation& call) { return &call.in; }
   static runtime* lasting_context(const invocation& /*call*/) { return nullptr; }
   static result<value> as_list(const invocation& call, const value& array) {
-    return call.in(list_type.as_value(), array);
+    value_array items;
+    MORTISE_TRY(items.reserve(array_length(array.inspect()).value_or(0)));
+    const auto append = [&](std::size_t /*index*/, value item) {
+      (void)items.push_back(std::move(item));
+    };
+    MORTISE_TRY(c_operations::for_each_element(array, append, &call.in));
+    return list::make(call.in, std::move(items));
   }
   static error no_such_field(const invocation& /*call*/, const error& cause) {
     return fail(KeyError, cause.message());

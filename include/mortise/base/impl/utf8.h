@@ -67,15 +67,20 @@ inline utf8_step read_utf8(std::string_view text, bool takes_surrogates) {
   return {character, size};
 }
 
-inline void append_utf8(std::string& text, char32_t character) {
-  const unsigned trailing = character < 0x80      ? 0
-                            : character < 0x800   ? 1
-                            : character < 0x10000 ? 2
-                                                  : 3;
-  text += static_cast<char>(trailing == 0 ? character
-                                          : 0xff80U >> trailing | character >> 6 * trailing);
+// Writes at most four bytes, and returns their end.
+inline char* write_utf8(char* to, char32_t character) {
+  if (character < 0x80) [[likely]]
+    return *to = static_cast<char>(character), to + 1;
+  const unsigned trailing = character < 0x800 ? 1 : character < 0x10000 ? 2 : 3;
+  *to++ = static_cast<char>(0xff80U >> trailing | character >> 6 * trailing);
   for (unsigned remaining = trailing; remaining-- != 0;)
-    text += static_cast<char>(0x80 | (character >> 6 * remaining & 0x3f));
+    *to++ = static_cast<char>(0x80 | (character >> 6 * remaining & 0x3f));
+  return to;
+}
+
+inline void append_utf8(std::string& text, char32_t character) {
+  char bytes[4];
+  for (const char byte : std::string_view{bytes, write_utf8(bytes, character)}) text += byte;
 }
 
 // The escape sequence for a character, as Python writes it: \xe9, \u20ac.

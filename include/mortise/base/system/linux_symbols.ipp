@@ -10,6 +10,7 @@
 
 #include <algorithm>
 #include <cstdint>
+#include <cstring>
 #include <span>
 
 #include <mortise/base/system/linux.h>
@@ -107,7 +108,8 @@ class tables {
     const std::span<const Elf64_Sym> all = symbols();
     const char* const names = table<char>(DT_STRTAB);
     for (std::size_t index = 0; index < all.size(); ++index) {
-      if (all[index].st_shndx != SHN_UNDEF && name.plain == names + all[index].st_name &&
+      if (all[index].st_shndx != SHN_UNDEF &&
+          std::strcmp(name.plain.c_str(), names + all[index].st_name) == 0 &&
           has_version(index, name))
         return &all[index];
     }

@@ -9,6 +9,7 @@
 #include <mortise/call/impl/wrappers.h>
 #include <mortise/call/library.h>
 #include <mortise/call/macro_call.h>
+#include <mortise/data/impl/thread_storage.h>
 #include <mortise/types/builder.h>
 #include <mortise/value/convert.h>
 
@@ -37,25 +38,38 @@ result<loaded_wrapper> provider_of(const library& from, const symbol_rename& ori
   return std::move(loaded).error().prefixed(concat("cannot use '", origin.name, "': "));
 }
 
+MORTISE_COLD result<variable_place> search_for_variable(const library& in,
+                                                        std::string_view symbol) {
+  MORTISE_TRY_LET(definition, in.symbol(symbol));
+  // Another module's symbol may override the definition, and then that symbol's size and kind
+  // apply.
+  const os::symbol_name wanted{symbol};
+  void* const address = os::variable_in_use(definition, wanted);
+  variable_place found{address, os::segment_at(address), {}};
+  if (found.segment.is_mapped) {
+    found.symbol = os::symbol_at(address, wanted);
+    as_library(library_access::opened(in)).note_variable(symbol, found);
+  } else if (found.segment.thread_local_to != nullptr) {
+    found.symbol = os::thread_local_symbol(found.segment, wanted);
+  }
+  return found;
+}
+
 // The returned data has no bounds if neither the type nor the symbol specifies its length.
-MORTISE_COLD result<ref<data_object>> locate_variable(const library& from, std::string_view name,
-                                                      const ctype& type) {
+result<ref<data_object>> locate_variable(const library& from, std::string_view name,
+                                         const ctype& type) {
   const symbol_rename origin = origin_of(name, type);
   MORTISE_TRY(library_access::check_soname(from, origin.soname));
   MORTISE_TRY_LET(found, provider_of(from, origin));
-  MORTISE_TRY_LET(definition, found.provider.symbol(found.symbol));
-  // Another module's symbol may override the definition, and then that symbol's size and kind
-  // apply.
-  const os::symbol_name wanted{found.symbol};
-  void* const address = os::variable_in_use(definition, wanted);
-  const os::segment_facts segment = os::segment_at(address);
+  const std::optional<variable_place> known =
+      as_library(library_access::opened(found.provider)).known_variable(found.symbol);
+  MORTISE_TRY_LET(place, known ? *known : search_for_variable(found.provider, found.symbol));
+  const auto& [address, segment, facts] = place;
   if (!segment.is_mapped && segment.thread_local_to == nullptr) {
     return fail(
         errc::unsupported, "'", name, "' in ", from.path(),
         " lies outside the library, so a view could outlive it; symbol() gives its address");
   }
-  const os::symbol_facts facts =
-      segment.is_mapped ? os::symbol_at(address, wanted) : os::thread_local_symbol(segment, wanted);
   if (facts.is_function || (segment.is_executable && !facts.is_variable)) {
     return fail(errc::type_mismatch, "'", name, "' in ", from.path(),
                 " is a function, not a variable");
@@ -74,6 +88,7 @@ MORTISE_COLD result<ref<data_object>> locate_variable(const library& from, std::
   MORTISE_TRY_LET(
       data, make_foreign_data(*sized, address, !segment.is_writable, library_access::opened(from)));
   data->has_bounds = !lacks_length || facts.size != 0;
+  if (!segment.is_mapped) return view_thread_storage(*data);
   return std::move(data);
 }
 
@@ -157,12 +172,12 @@ result<ref<detail::data_object>> library::find_variable(std::string_view name,
                       "' is; use address_of()");
 }
 
-MORTISE_COLD result<detail::pointer_target> library::find_pointer(std::string_view name,
-                                                                  const ctype& type) const {
+result<detail::pointer_target> library::find_pointer(std::string_view name,
+                                                     const ctype& type) const {
   MORTISE_TRY_LET(data, detail::locate_variable(*this, name, type));
   const ctype& pointee = type.is_complete() ? type : type.element();
   MORTISE_TRY_LET(pointer, detail::pointer_type_for(pointee, data->is_read_only));
-  return detail::pointer_target{pointer, data->address, ref<region>::share(data.get())};
+  return detail::pointer_target{pointer, data->address, ref<region>::share(data->root)};
 }
 
 }  // namespace MORTISE_NAMESPACE

@@ -3,7 +3,9 @@
 
 #include <algorithm>
 #include <atomic>
+#include <map>
 #include <mutex>
+#include <optional>
 #include <string>
 #include <vector>
 
@@ -13,6 +15,12 @@
 namespace MORTISE_NAMESPACE::detail {
 
 using os::module_handle;
+
+struct variable_place {
+  void* address;
+  os::segment_facts segment;
+  os::symbol_facts symbol;
+};
 
 struct open_library : object {
   explicit open_library(std::vector<module_handle> opened)
@@ -43,11 +51,25 @@ struct open_library : object {
     return all;
   }
 
+  // Finding a variable searches a whole symbol table, and a host does so at each read.
+  std::optional<variable_place> known_variable(std::string_view symbol) const {
+    const os::fork_delay delay;
+    const std::scoped_lock held{lock};
+    const auto found = variables.find(symbol);
+    return found != variables.end() ? std::optional{found->second} : std::nullopt;
+  }
+  void note_variable(std::string_view symbol, const variable_place& place) const {
+    const os::fork_delay delay;
+    const std::scoped_lock held{lock};
+    variables.emplace(symbol, place);
+  }
+
   std::vector<module_handle> modules;
   std::string path;
   mutable std::atomic<bool> is_kept{false};
-  mutable std::mutex lock;  // guards `providers`
+  mutable std::mutex lock;  // guards the members below
   mutable std::vector<module_handle> providers;
+  mutable std::map<std::string, variable_place, std::less<>> variables;
 };
 
 inline const open_library& as_library(const ref<object>& opened) {

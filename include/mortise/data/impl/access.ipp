@@ -86,13 +86,14 @@ result<void> fill_characters(const slot& to, const datum& from) {
 result<void> fill_elements(const slot& to, const host_value& source) {
   const bool is_complex = to.type->kind() == type_kind::complex;
   const std::size_t capacity = is_complex ? 2 : element_count(to);
+  const bool is_swapped = is_complex && to.type->is_big_endian();
   std::size_t index = 0;
+  slot part = element_slot(to, 0);
   return source.for_each([&](std::string_view /*name*/, const host_value& item) -> result<void> {
     if (index == capacity) return too_many_items(to, capacity);
-    const slot part = element_slot(to, index);
+    part.address = to.address + index * part.size;
     MORTISE_TRY(write_part(part, item, index++));
-    if (is_complex && to.type->is_big_endian())
-      std::reverse(part.address, part.address + part.size);
+    if (is_swapped) std::reverse(part.address, part.address + part.size);
     return {};
   });
 }

@@ -16,3 +16,4 @@
 #include <mortise/data/impl/print.ipp>
 #include <mortise/data/impl/select.ipp>
 #include <mortise/data/impl/storage.ipp>
+#include <mortise/data/impl/thread_storage.ipp>

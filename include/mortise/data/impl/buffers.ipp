@@ -119,20 +119,25 @@ result<ref<data_object>> copy_memory(const ctype& type, std::span<const std::byt
   return made;
 }
 
+result<std::size_t> size_of_buffer(const datum& inspected) {
+  if (inspected.kind == value_kind::data) return inspected.data->size;
+  if (inspected.is_string()) return inspected.string.size;
+  return fail(errc::type_mismatch, "a buffer is a cdata, bytes or text, not ", describe(inspected));
+}
+
 result<ref<data_object>> from_buffer(const ctype& type, const host_value& buffer,
                                      std::size_t offset, bool copies) {
   MORTISE_TRY_LET(given, convert(buffer, type_of<const void*>()));
-  const datum& inspected = given.inspected;
-  const bool is_data = inspected.kind == value_kind::data;
-  if (!is_data && inspected.kind != value_kind::text && inspected.kind != value_kind::bytes) {
-    return fail(errc::type_mismatch, "a buffer is a cdata, bytes or text, not ",
-                describe(inspected));
-  }
-  const std::size_t total = is_data ? inspected.data->size : inspected.string.size;
+  return from_buffer(type, buffer, given.inspected, offset, copies);
+}
+
+result<ref<data_object>> from_buffer(const ctype& type, const host_value& buffer,
+                                     const datum& inspected, std::size_t offset, bool copies) {
+  MORTISE_TRY_LET(total, size_of_buffer(inspected));
   if (offset > total)
     return fail(errc::out_of_range, "the offset ", offset, " is past the buffer's ",
                 counted(total, "byte"));
-  if (!is_data) {
+  if (inspected.is_string()) {
     if (copies)
       return copy_memory(type, std::as_bytes(std::span{inspected.string.view()}).subspan(offset));
     MORTISE_TRY_LET(start, to_pointer(type_of<const void*>(), inspected));

@@ -20,6 +20,7 @@ result<located_slot> locate_pointee(const datum::pointer_data& pointer) {
   if (pointer.address == nullptr)
     return fail(errc::invalid_argument, "this ", pointer.type->name(), " is null");
   if (pointer.owner == nullptr) return located_slot{memory_from_pointer(pointer, unknown_root())};
+  MORTISE_TRY(check_not_gone(pointer.owner));
   ref<data_object> root = root_for_owner(*pointer.owner);
   return located_slot{memory_from_pointer(pointer, *root), std::move(root)};
 }
@@ -71,9 +72,7 @@ bool is_null_pointer(const datum& inspected) {
   return inspected.kind == value_kind::pointer && inspected.pointer.address == nullptr;
 }
 
-}  // namespace
-
-result<located_slot> locate(const datum& of, const selector& part) {
+MORTISE_NOINLINE result<located_slot> locate_slowly(const datum& of, const selector& part) {
   const bool is_data = of.kind == value_kind::data && of.data->type->kind() != type_kind::pointer;
   const datum inspected = is_data || of.kind == value_kind::pointer ? of : unwrapped(of);
   if (!is_data && inspected.kind != value_kind::pointer)
@@ -84,6 +83,15 @@ result<located_slot> locate(const datum& of, const selector& part) {
   if (!is_data && part.is_index()) return std::move(found);
   MORTISE_TRY_LET(selected, select(found, part));
   return located_slot{selected, std::move(found.made_root)};
+}
+
+}  // namespace
+
+MORTISE_FLATTEN result<located_slot> locate(const datum& of, const selector& part) {
+  result<located_slot> found = located_slot{};
+  if (of.kind == value_kind::buffer || !find_part(datum_view<>{of}, part, *found))
+    found = locate_slowly(of, part);
+  return found;
 }
 
 result<loaded> load_part(const slot& from) {

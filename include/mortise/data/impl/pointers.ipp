@@ -37,6 +37,7 @@ result<pointer_target> moved_by_bytes(pointer_target pointer, int128 bytes) {
   if (address != address_as_integer(pointer.address))
     return fail(errc::out_of_range, "the address overflows");
   if (has_bounds(pointer) && !pointer.owner->holds(pointer.address)) {
+    MORTISE_TRY(check_not_gone(pointer.owner.get()));
     return fail(errc::out_of_range, "the pointer would leave the ",
                 counted(pointer.owner->size, "byte"), " that it points into");
   }
@@ -138,6 +139,7 @@ MORTISE_NOINLINE result<ref<data_object>> dereference(const pointer_target& from
                                                       const std::size_t* count) {
   if (from.address == nullptr)
     return fail(errc::invalid_argument, "this ", from.type->name(), " is null");
+  MORTISE_TRY(check_not_gone(from.owner.get()));
   MORTISE_TRY(stride_of(*from.type));
   MORTISE_TRY_LET(type, count != nullptr ? array_of(from.type->element(), *count)
                                          : type_ref{from.type->element()});

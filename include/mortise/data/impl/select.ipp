@@ -112,14 +112,15 @@ std::string index_text(const selector& part) {
 
 }  // namespace
 
-MORTISE_NOINLINE bool is_open_ended(const slot& record, const field_info& member) noexcept {
-  const std::span<const field_info> fields = record.type->fields();
+MORTISE_NOINLINE bool is_open_ended(const data_object& root, const ctype& record,
+                                    const field_info& member) noexcept {
+  const std::span<const field_info> fields = record.fields();
   if (member.type->kind() != type_kind::array || fields.empty() || member.name.empty() ||
       member.bit_offset < fields.back().bit_offset)
     return false;
   // A struct in an array of numbers, or in memory with no type, must have come from a cast.
-  const ctype& root_item = record.root->type->item();
-  return !record.root->has_bounds ||
+  const ctype& root_item = root.type->item();
+  return !root.has_bounds ||
          (member.type->is_complete() &&
           (root_item.is_arithmetic() || root_item.kind() == type_kind::void_type));
 }

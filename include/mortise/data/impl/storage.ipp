@@ -17,6 +17,7 @@
 #include <mortise/data/impl/print.h>
 #include <mortise/data/impl/roots.h>
 #include <mortise/data/impl/small_data.h>
+#include <mortise/data/impl/thread_storage.h>
 #include <mortise/data/pointer_target.h>
 #include <mortise/data/slot.h>
 #include <mortise/types/layout.h>
@@ -47,7 +48,7 @@ void clear_data(object& garbage) noexcept {
 // Fast path: small data that owns nothing else only has to release its type and return its block.
 MORTISE_ALWAYS_INLINE inline bool free_if_plain(data_object& data) noexcept {
   if (!data.is_block || data.pins != nullptr || data.allocation != nullptr || data.keeper ||
-      data.guard) [[unlikely]]
+      data.root != &data) [[unlikely]]
     return false;
   data.type.~type_ref();
   recycle_block(&data);
@@ -57,6 +58,7 @@ MORTISE_ALWAYS_INLINE inline bool free_if_plain(data_object& data) noexcept {
 void destroy_data(object& dead) noexcept {
   auto& data = static_cast<data_object&>(dead);
   if (free_if_plain(data)) return;
+  if (rarely(data.is_thread_storage)) forget_thread_storage(data);
   run_deleter(data);
   if (data.root != &data) {
     count_down(data.root->referrers);
@@ -95,7 +97,9 @@ datum load_scalar(const typed_region& data) {
 }
 
 ref<data_object> make_object(const ctype& type) {
-  return ref<data_object>::adopt(new data_object{data_operations, type});
+  auto* const made = ::new (take_block()) data_object{data_operations, type};
+  made->is_block = true;
+  return ref<data_object>::adopt(made);
 }
 
 std::size_t alignment_padding_for(const ctype& type) {
@@ -272,6 +276,7 @@ MORTISE_NOINLINE result<ref<data_object>> make_view(const slot& of) {
   made->guard = ref<region>::share(of.guard);
   made->root = ref<data_object>::share(of.root).leak();
   count_up(of.root->referrers);
+  if (rarely(of.root->is_thread_storage)) add_thread_storage_view(*made);
   return made;
 }
 

@@ -5,12 +5,15 @@
 #include <mortise/ffi/foreign_buffer.h>
 
 #include <algorithm>
+#include <atomic>
 #include <charconv>
 #include <optional>
 #include <vector>
 
 #include <mortise/base/impl/failure.h>
+#include <mortise/ffi/operations.h>
 #include <mortise/types/layout.h>
+#include <mortise/types/matches.h>
 
 namespace MORTISE_NAMESPACE {
 namespace detail {
@@ -184,21 +187,27 @@ bool is_laid_out_as(const ctype& item, const item_layout& given) {
          });
 }
 
-// The type of the cdata's elements.
-result<const ctype&> element_for(const ctype& wanted, const foreign_buffer& buffer) {
+// Hashes of the pairs of an item's type and a format that were accepted most recently, as in
+// matches.h. Reading a format takes longer than most calls.
+constinit std::atomic<std::uint64_t> accepted_formats[64]{};
+
+// `item` is the type of the smallest elements of `wanted`.
+result<void> check_format(const ctype& wanted, const ctype& item, const foreign_buffer& buffer) {
+  const std::uint64_t pair = wanted_key(wanted_key(key_of(item)) + buffer.item_size) +
+                             std::hash<std::string_view>{}(buffer.format);
+  std::atomic<std::uint64_t>& recent = accepted_formats[pair % std::size(accepted_formats)];
+  if (recent.load(std::memory_order_relaxed) == pair) return {};
   const std::optional<item_layout> given =
       buffer_format_reader::read(buffer.format, buffer.item_size);
   if (given && std::ranges::any_of(given->runs,
                                    [](const number_run& run) { return run.kind.family == 'O'; }))
     return fail(errc::type_mismatch, "this buffer holds objects, and not C data");
-  const ctype& element =
-      wanted.kind() == type_kind::pointer || wanted.has_elements() ? wanted.element() : wanted;
-  const ctype& item = element.item();
-  if (item.kind() == type_kind::void_type) return type_of<char>();
-  if (item.scalar() == scalar::plain_char ||
+  if (item.kind() == type_kind::void_type || item.scalar() == scalar::plain_char ||
       (given && item.is_complete() && item.size() == buffer.item_size &&
-       is_laid_out_as(item, *given)))
-    return element;
+       is_laid_out_as(item, *given))) {
+    recent.store(pair, std::memory_order_relaxed);
+    return {};
+  }
   return fail(errc::type_mismatch, "expected ", wanted.name(),
               ", got a buffer whose items have the format '", buffer.format,
               "'; convert the items, or view their bytes with from_buffer()");
@@ -208,7 +217,10 @@ result<const ctype&> element_for(const ctype& wanted, const foreign_buffer& buff
 }  // namespace detail
 
 result<value> view_for(const ctype& wanted, const foreign_buffer& buffer, ref<object> keeper) {
-  MORTISE_TRY_LET(element, detail::element_for(wanted, buffer));
+  const ctype& pointee =
+      wanted.kind() == type_kind::pointer || wanted.has_elements() ? wanted.element() : wanted;
+  MORTISE_TRY(detail::check_format(wanted, pointee.item(), buffer));
+  const ctype& element = pointee.kind() == type_kind::void_type ? type_of<char>() : pointee;
   const std::size_t count = buffer.memory.size() / detail::larger(element.size(), 1);
   if (count * element.size() != buffer.memory.size() || (wanted.is_record() && count != 1)) {
     return detail::fail(errc::type_mismatch, "a buffer of ",
@@ -219,9 +231,8 @@ result<value> view_for(const ctype& wanted, const foreign_buffer& buffer, ref<ob
   alignas(64) static std::byte nothing[1];
   const std::span memory = buffer.memory.empty() ? std::span{nothing}.first(0) : buffer.memory;
   MORTISE_TRY_LET(type, wanted.is_record() ? type_ref{element} : array_of(element, count));
-  MORTISE_TRY_LET(view,
-                  detail::from_memory(*type, memory, !buffer.is_read_only, std::move(keeper)));
-  return value::of(datum::of_data(*view));
+  return detail::data_as_value(
+      detail::from_memory(*type, memory, !buffer.is_read_only, std::move(keeper)));
 }
 
 }  // namespace MORTISE_NAMESPACE

@@ -9,46 +9,24 @@
 #include <mortise/ffi/operations.h>
 #include <mortise/ffi/type_registry.h>
 #include <mortise/value/impl/garbage.h>
+#include <mortise/value/impl/strings.h>
 
 namespace MORTISE_NAMESPACE::detail {
-namespace {
-
-result<void> append_character(std::string& text, int128 number) {
-  if (number < 0 || number > 0x10ffff)
-    return fail(errc::invalid_text, static_cast<std::int64_t>(number), " is not a character");
-  append_utf8(text, static_cast<char32_t>(number));
-  return {};
-}
-
-result<value> data_as_value(const result<ref<data_object>>& made) {
-  if (!made) return made.error();
-  return value::of(datum::of_data(**made));
-}
-
-}  // namespace
 
 result<value> character_string(const ctype& type, int128 number) {
   std::string text;
   if (type.scalar() == scalar::plain_char) return value::bytes(text += static_cast<char>(number));
-  MORTISE_TRY(append_character(text, number));
+  if (number < 0 || number > 0x10ffff)
+    return fail(errc::invalid_text, static_cast<std::int64_t>(number), " is not a character");
+  append_utf8(text, static_cast<char32_t>(number));
   return text;
 }
 
 result<value> text_of_units(std::span<const std::byte> units, std::size_t unit_size) {
-  const auto take = [&] {
-    char32_t unit = 0;
-    std::memcpy(&unit, std::exchange(units, units.subspan(unit_size)).data(), unit_size);
-    return unit;
-  };
-  std::string text;
-  while (!units.empty()) {
-    char32_t unit = take();
-    const bool is_pair = unit_size == 2 && unit >> 10 == 0x36 && !units.empty() &&
-                         std::to_integer<int>(units[1]) >> 2 == 0x37;
-    if (is_pair) unit = 0x10000 + ((unit & 0x3ff) << 10 | (take() & 0x3ff));
-    MORTISE_TRY(append_character(text, unit));
-  }
-  return text;
+  result<std::string> text =
+      narrow({reinterpret_cast<const char*>(units.data()), units.size()}, unit_size, true);
+  if (!text) return std::move(text).error();
+  return *text;
 }
 
 result<value> scalar_string(const datum& of) {
@@ -85,7 +63,10 @@ result<value> bytes_view(const host_value& of, std::optional<std::size_t> size) 
   const datum& inspected = given.inspected;
   const bool is_data =
       inspected.kind == value_kind::data && inspected.data->type->kind() != type_kind::pointer;
-  MORTISE_TRY_LET(start, is_data ? address_of(static_cast<data_object&>(*inspected.data), 0)
+  const ctype& bytes =
+      is_data && inspected.data->is_read_only ? type_of<const char*>() : type_of<char*>();
+  MORTISE_TRY_LET(start, is_data ? pointer_target{bytes, inspected.data->address,
+                                                  ref<region>::share(inspected.data->owner())}
                                  : pointer_in(inspected));
   if (start.address == nullptr && size == 0U) return data_as_value(make_data(type_of<char[]>(), 0));
   if (!size && is_data) size = inspected.data->size;
@@ -102,14 +83,15 @@ result<value> view_of_memory(const ctype& type, const host_value& memory, bool m
     return fail(errc::type_mismatch, "expected an array or pointer type, not ", type.name());
   const bool is_pointer = type.kind() == type_kind::pointer;
   const ctype& wanted = is_pointer ? type.element() : type;
-  MORTISE_TRY_LET(all, from_buffer(type_of<const char[]>(), memory, 0, false));
+  MORTISE_TRY_LET(given, convert(memory, type_of<const void*>()));
+  MORTISE_TRY_LET(size, size_of_buffer(given.inspected));
   MORTISE_TRY_LET(
-      sized, with_length_for(wanted.kind() == type_kind::void_type ? type_of<char[]>() : wanted,
-                             all->size));
-  result<ref<data_object>> view = from_buffer(*sized, memory, 0, false);
+      sized,
+      with_length_for(wanted.kind() == type_kind::void_type ? type_of<char[]>() : wanted, size));
+  result<ref<data_object>> view = from_buffer(*sized, memory, given.inspected, 0, false);
   if (!view && view.error().code() == errc::read_only && !must_be_writable)
-    view = from_buffer(*const_of(*sized), memory, 0, false);
-  if (!view || !is_pointer) return data_as_value(view);
+    view = from_buffer(*const_of(*sized), memory, given.inspected, 0, false);
+  if (!view || !is_pointer) return data_as_value(std::move(view));
   MORTISE_TRY_LET(pointer, pointer_type_for(wanted, (*view)->is_read_only));
   return value::of(datum::of_pointer(*pointer, (*view)->address, (*view)->owner()));
 }

@@ -87,10 +87,13 @@ result<value> slice_of(const host_value& of, std::optional<int128> first,
   if (start > stop || stop > length || start < (is_array ? 0 : -PTRDIFF_MAX))
     return fail(errc::out_of_range, "the slice is backwards, or outside the array");
   const auto count = static_cast<std::size_t>(stop - start);
-  MORTISE_TRY_LET(pointer, decayed(inspected));
+  if (is_array) {
+    return data_as_value(
+        slice(static_cast<data_object&>(*inspected.data), static_cast<std::size_t>(start), count));
+  }
+  MORTISE_TRY_LET(pointer, pointer_in(inspected));
   MORTISE_TRY_LET(moved, advanced(pointer, static_cast<std::ptrdiff_t>(start)));
-  MORTISE_TRY_LET(view, dereference(moved, &count));
-  return value::of(datum::of_data(*view));
+  return data_as_value(dereference(moved, &count));
 }
 
 result<value> moved_pointer(const host_value& pointer, int128 count) {

@@ -82,6 +82,11 @@ result<value> macro_values::read(const library& from, const declaration& macro) 
   return std::move(now);
 }
 
+result<value> variable_value(const library& from, const declaration& variable) {
+  MORTISE_TRY_LET(view, from.variable(variable.name, *variable.type));
+  return view.load();
+}
+
 result<value> symbol_pointer(const library& from, const result<const declaration&>& found) {
   if (!found) return found.error();
   if (found->kind == declaration_kind::variable) {

@@ -75,7 +75,7 @@ class arena {
   // `is_only_change` says that no other arena has gained dependencies since this arena was created.
   void merge_cycles(bool is_only_change);
 
-  // For undoing the newest allocations. Nothing may still refer to them.
+  // For undoing the newest allocations. Nothing may still refer to them. The first type stays.
   bump_memory& memory() noexcept { return memory_; }
 
  private:
@@ -96,6 +96,9 @@ class arena {
   std::atomic<bool> is_sealed_{false};  // no arena reachable from here can gain a dependency
   std::atomic<bool> is_open_{false};
   bump_memory memory_;
+  // Many arenas hold one type, such as a slice's, and so need no block of `memory_`.
+  bool has_first_type_ = false;
+  alignas(ctype) unsigned char first_type_[sizeof(ctype)];
 };
 
 }  // namespace MORTISE_NAMESPACE::detail

@@ -36,7 +36,9 @@ std::uint64_t next_serial() noexcept {
 arena::arena() : serial_{next_serial()}, memory_{sizeof(ctype)} {}
 
 ctype& arena::add(const type_data& data) {
-  ctype& made = *::new (allocate<ctype>(1)) ctype{data};
+  void* const place =
+      std::exchange(has_first_type_, true) ? allocate<ctype>(1) : static_cast<void*>(first_type_);
+  ctype& made = *::new (place) ctype{data};
   type_access::mutable_data(made).owner = this;
   const std::uint64_t key =
       data.is_variant                   ? key_of(*data.element)

@@ -85,6 +85,11 @@ class comparison {
     report_difference(what, first, " in the first, ", second, " in the second");
   }
 
+  // Spelling a type takes longer than comparing it.
+  void report_names(const ctype& a, const ctype& b) {
+    report_ != nullptr ? report_both("", a.name(), b.name()) : report_difference("");
+  }
+
   MORTISE_COLD void compare() {
     const pair& next = pairs_[current_];  // valid until the next visit()
     const ctype& a = next.a->canonical();
@@ -92,13 +97,13 @@ class comparison {
     // An array is const through its elements, which are compared in turn.
     const bool const_differs = !next.ignores_const && a.kind() != type_kind::array &&
                                next.a->is_const() != next.b->is_const();
-    if (const_differs) return report_both("", next.a->name(), next.b->name());
+    if (const_differs) return report_names(*next.a, *next.b);
     if (&a == &b) return;
     if (a.target() != b.target()) {
       return report_both("laid out for ", facts_of(a.target()).triple, facts_of(b.target()).triple);
     }
     if (a.is_arithmetic() && b.is_arithmetic()) return compare_numbers(a, b);
-    if (a.kind() != b.kind()) return report_both("", a.name(), b.name());
+    if (a.kind() != b.kind()) return report_names(a, b);
     if (a.has_elements()) {
       if (a.is_complete() && b.is_complete() && a.length() != b.length()) {
         report_both("length ", a.length(), b.length());
@@ -117,11 +122,11 @@ class comparison {
 
   MORTISE_COLD void compare_numbers(const ctype& a, const ctype& b) {
     const bool both_are_enums = a.kind() == type_kind::enumeration && b.kind() == a.kind();
-    if (both_are_enums && tags_differ(a, b)) return report_both("", a.name(), b.name());
+    if (both_are_enums && tags_differ(a, b)) return report_names(a, b);
     if (both_are_enums && (!a.is_complete() || !b.is_complete())) return;
     if (c_scalar(a) != c_scalar(b) || a.is_big_endian() != b.is_big_endian()) {
       return both_are_enums ? report_both("stored as ", a.element().name(), b.element().name())
-                            : report_both("", a.name(), b.name());
+                            : report_names(a, b);
     }
     if (a.enumerators().empty() || b.enumerators().empty())
       return;  // A C++ enum has no known enumerators without MORTISE_ENUM.
@@ -153,7 +158,7 @@ class comparison {
       const bool has_unpromoted_parameter = std::ranges::any_of(
           other.parameters(), [](const ctype* type) { return &promoted(*type) != type; });
       if (has_unpromoted_parameter || other.is_variadic() != other.is_unprototyped())
-        report_both("", a.name(), b.name());
+        report_names(a, b);
       return;
     }
     if (a.is_variadic() != b.is_variadic()) {

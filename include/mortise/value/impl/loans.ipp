@@ -240,7 +240,7 @@ open_call* innermost_call_on_own_stack() noexcept {
 MORTISE_NOINLINE bool borrow(region& owner) noexcept {
   loan_list& list = *this_thread().loans;
   if (list.count.load(std::memory_order_relaxed) == loan_list::capacity ||
-      owner.operations->loan_lists != &all_loan_lists)
+      owner.operations->loan_lists != &all_loan_lists || owner.is_gone)
     return false;
   loan_list* lent_to = owner.lent_to.load(std::memory_order_relaxed);
   if (lent_to == nullptr && MORTISE_DETAIL_IS_SINGLE_THREADED) {

@@ -26,8 +26,16 @@ std::optional<std::uintptr_t> address_in(const datum& given) noexcept {
   return std::nullopt;
 }
 
+bool is_nonzero(const datum& given) noexcept {
+  if (given.kind == value_kind::pointer) return given.pointer.address != nullptr;
+  const std::optional<exact_number> number = number_in(given);
+  return number ? number->rounded != 0 : address_in(given).value_or(0) != 0;
+}
+
 std::partial_ordering order_of(const datum& a, const datum& b) noexcept {
-  if (const auto x = number_in(a), y = number_in(b); x && y) return *x <=> *y;
+  if (const auto x = number_in(a)) {
+    if (const auto y = number_in(b)) return *x <=> *y;
+  }
   if (const auto x = address_in(a), y = address_in(b); x && y) return *x <=> *y;
   const datum x = detail::unwrapped(a);
   const datum y = detail::unwrapped(b);

@@ -41,10 +41,10 @@ error writes_to_const(const ctype& type, const datum& from) {
 
 // Whether the address of data of type `given` converts to a pointer to `wanted`.
 bool converts_to_pointer_to(const ctype& given, const ctype& wanted) {
-  return has_type_or_base(given, wanted) ||
-         (given.kind() != type_kind::pointer && is_void(wanted)) ||
+  return (given.kind() != type_kind::pointer && is_void(wanted)) ||
          (is_void(given) && is_byte(wanted)) ||
-         (given.kind() == type_kind::array && has_type_or_base(given.element(), wanted));
+         (given.kind() == type_kind::array && has_type_or_base(given.element(), wanted)) ||
+         has_type_or_base(given, wanted);
 }
 
 result<converted_pointer> from_pointer(const ctype& type, const datum& from) {
@@ -55,6 +55,7 @@ result<converted_pointer> from_pointer(const ctype& type, const datum& from) {
     return pointer_type_mismatch(type, from, given);
   }
   region* const owner = from.pointer.owner;
+  MORTISE_TRY(check_not_gone(owner));
   const bool is_read_only = owner != nullptr && owner->is_read_only;
   if (drops_const(type, given.is_const() || is_read_only)) return writes_to_const(type, from);
   learner.accept(type, *from.pointer.type, given_as::pointer, is_read_only);
@@ -116,6 +117,11 @@ error has_no_address(const datum& number) {
               is_placeless(number)
                   ? " has no address"
                   : " is the result of a cast, so it has no address; cast it to a pointer type");
+}
+
+result<void> check_not_gone(const region* owner) {
+  if (owner == nullptr || !owner->is_gone) return {};
+  return fail(errc::no_owner, "this points to a thread-local variable whose thread has exited");
 }
 
 bool accepts_data(const ctype& wanted, const ctype& given, bool is_read_only) {

@@ -7,8 +7,15 @@
 
 namespace MORTISE_NAMESPACE {
 
+value released_cdata() noexcept {
+  static constexpr object_operations table{"released cdata", nullptr, nullptr, nullptr};
+  static constinit object released{table};
+  return value{ref<object>::share(&released)};
+}
+
 std::string cdata_repr(const value& given) {
   const datum inspected = given.inspect();
+  if (inspected.kind == value_kind::other) return "<cdata, released>";
   std::string contents = given.to_string();
   std::string type = inspected.kind == value_kind::integer ? "__int128"
                      : inspected.kind == value_kind::real  ? "long double"

@@ -20,6 +20,8 @@ inline bool is_wide_character(const ctype& type) {
 
 // Converts UTF-8 to the bytes of a string of `unit`, which is a wide character type.
 result<std::string> widen(std::string_view text, const ctype& unit);
+// The reverse, from UTF-16 or UTF-32, whose units have `size` bytes.
+result<std::string> narrow(std::string_view wide, std::size_t size, bool takes_surrogates);
 
 // The string in a character array or behind a character pointer: its bytes, without the NUL, and
 // its character type.

@@ -36,36 +36,9 @@ constexpr object_operations string_operations{
     nullptr,
     &all_loan_lists};
 
-void append_unit(std::string& wide, char32_t unit, std::size_t size) {
-  wide.append(reinterpret_cast<const char*>(&unit), size);
-}
-
-// Removes the first code unit from `wide`, and returns it.
-char32_t take_unit(std::string_view& wide, std::size_t size) {
-  char32_t unit = 0;
-  wide.remove_prefix(wide.copy(reinterpret_cast<char*>(&unit), size));
-  return unit;
-}
-
-// From UTF-16 or UTF-32 to UTF-8.
-result<std::string> narrow(std::string_view wide, const ctype& unit) {
-  const std::size_t size = unit.size();
-  std::string text;
-  if (!make_room(text, wide.size() / size * 4)) return no_room_for_text();
-  for (std::string_view rest = wide; !rest.empty();) {
-    const std::size_t position = (wide.size() - rest.size()) / size;
-    char32_t character = take_unit(rest, size);
-    if (size == 2 && character >> 10 == 0xd800 >> 10) {
-      const char32_t low = take_unit(rest, size);
-      if (low >> 10 == 0xdc00 >> 10)
-        character = 0x10000 + ((character & 0x3ff) << 10 | (low & 0x3ff));
-    }
-    if (is_surrogate(character) || character > 0x10ffff)
-      return fail(errc::invalid_argument, "the text is not valid UTF-", 8 * size, " at position ",
-                  position);
-    append_utf8(text, character);
-  }
-  return text;
+// The units may be unaligned.
+MORTISE_ALWAYS_INLINE inline char32_t unit_at(const void* start, std::size_t size) {
+  return static_cast<char32_t>(read_word(static_cast<const unsigned char*>(start), size));
 }
 
 result<std::string> copy_of(std::string_view text) {
@@ -118,27 +91,55 @@ result<std::string> widen(std::string_view text, const ctype& unit) {
   const std::size_t size = unit.size();
   std::string wide;
   if (!make_room(wide, text.size() * size)) return no_room_for_text();
+  wide.resize(text.size() * size);  // No character has more units than bytes.
+  char* end = wide.data();
+  const auto append = [&](char32_t next) {
+    write_word(std::exchange(end, end + size), size, next);
+  };
   for (std::size_t at = 0; at < text.size();) {
     const auto [character, length, fault] = read_utf8(text.substr(at), false);
     if (fault != nullptr)
       return fail(errc::invalid_argument, "the text is not valid UTF-8 at position ", at);
     const bool needs_pair = size == 2 && character > 0xffff;
-    if (needs_pair) append_unit(wide, 0xd800 + ((character - 0x10000) >> 10), size);
-    append_unit(wide, needs_pair ? 0xdc00 + (character & 0x3ff) : character, size);
+    if (needs_pair) append(0xd800 + ((character - 0x10000) >> 10));
+    append(needs_pair ? 0xdc00 + (character & 0x3ff) : character);
     at += length;
   }
+  wide.resize(static_cast<std::size_t>(end - wide.data()));
   return wide;
+}
+
+result<std::string> narrow(std::string_view wide, std::size_t size, bool takes_surrogates) {
+  const std::size_t count = wide.size() / size;
+  std::string text;
+  if (!make_room(text, count * 4)) return no_room_for_text();
+  text.resize(count * 4);
+  char* end = text.data();
+  for (std::size_t at = 0; at < count; ++at) {
+    char32_t character = unit_at(&wide[at * size], size);
+    if (size == 2 && character >> 10 == 0xd800 >> 10 && at + 1 < count) {
+      if (const char32_t low = unit_at(&wide[(at + 1) * size], size); low >> 10 == 0xdc00 >> 10) {
+        character = 0x10000 + ((character & 0x3ff) << 10 | (low & 0x3ff));
+        ++at;
+      }
+    }
+    if (rarely(character >= 0xd800) &&
+        (character > 0x10ffff || (is_surrogate(character) && !takes_surrogates))) {
+      return fail(takes_surrogates ? errc::invalid_text : errc::invalid_argument,
+                  "the text is not valid UTF-", 8 * size, " at position ", at);
+    }
+    end = write_utf8(end, character);
+  }
+  text.resize(static_cast<std::size_t>(end - text.data()));
+  return text;
 }
 
 std::size_t count_to_nul(const unsigned char* start, std::size_t unit_size, std::size_t max_units) {
   if (unit_size == 1)
     return strnlen(reinterpret_cast<const char*>(start),
                    std::min<std::size_t>(max_units, PTRDIFF_MAX));
-  const auto is_zero = [](unsigned char byte) { return byte == 0; };
   std::size_t count = 0;
-  while (count < max_units &&
-         !std::ranges::all_of(std::span{start + count * unit_size, unit_size}, is_zero))
-    ++count;
+  while (count < max_units && read_word(start + count * unit_size, unit_size) != 0) ++count;
   return count;
 }
 
@@ -165,6 +166,7 @@ result<c_string> c_string_in(const datum& inspected) {
       is_array ? inspected.data->address : static_cast<unsigned char*>(inspected.pointer.address);
   if (start == nullptr) return fail(errc::invalid_argument, "a null pointer holds no string");
   const region* const owner = is_array ? inspected.data : inspected.pointer.owner;
+  MORTISE_TRY(check_not_gone(owner));
   const std::size_t readable =
       (is_array ? !is_unbounded_array(*inspected.data) : owner != nullptr && owner->has_bounds)
           ? static_cast<std::size_t>(owner->address + owner->size - start)
@@ -183,7 +185,8 @@ result<std::string> to_std_string(const datum& from) {
   if (inspected.kind == value_kind::text || inspected.kind == value_kind::bytes)
     return copy_of(inspected.string.view());
   MORTISE_TRY_LET(found, c_string_in(inspected));
-  return is_byte(*found.unit) ? copy_of(found.bytes) : narrow(found.bytes, *found.unit);
+  return is_byte(*found.unit) ? copy_of(found.bytes)
+                              : narrow(found.bytes, found.unit->size(), false);
 }
 
 }  // namespace MORTISE_NAMESPACE::detail
