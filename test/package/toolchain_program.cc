@@ -7,6 +7,7 @@
 #include <cstring>
 #include <span>
 #include <string>
+#include <vector>
 
 struct point {
   double x;
@@ -93,6 +94,12 @@ void callbacks(const library& libc) {
         [](std::span<const value> given) { return value{2 * given[0].as<int>().value()}; });
     EXPECT(caller_of<int(int)>(twice.value())(21) == 42);
   }
+
+  // More than the library has assembled trampolines for.
+  std::vector<mortise::callback<int()>> many;
+  many.reserve(3000);
+  for (int index = 0; index < 3000; ++index) many.emplace_back([index] { return index; });
+  for (int index = 0; index < 3000; ++index) EXPECT(caller_of<int()>(many[index])() == index);
 
   using comparison = int(const void*, const void*);
   const mortise::callback<comparison> compare{

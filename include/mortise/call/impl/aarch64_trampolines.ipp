@@ -70,7 +70,7 @@ MORTISE_DETAIL_BEGIN(mortise_general_entry) R"(
 
 namespace MORTISE_NAMESPACE::detail {
 
-assembled_trampolines trampolines() noexcept { return assembled_trampolines{&mortise_trampolines}; }
+assembled_trampolines trampolines() noexcept { return assembled_trampolines{mortise_trampolines}; }
 
 }  // namespace MORTISE_NAMESPACE::detail
 

@@ -23,12 +23,12 @@ static_assert(static_callback_count == 2048 && sizeof(callback_slot) == 40 &&
 
 extern "C" MORTISE_HIDDEN callback_slot
     mortise_callback_slots[static_callback_count] MORTISE_DETAIL_SYMBOL(mortise_callback_slots);
-extern "C" MORTISE_HIDDEN void mortise_trampolines() MORTISE_DETAIL_SYMBOL(mortise_trampolines);
+// Declared as data: under control-flow integrity, a function's address is that of a jump to it.
+extern "C" MORTISE_HIDDEN char mortise_trampolines[] MORTISE_DETAIL_SYMBOL(mortise_trampolines);
 
 struct assembled_trampolines {
-  explicit assembled_trampolines(void (*start)()) noexcept
-      : first{reinterpret_cast<char*>(start)},
-        movable{first + trampoline_size * static_callback_count} {}
+  explicit assembled_trampolines(char* start) noexcept
+      : first{start}, movable{first + trampoline_size * static_callback_count} {}
 
   char* first;
   const char* movable;

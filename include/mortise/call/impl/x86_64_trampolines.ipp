@@ -74,7 +74,7 @@ Lmortise_last_x87_part:
 
 namespace MORTISE_NAMESPACE::detail {
 
-assembled_trampolines trampolines() noexcept { return assembled_trampolines{&mortise_trampolines}; }
+assembled_trampolines trampolines() noexcept { return assembled_trampolines{mortise_trampolines}; }
 
 }  // namespace MORTISE_NAMESPACE::detail
 
