@@ -124,8 +124,8 @@ result<void> export_buffer(context in, const reference& self, Py_buffer* view, i
     return fail_as(in, "BufferError",
                    {errc::type_mismatch, "this is no array; take p[0] or p[0:n]"});
   MORTISE_TRY_LET(own, cpython::adopt(in, *data));
-  const typed_region& whole = *data->inspect().data;
-  if (PyBuffer_FillInfo(view, own, whole.address, whole.size, whole.is_read_only, flags) != 0)
+  const typed_region& all = *data->inspect().data;
+  if (PyBuffer_FillInfo(view, own, all.address, Py_ssize_t(all.size), all.is_read_only, flags))
     return caught(in);
   if (Py_TYPE(self.held) == in->buffer_type || !(flags & PyBUF_ND) || !(flags & PyBUF_FORMAT))
     return {};

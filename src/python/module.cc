@@ -165,9 +165,8 @@ outcome release(const invocation& call) {
 }
 
 outcome error_numbers(const invocation& call) {
-  MORTISE_TRY_LET(next, call.has(0) ? value::of(call.inspect(0)).as<int>() : saved_errno());
-  return checked(call.in,
-                 Py_BuildValue("iI", shared_ffi::exchange_errno(next), saved_last_error()));
+  MORTISE_TRY_LET(to, call.has(0) ? value::of(call.inspect(0)).as<int>() : saved_errno());
+  return checked(call.in, Py_BuildValue("iI", shared_ffi::exchange_errno(to), saved_last_error()));
 }
 
 // It is compiled, since an exception in Python's code would be lost here, KeyboardInterrupt too.
@@ -274,7 +273,8 @@ int start_module(PyObject* module) {
   for (const auto& [name, bits] : dlopen_flags()) PyModule_AddIntConstant(module, name, bits);
   in->cdata_type = add_type(cdata_spec);
   in->traced_type = add_type(traced_spec, in->cdata_type);
-  if ((in->buffer_type = add_type(buffer_spec))) in->buffer_type->tp_vectorcall = &new_buffer;
+  in->buffer_type = add_type(buffer_spec);
+  if (in->buffer_type != nullptr) in->buffer_type->tp_vectorcall = &new_buffer;
   add_type({"mortise._core.FFIBase", sizeof(ffi_object), 0, Py_TPFLAGS_BASETYPE, ffi_slots});
   return PyErr_Occurred() == nullptr ? 0 : -1;
 }

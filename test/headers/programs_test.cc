@@ -158,7 +158,8 @@ TEST_CASE("a weak function gets no stub, which would always look present") {
     mortise_output(bind + words{"--skip", "maybe"});
     const std::string source =
         write_file("weak.c", "#include \"weak.h\"\nint main(void) { return maybe ? 1 : 0; }");
-    must_run({c_compiler, "-std=gnu2x", source, stubs, "-o", scratch_path("weak")});
+    must_run({c_compiler, "-std=gnu2x", "-c", source, "-o", scratch_path("weak.o")});
+    must_run({c_compiler, scratch_path("weak.o"), stubs, "-o", scratch_path("weak")});
     CHECK(run({scratch_path("weak")}).status == 0);
   }
 }

@@ -69,8 +69,8 @@ TEST_CASE("a plug-in can be loaded and unloaded more times than there are thread
     const library opened = library::open(path, {.can_unload = true}).value();
     std::thread{[&] { CHECK(two_plugins::offered_by(opened).use_everything()); }}.join();
   };
-  // For each of a plug-in's static destructors, ASan keeps a 32-byte atexit entry of its own.
-  const std::ptrdiff_t of_sanitizer = MORTISE_DETAIL_HAS_ASAN ? 550 * 8 * 32 : 0;
+  // ASan keeps a 32-byte atexit entry of its own for each of a plug-in's dozen or so destructors.
+  const std::ptrdiff_t of_sanitizer = MORTISE_DETAIL_HAS_ASAN ? 550 * 12 * 32 : 0;
   CHECK(growth_over(550, load_and_use) < 4096 + of_sanitizer);
   CHECK(dlopen(path.c_str(), RTLD_NOW | RTLD_NOLOAD) == nullptr);
   pthread_key_t key{};

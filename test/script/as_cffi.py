@@ -73,7 +73,7 @@ numbers = ffi.new("int[]", [3, 1, 2, 0])
 numbers[1:3] = (7, 8)
 middle = numbers + 2
 print(list(numbers), list(numbers[1:3]), middle[-1], middle - numbers, (middle - 1)[0], middle > numbers)
-for name, items in (("double", [1.5, -2]), ("_Bool", [1, 0]), ("uint64_t", [2**64 - 1, 1]), ("short", [-3, 4])):
+for name, items in (("double", [1.5, -2]), ("_Bool", [1, 0]), ("uint64_t", [0xFFFF_FFFF_FFFF_FFFF, 1]), ("short", [-3, 4])):
     print(ffi.unpack(ffi.new(name + "[]", items), 2), ffi.unpack(ffi.new(name + "[]", items), 0))
 print([list(row) for row in ffi.unpack(ffi.new("int[2][2]", [[1, 2], [3, 4]]), 2)], ffi.unpack(ffi.new("int *[1]"), 1) == [ffi.NULL])
 print(ffi.unpack(numbers, 2), ffi.sizeof(numbers), len(ffi.new("short[]", 5)), ffi.new("int *", 6)[0])

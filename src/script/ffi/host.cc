@@ -22,7 +22,8 @@ result<std::string> system_text(const value& text) {
 result<datum> script_host::convert(runtime* in, const value& given, conversion_request& request) {
   const ctype& wanted = request.wanted();
   const ctype& unit = wanted.is_arithmetic() ? wanted : wanted.element();
-  if (may_need_conversion(given) && !(is_character(unit) && unit.size() > 1)) {
+  const bool wants_wide_text = is_character(unit) && unit.size() > 1;
+  if (may_need_conversion(given) && !wants_wide_text) {
     MORTISE_TRY_LET(bytes, system_text(given));
     MORTISE_TRY_LET(room, request.scratch(bytes.size() + 1));
     std::memcpy(room.data(), bytes.c_str(), room.size());
