@@ -285,6 +285,19 @@ TEST_CASE("global variables are read and written in place, within what the libra
   CHECK(opened.function<int()>("read_slot").value()() == 5);
 }
 
+TEST_CASE("a variable of an opaque struct has an address, and no view") {
+  const library opened = library::open(build_library("libopaque.so", R"(
+      struct world { int rank; } everyone = {7};
+      int rank_in(struct world* in) { return in->rank; })"))
+                             .value();
+  const auto c = mortise::declarations::parse("struct world; int rank_in(struct world*);").value();
+  const mortise::ctype& world = c.type("struct world").value();
+  const auto rank_in = opened.function("rank_in", c.type("rank_in").value()).value();
+  CHECK(read_as<int>(rank_in(opened.address_of("everyone", world).value())) == 7);
+  CHECK_FAILS(opened.variable("everyone", world), incomplete_type, "struct world");
+  CHECK_FAILS(opened.address_of("rank_in", world), type_mismatch, "is a function");
+}
+
 TEST_CASE("an array of unknown length is checked as any other variable") {
   const std::string path = build_library("libarrays.so", R"(
       const int fixed[2] = {1, 2};  int open_ended[2];  __thread int own[2];  void code(void) {}

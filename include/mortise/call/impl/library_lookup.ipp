@@ -56,9 +56,9 @@ MORTISE_COLD result<variable_place> search_for_variable(const library& in,
 }
 
 // The returned data has no bounds if neither the type nor the symbol specifies its length.
-result<ref<data_object>> locate_variable(const library& from, std::string_view name,
+result<ref<data_object>> locate_variable(const library& from, const symbol_rename& origin,
                                          const ctype& type) {
-  const symbol_rename origin = origin_of(name, type);
+  const std::string_view name = origin.name;
   MORTISE_TRY(library_access::check_soname(from, origin.soname));
   MORTISE_TRY_LET(found, provider_of(from, origin));
   const std::optional<variable_place> known =
@@ -166,7 +166,7 @@ result<ref<detail::binding>> library::bind(std::string_view name, const ctype& s
 
 result<ref<detail::data_object>> library::find_variable(std::string_view name,
                                                         const ctype& type) const {
-  MORTISE_TRY_LET(data, detail::locate_variable(*this, name, type));
+  MORTISE_TRY_LET(data, detail::locate_variable(*this, detail::origin_of(name, type), type));
   if (data->has_bounds) return std::move(data);
   return detail::fail(errc::incomplete_type, path(), " does not say how long '", name,
                       "' is; use address_of()");
@@ -174,8 +174,11 @@ result<ref<detail::data_object>> library::find_variable(std::string_view name,
 
 result<detail::pointer_target> library::find_pointer(std::string_view name,
                                                      const ctype& type) const {
-  MORTISE_TRY_LET(data, detail::locate_variable(*this, name, type));
-  const ctype& pointee = type.is_complete() ? type : type.element();
+  // A variable of an opaque struct still has an address, and its symbol says how many bytes.
+  const bool is_opaque = type.is_record() && !type.is_complete();
+  MORTISE_TRY_LET(data, detail::locate_variable(*this, detail::origin_of(name, type),
+                                                is_opaque ? type_of<unsigned char[]>() : type));
+  const ctype& pointee = type.is_complete() || is_opaque ? type : type.element();
   MORTISE_TRY_LET(pointer, detail::pointer_type_for(pointee, data->is_read_only));
   return detail::pointer_target{pointer, data->address, ref<region>::share(data->root)};
 }
