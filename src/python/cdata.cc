@@ -109,7 +109,8 @@ Py_hash_t hash_of(PyObject* self) {
 
 PyObject* compare(PyObject* self, PyObject* other, int relation) {
   const std::partial_ordering order = order_of(inspect(self), inspect(other));
-  if (order == std::partial_ordering::unordered) Py_RETURN_NOTIMPLEMENTED;
+  const auto are_numbers = [&] { return number_in(inspect(self)) && number_in(inspect(other)); };
+  if (order == std::partial_ordering::unordered && !are_numbers()) Py_RETURN_NOTIMPLEMENTED;
   Py_RETURN_RICHCOMPARE(order, 0, relation);
 }
 

@@ -243,7 +243,6 @@ PyObject* install(PyObject* module, PyObject* arguments) {
 }
 
 extern PyModuleDef definition;
-
 PyObject* new_ffi(PyTypeObject* type, PyObject* /*arguments*/, PyObject* /*keywords*/) {
   auto* const made = static_cast<ffi_object*>(type->tp_alloc(type, 0));
   if (made != nullptr) made->in = link_of(PyType_GetModuleByDef(type, &definition));

@@ -94,6 +94,11 @@ library = other.dlopen("c")
 print(library.toupper(b"a"))
 other.dlclose(library)
 print(fails(lambda: library.toupper))
+nan = ffi.cast("double", float("nan"))
+print(nan < 1, nan >= 1, nan == 1, nan != 1, fails(lambda: ffi.NULL < 1))
+other.cdef("extern struct hidden _IO_2_1_stderr_; int fileno(struct hidden *);")
+library = other.dlopen("libc.so.6", other.RTLD_NOW | other.RTLD_NOLOAD)
+print(library.fileno(other.addressof(library, "_IO_2_1_stderr_")))
 
 log = []
 allocate = ffi.new_allocator(

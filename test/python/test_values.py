@@ -4,7 +4,9 @@ import fractions
 import inspect
 import os
 import pydoc
+import shutil
 import weakref
+from pathlib import Path
 
 import mortise
 import numpy
@@ -168,3 +170,14 @@ def test_wrap(ffi, c):
         ffi.wrap(c.abs, errcheck="nonzero")(2)
     assert (status.type, status.value.errno) == (OSError, 2)
     assert ffi.wrap(c.abs, errcheck=lambda *given: given)(-3) == (3, c.abs, (-3,))
+
+
+@pytest.mark.parametrize("stays", [False, True])
+def test_dlopen_obeys_noload_and_nodelete(ffi, helper, tmp_path, stays):
+    path = str(shutil.copy(helper, tmp_path))
+    with pytest.raises(OSError, match="RTLD_NOLOAD"):
+        ffi.dlopen(path, ffi.RTLD_NOLOAD)
+    opened = ffi.dlopen(path, ffi.RTLD_NODELETE if stays else ffi.RTLD_NOW)
+    ffi.dlclose(ffi.dlopen(path, ffi.RTLD_NOLOAD))
+    ffi.dlclose(opened)
+    assert (path in Path("/proc/self/maps").read_text()) == stays

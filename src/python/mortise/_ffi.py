@@ -33,7 +33,8 @@ class FFI(_core.FFIBase):
     NULL: _core.CData
     RTLD_LAZY, RTLD_NOW = _core.RTLD_LAZY, _core.RTLD_NOW
     RTLD_LOCAL, RTLD_GLOBAL = _core.RTLD_LOCAL, _core.RTLD_GLOBAL
-    RTLD_NODELETE, RTLD_DEEPBIND = _core.RTLD_NODELETE, _core.RTLD_DEEPBIND
+    RTLD_NOLOAD, RTLD_NODELETE = _core.RTLD_NOLOAD, _core.RTLD_NODELETE
+    RTLD_DEEPBIND = _core.RTLD_DEEPBIND
 
     def __init__(self) -> None:
         self._known_types: dict[int, _types.CType] = {}

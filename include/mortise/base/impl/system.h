@@ -190,6 +190,7 @@ struct loader_flags {
   static constexpr int now = 2;
   static constexpr int local = is_macos ? 4 : 0;
   static constexpr int global = is_macos ? 8 : 0x100;
+  static constexpr int no_load = is_macos ? 0x10 : 4;
   static constexpr int no_delete = is_macos ? 0x80 : 0x1000;
   static constexpr int deep_bind = is_macos ? 0x1000 : 8;
 };

@@ -52,7 +52,7 @@ MORTISE_COLD bool is_loaded(const char* soname) {
 
 static_assert(loader_flags::lazy == RTLD_LAZY && loader_flags::now == RTLD_NOW &&
               loader_flags::local == RTLD_LOCAL && loader_flags::global == RTLD_GLOBAL &&
-              loader_flags::no_delete == RTLD_NODELETE);
+              loader_flags::no_load == RTLD_NOLOAD && loader_flags::no_delete == RTLD_NODELETE);
 
 void* global_symbol(const char* name) {
   void* const address = dlsym(RTLD_DEFAULT, name);

@@ -16,7 +16,8 @@ std::span<const dlopen_flag> dlopen_flags() noexcept {
   static constexpr dlopen_flag all[] = {
       {"RTLD_LAZY", loader_flags::lazy},          {"RTLD_NOW", loader_flags::now},
       {"RTLD_LOCAL", loader_flags::local},        {"RTLD_GLOBAL", loader_flags::global},
-      {"RTLD_NODELETE", loader_flags::no_delete}, {"RTLD_DEEPBIND", loader_flags::deep_bind}};
+      {"RTLD_NODELETE", loader_flags::no_delete}, {"RTLD_DEEPBIND", loader_flags::deep_bind},
+      {"RTLD_NOLOAD", loader_flags::no_load}};
   return all;
 }
 
@@ -25,9 +26,15 @@ result<library> open_for_dlopen(const datum& name, std::int64_t flags) {
   for (const dlopen_flag& known : dlopen_flags()) unknown &= ~std::int64_t{known.bits};
   if (unknown != 0)
     return detail::fail(errc::invalid_argument, "dlopen() takes only the RTLD_ flags that ffi has");
-  const library_options options{.can_unload = true,
-                                .is_global = (flags & detail::os::loader_flags::global) != 0,
-                                .binds_deeply = (flags & detail::os::loader_flags::deep_bind) != 0};
+  using detail::os::loader_flags;
+  const library_options options{.can_unload = (flags & loader_flags::no_delete) == 0,
+                                .is_global = (flags & loader_flags::global) != 0,
+                                .binds_deeply = (flags & loader_flags::deep_bind) != 0};
+  if (name.is_string() && (flags & loader_flags::no_load) != 0 &&
+      !detail::os::is_loaded(std::string{name.string.view()}.c_str())) {
+    return detail::fail(errc::load_failed, "no library with the file name '", name.string.view(),
+                        "' is loaded, and RTLD_NOLOAD forbids loading one");
+  }
   if (name.kind == value_kind::pointer) return library::adopt(name.pointer.address, options);
   if (name.is_string()) return library::open(name.string.view(), options);
   if (name.kind == value_kind::null) return library::open();
