@@ -2,8 +2,6 @@
 #include <algorithm>
 #include <cerrno>
 
-#include <algorithm>
-
 #include <mortise/value/presentation.h>
 
 #include "src/eval/machine.h"
@@ -40,10 +38,11 @@ constexpr mortise::payload_operations carried_exception{
     [](void* held) noexcept { mortise::detail::retain(*static_cast<exception*>(held)); },
     [](void* held) noexcept { mortise::detail::release(*static_cast<exception*>(held)); }};
 
-exception_class class_for(errc code) {
+exception_class class_for(errc code, bool is_about_part = false) {
   if (code == errc::closed) return InterpreterClosed;
   return static_cast<exception_class>(
-      std::ranges::find(classes, python_class_for(code), &class_object::name) - classes);
+      std::ranges::find(classes, python_class_for(code, is_about_part), &class_object::name) -
+      classes);
 }
 
 std::string summary(exception_class kind, std::string_view message) {
@@ -99,6 +98,11 @@ value from_pending_error(runtime& in, const error& failure) {
 }
 
 }  // namespace
+
+error as_error_about_part(error failure) {
+  const exception_class kind = class_for(failure.code(), true);
+  return kind != class_for(failure.code()) ? fail(kind, failure.message()) : std::move(failure);
+}
 
 std::string summary(const exception& of) {
   return summary(of.kind,

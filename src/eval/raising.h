@@ -15,6 +15,9 @@ MORTISE_SLOW_PATH error fail(exception_class kind, const Parts&... parts) {
   return raise(kind, mortise::detail::join_message({parts...}));
 }
 
+// For a failure to reach a field or an element of C data, which Python reports with other classes.
+error as_error_about_part(error failure);
+
 MORTISE_COLD inline error out_of_memory() { return raise(MemoryError, {}); }
 
 // For functions that recurse through data.

@@ -67,7 +67,7 @@ MORTISE_ALWAYS_INLINE inline const field_info* hinted_field(const ctype& record,
   return usually(is_same) ? &field : nullptr;
 }
 
-// Like ctype::field(), and stores a hint for hinted_field().
+// Finds a field, and stores a hint for hinted_field(); or else the member that a macro names.
 const field_info* search_field(const ctype& record, std::string_view name) noexcept;
 
 }  // namespace MORTISE_NAMESPACE::detail

@@ -199,7 +199,7 @@ class ffi_functions {
   static result<value> measure_field(const invocation& call) {
     MORTISE_TRY_LET(type, call.type(0));
     MORTISE_TRY_LET(name, call.text(1));
-    const field_info* const field = type.field(name) ? type.field(name) : type.macro_field(name);
+    const field_info* const field = detail::search_field(type, name);
     if (field == nullptr || (Wanted != measure::offset && !field->is_bit_field)) return nullptr;
     const bit_place place = place_of(*field);
     return Wanted == measure::offset      ? place.offset

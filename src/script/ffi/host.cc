@@ -53,12 +53,7 @@ void script_host::finaliser_failed(runtime* /*in*/, const error& failure) {
 }
 
 error script_host::about_part(runtime* /*in*/, error failure) {
-  switch (failure.code()) {
-    case errc::out_of_range: return fail(IndexError, failure.message());
-    case errc::not_found: return fail(AttributeError, failure.message());
-    case errc::invalid_argument: return fail(RuntimeError, failure.message());  // null, as in cffi
-    default: return failure;
-  }
+  return as_error_about_part(std::move(failure));
 }
 
 }  // namespace MORTISE_NAMESPACE::script

@@ -71,8 +71,7 @@ result<void> step_to_member(found_field& found, std::string_view& path) {
   // A described member's own name may have dots or brackets, so the whole path is tried first.
   const field_info* field = search_field(record, path);
   const std::string_view name = field != nullptr ? path : path.substr(0, path.find_first_of(".["));
-  if (field == nullptr) field = record.field(name);
-  if (field == nullptr) field = record.macro_field(name);
+  if (field == nullptr) field = search_field(record, name);
   if (field == nullptr) return no_such_field(record, name);
   const std::size_t start = found.field.bit_offset;
   found.field = *field;
@@ -128,9 +127,7 @@ MORTISE_NOINLINE bool is_open_ended(const data_object& root, const ctype& record
 MORTISE_NOINLINE void fill_cache(field_cache& cache, const ctype& record,
                                  std::string_view name) noexcept {
   // A struct that is only declared may get its fields later.
-  const field_info* const own = search_field(record, name);
-  cache = {record.is_complete() ? key_of(record) : 0,
-           own != nullptr ? own : record.macro_field(name)};
+  cache = {record.is_complete() ? key_of(record) : 0, search_field(record, name)};
 }
 
 MORTISE_NOINLINE result<slot> select(const slot& within, const selector& part) {

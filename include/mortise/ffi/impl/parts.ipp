@@ -54,8 +54,7 @@ bool has_part(const datum& of, const selector& part) {
   if (part.is_index()) return type->kind() == type_kind::pointer || type->has_elements();
   if (type->kind() == type_kind::pointer) type = &type->element();
   const std::string_view first = part.path().substr(0, part.path().find_first_of(".["));
-  return type->is_record() &&
-         (search_field(*type, first) != nullptr || type->macro_field(first) != nullptr);
+  return type->is_record() && search_field(*type, first) != nullptr;
 }
 
 bool may_close_cycle(const datum& item) noexcept {
