@@ -16,15 +16,14 @@ namespace {
 
 constexpr std::size_t largest_probed_size = passing_probe::largest_in_registers;
 
+// A sink may load its struct with aligned instructions. Passing this by value makes GCC note that
+// its ABI changed in version 4.6, which only -Wno-psabi silences, and no pragma.
 struct alignas(largest_probed_size) probe_buffer {
   unsigned char bytes[2 * largest_probed_size];
 };
 
 using vector_mark = double __attribute__((vector_size(16)));
 
-// GCC notes that its ABI for over-aligned arguments changed in version 4.6.
-#pragma GCC diagnostic push
-#pragma GCC diagnostic ignored "-Wpsabi"
 template <class Result, class Code, class... Arguments>
 MORTISE_DETAIL_ANY_PROTOTYPE MORTISE_ALWAYS_INLINE inline Result call_as(
     Code* code, const Arguments&... arguments) {
@@ -144,7 +143,5 @@ MORTISE_COLD observed_passing observe_passing(const ctype& type) {
   }
   return found;
 }
-
-#pragma GCC diagnostic pop
 
 }  // namespace MORTISE_NAMESPACE::detail
