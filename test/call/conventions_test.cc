@@ -12,7 +12,6 @@
 
 using mortise::declarations;
 using mortise::type_of;
-using mortise::value;
 
 namespace {
 

@@ -218,7 +218,7 @@ TEST_CASE("fscanf's %s needs a width, since its input is not known") {
   const mortise::function scan = from_libc("fscanf", type_of<decltype(fscanf)>());
   const std::unique_ptr<std::FILE, int (*)(std::FILE*)> input{std::tmpfile(), &std::fclose};
   std::fputs("abcdefgh", input.get());
-  std::rewind(input.get());
+  REQUIRE(std::fseek(input.get(), 0, SEEK_SET) == 0);
   for (const char* format : {"%s", "%[a-z]"})
     CHECK_FAILS(scan(input.get(), format, new_data<char[4]>()), out_of_range, "give it a width");
   CHECK(read_as<int>(scan(input.get(), "%3s", new_data<char[4]>())) == 1);

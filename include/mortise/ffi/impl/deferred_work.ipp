@@ -23,6 +23,7 @@ void deferred_work::add_signal(attachment::deferred_call run, void* argument) no
 
 void deferred_work::add_disposal(disposal destroy, void* subject) noexcept {
   const detail::errno_guard guard;
+  // NOLINTNEXTLINE(bugprone-unhandled-exception-at-new): a destructor has no way to report it.
   auto* const made = new due{destroy, subject, added_};
   while (!added_.compare_exchange_weak(made->next, made)) {
   }
