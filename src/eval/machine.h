@@ -148,7 +148,7 @@ inline bool needs_admission(const value& given) noexcept {
 
 class machine {
  public:
-  MORTISE_ALWAYS_INLINE machine(runtime& of, thread_state& on)
+  MORTISE_IN_CALLERS_FRAME machine(runtime& of, thread_state& on)
       : runtime_{of}, thread_{on}, stack_{take_stack(of, on)}, guard_{&recycle_stack, stack_} {}
   machine(const machine&) = delete;
   ~machine() { recycle_stack(stack_); }

@@ -7,12 +7,20 @@
 #define MORTISE_NAMESPACE mortise::inline MORTISE_VERSION_NAME
 
 // The GNU spelling, unlike [[gnu::...]], may also follow a lambda's parameters.
-#define MORTISE_ALWAYS_INLINE __attribute__((__always_inline__))
 #define MORTISE_NOINLINE __attribute__((__noinline__))
+// Inlined in every build, for a function that takes its caller's stack position or return address.
+#define MORTISE_IN_CALLERS_FRAME __attribute__((__always_inline__))
+// These two are only for speed, and would make a debug build take up to four times as long.
+#ifdef __OPTIMIZE__
+#define MORTISE_ALWAYS_INLINE __attribute__((__always_inline__))
 // Inlines every call inside the function.
 // It would inline the slow paths too, wherever their definitions are visible, and take minutes to
 // compile. So each compiled function that a flattened one calls is MORTISE_NOINLINE.
 #define MORTISE_FLATTEN __attribute__((__flatten__))
+#else
+#define MORTISE_ALWAYS_INLINE
+#define MORTISE_FLATTEN
+#endif
 // The function is rarely called, so it is optimised for size and placed away from the fast paths.
 #define MORTISE_COLD __attribute__((__cold__))
 #define MORTISE_SLOW_PATH __attribute__((__cold__, __noinline__))

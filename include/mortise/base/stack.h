@@ -11,7 +11,7 @@
 namespace MORTISE_NAMESPACE::detail {
 
 // The position of the function into which this one is inlined. Always a multiple of 8.
-MORTISE_ALWAYS_INLINE inline std::uintptr_t stack_position() noexcept {
+MORTISE_IN_CALLERS_FRAME inline std::uintptr_t stack_position() noexcept {
   std::uintptr_t position = 0;
   // __builtin_frame_address would force a frame pointer. The x86 form after `|` is for -masm=intel.
 #if defined(__x86_64__)

@@ -101,8 +101,8 @@ MORTISE_NOINLINE Stored fallback_after(const callback_slot& slot, error failure)
 // Code that enters an attachment makes every call save registers, so only a VM's own callbacks
 // (`EntersVm`) do that inline.
 template <class Handler, class Stored, bool EntersVm, class Handle, class SlowPath>
-MORTISE_ALWAYS_INLINE inline Stored enter_callback_inline(const callback_slot& slot, Handle handle,
-                                                          SlowPath slow_path) {
+MORTISE_IN_CALLERS_FRAME inline Stored enter_callback_inline(const callback_slot& slot,
+                                                             Handle handle, SlowPath slow_path) {
   thread_block& thread = this_thread();
   callback_run* const run = thread.free_runs;
   if (run == nullptr) [[unlikely]]

@@ -26,7 +26,7 @@ void call_catching(call_id call, const object* function, void (*enter)(void*), v
 // marks a fast path.
 class foreign_call {
  public:
-  MORTISE_ALWAYS_INLINE foreign_call() noexcept : id_{stack_position()} {}
+  MORTISE_IN_CALLERS_FRAME foreign_call() noexcept : id_{stack_position()} {}
   explicit foreign_call(call_id begun) noexcept : id_{begun} {}
   foreign_call(const foreign_call&) = delete;
 

@@ -22,7 +22,7 @@ namespace MORTISE_NAMESPACE::detail {
 
 // The state of one checked call: a local variable of the caller.
 struct call_record : foreign_call {
-  MORTISE_ALWAYS_INLINE call_record(const binding& called, void* code) noexcept
+  MORTISE_IN_CALLERS_FRAME call_record(const binding& called, void* code) noexcept
       : function{&called}, address{code} {}
 
   const binding* function;

@@ -28,7 +28,7 @@ class attach_scope {
         thread_id_{other.thread_id_},
         level_{other.level_} {}
   attach_scope& operator=(attach_scope&&) = delete;
-  MORTISE_ALWAYS_INLINE ~attach_scope() {
+  MORTISE_IN_CALLERS_FRAME ~attach_scope() {
     if (thread_ != nullptr) end(thread_id_, level_, stack_position());
   }
 

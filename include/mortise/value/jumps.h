@@ -69,7 +69,7 @@ void abandon_frames_beneath(std::uintptr_t position) noexcept;
 // has a different `abandon`.
 class jump_guard {
  public:
-  MORTISE_ALWAYS_INLINE jump_guard(detail::abandon_function abandon, void* subject) noexcept
+  MORTISE_IN_CALLERS_FRAME jump_guard(detail::abandon_function abandon, void* subject) noexcept
       : jump_guard{abandon, subject, detail::stack_position()} {}
   // For a helper function that sets a guard on behalf of the call that begins at `position`.
   MORTISE_ALWAYS_INLINE jump_guard(detail::abandon_function abandon, void* subject,
@@ -92,7 +92,7 @@ class jump_guard {
 // callbacks that the jump abandoned, which reacquires the thread's lock and releases their
 // arguments. Otherwise the cleanup waits until Mortise notices the jump: at the latest, when an
 // enclosing call or scope ends.
-MORTISE_ALWAYS_INLINE inline void recover_from_longjmp() noexcept {
+MORTISE_IN_CALLERS_FRAME inline void recover_from_longjmp() noexcept {
   detail::end_abandoned(detail::stack_position());
 }
 
@@ -101,7 +101,7 @@ template <class T>
 class jump_safe {
  public:
   template <class... Parts>
-  MORTISE_ALWAYS_INLINE explicit jump_safe(Parts&&... parts)
+  MORTISE_IN_CALLERS_FRAME explicit jump_safe(Parts&&... parts)
       : held_{new T{std::forward<Parts>(parts)...}}, guard_{&destroy, held_.object} {}
 
   T& operator*() const noexcept { return *held_.object; }
