@@ -185,7 +185,8 @@ def main() -> None:
         print(f"| {name} | {own:.0f} | {' | '.join([*cells, ''][:3])} |", flush=True)
     compare_operations()
     for module in ("mortise", "cffi"):
-        print(f"import {module}: {least_milliseconds('', 'import ' + module):.1f} ms")
+        for timed in (f"import {module}", f"import {module}; {module}.FFI()"):
+            print(f"{timed}: {least_milliseconds('', timed):.1f} ms")
     header = least_milliseconds("import mortise", "mortise.FFI().header('sqlite3.h')")
     print(f"sqlite3.h: {header:.1f} ms")
 

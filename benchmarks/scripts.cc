@@ -122,8 +122,10 @@ void compare_in_python() {
 
 }  // namespace
 
-// Any argument picks the programs whose names have it.
+// Any argument picks the programs whose names have it, and "python" picks the module for CPython.
 int main(int argc, char** argv) try {
+  const std::string_view wanted = argc > 1 ? argv[1] : "";
+  if (wanted == "python") compare_in_python();
   std::vector<runner> runners = {
       {"Mortise", {"./mortise_cli", "run"}, false, std::string{mortise_start}},
       {"Lua 5.4, by hand", {"lua5.4"}, true, std::string{by_hand_start}, false},
@@ -147,14 +149,13 @@ int main(int argc, char** argv) try {
   std::printf("\n|--------------------------|");
   for (std::size_t left = runners.size(); left != 0; --left) std::printf("------------------:|");
   std::printf("\n");
-  const std::string_view wanted = argc > 1 ? argv[1] : "";
   for (const program& each : programs) {
     if (std::string_view{each.name}.find(wanted) != std::string_view::npos)
       print_row(each.name, measure(each, runners));
   }
   if (wanted.empty() || wanted == "start") compare_starts(runners);
   compare_everyday(wanted);
-  if (wanted.empty() || wanted == "python") compare_in_python();
+  if (wanted.empty()) compare_in_python();
 } catch (const std::exception& failure) {
   std::fprintf(stderr, "%s\n", failure.what());
   return 1;
