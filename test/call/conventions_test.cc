@@ -46,6 +46,12 @@ TEST_CASE("there is no limit to callbacks, and none needs a page that is writabl
   }
   CHECK(addresses.size() == many.size());
   CHECK_FALSE(has_writable_code());
+#ifdef __linux__
+  // Clang's UBSan reads what is before a function, so no callback may begin a mapping.
+  std::ifstream maps{"/proc/self/maps"};
+  for (std::string line; std::getline(maps, line);)
+    CHECK_FALSE(addresses.contains(reinterpret_cast<void*>(std::stoull(line, nullptr, 16))));
+#endif
   int right = 0;
   std::thread{[&] {
     for (std::size_t number = 0; number < many.size(); ++number)

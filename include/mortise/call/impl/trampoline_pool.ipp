@@ -27,10 +27,12 @@ result<callback_slot&> trampoline_pool::take() {
       slot.code = trampolines().first + trampoline_size * taken_++;
       return slot;
     }
-    constexpr std::size_t in_block = trampoline_block_size / sizeof(callback_slot);
-    const std::size_t offset = (taken_ - static_callback_count) % in_block * sizeof(callback_slot);
-    if (offset == 0) MORTISE_TRY(add_block());
-    unsigned char* const code = blocks_.back() + offset;
+    // A block's first place stays unused: a caller that is built with Clang's UBSan reads the eight
+    // bytes before a function.
+    constexpr std::size_t in_block = trampoline_block_size / sizeof(callback_slot) - 1;
+    const std::size_t index = (taken_ - static_callback_count) % in_block;
+    if (index == 0) MORTISE_TRY(add_block());
+    unsigned char* const code = blocks_.back() + (index + 1) * sizeof(callback_slot);
     callback_slot& slot = *::new (code + trampoline_block_size) callback_slot{};
     slot.code = code;
     ++taken_;
